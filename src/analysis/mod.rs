@@ -1,0 +1,5 @@
+//! Questions about a fabric that need no I/O.
+
+mod choose;
+
+pub(crate) use choose::choose_ports;

@@ -1,0 +1,104 @@
+//! `ibmon counters`
+
+use std::collections::BTreeSet;
+
+use anyhow::anyhow;
+
+use super::{
+    CommandResult, Failure, Outcome,
+    options::{CounterOptions, FabricOptions, GapOptions, GlobalOptions, context},
+    output::OutputOptions,
+    progress::on_subnets,
+};
+use crate::{
+    analysis::choose_ports,
+    format::{Snapshot, csv, host_name, influx, prometheus, table},
+    model::{Fabric, GapKind, PortId},
+    monitor::{FaultLog, Subnets},
+    sweep::Threshold,
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Table,
+    Json,
+    Csv,
+    Prometheus,
+    Influx,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// A host name, node name, GUID or LID, with an optional :PORT [default: all]
+    #[arg(value_name = "NODE")]
+    nodes: Vec<String>,
+    /// [default: by the extension of --output, else table]
+    #[arg(long, help_heading = "Output")]
+    format: Option<Format>,
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    gaps: GapOptions,
+    #[command(flatten)]
+    counters: CounterOptions,
+    #[command(flatten)]
+    fabric: FabricOptions,
+}
+
+pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
+    let mut config = global.load_config()?;
+    // A glance at the counters must not clear them just because the daemon's config is installed.
+    if global.config.is_none() && args.fabric.state_dir.is_none() {
+        config.sweep.reset_threshold = Threshold::Off;
+    }
+    args.fabric.apply(&mut config);
+    args.counters.apply(&mut config);
+    let context = context(config, args.fabric.state_dir.as_deref(), "ibmon counters")?;
+    let (mut subnets, fabrics) = on_subnets(&context, |subnets| sweep(subnets, &args.nodes))?;
+
+    let (host, format) = (host_name(), args.output.format(args.format).unwrap_or(Format::Table));
+    let snapshot = Snapshot::new(&host, &fabrics);
+    args.output.write(|out| match format {
+        Format::Table => table::write_counters(&snapshot, args.output.colour(), out),
+        Format::Json => args.output.write_json(&snapshot, out),
+        Format::Csv => csv::write_counters(&snapshot, out),
+        Format::Prometheus => prometheus::write(&snapshot, &context.config.prometheus, None, out),
+        Format::Influx => influx::write(&snapshot, out),
+    })?;
+    args.output.warn_of_gaps(&fabrics, format == Format::Table);
+
+    // Only now that the values have been written.
+    for (monitor, fabric) in subnets.monitors.iter_mut().zip(&fabrics) {
+        let failures = monitor
+            .reset(fabric)
+            .unwrap_or_else(|lost| vec![(String::new(), format!("cannot reset counters: {lost}"))]);
+        FaultLog::new(&fabric.name).update(failures);
+    }
+    // The totals were asked for, so a result without them is not whole.
+    let lacks_state = context.state.lock().is_failing();
+    Ok(if lacks_state { Outcome::HasGaps } else { args.gaps.outcome(&fabrics) })
+}
+
+fn sweep(subnets: &mut Subnets, nodes: &[String]) -> Result<Vec<Fabric>, Failure> {
+    if nodes.is_empty() {
+        return Ok(subnets.each(|_, monitor| monitor.sweep(&|_, _| true)));
+    }
+    let topologies: Vec<_> =
+        subnets.monitors.iter().map(|monitor| (monitor.name(), &**monitor.sweeper.topology())).collect();
+    let chosen = choose_ports(&topologies, nodes).map_err(|message| Failure::Usage(anyhow!(message)))?;
+    Ok(subnets.each(|index, monitor| {
+        let fabric = monitor.sweep(&|node, port| chosen[index].contains(&node.port_id(port)))?;
+        Ok(narrowed(fabric, &chosen[index]))
+    }))
+}
+
+/// Gaps elsewhere take nothing from the answer.
+fn narrowed(mut fabric: Fabric, chosen: &BTreeSet<PortId>) -> Fabric {
+    fabric.gaps.retain(|gap| match gap.port {
+        _ if gap.what == GapKind::Counters => !chosen.is_empty(),
+        _ if gap.what == GapKind::SubnetManager => false,
+        Some(port) => chosen.contains(&PortId { guid: gap.guid, port }),
+        None => chosen.iter().any(|id| id.guid == gap.guid),
+    });
+    Fabric { chosen: Some(chosen.clone()), ..fabric }
+}

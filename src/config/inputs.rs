@@ -1,0 +1,90 @@
+//! The files that a config points to.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::{Config, MadConfig};
+use crate::{
+    files::{Watched, read_text},
+    model::Secret,
+    parse::{NameMap, Problem, parse_guid2mkey, parse_m_key, parse_neighbors, warn_of},
+    sweep::MKeys,
+};
+
+const DEFAULT_NAME_MAPS: [&str; 2] = ["/etc/rdma/ib-node-name-map", "/etc/opensm/ib-node-name-map"];
+/// A full subnet's name map or key file takes under 10 MiB.
+const TABLE_LIMIT_MIB: u64 = 64;
+
+/// What sweeping needs. Each is read again when its files change.
+pub(crate) struct Inputs {
+    pub names: Watched<NameMap>,
+    pub keys: Watched<MKeys>,
+}
+
+impl Inputs {
+    pub fn load(config: &Config) -> Result<Self> {
+        let mad = config.mad.clone();
+        let key_files =
+            [&mad.m_key_file, &mad.guid2mkey, &mad.neighbors].into_iter().flatten().cloned().collect();
+        Ok(Self { names: Self::name_map(config)?, keys: Watched::new(key_files, move || load_keys(&mad))? })
+    }
+
+    pub fn name_map(config: &Config) -> Result<Watched<NameMap>> {
+        let given = config.node_name_map.clone();
+        let candidates =
+            given.clone().map_or_else(|| DEFAULT_NAME_MAPS.map(PathBuf::from).into(), |path| vec![path]);
+        Watched::new(candidates.clone(), move || {
+            match given.as_ref().or(candidates.iter().find(|path| path.exists())) {
+                Some(path) => read_table(path, NameMap::parse),
+                None => Ok(NameMap::default()),
+            }
+        })
+    }
+}
+
+fn read_table<T>(path: &Path, parse: fn(&str) -> (T, Vec<Problem>)) -> Result<T> {
+    let (table, problems) = parse(&read_text(path, TABLE_LIMIT_MIB)?);
+    warn_of(&problems, path.display());
+    Ok(table)
+}
+
+fn load_keys(mad: &MadConfig) -> Result<MKeys> {
+    let common = match &mad.m_key_file {
+        Some(path) => {
+            parse_m_key(&read_text(path, 1)?).map_err(|problem| anyhow!("{}, {problem}", path.display()))?
+        }
+        None => mad.m_key,
+    };
+    ensure!(
+        mad.guid2mkey.is_some() == mad.neighbors.is_some(),
+        "in [mad], give both `guid2mkey` and `neighbors`: a port's key is needed before it tells its GUID"
+    );
+    Ok(MKeys {
+        common,
+        by_port_guid: mad
+            .guid2mkey
+            .as_deref()
+            .map(|path| read_table(path, parse_guid2mkey))
+            .transpose()?
+            .unwrap_or_default(),
+        neighbors: mad
+            .neighbors
+            .as_deref()
+            .map(|path| read_table(path, parse_neighbors))
+            .transpose()?
+            .unwrap_or_default(),
+    })
+}
+
+/// A password or token: the file's only line.
+pub(crate) fn read_secret(path: &Path) -> Result<Secret<String>> {
+    let text = read_text(path, 1)?;
+    let secret = text.trim();
+    ensure!(
+        !secret.is_empty() && !secret.contains(char::is_control),
+        "{} must hold one line: the password or token",
+        path.display()
+    );
+    Ok(Secret::new(secret.to_owned()))
+}

@@ -1,0 +1,92 @@
+//! The requests of one class that wait their turn: a queue for each agent, served in rotation.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::{Agent, Order, window::Window};
+use crate::mad::Redirect;
+
+/// Agents are slow firmware, and the subnet manager needs them too.
+const PER_AGENT: usize = 2;
+
+/// What is known of an agent while it has work. An idle agent is forgotten.
+#[derive(Debug, Default)]
+pub(super) struct AgentState {
+    queue: VecDeque<Order>,
+    in_flight: usize,
+    in_rotation: bool,
+    pub has_answered: bool,
+    pub timeouts_in_a_row: u32,
+    pub redirect: Option<Redirect>,
+}
+
+#[derive(Debug)]
+pub(super) struct Lane {
+    pub window: Window,
+    agents: FxHashMap<Agent, AgentState>,
+    rotation: VecDeque<Agent>,
+    in_flight: usize,
+}
+
+impl Lane {
+    pub fn new(limit: usize) -> Self {
+        Self {
+            window: Window::new(limit),
+            agents: FxHashMap::default(),
+            rotation: VecDeque::new(),
+            in_flight: 0,
+        }
+    }
+
+    pub fn push(&mut self, order: Order) {
+        let agent = order.agent;
+        self.agent(agent).queue.push_back(order);
+        self.settle(agent);
+    }
+
+    /// The next order that may go out. It holds its place until `release`.
+    pub fn admit(&mut self) -> Option<Order> {
+        while self.in_flight < self.window.size() {
+            let agent = self.rotation.pop_front()?;
+            let state = self.agent(agent);
+            state.in_rotation = false;
+            let order = state.queue.pop_front();
+            state.in_flight += usize::from(order.is_some());
+            self.settle(agent);
+            if order.is_some() {
+                self.in_flight += 1;
+                return order;
+            }
+        }
+        None
+    }
+
+    pub fn release(&mut self, agent: Agent) {
+        self.in_flight -= 1;
+        self.agent(agent).in_flight -= 1;
+        self.settle(agent);
+    }
+
+    pub fn agent(&mut self, agent: Agent) -> &mut AgentState {
+        self.agents.entry(agent).or_default()
+    }
+
+    pub fn take_queue(&mut self, agent: Agent) -> VecDeque<Order> {
+        std::mem::take(&mut self.agent(agent).queue)
+    }
+
+    /// Puts an agent that can take a request into the rotation, and forgets one that is idle.
+    fn settle(&mut self, agent: Agent) {
+        let state = self.agent(agent);
+        if state.in_rotation {
+            return;
+        }
+        if !state.queue.is_empty() && state.in_flight < PER_AGENT {
+            state.in_rotation = true;
+            self.rotation.push_back(agent);
+        } else if state.in_flight == 0 {
+            self.agents.remove(&agent);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! This host's ports: which can sweep a fabric, and opening them.
+
+mod select;
+mod umad;
+
+pub(crate) use select::{Inventory, LocalPort, PortFilter, PortPattern, inventory};
+pub(crate) use umad::{UmadHost, uptime};
+
+use crate::engine::Transport;
+pub(crate) use crate::ffi::{Device, DevicePort};
+
+/// How counter queries are addressed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct PmaAddressing {
+    /// The default partition, if `None`.
+    pub pkey: Option<u16>,
+    pub sl: u8,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Adapter {
+    pub name: String,
+    /// Or why it cannot be used at all.
+    pub device: Result<Device, String>,
+    /// A virtual function usually may not send SMPs, which is no fault.
+    pub is_virtual: bool,
+}
+
+pub(crate) trait Host: Send + Sync {
+    fn adapters(&self) -> Vec<Adapter>;
+
+    /// The error says what to do about it.
+    fn open(&self, port: &LocalPort, addressing: PmaAddressing) -> Result<Box<dyn Transport>, String>;
+}

@@ -1,0 +1,32 @@
+//! An InfiniBand fabric monitor.
+//!
+//! As a library it offers the [`Fabric`] model, [`sweep`] to read the fabrics once, and the
+//! [`Writer`] trait with [`main_with_writers`] to give the daemon a destination of your own.
+
+mod analysis;
+mod cli;
+mod config;
+mod daemon;
+mod engine;
+mod ffi;
+mod files;
+mod format;
+mod host;
+mod library;
+mod mad;
+mod model;
+mod monitor;
+mod parse;
+mod store;
+mod sweep;
+#[cfg(test)]
+mod testing;
+mod web;
+mod writer;
+
+pub use library::{SweepError, SweepOptions, main_with_writers, sweep};
+pub use model::{
+    Counter, Counts, Fabric, Gap, GapKind, Guid, Lid, Node, NodeKind, PhysState, Port, PortId, PortReading,
+    PortState, Reading, SmState, Source, Speed, SubnetManager, Topology, Width,
+};
+pub use writer::{WriteResult, Writer};

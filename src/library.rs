@@ -1,0 +1,43 @@
+//! The two ways in for other programs.
+
+use std::{path::PathBuf, process::ExitCode, sync::Arc};
+
+use crate::{
+    Fabric, Writer, cli,
+    config::{self, Inputs},
+    host::UmadHost,
+    monitor::{Context, open_subnets},
+    store::State,
+    sweep::Threshold,
+};
+
+/// Runs the `ibmon` command line. Its `daemon` feeds `writers` as well as those of the config.
+pub fn main_with_writers(writers: Vec<Box<dyn Writer>>) -> ExitCode {
+    cli::main(writers)
+}
+
+/// How to [`sweep`]. The default is every usable local port, with ibmon's built-in settings.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct SweepOptions {
+    /// An ibmon config file to take ports, names, keys and limits from.
+    pub config_file: Option<PathBuf>,
+}
+
+/// Why there is no result at all. Its text says what to do.
+#[derive(Debug, thiserror::Error)]
+#[error("{0:#}")]
+pub struct SweepError(anyhow::Error);
+
+/// Discovers each subnet of this host and reads its counters. It blocks, keeps no state, and never
+/// resets anything. What could not be read is in each fabric's gaps.
+pub fn sweep(options: &SweepOptions) -> Result<Vec<Fabric>, SweepError> {
+    let mut config =
+        options.config_file.as_deref().map(config::load).transpose().map_err(SweepError)?.unwrap_or_default();
+    config.sweep.reset_threshold = Threshold::Off;
+    let inputs = Inputs::load(&config).map_err(SweepError)?;
+    let context =
+        Context::new(Arc::new(UmadHost), config, inputs, State::unkept(), "a program that uses ibmon");
+    let mut subnets = open_subnets(&context, |_| {}).map_err(|error| SweepError(error.into()))?;
+    Ok(subnets.each(|_, monitor| monitor.sweep(&|_, _| true)))
+}

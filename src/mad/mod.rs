@@ -1,0 +1,20 @@
+//! Typed management datagrams (MADs): requests to bytes, and replies to values. No I/O.
+//!
+//! The only Set that can be built is a reset of chosen counters on one port.
+
+mod pma;
+mod port_info;
+mod request;
+mod route;
+mod smp;
+
+pub(crate) use pma::{PmaCapabilities, PmaQuery, Redirect, ResetMask, read_extended, read_narrow};
+pub(crate) use port_info::{Fdr10, PortInfo};
+pub(crate) use request::{CLASS_DIRECTED_SMP, CLASS_PMA, Destination, Request, Status, transaction_id};
+pub(crate) use route::Route;
+pub(crate) use smp::{NodeInfo, SmInfo, SmpQuery, SwitchInfo, node_description};
+
+pub(crate) use crate::ffi::{MAD_SIZE, Packet};
+
+/// The key that a port's subnet management agent demands.
+pub(crate) type MKey = crate::model::Secret<u64>;

@@ -1,0 +1,200 @@
+//! The one table of counters. Decoding, resets and every output follow from it.
+
+use std::{fmt, ops};
+
+use super::spelt_enum;
+
+spelt_enum! {
+    /// Counters that are alike in what they say about a port.
+    pub(crate) enum CounterGroup { Traffic = "traffic", Cast = "cast", Errors = "errors", Wait = "wait" }
+}
+
+/// What a device must advertise before a counter's field means anything.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Capability {
+    Always,
+    CastCounters,
+    XmitWait,
+    Qp1Dropped,
+}
+
+/// A counter's form in PortCounters, where it sticks at its maximum.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Narrow {
+    pub bits: u8,
+    /// Bits 0 to 15 are CounterSelect; the rest are CounterSelect2.
+    pub reset_bit: u8,
+}
+
+impl Narrow {
+    pub const fn max(self) -> u64 {
+        (1 << self.bits) - 1
+    }
+}
+
+pub(crate) struct CounterSpec {
+    pub name: &'static str,
+    pub group: CounterGroup,
+    pub narrow: Option<Narrow>,
+    pub needs: Capability,
+    /// The end of its Prometheus name.
+    pub metric: &'static str,
+    pub meaning: &'static str,
+}
+
+const fn narrow(bits: u8, reset_bit: u8) -> Option<Narrow> {
+    Some(Narrow { bits, reset_bit })
+}
+
+macro_rules! counters {
+    ($($variant:ident: $name:literal, $group:ident, $narrow:expr, $needs:ident, $metric:literal, $meaning:literal;)+) => {
+        /// A port counter, under the name that `perfquery -x` prints.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[non_exhaustive]
+        pub enum Counter {
+            $(#[doc = concat!("`", $name, "`: ", $meaning, ".")] #[serde(rename = $name)] $variant),+
+        }
+
+        impl Counter {
+            pub(crate) const ALL: &[Self] = &[$(Self::$variant),+];
+            const SPECS: &[CounterSpec] = &[$(CounterSpec {
+                name: $name,
+                group: CounterGroup::$group,
+                narrow: $narrow,
+                needs: Capability::$needs,
+                metric: $metric,
+                meaning: $meaning,
+            }),+];
+        }
+    };
+}
+
+// The state database has a bit for each, by position: add new ones at the end.
+counters! {
+    SymbolErrors: "SymbolErrorCounter", Errors, narrow(16, 0), Always,
+        "symbol_error_total", "Bad symbols on the lanes";
+    LinkErrorRecovery: "LinkErrorRecoveryCounter", Errors, narrow(8, 1), Always,
+        "link_error_recovery_total", "Times the link retrained and stayed up";
+    LinkDowned: "LinkDownedCounter", Errors, narrow(8, 2), Always,
+        "link_downed_total", "Times the link went down";
+    RcvErrors: "PortRcvErrors", Errors, narrow(16, 3), Always,
+        "receive_errors_total", "Packets received with an error";
+    RcvRemotePhysicalErrors: "PortRcvRemotePhysicalErrors", Errors, narrow(16, 4), Always,
+        "receive_remote_physical_errors_total", "Packets received already marked as bad";
+    RcvSwitchRelayErrors: "PortRcvSwitchRelayErrors", Errors, narrow(16, 5), Always,
+        "receive_switch_relay_errors_total", "Packets that the switch could not forward";
+    XmitDiscards: "PortXmitDiscards", Errors, narrow(16, 6), Always,
+        "transmit_discards_total", "Packets dropped because the port was down or congested";
+    XmitConstraintErrors: "PortXmitConstraintErrors", Errors, narrow(8, 7), Always,
+        "transmit_constraint_errors_total", "Packets not sent because of partition rules";
+    RcvConstraintErrors: "PortRcvConstraintErrors", Errors, narrow(8, 8), Always,
+        "receive_constraint_errors_total", "Packets dropped on receipt because of partition rules";
+    LocalLinkIntegrityErrors: "LocalLinkIntegrityErrors", Errors, narrow(4, 9), Always,
+        "local_link_integrity_errors_total", "Times physical errors passed the port's threshold";
+    ExcessiveBufferOverruns: "ExcessiveBufferOverrunErrors", Errors, narrow(4, 10), Always,
+        "excessive_buffer_overrun_errors_total", "Times buffer overruns passed the port's threshold";
+    Vl15Dropped: "VL15Dropped", Errors, narrow(16, 11), Always,
+        "vl15_dropped_total", "Subnet management packets dropped";
+    Qp1Dropped: "QP1Dropped", Errors, narrow(16, 17), Qp1Dropped,
+        "qp1_dropped_total", "General management packets dropped";
+    XmitData: "PortXmitData", Traffic, narrow(32, 12), Always,
+        "transmit_data_bytes_total", "Bytes sent";
+    RcvData: "PortRcvData", Traffic, narrow(32, 13), Always,
+        "receive_data_bytes_total", "Bytes received";
+    XmitPkts: "PortXmitPkts", Traffic, narrow(32, 14), Always,
+        "transmit_packets_total", "Packets sent";
+    RcvPkts: "PortRcvPkts", Traffic, narrow(32, 15), Always,
+        "receive_packets_total", "Packets received";
+    UnicastXmitPkts: "PortUnicastXmitPkts", Cast, None, CastCounters,
+        "unicast_transmit_packets_total", "Unicast packets sent";
+    UnicastRcvPkts: "PortUnicastRcvPkts", Cast, None, CastCounters,
+        "unicast_receive_packets_total", "Unicast packets received";
+    MulticastXmitPkts: "PortMulticastXmitPkts", Cast, None, CastCounters,
+        "multicast_transmit_packets_total", "Multicast packets sent";
+    MulticastRcvPkts: "PortMulticastRcvPkts", Cast, None, CastCounters,
+        "multicast_receive_packets_total", "Multicast packets received";
+    XmitWait: "PortXmitWait", Wait, narrow(32, 16), XmitWait,
+        "transmit_wait_total", "Ticks with data to send and no credit";
+}
+
+impl Counter {
+    pub(crate) const COUNT: usize = Self::ALL.len();
+
+    /// The IBTA name, such as `PortXmitData`.
+    pub const fn name(self) -> &'static str {
+        self.spec().name
+    }
+
+    pub(crate) const fn spec(self) -> &'static CounterSpec {
+        &Self::SPECS[self as usize]
+    }
+
+    /// What to multiply by to get bytes: the data counters count 4 octets at any link width.
+    pub(crate) const fn scale(self) -> u8 {
+        if matches!(self, Self::XmitData | Self::RcvData) { 4 } else { 1 }
+    }
+}
+
+impl fmt::Display for Counter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct CounterSet(u32);
+
+impl CounterSet {
+    pub const fn of_group(group: CounterGroup) -> Self {
+        let (mut bits, mut index) = (0, 0);
+        while index < Counter::COUNT {
+            bits |= ((Counter::SPECS[index].group as u8 == group as u8) as u32) << index;
+            index += 1;
+        }
+        Self(bits)
+    }
+
+    pub const fn from_bits(bits: u32) -> Self {
+        Self(bits)
+    }
+
+    pub const fn bits(self) -> u32 {
+        self.0
+    }
+
+    pub const fn contains(self, counter: Counter) -> bool {
+        self.0 >> counter as u8 & 1 == 1
+    }
+
+    pub const fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub const fn set(&mut self, counter: Counter, member: bool) {
+        self.0 = self.0 & !(1 << counter as u8) | (member as u32) << counter as u8;
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Counter> + Clone {
+        Counter::ALL.iter().copied().filter(move |&counter| self.contains(counter))
+    }
+}
+
+impl FromIterator<Counter> for CounterSet {
+    fn from_iter<I: IntoIterator<Item = Counter>>(counters: I) -> Self {
+        Self(counters.into_iter().fold(0, |bits, counter| bits | 1 << counter as u8))
+    }
+}
+
+impl ops::BitAnd for CounterSet {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl fmt::Display for CounterSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.iter().map(Counter::name).collect::<Vec<_>>().join(" "))
+    }
+}

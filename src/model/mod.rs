@@ -1,0 +1,57 @@
+//! What a fabric is: nodes, ports, links, counters, and what could not be read.
+
+mod counter;
+mod fabric;
+mod id;
+mod link;
+mod node;
+mod reading;
+mod secret;
+mod text;
+mod topology;
+
+pub use counter::Counter;
+pub(crate) use counter::{Capability, CounterGroup, CounterSet};
+pub(crate) use fabric::Effort;
+pub use fabric::{Fabric, Gap, GapKind, PortReading, SmState, Source, SubnetManager};
+pub use id::{Guid, Lid, PortId};
+pub(crate) use link::LinkModes;
+pub use link::{PhysState, PortState, Speed, Width};
+pub(crate) use node::{LastRemote, is_factory_name};
+pub use node::{Node, NodeKind, Port};
+pub use reading::{Counts, Reading};
+pub(crate) use reading::{Rate, Rates};
+pub(crate) use secret::Secret;
+pub(crate) use text::{count_of, printable, ranges};
+pub use topology::Topology;
+
+/// Declares an enum whose variants each have one spelling, shared by every format and parser.
+macro_rules! spelt_enum {
+    ($(#[$doc:meta])* $vis:vis enum $name:ident { $($variant:ident = $text:literal),+ $(,)? }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[non_exhaustive]
+        $vis enum $name {
+            $(#[doc = concat!("`", $text, "`")] #[serde(rename = $text)] $variant),+
+        }
+
+        impl $name {
+            #[allow(dead_code, reason = "not every enum is iterated")]
+            pub(crate) const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// Its spelling in ibmon's output.
+            $vis const fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text),+
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+    };
+}
+pub(crate) use spelt_enum;

@@ -1,0 +1,46 @@
+//! Small pieces of text for people.
+
+/// For text from outside. Replaces with a space whatever could move a cursor, start a line or reverse the text around it.
+/// Such characters at the end are dropped, since `echo name >node_desc` leaves a newline there.
+pub(crate) fn printable(text: &str) -> String {
+    let is_unsafe = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    text.trim_end_matches(is_unsafe).replace(is_unsafe, " ")
+}
+
+/// Such as `1 switch` or `3 switches`.
+pub(crate) fn count_of(count: usize, noun: &str) -> String {
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{count} {noun}{ending}")
+}
+
+/// Such as `1-4, 7`, from numbers in rising order.
+pub(crate) fn ranges(numbers: &[u8]) -> String {
+    let runs = numbers.chunk_by(|a, b| a.checked_add(1) == Some(*b)).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    });
+    runs.collect::<Vec<_>>().join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn joins_runs_of_numbers() {
+        assert_eq!(ranges(&[1, 2, 3, 4, 7, 9, 10]), "1-4, 7, 9-10");
+    }
+
+    #[test]
+    fn keeps_text_and_defuses_controls() {
+        assert_eq!(printable("a \"b\"  #c, [é] \\"), "a \"b\"  #c, [é] \\");
+        assert_eq!(printable("a\x1b[2J\nb\u{202e}c\u{9b}d\r\n"), "a [2J b c d");
+    }
+}

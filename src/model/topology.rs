@@ -1,0 +1,86 @@
+//! The nodes of one subnet and the links between them.
+
+use super::{Guid, Node, Port, PortId};
+
+/// The nodes of one subnet and the links between them.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Topology {
+    nodes: Vec<Node>,
+    /// For each node, the index of its first port among all the topology's ports.
+    first_ports: Vec<usize>,
+}
+
+impl Topology {
+    pub(crate) fn new(mut nodes: Vec<Node>) -> Self {
+        nodes.sort_unstable_by_key(|node| node.guid);
+        let mut first_ports = Vec::with_capacity(nodes.len());
+        let mut count = 0;
+        for node in &mut nodes {
+            node.ports.sort_unstable_by_key(|port| port.number);
+            first_ports.push(count);
+            count += node.ports.len();
+        }
+        Self { nodes, first_ports }
+    }
+
+    /// Every node, by GUID.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    /// The node with that node GUID.
+    pub fn node(&self, guid: Guid) -> Option<&Node> {
+        self.node_index(guid).map(|index| &self.nodes[index])
+    }
+
+    /// That port, with its node.
+    pub fn port(&self, id: PortId) -> Option<(&Node, &Port)> {
+        let node = self.node(id.guid)?;
+        Some((node, node.port(id.port)?))
+    }
+
+    pub(crate) fn node_index(&self, guid: Guid) -> Option<usize> {
+        self.nodes.binary_search_by_key(&guid, |node| node.guid).ok()
+    }
+
+    /// Every port, in the order that `port_index` counts in.
+    pub(crate) fn ports(&self) -> impl Iterator<Item = (&Node, &Port)> + Clone {
+        self.nodes.iter().flat_map(|node| node.ports.iter().map(move |port| (node, port)))
+    }
+
+    pub(crate) fn port_count(&self) -> usize {
+        self.first_ports.last().zip(self.nodes.last()).map_or(0, |(first, node)| first + node.ports.len())
+    }
+
+    pub(crate) fn port_index(&self, id: PortId) -> Option<usize> {
+        let index = self.node_index(id.guid)?;
+        Some(self.first_ports[index] + self.nodes[index].port_position(id.port)?)
+    }
+
+    /// Every link once, as its two ends. A switch comes before an end node.
+    pub(crate) fn links(&self) -> impl Iterator<Item = [(&Node, &Port); 2]> {
+        self.ports().filter_map(|(node, port)| {
+            let (peer, peer_port) = self.port(port.remote?)?;
+            let rank = |node: &Node, port: &Port| (!node.is_switch(), node.port_id(port));
+            (rank(node, port) < rank(peer, peer_port)).then_some([(node, port), (peer, peer_port)])
+        })
+    }
+
+    /// A node's name, or its GUID if the topology does not hold it.
+    pub(crate) fn name_of(&self, guid: Guid) -> String {
+        self.node(guid).map_or_else(|| guid.to_string(), |node| node.name.clone())
+    }
+
+    pub(crate) fn has_port_guid(&self, guid: Guid) -> bool {
+        self.ports().any(|(_, port)| port.guid == Some(guid))
+    }
+
+    pub(crate) fn shares_a_switch_with(&self, other: &Self) -> bool {
+        self.nodes.iter().any(|node| node.is_switch() && other.node(node.guid).is_some())
+    }
+
+    /// For changes that keep each node's GUID and ports.
+    pub(crate) fn nodes_mut(&mut self) -> &mut [Node] {
+        &mut self.nodes
+    }
+}

@@ -1,0 +1,221 @@
+//! One fabric from end to end: find it, name it, sweep it, store the readings, then reset.
+//!
+//! One-shot commands and the daemon are both made of these steps.
+
+mod context;
+mod fault_log;
+mod once;
+
+use std::sync::{Arc, atomic::AtomicBool};
+
+pub(crate) use context::Context;
+pub(crate) use fault_log::FaultLog;
+pub(crate) use once::{Subnets, open_subnets};
+
+use crate::{
+    config::CounterScope,
+    host::{Inventory, LocalPort},
+    model::{CounterGroup, Fabric, Guid, Node, Port, Source, Topology},
+    parse::NameMap,
+    store::{Lock, LockError},
+    sweep::{Interrupt, Progress, ResetOutcome, Session, Survey, Sweeper, Threshold},
+};
+
+/// A local port that has been opened and discovered from, but whose fabric may be a known one.
+pub(crate) struct Connection {
+    session: Session,
+    survey: Survey,
+}
+
+impl Connection {
+    pub fn open(
+        context: &Context,
+        local: LocalPort,
+        stop: Arc<AtomicBool>,
+        on_progress: impl FnMut(Progress) + Send + 'static,
+    ) -> Result<Self, Interrupt> {
+        let mut session = Session::open(&*context.host, local, &context.session_options(), stop)?;
+        session.report_progress(on_progress);
+        let survey = session.discover()?;
+        Ok(Self { session, survey })
+    }
+
+    pub fn topology(&self) -> &Topology {
+        &self.survey.topology
+    }
+}
+
+pub(crate) struct Monitor {
+    pub sweeper: Sweeper,
+    context: Context,
+    name: String,
+    /// The fabric's own name is taken by another part of it, so this one is not remembered.
+    is_name_borrowed: bool,
+    sources: Vec<Source>,
+    /// Every port of this host that is on the fabric, used or not.
+    local_guids: Vec<Guid>,
+    names: Arc<NameMap>,
+    reset_locks: Vec<Lock>,
+    may_reset: bool,
+    faults: FaultLog,
+}
+
+impl Monitor {
+    /// `taken` are the names of the other fabrics.
+    pub fn new(context: &Context, connection: Connection, inventory: &Inventory, taken: &[&str]) -> Self {
+        let Connection { session, survey } = connection;
+        let sources = sources_on(&survey.topology, session.local(), inventory);
+        let remembered = || context.state.lock().fabric_name(&survey.topology);
+        let own_name = context
+            .config
+            .fabric_name(&sources)
+            .or_else(remembered)
+            .unwrap_or_else(|| sources[0].to_string());
+        let stand_ins =
+            (1..).map(|n| if n == 1 { sources[0].to_string() } else { format!("{}-{n}", sources[0]) });
+        let name =
+            [own_name.clone()].into_iter().chain(stand_ins).find(|name| !taken.contains(&name.as_str()));
+        let name = name.unwrap_or_default();
+        let mut monitor = Self {
+            sweeper: Sweeper::new(session, survey),
+            context: context.clone(),
+            is_name_borrowed: name != own_name,
+            faults: FaultLog::new(&name),
+            name,
+            sources,
+            local_guids: Vec::new(),
+            names: context.names.get(),
+            reset_locks: Vec::new(),
+            may_reset: false,
+        };
+        monitor.locate_host(inventory);
+        monitor.rename_nodes();
+        monitor
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn start_discovery(&mut self) {
+        self.sweeper.session.set_keys(self.context.keys.get());
+        self.sweeper.session.start_discovery();
+    }
+
+    pub fn adopt(&mut self, mut survey: Survey) {
+        self.annotate(&mut survey.topology);
+        self.sweeper.adopt(survey);
+        self.locate_host(&self.context.inventory());
+    }
+
+    fn locate_host(&mut self, inventory: &Inventory) {
+        let topology = self.sweeper.topology();
+        self.sources = sources_on(topology, self.sweeper.session.local(), inventory);
+        let mut guids: Vec<_> =
+            inventory.all_guids.iter().copied().filter(|&guid| topology.has_port_guid(guid)).collect();
+        guids.push(self.sweeper.session.local().guid);
+        guids.sort_unstable();
+        guids.dedup();
+        if guids != self.local_guids {
+            self.local_guids = guids;
+            self.reset_locks.clear();
+        }
+    }
+
+    fn annotate(&self, topology: &mut Topology) {
+        self.names.apply(topology);
+        self.context.state.lock().recall(topology, (!self.is_name_borrowed).then_some(&self.name));
+    }
+
+    fn rename_nodes(&mut self) {
+        let mut topology = Topology::clone(self.sweeper.topology());
+        self.annotate(&mut topology);
+        self.sweeper.set_topology(topology);
+    }
+
+    /// The topology and subnet managers, without counters.
+    pub fn describe(&mut self) -> Result<Fabric, Interrupt> {
+        let fabric = self.sweeper.describe()?;
+        Ok(self.record(fabric, None))
+    }
+
+    pub fn sweep(&mut self, is_chosen: &dyn Fn(&Node, &Port) -> bool) -> Result<Fabric, Interrupt> {
+        let names = self.context.names.get();
+        if !Arc::ptr_eq(&names, &self.names) {
+            self.names = names;
+            self.rename_nodes();
+        }
+        // Taken before reading, so that nobody else resets between our reading and our reset.
+        let lock_fault = self.lock_resets().err().map(|error| format!("not resetting counters: {error}"));
+        let (state, scope) = (&self.context.state, self.context.config.sweep.counters);
+        let fabric = self.sweeper.sweep(
+            &|node, port| (scope == CounterScope::All || node.is_switch()) && is_chosen(node, port),
+            &|id, port, reading| state.lock().judge(id, port, reading),
+        )?;
+        Ok(self.record(fabric, lock_fault))
+    }
+
+    fn record(&mut self, mut fabric: Fabric, lock_fault: Option<String>) -> Fabric {
+        fabric.name.clone_from(&self.name);
+        fabric.sources.clone_from(&self.sources);
+        let stored = self.context.state.lock().record(&mut fabric);
+        let state_fault =
+            stored.err().map(|error| format!("not storing totals, and so resetting nothing: {error:#}"));
+        fabric.faults = lock_fault.into_iter().chain(state_fault).collect();
+        self.faults.update(fabric.faults.iter().map(|fault| (fault.clone(), fault.clone())));
+        self.may_reset = fabric.faults.is_empty();
+        fabric
+    }
+
+    /// One lock for each local port on the fabric, so that runs through different ports meet too.
+    fn lock_resets(&mut self) -> Result<(), LockError> {
+        if self.context.config.sweep.reset_threshold != Threshold::Off && self.reset_locks.is_empty() {
+            let lock = |guid| {
+                Lock::acquire(
+                    &self.context.lock_dir.join(format!("ibmon-reset-{guid}.lock")),
+                    self.context.role,
+                )
+            };
+            self.reset_locks = self.local_guids.iter().map(lock).collect::<Result<_, _>>()?;
+        }
+        Ok(())
+    }
+
+    /// Call it once `fabric`, the last sweep's result, has been handed on. Returns what failed.
+    pub fn reset(&mut self, fabric: &Fabric) -> Result<Vec<(String, String)>, Interrupt> {
+        let threshold = self.context.config.sweep.reset_threshold;
+        if threshold == Threshold::Off || !std::mem::take(&mut self.may_reset) {
+            return Ok(Vec::new());
+        }
+        let outcomes = self.sweeper.reset(fabric, threshold)?;
+        // A failure here loses no count, and the next sweep reports it.
+        self.context.state.lock().record_resets(&outcomes).ok();
+        let place = |outcome: &ResetOutcome| {
+            let id = outcome.port;
+            format!("{} ({}) port {}", fabric.topology.name_of(id.guid), id.guid, id.port)
+        };
+        for outcome in &outcomes {
+            // Traffic and wait counters can fill on every sweep, so they are only counted.
+            let errors =
+                outcome.before.iter().filter(|(counter, _)| counter.spec().group == CounterGroup::Errors);
+            for (counter, value) in errors.filter(|&(counter, _)| outcome.cleared.contains(counter)) {
+                tracing::info!("{}: reset {counter} at {value} on {}", self.name, place(outcome));
+            }
+        }
+        let failure = |outcome: &ResetOutcome| {
+            let (subject, error) =
+                (format!("cannot reset counters on {}", place(outcome)), outcome.error.as_ref()?);
+            Some((subject.clone(), format!("{subject}: {error}")))
+        };
+        Ok(outcomes.iter().filter_map(failure).collect())
+    }
+}
+
+/// The port in use comes first.
+fn sources_on(topology: &Topology, local: &LocalPort, inventory: &Inventory) -> Vec<Source> {
+    let others = inventory
+        .usable
+        .iter()
+        .filter(|port| port.source != local.source && topology.has_port_guid(port.guid));
+    [local].into_iter().chain(others).map(|port| port.source.clone()).collect()
+}

@@ -1,0 +1,21 @@
+//! Reading a fabric: discovery, counters, totals and resets.
+
+mod confirm;
+mod keys;
+mod ledger;
+mod poll;
+mod pulse;
+mod reset;
+mod session;
+mod survey;
+mod sweeper;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+pub(crate) use keys::MKeys;
+pub(crate) use ledger::{Account, Ledger, Surprise};
+pub(crate) use reset::{ResetOutcome, Threshold};
+pub(crate) use session::{Interrupt, Progress, Session, SessionOptions};
+pub(crate) use survey::Survey;
+pub(crate) use sweeper::Sweeper;

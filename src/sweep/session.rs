@@ -1,0 +1,211 @@
+//! One open local port: runs jobs on its engine, with a discovery going on in the background.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use super::{MKeys, Survey, walk::Walk};
+use crate::{
+    engine::{Completion, Engine, EngineOptions, Order, PortLost, Traffic},
+    host::{Host, LocalPort, PmaAddressing},
+};
+
+/// The longest that a request to stop goes unnoticed.
+const STOP_LATENCY: Duration = Duration::from_millis(200);
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Interrupt {
+    #[error(transparent)]
+    Lost(#[from] PortLost),
+    #[error("told to stop")]
+    Stopped,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Progress {
+    Discovering { nodes: usize },
+    Reading { queries_left: usize },
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct SessionOptions {
+    pub engine: EngineOptions,
+    pub addressing: PmaAddressing,
+    pub keys: Arc<MKeys>,
+}
+
+/// A conversation with the fabric, in which each answer may lead to more questions.
+pub(super) trait Job {
+    fn advance(&mut self, done: Completion, now: Duration, next: &mut Vec<Order>);
+
+    /// Asked just before an order is sent.
+    fn still_wants(&self, _order: &Order) -> bool {
+        true
+    }
+}
+
+struct NoJob;
+
+impl Job for NoJob {
+    fn advance(&mut self, _: Completion, _: Duration, _: &mut Vec<Order>) {}
+}
+
+struct Discovery {
+    walk: Walk,
+    started_at: Duration,
+    pending: usize,
+}
+
+pub(crate) struct Session {
+    engine: Engine,
+    local: LocalPort,
+    keys: Arc<MKeys>,
+    stop: Arc<AtomicBool>,
+    on_progress: Box<dyn FnMut(Progress) + Send>,
+    discovery: Option<Discovery>,
+    survey: Option<Survey>,
+    /// The foreground job's orders that have not completed.
+    pending: usize,
+    outbox: Vec<Order>,
+}
+
+impl Session {
+    pub fn open(
+        host: &dyn Host,
+        local: LocalPort,
+        options: &SessionOptions,
+        stop: Arc<AtomicBool>,
+    ) -> Result<Self, PortLost> {
+        let transport = host.open(&local, options.addressing).map_err(PortLost)?;
+        Ok(Self {
+            engine: Engine::new(transport, options.engine),
+            local,
+            keys: options.keys.clone(),
+            stop,
+            on_progress: Box::new(|_| {}),
+            discovery: None,
+            survey: None,
+            pending: 0,
+            outbox: Vec::new(),
+        })
+    }
+
+    pub fn report_progress(&mut self, on_progress: impl FnMut(Progress) + Send + 'static) {
+        self.on_progress = Box::new(on_progress);
+    }
+
+    pub fn stop_on(&mut self, stop: Arc<AtomicBool>) {
+        self.stop = stop;
+    }
+
+    /// For the next discovery.
+    pub fn set_keys(&mut self, keys: Arc<MKeys>) {
+        self.keys = keys;
+    }
+
+    pub fn local(&self) -> &LocalPort {
+        &self.local
+    }
+
+    pub fn now(&self) -> Duration {
+        self.engine.now()
+    }
+
+    pub(super) fn take_traffic(&mut self) -> Traffic {
+        self.engine.take_traffic()
+    }
+
+    pub fn is_discovering(&self) -> bool {
+        self.discovery.is_some() || self.survey.is_some()
+    }
+
+    /// The discovery goes on during `wait` and during sweeps.
+    pub fn start_discovery(&mut self) {
+        if !self.is_discovering() {
+            let walk = Walk::start(self.keys.clone(), self.local.guid, &mut self.outbox);
+            self.discovery = Some(Discovery { walk, started_at: self.now(), pending: self.submit(true) });
+        }
+    }
+
+    pub fn discover(&mut self) -> Result<Survey, Interrupt> {
+        self.start_discovery();
+        loop {
+            if let Some(survey) = self.wait(Duration::MAX)? {
+                return Ok(survey);
+            }
+        }
+    }
+
+    /// Returns at `until`, or sooner with the result of a discovery.
+    pub fn wait(&mut self, until: Duration) -> Result<Option<Survey>, Interrupt> {
+        while self.survey.is_none() && self.now() < until {
+            self.turn(&mut NoJob, until)?;
+        }
+        Ok(self.survey.take())
+    }
+
+    pub(super) fn run(
+        &mut self,
+        job: &mut impl Job,
+        orders: impl IntoIterator<Item = Order>,
+    ) -> Result<(), Interrupt> {
+        for order in orders {
+            self.engine.submit(order);
+            self.pending += 1;
+        }
+        while self.pending > 0 {
+            self.turn(job, Duration::MAX)?;
+        }
+        Ok(())
+    }
+
+    fn submit(&mut self, is_background: bool) -> usize {
+        let count = self.outbox.len();
+        for mut order in self.outbox.drain(..) {
+            order.tag.is_background = is_background;
+            self.engine.submit(order);
+        }
+        count
+    }
+
+    /// Handles at most one completion.
+    fn turn(&mut self, job: &mut impl Job, until: Duration) -> Result<(), Interrupt> {
+        if self.stop.load(Ordering::Relaxed) {
+            return Err(Interrupt::Stopped);
+        }
+        let is_wanted = |order: &Order| match &self.discovery {
+            Some(discovery) if order.tag.is_background => discovery.walk.still_wants(order),
+            _ => job.still_wants(order),
+        };
+        let Some(done) = self.engine.next(until.min(self.engine.now() + STOP_LATENCY), is_wanted)? else {
+            return Ok(());
+        };
+        if done.order.tag.is_background {
+            return Ok(self.advance_discovery(done)?);
+        }
+        job.advance(done, self.now(), &mut self.outbox);
+        self.pending = self.pending + self.submit(false) - 1;
+        (self.on_progress)(Progress::Reading { queries_left: self.pending });
+        Ok(())
+    }
+
+    fn advance_discovery(&mut self, done: Completion) -> Result<(), PortLost> {
+        let Some(mut discovery) = self.discovery.take() else { return Ok(()) };
+        discovery.walk.advance(done, &mut self.outbox);
+        discovery.pending -= 1;
+        if discovery.pending == 0 && self.outbox.is_empty() {
+            discovery.walk.try_other_routes(&mut self.outbox);
+        }
+        discovery.pending += self.submit(true);
+        (self.on_progress)(Progress::Discovering { nodes: discovery.walk.node_count() });
+        match discovery.pending {
+            0 => self.survey = Some(discovery.walk.finish(self.now() - discovery.started_at)?),
+            _ => self.discovery = Some(discovery),
+        }
+        Ok(())
+    }
+}

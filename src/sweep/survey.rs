@@ -1,0 +1,51 @@
+//! What a discovery found, and how to reach it again.
+
+use std::time::Duration;
+
+use crate::{
+    engine::{Agent, Order, Tag},
+    mad::{MKey, PortInfo, Request, Route, SmpQuery},
+    model::{Gap, Guid, Lid, PortId, Topology},
+};
+
+/// A place that answers MADs: a whole switch (as its port 0), or one port of an end node.
+#[derive(Debug, Clone)]
+pub(super) struct Site {
+    pub id: PortId,
+    pub port_guid: Option<Guid>,
+    pub route: Route,
+    pub m_key: MKey,
+    pub info: Option<PortInfo>,
+    /// Another device claims the same GUID.
+    pub has_twin: bool,
+}
+
+impl Site {
+    pub fn lid(&self) -> Option<Lid> {
+        self.info?.lid
+    }
+
+    pub fn runs_subnet_manager(&self) -> bool {
+        self.info.is_some_and(|info| info.capabilities.runs_subnet_manager())
+    }
+
+    /// `index` comes back in the completion's tag.
+    pub fn ask(&self, index: usize, query: SmpQuery) -> Order {
+        Order {
+            agent: if query == SmpQuery::SmInfo { Agent::Sm(self.id.guid) } else { Agent::Sma(self.id.guid) },
+            request: Request::Smp { route: self.route.clone(), m_key: self.m_key, query },
+            tag: Tag { index, ..Tag::default() },
+        }
+    }
+}
+
+/// The index of the site that the walk started from.
+pub(super) const LOCAL_SITE: usize = 0;
+
+#[derive(Debug)]
+pub(crate) struct Survey {
+    pub topology: Topology,
+    pub(super) sites: Vec<Site>,
+    pub(super) gaps: Vec<Gap>,
+    pub duration: Duration,
+}

@@ -1,0 +1,9 @@
+//! The HTTP server. It only ever reads the last snapshots.
+
+mod auth;
+mod routes;
+mod server;
+mod stream;
+
+pub(crate) use routes::Feed;
+pub(crate) use server::{Site, bind, serve};

@@ -1,0 +1,123 @@
+//! What each path answers.
+
+use std::{
+    io::{self, Write},
+    sync::Arc,
+    time::Duration,
+};
+
+use axum::{
+    Router,
+    extract::State,
+    http::{HeaderValue, StatusCode, header},
+    middleware,
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use tokio::sync::Semaphore;
+use tower_http::{CompressionLevel, compression::CompressionLayer};
+
+use super::{
+    auth::{self, Doorkeeper},
+    stream::streamed,
+};
+use crate::{
+    config::Config,
+    format::{Snapshot, host_name, json, prometheus},
+    writer::{Board, BoardReader, WriterHealth},
+};
+
+/// Each holds a thread and a snapshot until its client has read it all.
+const RENDERS_AT_ONCE: usize = 8;
+
+/// What the routes read.
+#[derive(Clone)]
+pub(crate) struct Feed {
+    pub board: BoardReader,
+    pub writers: Vec<Arc<WriterHealth>>,
+    pub config: Arc<Config>,
+}
+
+struct Shared {
+    feed: Feed,
+    renders: Arc<Semaphore>,
+}
+
+pub(super) fn router(feed: Feed, keeper: Doorkeeper) -> Router {
+    Router::new()
+        .route("/", get("ibmon\n\n/metrics\n/api/v1/fabrics\n/healthz\n"))
+        .route("/metrics", get(metrics))
+        .route("/api/v1/fabrics", get(fabrics))
+        .layer(middleware::from_fn_with_state(Arc::new(keeper), auth::check))
+        // It tells nothing of the fabric, and load balancers have no credentials.
+        .route("/healthz", get(health))
+        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
+        .layer(middleware::map_response(async |mut response: Response| {
+            response
+                .headers_mut()
+                .insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+            response
+        }))
+        .with_state(Arc::new(Shared { feed, renders: Arc::new(Semaphore::new(RENDERS_AT_ONCE)) }))
+}
+
+async fn render(
+    shared: Arc<Shared>,
+    content_type: &'static str,
+    write: fn(&Snapshot, &Feed, &mut dyn Write) -> io::Result<()>,
+) -> Response {
+    let turn = tokio::time::timeout(
+        shared.feed.config.http.client_timeout.0,
+        shared.renders.clone().acquire_owned(),
+    );
+    let Ok(Ok(permit)) = turn.await else {
+        return (
+            StatusCode::SERVICE_UNAVAILABLE,
+            [(header::RETRY_AFTER, "5")],
+            "too many requests at once\n",
+        )
+            .into_response();
+    };
+    let body = streamed(move |out| {
+        let (_permit, board) = (permit, shared.feed.board.borrow().clone());
+        write(
+            &Snapshot::new(&host_name(), board.values().map(|published| &*published.fabric)),
+            &shared.feed,
+            out,
+        )
+    });
+    ([(header::CONTENT_TYPE, content_type)], body).into_response()
+}
+
+async fn metrics(State(shared): State<Arc<Shared>>) -> Response {
+    render(shared, prometheus::CONTENT_TYPE, |snapshot, feed, out| {
+        let writers: Vec<_> = feed.writers.iter().map(|health| health.counts()).collect();
+        prometheus::write(snapshot, &feed.config.prometheus, Some(&writers), out)
+    })
+    .await
+}
+
+async fn fabrics(State(shared): State<Arc<Shared>>) -> Response {
+    render(shared, "application/json", |snapshot, _, out| json::write(snapshot, out)).await
+}
+
+async fn health(State(shared): State<Arc<Shared>>) -> (StatusCode, &'static str) {
+    match staleness(&shared.feed.board.borrow(), shared.feed.config.sweep.interval.0) {
+        None => (StatusCode::OK, "ok\n"),
+        Some(reason) => (StatusCode::SERVICE_UNAVAILABLE, reason),
+    }
+}
+
+fn staleness(board: &Board, interval: Duration) -> Option<&'static str> {
+    const SLACK: Duration = Duration::from_secs(5);
+    if board.is_empty() {
+        return Some("no fabric has been swept yet\n");
+    }
+    board.values().find_map(|published| match &published.fabric {
+        fabric if fabric.is_unreachable() => Some("no local port reaches a fabric\n"),
+        fabric if published.at.elapsed() > 3 * interval.max(fabric.effort.sweep_time) + SLACK => {
+            Some("a sweep is overdue\n")
+        }
+        _ => None,
+    })
+}
