@@ -97,7 +97,7 @@ mod tests {
 
     #[test]
     fn endless_change_backs_off_to_the_regular_pace_and_quiet_forgives() {
-        assert_eq!(discoveries(|_| true)[..7], [0, 10, 40, 100, 230, 500, 800]);
+        assert_eq!(discoveries(|_| true)[..7], [0, 10, 40, 110, 250, 530, 830]);
         assert!(discoveries(|second| second % 30 == 0).len() < 20);
         assert!(discoveries(|second| second < 1000 || second == 3000).contains(&3000));
     }

@@ -64,6 +64,7 @@ fn tls_acceptor(config: &HttpConfig) -> Result<Option<TlsAcceptor>> {
     // The parser's own error could quote the key.
     let key = PrivateKeyDer::from_pem_slice(read_text(key_file, 1)?.as_bytes())
         .map_err(|_| anyhow!("{} holds no unencrypted private key in PEM format", key_file.display()))?;
+    #[expect(deprecated, reason = "the post-quantum provider would add a large C library to every build")]
     let server = ServerConfig::builder_with_provider(ring::default_provider().into())
         .with_safe_default_protocol_versions()?;
     let server = server.with_no_client_auth().with_single_cert(chain, key);

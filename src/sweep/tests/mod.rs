@@ -1,0 +1,4 @@
+mod counters;
+mod discovery;
+mod ledger;
+mod resets;
