@@ -19,7 +19,7 @@ mod monitor;
 mod parse;
 mod store;
 mod sweep;
-#[cfg(test)]
+#[cfg(any(test, feature = "benchmarks"))]
 mod testing;
 mod web;
 mod writer;
@@ -29,4 +29,7 @@ pub use model::{
     Counter, Counts, Fabric, Gap, GapKind, Guid, Lid, Node, NodeKind, PhysState, Port, PortId, PortReading,
     PortState, Reading, SmState, Source, Speed, SubnetManager, Topology, Width,
 };
+#[cfg(any(test, feature = "benchmarks"))]
+#[doc(hidden)]
+pub use testing::Workload;
 pub use writer::{WriteResult, Writer};

@@ -61,7 +61,10 @@ fn a_flapping_link_causes_no_storm_of_discoveries() {
 #[test]
 fn sweeps_go_on_during_a_slow_discovery() {
     let mut bench = Bench::new(World::tree(20, 30, 4));
-    bench.rig.lab.tamper(|seen, _| if seen.is_smp { Fate::Late(Duration::from_millis(150)) } else { Fate::Arrives });
+    bench
+        .rig
+        .lab
+        .tamper(|seen, _| if seen.is_smp { Fate::Late(Duration::from_millis(150)) } else { Fate::Arrives });
     let effort = bench.run(395).effort;
     assert!(effort.discovery_time > Duration::from_secs(30));
     assert_eq!((effort.sweeps, effort.discoveries), (40, 2));
@@ -81,7 +84,8 @@ fn a_dead_subnet_manager_is_logged_when_it_dies_and_when_it_returns() {
 }
 
 async fn until(board: &mut BoardReader, is_so: impl Fn(&Fabric) -> bool) -> Arc<Fabric> {
-    let wait = board.wait_for(|board| board.len() == 1 && board.values().all(|published| is_so(&published.fabric)));
+    let wait =
+        board.wait_for(|board| board.len() == 1 && board.values().all(|published| is_so(&published.fabric)));
     tokio::time::timeout(Duration::from_secs(60), wait).await.unwrap().unwrap()["mlx5_0:1"].fabric.clone()
 }
 

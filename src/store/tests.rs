@@ -44,7 +44,10 @@ fn totals_outlive_restarts_reboots_absence_and_new_lids() {
     rig.count("node2", 1, SymbolErrors, 2);
     rig.rediscover();
     let fabric = rig.sweep();
-    assert_eq!([SymbolErrors, XmitData].map(|counter| rig.total(&fabric, "node2", 1, counter)), [Some(60_042), Some((1 << 63) + 5)]);
+    assert_eq!(
+        [SymbolErrors, XmitData].map(|counter| rig.total(&fabric, "node2", 1, counter)),
+        [Some(60_042), Some((1 << 63) + 5)]
+    );
 }
 
 #[test]
@@ -81,8 +84,12 @@ fn while_nothing_can_be_stored_nothing_is_reset_and_that_is_said_once() {
 fn a_damaged_foreign_or_newer_database_is_left_as_it_is() {
     let spoilers: [(&str, fn(&std::path::Path)); 3] = [
         ("damaged", |path| fs::write(path, [b'x'; 5000]).unwrap()),
-        ("not ibmon's", |path| Connection::open(path).unwrap().pragma_update(None, "application_id", 7).unwrap()),
-        ("upgrade ibmon", |path| Connection::open(path).unwrap().pragma_update(None, "user_version", 99).unwrap()),
+        ("not ibmon's", |path| {
+            Connection::open(path).unwrap().pragma_update(None, "application_id", 7).unwrap()
+        }),
+        ("upgrade ibmon", |path| {
+            Connection::open(path).unwrap().pragma_update(None, "user_version", 99).unwrap()
+        }),
     ];
     for (words, spoil) in spoilers {
         let mut rig = rig();
@@ -139,10 +146,16 @@ fn names_of_fabrics_and_of_rebooting_hosts_are_remembered() {
     let mut rig = rig();
     rig.sweep();
     rig.stop();
-    let (host, id) = { let world = rig.lab.world(); (world.index("node3"), world.id("node2", 1)) };
+    let (host, id) = {
+        let world = rig.lab.world();
+        (world.index("node3"), world.id("node2", 1))
+    };
     rig.lab.world().adapters = vec![("mlx5_7".into(), host)];
     rig.lab.world().device("node2").description = "localhost HCA-1".into();
     let fabric = rig.sweep();
     let node = fabric.topology.node(id.guid).unwrap();
-    assert_eq!((fabric.name(), node.name.as_str(), node.label()), ("mlx5_0:1", "localhost HCA-1", "node2 mlx5_0"));
+    assert_eq!(
+        (fabric.name(), node.name.as_str(), node.label()),
+        ("mlx5_0:1", "localhost HCA-1", "node2 mlx5_0")
+    );
 }

@@ -201,7 +201,11 @@ impl Job for Poll<'_> {
             PmaQuery::Narrow { port } => (port, false),
             PmaQuery::Extended { port } => (port, true),
             _ => {
-                return self.on_capabilities(index, result.map(|reply| PmaCapabilities::decode(&reply)), next);
+                return self.on_capabilities(
+                    index,
+                    result.map(|reply| PmaCapabilities::decode(&reply)),
+                    next,
+                );
             }
         };
         let capabilities = self.capabilities.get(&target.site).copied().unwrap_or_default();

@@ -42,7 +42,13 @@ fn put(data: &mut [u8], offset: usize, size: usize, value: impl Into<u64>) {
 }
 
 /// Fills `data` and returns the status.
-pub(super) fn answer_smp(device: &Device, arrival: u8, attribute: u16, modifier: u32, data: &mut [u8]) -> u16 {
+pub(super) fn answer_smp(
+    device: &Device,
+    arrival: u8,
+    attribute: u16,
+    modifier: u32,
+    data: &mut [u8],
+) -> u16 {
     let jack = device.jacks.get((modifier & 0xFF) as usize);
     match (attribute, jack, device.sm) {
         (0x10, ..) => data[..64].iter_mut().zip(&device.description).for_each(|(to, from)| *to = *from),
@@ -68,7 +74,9 @@ pub(super) fn answer_smp(device: &Device, arrival: u8, attribute: u16, modifier:
             put(data, 16, 4, activity);
             data[20] = priority << 4 | state;
         }
-        (0xFF90, Some(jack), _) => [7, 11, 15].into_iter().for_each(|at| data[at] = (jack.speed == Speed::Fdr10).into()),
+        (0xFF90, Some(jack), _) => {
+            [7, 11, 15].into_iter().for_each(|at| data[at] = (jack.speed == Speed::Fdr10).into())
+        }
         (0x15 | 0xFF90, None, _) => return BAD_FIELD,
         _ => return UNSUPPORTED,
     }
@@ -101,7 +109,14 @@ fn port_info(device: &Device, jack: &Jack, number: u8, arrival: u8, data: &mut [
     let (state, physical) = if jack.peer.is_some() || number == 0 { (jack.state, 5) } else { (1, 2) };
     let active = speed_codes(jack.speed);
     let possible = speed_codes(jack.top_speed.unwrap_or(jack.speed)).map(|code| (code * 2).saturating_sub(1));
-    data[28..34].copy_from_slice(&[arrival, jack.enabled_widths, 0x1F, jack.width_code, possible[0] << 4 | state, physical << 4]);
+    data[28..34].copy_from_slice(&[
+        arrival,
+        jack.enabled_widths,
+        0x1F,
+        jack.width_code,
+        possible[0] << 4 | state,
+        physical << 4,
+    ]);
     data[35] = active[0] << 4 | possible[0];
     data[56] = active[2] << 5 | possible[2] << 3 | possible[2];
     data[62..64].copy_from_slice(&[active[1] << 4 | possible[1], possible[1]]);

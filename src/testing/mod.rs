@@ -7,9 +7,11 @@ mod agents;
 mod logs;
 mod rig;
 mod wire;
+mod workload;
 mod world;
 
 pub(crate) use logs::Logs;
 pub(crate) use rig::Rig;
 pub(crate) use wire::{Fate, Lab};
+pub use workload::Workload;
 pub(crate) use world::{Pma, World};

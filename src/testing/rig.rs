@@ -35,7 +35,8 @@ impl Rig {
 
     pub fn context(&self, state_dir: &str) -> Context {
         let boot = Boot { id: self.boot_id.into(), uptime: || Duration::MAX };
-        let state = State::open(&self.dir.path().join(state_dir), "a test", self.config.state.forget_after.0, boot);
+        let state =
+            State::open(&self.dir.path().join(state_dir), "a test", self.config.state.forget_after.0, boot);
         let inputs = Inputs::load(&self.config).expect("the config's files");
         let host = Arc::new(self.lab.clone());
         let context = Context::new(host, self.config.clone(), inputs, state.expect("free state"), "a test");

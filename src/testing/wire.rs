@@ -121,9 +121,17 @@ impl Host for Lab {
     }
 
     fn open(&self, port: &LocalPort, _: PmaAddressing) -> Result<Box<dyn Transport>, String> {
-        let adapter = self.0.lock().world.adapters.iter().find(|adapter| adapter.0 == port.source.ca).cloned();
+        let adapter =
+            self.0.lock().world.adapters.iter().find(|adapter| adapter.0 == port.source.ca).cloned();
         let (adapter, port) = (adapter.ok_or("it is gone")?, port.source.port);
-        Ok(Box::new(Wire { lab: self.clone(), adapter, port, lids: Default::default(), queue: BTreeMap::new(), sent: 0 }))
+        Ok(Box::new(Wire {
+            lab: self.clone(),
+            adapter,
+            port,
+            lids: Default::default(),
+            queue: BTreeMap::new(),
+            sent: 0,
+        }))
     }
 }
 
@@ -161,7 +169,11 @@ impl Wire {
                 if device.is_sma_silent || key != 0 && key.to_be_bytes() != bytes[24..32] {
                     return None;
                 }
-                (index, modifier as u8, 0x8000 | agents::answer_smp(device, arrival, attribute, modifier, &mut bytes[64..128]))
+                (
+                    index,
+                    modifier as u8,
+                    0x8000 | agents::answer_smp(device, arrival, attribute, modifier, &mut bytes[64..128]),
+                )
             }
             Destination::Pma(lid) | Destination::Redirected(crate::mad::Redirect { lid, .. }) => {
                 if self.lids.0 != Some(shared.edition) {
@@ -174,14 +186,23 @@ impl Wire {
         };
         let is_refused = shared.world.devices[index].refuses.contains(&attribute);
         bytes[3] = 0x81;
-        bytes[4..6].copy_from_slice(&(status | if is_refused { agents::UNSUPPORTED } else { 0 }).to_be_bytes());
+        bytes[4..6]
+            .copy_from_slice(&(status | if is_refused { agents::UNSUPPORTED } else { 0 }).to_be_bytes());
         bytes[8..12].copy_from_slice(&[0xAB; 4]);
         let (is_smp, is_redirected) = (to == Destination::Directed, matches!(to, Destination::Redirected(_)));
-        Some((Seen { device: index, is_smp, is_set, attribute, port, is_redirected, in_flight: (0, 0) }, reply))
+        Some((
+            Seen { device: index, is_smp, is_set, attribute, port, is_redirected, in_flight: (0, 0) },
+            reply,
+        ))
     }
 
     fn check(&self, shared: &Shared) -> Result<(), PortLost> {
-        shared.world.adapters.contains(&self.adapter).then_some(()).ok_or_else(|| PortLost("the adapter is gone".into()))
+        shared
+            .world
+            .adapters
+            .contains(&self.adapter)
+            .then_some(())
+            .ok_or_else(|| PortLost("the adapter is gone".into()))
     }
 
     fn enqueue(&mut self, at: Duration, received: Received, request: Option<&Seen>) {
@@ -201,14 +222,18 @@ impl Transport for Wire {
             return Ok(());
         };
         if let Some(log) = &mut shared.seen {
-            let alike = self.queue.values().filter_map(|entry| entry.1).filter(|other| other.0 == seen.is_smp);
-            seen.in_flight = (1 + alike.clone().count(), 1 + alike.filter(|other| other.1 == seen.device).count());
+            let alike =
+                self.queue.values().filter_map(|entry| entry.1).filter(|other| other.0 == seen.is_smp);
+            seen.in_flight =
+                (1 + alike.clone().count(), 1 + alike.filter(|other| other.1 == seen.device).count());
             log.push(seen);
         }
         match shared.tamper.as_mut().map_or(Fate::Arrives, |tamper| tamper(&seen, &mut reply.0)) {
             Fate::Arrives => self.enqueue(now + ROUND_TRIP, Received::Reply(reply), Some(&seen)),
             Fate::Late(delay) => self.enqueue(now + delay, Received::Reply(reply), Some(&seen)),
-            Fate::Twice => (0..2).for_each(|_| self.enqueue(now + ROUND_TRIP, Received::Reply(reply.clone()), None)),
+            Fate::Twice => {
+                (0..2).for_each(|_| self.enqueue(now + ROUND_TRIP, Received::Reply(reply.clone()), None))
+            }
             Fate::Lost => self.enqueue(now + timeout, timed_out, None),
             Fate::Vanishes => {}
         }

@@ -99,7 +99,8 @@ impl World {
     /// is `node1`, which also runs the subnet manager.
     pub fn tree(leaves: u8, hosts_per_leaf: u8, spines: u8) -> Self {
         let mut world = Self::default();
-        let tops: Vec<_> = (1..=spines).map(|n| world.add(NodeKind::Switch, &format!("spine{n}"), leaves)).collect();
+        let tops: Vec<_> =
+            (1..=spines).map(|n| world.add(NodeKind::Switch, &format!("spine{n}"), leaves)).collect();
         for (index, top_port) in (1..=leaves).enumerate() {
             let leaf = world.add(NodeKind::Switch, &format!("leaf{top_port}"), hosts_per_leaf + spines + 1);
             world.add_hosts(leaf, index * usize::from(hosts_per_leaf), hosts_per_leaf);
@@ -113,7 +114,9 @@ impl World {
         let mut world = Self::default();
         let width = usize::from(half);
         let row = |world: &mut Self, name: &str, first: usize, count: usize| -> Vec<usize> {
-            (1..=count).map(|n| world.add(NodeKind::Switch, &format!("{name}{}", first + n), 2 * half)).collect()
+            (1..=count)
+                .map(|n| world.add(NodeKind::Switch, &format!("{name}{}", first + n), 2 * half))
+                .collect()
         };
         let per_plane = usize::from(pods.div_ceil(2));
         let cores = row(&mut world, "core", 0, width * per_plane);
@@ -121,7 +124,9 @@ impl World {
             let spines = row(&mut world, "spine", pod * width, width);
             for (leaf_number, leaf) in (1..).zip(row(&mut world, "leaf", pod * width, width)) {
                 world.add_hosts(leaf, (pod * width + usize::from(leaf_number) - 1) * width, half);
-                (1..).zip(&spines).for_each(|(n, &spine)| world.cable((leaf, half + n), (spine, leaf_number)));
+                (1..)
+                    .zip(&spines)
+                    .for_each(|(n, &spine)| world.cable((leaf, half + n), (spine, leaf_number)));
             }
             for (plane, &spine) in spines.iter().enumerate() {
                 for n in 0..half {
@@ -196,7 +201,8 @@ impl World {
 
     /// By the first word of its description.
     pub fn index(&self, name: &str) -> usize {
-        let is_named = |device: &Device| device.description.split(|&byte| byte == b' ').next() == Some(name.as_bytes());
+        let is_named =
+            |device: &Device| device.description.split(|&byte| byte == b' ').next() == Some(name.as_bytes());
         self.devices.iter().position(is_named).unwrap_or_else(|| panic!("no device {name}"))
     }
 
@@ -215,7 +221,8 @@ impl World {
 
     /// The end port that each LID leads to from `start`, over active links.
     pub(super) fn lid_table(&self, start: (usize, u8)) -> FxHashMap<u16, (usize, u8)> {
-        let (mut table, mut seen, mut queue) = (FxHashMap::default(), vec![false; self.devices.len()], vec![start]);
+        let (mut table, mut seen, mut queue) =
+            (FxHashMap::default(), vec![false; self.devices.len()], vec![start]);
         while let Some((index, port)) = queue.pop() {
             let device = &self.devices[index];
             table.insert(device.end_jack(port).lid, (index, port));

@@ -87,13 +87,9 @@ pub(super) fn write(
         "Management datagrams that got no answer",
         effort(|effort| effort.timeouts),
     )?;
+    encoder.counter("ibmon_resets_total", "Counters that ibmon reset", effort(|effort| effort.resets))?;
     encoder.counter(
-        "ibmon_counter_resets_total",
-        "Counters that ibmon reset",
-        effort(|effort| effort.resets),
-    )?;
-    encoder.counter(
-        "ibmon_counter_reset_failures_total",
+        "ibmon_reset_failures_total",
         "Counters that ibmon could not reset",
         effort(|effort| effort.failed_resets),
     )?;

@@ -48,7 +48,9 @@ fn a_refused_attribute_costs_only_itself_and_is_logged_once() {
 fn narrow_traffic_never_stands_in_for_wide_traffic_that_was_lost() {
     let mut rig = rig_with(Pma::USUAL);
     let host = rig.lab.world().index("node2");
-    rig.lab.tamper(move |seen, _| if (seen.device, seen.attribute) == (host, 0x1D) { Fate::Lost } else { Fate::Arrives });
+    rig.lab.tamper(
+        move |seen, _| if (seen.device, seen.attribute) == (host, 0x1D) { Fate::Lost } else { Fate::Arrives },
+    );
     let fabric = rig.sweep();
     let counters = &rig.reading(&fabric, "node2", 1).unwrap().counters;
     assert_eq!((counters.get(XmitData), counters.get(SymbolErrors)), (None, Some(0)));
@@ -94,7 +96,10 @@ fn after_lids_are_swapped_no_port_is_given_anothers_counts() {
     assert!(rig.monitor().sweeper.take_sign_of_change().is_some());
     rig.rediscover();
     let fabric = rig.sweep();
-    assert_eq!(["node2", "node3"].map(|name| rig.total(&fabric, name, 1, SymbolErrors)), [Some(5), Some(900)]);
+    assert_eq!(
+        ["node2", "node3"].map(|name| rig.total(&fabric, name, 1, SymbolErrors)),
+        [Some(5), Some(900)]
+    );
 }
 
 #[test]

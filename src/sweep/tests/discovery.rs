@@ -67,7 +67,9 @@ fn reads_every_width_and_speed_though_only_port_0_claims_them() {
     let widths = [(1, Width::X1), (16, Width::X2), (2, Width::X4), (4, Width::X8), (8, Width::X12)];
     let cases = || (1..).zip(Speed::ALL.iter().zip(widths.iter().cycle()));
     let mut world = World::tree(1, 9, 0);
-    cases().for_each(|(n, (&speed, width))| world.on_link("leaf1", n, |jack| (jack.speed, jack.width_code) = (speed, width.0)));
+    cases().for_each(|(n, (&speed, width))| {
+        world.on_link("leaf1", n, |jack| (jack.speed, jack.width_code) = (speed, width.0))
+    });
     let mut rig = Rig::new(world);
     let fabric = rig.describe();
     for (n, (&speed, width)) in cases() {
@@ -102,14 +104,19 @@ fn a_vendor_attribute_goes_only_to_devices_known_to_have_it() {
     let mut rig = Rig::new(world);
     rig.lab.take_seen();
     rig.describe();
-    let asked: Vec<_> = rig.lab.take_seen().iter().filter(|mad| mad.attribute == 0xFF90).map(|mad| mad.device).collect();
+    let asked: Vec<_> =
+        rig.lab.take_seen().iter().filter(|mad| mad.attribute == 0xFF90).map(|mad| mad.device).collect();
     assert_eq!(asked, [rig.lab.world().index("leaf1")]);
 }
 
 #[test]
 fn without_a_subnet_manager_the_topology_is_whole_and_no_counter_is_asked_for() {
     let mut world = World::tree(2, 2, 1);
-    world.devices.iter_mut().flat_map(|device| &mut device.jacks).for_each(|jack| (jack.state, jack.lid) = (2, 0));
+    world
+        .devices
+        .iter_mut()
+        .flat_map(|device| &mut device.jacks)
+        .for_each(|jack| (jack.state, jack.lid) = (2, 0));
     world.device("node1").sm = None;
     let mut rig = Rig::new(world);
     let described = rig.describe();
@@ -126,9 +133,12 @@ fn lists_every_subnet_manager_and_a_hung_one_is_a_gap() {
     world.device("node4").sm = Some((2, 1, 5));
     let hung = world.index("node4");
     let mut rig = Rig::new(world);
-    rig.lab.tamper(move |seen, _| if (seen.device, seen.attribute) == (hung, 0x20) { Fate::Vanishes } else { Fate::Arrives });
+    rig.lab.tamper(move |seen, _| {
+        if (seen.device, seen.attribute) == (hung, 0x20) { Fate::Vanishes } else { Fate::Arrives }
+    });
     let fabric = rig.describe();
-    let managers: Vec<_> = fabric.subnet_managers.iter().map(|sm| (sm.state.unwrap(), sm.priority, sm.activity)).collect();
+    let managers: Vec<_> =
+        fabric.subnet_managers.iter().map(|sm| (sm.state.unwrap(), sm.priority, sm.activity)).collect();
     assert_eq!(managers, [(SmState::Standby, 7, 5), (SmState::Master, 15, 100)]);
     assert_eq!(Rig::gaps(&fabric), ["subnet_manager node4:1"]);
 }
@@ -162,7 +172,9 @@ fn a_switch_that_falls_silent_after_its_first_answer_is_asked_by_another_route()
     let (leaf, mut first_route) = (rig.lab.world().index("leaf2"), None);
     rig.lab.tamper(move |seen, reply| {
         let route = reply[129..133].to_vec();
-        let is_spoilt = seen.device == leaf && first_route.get_or_insert(route.clone()) == &route && seen.attribute != 0x11;
+        let is_spoilt = seen.device == leaf
+            && first_route.get_or_insert(route.clone()) == &route
+            && seen.attribute != 0x11;
         if is_spoilt { Fate::Lost } else { Fate::Arrives }
     });
     let fabric = rig.describe();
@@ -199,7 +211,12 @@ fn a_route_ends_at_63_hops() {
 #[test]
 fn uses_one_key_or_a_key_for_each_port() {
     let mut rig = Rig::new(World::tree(1, 2, 0));
-    rig.lab.world().devices.iter_mut().flat_map(|device| &mut device.jacks).for_each(|jack| jack.m_key = 0x5EC2E7);
+    rig.lab
+        .world()
+        .devices
+        .iter_mut()
+        .flat_map(|device| &mut device.jacks)
+        .for_each(|jack| jack.m_key = 0x5EC2E7);
     let refusal = open_subnets(&rig.context("state"), |_| {}).err().unwrap().message;
     assert!(refusal.contains("--m-key-file"), "{refusal}");
 
@@ -226,8 +243,10 @@ fn each_subnet_is_swept_once_even_with_the_same_lids() {
     (world.jack("other", 0).lid, world.jack("second", 1).lid) = (1, 2);
     world.adapters.extend([("mlx5_1".into(), world.index("node2")), ("mlx5_2".into(), adapter)]);
     let rig = Rig::new(world);
-    let fabrics = open_subnets(&rig.context("state"), |_| {}).unwrap().each(|_, monitor| monitor.sweep(&|_, _| true));
-    let summary: Vec<_> = fabrics.iter().map(|it| (it.name(), it.sources.len(), it.read_ports().count())).collect();
+    let fabrics =
+        open_subnets(&rig.context("state"), |_| {}).unwrap().each(|_, monitor| monitor.sweep(&|_, _| true));
+    let summary: Vec<_> =
+        fabrics.iter().map(|it| (it.name(), it.sources.len(), it.read_ports().count())).collect();
     assert_eq!(summary, [("mlx5_0:1", 2, 6), ("mlx5_2:1", 1, 2)]);
 }
 

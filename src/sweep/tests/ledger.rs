@@ -58,7 +58,10 @@ impl Model {
     fn take(&mut self, step: Step) -> Option<u64> {
         let total = matches!(step, Step::Read | Step::Reset).then(|| self.read());
         match step {
-            Step::Count(n) => (self.narrow, self.wide, self.truth) = ((self.narrow + n).min(MAX), self.wide + n, self.truth + n),
+            Step::Count(n) => {
+                (self.narrow, self.wide, self.truth) =
+                    ((self.narrow + n).min(MAX), self.wide + n, self.truth + n)
+            }
             Step::Clear => (self.narrow, self.wide) = (0, 0),
             Step::Reset if !self.is_wide => {
                 self.narrow = 0;

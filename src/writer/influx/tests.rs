@@ -26,10 +26,12 @@ fn serve(statuses: &'static [u16]) -> (InfluxConfig, mpsc::Receiver<(String, Vec
             let mut stream = BufReader::new(stream.unwrap());
             let lines = stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
             let head = lines.collect::<Vec<_>>().join("\n").to_lowercase();
-            let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap().parse().unwrap();
+            let length =
+                head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap().parse().unwrap();
             let body = BufReader::new(flate2::read::GzDecoder::new(stream.by_ref().take(length)));
             let points = body.lines().map(Result::unwrap).collect();
-            write!(stream.get_mut(), "HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: 0\r\n\r\n").unwrap();
+            write!(stream.get_mut(), "HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: 0\r\n\r\n")
+                .unwrap();
             sender.send((head, points)).unwrap();
         }
     });

@@ -1,0 +1,41 @@
+#![allow(dead_code, unused_imports, reason = "each benchmark uses a part")]
+
+#[path = "../../tests/lab/harness/mod.rs"]
+pub mod harness;
+
+use std::{
+    fs,
+    process::{Command, Stdio},
+    time::Instant,
+};
+
+/// 20 µs on the wire, and 250 µs for each request at an agent that serves one at a time.
+pub const STANDARD_MODEL: [(&str, &str); 2] = [("MADTAP_WIRE_US", "20"), ("MADTAP_SERVICE_US", "250")];
+
+/// The median, in seconds.
+pub fn time<T>(runs: usize, mut work: impl FnMut() -> T) -> f64 {
+    let once = |_| {
+        let start = Instant::now();
+        std::hint::black_box(work());
+        start.elapsed().as_secs_f64()
+    };
+    let mut times: Vec<_> = (0..runs).map(once).collect();
+    times.sort_by(f64::total_cmp);
+    times[runs / 2]
+}
+
+/// The median in seconds. Each run must end with one of `codes`.
+pub fn time_command(runs: usize, command: &mut Command, codes: &[i32]) -> f64 {
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    time(runs, || assert!(codes.contains(&command.status().unwrap().code().unwrap()), "{command:?}"))
+}
+
+/// A number from a file in /proc/PID, such as `VmHWM` (in KiB) from `status`.
+pub fn proc_value(pid: u32, file: &str, key: &str) -> f64 {
+    let text = fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap();
+    text.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().nth(1)?.parse().ok()).unwrap()
+}
+
+pub fn mib(pid: u32, key: &str) -> f64 {
+    proc_value(pid, "status", key) / 1024.0
+}

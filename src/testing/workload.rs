@@ -1,0 +1,59 @@
+//! The in-memory fabric as the benchmarks see it.
+
+use std::{net::SocketAddr, sync::Arc};
+
+use tokio::{runtime::Runtime, sync::watch};
+
+use super::{Rig, World};
+use crate::{
+    model::{Counter, Fabric},
+    web::{self, Feed, Site},
+    writer::Publisher,
+};
+
+/// ibmon with state, resetting at 80%, on a fat tree of three tiers.
+pub struct Workload {
+    rig: Rig,
+    publisher: Publisher,
+}
+
+impl Workload {
+    /// Each pod has `half * half` hosts, and six ports for each of them.
+    pub fn new(pods: u8, half: u8) -> Self {
+        Self {
+            rig: Rig::new(World::three_tiers(pods, half)).resetting_at(80),
+            publisher: Publisher::default(),
+        }
+    }
+
+    /// Moves every port's traffic counters, and fills one error counter.
+    pub fn add_traffic(&mut self) {
+        for jack in self.rig.lab.world().devices.iter_mut().flat_map(|device| &mut device.jacks) {
+            let traffic = [Counter::XmitData, Counter::RcvData, Counter::XmitPkts, Counter::RcvPkts];
+            traffic.into_iter().for_each(|counter| jack.count(counter, 12_345_678_901));
+        }
+        self.rig.count("leaf1", 1, Counter::SymbolErrors, 30_000);
+    }
+
+    /// Discovers again.
+    pub fn rediscover(&mut self) {
+        self.rig.rediscover();
+    }
+
+    /// Reads, stores, resets and publishes.
+    pub fn sweep(&mut self) -> Arc<Fabric> {
+        let fabric = Arc::new(self.rig.sweep());
+        self.publisher.publish(fabric.clone());
+        fabric
+    }
+
+    /// Serves HTTP on loopback until the runtime is dropped.
+    pub fn serve(&self) -> anyhow::Result<(Runtime, SocketAddr)> {
+        let feed = Feed { board: self.publisher.subscribe(), writers: Vec::new(), config: Arc::default() };
+        let (runtime, sites) = (Runtime::new()?, watch::Sender::new(Arc::new(Site::new(feed)?)));
+        let listener = runtime.block_on(web::bind(([127, 0, 0, 1], 0).into()))?;
+        let address = listener.local_addr()?;
+        runtime.spawn(async move { web::serve(listener, sites.subscribe()).await });
+        Ok((runtime, address))
+    }
+}
