@@ -21,6 +21,8 @@ as_root() {
   fi
 }
 
+have_package_lists() { apt-cache show opensm >/dev/null 2>&1 || as_root apt-get update -qq; }
+
 # Only for libraries and tools: a server's package would start it.
 install_packages() {
   local package missing=()

@@ -12,13 +12,16 @@ mod ffi;
 mod files;
 mod format;
 mod host;
+mod layout;
 mod library;
 mod mad;
 mod model;
 mod monitor;
 mod parse;
+mod report;
 mod store;
 mod sweep;
+mod sysfs;
 #[cfg(any(test, feature = "benchmarks"))]
 mod testing;
 mod web;

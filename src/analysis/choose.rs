@@ -62,9 +62,7 @@ fn find<'a>(topologies: &[(&str, &'a Topology)], word: &str) -> Result<Vec<Match
     let guid =
         Guid::from_hex(word).filter(|_| word.len() == 16 || word.to_ascii_lowercase().starts_with("0x"));
     let lid = word.parse().ok().and_then(Lid::new);
-    let owns_lid = |port: &Port| {
-        port.lid.zip(lid).is_some_and(|(base, lid)| lid >= base && lid.get() - base.get() < 1 << port.lmc)
-    };
+    let owns_lid = |port: &Port| lid.is_some_and(|lid| port.owns_lid(lid));
 
     let mut matches = search(&|node, port| guid.is_some() && (Some(node.guid) == guid || port.guid == guid));
     if matches.is_empty() {
@@ -96,14 +94,20 @@ fn find<'a>(topologies: &[(&str, &'a Topology)], word: &str) -> Result<Vec<Match
     Err(format!("\"{word}\" could be any of {} nodes; give a GUID: {}", matches.len(), listed.join(", ")))
 }
 
+/// The likeliest first.
+pub(crate) fn nearest_names<'a>(word: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let scored = names.map(|name| (strsim::normalized_damerau_levenshtein(word, name), name));
+    let mut near: Vec<_> = scored.filter(|entry| entry.0 >= 0.5).collect();
+    near.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    near.dedup();
+    near.into_iter().map(|entry| entry.1).collect()
+}
+
 fn not_found(topologies: &[(&str, &Topology)], word: &str) -> String {
     let names = topologies.iter().flat_map(|entry| entry.1.nodes());
     let names = names.map(|node| node.host_name().or(node.switch_name()).unwrap_or(&node.name));
-    let nearest = names
-        .map(|name| (strsim::normalized_damerau_levenshtein(word, name), name))
-        .max_by(|a, b| a.0.total_cmp(&b.0));
-    match nearest.filter(|nearest| nearest.0 >= 0.5) {
-        Some((_, name)) => format!("found no node \"{word}\"; did you mean \"{name}\"?"),
+    match nearest_names(word, names).first() {
+        Some(name) => format!("found no node \"{word}\"; did you mean \"{name}\"?"),
         None => format!("found no node \"{word}\"; `ibmon discover` lists them"),
     }
 }

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::anyhow;
-
 use super::{
     CommandResult, Failure, Outcome,
-    options::{CounterOptions, FabricOptions, GapOptions, GlobalOptions, context},
+    options::{CounterOptions, GapOptions, GlobalOptions},
     output::OutputOptions,
     progress::on_subnets,
+    source::{SourceOptions, choose},
 };
 use crate::{
-    analysis::choose_ports,
+    config::{Config, CounterScope},
     format::{Snapshot, csv, host_name, influx, prometheus, table},
     model::{Fabric, GapKind, PortId},
     monitor::{FaultLog, Subnets},
@@ -42,30 +41,36 @@ pub(super) struct Args {
     #[command(flatten)]
     counters: CounterOptions,
     #[command(flatten)]
-    fabric: FabricOptions,
+    source: SourceOptions,
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let mut config = global.load_config()?;
     // A glance at the counters must not clear them just because the daemon's config is installed.
-    if global.config.is_none() && args.fabric.state_dir.is_none() {
+    if global.config.is_none() && args.source.live.state_dir.is_none() {
         config.sweep.reset_threshold = Threshold::Off;
     }
-    args.fabric.apply(&mut config);
+    args.source.live.apply(&mut config);
     args.counters.apply(&mut config);
-    let context = context(config, args.fabric.state_dir.as_deref(), "ibmon counters")?;
+    if !args.nodes.is_empty() {
+        config.sweep.counters = CounterScope::All;
+    }
+    if let Some(saved) = args.source.saved(&config)? {
+        let chosen = choose(&saved.fabrics, &args.nodes)?;
+        let narrow = |(fabric, chosen)| if args.nodes.is_empty() { fabric } else { narrowed(fabric, chosen) };
+        let fabrics: Vec<_> = saved.fabrics.into_iter().zip(&chosen).map(narrow).collect();
+        if fabrics.iter().all(|fabric| fabric.readings.is_empty()) {
+            return Err(
+                anyhow::anyhow!("that file holds no counters; `ibmon counters --json` saves them").into()
+            );
+        }
+        write(args, &config, &saved.host, &fabrics)?;
+        return Ok(args.gaps.outcome(&fabrics));
+    }
+    let context = args.source.context(config, "ibmon counters")?;
     let (mut subnets, fabrics) = on_subnets(&context, |subnets| sweep(subnets, &args.nodes))?;
 
-    let (host, format) = (host_name(), args.output.format(args.format).unwrap_or(Format::Table));
-    let snapshot = Snapshot::new(&host, &fabrics);
-    args.output.write(|out| match format {
-        Format::Table => table::write_counters(&snapshot, args.output.colour(), out),
-        Format::Json => args.output.write_json(&snapshot, out),
-        Format::Csv => csv::write_counters(&snapshot, out),
-        Format::Prometheus => prometheus::write(&snapshot, &context.config.prometheus, None, out),
-        Format::Influx => influx::write(&snapshot, out),
-    })?;
-    args.output.warn_of_gaps(&fabrics, format == Format::Table);
+    write(args, &context.config, &host_name(), &fabrics)?;
 
     // Only now that the values have been written.
     for (monitor, fabric) in subnets.monitors.iter_mut().zip(&fabrics) {
@@ -79,13 +84,26 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     Ok(if lacks_state { Outcome::HasGaps } else { args.gaps.outcome(&fabrics) })
 }
 
+fn write(args: &Args, config: &Config, host: &str, fabrics: &[Fabric]) -> Result<(), Failure> {
+    let format = args.output.format(args.format).unwrap_or(Format::Table);
+    let snapshot = Snapshot::new(host, fabrics);
+    args.output.write(|out| match format {
+        Format::Table => table::write_counters(&snapshot, args.output.colour(), out),
+        Format::Json => args.output.write_json(&snapshot, out),
+        Format::Csv => csv::write_counters(&snapshot, out),
+        Format::Prometheus => prometheus::write(&snapshot, &config.prometheus, None, out),
+        Format::Influx => influx::write(&snapshot, out),
+    })?;
+    args.output.warn_of_gaps(fabrics, format == Format::Table);
+
+    Ok(())
+}
+
 fn sweep(subnets: &mut Subnets, nodes: &[String]) -> Result<Vec<Fabric>, Failure> {
     if nodes.is_empty() {
         return Ok(subnets.each(|_, monitor| monitor.sweep(&|_, _| true)));
     }
-    let topologies: Vec<_> =
-        subnets.monitors.iter().map(|monitor| (monitor.name(), &**monitor.sweeper.topology())).collect();
-    let chosen = choose_ports(&topologies, nodes).map_err(|message| Failure::Usage(anyhow!(message)))?;
+    let chosen = choose(&subnets.outlines(), nodes)?;
     Ok(subnets.each(|index, monitor| {
         let fabric = monitor.sweep(&|node, port| chosen[index].contains(&node.port_id(port)))?;
         Ok(narrowed(fabric, &chosen[index]))

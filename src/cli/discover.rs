@@ -2,18 +2,21 @@
 
 use super::{
     CommandResult,
-    options::{FabricOptions, GapOptions, GlobalOptions, context},
+    options::{GapOptions, GlobalOptions},
     output::OutputOptions,
-    progress::on_subnets,
+    source::SourceOptions,
 };
-use crate::format::{Snapshot, csv, forcegraph, host_name, table};
+use crate::format::{Snapshot, csv, forcegraph, ibnetdiscover, slurm, table};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
     Table,
     Json,
     Csv,
+    Ibnetdiscover,
+    Ports,
     Forcegraph,
+    Slurm,
 }
 
 #[derive(Debug, clap::Args)]
@@ -26,23 +29,22 @@ pub(super) struct Args {
     #[command(flatten)]
     gaps: GapOptions,
     #[command(flatten)]
-    fabric: FabricOptions,
+    source: SourceOptions,
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let mut config = global.load_config()?;
-    args.fabric.apply(&mut config);
-    let context = context(config, args.fabric.state_dir.as_deref(), "ibmon discover")?;
-    let (_, fabrics) = on_subnets(&context, |subnets| Ok(subnets.each(|_, monitor| monitor.describe())))?;
-
-    let (host, format) = (host_name(), args.output.format(args.format).unwrap_or(Format::Table));
-    let snapshot = Snapshot::new(&host, &fabrics);
+    let seen = args.source.look(args.source.config(global)?, "ibmon discover")?;
+    let format = args.output.format(args.format).unwrap_or(Format::Table);
+    let snapshot = Snapshot::new(&seen.host, &seen.fabrics);
     args.output.write(|out| match format {
         Format::Table => table::write_links(&snapshot, args.output.colour(), out),
         Format::Json => args.output.write_json(&snapshot, out),
         Format::Csv => csv::write_links(&snapshot, out),
+        Format::Ibnetdiscover => ibnetdiscover::write_dump(&snapshot, out),
+        Format::Ports => ibnetdiscover::write_listing(&snapshot, out),
         Format::Forcegraph => forcegraph::write(&snapshot.fabrics, out),
+        Format::Slurm => slurm::write(&snapshot, out),
     })?;
-    args.output.warn_of_gaps(&fabrics, format == Format::Table);
-    Ok(args.gaps.outcome(&fabrics))
+    args.output.warn_of_gaps(&seen.fabrics, format == Format::Table);
+    Ok(args.gaps.outcome(&seen.fabrics))
 }

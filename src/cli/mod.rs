@@ -3,11 +3,21 @@
 mod config;
 mod counters;
 mod daemon;
+mod diff;
 mod discover;
+mod graphviz;
 mod logging;
+mod map;
+mod names;
 mod options;
 mod output;
+mod ports;
 mod progress;
+mod report;
+mod sm;
+mod source;
+mod trace;
+mod zabbix;
 
 use std::{
     io::{self, Write},
@@ -38,6 +48,22 @@ enum Command {
     Counters(counters::Args),
     /// Sweep for ever, feed the writers and serve HTTP
     Daemon(daemon::Args),
+    /// Draw the fabric
+    Map(map::Args),
+    /// Show what changed between two saved fabrics, or since one, or from a cabling plan
+    Diff(diff::Args),
+    /// Follow the route between two nodes, both ways
+    Trace(trace::Args),
+    /// List the subnet managers
+    Sm(sm::Args),
+    /// Write, extend or lint a node name map
+    Names(names::Args),
+    /// Show this host's adapters, from sysfs
+    Ports(ports::Args),
+    /// Answer the Zabbix agent
+    Zabbix(zabbix::Args),
+    /// Write a support bundle from every port
+    Report(report::Args),
     /// Check a config file, or print the default one
     #[command(subcommand)]
     Config(config::Command),
@@ -50,8 +76,10 @@ enum Command {
 /// How a command ends when it has a result.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Outcome {
-    Complete = 0,
-    HasGaps = 3,
+    Complete,
+    HasGaps,
+    /// For a command with exit codes of its own.
+    Code(u8),
 }
 
 /// How a command ends when it has none.
@@ -80,6 +108,14 @@ pub(crate) fn main(writers: Vec<Box<dyn Writer>>) -> ExitCode {
         Command::Discover(args) => discover::run(&global, &args),
         Command::Counters(args) => counters::run(&global, &args),
         Command::Daemon(args) => daemon::run(&global, &args, writers),
+        Command::Map(args) => map::run(&global, &args),
+        Command::Diff(args) => diff::run(&global, &args),
+        Command::Trace(args) => trace::run(&global, &args),
+        Command::Sm(args) => sm::run(&global, &args),
+        Command::Names(args) => names::run(&global, &args),
+        Command::Ports(args) => ports::run(&global, &args),
+        Command::Zabbix(args) => zabbix::run(&global, &args),
+        Command::Report(args) => report::run(&global, &args),
         Command::Config(command) => config::run(&global, &command),
         Command::Completions { shell } => print(&|out| {
             // The generator panics on a closed pipe.
@@ -90,8 +126,9 @@ pub(crate) fn main(writers: Vec<Box<dyn Writer>>) -> ExitCode {
         Command::Man => print(&|out| write_manual(out)),
     };
     let (error, code) = match result {
-        Ok(outcome) => return ExitCode::from(outcome as u8),
-        Err(Failure::ClosedPipe) => return ExitCode::SUCCESS,
+        Ok(Outcome::Complete) | Err(Failure::ClosedPipe) => return ExitCode::SUCCESS,
+        Ok(Outcome::HasGaps) => return ExitCode::from(3),
+        Ok(Outcome::Code(code)) => return ExitCode::from(code),
         Err(Failure::Failed(error)) => (error, 1),
         Err(Failure::Usage(error)) => (error, 2),
     };

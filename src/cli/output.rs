@@ -25,12 +25,53 @@ pub(super) struct OutputOptions {
     output: Option<PathBuf>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum TableOrJson {
+    Table,
+    Json,
+}
+
+/// For a command with just the two formats.
+#[derive(Debug, clap::Args)]
+pub(super) struct PlainOutput {
+    /// [default: by the extension of --output, else table]
+    #[arg(long, help_heading = "Output")]
+    format: Option<TableOrJson>,
+    #[command(flatten)]
+    pub options: OutputOptions,
+}
+
+impl PlainOutput {
+    pub fn is_json(&self) -> bool {
+        self.options.format(self.format) == Some(TableOrJson::Json)
+    }
+
+    pub fn write(
+        &self,
+        value: &impl serde::Serialize,
+        table: impl FnOnce(Colour, &mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Failure> {
+        if self.is_json() {
+            self.options.write_value(value)
+        } else {
+            self.options.write(|out| table(self.options.colour(), out))
+        }
+    }
+}
+
 fn expand(pattern: &str) -> Result<PathBuf, String> {
+    if pattern.ends_with(".json.gz") {
+        return Err("ibmon does not compress this; use --json and pipe it to gzip".to_owned());
+    }
     let path = jiff::fmt::strtime::format(pattern, &jiff::ZonedDateTime::now());
     path.map(PathBuf::from).map_err(|error| format!("{error}; write %% for a percent sign"))
 }
 
 impl OutputOptions {
+    pub fn or_file(&self, default: PathBuf) -> Self {
+        Self { json: self.json, output: self.output.clone().or(Some(default)) }
+    }
+
     pub fn file(&self) -> Option<&PathBuf> {
         self.output
             .as_ref()
@@ -43,7 +84,12 @@ impl OutputOptions {
         let name = if self.json {
             Some("json")
         } else {
-            extension.map(|extension| if extension == "prom" { "prometheus" } else { extension })
+            extension.map(|extension| match extension {
+                "prom" => "prometheus",
+                "gv" => "dot",
+                "topo" => "ibnetdiscover",
+                _ => extension,
+            })
         };
         flag.or_else(|| F::from_str(name?, true).ok())
     }
@@ -56,6 +102,18 @@ impl OutputOptions {
         Colour(
             self.is_terminal() && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
         )
+    }
+
+    /// For a result other than a snapshot.
+    pub fn write_value(&self, value: &impl serde::Serialize) -> Result<(), Failure> {
+        self.write(|out| {
+            if self.is_terminal() {
+                serde_json::to_writer_pretty(&mut *out, value)?
+            } else {
+                serde_json::to_writer(&mut *out, value)?
+            }
+            writeln!(out)
+        })
     }
 
     pub fn write_json(&self, snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> {

@@ -45,7 +45,8 @@ struct Target {
     username: Option<String>,
     password: Option<String>,
     retention_policy: Option<String>,
-    timeout: Option<Interval>,
+    /// Zero means none to FabricMon, and the default here.
+    timeout: Option<Spanned<String>>,
 }
 
 fn problem_at<T>(place: &Spanned<T>, message: &str) -> Problem {
@@ -54,7 +55,7 @@ fn problem_at<T>(place: &Spanned<T>, message: &str) -> Problem {
 
 pub(super) fn parse(text: &str) -> Result<Config, Problem> {
     let file: Option<File> = serde_saphyr::from_str(text).map_err(|error| {
-        let message = error.without_snippet().to_string();
+        let message = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
         let cause = message.split_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
         Problem::new(error.location().map_or(1, |place| place.line() as usize), cause)
     })?;
@@ -79,6 +80,10 @@ pub(super) fn parse(text: &str) -> Result<Config, Problem> {
     }
     for Spanned { value: target, .. } in file.influxdb.unwrap_or_default() {
         let default = InfluxConfig::default();
+        let timeout = target.timeout.filter(|text| !["0", "0s"].contains(&text.value.as_str()));
+        let timeout = timeout
+            .map(|text| text.value.parse().map_err(|hint: String| problem_at(&text, &hint)))
+            .transpose()?;
         let given = |text: Option<String>| text.filter(|text| !text.is_empty());
         config.influxdb.push(InfluxConfig {
             url: Some(target.url),
@@ -87,7 +92,7 @@ pub(super) fn parse(text: &str) -> Result<Config, Problem> {
             retention_policy: given(target.retention_policy),
             username: given(target.username),
             password: target.password.map(Secret::new),
-            timeout: target.timeout.unwrap_or(default.timeout),
+            timeout: timeout.unwrap_or(default.timeout),
             ..default
         });
     }

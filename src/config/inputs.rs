@@ -14,7 +14,7 @@ use crate::{
 
 const DEFAULT_NAME_MAPS: [&str; 2] = ["/etc/rdma/ib-node-name-map", "/etc/opensm/ib-node-name-map"];
 /// A full subnet's name map or key file takes under 10 MiB.
-const TABLE_LIMIT_MIB: u64 = 64;
+pub(crate) const TABLE_LIMIT_MIB: u64 = 64;
 
 /// What sweeping needs. Each is read again when its files change.
 pub(crate) struct Inputs {
@@ -28,6 +28,14 @@ impl Inputs {
         let key_files =
             [&mad.m_key_file, &mad.guid2mkey, &mad.neighbors].into_iter().flatten().cloned().collect();
         Ok(Self { names: Self::name_map(config)?, keys: Watched::new(key_files, move || load_keys(&mad))? })
+    }
+
+    /// The file that the names come from, if there is one.
+    pub fn name_map_file(config: &Config) -> Option<PathBuf> {
+        config
+            .node_name_map
+            .clone()
+            .or_else(|| DEFAULT_NAME_MAPS.map(PathBuf::from).into_iter().find(|path| path.exists()))
     }
 
     pub fn name_map(config: &Config) -> Result<Watched<NameMap>> {

@@ -86,6 +86,12 @@ fn documented_keys() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 /// Turns serde's "unknown field `a`, expected one of `b`, `c`" into advice.
 fn suggest(message: &str) -> String {
+    // serde would quote the value.
+    if let Some((_, expected)) =
+        message.rsplit_once(", expected ").filter(|_| message.starts_with("invalid "))
+    {
+        return format!("expected {expected}");
+    }
     let kind = [("unknown field ", "key"), ("unknown variant ", "value")]
         .into_iter()
         .find(|(start, _)| message.starts_with(start));

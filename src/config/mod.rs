@@ -10,7 +10,7 @@ mod values;
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
-pub(crate) use inputs::{Inputs, read_secret};
+pub(crate) use inputs::{Inputs, TABLE_LIMIT_MIB, read_secret};
 pub(crate) use load::{DEFAULT_FILE, DEFAULT_TEXT, load};
 pub(crate) use outputs::{HttpConfig, InfluxConfig, Listen, SnapshotsConfig};
 use serde::Deserialize;

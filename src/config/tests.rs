@@ -44,6 +44,7 @@ fn no_error_repeats_a_secret() {
         "[[influxdb]]\npassword = \"hunter2\"",
         "[[influxdb]]\nurl = \"http://a:hunter2@b\"",
         "[http]\ntoken = hunter2",
+        "influxdb = ['hunter2']",
     ] {
         assert!(!error(text).contains("hunter2"));
     }

@@ -5,7 +5,7 @@ use std::{fmt, marker::PhantomData, ops::RangeInclusive, str::FromStr, time::Dur
 use serde::{Deserialize, Deserializer, de};
 
 use super::{Listen, outputs::ServerUrl};
-use crate::{host::PortPattern, model::printable, sweep::Threshold};
+use crate::{host::PortPattern, model::printable, parse::c_integer, sweep::Threshold};
 
 struct Parser<T>(PhantomData<T>);
 
@@ -63,7 +63,9 @@ impl<const MIN: u32, const MAX: u32> FromStr for Bounded<MIN, MAX> {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let number = text.trim().parse().ok().filter(|number| (MIN..=MAX).contains(number));
+        let number = c_integer(text.trim())
+            .and_then(|number| number.try_into().ok())
+            .filter(|number| (MIN..=MAX).contains(number));
         number.map(Self).ok_or_else(|| format!("give a whole number from {MIN} to {MAX}"))
     }
 }

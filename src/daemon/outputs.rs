@@ -12,8 +12,8 @@ use crate::{
     config::{Config, InfluxConfig, SnapshotsConfig},
     web::{self, Feed, Site},
     writer::{
-        ArchiveWriter, ForcegraphWriter, InfluxWriter, LatestWriter, Publisher, RunningWriter, Writer,
-        WriterHealth,
+        ArchiveWriter, Buffer, ForcegraphWriter, InfluxWriter, LatestWriter, Publisher, RunningWriter,
+        Writer, WriterHealth,
     },
 };
 
@@ -44,12 +44,20 @@ fn recipes(config: &Config) -> Vec<Recipe> {
         .collect()
 }
 
+/// Whether the points that wait for one InfluxDB target are meant for the other.
+fn is_correction(old: &Option<Recipe>, new: &Option<Recipe>) -> bool {
+    let (Some(Recipe::Influx(old)), Some(Recipe::Influx(new))) = (old, new) else { return false };
+    old.schema == new.schema
+        && (old.url == new.url || (&old.database, &old.bucket) == (&new.database, &new.bucket))
+}
+
 /// A writer that has been made but not started.
 struct Prepared {
     /// `None` for a writer that the program supplied.
     recipe: Option<Recipe>,
     writer: Box<dyn Writer>,
     health: Arc<WriterHealth>,
+    buffer: Option<Arc<Buffer>>,
 }
 
 /// `taken` gains the new writer's name, which labels its series and so must be unique.
@@ -71,14 +79,16 @@ fn prepare(recipe: Recipe, taken: &mut Vec<Arc<WriterHealth>>) -> Result<Prepare
         Recipe::Forcegraph(directory) => Box::new(ForcegraphWriter { directory }),
         Recipe::Influx(target) => {
             let health = new_health(InfluxWriter::name_of(&target), taken);
+            let writer = InfluxWriter::new(&target, health.clone())?;
             return Ok(Prepared {
                 recipe: Some(recipe),
-                writer: Box::new(InfluxWriter::new(&target, health.clone())?),
+                buffer: Some(writer.buffer.clone()),
+                writer: Box::new(writer),
                 health,
             });
         }
     };
-    Ok(Prepared { recipe: Some(recipe), health: new_health(writer.name(), taken), writer })
+    Ok(Prepared { recipe: Some(recipe), health: new_health(writer.name(), taken), writer, buffer: None })
 }
 
 /// Reads every file that the outputs need, and starts nothing.
@@ -116,7 +126,7 @@ struct Plan {
 
 pub(super) struct Outputs {
     publisher: Publisher,
-    writers: Vec<(Option<Recipe>, RunningWriter)>,
+    writers: Vec<(Option<Recipe>, RunningWriter, Option<Arc<Buffer>>)>,
     finishing: JoinSet<()>,
     server: Option<Server>,
 }
@@ -137,24 +147,25 @@ impl Outputs {
                 recipe: None,
                 health: new_health(writer.name(), &mut taken),
                 writer,
+                buffer: None,
             })?;
         }
         outputs.reconfigure(config).await?;
         Ok(outputs)
     }
 
-    fn launch(&mut self, Prepared { recipe, writer, health }: Prepared) -> Result<()> {
-        let is_synchronous = !matches!(recipe, Some(Recipe::Influx(_)));
+    fn launch(&mut self, Prepared { recipe, writer, health, buffer }: Prepared) -> Result<()> {
         self.writers.push((
             recipe,
-            RunningWriter::start(writer, health, is_synchronous, self.publisher.subscribe())?,
+            RunningWriter::start(writer, health, buffer.is_none(), self.publisher.subscribe())?,
+            buffer,
         ));
         Ok(())
     }
 
     fn plan(&self, config: &Arc<Config>) -> Result<Plan> {
         let (mut wanted, mut taken, mut keeps) = (recipes(config), Vec::new(), Vec::new());
-        for (recipe, running) in &self.writers {
+        for (recipe, running, _) in &self.writers {
             let is_kept = recipe
                 .as_ref()
                 .is_none_or(|recipe| wanted.extract_if(.., |other| other == recipe).next().is_some());
@@ -180,7 +191,15 @@ impl Outputs {
         self.serve(config.http.listen.0, Arc::new(site)).await?;
         while self.finishing.try_join_next().is_some() {}
         for (entry, is_kept) in std::mem::take(&mut self.writers).into_iter().zip(keeps) {
-            if is_kept { self.writers.push(entry) } else { drop(self.finishing.spawn(entry.1.stop())) }
+            if is_kept {
+                self.writers.push(entry);
+                continue;
+            }
+            let heir = additions.iter().find(|addition| is_correction(&entry.0, &addition.recipe));
+            if let Some((buffer, heir)) = entry.2.zip(heir.and_then(|heir| heir.buffer.clone())) {
+                buffer.bequeath_to(heir);
+            }
+            self.finishing.spawn(entry.1.stop());
         }
         additions.into_iter().try_for_each(|prepared| self.launch(prepared))
     }
@@ -209,7 +228,7 @@ impl Outputs {
     }
 
     pub async fn stop(mut self) {
-        self.writers.into_iter().for_each(|(_, writer)| drop(self.finishing.spawn(writer.stop())));
+        self.writers.into_iter().for_each(|(_, writer, _)| drop(self.finishing.spawn(writer.stop())));
         if tokio::time::timeout(DRAIN_TIMEOUT, self.finishing.join_all()).await.is_err() {
             tracing::warn!("a writer did not finish in time, so its last snapshots may be missing");
         }

@@ -4,6 +4,6 @@ mod read;
 mod watched;
 mod write;
 
-pub(crate) use read::read_text;
+pub(crate) use read::{read_saved, read_text};
 pub(crate) use watched::Watched;
 pub(crate) use write::write_atomically;

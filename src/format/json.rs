@@ -4,8 +4,11 @@ use std::io::{self, Write};
 
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
+use serde_json::{Value, json};
+
 use super::{Snapshot, Time, by_node};
-use crate::model::{Counts, Fabric, LinkModes, PortId, PortReading, Rate, Rates, SubnetManager};
+use crate::model::{Counts, End, Fabric, Link, LinkModes, PortId, PortReading, Rate, Rates, SubnetManager};
+use crate::sweep::Path;
 
 const SCHEMA: u32 = 1;
 
@@ -20,6 +23,23 @@ pub(crate) fn write(snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> 
 pub(crate) fn write_pretty(snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *out, &Json(snapshot))?;
     writeln!(out)
+}
+
+/// The result of `ibmon sm`: a snapshot's fabrics without their nodes.
+pub(crate) fn managers(fabrics: &[Fabric]) -> Value {
+    let fabric = |fabric: &Fabric| {
+        let managers = List(fabric.subnet_managers.iter().map(|manager| Json((fabric, manager))));
+        json!({"name": fabric.name, "complete": fabric.is_complete(), "gaps": fabric.gaps, "subnet_managers": managers})
+    };
+    json!({"schema": SCHEMA, "fabrics": List(fabrics.iter().map(fabric))})
+}
+
+pub(crate) fn routes(fabric: &Fabric, routes: &[([End; 2], &Path)], is_from_tables: bool) -> Value {
+    let (routes, basis) = (
+        routes.iter().map(|route| Json((fabric, route))),
+        if is_from_tables { "forwarding_tables" } else { "cabling" },
+    );
+    json!({"schema": SCHEMA, "fabric": fabric.name, "basis": basis, "gaps": fabric.gaps, "routes": List(routes)})
 }
 
 struct Json<T>(T);
@@ -67,15 +87,17 @@ object!(&Fabric, |fabric| {
     "name": fabric.name,
     "sources": fabric.sources,
     "time" ? fabric.time.map(Time),
+    "discovered" ? fabric.discovered.map(Time),
     "complete": fabric.is_complete(),
     "gaps": fabric.gaps,
     "faults" ? unless_empty(fabric.faults.iter()),
-    "subnet_managers": List(fabric.subnet_managers.iter().map(Json)),
+    "subnet_managers": List(fabric.subnet_managers.iter().map(|manager| Json((*fabric, manager)))),
     "nodes": List(by_node(fabric).map(|ports| Json((*fabric, ports[0], ports)))),
 });
 
-object!(&SubnetManager, |manager| {
+object!((&Fabric, &SubnetManager), |(fabric, manager)| {
     "guid": manager.guid,
+    "name" ? fabric.topology.node(manager.guid).map(|node| &node.name),
     "port_guid" ? manager.port_guid,
     "lid" ? manager.lid,
     "state" ? manager.state,
@@ -85,6 +107,7 @@ object!(&SubnetManager, |manager| {
 
 object!((&Fabric, PortReading<'_>, Vec<PortReading<'_>>), |(fabric, PortReading { node, .. }, ports)| {
     "guid": node.guid,
+    "guid_is_port" ? node.guid_is_port.then_some(true),
     "type": node.kind,
     "name": node.name,
     "description" ? node.description,
@@ -115,6 +138,23 @@ object!((&Fabric, PortReading<'_>), |(fabric, PortReading { port, reading, .. })
     "saturated" ? reading.and_then(|reading| unless_empty(reading.saturated.iter())),
     "totals" ? reading.and_then(|reading| reading.totals()).map(Json),
     "rates" ? reading.and_then(|reading| reading.rates.as_deref()).map(Json),
+});
+
+object!((&Fabric, &([End; 2], &Path)), |(fabric, ([from, to], path))| {
+    "from": from,
+    "to": to,
+    "ending": path.ending,
+    "error" ? path.error,
+    "hops": List(path.links(&fabric.topology).map(|link| Json((*fabric, link)))),
+});
+
+object!((&Fabric, Link<'_>), |(fabric, [near, far])| {
+    "from": End::port(*near),
+    "to": End::port(*far),
+    "width" ? near.1.width,
+    "speed" ? near.1.speed,
+    "from_counters" ? fabric.reading(near.0.port_id(near.1)).map(|reading| Json(&reading.counters)),
+    "to_counters" ? fabric.reading(far.0.port_id(far.1)).map(|reading| Json(&reading.counters)),
 });
 
 object!((PortId, Option<&str>), |(id, name)| { "guid": id.guid, "port": id.port, "name" ? name });

@@ -2,9 +2,12 @@
 
 pub(crate) mod csv;
 pub(crate) mod forcegraph;
+pub(crate) mod ibnetdiscover;
 pub(crate) mod influx;
 pub(crate) mod json;
+pub(crate) mod map;
 pub(crate) mod prometheus;
+pub(crate) mod slurm;
 pub(crate) mod table;
 
 use std::time::SystemTime;

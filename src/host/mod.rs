@@ -3,8 +3,8 @@
 mod select;
 mod umad;
 
-pub(crate) use select::{Inventory, LocalPort, PortFilter, PortPattern, inventory};
-pub(crate) use umad::{UmadHost, uptime};
+pub(crate) use select::{Inventory, LocalPort, NO_ADAPTER, PortFilter, PortPattern, inventory};
+pub(crate) use umad::{NO_MODULE, UmadHost, uptime};
 
 use crate::engine::Transport;
 pub(crate) use crate::ffi::{Device, DevicePort};

@@ -5,6 +5,9 @@ use std::{fmt, str::FromStr};
 use super::{Adapter, DevicePort};
 use crate::model::{Guid, PhysState, PortId, Source};
 
+pub(crate) const NO_ADAPTER: &str =
+    "this host has no InfiniBand adapter; if one is fitted, load its driver (such as mlx5_ib)";
+
 /// CapabilityMask's IsSMdisabled, which rdma-core takes to mean "cannot send SMPs".
 const NO_SMI: u32 = 0x400;
 
@@ -65,7 +68,7 @@ impl PortFilter {
         (self.include.is_empty() || self.include.iter().any(is_named)) && !self.exclude.iter().any(is_named)
     }
 
-    fn admits_device(&self, name: &str) -> bool {
+    pub fn admits_device(&self, name: &str) -> bool {
         (self.include.is_empty() || self.include.iter().any(|pattern| pattern.matches_device(name)))
             && !self.exclude.iter().any(|pattern| pattern.port.is_none() && pattern.matches_device(name))
     }
@@ -107,7 +110,7 @@ impl Inventory {
 
     pub fn why_nothing_is_usable(&self, filter: &PortFilter) -> String {
         if self.all_names.is_empty() {
-            return "this host has no InfiniBand adapter; if one is fitted, load its driver (such as mlx5_ib)".into();
+            return NO_ADAPTER.into();
         }
         if !self.is_mismatch() {
             let reasons: Vec<_> =

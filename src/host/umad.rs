@@ -60,7 +60,7 @@ impl Host for UmadHost {
     }
 }
 
-const NO_MODULE: &str = "the ib_umad kernel module is not loaded; run `modprobe ib_umad`";
+pub(crate) const NO_MODULE: &str = "the ib_umad kernel module is not loaded; run `modprobe ib_umad`";
 
 fn explain_open(error: io::Error) -> String {
     match error.raw_os_error() {

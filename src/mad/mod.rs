@@ -12,7 +12,7 @@ pub(crate) use pma::{PmaCapabilities, PmaQuery, Redirect, ResetMask, read_extend
 pub(crate) use port_info::{Fdr10, PortInfo};
 pub(crate) use request::{CLASS_DIRECTED_SMP, CLASS_PMA, Destination, Request, Status, transaction_id};
 pub(crate) use route::Route;
-pub(crate) use smp::{NodeInfo, SmInfo, SmpQuery, SwitchInfo, node_description};
+pub(crate) use smp::{NodeInfo, SmInfo, SmpQuery, SwitchInfo, forwarding_port, node_description};
 
 pub(crate) use crate::ffi::{MAD_SIZE, Packet};
 

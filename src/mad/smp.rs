@@ -3,7 +3,7 @@
 use super::Packet;
 use crate::{
     ffi::fields::*,
-    model::{Guid, NodeKind, SmState, printable},
+    model::{Guid, Lid, NodeKind, SmState, printable},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,6 +17,8 @@ pub(crate) enum SmpQuery {
         extended_speeds: bool,
     },
     SmInfo,
+    /// The block of the linear forwarding table that holds this LID.
+    Forwarding(Lid),
     /// Mellanox's ExtendedPortInfo. Its id means something else to other vendors.
     Fdr10 {
         port: u8,
@@ -34,6 +36,7 @@ impl SmpQuery {
             Self::NodeInfo => 0x11,
             Self::SwitchInfo => 0x12,
             Self::PortInfo { .. } => 0x15,
+            Self::Forwarding(_) => 0x19,
             Self::SmInfo => 0x20,
             Self::Fdr10 { .. } => 0xFF90,
         }
@@ -43,9 +46,15 @@ impl SmpQuery {
         match self {
             Self::PortInfo { port, extended_speeds } => u32::from(port) | u32::from(extended_speeds) << 31,
             Self::Fdr10 { port } => port.into(),
+            Self::Forwarding(lid) => (lid.get() / 64).into(),
             _ => 0,
         }
     }
+}
+
+/// The port that a switch forwards `lid` to, if it has a route. Port 0 is the switch itself.
+pub(crate) fn forwarding_port(reply: &Packet, lid: Lid) -> Option<u8> {
+    Some(reply.data()[usize::from(lid.get() % 64)]).filter(|&port| port != 0xFF)
 }
 
 pub(crate) fn node_description(reply: &Packet) -> String {
@@ -115,11 +124,16 @@ impl NodeInfo {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct SwitchInfo {
     pub enhanced_port0: bool,
+    /// Entries above it are not in force.
+    pub top_lid: u16,
 }
 
 impl SwitchInfo {
     pub fn decode(reply: &Packet) -> Self {
-        Self { enhanced_port0: reply.get(IB_SW_ENHANCED_PORT0_F) == 1 }
+        Self {
+            enhanced_port0: reply.get(IB_SW_ENHANCED_PORT0_F) == 1,
+            top_lid: reply.get(IB_SW_LINEAR_FDB_TOP_F) as u16,
+        }
     }
 }
 

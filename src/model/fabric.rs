@@ -133,6 +133,8 @@ pub struct Fabric {
     pub(crate) sources: Vec<Source>,
     /// Unknown for a saved fabric whose format has no time.
     pub(crate) time: Option<SystemTime>,
+    /// When the topology was last walked.
+    pub(crate) discovered: Option<SystemTime>,
     pub(crate) topology: Arc<Topology>,
     pub(crate) subnet_managers: Vec<SubnetManager>,
     /// Sorted.
@@ -152,6 +154,7 @@ impl Fabric {
             name,
             sources: Vec::new(),
             time: None,
+            discovered: None,
             topology,
             subnet_managers: Vec::new(),
             gaps: Vec::new(),
@@ -226,6 +229,24 @@ impl Fabric {
             (subject, error.as_str())
         });
         groups.collect()
+    }
+
+    pub(crate) fn gaps_of(&self, guid: Guid) -> &[Gap] {
+        let rest = &self.gaps[self.gaps.partition_point(|gap| gap.guid < guid)..];
+        &rest[..rest.partition_point(|gap| gap.guid == guid)]
+    }
+
+    /// Whether a gap leaves open what, if anything, that port is cabled to.
+    pub(crate) fn hides_peer_of(&self, id: PortId) -> bool {
+        let is_here = |gap: &Gap| gap.port.is_none_or(|port| port == id.port);
+        let mut gaps = self.gaps_of(id.guid).iter();
+        gaps.any(|gap| is_here(gap) && matches!(gap.what, GapKind::Peer | GapKind::Port | GapKind::Node))
+    }
+
+    pub(crate) fn set_gaps(&mut self, mut gaps: Vec<Gap>) {
+        gaps.sort();
+        gaps.dedup_by_key(|gap| (gap.guid, gap.port, gap.what));
+        self.gaps = gaps;
     }
 
     /// Whether there are no gaps.

@@ -84,6 +84,25 @@ impl Speed {
     }
 }
 
+/// It prints as `4X HDR`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct LinkRate {
+    pub width: Width,
+    pub speed: Speed,
+}
+
+impl LinkRate {
+    pub fn bps(self) -> u64 {
+        self.speed.data_rate_bps(self.width)
+    }
+}
+
+impl std::fmt::Display for LinkRate {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.width, self.speed)
+    }
+}
+
 /// The widths and speeds that a port supports, or has enabled.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct LinkModes {
@@ -107,6 +126,12 @@ impl LinkModes {
     /// Slowest first.
     pub fn speeds(self) -> impl Iterator<Item = Speed> + Clone {
         Speed::ALL.iter().copied().filter(move |&speed| self.speeds >> speed as u8 & 1 == 1)
+    }
+
+    /// The best that two ends have in common.
+    pub fn best_with(self, other: Self) -> Option<LinkRate> {
+        let common = Self { widths: self.widths & other.widths, speeds: self.speeds & other.speeds };
+        Some(LinkRate { width: common.widths().last()?, speed: common.speeds().last()? })
     }
 
     pub fn with_speed(self, speed: Speed) -> Self {

@@ -1,6 +1,7 @@
 //! What a fabric is: nodes, ports, links, counters, and what could not be read.
 
 mod counter;
+mod end;
 mod fabric;
 mod id;
 mod link;
@@ -12,12 +13,13 @@ mod topology;
 
 pub use counter::Counter;
 pub(crate) use counter::{Capability, CounterGroup, CounterSet};
+pub(crate) use end::End;
 pub(crate) use fabric::Effort;
 pub use fabric::{Fabric, Gap, GapKind, PortReading, SmState, Source, SubnetManager};
 pub use id::{Guid, Lid, PortId};
-pub(crate) use link::LinkModes;
+pub(crate) use link::{LinkModes, LinkRate};
 pub use link::{PhysState, PortState, Speed, Width};
-pub(crate) use node::{LastRemote, is_factory_name};
+pub(crate) use node::{LastRemote, Link, is_factory_name, link_rate};
 pub use node::{Node, NodeKind, Port};
 pub use reading::{Counts, Reading};
 pub(crate) use reading::{Rate, Rates};
@@ -38,6 +40,12 @@ macro_rules! spelt_enum {
         impl $name {
             #[allow(dead_code, reason = "not every enum is iterated")]
             pub(crate) const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// In any letter case.
+            #[allow(dead_code, reason = "not every enum is parsed")]
+            pub(crate) fn from_spelling(text: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|value| value.as_str().eq_ignore_ascii_case(text))
+            }
 
             /// Its spelling in ibmon's output.
             $vis const fn as_str(self) -> &'static str {

@@ -1,6 +1,6 @@
 //! Nodes and their ports.
 
-use super::{Guid, Lid, LinkModes, PhysState, PortId, PortState, Speed, Width, spelt_enum};
+use super::{Guid, Lid, LinkModes, LinkRate, PhysState, PortId, PortState, Speed, Width, spelt_enum};
 
 spelt_enum! {
     /// What a node is. A channel adapter (CA) is a host's adapter or a SHARP aggregation node.
@@ -27,6 +27,8 @@ pub struct Node {
     pub device_id: Option<u16>,
     /// By number: all of a switch's external ports, and those of an adapter that are on this fabric.
     pub ports: Vec<Port>,
+    /// The file that it came from has only the GUID of its port.
+    pub(crate) guid_is_port: bool,
     pub(crate) port_count: Option<u8>,
     pub(crate) enhanced_port0: Option<bool>,
     /// The last real name of a node that now has a factory name.
@@ -55,6 +57,7 @@ impl Node {
             vendor_id: None,
             device_id: None,
             ports: Vec::new(),
+            guid_is_port: false,
             port_count: None,
             enhanced_port0: None,
             earlier_name: None,
@@ -106,6 +109,11 @@ impl Node {
         Some(self.name.strip_prefix("MF0;")?.split_once(':')?.0)
     }
 
+    /// What to call it where there is little room.
+    pub(crate) fn short_name(&self) -> &str {
+        self.switch_name().unwrap_or(&self.name).trim()
+    }
+
     /// The first word of an adapter's name, which rdma-ndd sets to the host name.
     pub(crate) fn host_name(&self) -> Option<&str> {
         self.name.split_whitespace().next().filter(|_| self.is_host() && !is_factory_name(&self.name))
@@ -144,6 +152,14 @@ impl Port {
         Some(self.speed?.data_rate_bps(self.width?))
     }
 
+    pub(crate) fn owns_lid(&self, lid: Lid) -> bool {
+        self.lid.is_some_and(|base| lid >= base && lid.get() - base.get() < 1 << self.lmc)
+    }
+
+    pub(crate) fn rate(&self) -> Option<LinkRate> {
+        Some(LinkRate { width: self.width?, speed: self.speed? })
+    }
+
     pub(crate) fn is_up(&self) -> bool {
         self.phys_state == Some(PhysState::LinkUp) || self.remote.is_some()
     }
@@ -157,6 +173,14 @@ impl Port {
         let (width, speed) = (self.width.map(Width::as_str), self.speed.map(Speed::as_str));
         width.or(speed).map(|_| format!("{} {}", width.unwrap_or("?"), speed.unwrap_or("?")))
     }
+}
+
+/// A link's ends, each with its node.
+pub(crate) type Link<'a> = [(&'a Node, &'a Port); 2];
+
+/// The slower end's rate, since the two are read at different moments.
+pub(crate) fn link_rate([(_, near), (_, far)]: Link) -> Option<LinkRate> {
+    [near, far].into_iter().filter_map(Port::rate).min_by_key(|rate| rate.bps())
 }
 
 /// The peer that a down port had when it was last up.

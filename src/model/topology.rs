@@ -1,6 +1,6 @@
 //! The nodes of one subnet and the links between them.
 
-use super::{Guid, Node, Port, PortId};
+use super::{Guid, Link, Node, Port, PortId};
 
 /// The nodes of one subnet and the links between them.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -58,11 +58,14 @@ impl Topology {
     }
 
     /// Every link once, as its two ends. A switch comes before an end node.
-    pub(crate) fn links(&self) -> impl Iterator<Item = [(&Node, &Port); 2]> {
+    pub(crate) fn links(&self) -> impl Iterator<Item = Link<'_>> {
         self.ports().filter_map(|(node, port)| {
             let (peer, peer_port) = self.port(port.remote?)?;
             let rank = |node: &Node, port: &Port| (!node.is_switch(), node.port_id(port));
-            (rank(node, port) < rank(peer, peer_port)).then_some([(node, port), (peer, peer_port)])
+            // Only a file that contradicts itself has a link that its far end does not claim.
+            let is_one_sided = peer_port.remote != Some(node.port_id(port));
+            (is_one_sided || rank(node, port) < rank(peer, peer_port))
+                .then_some([(node, port), (peer, peer_port)])
         })
     }
 
@@ -77,6 +80,11 @@ impl Topology {
 
     pub(crate) fn shares_a_switch_with(&self, other: &Self) -> bool {
         self.nodes.iter().any(|node| node.is_switch() && other.node(node.guid).is_some())
+    }
+
+    pub(crate) fn port_mut(&mut self, id: PortId) -> Option<&mut Port> {
+        let node = self.node_index(id.guid).map(|index| &mut self.nodes[index])?;
+        node.port_position(id.port).map(|position| &mut node.ports[position])
     }
 
     /// For changes that keep each node's GUID and ports.

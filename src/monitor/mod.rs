@@ -6,7 +6,10 @@ mod context;
 mod fault_log;
 mod once;
 
-use std::sync::{Arc, atomic::AtomicBool};
+use std::{
+    sync::{Arc, atomic::AtomicBool},
+    time::Duration,
+};
 
 pub(crate) use context::Context;
 pub(crate) use fault_log::FaultLog;
@@ -20,6 +23,8 @@ use crate::{
     store::{Lock, LockError},
     sweep::{Interrupt, Progress, ResetOutcome, Session, Survey, Sweeper, Threshold},
 };
+
+const LONGEST_DELAY_OF_RESET: Duration = Duration::from_secs(3);
 
 /// A local port that has been opened and discovered from, but whose fabric may be a known one.
 pub(crate) struct Connection {
@@ -57,6 +62,7 @@ pub(crate) struct Monitor {
     names: Arc<NameMap>,
     reset_locks: Vec<Lock>,
     may_reset: bool,
+    recorded_at: Duration,
     faults: FaultLog,
 }
 
@@ -87,6 +93,7 @@ impl Monitor {
             names: context.names.get(),
             reset_locks: Vec::new(),
             may_reset: false,
+            recorded_at: Duration::ZERO,
         };
         monitor.locate_host(inventory);
         monitor.rename_nodes();
@@ -163,7 +170,7 @@ impl Monitor {
             stored.err().map(|error| format!("not storing totals, and so resetting nothing: {error:#}"));
         fabric.faults = lock_fault.into_iter().chain(state_fault).collect();
         self.faults.update(fabric.faults.iter().map(|fault| (fault.clone(), fault.clone())));
-        self.may_reset = fabric.faults.is_empty();
+        (self.may_reset, self.recorded_at) = (fabric.faults.is_empty(), self.sweeper.session.now());
         fabric
     }
 
@@ -185,6 +192,11 @@ impl Monitor {
     pub fn reset(&mut self, fabric: &Fabric) -> Result<Vec<(String, String)>, Interrupt> {
         let threshold = self.context.config.sweep.reset_threshold;
         if threshold == Threshold::Off || !std::mem::take(&mut self.may_reset) {
+            return Ok(Vec::new());
+        }
+        // Whatever was counted since the reading would be lost, and a pager can hold it up for long.
+        if self.sweeper.session.now() > self.recorded_at + LONGEST_DELAY_OF_RESET {
+            tracing::info!("{}: resetting nothing, since the readings are no longer fresh", self.name);
             return Ok(Vec::new());
         }
         let outcomes = self.sweeper.reset(fabric, threshold)?;

@@ -73,6 +73,11 @@ pub(crate) fn open_subnets(
 }
 
 impl Subnets {
+    pub fn outlines(&self) -> Vec<Fabric> {
+        let outline = |monitor: &Monitor| Fabric { name: monitor.name.clone(), ..monitor.sweeper.outline() };
+        self.monitors.iter().map(outline).chain(self.unreachable.iter().cloned()).collect()
+    }
+
     /// Does the same on every subnet at once. The results start with those of `monitors`, in order.
     pub fn each(
         &mut self,

@@ -1,12 +1,16 @@
 //! The text formats that users hand to ibmon. No I/O.
 
+mod cabling;
 mod m_keys;
 mod name_map;
+mod saved;
 
 use std::fmt;
 
+pub(crate) use cabling::{PlannedEnd, PlannedLink, parse_cabling};
 pub(crate) use m_keys::{parse_guid2mkey, parse_m_key, parse_neighbors};
 pub(crate) use name_map::NameMap;
+pub(crate) use saved::{Dialect, Saved, parse_saved};
 
 /// Something wrong with one line of a file.
 #[derive(Debug, Clone, PartialEq, Eq)]

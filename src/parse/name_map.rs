@@ -50,8 +50,21 @@ impl NameMap {
         (map, problems)
     }
 
+    /// Each entry with its line and the number of that.
+    pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str, Guid, String)> {
+        uncommented_lines(text)
+            .filter_map(|(number, line)| entry(line).ok().map(|(guid, name)| (number, line, guid, name)))
+    }
+
     pub fn get(&self, guid: Guid) -> Option<&str> {
         self.names.get(&guid).map(String::as_str)
+    }
+
+    /// A saved fabric keeps the names that it was saved with, unless the map has others.
+    pub fn overlay(&self, topology: &mut Topology) {
+        for node in topology.nodes_mut() {
+            self.get(node.guid).into_iter().for_each(|name| node.rename(Some(name)));
+        }
     }
 
     pub fn apply(&self, topology: &mut Topology) {

@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
@@ -40,11 +41,15 @@ impl Boot {
 pub(super) struct Database {
     pub connection: Connection,
     path: PathBuf,
+    inode: Option<u64>,
 }
 
 impl Database {
     /// Writes nothing to a file until it has been found sound and of a known format.
     pub fn open(path: &Path, boot: &Boot) -> Result<(Self, Memory)> {
+        if path.metadata().is_ok_and(|file| file.len() == 0) {
+            tracing::warn!("{} is empty, so the totals start afresh", path.display());
+        }
         let mut connection = Connection::open(path)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         let version = check(&connection)?;
@@ -67,12 +72,12 @@ impl Database {
         }
         let memory = load(&transaction, (boot.uptime)())?;
         transaction.commit()?;
-        Ok((Self { connection, path: path.into() }, memory))
+        Ok((Self { connection, path: path.into(), inode: inode(path) }, memory))
     }
 
     /// When this returns `Ok`, everything is on disk.
     pub fn save(&mut self, memory: &mut Memory) -> Result<()> {
-        ensure!(self.path.exists(), "it has been removed; restart ibmon to start a new one");
+        ensure!(inode(&self.path) == self.inode, "it has been removed or replaced; restart ibmon");
         let transaction = self.connection.transaction()?;
         save_accounts(&transaction, memory)?;
         for &guid in &memory.unsaved.nodes {
@@ -96,6 +101,10 @@ impl Database {
         memory.unsaved = Default::default();
         Ok(())
     }
+}
+
+fn inode(path: &Path) -> Option<u64> {
+    path.metadata().ok().map(|file| file.ino())
 }
 
 /// Returns the format version.

@@ -1,4 +1,4 @@
-use std::{fs, sync::Arc, time::Duration};
+use std::{fs, path::Path, sync::Arc, time::Duration};
 
 use rusqlite::Connection;
 
@@ -82,7 +82,7 @@ fn while_nothing_can_be_stored_nothing_is_reset_and_that_is_said_once() {
 
 #[test]
 fn a_damaged_foreign_or_newer_database_is_left_as_it_is() {
-    let spoilers: [(&str, fn(&std::path::Path)); 3] = [
+    let spoilers: [(_, fn(&Path)); 3] = [
         ("damaged", |path| fs::write(path, [b'x'; 5000]).unwrap()),
         ("not ibmon's", |path| {
             Connection::open(path).unwrap().pragma_update(None, "application_id", 7).unwrap()
@@ -158,4 +158,16 @@ fn names_of_fabrics_and_of_rebooting_hosts_are_remembered() {
         (fabric.name(), node.name.as_str(), node.label()),
         ("mlx5_0:1", "localhost HCA-1", "node2 mlx5_0")
     );
+}
+
+#[test]
+fn nothing_is_reset_once_the_database_has_been_replaced() {
+    let mut rig = rig();
+    rig.sweep();
+    let path = rig.dir.path().join("state/state.db");
+    fs::copy(&path, path.with_extension("backup")).unwrap();
+    fs::rename(path.with_extension("backup"), path).unwrap();
+    rig.count("node2", 1, SymbolErrors, 60_000);
+    assert!(rig.sweep().faults[0].contains("replaced"));
+    assert_eq!(on_device(&rig), 60_000);
 }

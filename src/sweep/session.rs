@@ -10,8 +10,9 @@ use std::{
 
 use super::{MKeys, Survey, walk::Walk};
 use crate::{
-    engine::{Completion, Engine, EngineOptions, Order, PortLost, Traffic},
+    engine::{Completion, Engine, EngineOptions, Failure, Order, PortLost, Traffic},
     host::{Host, LocalPort, PmaAddressing},
+    mad::Packet,
 };
 
 /// The longest that a request to stop goes unnoticed.
@@ -45,6 +46,14 @@ pub(super) trait Job {
     /// Asked just before an order is sent.
     fn still_wants(&self, _order: &Order) -> bool {
         true
+    }
+}
+
+struct OneAnswer(Result<Packet, Failure>);
+
+impl Job for OneAnswer {
+    fn advance(&mut self, done: Completion, _: Duration, _: &mut Vec<Order>) {
+        self.0 = done.result;
     }
 }
 
@@ -161,6 +170,11 @@ impl Session {
             self.turn(job, Duration::MAX)?;
         }
         Ok(())
+    }
+
+    pub(super) fn ask(&mut self, order: Order) -> Result<Result<Packet, Failure>, Interrupt> {
+        let mut job = OneAnswer(Err(Failure::Withdrawn));
+        self.run(&mut job, [order]).map(|()| job.0)
     }
 
     fn submit(&mut self, is_background: bool) -> usize {

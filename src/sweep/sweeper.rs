@@ -8,17 +8,20 @@ use std::{
 use rustc_hash::FxHashSet;
 
 use super::{
-    Interrupt, ResetOutcome, Session, Surprise, Survey, Threshold,
+    Interrupt, Path, ResetOutcome, Session, Surprise, Survey, Threshold,
     confirm::{Confirm, Verdict},
     poll::{KnownCapabilities, Poll, Target, choose_targets},
     pulse::Pulse,
+    recheck::Recheck,
     reset::Resetting,
+    route::follow,
     survey::{LOCAL_SITE, Site},
 };
 use crate::{
     engine::PortLost,
     model::{
-        Effort, Fabric, Gap, GapKind, Guid, Node, Port, PortId, Reading, SmState, SubnetManager, Topology,
+        Effort, Fabric, Gap, GapKind, Guid, Lid, Node, Port, PortId, Reading, SmState, SubnetManager,
+        Topology,
     },
 };
 
@@ -40,6 +43,7 @@ pub(crate) struct Sweeper {
     pub session: Session,
     pub effort: Effort,
     topology: Arc<Topology>,
+    discovered: SystemTime,
     sites: Vec<Site>,
     discovery_gaps: Vec<Gap>,
     since: SinceDiscovery,
@@ -56,6 +60,7 @@ impl Sweeper {
             session,
             effort: Effort::default(),
             topology: Arc::default(),
+            discovered: SystemTime::now(),
             sites: Vec::new(),
             discovery_gaps: Vec::new(),
             since: SinceDiscovery::default(),
@@ -73,6 +78,7 @@ impl Sweeper {
         if survey.gaps.iter().any(|gap| self.discovery_gaps.binary_search(gap).is_err()) {
             self.sign_of_change = Some("the last discovery had new gaps");
         }
+        self.discovered = SystemTime::now();
         self.effort.discoveries += 1;
         self.effort.discovery_time = survey.duration;
         self.set_topology(survey.topology);
@@ -104,7 +110,7 @@ impl Sweeper {
 
     /// The topology and the subnet managers, without counters.
     pub fn describe(&mut self) -> Result<Fabric, Interrupt> {
-        let mut fabric = self.new_fabric();
+        let mut fabric = self.outline();
         self.take_pulse(&mut fabric)?;
         Ok(self.seal(fabric))
     }
@@ -116,7 +122,7 @@ impl Sweeper {
         judge: &dyn Fn(PortId, &Port, &Reading) -> Surprise,
     ) -> Result<Fabric, Interrupt> {
         let start = (SystemTime::now(), self.session.now());
-        let mut fabric = self.new_fabric();
+        let mut fabric = self.outline();
         // Through a dead local link, the poll would wait for every agent in turn.
         self.take_pulse(&mut fabric)?;
 
@@ -130,7 +136,8 @@ impl Sweeper {
         fabric.gaps.extend(unaddressable.into_iter().chain(gaps));
 
         self.log_refusals(&targets);
-        let suspects = self.suspects(&targets, &fabric, judge);
+        let (suspects, bounced) = self.suspects(&targets, &fabric, judge);
+        self.recheck(bounced, &mut fabric)?;
         self.drop_misaddressed(&targets, suspects, &mut fabric)?;
         self.effort.sweeps += 1;
         self.effort.sweep_time = self.session.now() - start.1;
@@ -153,11 +160,13 @@ impl Sweeper {
         Ok(outcomes)
     }
 
-    fn new_fabric(&self) -> Fabric {
+    /// What the last discovery found, with nothing asked anew.
+    pub fn outline(&self) -> Fabric {
         let source = &self.session.local().source;
         let mut fabric = Fabric::new(source.to_string(), self.topology.clone());
         fabric.sources = vec![source.clone()];
         fabric.time = Some(SystemTime::now());
+        fabric.discovered = Some(self.discovered);
         fabric.gaps.clone_from(&self.discovery_gaps);
         fabric
     }
@@ -168,8 +177,8 @@ impl Sweeper {
         self.effort.pmas += traffic.pmas;
         self.effort.timeouts += traffic.timeouts;
         fabric.effort = self.effort;
-        fabric.gaps.sort();
-        fabric.gaps.dedup_by_key(|gap| (gap.guid, gap.port, gap.what));
+        let gaps = std::mem::take(&mut fabric.gaps);
+        fabric.set_gaps(gaps);
         fabric
     }
 
@@ -239,14 +248,15 @@ impl Sweeper {
         }
     }
 
-    /// The sites whose replies, or silence, could mean that their LID now leads elsewhere.
+    /// The sites whose replies, or silence, could mean that their LID now leads elsewhere, and the
+    /// ports whose links may have changed.
     fn suspects(
         &mut self,
         targets: &[Target],
         fabric: &Fabric,
         judge: &dyn Fn(PortId, &Port, &Reading) -> Surprise,
-    ) -> FxHashSet<usize> {
-        let mut doubtful_ports = FxHashSet::default();
+    ) -> (FxHashSet<usize>, Vec<PortId>) {
+        let (mut doubtful_ports, mut bounced) = (FxHashSet::default(), Vec::new());
         for (node, port, reading) in fabric.read_ports() {
             let surprise = judge(node.port_id(port), port, reading);
             if surprise.is_unlike_last {
@@ -255,6 +265,7 @@ impl Sweeper {
             // The first poll compares with an earlier run's readings.
             if surprise.link_went_down && self.silent.is_some() {
                 self.sign_of_change = Some("a link went down");
+                bounced.push(node.port_id(port));
                 // A host's LID is free to be given away while it is gone.
                 let is_end_port =
                     |id: &PortId| self.topology.node(id.guid).is_some_and(|node| !node.is_switch());
@@ -276,8 +287,37 @@ impl Sweeper {
                 self.sign_of_change = Some("a device has stopped answering");
             }
         }
+        let far_ends = |(_, id): (usize, PortId)| {
+            self.topology
+                .node(id.guid)
+                .into_iter()
+                .flat_map(|node| &node.ports)
+                .filter_map(|port| port.remote)
+        };
+        bounced.extend(
+            silent
+                .clone()
+                .filter(|(_, id)| self.silent.as_ref().is_some_and(|before| !before.contains(id)))
+                .flat_map(far_ends),
+        );
         self.silent = Some(silent.map(|(_, id)| id).collect());
-        suspects
+        (suspects, bounced)
+    }
+
+    /// The next discovery may be held back, and until then a dead link would pass for a live one.
+    fn recheck(&mut self, ports: Vec<PortId>, fabric: &mut Fabric) -> Result<(), Interrupt> {
+        if !ports.is_empty() {
+            let (mut job, orders) = Recheck::new(&self.sites, &self.topology, &ports);
+            self.session.run(&mut job, orders)?;
+            self.set_topology(job.topology);
+            fabric.topology = self.topology.clone();
+        }
+        Ok(())
+    }
+
+    /// The way that the switches' tables send a packet from `start` to `lid`.
+    pub fn follow_route(&mut self, start: PortId, lid: Lid) -> Result<Path, Interrupt> {
+        follow(&mut self.session, &self.sites, &self.topology, start, lid)
     }
 
     /// Another device's counters would be counted into this one's totals for good.

@@ -28,6 +28,11 @@ impl Rig {
         Self { lab: Lab::new(world), config, boot_id: "first", dir, running: None }
     }
 
+    /// One look at a world.
+    pub fn look(world: &World) -> Fabric {
+        Self::new(world.clone()).describe()
+    }
+
     pub fn resetting_at(mut self, percent: u8) -> Self {
         self.config.sweep.reset_threshold = Threshold::Percent(percent);
         self

@@ -109,7 +109,7 @@ impl Host for Lab {
             let ports = numbers.map(|number| DevicePort {
                 number,
                 guid: device.port_guid(number),
-                link_layer: "InfiniBand".into(),
+                link_layer: device.link_layer.into(),
                 phys_state: if number == 0 || device.end_jack(number).peer.is_some() { 5 } else { 2 },
                 capabilities: 0,
                 pkeys: vec![0xFFFF],
@@ -135,13 +135,16 @@ impl Host for Lab {
     }
 }
 
+/// With the class and device of a request that is still being served.
+type Pending = (Received, Option<(bool, usize)>);
+
 struct Wire {
     lab: Lab,
     adapter: (String, usize),
     port: u8,
     lids: (Option<u64>, FxHashMap<u16, (usize, u8)>),
-    /// By time of arrival, with the class and device of the request.
-    queue: BTreeMap<(Duration, u64), (Received, Option<(bool, usize)>)>,
+    /// By time of arrival.
+    queue: BTreeMap<(Duration, u64), Pending>,
     sent: u64,
 }
 

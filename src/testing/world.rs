@@ -62,6 +62,7 @@ pub(crate) struct Device {
     pub kind: NodeKind,
     pub description: Vec<u8>,
     pub device_id: u16,
+    pub link_layer: &'static str,
     pub jacks: Vec<Jack>,
     pub pma: Pma,
     pub is_sma_silent: bool,
@@ -139,6 +140,19 @@ impl World {
         world.manage_from("node1")
     }
 
+    /// Each switch has two hosts, and a cable to each of its four neighbours.
+    pub fn torus(side: usize) -> Self {
+        let mut world = Self::default();
+        let switches: Vec<_> =
+            (0..side * side).map(|n| world.add(NodeKind::Switch, &format!("s{n}"), 6)).collect();
+        for (n, &switch) in switches.iter().enumerate() {
+            world.add_hosts(switch, 2 * n, 2);
+            world.cable((switch, 3), (switches[n - n % side + (n + 1) % side], 4));
+            world.cable((switch, 5), (switches[(n + side) % (side * side)], 6));
+        }
+        world.manage_from("node1")
+    }
+
     fn add_hosts(&mut self, leaf: usize, before: usize, count: u8) {
         for port in 1..=count {
             let host = self.add(NodeKind::Ca, &format!("node{} mlx5_0", before + usize::from(port)), 1);
@@ -164,6 +178,7 @@ impl World {
             description: description.into(),
             device_id: if kind == NodeKind::Switch { 0xD2F0 } else { 0x101B },
             jacks,
+            link_layer: "InfiniBand",
             pma: Pma::USUAL,
             is_sma_silent: false,
             is_pma_silent: false,

@@ -14,7 +14,7 @@ pub(crate) use archive::ArchiveWriter;
 pub(crate) use board::{Board, BoardReader, Publisher};
 pub(crate) use forcegraph::ForcegraphWriter;
 pub(crate) use health::WriterHealth;
-pub(crate) use influx::InfluxWriter;
+pub(crate) use influx::{Buffer, InfluxWriter};
 pub(crate) use latest::LatestWriter;
 pub(crate) use runner::RunningWriter;
 

@@ -39,6 +39,12 @@ fn no_point_is_lost_across_an_outage_and_bad_targets_stop_nothing() {
     influx.stop();
     let at_outage = sweeps(daemon.process.log());
     eventually("sweeps during the outage", || (sweeps(daemon.process.log()) > at_outage + 5).then_some(()));
+    let edited = sim.read("ibmon.toml").replacen("database =", "buffer_mib = 200\ndatabase =", 1);
+    sim.write("ibmon.toml", edited);
+    daemon.process.signal(rustix::process::Signal::HUP);
+    eventually("the new writer's first try", || {
+        daemon.process.log().split_once("reloaded")?.1.contains("/native: cannot reach").then_some(())
+    });
     influx.start();
     daemon.process.logs("/native: working again");
     let metrics = daemon.get("/metrics").1;

@@ -4,11 +4,15 @@
 mod command_line;
 mod daemon;
 mod harness;
+mod host;
 mod http;
 mod influxdb;
+mod maps;
 mod oracle;
 mod prometheus;
+mod saved;
 mod totals;
+mod trace;
 
 /// Node descriptions that have hurt other monitors, as `node00002` onwards of a small fabric get them.
 const HOSTILE_NAMES: [&str; 5] =

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::harness::{Run, Sim, fat_tree, items, nodes, port};
 
 /// Each linked port as `lid port guid width speed peer-lid peer-port peer-guid`.
-fn stock_links(sim: &Sim) -> BTreeSet<String> {
+pub fn stock_links(sim: &Sim) -> BTreeSet<String> {
     let listing = sim.tool("ibnetdiscover -p").ok().out;
     let lines = listing
         .lines()
@@ -16,7 +16,7 @@ fn stock_links(sim: &Sim) -> BTreeSet<String> {
     lines.map(|words| [&words[1..6], &words[8..11]].concat().join(" ").replace("x ", "X ")).collect()
 }
 
-fn own_links(snapshot: &Value) -> BTreeSet<String> {
+pub fn own_links(snapshot: &Value) -> BTreeSet<String> {
     let ports =
         || nodes(snapshot).iter().flat_map(|node| items(&node["ports"]).iter().map(move |port| (node, port)));
     let by_id: BTreeMap<_, _> =

@@ -4,11 +4,13 @@ mod encoder;
 mod exporter;
 mod health;
 mod native;
+mod node_exporter;
 
 use std::io::{self, Write};
 
 use encoder::Encoder;
 pub(crate) use health::WriterCounts;
+pub(crate) use node_exporter::write_ports;
 use serde::Deserialize;
 
 use super::Snapshot;

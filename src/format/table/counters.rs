@@ -71,7 +71,6 @@ fn write_fabric(fabric: &Fabric, colour: Colour, out: &mut dyn Write) -> io::Res
 }
 
 fn row(fabric: &Fabric, &PortReading { node, port, reading }: &PortReading, has_rates: bool) -> Vec<String> {
-    let mark = |is_lower_bound: bool| if is_lower_bound { "+" } else { "" };
     let count = |counter: Counter, unit: &str| {
         or_dash(reading.and_then(|reading| {
             let value = reading.totals_or_counters().get(counter)? as f64 * f64::from(counter.scale());
@@ -93,18 +92,20 @@ fn row(fabric: &Fabric, &PortReading { node, port, reading }: &PortReading, has_
         row.push(rate(Rate::Utilization, |share| format!("{:.1}%", share * 100.0)));
     }
     row.push(count(Counter::XmitWait, ""));
-    row.push(match reading {
-        None if port.is_up() => "(not read)".to_owned(),
-        None => String::new(),
-        Some(reading) => {
-            let mut words: Vec<_> = errors(reading)
-                .map(|(counter, count)| format!("{counter}={count}{}", mark(reading.is_saturated(counter))))
-                .collect();
-            words.extend(
-                reading.counters.get(Counter::SymbolErrors).is_none().then(|| "(not read)".to_owned()),
-            );
-            words.join(" ")
-        }
-    });
+    row.push(if port.is_up() { error_words(reading) } else { String::new() });
     row
+}
+
+fn mark(is_lower_bound: bool) -> &'static str {
+    if is_lower_bound { "+" } else { "" }
+}
+
+pub(super) fn error_words(reading: Option<&Reading>) -> String {
+    let Some(reading) = reading.filter(|reading| reading.counters.get(Counter::SymbolErrors).is_some())
+    else {
+        return "(not read)".to_owned();
+    };
+    let words = errors(reading)
+        .map(|(counter, count)| format!("{counter}={count}{}", mark(reading.is_saturated(counter))));
+    words.collect::<Vec<_>>().join(" ")
 }

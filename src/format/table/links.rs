@@ -24,7 +24,8 @@ pub(crate) fn write_links(snapshot: &Snapshot, colour: Colour, out: &mut dyn Wri
 
 /// An empty port is summed up with the others like it.
 fn is_empty(port: &Port) -> bool {
-    port.phys_state.is_some_and(|state| matches!(state, PhysState::Polling | PhysState::Sleep))
+    port.phys_state.is_none_or(|state| matches!(state, PhysState::Polling | PhysState::Sleep))
+        && !port.is_up()
         && port.last_remote.is_none()
 }
 
@@ -60,7 +61,13 @@ fn write_nodes(fabric: &Fabric, colour: Colour, out: &mut dyn Write) -> io::Resu
         let empty: Vec<_> =
             ports.iter().filter(|entry| is_empty(entry.port)).map(|entry| entry.port.number).collect();
         if !empty.is_empty() {
-            colour.line(out, Tone::Quiet, &format!("  down: {}", ranges(&empty)))?;
+            let is_read =
+                empty.iter().all(|&number| node.port(number).is_some_and(|port| port.state.is_some()));
+            colour.line(
+                out,
+                Tone::Quiet,
+                &format!("  {}: {}", if is_read { "down" } else { "no link seen" }, ranges(&empty)),
+            )?;
         }
         writeln!(out)?;
     }

@@ -1,7 +1,11 @@
 //! Tables for people.
 
 mod counters;
+mod hosts;
 mod links;
+mod managers;
+mod ports;
+mod route;
 mod summary;
 mod units;
 
@@ -9,7 +13,13 @@ use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, Table, presets};
 pub(crate) use counters::write_counters;
+pub(crate) use hosts::write_hosts;
 pub(crate) use links::write_links;
+pub(crate) use managers::write_managers;
+pub(crate) use ports::write_ports;
+pub(crate) use route::write_route;
+pub(crate) use summary::write_gaps;
+pub(crate) use units::scaled;
 
 use super::by_node;
 use crate::model::{Fabric, PortReading};
@@ -27,6 +37,13 @@ enum Tone {
 }
 
 impl Colour {
+    /// For the lines that `align` returns.
+    pub fn table(self, out: &mut dyn Write, lines: &[String]) -> io::Result<()> {
+        (0..).zip(lines).try_for_each(|(index, line)| {
+            self.line(out, if index == 0 { Tone::Quiet } else { Tone::Plain }, line)
+        })
+    }
+
     fn line(self, out: &mut dyn Write, tone: Tone, text: &str) -> io::Result<()> {
         let style = match tone {
             _ if !self.0 => anstyle::Style::new(),
@@ -41,7 +58,7 @@ impl Colour {
 
 /// Lines up the columns, and returns the header's line and then each row's. A title that starts
 /// with `>` is that of a column of numbers.
-fn align(titles: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Vec<String> {
+pub(crate) fn align(titles: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Vec<String> {
     let mut table = Table::new();
     table
         .load_style(presets::NOTHING)

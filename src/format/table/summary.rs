@@ -7,6 +7,7 @@ use std::{
 };
 
 use super::{Colour, Tone, or_dash};
+use crate::analysis::Structure;
 use crate::model::{Fabric, Node, NodeKind, SmState, count_of};
 
 const GAPS_SHOWN: usize = 20;
@@ -38,6 +39,7 @@ pub(super) fn write_census(fabric: &Fabric, colour: Colour, out: &mut dyn Write)
     let kinds = if kinds.is_empty() { String::new() } else { format!(" ({})", kinds.join(", ")) };
     colour.line(out, Tone::Heading, &format!("Fabric {}: {}{kinds}", fabric.name, parts.join(", ")))?;
 
+    write_shape(&Structure::new(&fabric.topology), out)?;
     for manager in &fabric.subnet_managers {
         let (name, state, lid) =
             (fabric.topology.name_of(manager.guid), or_dash(manager.state), or_dash(manager.lid));
@@ -50,7 +52,15 @@ pub(super) fn write_census(fabric: &Fabric, colour: Colour, out: &mut dyn Write)
     Ok(())
 }
 
-pub(super) fn write_gaps(fabric: &Fabric, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+fn write_shape(structure: &Structure, out: &mut dyn Write) -> io::Result<()> {
+    if structure.graph.switches().next().is_none() {
+        Ok(())
+    } else {
+        writeln!(out, "Shape: {}", structure.describe())
+    }
+}
+
+pub(crate) fn write_gaps(fabric: &Fabric, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
     let gaps = fabric.describe_gaps();
     for (subject, error) in gaps.iter().take(GAPS_SHOWN) {
         colour.line(out, Tone::Warning, &format!("Could not read {subject}: {error}"))?;

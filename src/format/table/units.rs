@@ -1,7 +1,7 @@
 //! Numbers as people read them.
 
 /// Three digits and an SI prefix, such as `12.3 GB`.
-pub(super) fn scaled(value: f64, unit: &str) -> String {
+pub(crate) fn scaled(value: f64, unit: &str) -> String {
     let mut value = value;
     let mut prefixes = ["k", "M", "G", "T", "P", "E"].into_iter();
     let mut prefix = "";

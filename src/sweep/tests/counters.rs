@@ -117,3 +117,21 @@ fn counters_can_be_limited_to_switches() {
     let fabric = rig.sweep();
     assert_eq!((fabric.read_ports().count(), fabric.is_complete()), (3, true));
 }
+
+#[test]
+fn a_link_that_bounced_is_looked_at_before_the_next_discovery() {
+    let mut rig = Rig::new(World::tree(2, 2, 2));
+    rig.sweep();
+    rig.lab.world().unplug("leaf2", 4);
+    rig.lab.world().on_link("leaf1", 2, |jack| {
+        jack.width_code = 1;
+        jack.count(LinkDowned, 1);
+    });
+    let fabric = rig.sweep();
+    let label = |name, port| fabric.topology.port(rig.lab.world().id(name, port)).unwrap().1.link_label();
+    assert_eq!((fabric.topology.links().count(), fabric.effort.discoveries), (7, 1));
+    assert_eq!(
+        [label("leaf2", 4), label("spine2", 2), label("node2", 1)],
+        [None, None, Some("1X HDR".into())]
+    );
+}

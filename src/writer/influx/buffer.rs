@@ -61,10 +61,12 @@ struct Contents {
     bytes: usize,
     is_closed: bool,
     is_overflowing: bool,
+    /// Takes what is unsent when a reload replaces this writer.
+    heir: Option<Arc<Buffer>>,
 }
 
-pub(super) struct Buffer {
-    pub health: Arc<WriterHealth>,
+pub(crate) struct Buffer {
+    pub(super) health: Arc<WriterHealth>,
     limit: usize,
     contents: Mutex<Contents>,
     changed: Condvar,
@@ -75,12 +77,12 @@ impl Buffer {
         Self { health, limit, contents: Mutex::default(), changed: Condvar::new() }
     }
 
-    pub fn push(&self, batch: Batch) {
+    pub(super) fn push(&self, batch: Batch) {
         self.insert(batch, VecDeque::push_back);
     }
 
     /// For a batch that was taken and has not been sent.
-    pub fn put_back(&self, batch: Batch) {
+    pub(super) fn put_back(&self, batch: Batch) {
         self.insert(batch, VecDeque::push_front);
     }
 
@@ -104,7 +106,7 @@ impl Buffer {
     }
 
     /// Waits for a batch. `None` once the buffer is closed and empty.
-    pub fn take(&self) -> Option<Batch> {
+    pub(super) fn take(&self) -> Option<Batch> {
         let mut contents = self.contents.lock();
         contents.is_overflowing &= !contents.batches.is_empty();
         self.changed.wait_while(&mut contents, |contents| contents.batches.is_empty() && !contents.is_closed);
@@ -116,6 +118,14 @@ impl Buffer {
     /// Waits that long, or until the buffer is closed.
     pub fn pause(&self, duration: Duration) {
         self.changed.wait_while_for(&mut self.contents.lock(), |contents| !contents.is_closed, duration);
+    }
+
+    pub fn bequeath_to(&self, heir: Arc<Self>) {
+        self.contents.lock().heir = Some(heir);
+    }
+
+    pub(super) fn heir(&self) -> Option<Arc<Self>> {
+        self.contents.lock().heir.clone()
     }
 
     pub fn close(&self) {

@@ -11,7 +11,8 @@ use std::{
     thread::{self, JoinHandle},
 };
 
-use buffer::{BatchBuilder, Buffer};
+use buffer::BatchBuilder;
+pub(crate) use buffer::Buffer;
 use client::Client;
 
 use super::{WriteResult, Writer, WriterHealth};
@@ -25,7 +26,7 @@ pub(crate) struct InfluxWriter {
     name: String,
     schema: InfluxSchema,
     batch_points: u64,
-    buffer: Arc<Buffer>,
+    pub buffer: Arc<Buffer>,
     /// Until the first write starts the sender with it.
     client: Option<Client>,
     sender: Option<JoinHandle<()>>,

@@ -16,6 +16,10 @@ pub(super) fn run(client: &Client, buffer: &Buffer) {
     let health = &buffer.health;
     let mut pause = FIRST_PAUSE;
     while let Some(batch) = buffer.take() {
+        if let Some(heir) = buffer.heir() {
+            heir.push(batch);
+            continue;
+        }
         let is_last_try = buffer.is_closed();
         let Err(refusal) = client.post(&batch.gzipped) else {
             health.succeeded();

@@ -10,10 +10,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use process::{Background, Ran, Run, get, ibmon};
+pub use process::{Background, Desk, Run, get, ibmon};
 use serde_json::Value;
 pub use servers::{InfluxDb, Prometheus, free_port};
-pub use sim::{Daemon, Sim, fat_tree};
+pub use sim::{Sim, fat_tree};
 
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

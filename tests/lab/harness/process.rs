@@ -18,6 +18,37 @@ pub fn ibmon(args: &[&str]) -> Command {
     command
 }
 
+/// A directory to run `ibmon` in.
+pub struct Desk(pub tempfile::TempDir);
+
+impl Desk {
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let desk = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, text)| desk.write(name, text));
+        desk
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Words are split at spaces.
+    pub fn ibmon(&self, line: &str) -> Command {
+        let mut command = ibmon(&line.split_whitespace().collect::<Vec<_>>());
+        command.current_dir(&self.0);
+        command
+    }
+}
+
 /// This machine's config could send test data to real databases.
 pub(super) fn without_own_config(args: &[&str]) -> &'static [&'static str] {
     if args.contains(&"--config") { &[] } else { &["--config", "/dev/null"] }

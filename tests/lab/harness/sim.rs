@@ -1,14 +1,12 @@
 use std::{
-    fs,
     io::{BufRead, BufReader},
     path::PathBuf,
     process::{Child, Command, Stdio},
 };
 
 use serde_json::Value;
-use tempfile::TempDir;
 
-use super::{Background, Run, eventually, get, process::without_own_config, project};
+use super::{Background, Desk, Run, eventually, get, process::without_own_config, project};
 
 /// A topology file. With `--radix 8`, leafNNNN has four hosts on ports 1 to 4.
 pub fn fat_tree(args: &str) -> String {
@@ -21,7 +19,7 @@ pub struct Sim {
     pub sm_pid: String,
     tools: PathBuf,
     keeper: Child,
-    work: TempDir,
+    pub work: Desk,
 }
 
 impl Sim {
@@ -31,12 +29,11 @@ impl Sim {
     }
 
     pub fn start(net: &str, has_sm: bool) -> Self {
-        let work = tempfile::tempdir().unwrap();
-        fs::write(work.path().join("fabric.net"), net).unwrap();
+        let work = Desk::with(&[("fabric.net", net)]);
         let mut keeper = Command::new(project("scripts/lab/with-fabric"))
             .args(["fabric.net", "sh", "-c", "echo \"$FABRIC_SM_PID $FABRIC_DIR\"; read _"])
             .env("FABRIC_NO_SM", if has_sm { "" } else { "1" })
-            .current_dir(&work)
+            .current_dir(&work.0)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
@@ -53,22 +50,10 @@ impl Sim {
         }
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.work.path().join(name)
-    }
-
-    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::write(self.path(name), contents).unwrap();
-    }
-
-    pub fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
     /// Runs on the fabric. Words are split at spaces.
     pub fn tool(&self, line: &str) -> Command {
         let mut command = Command::new(self.tools.join("on-fabric"));
-        command.args(line.split_whitespace()).current_dir(&self.work);
+        command.args(line.split_whitespace()).current_dir(&self.work.0);
         command
     }
 
@@ -83,7 +68,7 @@ impl Sim {
     }
 
     pub fn daemon_from(&self, command: &mut Command) -> Daemon {
-        let process = Background::start(command, self.work.path());
+        let process = Background::start(command, self.work.0.path());
         Daemon { address: process.logs("listening on "), process }
     }
 
@@ -110,6 +95,14 @@ impl Sim {
     /// A killed client keeps its slot.
     pub fn free_slot(&self) {
         Command::new(self.tools.join("sim")).arg("X 1").run();
+    }
+}
+
+impl std::ops::Deref for Sim {
+    type Target = Desk;
+
+    fn deref(&self) -> &Desk {
+        &self.work
     }
 }
 
