@@ -64,6 +64,9 @@ zabbix_export:
               key: 'infiniband.state[{#HCA}]'
               delay: 1m
               valuemap: {name: InfiniBand state}
+              preprocessing:
+                # An unsupported item raises no problem, so an adapter that vanished would go unnoticed.
+                - {type: CHECK_NOT_SUPPORTED, parameters: [''], error_handler: CUSTOM_VALUE, error_handler_params: '0'}
               tags: [{tag: port, value: '{#HCA}'}]
               trigger_prototypes:
                 - uuid: 590a2070d18d4488afa6b6dae429f65b
@@ -157,6 +160,7 @@ zabbix_export:
         - uuid: e86cc3186b614b6dba8245575df3518c
           name: InfiniBand state
           mappings:
+            - {value: '0', newvalue: Missing}
             - {value: '1', newvalue: Down}
             - {value: '2', newvalue: Init}
             - {value: '3', newvalue: Armed}
