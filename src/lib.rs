@@ -4,6 +4,7 @@
 //! [`Writer`] trait with [`main_with_writers`] to give the daemon a destination of your own.
 
 mod analysis;
+mod check;
 mod cli;
 mod config;
 mod daemon;

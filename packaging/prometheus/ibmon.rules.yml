@@ -26,6 +26,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "ibmon on {{ $labels.instance }} cannot store or send its readings; see its log"
+      - alert: InfinibandCriticalFinding
+        expr: ibmon_finding_info{severity="critical", check!="sm_missing"}
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.check }} at {{ $labels.place }}; ibmon check says more"
       - alert: InfinibandNoMaster
         expr: ibmon_fabric_up == 1 unless on (fabric) ibmon_subnet_manager_info{state="master"}
         for: 2m

@@ -116,3 +116,13 @@ tests:
         exp_alerts:
           - exp_labels: {node: leaf1, port: "3", counter: PortRcvErrors, severity: warning}
             exp_annotations: {summary: "PortRcvErrors is stuck on leaf1 port 3; set reset_threshold"}
+  - interval: 1m
+    input_series:
+      - {series: 'ibmon_finding_info{severity="critical",check="link_lost",place="leaf1"}', values: _x30 1x60}
+    alert_rule_test:
+      - {eval_time: 28m, alertname: InfinibandCriticalFinding}
+      - eval_time: 60m
+        alertname: InfinibandCriticalFinding
+        exp_alerts:
+          - exp_labels: {check: link_lost, place: leaf1, severity: critical}
+            exp_annotations: {summary: "link_lost at leaf1; ibmon check says more"}

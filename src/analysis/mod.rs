@@ -12,8 +12,10 @@ mod tests;
 mod tiers;
 
 pub(crate) use choose::choose_ports;
-pub(crate) use diff::{Change, diff, diff_with_plan};
+pub(crate) use diff::{Baseline, ChangeKind};
+#[cfg(test)]
+pub(crate) use diff::{diff, diff_with_plan};
 pub(crate) use graph::Graph;
 pub(crate) use names::{factory_named_hosts, lint_names, propose_names};
-pub(crate) use siblings::slow_links;
+pub(crate) use siblings::{is_sizeable, slow_links};
 pub(crate) use structure::{Structure, tier_name};

@@ -7,6 +7,7 @@ use super::{
     options::{CounterOptions, GapOptions, GlobalOptions},
     output::OutputOptions,
     progress::on_subnets,
+    remote::RemoteOptions,
     source::{SourceOptions, choose},
 };
 use crate::{
@@ -42,6 +43,8 @@ pub(super) struct Args {
     counters: CounterOptions,
     #[command(flatten)]
     source: SourceOptions,
+    #[command(flatten)]
+    remote: RemoteOptions,
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
@@ -55,7 +58,8 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     if !args.nodes.is_empty() {
         config.sweep.counters = CounterScope::All;
     }
-    if let Some(saved) = args.source.saved(&config)? {
+    let asked = args.remote.client()?.map(|client| client.snapshot()).transpose()?;
+    if let Some(saved) = asked.map_or_else(|| args.source.saved(&config), |asked| Ok(Some(asked)))? {
         let chosen = choose(&saved.fabrics, &args.nodes)?;
         let narrow = |(fabric, chosen)| if args.nodes.is_empty() { fabric } else { narrowed(fabric, chosen) };
         let fabrics: Vec<_> = saved.fabrics.into_iter().zip(&chosen).map(narrow).collect();
@@ -118,5 +122,5 @@ fn narrowed(mut fabric: Fabric, chosen: &BTreeSet<PortId>) -> Fabric {
         Some(port) => chosen.contains(&PortId { guid: gap.guid, port }),
         None => chosen.iter().any(|id| id.guid == gap.guid),
     });
-    Fabric { chosen: Some(chosen.clone()), ..fabric }
+    Fabric { chosen: Some(chosen.clone().into()), ..fabric }
 }

@@ -58,7 +58,7 @@ fn configure(global: &GlobalOptions, args: &Args) -> anyhow::Result<Config> {
     check(&config).map(|()| config)
 }
 
-fn default_state_dir() -> anyhow::Result<PathBuf> {
+pub(super) fn default_state_dir() -> anyhow::Result<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
     let from_systemd = variable("STATE_DIRECTORY").and_then(|list| env::split_paths(&list).next());
     let xdg = || {
@@ -73,7 +73,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args, writers: Vec<Box<dyn Writ
     let config = configure(global, args).map_err(Failure::Usage)?;
     logging::set_level(config.log_level);
     let state_dir = config.state.dir.clone().map_or_else(default_state_dir, Ok).map_err(Failure::Usage)?;
-    let context = context(config, Some(&state_dir), "ibmon daemon")?;
+    let context = context(config, Some(&state_dir), crate::monitor::DAEMON)?;
     tracing::info!("keeping state in {}", state_dir.display());
     let reload =
         || configure(global, args).and_then(|config| Inputs::load(&config).map(|inputs| (config, inputs)));

@@ -1,6 +1,6 @@
 //! `ibmon diff`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::anyhow;
 use serde_json::json;
@@ -12,12 +12,10 @@ use super::{
     source::{self, SourceOptions},
 };
 use crate::{
-    analysis::{Change, diff, diff_with_plan},
-    config::Config,
-    files::read_saved,
+    analysis::Baseline,
+    config::{Inputs, load_baseline},
     format::table,
     model::{Fabric, GapKind, count_of},
-    parse::{PlannedLink, parse_cabling},
 };
 
 #[derive(Debug, clap::Args)]
@@ -36,60 +34,6 @@ pub(super) struct Args {
     source: SourceOptions,
 }
 
-/// How the cabling was, or should be.
-pub(super) enum Baseline {
-    Fabrics(Vec<Fabric>),
-    Plan(PathBuf, Vec<PlannedLink>),
-}
-
-impl Baseline {
-    pub fn load(path: &Path, config: &Config) -> Result<Self, Failure> {
-        let text = read_saved(path)?;
-        if let Some(saved) = source::parse(&text, path, config)? {
-            return Ok(Self::Fabrics(saved.fabrics));
-        }
-        match parse_cabling(&text) {
-            Some(Ok(plan)) if !plan.is_empty() => Ok(Self::Plan(path.into(), plan)),
-            Some(Err(problem)) => Err(anyhow!("{}, {problem}", path.display()).into()),
-            _ => Err(anyhow!(
-                "{} is no saved fabric, and has no rows of node, port, peer and peer port",
-                path.display()
-            )
-            .into()),
-        }
-    }
-
-    pub fn compare(&self, new: &[&Fabric]) -> anyhow::Result<Vec<Change>> {
-        let old = match self {
-            Self::Plan(path, plan) => {
-                return diff_with_plan(plan, new).map_err(|problem| anyhow!("{}, {problem}", path.display()));
-            }
-            Self::Fabrics(old) => old,
-        };
-        let changes = old.iter().flat_map(|old| {
-            let likeness = |new: &&&Fabric| {
-                let shared = old
-                    .topology
-                    .nodes()
-                    .iter()
-                    .filter(|node| node.is_switch() && new.topology.node(node.guid).is_some());
-                (shared.count(), new.name == old.name, new.is_unreachable())
-            };
-            let nothing = Fabric::new(old.name.clone(), Default::default());
-            let best = new
-                .iter()
-                .max_by_key(likeness)
-                .filter(|best| likeness(best) != (0, false, false) || self.is_single() && new.len() == 1);
-            diff(old, best.map_or(&nothing, |best| best))
-        });
-        Ok(changes.collect())
-    }
-
-    fn is_single(&self) -> bool {
-        matches!(self, Self::Fabrics(fabrics) if fabrics.len() == 1)
-    }
-}
-
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     compare(global, args).map_err(|failure| match failure {
         Failure::Failed(error) => Failure::Usage(error),
@@ -99,12 +43,14 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
 
 fn compare(global: &GlobalOptions, args: &Args) -> CommandResult {
     let config = args.source.config(global)?;
-    let baseline = Baseline::load(&args.old, &config)?;
+    let baseline = load_baseline(&args.old, &Inputs::name_map(&config)?.get())?;
     let mut fabrics = match &args.new {
         Some(path) => source::load(path, &config)?.fabrics,
         None => args.source.look(config, "ibmon diff")?.fabrics,
     };
-    let changes = baseline.compare(&fabrics.iter().collect::<Vec<_>>())?;
+    let changes = baseline
+        .compare(&fabrics.iter().collect::<Vec<_>>())
+        .map_err(|problem| anyhow!("{}, {problem}", args.old.display()))?;
     if let Baseline::Fabrics(old) = baseline {
         if old.len() < fabrics.len() {
             tracing::warn!(

@@ -1,10 +1,12 @@
 //! The command line: one file for each subcommand.
 
+mod check;
 mod config;
 mod counters;
 mod daemon;
 mod diff;
 mod discover;
+mod events;
 mod graphviz;
 mod logging;
 mod map;
@@ -13,6 +15,7 @@ mod options;
 mod output;
 mod ports;
 mod progress;
+mod remote;
 mod report;
 mod sm;
 mod source;
@@ -48,6 +51,10 @@ enum Command {
     Counters(counters::Args),
     /// Sweep for ever, feed the writers and serve HTTP
     Daemon(daemon::Args),
+    /// Say what is wrong with the fabric, worst first
+    Check(check::Args),
+    /// List what has happened
+    Events(events::Args),
     /// Draw the fabric
     Map(map::Args),
     /// Show what changed between two saved fabrics, or since one, or from a cabling plan
@@ -99,8 +106,25 @@ impl From<anyhow::Error> for Failure {
 
 type CommandResult = Result<Outcome, Failure>;
 
+fn is_check() -> bool {
+    let names: Vec<_> =
+        Cli::command().get_subcommands().map(|command| command.get_name().to_owned()).collect();
+    std::env::args_os()
+        .skip(1)
+        .find(|word| names.iter().any(|name| word == name.as_str()))
+        .is_some_and(|word| word == "check")
+}
+
 pub(crate) fn main(writers: Vec<Box<dyn Writer>>) -> ExitCode {
-    let Cli { command, global } = Cli::parse();
+    let Cli { command, global } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // To Nagios, clap's exit code would mean "critical".
+        Err(error) if error.use_stderr() && is_check() => {
+            error.print().ok();
+            return ExitCode::from(check::UNKNOWN);
+        }
+        Err(error) => error.exit(),
+    };
     logging::start(matches!(command, Command::Daemon(_)), global.log_level.unwrap_or_default());
     let print =
         |fill: &dyn Fn(&mut dyn Write) -> io::Result<()>| output::to_stdout(fill).map(|()| Outcome::Complete);
@@ -108,6 +132,8 @@ pub(crate) fn main(writers: Vec<Box<dyn Writer>>) -> ExitCode {
         Command::Discover(args) => discover::run(&global, &args),
         Command::Counters(args) => counters::run(&global, &args),
         Command::Daemon(args) => daemon::run(&global, &args, writers),
+        Command::Check(args) => check::run(&global, &args),
+        Command::Events(args) => events::run(&global, &args),
         Command::Map(args) => map::run(&global, &args),
         Command::Diff(args) => diff::run(&global, &args),
         Command::Trace(args) => trace::run(&global, &args),

@@ -37,6 +37,18 @@ pub(super) struct Args {
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let (mut config, is_map) = (args.source.config(global)?, !args.lint && !args.output.is_json());
     if let Some(existing) = args.output.options.file().filter(|path| is_map && path.is_file()) {
+        if args
+            .source
+            .live
+            .node_name_map
+            .as_ref()
+            .is_some_and(|given| given.canonicalize().ok() != existing.canonicalize().ok())
+        {
+            return Err(Failure::Usage(anyhow::anyhow!(
+                "{} exists and would be extended; leave out --node-name-map, or write to a new file",
+                existing.display()
+            )));
+        }
         config.node_name_map = Some(existing.clone());
     }
     let path = Inputs::name_map_file(&config);

@@ -67,7 +67,7 @@ pub(super) struct FabricOptions {
     port: Option<u8>,
     /// Names for nodes [default: ib-node-name-map in /etc/rdma, else in /etc/opensm]
     #[arg(long, value_name = "FILE")]
-    node_name_map: Option<PathBuf>,
+    pub node_name_map: Option<PathBuf>,
     /// A file that holds the fabric's M_Key
     #[arg(long, value_name = "FILE")]
     m_key_file: Option<PathBuf>,

@@ -79,7 +79,10 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
         return Err(match (others.is_empty(), admitted.exclude.is_empty()) {
             (true, true) => anyhow!(NO_ADAPTER).into(),
             (true, false) => anyhow!("this host has no port that is not excluded").into(),
-            _ => Failure::Usage(anyhow!("this host has no {pattern}; choose among {}", others.join(", "))),
+            _ => Failure::Usage(anyhow!(
+                "this host has no {pattern}, or it is excluded; choose among {}",
+                others.join(", ")
+            )),
         });
     }
     let ports = || sysfs.ports(&filter, &config.port_filter());

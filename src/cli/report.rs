@@ -32,11 +32,18 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let filter = args.sysfs.filter(&config);
     config.sweep.exclude.clone_from(&filter.exclude);
     let ports = args.sysfs.sysfs().ports(&filter, &config.port_filter());
-    let report = Report::gather(
-        &context(config, args.fabric.state_dir.as_deref(), "ibmon report")?,
-        &ports,
-        Report::TOOLS,
-    )?;
+    let context = context(config, args.fabric.state_dir.as_deref(), "ibmon report")?;
+    let inventory = context.inventory();
+    if inventory.is_mismatch()
+        && ports.iter().all(|port| !context.config.port_filter().admits(&[&port.source]))
+    {
+        return Err(super::Failure::Usage(anyhow::anyhow!(
+            inventory.why_nothing_is_usable(&context.config.port_filter())
+        )));
+    }
+    // The stock tools read every device.
+    let report =
+        Report::gather(&context, &ports, if filter.exclude.is_empty() { Report::TOOLS } else { &[] })?;
 
     let host = host_name().replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     let name = format!("ibmon-report-{host}-{}", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ"));

@@ -3,7 +3,6 @@
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
 use anyhow::{Result, anyhow};
@@ -18,9 +17,9 @@ use crate::{
     config::{Config, Inputs},
     files::read_saved,
     format::host_name,
-    model::{Fabric, PortId, printable},
+    model::{Fabric, PortId},
     monitor::Context,
-    parse::{Dialect, Saved, parse_saved, warn_of},
+    parse::{Dialect, Saved, load_saved},
 };
 
 #[derive(Debug, clap::Args)]
@@ -66,20 +65,8 @@ pub(super) fn discover(context: &Context) -> Result<Saved, Failure> {
 
 pub(super) fn load(path: &Path, config: &Config) -> Result<Saved, Failure> {
     let known = "an ibmon snapshot, ibnetdiscover's output, its -p listing or an Omni-Path map";
-    parse(&read_saved(path)?, path, config)?
+    load_saved(&read_saved(path)?, path, &Inputs::name_map(config).map_err(Failure::Usage)?.get())?
         .ok_or_else(|| anyhow!("{} is no saved fabric; give {known}", path.display()).into())
-}
-
-/// `None` if the text is no saved fabric at all.
-pub(super) fn parse(text: &str, path: &Path, config: &Config) -> Result<Option<Saved>, Failure> {
-    let name =
-        path.file_prefix().filter(|_| path != "-").map_or("stdin".into(), |name| name.to_string_lossy());
-    let Some(saved) = parse_saved(text, &printable(&name)) else { return Ok(None) };
-    let mut saved = saved.map_err(|problem| anyhow!("{}, {problem}", path.display()))?;
-    warn_of(&saved.problems, path.display());
-    let names = Inputs::name_map(config).map_err(Failure::Usage)?.get();
-    saved.fabrics.iter_mut().for_each(|fabric| names.overlay(Arc::make_mut(&mut fabric.topology)));
-    Ok(Some(saved))
 }
 
 /// The ports that the user's words mean, in each fabric.

@@ -34,7 +34,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let sysfs = args.sysfs.sysfs();
     let answer = match &args.command {
         Command::Discovery => discovery(&sysfs, &args.sysfs.filter(&global.load_config()?)).to_string(),
-        Command::Get { key, port } => match item(&sysfs, key, port) {
+        Command::Get { key, port } => match item(&sysfs, &args.sysfs.filter(&Default::default()), key, port) {
             Some(value) if args.json => json!({"schema": 1, "value": value.parse::<u64>().map_or(json!(value), |number| json!(number))}).to_string(),
             Some(value) => value,
             None => {

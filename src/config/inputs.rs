@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::{Config, MadConfig};
 use crate::{
+    check::Settings,
     files::{Watched, read_text},
     model::Secret,
     parse::{NameMap, Problem, parse_guid2mkey, parse_m_key, parse_neighbors, warn_of},
@@ -20,6 +21,7 @@ pub(crate) const TABLE_LIMIT_MIB: u64 = 64;
 pub(crate) struct Inputs {
     pub names: Watched<NameMap>,
     pub keys: Watched<MKeys>,
+    pub checks: Settings,
 }
 
 impl Inputs {
@@ -27,7 +29,12 @@ impl Inputs {
         let mad = config.mad.clone();
         let key_files =
             [&mad.m_key_file, &mad.guid2mkey, &mad.neighbors].into_iter().flatten().cloned().collect();
-        Ok(Self { names: Self::name_map(config)?, keys: Watched::new(key_files, move || load_keys(&mad))? })
+        let names = Self::name_map(config)?;
+        Ok(Self {
+            checks: config.check.settings(&names.get())?,
+            names,
+            keys: Watched::new(key_files, move || load_keys(&mad))?,
+        })
     }
 
     /// The file that the names come from, if there is one.

@@ -1,5 +1,6 @@
 //! The configuration: one struct that a file fills and flags then override.
 
+mod check;
 mod fabricmon;
 mod inputs;
 mod load;
@@ -10,12 +11,13 @@ mod values;
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
+pub(crate) use check::load_baseline;
 pub(crate) use inputs::{Inputs, TABLE_LIMIT_MIB, read_secret};
 pub(crate) use load::{DEFAULT_FILE, DEFAULT_TEXT, load};
-pub(crate) use outputs::{HttpConfig, InfluxConfig, Listen, SnapshotsConfig};
+pub(crate) use outputs::{HttpConfig, InfluxConfig, Listen, ServerUrl, SnapshotsConfig};
 use serde::Deserialize;
-use values::{Bounded, FabricName, Retention};
-pub(crate) use values::{Interval, LogLevel, PmaWindow, Retries, SmpWindow, Timeout};
+use values::{Bounded, FabricName};
+pub(crate) use values::{Interval, LogLevel, PmaWindow, Retention, Retries, SmpWindow, Timeout};
 
 use crate::{
     engine::EngineOptions,
@@ -36,6 +38,7 @@ pub(crate) struct Config {
     pub fabrics: BTreeMap<FabricName, Vec<PortPattern>>,
     pub mad: MadConfig,
     pub state: StateConfig,
+    pub check: check::CheckConfig,
     pub http: HttpConfig,
     pub prometheus: PrometheusOptions,
     pub snapshots: SnapshotsConfig,
@@ -148,10 +151,15 @@ impl MadConfig {
 pub(crate) struct StateConfig {
     pub dir: Option<PathBuf>,
     pub forget_after: Retention,
+    pub keep_events: Retention,
 }
 
 impl Default for StateConfig {
     fn default() -> Self {
-        Self { dir: None, forget_after: Retention(Duration::from_secs(90 * 24 * 3600)) }
+        Self {
+            dir: None,
+            forget_after: Retention(Duration::from_secs(90 * 24 * 3600)),
+            keep_events: Retention(Duration::from_secs(30 * 24 * 3600)),
+        }
     }
 }

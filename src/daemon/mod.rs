@@ -50,7 +50,8 @@ async fn serve(
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let mut hangup = signal(SignalKind::hangup())?;
     let (publisher, heartbeats) = (Publisher::default(), Heartbeats::default());
-    let mut outputs = Outputs::start(&context.config, &publisher, writers).await?;
+    let state_dir = context.state.lock().directory().map(Into::into);
+    let mut outputs = Outputs::start(&context.config, state_dir, &publisher, writers).await?;
     let mut supervisor = SupervisorHandle::spawn(context.clone(), publisher, heartbeats.clone())?;
     tokio::spawn(systemd::feed_watchdog(heartbeats));
     log_settings("started", &context.config);

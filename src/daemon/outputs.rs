@@ -129,19 +129,27 @@ pub(super) struct Outputs {
     writers: Vec<(Option<Recipe>, RunningWriter, Option<Arc<Buffer>>)>,
     finishing: JoinSet<()>,
     server: Option<Server>,
+    state_dir: Option<PathBuf>,
 }
 
 impl Outputs {
     fn new(publisher: &Publisher) -> Self {
-        Self { publisher: publisher.clone(), writers: Vec::new(), finishing: JoinSet::new(), server: None }
+        Self {
+            publisher: publisher.clone(),
+            writers: Vec::new(),
+            finishing: JoinSet::new(),
+            server: None,
+            state_dir: None,
+        }
     }
 
     pub async fn start(
         config: &Arc<Config>,
+        state_dir: Option<PathBuf>,
         publisher: &Publisher,
         custom: Vec<Box<dyn Writer>>,
     ) -> Result<Self> {
-        let (mut outputs, mut taken) = (Self::new(publisher), Vec::new());
+        let (mut outputs, mut taken) = (Self { state_dir, ..Self::new(publisher) }, Vec::new());
         for writer in custom {
             outputs.launch(Prepared {
                 recipe: None,
@@ -181,6 +189,7 @@ impl Outputs {
                 board: self.publisher.subscribe(),
                 writers: taken,
                 config: config.clone(),
+                state_dir: self.state_dir.clone(),
             })?,
         })
     }

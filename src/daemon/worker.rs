@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use super::schedule::Schedule;
 use crate::{
     config::SweepConfig,
-    model::{SmState, Topology, count_of},
+    model::{Topology, count_of},
     monitor::{FaultLog, Monitor},
     sweep::Interrupt,
     writer::Publisher,
@@ -75,18 +75,16 @@ impl Worker {
     }
 
     fn sweep(&mut self) -> Result<(), Interrupt> {
-        let fabric = Arc::new(self.monitor.sweep(&|_, _| true)?);
+        let mut fabric = self.monitor.sweep(&|_, _| true)?;
+        self.monitor.check(&mut fabric);
+        let fabric = Arc::new(fabric);
         self.publisher.publish(fabric.clone());
         self.failed_resets.update(self.monitor.reset(&fabric)?);
 
         let gaps = fabric.describe_gaps().into_iter().map(|(subject, error)| {
             (format!("cannot read {subject}"), format!("cannot read {subject}: {error}"))
         });
-        let has_master = fabric.subnet_managers.iter().any(|manager| manager.state == Some(SmState::Master));
-        let no_master = (!has_master).then(|| {
-            ("no master subnet manager answers".to_owned(), "no master subnet manager answers".to_owned())
-        });
-        self.gaps.update(gaps.chain(no_master));
+        self.gaps.update(gaps);
         tracing::debug!("{}: swept in {:.0?}", fabric.name, fabric.effort.sweep_time);
         Ok(())
     }

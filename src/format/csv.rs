@@ -25,7 +25,8 @@ fn end(end: Option<(&Node, &Port)>) -> [String; 5] {
 }
 
 fn link_cells(fabric: &str, near: (&Node, &Port), far: Option<(&Node, &Port)>) -> Vec<String> {
-    let port = near.1;
+    let is_slower = |far: &&Port| far.data_rate_bps().is_some_and(|bps| Some(bps) < near.1.data_rate_bps());
+    let port = far.map(|far| far.1).filter(is_slower).unwrap_or(near.1);
     let link = [cell(port.state), cell(port.width), cell(port.speed), cell(port.data_rate_bps())];
     [text(fabric)].into_iter().chain(end(Some(near))).chain(end(far)).chain(link).collect()
 }

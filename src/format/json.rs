@@ -7,7 +7,9 @@ use serde::{Serialize, Serializer, ser::SerializeMap};
 use serde_json::{Value, json};
 
 use super::{Snapshot, Time, by_node};
-use crate::model::{Counts, End, Fabric, Link, LinkModes, PortId, PortReading, Rate, Rates, SubnetManager};
+use crate::model::{
+    Counts, End, Fabric, LastRemote, Link, LinkModes, PortId, PortReading, Rate, Rates, SubnetManager,
+};
 use crate::sweep::Path;
 
 const SCHEMA: u32 = 1;
@@ -132,7 +134,7 @@ object!((&Fabric, PortReading<'_>), |(fabric, PortReading { port, reading, .. })
     "supported" ? port.supported.map(Json),
     "enabled" ? port.enabled.map(Json),
     "remote" ? port.remote.map(|id| Json((id, fabric.topology.node(id.guid).map(|node| node.name.as_str())))),
-    "last_remote" ? port.last_remote.as_ref().map(|last| Json((last.id, Some(last.name.as_str())))),
+    "last_remote" ? port.lost_peer().map(Json),
     "time" ? reading.map(|reading| Time(reading.time)),
     "counters" ? reading.map(|reading| Json(&reading.counters)),
     "saturated" ? reading.and_then(|reading| unless_empty(reading.saturated.iter())),
@@ -159,6 +161,14 @@ object!((&Fabric, Link<'_>), |(fabric, [near, far])| {
 
 object!((PortId, Option<&str>), |(id, name)| { "guid": id.guid, "port": id.port, "name" ? name });
 
+object!(&LastRemote, |last| {
+    "guid": last.id.guid,
+    "port": last.id.port,
+    "name": last.name,
+    "type" ? last.is_switch.then_some("switch"),
+    "since" ? last.since.map(Time),
+});
+
 object!(LinkModes, |modes| { "widths": List(modes.widths()), "speeds": List(modes.speeds()) });
 
 impl Serialize for Json<&Counts> {
@@ -176,6 +186,9 @@ impl Serialize for Json<&Rates> {
         }
         if let Some(rates) = unless_empty(Rate::ALL.iter().filter(|&&rate| self.0.is_lower_bound(rate))) {
             map.serialize_entry("lower_bounds", &rates)?;
+        }
+        if let Some(rises) = &self.0.rises {
+            map.serialize_entry("new_errors", &Json(&**rises))?;
         }
         map.end()
     }

@@ -37,6 +37,7 @@ pub(crate) fn write(snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> 
             tiers[a].cmp(&tiers[b]).then_with(|| natord::compare(&graph.nodes[a].name, &graph.nodes[b].name))
         });
         let (mut written, mut nameless) = (BTreeMap::<usize, String>::new(), 0);
+        let mut reach = BTreeMap::<usize, BTreeSet<usize>>::new();
         for &switch in &switches {
             let chassis = structure.chassis_of[switch].map_or("", |chassis| &structure.chassis[chassis].name);
             let name = unique(
@@ -50,6 +51,8 @@ pub(crate) fn write(snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> 
                 hosts.flatten().filter_map(|name| name.split('.').next()).filter(|name| !name.is_empty()),
             );
             let below = graph.switches_by[switch].iter().filter(|&&other| tiers[other] < tiers[switch]);
+            let leaves = below.clone().filter_map(|other| reach.get(other)).flatten().copied();
+            reach.insert(switch, leaves.chain((!hosts.is_empty()).then_some(switch)).collect());
             let below = list(below.filter_map(|other| written.get(other)).map(String::as_str));
             match (hosts.is_empty(), below.is_empty()) {
                 (true, true) => continue,
@@ -67,12 +70,16 @@ pub(crate) fn write(snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> 
             written.insert(switch, name);
         }
         // Slurm places a job only under one switch.
-        if written.len() > 1 && written.keys().all(|&switch| tiers[switch] == 1) {
+        let tops = written
+            .keys()
+            .filter(|&&switch| graph.switches_by[switch].iter().all(|&other| tiers[other] <= tiers[switch]));
+        let all_leaves = reach.values().flatten().collect::<BTreeSet<_>>().len();
+        if reach.values().all(|leaves| leaves.len() < all_leaves) {
             writeln!(
                 out,
                 "SwitchName={} Switches={}",
                 unique("root".to_owned()),
-                list(written.values().map(String::as_str))
+                list(tops.map(|top| written[top].as_str()))
             )?;
         }
         if nameless > 0 {

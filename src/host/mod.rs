@@ -27,7 +27,8 @@ pub(crate) struct Adapter {
 }
 
 pub(crate) trait Host: Send + Sync {
-    fn adapters(&self) -> Vec<Adapter>;
+    /// A device that `is_excluded` names is not read.
+    fn adapters(&self, is_excluded: &dyn Fn(&str) -> bool) -> Vec<Adapter>;
 
     /// The error says what to do about it.
     fn open(&self, port: &LocalPort, addressing: PmaAddressing) -> Result<Box<dyn Transport>, String>;

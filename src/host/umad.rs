@@ -23,8 +23,11 @@ pub(crate) fn uptime() -> Duration {
 pub(crate) struct UmadHost;
 
 impl Host for UmadHost {
-    fn adapters(&self) -> Vec<Adapter> {
+    fn adapters(&self, is_excluded: &dyn Fn(&str) -> bool) -> Vec<Adapter> {
         let describe = |name: String| {
+            if is_excluded(&name) {
+                return Adapter { name, device: Err("is excluded".to_owned()), is_virtual: false };
+            }
             let pci = Path::new("/sys/class/infiniband").join(&name).join("device");
             // Omni-Path passes for InfiniBand in everything but its driver.
             let device = match fs::read_link(pci.join("driver")).is_ok_and(|driver| driver.ends_with("hfi1"))

@@ -1,6 +1,6 @@
 //! Which nodes are drawn, and what each card holds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     Card, HostStyle, Ink, Inks, LABEL_SIZE, MapOptions, Rect, SMALL_SIZE,
@@ -89,7 +89,13 @@ pub(super) fn make(
             .filter(|edge| graph.nodes[edge.peer].is_switch() && !nodes.contains(&edge.peer));
         let parts = [
             (nodes.len() * usize::from(key.is_ok()), "chip"),
-            (edges.count(), "host"),
+            (
+                edges
+                    .map(|(_, edge)| graph.nodes[edge.peer].host_name().ok_or(edge.peer))
+                    .collect::<BTreeSet<_>>()
+                    .len(),
+                "host",
+            ),
             (trunks.count(), "trunk"),
         ];
         let has_gap = nodes.iter().any(|&node| {

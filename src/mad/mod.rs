@@ -2,12 +2,14 @@
 //!
 //! The only Set that can be built is a reset of chosen counters on one port.
 
+mod details;
 mod pma;
 mod port_info;
 mod request;
 mod route;
 mod smp;
 
+pub(crate) use details::{DetailQuery, is_reed_solomon};
 pub(crate) use pma::{PmaCapabilities, PmaQuery, Redirect, ResetMask, read_extended, read_narrow};
 pub(crate) use port_info::{Fdr10, PortInfo};
 pub(crate) use request::{CLASS_DIRECTED_SMP, CLASS_PMA, Destination, Request, Status, transaction_id};

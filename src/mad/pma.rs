@@ -1,6 +1,6 @@
 //! Performance management attributes: capabilities, counters and resets.
 
-use super::Packet;
+use super::{DetailQuery, Packet};
 use crate::{
     ffi::{Field, Field64, fields::*},
     model::{Capability, Counter, CounterGroup, CounterSet, Lid},
@@ -14,6 +14,7 @@ pub(crate) enum PmaQuery {
     ClassPortInfo,
     Narrow { port: u8 },
     Extended { port: u8 },
+    Details { port: u8, query: DetailQuery },
     Reset(ResetMask),
 }
 
@@ -23,15 +24,17 @@ impl PmaQuery {
             Self::ClassPortInfo => 0x01,
             Self::Narrow { .. } | Self::Reset(_) => 0x12,
             Self::Extended { .. } => 0x1D,
+            Self::Details { query, .. } => query.attribute(),
         }
     }
 
     fn port(self) -> Option<u8> {
         match self {
             Self::ClassPortInfo => None,
-            Self::Narrow { port } | Self::Extended { port } | Self::Reset(ResetMask { port, .. }) => {
-                Some(port)
-            }
+            Self::Narrow { port }
+            | Self::Extended { port }
+            | Self::Details { port, .. }
+            | Self::Reset(ResetMask { port, .. }) => Some(port),
         }
     }
 
@@ -125,6 +128,10 @@ impl PmaCapabilities {
     /// With 64-bit error counters, PortCountersExtended holds everything.
     pub fn has_wide_errors(self) -> bool {
         self.has_extended() && self.mask2 & 0b10 != 0
+    }
+
+    pub fn has_reed_solomon(self) -> bool {
+        self.mask & 1 << 14 != 0
     }
 
     pub fn without_extended(self) -> Self {

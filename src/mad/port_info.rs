@@ -28,6 +28,10 @@ impl PortCapabilities {
         self.mask & 0x4000 != 0
     }
 
+    pub fn has_port_info_extended(self) -> bool {
+        self.mask & 0x8000 != 0 && self.mask2 & 0x0002 != 0
+    }
+
     fn has_extended_speeds2(self) -> bool {
         self.mask & 0x8000 != 0 && self.mask2 & 0x0800 != 0
     }

@@ -16,6 +16,9 @@ pub(crate) enum SmpQuery {
         port: u8,
         extended_speeds: bool,
     },
+    PortInfoExtended {
+        port: u8,
+    },
     SmInfo,
     /// The block of the linear forwarding table that holds this LID.
     Forwarding(Lid),
@@ -38,6 +41,7 @@ impl SmpQuery {
             Self::PortInfo { .. } => 0x15,
             Self::Forwarding(_) => 0x19,
             Self::SmInfo => 0x20,
+            Self::PortInfoExtended { .. } => 0x33,
             Self::Fdr10 { .. } => 0xFF90,
         }
     }
@@ -45,7 +49,7 @@ impl SmpQuery {
     pub(super) fn modifier(self) -> u32 {
         match self {
             Self::PortInfo { port, extended_speeds } => u32::from(port) | u32::from(extended_speeds) << 31,
-            Self::Fdr10 { port } => port.into(),
+            Self::Fdr10 { port } | Self::PortInfoExtended { port } => port.into(),
             Self::Forwarding(lid) => (lid.get() / 64).into(),
             _ => 0,
         }

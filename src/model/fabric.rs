@@ -9,7 +9,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Guid, Lid, Node, Port, PortId, Reading, Topology, ranges, spelt_enum};
+use super::{Guid, Lid, Node, Port, PortId, Reading, Topology, Verdict, ranges, spelt_enum};
 
 /// A port of this host that is on the fabric.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -143,9 +143,12 @@ pub struct Fabric {
     pub(crate) readings: Vec<Option<Reading>>,
     /// Trouble on this host, such as state that cannot be stored.
     pub(crate) faults: Vec<String>,
-    /// The ports that the user asked about, if not all.
-    pub(crate) chosen: Option<BTreeSet<PortId>>,
+    /// The ports that the user asked about or that this shard has, if not all.
+    pub(crate) chosen: Option<Arc<BTreeSet<PortId>>>,
     pub(crate) effort: Effort,
+    /// Set on the one shard, or only process, that speaks for the whole fabric.
+    pub(crate) is_leader: bool,
+    pub(crate) verdict: Option<Arc<Verdict>>,
 }
 
 impl Fabric {
@@ -162,6 +165,8 @@ impl Fabric {
             faults: Vec::new(),
             chosen: None,
             effort: Effort::default(),
+            is_leader: true,
+            verdict: None,
         }
     }
 
@@ -229,6 +234,26 @@ impl Fabric {
             (subject, error.as_str())
         });
         groups.collect()
+    }
+
+    /// Whether it is for this shard to speak of that port, of that node (as port 0), or of the whole fabric.
+    pub(crate) fn owns(&self, id: Option<PortId>) -> bool {
+        let port = id.and_then(|id| {
+            let node = self.topology.node(id.guid)?;
+            Some(node.port_id(node.port(id.port).or(node.ports.first())?))
+        });
+        port.zip(self.chosen.as_ref()).map_or(self.is_leader, |(id, chosen)| chosen.contains(&id))
+    }
+
+    /// A fabric that was not checked has none but "unknown".
+    pub(crate) fn verdict(&self) -> Arc<Verdict> {
+        self.verdict.clone().unwrap_or_else(|| {
+            let cause = self
+                .describe_gaps()
+                .first()
+                .map(|(subject, error)| format!("could not read {subject}: {error}"));
+            Arc::new(Verdict::unknown(cause.unwrap_or_else(|| format!("{} has not been checked", self.name))))
+        })
     }
 
     pub(crate) fn gaps_of(&self, guid: Guid) -> &[Gap] {

@@ -92,6 +92,11 @@ pub(crate) struct LinkRate {
 }
 
 impl LinkRate {
+    pub fn from_spelling(text: &str) -> Option<Self> {
+        let (width, speed) = text.split_once(' ')?;
+        Some(Self { width: Width::from_spelling(width)?, speed: Speed::from_spelling(speed)? })
+    }
+
     pub fn bps(self) -> u64 {
         self.speed.data_rate_bps(self.width)
     }

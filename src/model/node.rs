@@ -94,6 +94,15 @@ impl Node {
         self.kind == NodeKind::Ca && !self.is_sharp()
     }
 
+    /// The bytes that could have been sent in one tick of PortXmitWait, for the switches whose maker tells.
+    pub(crate) fn bytes_per_wait_tick(&self, port: &Port) -> Option<f64> {
+        match self.device_id.filter(|_| self.is_switch())? {
+            0xD2F0 | 0xD2F2 | 0xD2F4 => Some(8.0),
+            0xC738 | 0xCB20 | 0xCF08 => Some(32.0 * f64::from(port.width?.lanes())),
+            _ => None,
+        }
+    }
+
     pub(crate) fn rename(&mut self, mapped: Option<&str>) {
         let described = self.description.as_deref().filter(|text| !text.trim().is_empty());
         self.name = mapped.or(described).map_or_else(|| self.guid.to_string(), str::to_owned);
@@ -143,13 +152,20 @@ pub struct Port {
     pub(crate) lmc: u8,
     pub(crate) supported: Option<LinkModes>,
     pub(crate) enabled: Option<LinkModes>,
+    /// Its peer when it last had a known one.
     pub(crate) last_remote: Option<Box<LastRemote>>,
+    /// A higher rate that this link has had.
+    pub(crate) best_rate: Option<LinkRate>,
 }
 
 impl Port {
     /// Bits of data per second, after line coding.
     pub fn data_rate_bps(&self) -> Option<u64> {
         Some(self.speed?.data_rate_bps(self.width?))
+    }
+
+    pub(crate) fn lost_peer(&self) -> Option<&LastRemote> {
+        self.last_remote.as_deref().filter(|_| !self.is_up())
     }
 
     pub(crate) fn owns_lid(&self, lid: Lid) -> bool {
@@ -183,9 +199,17 @@ pub(crate) fn link_rate([(_, near), (_, far)]: Link) -> Option<LinkRate> {
     [near, far].into_iter().filter_map(Port::rate).min_by_key(|rate| rate.bps())
 }
 
-/// The peer that a down port had when it was last up.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct LastRemote {
     pub id: PortId,
     pub name: String,
+    pub is_switch: bool,
+    /// When the link was first seen down.
+    pub since: Option<std::time::SystemTime>,
+}
+
+impl LastRemote {
+    pub fn end(&self) -> super::End {
+        super::End { guid: Some(self.id.guid), port: Some(self.id.port), name: self.name.clone() }
+    }
 }

@@ -48,6 +48,8 @@ spelt_enum! {
         ReceivePackets = "receive_packets_per_second",
         Errors = "errors_per_second",
         Utilization = "utilization",
+        WaitTicks = "wait_ticks_per_second",
+        Stalled = "stalled",
     }
 }
 
@@ -55,6 +57,10 @@ spelt_enum! {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Rates {
     pub seconds: f64,
+    /// The error counters that rose, if any did.
+    pub rises: Option<Box<Counts>>,
+    /// Its traffic counters fell, as they do when the device restarts.
+    pub was_cleared: bool,
     values: [Option<f64>; Rate::ALL.len()],
     lower_bounds: [bool; Rate::ALL.len()],
 }
@@ -72,6 +78,10 @@ impl Rates {
         Rate::ALL.iter().filter_map(|&rate| Some((rate, self.get(rate)?)))
     }
 
+    pub fn rise(&self, counter: Counter) -> u64 {
+        self.rises.as_ref().and_then(|rises| rises.get(counter)).unwrap_or(0)
+    }
+
     pub fn is_lower_bound(&self, rate: Rate) -> bool {
         self.lower_bounds[rate as usize]
     }
@@ -80,6 +90,14 @@ impl Rates {
         self.values[rate as usize] = Some(value);
         self.lower_bounds[rate as usize] = is_lower_bound;
     }
+}
+
+/// A count from an optional attribute.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Detail {
+    pub meaning: &'static str,
+    pub count: u64,
+    pub is_discard: bool,
 }
 
 /// One port's counters, as read in one sweep.
@@ -94,6 +112,7 @@ pub struct Reading {
     pub(crate) saturated: CounterSet,
     pub(crate) totals: Option<Box<Counts>>,
     pub(crate) rates: Option<Box<Rates>>,
+    pub(crate) details: Option<Box<[Detail]>>,
 }
 
 impl Reading {
@@ -107,6 +126,7 @@ impl Reading {
             saturated: none,
             totals: None,
             rates: None,
+            details: None,
         }
     }
 

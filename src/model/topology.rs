@@ -69,6 +69,12 @@ impl Topology {
         })
     }
 
+    /// That port, and then its peer.
+    pub(crate) fn link(&self, id: PortId) -> Option<Link<'_>> {
+        let near = self.port(id)?;
+        Some([near, self.port(near.1.remote?)?])
+    }
+
     /// A node's name, or its GUID if the topology does not hold it.
     pub(crate) fn name_of(&self, guid: Guid) -> String {
         self.node(guid).map_or_else(|| guid.to_string(), |node| node.name.clone())

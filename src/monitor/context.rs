@@ -1,13 +1,14 @@
 //! What all the fabrics of one process share.
 
-use std::{env, path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, env, path::PathBuf, sync::Arc};
 
 use parking_lot::Mutex;
 
 use crate::{
+    check::{Checker, Settings},
     config::{Config, Inputs},
     files::Watched,
-    host::{Host, Inventory, inventory},
+    host::{Host, Inventory, PortFilter, inventory},
     parse::NameMap,
     store::State,
     sweep::{MKeys, SessionOptions},
@@ -20,6 +21,10 @@ pub(crate) struct Context {
     pub state: Arc<Mutex<State>>,
     pub names: Arc<Watched<NameMap>>,
     pub keys: Arc<Watched<MKeys>>,
+    /// Shared with the sweeps that are running, so that a reload reaches them.
+    pub checks: Arc<Mutex<Arc<Settings>>>,
+    /// By fabric. They outlast a sweep that is started again.
+    pub checkers: Arc<Mutex<BTreeMap<String, Checker>>>,
     /// Where the locks on resetting are. It must be the same for every ibmon on the host.
     pub lock_dir: PathBuf,
     /// Who we are, to someone who finds a lock taken.
@@ -31,11 +36,14 @@ impl Context {
         host: Arc<dyn Host>,
         config: Config,
         inputs: Inputs,
-        state: State,
+        mut state: State,
         role: &'static str,
     ) -> Self {
+        state.keep_events = config.state.keep_events.0;
         Self {
             host,
+            checks: Arc::new(Mutex::new(Arc::new(inputs.checks))),
+            checkers: Arc::default(),
             config: Arc::new(config),
             state: Arc::new(Mutex::new(state)),
             names: Arc::new(inputs.names),
@@ -46,7 +54,9 @@ impl Context {
     }
 
     pub fn reconfigured(&self, config: Config, inputs: Inputs) -> Self {
-        self.state.lock().forget_after = config.state.forget_after.0;
+        let mut state = self.state.lock();
+        (state.forget_after, state.keep_events) = (config.state.forget_after.0, config.state.keep_events.0);
+        *self.checks.lock() = Arc::new(inputs.checks);
         Self {
             config: Arc::new(config),
             names: Arc::new(inputs.names),
@@ -56,7 +66,9 @@ impl Context {
     }
 
     pub fn inventory(&self) -> Inventory {
-        inventory(&self.host.adapters(), &self.config.port_filter())
+        let filter = self.config.port_filter();
+        let exclusions = PortFilter { include: Vec::new(), ..filter.clone() };
+        inventory(&self.host.adapters(&|name| !exclusions.admits_device(name)), &filter)
     }
 
     pub(super) fn session_options(&self) -> SessionOptions {

@@ -31,7 +31,7 @@ impl FaultLog {
     }
 }
 
-fn capped<'a>(mut lines: impl Iterator<Item = &'a String>, log: impl Fn(&str)) {
+pub(super) fn capped<'a>(mut lines: impl Iterator<Item = &'a String>, log: impl Fn(&str)) {
     lines.by_ref().take(LINES_PER_UPDATE).for_each(|line| log(line));
     if let more @ 1.. = lines.count() {
         log(&format!("{more} more like these"));

@@ -13,17 +13,21 @@ use std::{
 
 pub(crate) use context::Context;
 pub(crate) use fault_log::FaultLog;
+use fault_log::capped;
 pub(crate) use once::{Subnets, open_subnets};
 
 use crate::{
+    check::Checker,
     config::CounterScope,
     host::{Inventory, LocalPort},
-    model::{CounterGroup, Fabric, Guid, Node, Port, Source, Topology},
+    model::{CounterGroup, End, Event, Fabric, Guid, Node, Port, PortId, Source, Topology},
     parse::NameMap,
     store::{Lock, LockError},
     sweep::{Interrupt, Progress, ResetOutcome, Session, Survey, Sweeper, Threshold},
 };
 
+/// Its `Context::role`.
+pub(crate) const DAEMON: &str = "ibmon daemon";
 const LONGEST_DELAY_OF_RESET: Duration = Duration::from_secs(3);
 
 /// A local port that has been opened and discovered from, but whose fabric may be a known one.
@@ -64,6 +68,9 @@ pub(crate) struct Monitor {
     may_reset: bool,
     recorded_at: Duration,
     faults: FaultLog,
+    /// Not yet recorded.
+    events: Vec<Event>,
+    memo_saved_at: Option<Duration>,
 }
 
 impl Monitor {
@@ -92,6 +99,8 @@ impl Monitor {
             local_guids: Vec::new(),
             names: context.names.get(),
             reset_locks: Vec::new(),
+            events: Vec::new(),
+            memo_saved_at: None,
             may_reset: false,
             recorded_at: Duration::ZERO,
         };
@@ -129,9 +138,11 @@ impl Monitor {
         }
     }
 
-    fn annotate(&self, topology: &mut Topology) {
+    fn annotate(&mut self, topology: &mut Topology) {
         self.names.apply(topology);
-        self.context.state.lock().recall(topology, (!self.is_name_borrowed).then_some(&self.name));
+        let events =
+            self.context.state.lock().recall(topology, (!self.is_name_borrowed).then_some(&self.name));
+        self.events.extend(events);
     }
 
     fn rename_nodes(&mut self) {
@@ -155,16 +166,22 @@ impl Monitor {
         // Taken before reading, so that nobody else resets between our reading and our reset.
         let lock_fault = self.lock_resets().err().map(|error| format!("not resetting counters: {error}"));
         let (state, scope) = (&self.context.state, self.context.config.sweep.counters);
-        let fabric = self.sweeper.sweep(
+        let known = self.sweeper.topology().clone();
+        let mut fabric = self.sweeper.sweep(
             &|node, port| (scope == CounterScope::All || node.is_switch()) && is_chosen(node, port),
             &|id, port, reading| state.lock().judge(id, port, reading),
         )?;
+        if !Arc::ptr_eq(&known, &fabric.topology) {
+            self.rename_nodes();
+            fabric.topology = self.sweeper.topology().clone();
+        }
         Ok(self.record(fabric, lock_fault))
     }
 
     fn record(&mut self, mut fabric: Fabric, lock_fault: Option<String>) -> Fabric {
         fabric.name.clone_from(&self.name);
         fabric.sources.clone_from(&self.sources);
+        self.record_events(&fabric);
         let stored = self.context.state.lock().record(&mut fabric);
         let state_fault =
             stored.err().map(|error| format!("not storing totals, and so resetting nothing: {error:#}"));
@@ -172,6 +189,45 @@ impl Monitor {
         self.faults.update(fabric.faults.iter().map(|fault| (fault.clone(), fault.clone())));
         (self.may_reset, self.recorded_at) = (fabric.faults.is_empty(), self.sweeper.session.now());
         fabric
+    }
+
+    /// Every shard sees every change, and only one of them records it.
+    fn record_events(&mut self, fabric: &Fabric) {
+        let port = |event: &Event| {
+            event.ends.iter().find_map(|end| Some(PortId { guid: end.guid?, port: end.port? }))
+        };
+        let events =
+            self.events.drain(..).filter(|event| event.finding.is_some() || fabric.owns(port(event)));
+        let events: Vec<_> = events.map(|event| Event { fabric: self.name.clone(), ..event }).collect();
+        // `ibmon check` is about to print its findings anyway.
+        let is_logged = |event: &&Event| event.finding.is_none() || self.context.role == DAEMON;
+        capped(events.iter().filter(is_logged).map(|event| &event.summary), |line| {
+            tracing::info!("{}: {line}", self.name)
+        });
+        self.context.state.lock().add_events(events);
+    }
+
+    /// Gives `fabric`, the last sweep's result, its verdict.
+    pub fn check(&mut self, fabric: &mut Fabric) {
+        const MEMO_INTERVAL: Duration = Duration::from_secs(3600);
+        let stored =
+            || self.context.state.lock().memo(&self.name).and_then(|memo| serde_json::from_str(memo).ok());
+        let known = self.context.checkers.lock().remove(&self.name);
+        let mut checker = known.unwrap_or_else(|| Checker::resume(stored().unwrap_or_default()));
+        let (settings, now) = (self.context.checks.lock().clone(), self.sweeper.session.now());
+        let (verdict, events) = checker.judge(fabric, &settings);
+        fabric.verdict = Some(Arc::new(verdict));
+        if !events.is_empty() || self.memo_saved_at.is_none_or(|then| now - then >= MEMO_INTERVAL) {
+            (self.events, self.memo_saved_at) = (events, Some(now));
+            self.record_events(fabric);
+            // The next sweep reports a failure.
+            self.context
+                .state
+                .lock()
+                .save_memo(&self.name, serde_json::to_string(&checker.memo).unwrap_or_default())
+                .ok();
+        }
+        self.context.checkers.lock().insert(self.name.clone(), checker);
     }
 
     /// One lock for each local port on the fabric, so that runs through different ports meet too.
@@ -200,8 +256,7 @@ impl Monitor {
             return Ok(Vec::new());
         }
         let outcomes = self.sweeper.reset(fabric, threshold)?;
-        // A failure here loses no count, and the next sweep reports it.
-        self.context.state.lock().record_resets(&outcomes).ok();
+
         let place = |outcome: &ResetOutcome| {
             let id = outcome.port;
             format!("{} ({}) port {}", fabric.topology.name_of(id.guid), id.guid, id.port)
@@ -211,9 +266,17 @@ impl Monitor {
             let errors =
                 outcome.before.iter().filter(|(counter, _)| counter.spec().group == CounterGroup::Errors);
             for (counter, value) in errors.filter(|&(counter, _)| outcome.cleared.contains(counter)) {
-                tracing::info!("{}: reset {counter} at {value} on {}", self.name, place(outcome));
+                let ends = Vec::from_iter(fabric.topology.port(outcome.port).map(End::port));
+                self.events.push(Event::new(
+                    "counter_reset",
+                    ends,
+                    format!("reset {counter} at {value} on {}", place(outcome)),
+                ));
             }
         }
+        self.record_events(fabric);
+        // A failure here loses no count, and the next sweep reports it.
+        self.context.state.lock().record_resets(&outcomes).ok();
         let failure = |outcome: &ResetOutcome| {
             let (subject, error) =
                 (format!("cannot reset counters on {}", place(outcome)), outcome.error.as_ref()?);

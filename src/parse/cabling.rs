@@ -22,10 +22,10 @@ pub(crate) struct PlannedLink {
 const TITLES: [&[&str]; 8] = [
     &["node", "name", "nodename", "switch", "device", "from", "source"],
     &["port", "nodeport", "switchport", "fromport", "sourceport"],
-    &["peer", "peernode", "peername", "remote", "remotenode", "to", "destination"],
-    &["peerport", "remoteport", "toport", "destinationport"],
-    &["width", "linkwidth"],
-    &["speed", "linkspeed"],
+    &["peer", "peernode", "peername", "remote", "remotenode", "to", "destination", "host", "hostname"],
+    &["peerport", "remoteport", "toport", "destinationport", "hostport"],
+    &["width"],
+    &["speed", "rate", "linkrate"],
     &["guid"],
     &["peerguid"],
 ];
@@ -40,13 +40,16 @@ fn cells(line: &str, separator: u8) -> Vec<String> {
         .buffer_capacity(256)
         .from_reader(line.as_bytes());
     let record = reader.records().next().and_then(Result::ok).unwrap_or_default();
-    record.iter().map(|cell| printable(cell.trim().trim_matches('"'))).collect()
+    record.iter().map(|cell| printable(cell.trim().trim_matches('"')).replace('\u{a0}', " ")).collect()
 }
 
 fn titled(cells: &[String]) -> Option<Columns> {
     let keys: Vec<_> =
         cells.iter().map(|cell| cell.to_lowercase().replace(|c: char| !c.is_alphabetic(), "")).collect();
     let mut columns = TITLES.map(|titles| keys.iter().position(|key| titles.contains(&key.as_str())));
+    for column in [4, 5] {
+        columns[column] = keys.iter().position(|key| key.contains(TITLES[column][0])).or(columns[column]);
+    }
     // Both ends' columns may be titled just "port".
     columns[3] = columns[3]
         .or_else(|| keys.iter().rposition(|key| key == "port").filter(|&last| Some(last) > columns[1]));
@@ -87,27 +90,45 @@ fn link(line: usize, cells: &[String], columns: Columns) -> Result<PlannedLink, 
 /// `None` if no line is a header or a link.
 pub(crate) fn parse_cabling(text: &str) -> Option<Result<Vec<PlannedLink>, Problem>> {
     const LONGEST_BANNER: usize = 50;
-    let shape = |line: &str, separator| {
-        let cells = cells(line, separator);
-        let untitled = || link(0, cells.get(..4)?, UNTITLED).ok().map(|_| UNTITLED);
-        Some((separator, titled(&cells).or_else(untitled)?))
+    let shape = |line: &str| {
+        b",;\t|".iter().find_map(|&separator| {
+            let cells = cells(line, separator);
+            let untitled = || link(0, cells.get(..4)?, UNTITLED).ok().map(|_| UNTITLED);
+            Some((separator, titled(&cells).or_else(untitled)?))
+        })
     };
     let mut top = lines(text).take(LONGEST_BANNER).enumerate();
-    let (first, (separator, columns)) = top
-        .find_map(|(index, (_, line))| Some((index, b",;\t|".iter().find_map(|&mark| shape(line, mark))?)))?;
-    let rows = lines(text).enumerate().filter(|(_, (_, line))| !line.starts_with('#'));
-    let rows = rows.filter_map(|(index, (number, line))| {
+    let (first, (separator, columns)) = top.find_map(|(index, (_, line))| Some((index, shape(line)?)))?;
+    // A quoted cell can run over several lines, and only the first of them holds the link.
+    let mut is_quoted = false;
+    let starts =
+        lines(text).enumerate().filter(|(_, (_, line))| !line.starts_with('#')).filter(|(_, (_, line))| {
+            let opens = line.matches('"').count() % 2 == 1
+                && (is_quoted || line.starts_with('"') || line.contains(&format!("{}\"", separator as char)));
+            is_quoted ^= opens;
+            is_quoted == opens
+        });
+    let rows = starts.filter_map(|(index, (number, line))| {
         let cells = cells(line, separator);
         let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
-        // Above the first link, a row with a number for a port is a damaged link and no title.
-        let is_banner =
-            index < first && !cells.get(1).is_some_and(|port| filled > 2 && port.parse::<u8>().is_ok());
-        let is_unused_port = filled > 0
-            && columns[2..4]
+        let has_peer =
+            |column: &Option<usize>| column.and_then(|at| cells.get(at)).is_none_or(|cell| !cell.is_empty());
+        match shape(line) {
+            _ if titled(&cells).is_some() => None,
+            Some((other, _)) if other != separator => {
+                Some(Err(Problem::new(number, "this row has another separator than the first")))
+            }
+            // A title has few cells, or no numbers. A port with no peer is unused.
+            _ if filled < 2
+                || index < first && (filled < 4 || !cells.iter().any(|cell| cell.parse::<u8>().is_ok())) =>
+            {
+                None
+            }
+            _ => columns[2..4]
                 .iter()
-                .all(|column| column.and_then(|at| cells.get(at)).is_some_and(String::is_empty));
-        let is_link = filled > 1 && !is_banner && !is_unused_port && titled(&cells).is_none();
-        is_link.then(|| link(number, &cells, columns).map_err(|message| Problem::new(number, message)))
+                .any(has_peer)
+                .then(|| link(number, &cells, columns).map_err(|message| Problem::new(number, message))),
+        }
     });
     Some(rows.collect())
 }
@@ -142,6 +163,12 @@ mod tests {
             "line 2: \"1/3\" is no port number"
         );
         assert_eq!(parse_cabling("a,1,b,x\na,2,b,2").unwrap().unwrap_err().line, 1);
+        assert_eq!(parse_cabling("a,P1,b,1\na,2,b,2").unwrap().unwrap_err().line, 1);
+        assert_eq!(parse_cabling("a,1,b,1\na;2;b;2").unwrap().unwrap_err().line, 2);
+        assert_eq!(
+            read("Switch,Port,Host,Host port,Expected speed,Note\na,1,b,1,EDR,\"rack 1,\nrack 2,3\"\n"),
+            ["a:1 b:1 None Some(Edr)"]
+        );
         assert!(parse_cabling("hello, world").is_none());
     }
 }

@@ -4,13 +4,15 @@ mod cabling;
 mod m_keys;
 mod name_map;
 mod saved;
+mod thresholds;
 
 use std::fmt;
 
 pub(crate) use cabling::{PlannedEnd, PlannedLink, parse_cabling};
 pub(crate) use m_keys::{parse_guid2mkey, parse_m_key, parse_neighbors};
 pub(crate) use name_map::NameMap;
-pub(crate) use saved::{Dialect, Saved, parse_saved};
+pub(crate) use saved::{Dialect, Saved, load_saved, parse_saved};
+pub(crate) use thresholds::parse_thresholds;
 
 /// Something wrong with one line of a file.
 #[derive(Debug, Clone, PartialEq, Eq)]

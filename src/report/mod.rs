@@ -14,12 +14,13 @@ use flate2::{Compression, write::GzEncoder};
 use visit::{Status, Visit};
 
 use crate::{
+    check::{Checker, Settings},
     format::{
         Snapshot, csv, host_name, ibnetdiscover, json, map,
         table::{self, Colour},
     },
     layout::lay_out,
-    model::Fabric,
+    model::{Fabric, Verdict},
     monitor::Context,
     sysfs::HostPort,
 };
@@ -68,6 +69,13 @@ impl Report {
             report.add("snapshot.json", |out| {
                 json::write(&Snapshot::new(&host, subnets.iter().copied()), out)
             })?;
+            let settings =
+                Settings { is_live: false, ..context.config.check.settings(&context.names.get())? };
+            let verdicts: Vec<_> =
+                subnets.iter().map(|fabric| Checker::default().judge(fabric, &settings).0).collect();
+            let verdict = Verdict::merge(verdicts.iter(), None);
+            report.add("findings.txt", |out| table::write_verdict(&verdict, true, Colour(false), out))?;
+            report.add("findings.json", |out| Ok(serde_json::to_writer_pretty(out, &verdict)?))?;
             let pictures: Vec<_> =
                 subnets.iter().map(|&fabric| (fabric, lay_out(fabric, &Default::default()))).collect();
             report.add("map.svg", |out| map::write_svg(&pictures, out))?;

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use crate::{
     config::{Config, CounterScope},
-    host::{Inventory, LocalPort},
+    host::{Inventory, LocalPort, NO_MODULE},
     model::{Fabric, count_of, spelt_enum},
     monitor::{Connection, Context, Monitor},
     sweep::{Interrupt, Threshold},
@@ -93,7 +93,8 @@ pub(super) fn each_port(context: &Context, ports: &[HostPort]) -> Vec<Visit> {
         skipped.chain(ports.iter().filter_map(|port| Some((port.source.to_string(), port.why_not.clone()?))))
     {
         if !visits.iter().any(|visit| name == visit.name || name.starts_with(&format!("{}:", visit.name))) {
-            visits.push(Visit { name, status: Status::Skipped, detail, fabric: None });
+            let status = if detail == NO_MODULE { Status::Failed } else { Status::Skipped };
+            visits.push(Visit { name, status, detail, fabric: None });
         }
     }
     visits.sort_by(|a, b| natord::compare(&a.name, &b.name));

@@ -10,17 +10,21 @@ use std::{
 use anyhow::{Result, ensure};
 use rusqlite::{Connection, Row, Transaction, config::DbConfig, params, params_from_iter};
 
-use super::memory::{Memory, NodeRecord};
+use super::{
+    events,
+    links::LinkRecord,
+    memory::{Memory, NodeRecord},
+};
 use crate::{
     host::uptime,
-    model::{Counter, CounterSet, Guid, PortId, printable},
+    model::{Counter, CounterSet, Guid, LinkRate, PortId, printable},
     sweep::Account,
 };
 
 /// "ibmo".
 const APPLICATION_ID: i32 = 0x6962_6D6F;
 /// The format version is the number of these that a file has had.
-const MIGRATIONS: &[&str] = &[include_str!("v1.sql")];
+pub(super) const MIGRATIONS: &[&str] = &[include_str!("v1.sql")];
 
 /// Readings' monotonic times mean something only within one boot.
 #[derive(Debug, Clone)]
@@ -76,27 +80,51 @@ impl Database {
     }
 
     /// When this returns `Ok`, everything is on disk.
-    pub fn save(&mut self, memory: &mut Memory) -> Result<()> {
+    pub fn save(&mut self, memory: &mut Memory, keep_events: Duration) -> Result<()> {
         ensure!(inode(&self.path) == self.inode, "it has been removed or replaced; restart ibmon");
         let transaction = self.connection.transaction()?;
         save_accounts(&transaction, memory)?;
         for &guid in &memory.unsaved.nodes {
             match memory.nodes.get(&guid) {
                 Some(node) => transaction
-                    .prepare_cached("REPLACE INTO nodes VALUES (?, ?, ?, ?)")?
-                    .execute(params![guid.0 as i64, node.name, node.fabric, to_millis(node.seen)])?,
+                    .prepare_cached("REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?)")?
+                    .execute(params![
+                        guid.0 as i64,
+                        node.name,
+                        node.fabric,
+                        to_millis(node.seen),
+                        node.is_switch,
+                        node.is_lost
+                    ])?,
                 None => transaction.execute("DELETE FROM nodes WHERE guid = ?", [guid.0 as i64])?,
             };
         }
-        for id in &memory.unsaved.peers {
-            match memory.peers.get(id) {
-                Some(peer) => transaction
-                    .prepare_cached("REPLACE INTO peers VALUES (?, ?, ?, ?)")?
-                    .execute((id.guid.0 as i64, id.port, peer.guid.0 as i64, peer.port))?,
+        for id in &memory.unsaved.links {
+            let text = |rate: Option<LinkRate>| rate.map(|rate| rate.to_string());
+            match memory.links.get(id) {
+                Some(LinkRecord { peer, rate, best_rate, is_down, since }) => {
+                    let row = (
+                        id.guid.0 as i64,
+                        id.port,
+                        peer.guid.0 as i64,
+                        peer.port,
+                        text(*rate),
+                        text(*best_rate),
+                        is_down,
+                        since.map(to_millis),
+                    );
+                    transaction
+                        .prepare_cached("REPLACE INTO links VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?
+                        .execute(row)?
+                }
                 None => transaction
-                    .execute("DELETE FROM peers WHERE guid = ? AND port = ?", (id.guid.0 as i64, id.port))?,
+                    .execute("DELETE FROM links WHERE guid = ? AND port = ?", (id.guid.0 as i64, id.port))?,
             };
         }
+        for fabric in &memory.unsaved.memos {
+            transaction.execute("REPLACE INTO memos VALUES (?, ?)", (fabric, memory.memos.get(fabric)))?;
+        }
+        events::save(&transaction, &memory.unsaved.events, keep_events)?;
         transaction.commit()?;
         memory.unsaved = Default::default();
         Ok(())
@@ -171,15 +199,38 @@ fn load(connection: &Connection, uptime_now: Duration) -> rusqlite::Result<Memor
         Ok((port_id(row, 0)?, Box::new(account)))
     };
     let node = |row: &Row| {
-        let record = NodeRecord { name: row.get(1)?, fabric: row.get(2)?, seen: from_millis(row.get(3)?) };
+        let record = NodeRecord {
+            name: row.get(1)?,
+            fabric: row.get(2)?,
+            seen: from_millis(row.get(3)?),
+            is_switch: row.get(4)?,
+            is_lost: row.get(5)?,
+        };
         Ok((Guid(row.get::<_, i64>(0)? as u64), record))
     };
-    let peer = |row: &Row| Ok((port_id(row, 0)?, port_id(row, 2)?));
+    let link = |row: &Row| {
+        let rate = |column| row.get::<_, Option<String>>(column).map(|text| LinkRate::from_spelling(&text?));
+        let since = row.get::<_, Option<i64>>(7)?.map(from_millis);
+        Ok((
+            port_id(row, 0)?,
+            LinkRecord {
+                peer: port_id(row, 2)?,
+                rate: rate(4)?,
+                best_rate: rate(5)?,
+                is_down: row.get(6)?,
+                since,
+            },
+        ))
+    };
     let accounts = format!("SELECT {} FROM accounts", account_columns());
     Ok(Memory {
         accounts: connection.prepare(&accounts)?.query_map([], account)?.collect::<Result<_, _>>()?,
         nodes: connection.prepare("SELECT * FROM nodes")?.query_map([], node)?.collect::<Result<_, _>>()?,
-        peers: connection.prepare("SELECT * FROM peers")?.query_map([], peer)?.collect::<Result<_, _>>()?,
+        links: connection.prepare("SELECT * FROM links")?.query_map([], link)?.collect::<Result<_, _>>()?,
+        memos: connection
+            .prepare("SELECT * FROM memos")?
+            .query_map([], |row| row.try_into())?
+            .collect::<Result<_, _>>()?,
         unsaved: Default::default(),
     })
 }

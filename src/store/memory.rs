@@ -4,8 +4,9 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::links::LinkRecord;
 use crate::{
-    model::{Guid, LastRemote, PortId, Topology, is_factory_name},
+    model::{End, Event, Guid, PortId, Topology, is_factory_name},
     sweep::Ledger,
 };
 
@@ -15,6 +16,8 @@ pub(super) struct NodeRecord {
     pub name: String,
     pub fabric: Option<String>,
     pub seen: SystemTime,
+    pub is_switch: bool,
+    pub is_lost: bool,
 }
 
 /// The keys whose entries were changed or removed.
@@ -22,15 +25,18 @@ pub(super) struct NodeRecord {
 pub(super) struct Unsaved {
     pub accounts: FxHashSet<PortId>,
     pub nodes: FxHashSet<Guid>,
-    pub peers: FxHashSet<PortId>,
+    pub links: FxHashSet<PortId>,
+    pub memos: FxHashSet<String>,
+    pub events: Vec<Event>,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Memory {
     pub accounts: Ledger,
     pub nodes: FxHashMap<Guid, NodeRecord>,
-    /// Each port's peer when it last had one.
-    pub peers: FxHashMap<PortId, PortId>,
+    pub links: FxHashMap<PortId, LinkRecord>,
+    /// JSON, by fabric.
+    pub memos: FxHashMap<String, String>,
     pub unsaved: Unsaved,
 }
 
@@ -59,7 +65,8 @@ impl Memory {
         fabric: Option<&str>,
         now: SystemTime,
         refresh: Duration,
-    ) {
+    ) -> Vec<Event> {
+        let (mut events, mut newcomers) = (Vec::new(), FxHashSet::default());
         let has_switches = topology.nodes().iter().any(|node| node.is_switch());
         for node in topology.nodes_mut() {
             let known = self.nodes.get(&node.guid);
@@ -74,26 +81,24 @@ impl Memory {
                     None => known.and_then(|known| known.fabric.clone()),
                 },
                 seen: known.map(|known| known.seen).filter(|&seen| age(seen, now) < refresh).unwrap_or(now),
+                is_switch: node.is_switch(),
+                is_lost: false,
             };
+            newcomers.extend(known.is_none().then_some(node.guid));
+            if known.is_some_and(|known| known.is_lost) {
+                events.push(Event::new(
+                    "node_back",
+                    vec![End::node(node)],
+                    format!("{} is back", End::node(node)),
+                ));
+            }
             if known != Some(&record) {
                 self.nodes.insert(node.guid, record);
                 self.unsaved.nodes.insert(node.guid);
             }
         }
-        for node in topology.nodes_mut() {
-            for port in &mut node.ports {
-                let id = PortId { guid: node.guid, port: port.number };
-                if let Some(remote) = port.remote
-                    && self.peers.insert(id, remote) != Some(remote)
-                {
-                    self.unsaved.peers.insert(id);
-                }
-                let last = self.peers.get(&id).filter(|_| port.phys_state.is_some() && !port.is_up());
-                port.last_remote = last.and_then(|&id| {
-                    Some(Box::new(LastRemote { id, name: self.nodes.get(&id.guid)?.name.clone() }))
-                });
-            }
-        }
+        self.recall_links(topology, |node| newcomers.contains(&node.guid), now, &mut events);
+        events
     }
 
     /// Drops what was last seen before `cutoff`, unless `present` holds it.
@@ -103,9 +108,10 @@ impl Memory {
         self.unsaved.accounts.extend(accounts.map(|(id, _)| id));
         let nodes = self.nodes.extract_if(|&guid, node| node.seen < cutoff && present.node(guid).is_none());
         self.unsaved.nodes.extend(nodes.map(|(guid, _)| guid));
-        let peers = self
-            .peers
-            .extract_if(|near, far| [near.guid, far.guid].iter().any(|guid| !self.nodes.contains_key(guid)));
-        self.unsaved.peers.extend(peers.map(|(id, _)| id));
+        let is_stale = |link: &LinkRecord| link.is_down && link.since.is_some_and(|since| since < cutoff);
+        let links = self.links.extract_if(|near, link| {
+            is_stale(link) || [near.guid, link.peer.guid].iter().any(|guid| !self.nodes.contains_key(guid))
+        });
+        self.unsaved.links.extend(links.map(|(id, _)| id));
     }
 }

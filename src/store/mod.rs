@@ -1,6 +1,8 @@
 //! What outlives a sweep: totals, names and last peers, kept in the state directory.
 
 mod database;
+mod events;
+mod links;
 mod lock;
 mod memory;
 mod state;
@@ -8,5 +10,6 @@ mod state;
 mod tests;
 
 pub(crate) use database::Boot;
+pub(crate) use events::read_events;
 pub(crate) use lock::{Lock, LockError};
 pub(crate) use state::State;

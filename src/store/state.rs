@@ -12,14 +12,15 @@ use rustc_hash::FxHashMap;
 use super::{
     Boot, Lock, LockError,
     database::Database,
+    events::MOST_EVENTS,
     memory::{Memory, age},
 };
 use crate::{
-    model::{Fabric, Port, PortId, Reading, Topology},
+    model::{Event, Fabric, Port, PortId, Reading, Topology},
     sweep::{Account, ResetOutcome, Surprise},
 };
 
-const DATABASE_FILE: &str = "state.db";
+pub(super) const DATABASE_FILE: &str = "state.db";
 const LOCK_FILE: &str = "lock";
 
 struct Directory {
@@ -45,7 +46,9 @@ impl Directory {
 pub(crate) struct State {
     memory: Memory,
     directory: Option<Directory>,
+    has_totals: bool,
     pub forget_after: Duration,
+    pub keep_events: Duration,
     /// When all of each fabric's accounts were last stored, changed or not.
     refreshed: FxHashMap<String, SystemTime>,
     is_failing: bool,
@@ -57,7 +60,9 @@ impl State {
         Self {
             memory: Memory::default(),
             directory: None,
+            has_totals: false,
             forget_after: Duration::MAX,
+            keep_events: Duration::MAX,
             refreshed: FxHashMap::default(),
             is_failing: false,
         }
@@ -74,7 +79,7 @@ impl State {
         if let Err(held @ LockError::Held { .. }) = directory.lock() {
             return Err(held);
         }
-        let mut state = Self { directory: Some(directory), forget_after, ..Self::unkept() };
+        let mut state = Self { directory: Some(directory), has_totals: true, forget_after, ..Self::unkept() };
         state.load().ok();
         Ok(state)
     }
@@ -97,7 +102,7 @@ impl State {
             return Ok(());
         };
         database
-            .save(&mut self.memory)
+            .save(&mut self.memory, self.keep_events)
             .with_context(|| format!("cannot write {}", path.join(DATABASE_FILE).display()))
     }
 
@@ -112,8 +117,34 @@ impl State {
 
     /// Gives down ports their last peers and nameless hosts their last names. `fabric` is the name
     /// to remember these nodes under.
-    pub fn recall(&mut self, topology: &mut Topology, fabric: Option<&str>) {
-        self.memory.recall(topology, fabric, SystemTime::now(), self.refresh_interval());
+    pub fn recall(&mut self, topology: &mut Topology, fabric: Option<&str>) -> Vec<Event> {
+        self.memory.recall(topology, fabric, SystemTime::now(), self.refresh_interval())
+    }
+
+    /// Gives totals and rates from now on, even with no directory.
+    pub fn keep_in_memory(&mut self) {
+        self.has_totals = true;
+    }
+
+    pub fn directory(&self) -> Option<&Path> {
+        self.directory.as_ref().map(|directory| directory.path.as_path())
+    }
+
+    /// They are stored with the next save.
+    pub fn add_events(&mut self, events: Vec<Event>) {
+        let unsaved = &mut self.memory.unsaved.events;
+        unsaved.extend(events.into_iter().filter(|_| self.directory.is_some()));
+        unsaved.drain(..unsaved.len().saturating_sub(MOST_EVENTS / 10));
+    }
+
+    pub fn memo(&self, fabric: &str) -> Option<&str> {
+        self.memory.memos.get(fabric).map(String::as_str)
+    }
+
+    pub fn save_memo(&mut self, fabric: &str, memo: String) -> Result<()> {
+        self.memory.memos.insert(fabric.to_owned(), memo);
+        self.memory.unsaved.memos.insert(fabric.to_owned());
+        self.save()
     }
 
     pub fn judge(&self, id: PortId, port: &Port, reading: &Reading) -> Surprise {
@@ -122,7 +153,7 @@ impl State {
 
     /// Gives the readings their totals and rates, and stores them. After an error, nothing may be reset.
     pub fn record(&mut self, fabric: &mut Fabric) -> Result<()> {
-        if self.directory.is_none() {
+        if !self.has_totals {
             return Ok(());
         }
         let loaded = self.load();
@@ -132,7 +163,12 @@ impl State {
         for ((node, port), reading) in fabric.topology.ports().zip(&mut fabric.readings) {
             let Some(reading) = reading else { continue };
             let id = node.port_id(port);
-            if self.memory.accounts.entry(id).or_insert_with(|| Box::new(Account::new())).enter(port, reading)
+            if self
+                .memory
+                .accounts
+                .entry(id)
+                .or_insert_with(|| Box::new(Account::new()))
+                .enter(node, port, reading)
                 || is_refresh
             {
                 self.memory.unsaved.accounts.insert(id);

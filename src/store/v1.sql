@@ -7,14 +7,26 @@ CREATE TABLE nodes (
     guid INTEGER PRIMARY KEY,
     name TEXT NOT NULL,
     fabric TEXT,
-    seen INTEGER NOT NULL
+    seen INTEGER NOT NULL,
+    is_switch INTEGER NOT NULL,
+    is_lost INTEGER NOT NULL
 ) STRICT;
 
-CREATE TABLE peers (
+CREATE TABLE events (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, event TEXT NOT NULL) STRICT;
+CREATE INDEX events_by_time ON events (time);
+
+-- What the checks remember of each fabric, as JSON.
+CREATE TABLE memos (fabric TEXT PRIMARY KEY, memo TEXT NOT NULL) STRICT;
+
+CREATE TABLE links (
     guid INTEGER NOT NULL,
     port INTEGER NOT NULL,
     peer_guid INTEGER NOT NULL,
     peer_port INTEGER NOT NULL,
+    rate TEXT,
+    best_rate TEXT,
+    is_down INTEGER NOT NULL,
+    since INTEGER,
     PRIMARY KEY (guid, port)
 ) STRICT, WITHOUT ROWID;
 

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Counter, CounterGroup, CounterSet, Counts, Port, PortId, Rate, Rates, Reading};
+use crate::model::{Counter, CounterGroup, CounterSet, Counts, Node, Port, PortId, Rate, Rates, Reading};
 
 /// Boxed, since a hash table's empty slots would each cost a whole account.
 pub(crate) type Ledger = FxHashMap<PortId, Box<Account>>;
@@ -34,6 +34,8 @@ pub(crate) struct Surprise {
     /// It was cleared, or it is another device's.
     pub is_unlike_last: bool,
     pub link_went_down: bool,
+    pub has_new_errors: bool,
+    pub has_new_discards: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -82,16 +84,18 @@ impl Account {
         Surprise {
             is_unlike_last: has_fallen || most_bits.is_some_and(|most| bits > most),
             link_went_down: rise(Counter::LinkDowned) > 0,
+            has_new_errors: rise(Counter::SymbolErrors) > 0 || rise(Counter::RcvErrors) > 0,
+            has_new_discards: rise(Counter::XmitDiscards) > 0,
         }
     }
 
     /// Counts a reading in, and gives it its totals and rates. Returns whether a counter changed.
-    pub fn enter(&mut self, port: &Port, reading: &mut Reading) -> bool {
+    pub fn enter(&mut self, node: &Node, port: &Port, reading: &mut Reading) -> bool {
         // Counted after a later one, a reading would look like a clear.
         let is_late = self.uptime.is_some_and(|uptime| reading.uptime < uptime);
         let before = (self.baselines.clone(), self.wide, self.current);
         if !is_late {
-            reading.rates = self.rates(port, reading).map(Box::new);
+            reading.rates = self.rates(node, port, reading).map(Box::new);
             for (counter, value) in reading.counters.iter() {
                 let total = self.totals.get(counter).unwrap_or(0);
                 let total = match self.rise(counter, reading) {
@@ -117,7 +121,7 @@ impl Account {
         (counters & self.baselines.present()).iter().for_each(|counter| self.baselines.set(counter, Some(0)));
     }
 
-    fn rates(&self, port: &Port, reading: &Reading) -> Option<Rates> {
+    fn rates(&self, node: &Node, port: &Port, reading: &Reading) -> Option<Rates> {
         let seconds = self.seconds_until(reading)?;
         let mut rates = Rates::over(seconds);
         let rise = |counter| self.rise(counter, reading).filter(|_| self.current.contains(counter));
@@ -126,6 +130,7 @@ impl Account {
             (Rate::ReceiveBytes, Counter::RcvData),
             (Rate::TransmitPackets, Counter::XmitPkts),
             (Rate::ReceivePackets, Counter::RcvPkts),
+            (Rate::WaitTicks, Counter::XmitWait),
         ] {
             if let Some(rise) = rise(counter).filter(|rise| !rise.is_stuck) {
                 rates.set(
@@ -141,6 +146,26 @@ impl Account {
         let is_blind = count == 0.0 && errors.clone().any(|rise| rise.is_stuck);
         if errors.clone().next().is_some() && !is_blind {
             rates.set(Rate::Errors, count / seconds, errors.clone().any(|rise| rise.is_lower_bound));
+        }
+
+        if count > 0.0 {
+            let amounts = CounterSet::of_group(CounterGroup::Errors)
+                .iter()
+                .filter_map(|counter| Some((counter, rise(counter)?.amount)));
+            rates.rises = Some(Box::new(amounts.filter(|entry| entry.1 > 0).collect()));
+        }
+        rates.was_cleared = reading
+            .counters
+            .get(Counter::RcvPkts)
+            .is_some_and(|value| Some(value) < self.baseline(Counter::RcvPkts, reading));
+        if let Some(((ticks, bytes), bps)) =
+            rates.get(Rate::WaitTicks).zip(node.bytes_per_wait_tick(port)).zip(port.data_rate_bps())
+        {
+            rates.set(
+                Rate::Stalled,
+                (8.0 * ticks * bytes / bps as f64).min(1.0),
+                rates.is_lower_bound(Rate::WaitTicks),
+            );
         }
 
         let directions = [Rate::TransmitBytes, Rate::ReceiveBytes];

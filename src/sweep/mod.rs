@@ -1,6 +1,8 @@
 //! Reading a fabric: discovery, counters, totals and resets.
 
+mod causes;
 mod confirm;
+mod inquiry;
 mod keys;
 mod ledger;
 mod poll;
@@ -15,6 +17,7 @@ mod sweeper;
 mod tests;
 mod walk;
 
+pub(crate) use causes::{duplicated_guid, has_own_check};
 pub(crate) use keys::MKeys;
 pub(crate) use ledger::{Account, Ledger, Surprise};
 pub(crate) use reset::{ResetOutcome, Threshold};

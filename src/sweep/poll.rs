@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 use rustc_hash::FxHashMap;
 
 use super::{
+    causes::{HAS_TWIN, NOT_ACTIVE, SHARED_LID},
     session::Job,
     survey::{LOCAL_SITE, Site},
 };
@@ -47,8 +48,6 @@ pub(super) fn choose_targets(
     sites: &[Site],
     is_chosen: &dyn Fn(&Node, &Port) -> bool,
 ) -> (Vec<Target>, Vec<Gap>) {
-    const NOT_ACTIVE: &str = "no subnet manager has made the port active";
-
     let sites_with_nodes = || {
         sites.iter().enumerate().filter_map(|(index, site)| Some((index, site, topology.node(site.id.guid)?)))
     };
@@ -75,12 +74,10 @@ pub(super) fn choose_targets(
             .map(|port| node.port_id(port));
         let address = match site.lid() {
             _ if site.info.is_none() => Err("its LID could not be read".to_owned()),
-            _ if site.has_twin => Err("another device has the same GUID".to_owned()),
+            _ if site.has_twin => Err(HAS_TWIN.to_owned()),
             _ if !is_routed(site, node) => Err(NOT_ACTIVE.to_owned()),
             None => Err("it has no LID".to_owned()),
-            Some(lid) if owners[usize::from(lid.get())] > 1 => {
-                Err(format!("another port has the same LID, {lid}"))
-            }
+            Some(lid) if owners[usize::from(lid.get())] > 1 => Err(format!("{SHARED_LID}, {lid}")),
             Some(lid) => Ok(lid),
         };
         match address {

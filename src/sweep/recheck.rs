@@ -31,10 +31,13 @@ impl<'a> Recheck<'a> {
     }
 
     fn unlink(&mut self, id: PortId, peer: PortId) {
-        let name = self.topology.name_of(peer.guid);
+        let (name, is_switch) = (
+            self.topology.name_of(peer.guid),
+            self.topology.node(peer.guid).is_some_and(|node| node.is_switch()),
+        );
         if let Some(port) = self.topology.port_mut(id) {
             let Port { number, guid, lid, lmc, .. } = *port;
-            let last_remote = Some(Box::new(LastRemote { id: peer, name }));
+            let last_remote = Some(Box::new(LastRemote { id: peer, name, is_switch, since: None }));
             *port =
                 Port { number, guid, lid, lmc, state: Some(PortState::Down), last_remote, ..Port::default() };
         }

@@ -22,8 +22,7 @@ pub(crate) struct Path {
 impl Path {
     /// Each with its sender first.
     pub fn links<'a>(&self, topology: &'a Topology) -> impl Iterator<Item = Link<'a>> + Clone {
-        let ends = self.exits.iter().filter_map(|&exit| topology.port(exit));
-        ends.filter_map(|near| Some([near, topology.port(near.1.remote?)?]))
+        self.exits.iter().filter_map(|&exit| topology.link(exit))
     }
 }
 

@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use super::{
     Interrupt, Path, ResetOutcome, Session, Surprise, Survey, Threshold,
     confirm::{Confirm, Verdict},
+    inquiry::{Inquiry, MAX_SUSPECTS, Refusals},
     poll::{KnownCapabilities, Poll, Target, choose_targets},
     pulse::Pulse,
     recheck::Recheck,
@@ -37,6 +38,7 @@ struct SinceDiscovery {
     /// Some LID has moved, so no reading is trusted until its device confirms its own.
     lids_in_doubt: bool,
     has_taken_pulse: bool,
+    refusals: Refusals,
 }
 
 pub(crate) struct Sweeper {
@@ -136,9 +138,14 @@ impl Sweeper {
         fabric.gaps.extend(unaddressable.into_iter().chain(gaps));
 
         self.log_refusals(&targets);
-        let (suspects, bounced) = self.suspects(&targets, &fabric, judge);
+        let surprises = fabric
+            .read_ports()
+            .map(|(node, port, reading)| (node.port_id(port), judge(node.port_id(port), port, reading)));
+        let surprises: Vec<_> = surprises.filter(|entry| entry.1 != Surprise::default()).collect();
+        let (suspects, bounced) = self.suspects(&targets, &surprises);
         self.recheck(bounced, &mut fabric)?;
         self.drop_misaddressed(&targets, suspects, &mut fabric)?;
+        self.inquire(&targets, &surprises, &mut fabric)?;
         self.effort.sweeps += 1;
         self.effort.sweep_time = self.session.now() - start.1;
         Ok(self.seal(fabric))
@@ -253,12 +260,12 @@ impl Sweeper {
     fn suspects(
         &mut self,
         targets: &[Target],
-        fabric: &Fabric,
-        judge: &dyn Fn(PortId, &Port, &Reading) -> Surprise,
+        surprises: &[(PortId, Surprise)],
     ) -> (FxHashSet<usize>, Vec<PortId>) {
         let (mut doubtful_ports, mut bounced) = (FxHashSet::default(), Vec::new());
-        for (node, port, reading) in fabric.read_ports() {
-            let surprise = judge(node.port_id(port), port, reading);
+        for ((node, port), surprise) in
+            surprises.iter().filter_map(|&(id, surprise)| Some((self.topology.port(id)?, surprise)))
+        {
             if surprise.is_unlike_last {
                 doubtful_ports.insert(node.port_id(port));
             }
@@ -311,6 +318,44 @@ impl Sweeper {
             self.session.run(&mut job, orders)?;
             self.set_topology(job.topology);
             fabric.topology = self.topology.clone();
+        }
+        Ok(())
+    }
+
+    fn inquire(
+        &mut self,
+        targets: &[Target],
+        surprises: &[(PortId, Surprise)],
+        fabric: &mut Fabric,
+    ) -> Result<(), Interrupt> {
+        let (mut job, mut orders) = (
+            Inquiry { sites: &self.sites, refusals: &mut self.since.refusals, details: Vec::new() },
+            Vec::new(),
+        );
+        let suspects = surprises.iter().filter(|(id, surprise)| {
+            (surprise.has_new_errors || surprise.has_new_discards) && fabric.reading(*id).is_some()
+        });
+        for &(id, surprise) in suspects.take(MAX_SUSPECTS) {
+            let Some(target) = targets.iter().find(|target| {
+                target.ports[0].0.guid == id.guid && target.ports.iter().any(|entry| entry.0 == id)
+            }) else {
+                continue;
+            };
+            let speed = self.topology.port(id).and_then(|(_, port)| port.speed);
+            orders.extend(
+                job.about_errors(target.site, id.port, speed, &self.since.capabilities)
+                    .filter(|_| surprise.has_new_errors),
+            );
+            orders.extend(job.about_discards(target.site, id.port).filter(|_| surprise.has_new_discards));
+        }
+        self.session.run(&mut job, orders)?;
+        job.details.sort_by_key(|entry| entry.0);
+        for details in job.details.chunk_by(|a, b| a.0 == b.0) {
+            if let Some(reading) =
+                self.topology.port_index(details[0].0).and_then(|index| fabric.readings[index].as_mut())
+            {
+                reading.details = Some(details.iter().map(|entry| entry.1).collect());
+            }
         }
         Ok(())
     }

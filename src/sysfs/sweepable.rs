@@ -40,7 +40,7 @@ pub(super) fn judge(sysfs: &Sysfs, ports: &mut [HostPort], filter: &PortFilter) 
             }
             (_, Some((_, reason))) => Some(format!("it {reason}")),
             _ if !filter.admits(&[&port.source]) && !is_usable => {
-                Some("the config's `include` leaves it out".to_owned())
+                Some("-C, -P or the config's `include` leaves it out".to_owned())
             }
             _ if !is_usable => Some("another plane of its adapter is used".to_owned()),
             _ => (!has_module).then(|| NO_MODULE.to_owned()),

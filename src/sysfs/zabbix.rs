@@ -21,20 +21,28 @@ fn is_file_name(text: &str) -> bool {
 }
 
 /// `None` if there is no such key, port or value.
-pub(crate) fn item(sysfs: &Sysfs, key: &str, port: &str) -> Option<String> {
+pub(crate) fn item(sysfs: &Sysfs, filter: &PortFilter, key: &str, port: &str) -> Option<String> {
     let (ca, port) = port.split_once(':').filter(|(ca, _)| is_file_name(ca) && is_file_name(key))?;
-    let directory = sysfs.port(&Source { ca: ca.to_owned(), port: port.parse().ok()? });
+    let directory = sysfs.port(
+        &Some(Source { ca: ca.to_owned(), port: port.parse().ok()? })
+            .filter(|source| filter.admits(&[source]))?,
+    );
     let counter = |name: &str| {
         ["counters", "hw_counters", "counters_ext"]
             .iter()
             .find_map(|group| number(&directory.join(group).join(name)))
     };
+    let bytes = |name: &str| {
+        number(&directory.join(format!("counters_ext/{name}_64")))
+            .or_else(|| counter(name))
+            .map(|words| words.wrapping_mul(4).to_string())
+    };
     Some(match key.strip_prefix("infiniband.").unwrap_or(key) {
         key @ ("state" | "phys_state") => code(&directory.join(key))?.to_string(),
         "rate" => text(&directory.join("rate"))?,
         "rate_bps" => bits_per_second(&text(&directory.join("rate"))?)?.to_string(),
-        "port_xmit_bytes" => counter("port_xmit_data")?.wrapping_mul(4).to_string(),
-        "port_rcv_bytes" => counter("port_rcv_data")?.wrapping_mul(4).to_string(),
+        "port_xmit_bytes" => bytes("port_xmit_data")?,
+        "port_rcv_bytes" => bytes("port_rcv_data")?,
         key => counter(key)?.to_string(),
     })
 }

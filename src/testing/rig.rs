@@ -44,7 +44,13 @@ impl Rig {
             State::open(&self.dir.path().join(state_dir), "a test", self.config.state.forget_after.0, boot);
         let inputs = Inputs::load(&self.config).expect("the config's files");
         let host = Arc::new(self.lab.clone());
-        let context = Context::new(host, self.config.clone(), inputs, state.expect("free state"), "a test");
+        let context = Context::new(
+            host,
+            self.config.clone(),
+            inputs,
+            state.expect("free state"),
+            crate::monitor::DAEMON,
+        );
         Context { lock_dir: self.dir.path().into(), ..context }
     }
 

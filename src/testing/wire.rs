@@ -101,7 +101,7 @@ impl Lab {
 }
 
 impl Host for Lab {
-    fn adapters(&self) -> Vec<Adapter> {
+    fn adapters(&self, _: &dyn Fn(&str) -> bool) -> Vec<Adapter> {
         let world = &self.0.lock().world;
         let describe = |(name, index): &(String, usize)| {
             let device = &world.devices[*index];

@@ -47,9 +47,20 @@ impl Workload {
         fabric
     }
 
+    /// Runs every check on a sweep's result, and returns the number of findings.
+    pub fn check(&mut self, fabric: &Fabric) -> usize {
+        let settings = self.rig.config.check.settings(&Default::default()).expect("the default settings");
+        crate::check::Checker::default().judge(fabric, &settings).0.findings.len()
+    }
+
     /// Serves HTTP on loopback until the runtime is dropped.
     pub fn serve(&self) -> anyhow::Result<(Runtime, SocketAddr)> {
-        let feed = Feed { board: self.publisher.subscribe(), writers: Vec::new(), config: Arc::default() };
+        let feed = Feed {
+            board: self.publisher.subscribe(),
+            writers: Vec::new(),
+            config: Arc::default(),
+            state_dir: Some(self.rig.dir.path().join("state")),
+        };
         let (runtime, sites) = (Runtime::new()?, watch::Sender::new(Arc::new(Site::new(feed)?)));
         let listener = runtime.block_on(web::bind(([127, 0, 0, 1], 0).into()))?;
         let address = listener.local_addr()?;

@@ -2,13 +2,14 @@
 
 use std::{
     io::{self, Write},
+    path::PathBuf,
     sync::Arc,
     time::Duration,
 };
 
 use axum::{
-    Router,
-    extract::State,
+    Json, Router,
+    extract::{Query, State},
     http::{HeaderValue, StatusCode, header},
     middleware,
     response::{IntoResponse, Response},
@@ -22,8 +23,10 @@ use super::{
     stream::streamed,
 };
 use crate::{
-    config::Config,
+    config::{Config, Retention},
     format::{Snapshot, host_name, json, prometheus},
+    model::Verdict,
+    store::read_events,
     writer::{Board, BoardReader, WriterHealth},
 };
 
@@ -36,6 +39,7 @@ pub(crate) struct Feed {
     pub board: BoardReader,
     pub writers: Vec<Arc<WriterHealth>>,
     pub config: Arc<Config>,
+    pub state_dir: Option<PathBuf>,
 }
 
 struct Shared {
@@ -45,9 +49,11 @@ struct Shared {
 
 pub(super) fn router(feed: Feed, keeper: Doorkeeper) -> Router {
     Router::new()
-        .route("/", get("ibmon\n\n/metrics\n/api/v1/fabrics\n/healthz\n"))
+        .route("/", get("ibmon\n\n/metrics\n/api/v1/fabrics\n/api/v1/findings\n/api/v1/events\n/healthz\n"))
         .route("/metrics", get(metrics))
         .route("/api/v1/fabrics", get(fabrics))
+        .route("/api/v1/findings", get(findings))
+        .route("/api/v1/events", get(events))
         .layer(middleware::from_fn_with_state(Arc::new(keeper), auth::check))
         // It tells nothing of the fabric, and load balancers have no credentials.
         .route("/healthz", get(health))
@@ -99,6 +105,36 @@ async fn metrics(State(shared): State<Arc<Shared>>) -> Response {
 
 async fn fabrics(State(shared): State<Arc<Shared>>) -> Response {
     render(shared, "application/json", |snapshot, _, out| json::write(snapshot, out)).await
+}
+
+fn verdict(feed: &Feed) -> Verdict {
+    let board = feed.board.borrow().clone();
+    let verdicts: Vec<_> = board.values().map(|published| published.fabric.verdict()).collect();
+    let stale = staleness(&board, feed.config.sweep.interval.0).map(|reason| reason.trim_end().to_owned());
+    Verdict::merge(verdicts.iter().map(AsRef::as_ref), stale)
+}
+
+async fn findings(State(shared): State<Arc<Shared>>) -> Json<Verdict> {
+    Json(verdict(&shared.feed))
+}
+
+#[derive(serde::Deserialize)]
+struct EventsQuery {
+    since: Option<Retention>,
+    limit: Option<usize>,
+}
+
+async fn events(State(shared): State<Arc<Shared>>, Query(query): Query<EventsQuery>) -> Response {
+    let age = query.since.map_or(Duration::from_secs(24 * 3600), |since| since.0);
+    let read = move || {
+        shared.feed.state_dir.as_deref().map_or(Ok(Vec::new()), |directory| {
+            read_events(directory, age, query.limit.unwrap_or(usize::MAX))
+        })
+    };
+    match tokio::task::spawn_blocking(read).await {
+        Ok(Ok(events)) => Json(serde_json::json!({"schema": 1, "events": events})).into_response(),
+        _ => (StatusCode::SERVICE_UNAVAILABLE, "the state cannot be read; see the log\n").into_response(),
+    }
 }
 
 async fn health(State(shared): State<Arc<Shared>>) -> (StatusCode, &'static str) {

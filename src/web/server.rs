@@ -129,6 +129,8 @@ async fn converse(
         _ = sleep(site.patience * LONGEST_RESPONSE) => {}
         _ = sites.changed() => {}
     }
-    connection.as_mut().graceful_shutdown();
+    // Its first request may still be on its way.
+if timeout(Duration::from_secs(1), &mut connection).await.is_ok() { return; }
+connection.as_mut().graceful_shutdown();
     timeout(site.patience * LONGEST_RESPONSE, connection).await.ok();
 }

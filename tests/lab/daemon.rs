@@ -25,7 +25,7 @@ fn it_writes_snapshots_follows_the_fabric_and_ends_well() {
     });
 
     Command::new("kill").args(["-9", &sim.sm_pid]).ok();
-    daemon.process.logs("no master subnet manager answers");
+    daemon.process.logs("critical sm_missing");
     assert_eq!((daemon.get("/healthz").0, daemon.process.terminate()), (200, Some(0)));
 
     let latest: Value = serde_json::from_str(&sim.read("snapshots/latest.json")).unwrap();

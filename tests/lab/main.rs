@@ -1,6 +1,7 @@
 //! The built program against real parts: ibsim with OpenSM, the stock tools, and real servers.
 //! `scripts/test` gets them.
 
+mod check;
 mod command_line;
 mod daemon;
 mod harness;

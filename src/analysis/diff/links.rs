@@ -49,13 +49,14 @@ impl Comparison<'_> {
             .collect();
         let both_ways =
             |links: &[[PortId; 2]]| -> Peers { links.iter().flat_map(|&[a, b]| [(a, b), (b, a)]).collect() };
-        let (mut was, mut is) = (both_ways(&lost), both_ways(&added));
+        let (mut was, mut is, mut moved) = (both_ways(&lost), both_ways(&added), Vec::new());
 
         for &[a, b] in &lost {
             if let Some(&now) = is.get(&b)
                 && let Some(&other) =
                     was.get(&now).filter(|&other| is.get(&a) == Some(other) && was.contains_key(&a))
             {
+                moved.extend([b, other]);
                 let [a_, b_, now_, other_] = [a, b, now, other].map(|id| self.end(id));
                 let verb = self.was();
                 let summary = format!(
@@ -75,10 +76,18 @@ impl Comparison<'_> {
         for [fixed, from] in lost.iter().map(|&[a, b]| [b, a]).chain(lost.iter().copied()) {
             if let Some(&to) = is.get(&fixed).filter(|_| was.contains_key(&fixed)) {
                 [&mut was, &mut is].into_iter().for_each(|peers| remove(peers, fixed));
+                moved.push(fixed);
                 let [fixed, from, to] = [fixed, from, to].map(|id| self.end(id));
                 let summary = format!("{fixed} is cabled to {to}; it {} on {from}", self.was());
                 self.report(ChangeKind::LinkMoved, summary, vec![fixed.clone(), from], vec![fixed, to]);
             }
+        }
+        for id in moved {
+            let before = old.topology.link(PortId { guid: predecessors[&id.guid], ..id });
+            before
+                .zip(new.topology.link(id))
+                .into_iter()
+                .for_each(|(before, after)| self.compare_rates(before, after));
         }
         let is_open = |fabric: &crate::model::Fabric, id| {
             fabric.hides_peer_of(id) && fabric.topology.port(id).is_none_or(|(_, port)| port.remote.is_none())

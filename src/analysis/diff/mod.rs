@@ -1,11 +1,13 @@
 //! What changed between two looks at a fabric. What lies behind a gap is unknown, not removed.
 
+mod baseline;
 mod links;
 mod nodes;
 mod plan;
 
 use std::sync::Arc;
 
+pub(crate) use baseline::Baseline;
 pub(crate) use plan::diff_with_plan;
 use serde::Serialize;
 

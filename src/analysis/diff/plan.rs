@@ -28,7 +28,13 @@ impl<'a> Directory<'a> {
                 node.host_name(),
                 short_host,
             ];
-            for alias in aliases.into_iter().flatten() {
+            let port_guids: Vec<_> = node
+                .ports
+                .iter()
+                .take(if node.is_switch() { 0 } else { usize::MAX })
+                .filter_map(|port| Some(port.guid?.to_string()))
+                .collect();
+            for alias in aliases.into_iter().flatten().chain(port_guids.iter().map(String::as_str)) {
                 let nodes = names.entry(alias.trim().to_lowercase()).or_default();
                 nodes.extend(nodes.last().is_none_or(|last| last.guid != node.guid).then_some(node));
             }
@@ -37,8 +43,13 @@ impl<'a> Directory<'a> {
     }
 
     fn candidates(&self, end: &PlannedEnd) -> &[&'a Node] {
-        let by_guid = end.guid.and_then(|guid| self.0.get(&guid.to_string()));
-        by_guid.or_else(|| self.0.get(&end.name.to_lowercase())).map_or(&[], Vec::as_slice)
+        let by_guid = |guid: Option<Guid>| self.0.get(&guid?.to_string());
+        let typed = Guid::from_hex(&end.name).filter(|_| end.name.starts_with("0x"));
+        // A GUID column only tells apart nodes of one name, or finds one that was renamed.
+        match (self.0.get(&end.name.to_lowercase()).or_else(|| by_guid(typed)), by_guid(end.guid)) {
+            (Some(named), Some(one)) if !named.iter().any(|node| node.guid == one[0].guid) => named,
+            (named, one) => one.or(named).map_or(&[], Vec::as_slice),
+        }
     }
 }
 
@@ -80,6 +91,17 @@ fn resolve<'a>(plan: &[PlannedLink], topology: &'a Topology) -> Result<Vec<[Opti
         };
     }
     Ok(resolved)
+}
+
+/// The rows that name a switch of this fabric.
+pub(super) fn rows_about(plan: &[PlannedLink], topology: &Topology) -> Vec<PlannedLink> {
+    let directory = Directory::new(topology);
+    plan.iter()
+        .filter(|link| {
+            link.ends.iter().flat_map(|end| directory.candidates(end)).any(|node| node.is_switch())
+        })
+        .cloned()
+        .collect()
 }
 
 /// Each link goes to the fabric that has its nodes. Nothing is said of nodes far from those in the plan.
@@ -137,10 +159,17 @@ fn expected(plan: &[PlannedLink], topology: &Topology) -> Result<Topology, Probl
         for (near, far) in [(ids[0], ids[1]), (ids[1], ids[0])] {
             let Some(node) = nodes.get_mut(&near.guid) else { continue };
             match node.port(near.port) {
-                Some(port) if port.remote != Some(far) || near == far => {
+                Some(port)
+                    if port.remote != Some(far)
+                        || near == far
+                        || (port.width, port.speed) != (link.width, link.speed) =>
+                {
                     return Err(Problem::new(
                         link.line,
-                        format!("{} port {} already has a cable in the plan", node.name, near.port),
+                        format!(
+                            "{} port {} already has another cable or rate in the plan",
+                            node.name, near.port
+                        ),
                     ));
                 }
                 Some(_) => {}

@@ -67,8 +67,9 @@ pub(crate) fn write_dot(pictures: &[Picture], out: &mut dyn Write) -> io::Result
                 );
                 let (label, tooltip) = (quoted(chip.label.trim()), quoted(&link_tooltip(fabric, chip.port)));
                 let style = format!(
-                    "style=filled penwidth=0 fillcolor=\"{}{alpha}\" fontsize={SMALL_SIZE}",
-                    colour(chip.ink)
+                    "style=filled penwidth=0 fillcolor=\"{}{alpha}\" fontsize={SMALL_SIZE} fontcolor={}",
+                    colour(chip.ink),
+                    if alpha.is_empty() { "white" } else { "black" }
                 );
                 writeln!(
                     out,

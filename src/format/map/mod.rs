@@ -51,8 +51,7 @@ fn frames(scene: &Scene) -> impl Iterator<Item = (usize, crate::layout::Rect, Fr
 }
 
 fn link_tooltip(fabric: &Fabric, id: PortId) -> String {
-    let ends = fabric.topology.port(id).and_then(|near| Some((near, fabric.topology.port(near.1.remote?)?)));
-    ends.map_or(String::new(), |(near, far)| {
+    fabric.topology.link(id).map_or(String::new(), |[near, far]| {
         format!(
             "{} to {}, {}",
             End::port(near),

@@ -5,7 +5,7 @@ use std::{io, time::SystemTime};
 use super::encoder::{Encoder, Labels};
 use crate::{
     format::{Snapshot, since_1970},
-    model::{Effort, Fabric, GapKind},
+    model::{Effort, Fabric, GapKind, Severity},
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -71,6 +71,25 @@ pub(super) fn write(
         "How long the last discovery took",
         seconds(|fabric| Some(fabric.effort.discovery_time)),
     )?;
+    let checked = || fabrics().filter_map(|(labels, fabric)| Some((labels, fabric.verdict.as_deref()?)));
+    let counts = checked().flat_map(|(labels, verdict)| {
+        Severity::ALL.iter().map(move |&severity| {
+            (labels.clone().plain("severity", severity), verdict.count(severity) as u64)
+        })
+    });
+    encoder.gauge("ibmon_findings", "Open findings that are not silenced", counts)?;
+    let findings = checked().flat_map(|(labels, verdict)| {
+        verdict.findings.iter().map(move |finding| {
+            labels
+                .clone()
+                .text("id", &finding.id)
+                .text("check", &finding.check)
+                .plain("severity", finding.severity)
+                .text("place", &finding.place())
+        })
+    });
+    encoder.info("ibmon_finding_info", "An open finding", findings)?;
+
     let Some(writers) = writers else { return Ok(()) };
 
     let age = seconds(|fabric| Some(SystemTime::now().duration_since(fabric.time?).unwrap_or_default()));

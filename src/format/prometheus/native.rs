@@ -133,7 +133,7 @@ fn write_links(ports: &[Labelled], options: &PrometheusOptions, encoder: &mut En
     );
     encoder.info("ibmon_port_link_info", "A link that is up", links)?;
     let lost = ports.iter().filter_map(|port| {
-        let last = port.entry.port.last_remote.as_ref()?;
+        let last = port.entry.port.lost_peer()?;
         let labels =
             Labels::after(&port.labels).plain("peer_guid", last.id.guid).plain("peer_port", last.id.port);
         Some(labels.text_if_known("peer_node", options.name_labels.then_some(&last.name)))

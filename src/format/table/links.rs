@@ -79,7 +79,7 @@ fn row(fabric: &Fabric, port: &Port) -> Vec<String> {
         Some(state) if !matches!(state, PhysState::LinkUp | PhysState::Polling) => state.to_string(),
         _ => or_dash(port.state),
     };
-    let peer = match (port.remote, &port.last_remote) {
+    let peer = match (port.remote, port.lost_peer()) {
         (Some(id), _) => {
             let lid = fabric.topology.port(id).and_then(|(_, port)| port.lid);
             [fabric.topology.name_of(id.guid), id.port.to_string(), or_dash(lid), id.guid.to_string()]

@@ -1,6 +1,7 @@
 //! Tables for people.
 
 mod counters;
+mod findings;
 mod hosts;
 mod links;
 mod managers;
@@ -13,6 +14,7 @@ use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, Table, presets};
 pub(crate) use counters::write_counters;
+pub(crate) use findings::write_verdict;
 pub(crate) use hosts::write_hosts;
 pub(crate) use links::write_links;
 pub(crate) use managers::write_managers;

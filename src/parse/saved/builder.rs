@@ -62,6 +62,9 @@ pub(super) struct Builder<'a> {
     /// The switch whose record the file ends in.
     pub last_switch: Option<Guid>,
     pub has_port_guids_only: bool,
+    /// The node that the file was made on, and the routes from it that got no answer.
+    pub start: Option<Guid>,
+    pub dead_routes: Vec<Vec<u8>>,
 }
 
 /// The number of an external port.
@@ -163,10 +166,36 @@ impl<'a> Builder<'a> {
                         ),
                     );
                     self.gaps.push(Gap::at(far.id, GapKind::Port, "the file has no line for it"));
+                    self.suspect_cut();
+                }
+                Some((Some(_), _))
+                    if near < far.id
+                        && self.port(far.id).is_some_and(|port| far.rate != (port.width, port.speed)) =>
+                {
+                    self.warn(
+                        line,
+                        "the line of the other end gives this link another rate; the slower counts",
+                    );
                 }
                 _ => {}
             }
         }
+    }
+
+    fn suspect_cut(&mut self) {
+        self.gaps.extend(
+            self.last_switch
+                .take()
+                .map(|guid| Gap::at(PortId { guid, port: 0 }, GapKind::Node, "its record may be cut off")),
+        );
+    }
+
+    fn dead_end(&mut self, route: &[u8]) -> Option<PortId> {
+        let (&port, way) = route.split_last()?;
+        let guid = way
+            .iter()
+            .try_fold(self.start?, |guid, &port| Some(self.port(PortId { guid, port })?.remote?.guid))?;
+        Some(PortId { guid, port }).filter(|&id| self.port(id).is_none_or(|port| port.remote.is_none()))
     }
 
     fn contradict(&mut self, line: usize, port: PortId, other: PortId) {
@@ -182,6 +211,13 @@ impl<'a> Builder<'a> {
 
     pub fn finish(mut self, name: &str, dialect: Dialect) -> Result<Saved, Problem> {
         self.connect();
+        for route in std::mem::take(&mut self.dead_routes) {
+            let end = self.dead_end(&route);
+            self.gaps.extend(end.map(|id| Gap::at(id, GapKind::Peer, "ibnetdiscover got no answer")));
+        }
+        if self.last_switch.and_then(|guid| self.node(guid)).is_some_and(|node| node.ports.is_empty()) {
+            self.suspect_cut();
+        }
         let size = |draft: &Draft| draft.node.ports.len().max(draft.node.port_count.unwrap_or(0).into());
         if self.drafts.len() > MAX_NODES || self.drafts.values().map(size).sum::<usize>() > MAX_PORTS {
             return Err(Problem::new(
@@ -202,15 +238,12 @@ impl<'a> Builder<'a> {
             self.warn(*first_line, format!("{} is named here, but has no record of its own", node.guid));
             let whole = |guid| PortId { guid, port: 0 };
             self.gaps.push(Gap::at(whole(node.guid), GapKind::Node, "the file has no record of it"));
-            self.gaps.extend(
-                self.last_switch
-                    .take()
-                    .map(|guid| Gap::at(whole(guid), GapKind::Node, "its record may be cut off")),
-            );
+            self.suspect_cut();
         }
         let order = drafts.iter().map(|draft| draft.node.guid).collect();
         let mut fabric =
             Fabric::new(name.to_owned(), Arc::new(Topology::new(drafts.into_iter().map(complete).collect())));
+        self.gaps.retain(|gap| fabric.topology.node(gap.guid).is_some());
         fabric.set_gaps(self.gaps);
         self.problems.sort_by_key(|problem| problem.line);
         Ok(Saved { dialect, host: String::new(), fabrics: vec![fabric], order, problems: self.problems })

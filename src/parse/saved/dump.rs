@@ -3,7 +3,7 @@
 use super::builder::{Builder, Mention, port_number};
 use crate::{
     model::{Gap, GapKind, Guid, Lid, NodeKind, PortId, Speed, Width},
-    parse::{c_integer, uncommented_lines},
+    parse::{c_integer, lines},
 };
 
 /// A header's type, and what follows it. Terminal logs lose the tab in between.
@@ -122,10 +122,27 @@ fn header(builder: &mut Builder, number: usize, line: &str, preamble: Preamble) 
     Some((kind, guid))
 }
 
+fn read_comment(builder: &mut Builder, words: &[&str]) {
+    match words {
+        ["Initiated", "from", "node", guid, ..] => builder.start = Guid::from_hex(guid),
+        // ibmon's own export notes what it could not read.
+        ["Gap:", what, guid, port] => {
+            let id = Guid::from_hex(guid).zip(port.parse().ok()).map(|(guid, port)| PortId { guid, port });
+            builder.gaps.extend(
+                id.zip(GapKind::from_spelling(what))
+                    .map(|(id, what)| Gap::at(id, what, "it was not read when the file was made")),
+            );
+        }
+        _ => {}
+    }
+}
+
 pub(super) fn parse(text: &str) -> Builder<'_> {
     let (mut builder, mut preamble, mut owner) = (Builder::default(), Preamble::default(), None);
-    for (number, line) in uncommented_lines(text) {
-        if line.starts_with('[') && !line[1..].starts_with(char::is_alphabetic) {
+    for (number, line) in lines(text) {
+        if let Some(comment) = line.strip_prefix('#') {
+            read_comment(&mut builder, &comment.split_ascii_whitespace().collect::<Vec<_>>());
+        } else if line.starts_with('[') && !line[1..].starts_with(char::is_alphabetic) {
             match owner.map(|owner| (owner, link(line, owner))) {
                 Some((_, Some([near, far]))) => builder.link(number, near, far),
                 Some(((_, guid), None)) => {
@@ -146,6 +163,10 @@ pub(super) fn parse(text: &str) -> Builder<'_> {
             }
         } else if line.contains("bad status") || line.contains("timed out") {
             builder.warn(number, "ibnetdiscover got no answer here, so the file may lack part of the fabric");
+            let route = line.split([' ', ';']).find_map(|word| word.strip_prefix("0,"));
+            builder
+                .dead_routes
+                .extend(route.and_then(|hops| hops.split(',').map(port_number).collect::<Option<Vec<_>>>()));
         } else if ["\"S-", "\"H-", "\"R-"].iter().any(|id| line.contains(id)) || !preamble.read(line) {
             builder.warn(number, "skipped; it looks like a damaged record");
             owner = None;

@@ -13,9 +13,13 @@ fn kind(word: &str) -> Option<NodeKind> {
     words.into_iter().find(|(spelling, _)| word.eq_ignore_ascii_case(spelling)).map(|entry| entry.1)
 }
 
-pub(super) fn is_record(line: &str) -> bool {
+fn is_record(line: &str) -> bool {
     let mut words = line.split_ascii_whitespace();
     words.next().and_then(kind).is_some() && words.next().is_some_and(|lid| lid.parse::<u32>().is_ok())
+}
+
+pub(super) fn is_whole_record(line: &str) -> bool {
+    record(line).is_some()
 }
 
 /// Type, LID, port and GUID.
@@ -43,7 +47,11 @@ pub(super) fn parse(text: &str) -> Builder<'_> {
     let (mut builder, mut ambiguous) = (Builder::default(), Vec::new());
     builder.has_port_guids_only = true;
     for (number, line) in uncommented_lines(text) {
-        match record(line) {
+        let record = record(line);
+        if let Some((near, ..)) = record {
+            builder.last_switch = Some(near.id.guid).filter(|_| near.kind == NodeKind::Switch);
+        }
+        match record {
             Some((near, None, name)) => {
                 _ = builder.define(number, Mention { description: Some(name), ..near });
             }

@@ -8,8 +8,10 @@ mod snapshot;
 #[cfg(test)]
 mod tests;
 
-use super::{Problem, lines};
-use crate::model::{Fabric, Guid};
+use std::{path::Path, sync::Arc};
+
+use super::{NameMap, Problem, lines, warn_of};
+use crate::model::{Fabric, Guid, printable};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -32,9 +34,14 @@ pub(crate) struct Saved {
 
 fn dialect_of(line: &str) -> Option<Dialect> {
     match line {
-        _ if line.starts_with('{') => Some(Dialect::Snapshot),
+        _ if line
+            .strip_prefix('{')
+            .is_some_and(|rest| rest.is_empty() || rest.trim_start().starts_with('"')) =>
+        {
+            Some(Dialect::Snapshot)
+        }
         _ if dump::is_record(line) => Some(Dialect::Dump),
-        _ if listing::is_record(line) => Some(Dialect::Listing),
+        _ if listing::is_whole_record(line) => Some(Dialect::Listing),
         _ if omnipath::is_section(line, "LIDS") => Some(Dialect::OmniPath),
         _ => None,
     }
@@ -51,4 +58,15 @@ pub(crate) fn parse_saved(text: &str, name: &str) -> Option<Result<Saved, Proble
         Dialect::OmniPath => omnipath::parse(text),
     };
     Some(builder.finish(name, dialect))
+}
+
+/// Also logs what is wrong with the text, and gives the nodes their mapped names.
+pub(crate) fn load_saved(text: &str, path: &Path, names: &NameMap) -> anyhow::Result<Option<Saved>> {
+    let name =
+        path.file_prefix().filter(|_| path != "-").map_or("stdin".into(), |name| name.to_string_lossy());
+    let Some(saved) = parse_saved(text, &printable(&name)) else { return Ok(None) };
+    let mut saved = saved.map_err(|problem| anyhow::anyhow!("{}, {problem}", path.display()))?;
+    warn_of(&saved.problems, path.display());
+    saved.fabrics.iter_mut().for_each(|fabric| names.overlay(Arc::make_mut(&mut fabric.topology)));
+    Ok(Some(saved))
 }

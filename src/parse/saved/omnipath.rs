@@ -44,6 +44,7 @@ pub(super) fn parse(text: &str) -> Builder<'_> {
     let column = lines.by_ref().find_map(|(_, line)| {
         line.split(';').position(|title| title.trim().eq_ignore_ascii_case("Port.NodeDesc"))
     });
+    let mut has_lost_a_row = false;
     for (number, line) in lines {
         let cells: Vec<_> = line.split(';').skip(column.unwrap_or(0)).map(str::trim).collect();
         let end = |at: usize| match by_name.get(&cells.get(at).copied()).map(Vec::as_slice) {
@@ -63,6 +64,16 @@ pub(super) fn parse(text: &str) -> Builder<'_> {
             }
             (Err(message), other) | (other, Err(message)) => {
                 builder.warn(number, message);
+                if other.is_err() {
+                    let switches = by_name
+                        .values()
+                        .flatten()
+                        .filter(|(_, node)| node.kind == NodeKind::Switch && !has_lost_a_row);
+                    builder.gaps.extend(switches.map(|(_, node)| {
+                        Gap::at(node.id, GapKind::Node, format!("line {number} cannot be used"))
+                    }));
+                    has_lost_a_row = true;
+                }
                 builder.gaps.extend(
                     other.map(|end| Gap::at(end.id, GapKind::Peer, format!("line {number} cannot be used"))),
                 );

@@ -113,6 +113,8 @@ struct SavedRemote {
     port: u8,
     #[serde(default)]
     name: String,
+    r#type: Option<NodeKind>,
+    since: Option<Timestamp>,
 }
 
 /// The text up to the end of its last whole node, with its brackets closed.
@@ -145,7 +147,16 @@ pub(super) fn parse(text: &str, first_line: usize) -> Result<Saved, Problem> {
             .map(|file| (file.schema, convert(file)))
     };
     match read(text) {
-        Ok((1, saved)) => Ok(saved),
+        Ok((1, mut saved)) => {
+            let second = text
+                .match_indices("\"schema\":")
+                .nth(1)
+                .map(|(at, _)| first_line + text[..at].matches('\n').count());
+            saved
+                .problems
+                .extend(second.map(|line| Problem::new(line, "skipped; a second snapshot starts here")));
+            Ok(saved)
+        }
         Ok((schema, _)) => {
             Err(Problem::new(first_line, format!("it has schema {schema}; upgrade ibmon to read it")))
         }
@@ -257,9 +268,15 @@ fn port(saved: SavedPort) -> Port {
         lmc: saved.lmc.filter(|&lmc| lmc < 8).unwrap_or(0),
         supported: saved.supported.map(modes),
         enabled: saved.enabled.map(modes),
-        last_remote: saved
-            .last_remote
-            .map(|last| Box::new(LastRemote { id: id(&last), name: printable(&last.name) })),
+        best_rate: None,
+        last_remote: saved.last_remote.map(|last| {
+            Box::new(LastRemote {
+                id: id(&last),
+                name: printable(&last.name),
+                is_switch: last.r#type == Some(NodeKind::Switch),
+                since: last.since.and_then(time),
+            })
+        }),
     }
 }
 
@@ -280,6 +297,10 @@ fn reading(saved: &SavedPort) -> Option<Reading> {
                 bounds.is_some_and(|bounds| bounds.iter().any(|bound| bound == rate.as_str())),
             );
         }
+        let rise = |(name, count): (&String, &Value)| Some((counter(&Word(name.into()))?, count.as_u64()?));
+        rates.rises = get("new_errors")
+            .and_then(Value::as_object)
+            .map(|rises| Box::new(rises.iter().filter_map(rise).collect()));
         Some(Box::new(rates))
     };
     Some(Reading {

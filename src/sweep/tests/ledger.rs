@@ -3,7 +3,7 @@ use std::time::{Duration, SystemTime};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use crate::{
-    model::{Counter, Port, Reading},
+    model::{Counter, Node, NodeKind, Port, Reading},
     sweep::Account,
 };
 
@@ -51,7 +51,7 @@ impl Model {
         self.clock += 1;
         let mut reading = Reading::new(SystemTime::UNIX_EPOCH, Duration::from_secs(self.clock));
         reading.record(COUNTER, if self.is_wide { self.wide } else { self.narrow }, self.is_wide);
-        self.account.enter(&Port::default(), &mut reading);
+        self.account.enter(&Node::new(1.into(), NodeKind::Ca), &Port::default(), &mut reading);
         reading.totals().unwrap().get(COUNTER).unwrap()
     }
 

@@ -89,5 +89,5 @@ fn a_second_run_with_other_state_does_not_reset_and_says_who_does() {
     let fabric = second.sweep(&|_, _| true).unwrap();
     second.reset(&fabric).unwrap();
     assert_eq!(sets(&rig), 0);
-    assert!(fabric.faults[0].contains("held by a test (pid"), "{:?}", fabric.faults);
+    assert!(fabric.faults[0].contains("held by ibmon daemon (pid"), "{:?}", fabric.faults);
 }

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::{Walk, links::twin_error};
+use super::Walk;
 use crate::{
     engine::{Failure, PortLost},
     mad::SmpQuery,
     model::{Gap, GapKind, PhysState, PortId, Topology},
-    sweep::Survey,
+    sweep::{Survey, causes::twin_error},
 };
 
 impl Walk {

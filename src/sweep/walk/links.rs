@@ -5,12 +5,8 @@ use crate::{
     engine::{Failure, Order},
     mad::{NodeInfo, Route},
     model::{Guid, PortId},
+    sweep::causes::twin_error,
 };
-
-/// The two look the same within one walk.
-pub(super) fn twin_error(guid: Guid) -> String {
-    format!("duplicate GUID {guid}, or a cable was moved during discovery")
-}
 
 impl Walk {
     pub(super) fn on_probe(

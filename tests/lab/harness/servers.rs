@@ -5,8 +5,11 @@ use tempfile::TempDir;
 
 use super::{Background, eventually, get, items, project, unpacked};
 
+/// Below the range that the kernel hands out, which is also as high as Zabbix goes.
 pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    std::iter::repeat_with(|| fastrand::u16(20_000..32_000))
+        .find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok())
+        .unwrap()
 }
 
 pub struct Prometheus {

@@ -1,0 +1,50 @@
+//! How the cabling was, or should be.
+
+use super::{Change, diff, diff_with_plan};
+use crate::{
+    model::{Fabric, Node},
+    parse::{PlannedLink, Problem},
+};
+
+pub(crate) enum Baseline {
+    Fabrics(Vec<Fabric>),
+    Plan(Vec<PlannedLink>),
+}
+
+/// How sure it is that the two are one fabric. The least is no likeness at all.
+fn likeness(old: &Fabric, new: &Fabric) -> (usize, bool, bool) {
+    let is_shared = |node: &&Node| node.is_switch() && new.topology.node(node.guid).is_some();
+    (old.topology.nodes().iter().filter(is_shared).count(), new.name == old.name, new.is_unreachable())
+}
+
+impl Baseline {
+    /// `new` is every fabric that there is now.
+    pub fn compare(&self, new: &[&Fabric]) -> Result<Vec<Change>, Problem> {
+        let old = match self {
+            Self::Plan(plan) => return diff_with_plan(plan, new),
+            Self::Fabrics(old) => old,
+        };
+        let changes = old.iter().flat_map(|before| {
+            let best = new.iter().max_by_key(|after| likeness(before, after));
+            let best = best.filter(|after| {
+                likeness(before, after) != Default::default() || old.len() == 1 && new.len() == 1
+            });
+            diff(before, best.copied().unwrap_or(&Fabric::new(before.name.clone(), Default::default())))
+        });
+        Ok(changes.collect())
+    }
+
+    /// Leaves out what is about other fabrics.
+    pub fn compare_one(&self, new: &Fabric) -> Result<Vec<Change>, Problem> {
+        match self {
+            Self::Plan(plan) => diff_with_plan(&super::plan::rows_about(plan, &new.topology), &[new]),
+            Self::Fabrics(old) => {
+                let best = old
+                    .iter()
+                    .max_by_key(|old| likeness(old, new))
+                    .filter(|old| likeness(old, new) != Default::default());
+                Ok(best.map(|old| diff(old, new)).unwrap_or_default())
+            }
+        }
+    }
+}
