@@ -19,6 +19,7 @@ mod mad;
 mod model;
 mod monitor;
 mod parse;
+mod plan;
 mod report;
 mod store;
 mod sweep;

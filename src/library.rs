@@ -34,7 +34,7 @@ pub struct SweepError(anyhow::Error);
 pub fn sweep(options: &SweepOptions) -> Result<Vec<Fabric>, SweepError> {
     let mut config =
         options.config_file.as_deref().map(config::load).transpose().map_err(SweepError)?.unwrap_or_default();
-    config.sweep.reset_threshold = Threshold::Off;
+    (config.sweep.reset_threshold, config.shard) = (Threshold::Off, Default::default());
     let inputs = Inputs::load(&config).map_err(SweepError)?;
     let context =
         Context::new(Arc::new(UmadHost), config, inputs, State::unkept(), "a program that uses ibmon");

@@ -11,7 +11,7 @@ mod structure;
 mod tests;
 mod tiers;
 
-pub(crate) use choose::choose_ports;
+pub(crate) use choose::{choose_ports, nearest_names};
 pub(crate) use diff::{Baseline, ChangeKind};
 #[cfg(test)]
 pub(crate) use diff::{diff, diff_with_plan};

@@ -65,7 +65,7 @@ impl Checker {
             found.map(|finding| Finding { silence: settings.silence_of(&finding), ..finding }).collect();
         let findings = self.settle(fabric, found, &mut events);
 
-        let mut coverage = Coverage { gaps: fabric.gaps.len(), ..Coverage::default() };
+        let mut coverage = Coverage { gaps: fabric.own_gaps().count(), ..Coverage::default() };
         for entry in fabric.ports().filter(|entry| entry.port.is_up()) {
             coverage.ports += 1;
             coverage.read += usize::from(entry.reading.is_some());

@@ -40,7 +40,9 @@ const FAULTS: &[(&str, u8, Severity, Fault)] = &[
         world.on_link(leaf, 10, |jack| jack.count(LinkDowned, 2))
     }),
     ("link_lost", 11, Severity::Warning, |world, leaf, is_first| {
-        if is_first { world.unplug(leaf, 11) }
+        if is_first {
+            world.unplug(leaf, 11)
+        }
     }),
     ("link_lost", 0, Severity::Critical, |world, leaf, is_first| {
         (7..=12).filter(|_| is_first).for_each(|port| world.unplug(leaf, port))
@@ -205,7 +207,8 @@ fn faults_of_the_whole_subnet_are_found() {
     }
 }
 
-fn small(change: impl FnOnce(&mut Rig)) -> impl FnMut(&dyn Fn(&mut World)) -> Step { let mut rig = Rig::new(World::tree(4, 4, 2)).resetting_at(80);
+fn small(change: impl FnOnce(&mut Rig)) -> impl FnMut(&dyn Fn(&mut World)) -> Step {
+    let mut rig = Rig::new(World::tree(4, 4, 2)).resetting_at(80);
     rig.config.check.sm_stalled_after.0 = Duration::MAX;
     change(&mut rig);
     let mut seen = 0;

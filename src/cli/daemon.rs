@@ -28,6 +28,12 @@ pub(super) struct Args {
     /// Write latest.json here after each sweep
     #[arg(long, value_name = "DIR")]
     snapshot_dir: Option<PathBuf>,
+    /// Read only one sampler's ports of this plan
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+    /// That sampler
+    #[arg(long, value_name = "NAME")]
+    sampler: Option<String>,
     #[command(flatten)]
     counters: CounterOptions,
     #[command(flatten)]
@@ -55,6 +61,8 @@ fn configure(global: &GlobalOptions, args: &Args) -> anyhow::Result<Config> {
     set(&mut config.sweep.interval, args.interval);
     set(&mut config.sweep.discover_interval, args.discover_interval);
     set_path(&mut config.snapshots.dir, &args.snapshot_dir);
+    set_path(&mut config.shard.plan, &args.plan);
+    set(&mut config.shard.sampler, args.sampler.clone().map(Some));
     check(&config).map(|()| config)
 }
 

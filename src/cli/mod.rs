@@ -13,6 +13,8 @@ mod map;
 mod names;
 mod options;
 mod output;
+mod plan;
+mod plan_extras;
 mod ports;
 mod progress;
 mod remote;
@@ -65,6 +67,8 @@ enum Command {
     Sm(sm::Args),
     /// Write, extend or lint a node name map
     Names(names::Args),
+    /// Split the ports among sampler hosts
+    Plan(plan::Args),
     /// Show this host's adapters, from sysfs
     Ports(ports::Args),
     /// Answer the Zabbix agent
@@ -139,6 +143,7 @@ pub(crate) fn main(writers: Vec<Box<dyn Writer>>) -> ExitCode {
         Command::Trace(args) => trace::run(&global, &args),
         Command::Sm(args) => sm::run(&global, &args),
         Command::Names(args) => names::run(&global, &args),
+        Command::Plan(args) => plan::run(&global, &args),
         Command::Ports(args) => ports::run(&global, &args),
         Command::Zabbix(args) => zabbix::run(&global, &args),
         Command::Report(args) => report::run(&global, &args),

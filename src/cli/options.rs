@@ -40,9 +40,11 @@ impl GlobalOptions {
         Ok(config)
     }
 
-    /// Also takes its log level into use.
+    /// For any command but the daemon, which alone is ever a shard. Takes the log level into use.
     pub fn load_config(&self) -> Result<Config, Failure> {
-        self.read_config().map_err(Failure::Usage).inspect(|config| logging::set_level(config.log_level))
+        let config = self.read_config().map_err(Failure::Usage)?;
+        logging::set_level(config.log_level);
+        Ok(Config { shard: Default::default(), ..config })
     }
 }
 

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::{Config, MadConfig};
+use super::{Config, MadConfig, ShardConfig};
 use crate::{
     check::Settings,
     files::{Watched, read_text},
     model::Secret,
     parse::{NameMap, Problem, parse_guid2mkey, parse_m_key, parse_neighbors, warn_of},
+    plan::Shard,
     sweep::MKeys,
 };
 
@@ -22,6 +23,7 @@ pub(crate) struct Inputs {
     pub names: Watched<NameMap>,
     pub keys: Watched<MKeys>,
     pub checks: Settings,
+    pub shard: Option<Shard>,
 }
 
 impl Inputs {
@@ -31,6 +33,7 @@ impl Inputs {
             [&mad.m_key_file, &mad.guid2mkey, &mad.neighbors].into_iter().flatten().cloned().collect();
         let names = Self::name_map(config)?;
         Ok(Self {
+            shard: load_shard(&config.shard)?,
             checks: config.check.settings(&names.get())?,
             names,
             keys: Watched::new(key_files, move || load_keys(&mad))?,
@@ -62,6 +65,15 @@ fn read_table<T>(path: &Path, parse: fn(&str) -> (T, Vec<Problem>)) -> Result<T>
     let (table, problems) = parse(&read_text(path, TABLE_LIMIT_MIB)?);
     warn_of(&problems, path.display());
     Ok(table)
+}
+
+fn load_shard(config: &ShardConfig) -> Result<Option<Shard>> {
+    ensure!(config.plan.is_some() == config.sampler.is_some(), "give both a plan and a sampler, or neither");
+    let load = |(path, sampler): (&Path, &str)| {
+        Shard::parse(&read_text(path, TABLE_LIMIT_MIB)?, sampler)
+            .map_err(|error| anyhow!("{}: {error}", path.display()))
+    };
+    config.plan.as_deref().zip(config.sampler.as_deref()).map(load).transpose()
 }
 
 fn load_keys(mad: &MadConfig) -> Result<MKeys> {

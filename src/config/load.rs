@@ -54,7 +54,8 @@ pub(super) fn parse(text: &str, directory: &Path) -> Result<Config, Problem> {
 }
 
 fn paths(config: &mut Config) -> impl Iterator<Item = &mut PathBuf> {
-    let Config { node_name_map, mad, state, check, http, snapshots, forcegraph, influxdb, .. } = config;
+    let Config { node_name_map, mad, state, check, shard, http, snapshots, forcegraph, influxdb, .. } =
+        config;
     [node_name_map, &mut mad.m_key_file, &mut mad.guid2mkey, &mut mad.neighbors, &mut state.dir]
         .into_iter()
         .chain([
@@ -63,7 +64,13 @@ fn paths(config: &mut Config) -> impl Iterator<Item = &mut PathBuf> {
             &mut http.password_file,
             &mut http.token_file,
         ])
-        .chain([&mut snapshots.dir, &mut forcegraph.dir, &mut check.threshold_file, &mut check.expect])
+        .chain([
+            &mut snapshots.dir,
+            &mut forcegraph.dir,
+            &mut check.threshold_file,
+            &mut check.expect,
+            &mut shard.plan,
+        ])
         .chain(
             influxdb
                 .iter_mut()

@@ -16,8 +16,8 @@ pub(crate) use inputs::{Inputs, TABLE_LIMIT_MIB, read_secret};
 pub(crate) use load::{DEFAULT_FILE, DEFAULT_TEXT, load};
 pub(crate) use outputs::{HttpConfig, InfluxConfig, Listen, ServerUrl, SnapshotsConfig};
 use serde::Deserialize;
-use values::{Bounded, FabricName};
-pub(crate) use values::{Interval, LogLevel, PmaWindow, Retention, Retries, SmpWindow, Timeout};
+use values::Bounded;
+pub(crate) use values::{FabricName, Interval, LogLevel, PmaWindow, Retention, Retries, SmpWindow, Timeout};
 
 use crate::{
     engine::EngineOptions,
@@ -39,6 +39,7 @@ pub(crate) struct Config {
     pub mad: MadConfig,
     pub state: StateConfig,
     pub check: check::CheckConfig,
+    pub shard: ShardConfig,
     pub http: HttpConfig,
     pub prometheus: PrometheusOptions,
     pub snapshots: SnapshotsConfig,
@@ -162,4 +163,11 @@ impl Default for StateConfig {
             keep_events: Retention(Duration::from_secs(30 * 24 * 3600)),
         }
     }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ShardConfig {
+    pub plan: Option<PathBuf>,
+    pub sampler: Option<String>,
 }

@@ -18,11 +18,24 @@ pub(super) struct Schedule {
     has_sign: bool,
     /// Whether a sign brought on the discovery that is running.
     is_early: bool,
+    /// This shard's place, and the number of shards, which all see a sign at once.
+    turn: (u32, u32),
+    /// The last discovery was one that the other shards made at about the same time.
+    is_in_step: bool,
+    took: Duration,
+    /// When the sign that is waiting may be followed, as far as the other shards go.
+    turn_at: Duration,
 }
 
 impl Schedule {
     /// For a fabric that has just been discovered.
-    pub fn new(interval: Duration, discover_interval: Duration, now: Duration) -> Self {
+    pub fn new(
+        interval: Duration,
+        discover_interval: Duration,
+        now: Duration,
+        took: Duration,
+        turn: (u32, u32),
+    ) -> Self {
         Self {
             interval,
             discover_interval,
@@ -31,6 +44,10 @@ impl Schedule {
             hold: Duration::ZERO,
             has_sign: false,
             is_early: false,
+            turn,
+            took,
+            turn_at: now,
+            is_in_step: true,
         }
     }
 
@@ -45,12 +62,15 @@ impl Schedule {
     }
 
     pub fn next_discovery(&self) -> Duration {
-        self.discovered_at + if self.has_sign { self.hold } else { self.discover_interval }
+        let lead = self.discover_interval * self.turn.0 * u32::from(self.is_in_step) / self.turn.1;
+        let regular = self.discovered_at + self.discover_interval - lead;
+        if self.has_sign { self.turn_at.max(self.discovered_at + self.hold).min(regular) } else { regular }
     }
 
     pub fn on_sign(&mut self, now: Duration) {
         if !std::mem::replace(&mut self.has_sign, true) {
             self.hold = self.hold.saturating_sub(now.saturating_sub(self.discovered_at) / QUIET_FORGIVES);
+            self.turn_at = now.max(self.discovered_at + self.hold) + self.took * self.turn.0;
         }
     }
 
@@ -59,7 +79,7 @@ impl Schedule {
     }
 
     pub fn on_discovered(&mut self, now: Duration, took: Duration) {
-        self.discovered_at = now;
+        (self.discovered_at, self.took, self.is_in_step) = (now, took, self.is_early);
         self.hold = match self.is_early {
             true => (2 * self.hold + self.interval).max(DISCOVERY_DUTY * took).min(self.discover_interval),
             false => self.hold / 2,
@@ -75,7 +95,11 @@ mod tests {
 
     /// The seconds at which discoveries start in an hour, with sweeps 10 s apart.
     fn discoveries(has_sign: impl Fn(u32) -> bool) -> Vec<u32> {
-        let mut schedule = Schedule::new(10 * SECOND, 300 * SECOND, Duration::ZERO);
+        discoveries_of((0, 1), has_sign)
+    }
+
+    fn discoveries_of(turn: (u32, u32), has_sign: impl Fn(u32) -> bool) -> Vec<u32> {
+        let mut schedule = Schedule::new(10 * SECOND, 300 * SECOND, Duration::ZERO, 10 * SECOND, turn);
         let mut started = Vec::new();
         for second in (0..3600).step_by(10) {
             if has_sign(second) {
@@ -103,8 +127,14 @@ mod tests {
     }
 
     #[test]
+    fn shards_take_turns() {
+        let firsts = [0, 1, 2].map(|turn| discoveries_of((turn, 3), |second| second == 50)[..3].to_vec());
+        assert_eq!(firsts, [[50, 350, 650], [60, 260, 560], [70, 170, 470]]);
+    }
+
+    #[test]
     fn an_overrun_skips_beats() {
-        let mut schedule = Schedule::new(10 * SECOND, 300 * SECOND, Duration::ZERO);
+        let mut schedule = Schedule::new(10 * SECOND, 300 * SECOND, Duration::ZERO, SECOND, (0, 1));
         schedule.on_swept(25 * SECOND);
         assert_eq!(schedule.next_sweep(), 30 * SECOND);
     }

@@ -155,7 +155,7 @@ impl Supervisor {
     }
 
     fn reconfigure(&mut self, context: Context) {
-        if !context.config.sweeps_like(&self.context.config) {
+        if !context.config.sweeps_like(&self.context.config) || context.shard != self.context.shard {
             self.retire(|_| true);
             self.idle.values_mut().for_each(|idle| idle.cause = None);
         }

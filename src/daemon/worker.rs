@@ -32,6 +32,8 @@ impl Worker {
                 config.interval.0,
                 config.discover_interval.0,
                 monitor.sweeper.session.now(),
+                monitor.sweeper.effort.discovery_time,
+                monitor.turn(),
             ),
             publisher,
             gaps: FaultLog::new(monitor.name()),

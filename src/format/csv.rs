@@ -6,7 +6,7 @@ use super::{Snapshot, Time};
 use crate::model::{Counter, Node, Port, Rate};
 
 /// A spreadsheet would run a name that starts like a formula.
-fn text(name: &str) -> String {
+pub(crate) fn guarded(name: &str) -> String {
     let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     format!("{guard}{name}")
 }
@@ -21,14 +21,20 @@ const PEER: [&str; 5] = ["peer", "peer_guid", "peer_type", "peer_port", "peer_li
 
 fn end(end: Option<(&Node, &Port)>) -> [String; 5] {
     let Some((node, port)) = end else { return Default::default() };
-    [text(&node.name), node.guid.to_string(), node.kind.to_string(), port.number.to_string(), cell(port.lid)]
+    [
+        guarded(&node.name),
+        node.guid.to_string(),
+        node.kind.to_string(),
+        port.number.to_string(),
+        cell(port.lid),
+    ]
 }
 
 fn link_cells(fabric: &str, near: (&Node, &Port), far: Option<(&Node, &Port)>) -> Vec<String> {
     let is_slower = |far: &&Port| far.data_rate_bps().is_some_and(|bps| Some(bps) < near.1.data_rate_bps());
     let port = far.map(|far| far.1).filter(is_slower).unwrap_or(near.1);
     let link = [cell(port.state), cell(port.width), cell(port.speed), cell(port.data_rate_bps())];
-    [text(fabric)].into_iter().chain(end(Some(near))).chain(end(far)).chain(link).collect()
+    [guarded(fabric)].into_iter().chain(end(Some(near))).chain(end(far)).chain(link).collect()
 }
 
 fn link_header() -> impl Iterator<Item = String> {

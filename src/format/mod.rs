@@ -5,6 +5,7 @@ pub(crate) mod forcegraph;
 pub(crate) mod ibnetdiscover;
 pub(crate) mod influx;
 pub(crate) mod json;
+pub(crate) mod ldms;
 pub(crate) mod map;
 pub(crate) mod prometheus;
 pub(crate) mod slurm;

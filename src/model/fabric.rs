@@ -245,6 +245,13 @@ impl Fabric {
         port.zip(self.chosen.as_ref()).map_or(self.is_leader, |(id, chosen)| chosen.contains(&id))
     }
 
+    pub(crate) fn own_gaps(&self) -> impl Iterator<Item = &Gap> {
+        self.gaps.iter().filter(|gap| {
+            gap.what == GapKind::Counters
+                || self.owns(Some(PortId { guid: gap.guid, port: gap.port.unwrap_or(0) }))
+        })
+    }
+
     /// A fabric that was not checked has none but "unknown".
     pub(crate) fn verdict(&self) -> Arc<Verdict> {
         self.verdict.clone().unwrap_or_else(|| {

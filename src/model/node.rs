@@ -90,6 +90,10 @@ impl Node {
             }
     }
 
+    pub(crate) fn mark_as_sharp(&mut self) {
+        self.device_id = Some(SHARP_DEVICE_ID);
+    }
+
     pub(crate) fn is_host(&self) -> bool {
         self.kind == NodeKind::Ca && !self.is_sharp()
     }

@@ -10,6 +10,7 @@ use crate::{
     files::Watched,
     host::{Host, Inventory, PortFilter, inventory},
     parse::NameMap,
+    plan::Shard,
     store::State,
     sweep::{MKeys, SessionOptions},
 };
@@ -25,6 +26,7 @@ pub(crate) struct Context {
     pub checks: Arc<Mutex<Arc<Settings>>>,
     /// By fabric. They outlast a sweep that is started again.
     pub checkers: Arc<Mutex<BTreeMap<String, Checker>>>,
+    pub shard: Option<Arc<Shard>>,
     /// Where the locks on resetting are. It must be the same for every ibmon on the host.
     pub lock_dir: PathBuf,
     /// Who we are, to someone who finds a lock taken.
@@ -48,6 +50,7 @@ impl Context {
             state: Arc::new(Mutex::new(state)),
             names: Arc::new(inputs.names),
             keys: Arc::new(inputs.keys),
+            shard: inputs.shard.map(Arc::new),
             lock_dir: env::var_os("IBMON_LOCK_DIR").map_or_else(|| "/run/lock".into(), PathBuf::from),
             role,
         }
@@ -61,6 +64,7 @@ impl Context {
             config: Arc::new(config),
             names: Arc::new(inputs.names),
             keys: Arc::new(inputs.keys),
+            shard: inputs.shard.map(Arc::new),
             ..self.clone()
         }
     }
@@ -68,7 +72,17 @@ impl Context {
     pub fn inventory(&self) -> Inventory {
         let filter = self.config.port_filter();
         let exclusions = PortFilter { include: Vec::new(), ..filter.clone() };
-        inventory(&self.host.adapters(&|name| !exclusions.admits_device(name)), &filter)
+        let mut inventory = inventory(&self.host.adapters(&|name| !exclusions.admits_device(name)), &filter);
+        // After an adapter was replaced, only a discovery can tell which port is on the plan's fabric.
+        if let Some(shard) =
+            self.shard.as_ref().filter(|shard| inventory.usable.iter().any(|port| shard.knows(port.guid)))
+        {
+            let others = inventory.usable.extract_if(.., |port| !shard.knows(port.guid));
+            inventory
+                .skipped
+                .extend(others.map(|port| (port.source.to_string(), "is not in the plan".to_owned())));
+        }
+        inventory
     }
 
     pub(super) fn session_options(&self) -> SessionOptions {

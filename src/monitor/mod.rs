@@ -19,6 +19,7 @@ pub(crate) use once::{Subnets, open_subnets};
 use crate::{
     check::Checker,
     config::CounterScope,
+    engine::PortLost,
     host::{Inventory, LocalPort},
     model::{CounterGroup, End, Event, Fabric, Guid, Node, Port, PortId, Source, Topology},
     parse::NameMap,
@@ -46,6 +47,9 @@ impl Connection {
         let mut session = Session::open(&*context.host, local, &context.session_options(), stop)?;
         session.report_progress(on_progress);
         let survey = session.discover()?;
+        if context.shard.as_ref().is_some_and(|shard| !shard.is_for(&survey.topology)) {
+            return Err(PortLost("its fabric is not the plan's".to_owned()).into());
+        }
         Ok(Self { session, survey })
     }
 
@@ -79,9 +83,9 @@ impl Monitor {
         let Connection { session, survey } = connection;
         let sources = sources_on(&survey.topology, session.local(), inventory);
         let remembered = || context.state.lock().fabric_name(&survey.topology);
-        let own_name = context
-            .config
-            .fabric_name(&sources)
+        let planned = context.shard.as_ref().map(|shard| shard.fabric().to_owned());
+        let own_name = planned
+            .or_else(|| context.config.fabric_name(&sources))
             .or_else(remembered)
             .unwrap_or_else(|| sources[0].to_string());
         let stand_ins =
@@ -113,6 +117,11 @@ impl Monitor {
         &self.name
     }
 
+    /// This shard's place among them all, and their number.
+    pub fn turn(&self) -> (u32, u32) {
+        self.context.shard.as_ref().map_or((0, 1), |shard| (shard.turn as u32, shard.turns() as u32))
+    }
+
     pub fn start_discovery(&mut self) {
         self.sweeper.session.set_keys(self.context.keys.get());
         self.sweeper.session.start_discovery();
@@ -130,6 +139,10 @@ impl Monitor {
         let mut guids: Vec<_> =
             inventory.all_guids.iter().copied().filter(|&guid| topology.has_port_guid(guid)).collect();
         guids.push(self.sweeper.session.local().guid);
+        // Shards on one host lock only their own ports, which any whole sweep locks too.
+        if let Some(shard) = &self.context.shard {
+            guids = vec![shard.port_guid()];
+        }
         guids.sort_unstable();
         guids.dedup();
         if guids != self.local_guids {
@@ -166,14 +179,25 @@ impl Monitor {
         // Taken before reading, so that nobody else resets between our reading and our reset.
         let lock_fault = self.lock_resets().err().map(|error| format!("not resetting counters: {error}"));
         let (state, scope) = (&self.context.state, self.context.config.sweep.counters);
+        let shard = self.context.shard.clone();
+        let is_own = |node: &Node, port: &Port| shard.as_ref().is_none_or(|shard| shard.owns(node, port));
         let known = self.sweeper.topology().clone();
         let mut fabric = self.sweeper.sweep(
-            &|node, port| (scope == CounterScope::All || node.is_switch()) && is_chosen(node, port),
+            &|node, port| {
+                (scope == CounterScope::All || node.is_switch())
+                    && is_own(node, port)
+                    && is_chosen(node, port)
+            },
             &|id, port, reading| state.lock().judge(id, port, reading),
         )?;
         if !Arc::ptr_eq(&known, &fabric.topology) {
             self.rename_nodes();
             fabric.topology = self.sweeper.topology().clone();
+        }
+        if let Some(shard) = &shard {
+            let own = fabric.topology.ports().filter(|&(node, port)| is_own(node, port));
+            (fabric.chosen, fabric.is_leader) =
+                (Some(Arc::new(own.map(|(node, port)| node.port_id(port)).collect())), shard.turn == 0);
         }
         Ok(self.record(fabric, lock_fault))
     }
@@ -217,6 +241,8 @@ impl Monitor {
         let (settings, now) = (self.context.checks.lock().clone(), self.sweeper.session.now());
         let (verdict, events) = checker.judge(fabric, &settings);
         fabric.verdict = Some(Arc::new(verdict));
+        // The checks needed them all, to tell one cause from many.
+        fabric.gaps = fabric.own_gaps().cloned().collect();
         if !events.is_empty() || self.memo_saved_at.is_none_or(|then| now - then >= MEMO_INTERVAL) {
             (self.events, self.memo_saved_at) = (events, Some(now));
             self.record_events(fabric);

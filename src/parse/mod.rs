@@ -50,7 +50,7 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
         .filter(|(_, line)| !line.is_empty())
 }
 
-fn uncommented_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub(crate) fn uncommented_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     lines(text).filter(|(_, line)| !line.starts_with('#'))
 }
 

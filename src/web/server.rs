@@ -130,7 +130,9 @@ async fn converse(
         _ = sites.changed() => {}
     }
     // Its first request may still be on its way.
-if timeout(Duration::from_secs(1), &mut connection).await.is_ok() { return; }
-connection.as_mut().graceful_shutdown();
+    if timeout(Duration::from_secs(1), &mut connection).await.is_ok() {
+        return;
+    }
+    connection.as_mut().graceful_shutdown();
     timeout(site.patience * LONGEST_RESPONSE, connection).await.ok();
 }

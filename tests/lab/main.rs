@@ -10,6 +10,7 @@ mod http;
 mod influxdb;
 mod maps;
 mod oracle;
+mod plan;
 mod prometheus;
 mod saved;
 mod totals;

@@ -8,7 +8,7 @@ use super::{
 use crate::layout::{Anchor, Ink, LABEL_SIZE, Point, Rect, SMALL_SIZE};
 
 /// Graphviz would expand `\N` and `&lt;` in a label.
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     format!(
         "\"{}\"",
         text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', "\\n")

@@ -2,9 +2,11 @@
 
 mod dot;
 mod svg;
+mod tier_plot;
 
 pub(crate) use dot::write_dot;
 pub(crate) use svg::write_svg;
+pub(crate) use tier_plot::write_tier_plot;
 
 use crate::{
     layout::{Card, FrameKind, Ink, Scene, Wire},
