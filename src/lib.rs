@@ -12,6 +12,7 @@ mod engine;
 mod ffi;
 mod files;
 mod format;
+mod history;
 mod host;
 mod layout;
 mod library;
@@ -26,6 +27,8 @@ mod sweep;
 mod sysfs;
 #[cfg(any(test, feature = "benchmarks"))]
 mod testing;
+mod top;
+mod view;
 mod web;
 mod writer;
 

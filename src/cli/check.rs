@@ -85,7 +85,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
 
 fn judge(global: &GlobalOptions, args: &Args) -> Result<Verdict, Failure> {
     if let Some(client) = args.remote.client()? {
-        return Ok(client.get("findings")?);
+        return Ok(client.get("api/v1/findings")?);
     }
     let mut config = args.source.config(global)?;
     set(&mut config.check.window, args.window);

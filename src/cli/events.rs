@@ -41,7 +41,7 @@ struct Events {
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let answer = match args.remote.client()? {
-        Some(client) => client.get(&format!("events?since={}s", args.since.0.as_secs()))?,
+        Some(client) => client.get(&format!("api/v1/events?since={}s", args.since.0.as_secs()))?,
         None => {
             let usual = || Some(Path::new(SERVICE_STATE_DIR)).filter(|path| path.exists()).map(PathBuf::from);
             let directory = args

@@ -74,3 +74,8 @@ pub(super) fn start(is_daemon: bool, level: LogLevel) {
 pub(super) fn set_level(level: LogLevel) {
     LEVEL.get().map(|handle| handle.reload(LevelFilter::from_level(level.0)));
 }
+
+/// For a command that takes over the terminal.
+pub(super) fn silence() {
+    LEVEL.get().map(|handle| handle.reload(LevelFilter::OFF));
+}

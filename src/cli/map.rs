@@ -76,6 +76,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
                 &MapOptions {
                     hosts: args.hosts,
                     is_collapsed: args.collapse,
+                    toggled: Vec::new(),
                     tiers: args.tiers.clone(),
                     around,
                 },

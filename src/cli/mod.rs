@@ -21,6 +21,7 @@ mod remote;
 mod report;
 mod sm;
 mod source;
+mod top;
 mod trace;
 mod zabbix;
 
@@ -57,6 +58,8 @@ enum Command {
     Check(check::Args),
     /// List what has happened
     Events(events::Args),
+    /// Watch the busiest, most congested and worst links
+    Top(top::Args),
     /// Draw the fabric
     Map(map::Args),
     /// Show what changed between two saved fabrics, or since one, or from a cabling plan
@@ -138,6 +141,7 @@ pub(crate) fn main(writers: Vec<Box<dyn Writer>>) -> ExitCode {
         Command::Daemon(args) => daemon::run(&global, &args, writers),
         Command::Check(args) => check::run(&global, &args),
         Command::Events(args) => events::run(&global, &args),
+        Command::Top(args) => top::run(&global, &args),
         Command::Map(args) => map::run(&global, &args),
         Command::Diff(args) => diff::run(&global, &args),
         Command::Trace(args) => trace::run(&global, &args),

@@ -14,7 +14,7 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 pub(crate) use check::load_baseline;
 pub(crate) use inputs::{Inputs, TABLE_LIMIT_MIB, read_secret};
 pub(crate) use load::{DEFAULT_FILE, DEFAULT_TEXT, load};
-pub(crate) use outputs::{HttpConfig, InfluxConfig, Listen, ServerUrl, SnapshotsConfig};
+pub(crate) use outputs::{HistoryConfig, HttpConfig, InfluxConfig, Listen, ServerUrl, SnapshotsConfig};
 use serde::Deserialize;
 use values::Bounded;
 pub(crate) use values::{FabricName, Interval, LogLevel, PmaWindow, Retention, Retries, SmpWindow, Timeout};
@@ -40,6 +40,7 @@ pub(crate) struct Config {
     pub state: StateConfig,
     pub check: check::CheckConfig,
     pub shard: ShardConfig,
+    pub history: HistoryConfig,
     pub http: HttpConfig,
     pub prometheus: PrometheusOptions,
     pub snapshots: SnapshotsConfig,

@@ -94,6 +94,24 @@ pub(crate) struct ForcegraphConfig {
     pub dir: Option<PathBuf>,
 }
 
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct HistoryConfig {
+    pub keep: Retention,
+    pub step: Interval,
+    pub max_mib: Bounded<0, 65_536>,
+}
+
+impl Default for HistoryConfig {
+    fn default() -> Self {
+        Self {
+            keep: Retention(Duration::from_secs(24 * 3600)),
+            step: Interval(Duration::from_secs(300)),
+            max_mib: Bounded(256),
+        }
+    }
+}
+
 /// An HTTP URL with no credentials in it, so that it can be logged.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct ServerUrl(pub Url);

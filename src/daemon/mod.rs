@@ -14,7 +14,7 @@ use anyhow::{Result, bail};
 use outputs::Outputs;
 pub(crate) use outputs::check_outputs;
 use sd_notify::NotifyState;
-use supervisor::SupervisorHandle;
+pub(crate) use supervisor::SupervisorHandle;
 use systemd::{Heartbeats, notify};
 use tokio::signal::unix::{SignalKind, signal};
 

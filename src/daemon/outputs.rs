@@ -10,10 +10,11 @@ use tokio::{
 
 use crate::{
     config::{Config, InfluxConfig, SnapshotsConfig},
+    history::History,
     web::{self, Feed, Site},
     writer::{
-        ArchiveWriter, Buffer, ForcegraphWriter, InfluxWriter, LatestWriter, Publisher, RunningWriter,
-        Writer, WriterHealth,
+        ArchiveWriter, Buffer, ForcegraphWriter, HistoryWriter, InfluxWriter, LatestWriter, Publisher,
+        RunningWriter, Writer, WriterHealth,
     },
 };
 
@@ -129,7 +130,7 @@ pub(super) struct Outputs {
     writers: Vec<(Option<Recipe>, RunningWriter, Option<Arc<Buffer>>)>,
     finishing: JoinSet<()>,
     server: Option<Server>,
-    state_dir: Option<PathBuf>,
+    history: Arc<History>,
 }
 
 impl Outputs {
@@ -139,7 +140,7 @@ impl Outputs {
             writers: Vec::new(),
             finishing: JoinSet::new(),
             server: None,
-            state_dir: None,
+            history: Arc::default(),
         }
     }
 
@@ -149,8 +150,11 @@ impl Outputs {
         publisher: &Publisher,
         custom: Vec<Box<dyn Writer>>,
     ) -> Result<Self> {
-        let (mut outputs, mut taken) = (Self { state_dir, ..Self::new(publisher) }, Vec::new());
-        for writer in custom {
+        let (mut outputs, mut taken) =
+            (Self { history: Arc::new(History::new(state_dir)), ..Self::new(publisher) }, Vec::new());
+        for writer in
+            [Box::new(HistoryWriter(outputs.history.clone())) as Box<dyn Writer>].into_iter().chain(custom)
+        {
             outputs.launch(Prepared {
                 recipe: None,
                 health: new_health(writer.name(), &mut taken),
@@ -189,7 +193,7 @@ impl Outputs {
                 board: self.publisher.subscribe(),
                 writers: taken,
                 config: config.clone(),
-                state_dir: self.state_dir.clone(),
+                history: self.history.clone(),
             })?,
         })
     }
@@ -198,6 +202,7 @@ impl Outputs {
     pub async fn reconfigure(&mut self, config: &Arc<Config>) -> Result<()> {
         let Plan { keeps, additions, site } = self.plan(config)?;
         self.serve(config.http.listen.0, Arc::new(site)).await?;
+        *self.history.config.lock() = config.history.clone();
         while self.finishing.try_join_next().is_some() {}
         for (entry, is_kept) in std::mem::take(&mut self.writers).into_iter().zip(keeps) {
             if is_kept {

@@ -37,7 +37,7 @@ enum Message {
     Wake,
 }
 
-pub(super) struct SupervisorHandle {
+pub(crate) struct SupervisorHandle {
     messages: mpsc::Sender<Message>,
     stop: Arc<AtomicBool>,
     ended: oneshot::Receiver<()>,

@@ -26,11 +26,11 @@ impl Heartbeat {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Heartbeats(Arc<Mutex<Vec<Weak<AtomicBool>>>>);
+pub(crate) struct Heartbeats(Arc<Mutex<Vec<Weak<AtomicBool>>>>);
 
 impl Heartbeats {
     /// It is watched until its last clone is dropped.
-    pub fn add(&self) -> Heartbeat {
+    pub(super) fn add(&self) -> Heartbeat {
         let (heartbeat, mut all) = (Arc::new(AtomicBool::new(true)), self.0.lock());
         all.retain(|other| other.strong_count() > 0);
         all.push(Arc::downgrade(&heartbeat));

@@ -56,7 +56,11 @@ pub(super) fn make(
     let mut members = BTreeMap::<_, Vec<usize>>::new();
     for node in (0..graph.nodes.len()).filter(has_card) {
         members
-            .entry(structure.chassis_of[node].filter(|_| options.is_collapsed).ok_or(node))
+            .entry(
+                structure.chassis_of[node]
+                    .filter(|chassis| options.is_collapsed != options.toggled.contains(chassis))
+                    .ok_or(node),
+            )
             .or_default()
             .push(node);
     }
@@ -120,6 +124,7 @@ pub(super) fn make(
                 .collect::<Vec<_>>()
                 .join(", "),
             tier: nodes.iter().map(|&node| structure.tiers[node]).min().unwrap_or(0),
+            chassis: key.ok(),
             alert: is_odd.then_some(Ink::Odd).or(has_gap.then_some(Ink::Gap)),
             chips: hosts
                 .iter()

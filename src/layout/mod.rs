@@ -34,6 +34,8 @@ pub(crate) struct MapOptions {
     /// By the size of the fabric, if `None`.
     pub hosts: Option<HostStyle>,
     pub is_collapsed: bool,
+    /// The chassis that are exceptions to that.
+    pub toggled: Vec<usize>,
     /// All, if empty.
     pub tiers: Vec<u8>,
     /// Nodes, and how many hops around them to show.

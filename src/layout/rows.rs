@@ -183,7 +183,11 @@ pub(super) fn place(scene: &mut Scene, structure: &Structure, cables: &[Cable]) 
                 rects.push(Rect::around(block.iter().map(|&card| scene.cards[card].rect)).grown(CARD_GAP));
                 if !is_detailed {
                     block.iter().for_each(|&card| anchors[card] = Anchor::Frame(scene.frames.len()));
-                    scene.frames.push(Frame { rect: rects[rects.len() - 1], kind: FrameKind::Block });
+                    scene.frames.push(Frame {
+                        rect: rects[rects.len() - 1],
+                        kind: FrameKind::Block,
+                        chassis: None,
+                    });
                 }
             }
             frame(scene, structure, group.owner, Rect::around(rects.into_iter()).grown(CARD_GAP), level == 0);
@@ -217,6 +221,7 @@ fn frame(scene: &mut Scene, structure: &Structure, owner: Owner, rect: Rect, is_
             ..rect
         },
         kind,
+        chassis: if let Owner::Chassis(chassis) = owner { Some(chassis) } else { None },
     });
     scene.captions.push(caption);
 }

@@ -104,6 +104,8 @@ pub(crate) enum FrameKind {
 pub(crate) struct Frame {
     pub rect: Rect,
     pub kind: FrameKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chassis: Option<usize>,
 }
 
 /// A host, inside the card of its switch.
@@ -126,6 +128,9 @@ pub(crate) struct Card {
     pub label: String,
     pub detail: String,
     pub tier: u8,
+    /// The number of the collapsed chassis that it stands for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chassis: Option<usize>,
     #[serde(skip)]
     pub alert: Option<Ink>,
     #[serde(skip)]

@@ -85,6 +85,20 @@ impl Context {
         inventory
     }
 
+    /// Whether any port can be opened. It sends nothing.
+    pub fn check_access(&self) -> Result<(), String> {
+        let inventory = self.inventory();
+        let tries = inventory.usable.iter().map(|port| {
+            self.host
+                .open(port, self.config.mad.addressing())
+                .map(drop)
+                .map_err(|error| format!("cannot use {}: {error}", port.source))
+        });
+        tries
+            .reduce(Result::or)
+            .unwrap_or_else(|| Err(inventory.why_nothing_is_usable(&self.config.port_filter())))
+    }
+
     pub(super) fn session_options(&self) -> SessionOptions {
         SessionOptions {
             engine: self.config.mad.engine(),

@@ -6,6 +6,7 @@ use tokio::{runtime::Runtime, sync::watch};
 
 use super::{Rig, World};
 use crate::{
+    history::History,
     model::{Counter, Fabric},
     web::{self, Feed, Site},
     writer::Publisher,
@@ -15,6 +16,7 @@ use crate::{
 pub struct Workload {
     rig: Rig,
     publisher: Publisher,
+    history: Arc<History>,
 }
 
 impl Workload {
@@ -23,6 +25,7 @@ impl Workload {
         Self {
             rig: Rig::new(World::three_tiers(pods, half)).resetting_at(80),
             publisher: Publisher::default(),
+            history: Arc::default(),
         }
     }
 
@@ -40,9 +43,12 @@ impl Workload {
         self.rig.rediscover();
     }
 
-    /// Reads, stores, resets and publishes.
+    /// Reads, stores, resets, checks and publishes.
     pub fn sweep(&mut self) -> Arc<Fabric> {
-        let fabric = Arc::new(self.rig.sweep());
+        let mut fabric = self.rig.sweep();
+        self.rig.monitor().check(&mut fabric);
+        self.history.add(&fabric).expect("history in memory");
+        let fabric = Arc::new(fabric);
         self.publisher.publish(fabric.clone());
         fabric
     }
@@ -59,7 +65,7 @@ impl Workload {
             board: self.publisher.subscribe(),
             writers: Vec::new(),
             config: Arc::default(),
-            state_dir: Some(self.rig.dir.path().join("state")),
+            history: self.history.clone(),
         };
         let (runtime, sites) = (Runtime::new()?, watch::Sender::new(Arc::new(Site::new(feed)?)));
         let listener = runtime.block_on(web::bind(([127, 0, 0, 1], 0).into()))?;

@@ -10,6 +10,7 @@ use crate::{
     config::ServerUrl,
     model::{Fabric, Secret},
     parse::{Saved, parse_saved},
+    view::Query,
 };
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -39,7 +40,7 @@ impl Client {
         let request = self
             .authorization
             .iter()
-            .fold(self.agent.get(format!("{}/api/v1/{route}", self.url)), |request, secret| {
+            .fold(self.agent.get(format!("{}/{route}", self.url)), |request, secret| {
                 request.header("Authorization", secret.expose())
             });
         match request
@@ -59,8 +60,12 @@ impl Client {
             .with_context(|| format!("{} does not answer as ibmon does", self.url))
     }
 
+    pub fn view(&self, view: &str, query: &Query) -> Result<serde_json::Value> {
+        self.get(&format!("ui/{view}?{}", serde_urlencoded::to_string(query)?))
+    }
+
     pub fn snapshot(&self) -> Result<Saved> {
-        let saved = parse_saved(&self.text("fabrics")?, "")
+        let saved = parse_saved(&self.text("api/v1/fabrics")?, "")
             .and_then(Result::ok)
             .ok_or_else(|| anyhow!("{} does not answer as ibmon does", self.url))?;
         if saved.fabrics.iter().all(Fabric::is_unreachable) {

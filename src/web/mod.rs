@@ -2,6 +2,7 @@
 
 mod auth;
 mod client;
+mod page;
 mod routes;
 mod server;
 mod stream;

@@ -2,14 +2,13 @@
 
 use std::{
     io::{self, Write},
-    path::PathBuf,
     sync::Arc,
     time::Duration,
 };
 
 use axum::{
     Json, Router,
-    extract::{Query, State},
+    extract::{Path, Query, State},
     http::{HeaderValue, StatusCode, header},
     middleware,
     response::{IntoResponse, Response},
@@ -20,14 +19,17 @@ use tower_http::{CompressionLevel, compression::CompressionLayer};
 
 use super::{
     auth::{self, Doorkeeper},
+    page,
     stream::streamed,
 };
 use crate::{
     config::{Config, Retention},
     format::{Snapshot, host_name, json, prometheus},
+    history::History,
     model::Verdict,
     store::read_events,
-    writer::{Board, BoardReader, WriterHealth},
+    view::{self, Views},
+    writer::{BoardReader, WriterHealth, staleness, verdict_of},
 };
 
 /// Each holds a thread and a snapshot until its client has read it all.
@@ -39,17 +41,21 @@ pub(crate) struct Feed {
     pub board: BoardReader,
     pub writers: Vec<Arc<WriterHealth>>,
     pub config: Arc<Config>,
-    pub state_dir: Option<PathBuf>,
+    pub history: Arc<History>,
 }
 
 struct Shared {
     feed: Feed,
     renders: Arc<Semaphore>,
+    views: Views,
+    /// One at a time, so that any number of open pages leaves the sweeps a processor.
+    viewing: Arc<Semaphore>,
 }
 
 pub(super) fn router(feed: Feed, keeper: Doorkeeper) -> Router {
-    Router::new()
-        .route("/", get("ibmon\n\n/metrics\n/api/v1/fabrics\n/api/v1/findings\n/api/v1/events\n/healthz\n"))
+    let views = Views::new(feed.board.clone(), feed.history.clone(), feed.config.sweep.interval.0);
+    page::router()
+        .route("/ui/{view}", get(view))
         .route("/metrics", get(metrics))
         .route("/api/v1/fabrics", get(fabrics))
         .route("/api/v1/findings", get(findings))
@@ -62,9 +68,18 @@ pub(super) fn router(feed: Feed, keeper: Doorkeeper) -> Router {
             response
                 .headers_mut()
                 .insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+            response.headers_mut().insert(
+                header::CONTENT_SECURITY_POLICY,
+                HeaderValue::from_static(page::CONTENT_SECURITY_POLICY),
+            );
             response
         }))
-        .with_state(Arc::new(Shared { feed, renders: Arc::new(Semaphore::new(RENDERS_AT_ONCE)) }))
+        .with_state(Arc::new(Shared {
+            feed,
+            views,
+            viewing: Arc::new(Semaphore::new(1)),
+            renders: Arc::new(Semaphore::new(RENDERS_AT_ONCE)),
+        }))
 }
 
 async fn render(
@@ -107,15 +122,20 @@ async fn fabrics(State(shared): State<Arc<Shared>>) -> Response {
     render(shared, "application/json", |snapshot, _, out| json::write(snapshot, out)).await
 }
 
-fn verdict(feed: &Feed) -> Verdict {
-    let board = feed.board.borrow().clone();
-    let verdicts: Vec<_> = board.values().map(|published| published.fabric.verdict()).collect();
-    let stale = staleness(&board, feed.config.sweep.interval.0).map(|reason| reason.trim_end().to_owned());
-    Verdict::merge(verdicts.iter().map(AsRef::as_ref), stale)
+async fn view(
+    State(shared): State<Arc<Shared>>,
+    Path(name): Path<String>,
+    Query(query): Query<view::Query>,
+) -> Response {
+    let turn = shared.viewing.clone().acquire_owned().await;
+    let answer = tokio::task::spawn_blocking(move || {
+        (Json(shared.views.answer(&name, &query)).into_response(), turn).0
+    });
+    answer.await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
 }
 
 async fn findings(State(shared): State<Arc<Shared>>) -> Json<Verdict> {
-    Json(verdict(&shared.feed))
+    Json(verdict_of(&shared.feed.board.borrow().clone(), shared.feed.config.sweep.interval.0))
 }
 
 #[derive(serde::Deserialize)]
@@ -127,7 +147,7 @@ struct EventsQuery {
 async fn events(State(shared): State<Arc<Shared>>, Query(query): Query<EventsQuery>) -> Response {
     let age = query.since.map_or(Duration::from_secs(24 * 3600), |since| since.0);
     let read = move || {
-        shared.feed.state_dir.as_deref().map_or(Ok(Vec::new()), |directory| {
+        shared.feed.history.directory.as_deref().map_or(Ok(Vec::new()), |directory| {
             read_events(directory, age, query.limit.unwrap_or(usize::MAX))
         })
     };
@@ -137,23 +157,9 @@ async fn events(State(shared): State<Arc<Shared>>, Query(query): Query<EventsQue
     }
 }
 
-async fn health(State(shared): State<Arc<Shared>>) -> (StatusCode, &'static str) {
+async fn health(State(shared): State<Arc<Shared>>) -> (StatusCode, String) {
     match staleness(&shared.feed.board.borrow(), shared.feed.config.sweep.interval.0) {
-        None => (StatusCode::OK, "ok\n"),
-        Some(reason) => (StatusCode::SERVICE_UNAVAILABLE, reason),
+        None => (StatusCode::OK, "ok\n".to_owned()),
+        Some(reason) => (StatusCode::SERVICE_UNAVAILABLE, format!("{reason}\n")),
     }
-}
-
-fn staleness(board: &Board, interval: Duration) -> Option<&'static str> {
-    const SLACK: Duration = Duration::from_secs(5);
-    if board.is_empty() {
-        return Some("no fabric has been swept yet\n");
-    }
-    board.values().find_map(|published| match &published.fabric {
-        fabric if fabric.is_unreachable() => Some("no local port reaches a fabric\n"),
-        fabric if published.at.elapsed() > 3 * interval.max(fabric.effort.sweep_time) + SLACK => {
-            Some("a sweep is overdue\n")
-        }
-        _ => None,
-    })
 }

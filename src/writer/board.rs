@@ -1,11 +1,15 @@
 //! The channel from the sweeps to their readers. It holds each fabric's newest snapshot and no
 //! more, so a stuck reader costs no memory.
 
-use std::{collections::BTreeMap, sync::Arc, time::Instant};
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use tokio::sync::watch;
 
-use crate::model::Fabric;
+use crate::model::{Fabric, Verdict};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Published {
@@ -41,4 +45,24 @@ impl Publisher {
     pub fn withdraw(&self, name: &str) {
         self.0.send_if_modified(|board| board.remove(name).is_some());
     }
+}
+
+/// Why the snapshots do not show the present, if they do not.
+pub(crate) fn staleness(board: &Board, interval: Duration) -> Option<&'static str> {
+    const SLACK: Duration = Duration::from_secs(5);
+    if board.is_empty() {
+        return Some("no fabric has been swept yet");
+    }
+    board.values().find_map(|published| match &published.fabric {
+        fabric if fabric.is_unreachable() => Some("no local port reaches a fabric"),
+        fabric if published.at.elapsed() > 3 * interval.max(fabric.effort.sweep_time) + SLACK => {
+            Some("a sweep is overdue")
+        }
+        _ => None,
+    })
+}
+
+pub(crate) fn verdict_of(board: &Board, interval: Duration) -> Verdict {
+    let verdicts: Vec<_> = board.values().map(|published| published.fabric.verdict()).collect();
+    Verdict::merge(verdicts.iter().map(AsRef::as_ref), staleness(board, interval).map(str::to_owned))
 }
