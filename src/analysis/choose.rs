@@ -64,7 +64,10 @@ fn find<'a>(topologies: &[(&str, &'a Topology)], word: &str) -> Result<Vec<Match
     let lid = word.parse().ok().and_then(Lid::new);
     let owns_lid = |port: &Port| lid.is_some_and(|lid| port.owns_lid(lid));
 
-    let mut matches = search(&|node, port| guid.is_some() && (Some(node.guid) == guid || port.guid == guid));
+    let mut matches = search(&|node, _| Some(node.guid) == guid);
+    if matches.is_empty() {
+        matches = search(&|_, port| guid.is_some() && port.guid == guid);
+    }
     if matches.is_empty() {
         matches = search(&|node, port| is_word(&node.name) || owns_lid(port));
     }

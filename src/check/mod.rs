@@ -27,6 +27,7 @@ const SWEEPS_TO_CLOSE: u32 = 3;
 pub(crate) struct Memo {
     master: Option<Master>,
     open: BTreeMap<String, Finding>,
+    failures: Vec<recent::Failure>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -48,7 +49,7 @@ pub(crate) struct Checker {
 
 impl Checker {
     pub fn resume(memo: Memo) -> Self {
-        Self { memo, ..Self::default() }
+        Self { recent: Recent::resume(&memo.failures), memo, ..Self::default() }
     }
 
     /// The first call takes the fabric at face value. Later ones keep findings from flickering.
@@ -57,6 +58,7 @@ impl Checker {
             return (Verdict::clone(&fabric.verdict()), Vec::new());
         }
         let elapsed = self.recent.add(fabric, settings);
+        self.memo.failures = self.recent.failures();
         let mut events = Vec::from_iter(self.follow_master(fabric, elapsed));
         let idle_master = self.memo.master.as_ref().map(|master| (master.guid, master.idle_seconds));
         let evidence = Evidence::new(fabric, settings, &self.recent, idle_master);
@@ -139,12 +141,13 @@ impl Checker {
             open.push(finding);
         }
         for old in before.into_values() {
-            // A port that cannot be read has not been seen to recover.
+            // A port that is down or cannot be read has not been seen to recover.
             let is_unread = |end: &End| {
                 let id = end.guid.zip(end.port).map(|(guid, port)| PortId { guid, port });
                 id.is_some_and(|id| {
                     fabric.reading(id).is_none()
-                        && fabric.gaps_of(id.guid).iter().any(|gap| gap.port == end.port)
+                        && fabric.topology.node(id.guid).is_some_and(|node| node.is_switch())
+                        && old.since.is_some_and(|since| now().duration_since(since).as_hours() < 24)
                 })
             };
             if old.check == "link_errors" && old.ends.iter().any(is_unread) || holds(&old.id, SWEEPS_TO_CLOSE)

@@ -55,7 +55,7 @@ const FAULTS: &[(&str, u8, Severity, Fault)] = &[
     ("node_silent", 0, Severity::Critical, |world, leaf, _| world.device(leaf).is_sma_silent = true),
     ("node_silent", 0, Severity::Warning, |world, leaf, _| world.device(leaf).is_pma_silent = true),
     ("counter_saturated", 6, Severity::Warning, |world, leaf, _| {
-        world.jack(leaf, 6).count(Vl15Dropped, u64::MAX)
+        world.jack(leaf, 6).count(XmitConstraintErrors, u64::MAX)
     }),
     ("congestion", 1, Severity::Warning, |world, leaf, _| {
         world.jack(leaf, 1).count(XmitWait, TICKS / 2);
@@ -270,6 +270,29 @@ fn few_errors_in_a_short_time_are_not_judged_and_only_suspects_are_asked_for_det
         "{summary}"
     );
     assert_eq!((verdict.status, asked.try_iter().collect::<Vec<_>>()), (Status::Ok, vec![3, 3]));
+}
+
+#[test]
+fn flaps_add_up_from_run_to_run_and_one_bounce_does_not_excuse_a_flood_of_errors() {
+    let mut rig = Rig::new(World::tree(2, 2, 1));
+    let mut run = |changes: &[(u8, crate::model::Counter, u64)]| {
+        changes.iter().for_each(|&(port, counter, count)| rig.count("leaf2", port, counter, count));
+        rig.lab.pass(300);
+        let mut fabric = rig.sweep();
+        rig.monitor().check(&mut fabric);
+        rig.stop();
+        warnings(&fabric.verdict())
+            .iter()
+            .map(|finding| finding.check.clone())
+            .filter(|check| check.starts_with("link"))
+            .collect::<String>()
+    };
+    run(&[]);
+    assert_eq!(
+        [1, 1, 0, 1, 1, 0].map(|count| run(&[(3, LinkDowned, count)])),
+        ["", "", "", "", "link_flapping", ""]
+    );
+    assert_eq!(run(&[(1, LinkDowned, 1), (1, SymbolErrors, 60_000)]), "link_errors");
 }
 
 #[test]

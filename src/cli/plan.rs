@@ -90,7 +90,10 @@ fn look(global: &GlobalOptions, args: &Args) -> Result<Saved, Failure> {
         None => args.source.look(config, "ibmon plan")?,
     };
     if let Some(path) = args.opa.as_ref().filter(|_| seen.dialect != Dialect::OmniPath) {
-        return Err(anyhow!("{} is no Omni-Path map; give it to --net instead", path.display()).into());
+        return Err(Failure::Usage(anyhow!(
+            "{} is no Omni-Path map; give it to --net instead",
+            path.display()
+        )));
     }
     for (fabric, port) in seen.fabrics.iter_mut().filter_map(|fabric| Some((fabric, args.sharp?))) {
         mark_sharp_nodes(Arc::make_mut(&mut fabric.topology), port);
@@ -132,6 +135,19 @@ fn samplers_fabric<'a>(path: &Path, fabrics: &'a [Fabric]) -> anyhow::Result<(&'
     }
 }
 
+/// LDMS would sample their ports twice.
+fn warn_of_leftovers(prefix: &str, written: &[String]) {
+    let (start, directory) =
+        (format!("{prefix}.hostorder.sampler."), prefix.rfind('/').map_or("", |slash| &prefix[..=slash]));
+    let names = std::fs::read_dir(Path::new(".").join(directory)).into_iter().flatten().flatten();
+    for path in names
+        .map(|entry| format!("{directory}{}", entry.file_name().display()))
+        .filter(|path| path.starts_with(&start) && !written.contains(path))
+    {
+        tracing::warn!("{path} is left from an earlier plan; remove it");
+    }
+}
+
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let seen = look(global, args)?;
     let (Some(path), Some(prefix), false) = (&args.samplers, &args.out, args.lidnames) else {
@@ -142,10 +158,15 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     if args.info || args.debug {
         tracing::info!("{}: {}", fabric.name, structure.describe());
     }
-    let (plan, name) = (
-        Plan::new(&structure.graph, samplers),
-        args.fabric_name.as_ref().map_or(&fabric.name, |name| &name.0),
-    );
+    // It labels every series, so it outlasts a new plan.
+    let earlier = || {
+        PlanFile::fabric_name(
+            &read_text(Path::new(&format!("{prefix}.plan.json")), crate::config::TABLE_LIMIT_MIB).ok()?,
+        )
+    };
+    let name =
+        &args.fabric_name.clone().map(|name| name.0).or_else(earlier).unwrap_or_else(|| fabric.name.clone());
+    let plan = Plan::new(&structure.graph, samplers);
 
     let file_of = |sampler: &Sampler| format!("{prefix}.hostorder.sampler.{}.conf", sampler.label);
     for (index, sampler) in plan.samplers.iter().enumerate() {
@@ -159,6 +180,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
             .map_err(Into::into)
             .and_then(|()| writeln!(out))
     })?;
+    warn_of_leftovers(prefix, &plan.samplers.iter().map(file_of).collect::<Vec<_>>());
     let without_lid: usize = plan
         .devices
         .iter()
@@ -191,7 +213,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
             colour.table(out, &align(&["SAMPLER", ">PORTS", ">MEAN HOPS", "FILE"], rows))?;
             writeln!(
                 out,
-                "Mean hops: {:.2}; round robin would give {:.2}, and the nearest sampler for all {:.2}",
+                "Fabric {name}: {:.2} hops on average; round robin would give {:.2}, and the nearest sampler for all {:.2}",
                 hops.plan, hops.round_robin, hops.nearest
             )
         },

@@ -33,19 +33,19 @@ pub(super) struct Extras {
     #[arg(long)]
     tier2: bool,
     /// Print the switches
-    #[arg(long)]
+    #[arg(long, conflicts_with = "json")]
     dump_sw: bool,
     /// Print the adapters
-    #[arg(long)]
+    #[arg(long, conflicts_with = "json")]
     dump_ca: bool,
     /// Print the links
-    #[arg(long)]
+    #[arg(long, conflicts_with = "json")]
     dump_links: bool,
     /// Print each switch's tier and pod
-    #[arg(long)]
+    #[arg(long, conflicts_with = "json")]
     dump_tiers: bool,
     /// Print every port as it was read
-    #[arg(long)]
+    #[arg(long, conflicts_with = "json")]
     dump_parse: bool,
 }
 

@@ -71,7 +71,7 @@ fn load_shard(config: &ShardConfig) -> Result<Option<Shard>> {
     ensure!(config.plan.is_some() == config.sampler.is_some(), "give both a plan and a sampler, or neither");
     let load = |(path, sampler): (&Path, &str)| {
         Shard::parse(&read_text(path, TABLE_LIMIT_MIB)?, sampler)
-            .map_err(|error| anyhow!("{}: {error}", path.display()))
+            .map_err(|error| error.context(path.display().to_string()))
     };
     config.plan.as_deref().zip(config.sampler.as_deref()).map(load).transpose()
 }

@@ -21,6 +21,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::{
     config::{Config, Inputs},
     monitor::Context,
+    plan::NoShare,
     writer::{Publisher, Writer},
 };
 
@@ -77,6 +78,11 @@ async fn serve(
                 on_reload(&context.config);
                 supervisor.reconfigure(context.clone());
                 log_settings("reloaded its config", &context.config);
+            }
+            // Its ports are now another shard's, and two must not reset them.
+            Err(error) if error.is::<NoShare>() => {
+                tracing::error!("stopping: {error:#}");
+                break;
             }
             Err(error) => tracing::error!("keeping the old config: {error:#}"),
         }

@@ -47,6 +47,16 @@ fn a_lost_link_is_seen_within_two_sweeps() {
 }
 
 #[test]
+fn a_silent_switch_that_recovers_is_found_before_the_regular_discovery() {
+    let mut world = World::tree(2, 4, 2);
+    world.device("leaf2").is_sma_silent = true;
+    let mut bench = Bench::new(world);
+    assert!(!bench.run(100).is_complete());
+    bench.rig.lab.world().device("leaf2").is_sma_silent = false;
+    assert!(bench.run(90).is_complete());
+}
+
+#[test]
 fn a_flapping_link_causes_no_storm_of_discoveries() {
     let mut bench = Bench::new(World::tree(2, 4, 2));
     for _ in 0..360 {

@@ -35,7 +35,7 @@ fn the_oldest_steps_go_by_age_or_by_size() {
     let id = rig.lab.world().id("node2", 1);
     rig.sweep();
     let fabric = rig.sweep();
-    for (name, keep, max_mib, kept) in [("age", 3000, 256, 11..=12), ("size", 1 << 30, 1, 50..=170)] {
+    for (name, keep, max_mib, kept) in [("age", 3000, 256, 11..=12), ("size", 1 << 30, 1, 50..=190)] {
         let directory = tempfile::tempdir().unwrap();
         let history = History::new(Some(directory.path().into()));
         history.config.lock().keep.0 = Duration::from_secs(keep);

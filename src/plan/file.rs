@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::{anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 use super::{Plan, affinity, device_guid};
@@ -29,7 +30,16 @@ pub(crate) struct Shard {
     pub turn: usize,
 }
 
+/// The plan is sound, and gives this sampler nothing.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct NoShare(String);
+
 impl PlanFile {
+    pub fn fabric_name(text: &str) -> Option<String> {
+        Some(printable(&serde_json::from_str::<Self>(text).ok()?.fabric))
+    }
+
     pub fn new(fabric: &str, plan: &Plan) -> Self {
         Self {
             schema: 1,
@@ -51,34 +61,30 @@ impl PlanFile {
 
 impl Shard {
     /// `sampler` is a name in the plan, or the first word of just one.
-    pub fn parse(text: &str, sampler: &str) -> Result<Self, String> {
+    pub fn parse(text: &str, sampler: &str) -> anyhow::Result<Self> {
         let mut plan: PlanFile = serde_json::from_str(text)
-            .map_err(|error| printable(&format!("this is no plan of `ibmon plan`: {error}")))?;
+            .map_err(|error| anyhow!(printable(&format!("this is no plan of `ibmon plan`: {error}"))))?;
         plan.fabric = printable(&plan.fabric);
         let names: Vec<_> = plan.samplers.iter().map(|sampler| sampler.name.as_str()).collect();
         if plan.schema != 1 {
-            return Err(format!("it has schema {}; upgrade ibmon to read it", plan.schema));
+            bail!("it has schema {}; upgrade ibmon to read it", plan.schema);
         }
         if let Some((guid, name)) = plan.devices.iter().find(|(_, name)| !names.contains(&name.as_str())) {
-            return Err(printable(&format!(
-                "it gives {guid} to \"{name}\", which is not among its samplers"
-            )));
+            bail!(printable(&format!("it gives {guid} to \"{name}\", which is not among its samplers")));
         }
+        let host = |name: &str| name.split([' ', '.']).next().unwrap_or_default().to_ascii_lowercase();
         let by_host: Vec<_> = (0..names.len())
-            .filter(|&turn| {
-                names[turn].split(' ').next() == sampler.split(' ').next()
-                    && !(sampler.contains(' ') && names[turn].contains(' '))
-            })
+            .filter(|&turn| !sampler.contains(' ') && host(names[turn]) == host(sampler))
             .collect();
         let turn = names
             .iter()
-            .position(|&name| name == sampler)
+            .position(|name| name.eq_ignore_ascii_case(sampler))
             .or(by_host.first().copied().filter(|_| by_host.len() == 1));
         let turn = turn.ok_or_else(|| {
-            printable(&format!(
+            NoShare(printable(&format!(
                 "\"{sampler}\" is not one of its samplers; choose among \"{}\"",
                 names.join("\", \"")
-            ))
+            )))
         })?;
         Ok(Self { plan, turn })
     }

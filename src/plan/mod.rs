@@ -6,7 +6,7 @@ mod samplers;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use file::{PlanFile, Shard};
+pub(crate) use file::{NoShare, PlanFile, Shard};
 pub(crate) use samplers::{Sampler, find_samplers};
 
 use crate::{

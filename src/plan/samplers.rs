@@ -21,13 +21,21 @@ pub(crate) struct Sampler {
 
 fn find(topology: &Topology, name: &str) -> Result<(usize, Guid), String> {
     let adapters = || topology.nodes().iter().filter(|node| node.is_host());
-    let mut same: Vec<_> = adapters().filter(|node| node.name.trim() == name).map(|node| node.guid).collect();
+    let mut same: Vec<_> = adapters()
+        .filter(|node| node.name.split_whitespace().eq(name.split_whitespace()))
+        .map(|node| node.guid)
+        .collect();
     // A listing has each port of an adapter as a node.
     same.dedup_by(|second, first| {
         second.0 - first.0 == 1 && topology.node(*first).is_some_and(|node| node.guid_is_port)
     });
-    let word = if let [only] = same[..] { only.to_string() } else { name.to_owned() };
-    let ids = choose_ports(&[("the fabric", topology)], &[word]).map_err(|error| {
+    if let [only] = same[..]
+        && let Some((index, port)) =
+            topology.node_index(only).and_then(|index| Some((index, topology.nodes()[index].ports.first()?)))
+    {
+        return Ok((index, device_guid(&topology.nodes()[index], port)));
+    }
+    let ids = choose_ports(&[("the fabric", topology)], &[name.to_owned()]).map_err(|error| {
         let near = nearest_names(
             name,
             adapters().flat_map(|node| [node.name.trim(), node.host_name().unwrap_or_default()]),
@@ -43,6 +51,7 @@ fn find(topology: &Topology, name: &str) -> Result<(usize, Guid), String> {
     let mut ends: Vec<_> = ids[0].iter().filter_map(|&id| topology.port(id)).collect();
     ends.dedup_by_key(|end| end.0.guid);
     match ends[..] {
+        [(node, _)] if !node.is_host() => Err(format!("{name} is no host")),
         [(node, port)] => Ok((topology.node_index(node.guid).unwrap_or(0), device_guid(node, port))),
         _ => {
             let describe = |node: &Node| format!("\"{}\" ({})", node.name.trim(), node.guid);

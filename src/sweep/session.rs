@@ -116,6 +116,10 @@ impl Session {
         self.keys = keys;
     }
 
+    pub(super) fn keys(&self) -> &MKeys {
+        &self.keys
+    }
+
     pub fn local(&self) -> &LocalPort {
         &self.local
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::MKeys;
 use crate::{
     engine::{Agent, Order, Tag},
     mad::{MKey, PortInfo, Request, Route, SmpQuery},
@@ -27,6 +28,20 @@ impl Site {
 
     pub fn runs_subnet_manager(&self) -> bool {
         self.info.is_some_and(|info| info.capabilities.runs_subnet_manager())
+    }
+
+    /// Asks whoever is beyond `port` who it is, unless that is further than a route can go.
+    pub fn probe(&self, index: usize, port: u8, keys: &MKeys) -> Option<Order> {
+        let request = Request::Smp {
+            route: self.route.then(port)?,
+            m_key: keys.beyond(self.port_guid, port),
+            query: SmpQuery::NodeInfo,
+        };
+        Some(Order {
+            agent: Agent::Beyond(self.id.guid),
+            request,
+            tag: Tag { index, port, ..Tag::default() },
+        })
     }
 
     /// `index` comes back in the completion's tag.

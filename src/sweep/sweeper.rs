@@ -19,7 +19,7 @@ use super::{
     survey::{LOCAL_SITE, Site},
 };
 use crate::{
-    engine::PortLost,
+    engine::{Failure, PortLost},
     model::{
         Effort, Fabric, Gap, GapKind, Guid, Lid, Node, Port, PortId, Reading, SmState, SubnetManager,
         Topology,
@@ -39,6 +39,8 @@ struct SinceDiscovery {
     lids_in_doubt: bool,
     has_taken_pulse: bool,
     refusals: Refusals,
+    /// How often a silent peer has been asked again, and when last.
+    knocks: (u32, Option<Duration>),
 }
 
 pub(crate) struct Sweeper {
@@ -146,6 +148,7 @@ impl Sweeper {
         self.recheck(bounced, &mut fabric)?;
         self.drop_misaddressed(&targets, suspects, &mut fabric)?;
         self.inquire(&targets, &surprises, &mut fabric)?;
+        self.knock()?;
         self.effort.sweeps += 1;
         self.effort.sweep_time = self.session.now() - start.1;
         Ok(self.seal(fabric))
@@ -318,6 +321,31 @@ impl Sweeper {
             self.session.run(&mut job, orders)?;
             self.set_topology(job.topology);
             fabric.topology = self.topology.clone();
+        }
+        Ok(())
+    }
+
+    /// Asks one silent peer again, less and less often: with a wrong M_Key, each try is a trap for the SM.
+    fn knock(&mut self) -> Result<(), Interrupt> {
+        let (now, count) = (self.session.now(), self.since.knocks.0);
+        let silent: Vec<_> = self
+            .discovery_gaps
+            .iter()
+            .filter(|gap| gap.what == GapKind::Peer && gap.error == Failure::TimedOut.to_string())
+            .collect();
+        if silent.is_empty()
+            || now < *self.since.knocks.1.get_or_insert(now) + Duration::from_secs(8 << count.min(3))
+        {
+            return Ok(());
+        }
+        self.since.knocks = (count + 1, Some(now));
+        let gap = silent[count as usize % silent.len()];
+        let site = self.sites.iter().find(|site| site.id.guid == gap.guid);
+        if let Some(order) =
+            site.zip(gap.port).and_then(|(site, port)| site.probe(0, port, self.session.keys()))
+            && self.session.ask(order)?.is_ok()
+        {
+            self.sign_of_change = Some("a silent device answers again");
         }
         Ok(())
     }

@@ -51,7 +51,7 @@ impl Client {
             Err(ureq::Error::StatusCode(401)) => {
                 bail!("{} wants credentials; give --token-file, or --username and --password-file", self.url)
             }
-            Err(error) => bail!("cannot ask {}: {error}; is `ibmon daemon` running there?", self.url),
+            Err(error) => bail!("cannot ask {}: {error}; see whether `ibmon daemon` runs there", self.url),
         }
     }
 

@@ -124,5 +124,5 @@ fn files_are_checked_with_plans_thresholds_and_silences() {
     sim.ibmon("check --window 100ms --threshold-file limits")
         .run()
         .exits(1)
-        .says("over the threshold file's limit: PortRcvSwitchRelayErrors 101");
+        .says("over the threshold file's limit: PortRcvSwitchRelayErrors 101 (limit 100)");
 }

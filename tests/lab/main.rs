@@ -10,9 +10,11 @@ mod http;
 mod influxdb;
 mod maps;
 mod oracle;
+mod page;
 mod plan;
 mod prometheus;
 mod saved;
+mod top;
 mod totals;
 mod trace;
 

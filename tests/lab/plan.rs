@@ -22,6 +22,13 @@ fn three_daemons_give_prometheus_every_port_exactly_once() {
         );
     }
     assert_eq!(prometheus.query("count(ibmon_finding_info{check='sm_no_standby'})")[0]["value"][1], "1");
+    sim.write("samplers", "node00001\nnode00020\n");
+    sim.ibmon("plan --samplers samplers --out ib")
+        .ok()
+        .says("Fabric compute")
+        .says("node00040.conf is left from an earlier plan");
+    daemons[2].process.signal(rustix::process::Signal::HUP);
+    daemons[2].process.logs("ibmon stopped");
     sim.ibmon("daemon --plan ib.plan.json --sampler node7").run().exits(2).says("choose among");
 }
 

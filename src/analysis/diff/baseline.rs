@@ -34,17 +34,20 @@ impl Baseline {
         Ok(changes.collect())
     }
 
-    /// Leaves out what is about other fabrics.
-    pub fn compare_one(&self, new: &Fabric) -> Result<Vec<Change>, Problem> {
-        match self {
-            Self::Plan(plan) => diff_with_plan(&super::plan::rows_about(plan, &new.topology), &[new]),
-            Self::Fabrics(old) => {
-                let best = old
-                    .iter()
-                    .max_by_key(|old| likeness(old, new))
-                    .filter(|old| likeness(old, new) != Default::default());
-                Ok(best.map(|old| diff(old, new)).unwrap_or_default())
-            }
-        }
+    /// Leaves out what is about other fabrics. It is an error if nothing is about this one.
+    pub fn compare_one(&self, new: &Fabric) -> Result<Vec<Change>, String> {
+        let changes = match self {
+            Self::Plan(plan) => Some(super::plan::rows_about(plan, &new.topology))
+                .filter(|rows| !rows.is_empty())
+                .map(|rows| diff_with_plan(&rows, &[new])),
+            Self::Fabrics(old) => old
+                .iter()
+                .max_by_key(|old| likeness(old, new))
+                .filter(|old| likeness(old, new) != Default::default())
+                .map(|old| Ok(diff(old, new))),
+        };
+        changes
+            .ok_or("the expected file names no switch of this fabric")?
+            .map_err(|problem| problem.to_string())
     }
 }

@@ -2,13 +2,18 @@
 
 use crate::{
     check::evidence::{Evidence, id_of, on_link},
-    model::{CounterGroup, CounterSet, End, Finding, Reading, Severity, count_of},
+    model::{Counter, CounterGroup, CounterSet, End, Finding, Reading, Severity, count_of},
 };
 
 const ADVICE: &str = "let ibmon reset it with --reset-threshold 80, or run `perfquery -R`; then check again";
 
 fn stuck_errors(reading: &Reading) -> CounterSet {
-    reading.saturated & CounterSet::of_group(CounterGroup::Errors)
+    // These two count up in the normal running of a fabric.
+    let is_telling = |counter: &Counter| {
+        counter.spec().group == CounterGroup::Errors
+            && !matches!(counter, Counter::Vl15Dropped | Counter::RcvSwitchRelayErrors)
+    };
+    reading.saturated.iter().filter(is_telling).collect()
 }
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
@@ -37,7 +42,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
     // These fill within seconds on a port that is merely busy.
     let others = (!busy.is_empty()).then(|| {
         let summary = format!(
-            "32-bit traffic or wait counters are full on {}, whose load is therefore unknown",
+            "traffic, wait, relay or VL15 counters are full on {}, and count no further",
             count_of(busy.len(), "port")
         );
         evidence.on_fabric(

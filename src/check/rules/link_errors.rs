@@ -6,6 +6,7 @@ use crate::{
 };
 
 const ADVICE: &str = "reseat the cable and clean its ends; if the errors go on, replace it";
+const OVER_LIMIT: &str = "is over the threshold file's limit";
 const BIT_ERRORS: [Counter; 2] = [SymbolErrors, RcvErrors];
 /// Each means that a burst of errors got the better of the link.
 const FAILURES: [Counter; 3] = [LinkErrorRecovery, LocalLinkIntegrityErrors, ExcessiveBufferOverruns];
@@ -26,7 +27,8 @@ fn listed(counts: impl Iterator<Item = (Counter, u64)>) -> String {
 /// The verdict on what one end receives, with its weight.
 fn judge(evidence: &Evidence, end: (&Node, &Port)) -> Option<(Severity, f64, String)> {
     let (id, settings, name) = (id_of(end), evidence.settings, End::port(end));
-    let counters = evidence.fabric.reading(id).map(|reading| &reading.counters)?;
+    let reading = evidence.fabric.reading(id)?;
+    let counters = &reading.counters;
     let is_over =
         |&(counter, count): &(Counter, u64)| settings.thresholds.get(counter).map(|limit| count > limit);
     let physical = || {
@@ -43,10 +45,17 @@ fn judge(evidence: &Evidence, end: (&Node, &Port)) -> Option<(Severity, f64, Str
             physical()
                 .filter_map(|counter| Some((counter, counters.get(counter).filter(|&count| count > 0)?)))
         };
-        let trend = if evidence.seconds(id) > 0.0 { "are not rising" } else { "may be old" };
+        let trend = match &reading.rates {
+            Some(rates) if physical().any(|counter| rates.rise(counter) > 0) => "came as its link went down",
+            Some(_) if !physical().any(|counter| reading.is_saturated(counter)) => "are not rising",
+            _ => "may be old",
+        };
+        let limits = over().map(|(counter, count)| {
+            format!("{counter} {count} (limit {})", settings.thresholds.get(counter).unwrap_or(0))
+        });
         return match floor {
             Severity::Warning => {
-                Some((floor, 0.0, format!("{name} is over the threshold file's limit: {}", listed(over()))))
+                Some((floor, 0.0, format!("{name} {OVER_LIMIT}: {}", limits.collect::<Vec<_>>().join(", "))))
             }
             _ => old().map(|entry| entry.1).max().map(|most| {
                 (floor, -1.0 / most as f64, format!("{name} has errors that {trend}: {}", listed(old())))
@@ -78,8 +87,7 @@ fn judge(evidence: &Evidence, end: (&Node, &Port)) -> Option<(Severity, f64, Str
         }
         _ => (Severity::Info, format!(", within the bit error rate of {limit:.0e}")),
     };
-    let is_stuck =
-        evidence.fabric.reading(id).is_some_and(|reading| rises().any(|entry| reading.is_saturated(entry.0)));
+    let is_stuck = rises().any(|entry| reading.is_saturated(entry.0));
     let counted = format!(
         "counted {}{} in {}",
         if is_stuck { "at least " } else { "" },
@@ -92,13 +100,16 @@ fn judge(evidence: &Evidence, end: (&Node, &Port)) -> Option<(Severity, f64, Str
 fn on_cable(evidence: &Evidence, link: Link) -> Option<Finding> {
     let mut verdicts: Vec<_> = link.into_iter().filter_map(|end| judge(evidence, end)).collect();
     verdicts.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
-    let (severity, weight, _) = *verdicts.first()?;
+    let (severity, weight, is_by_limit) =
+        verdicts.first().map(|first| (first.0, first.1, first.2.contains(OVER_LIMIT)))?;
     let summary = verdicts
         .into_iter()
         .filter(|verdict| verdict.0 == severity || verdict.0 > Severity::Info)
         .map(|verdict| verdict.2);
     let advice = if severity == Severity::Info {
         "nothing yet; a longer --window or the daemon judges more finely"
+    } else if is_by_limit {
+        "find out what raised it, and clear it with `perfquery -R`"
     } else {
         ADVICE
     };

@@ -1,11 +1,8 @@
 //! A link that keeps going down.
 
 use crate::{
-    check::{
-        evidence::{Evidence, id_of, on_ends, span},
-        recent::FLAP_WINDOW_SECONDS,
-    },
-    model::{Counter, End, Finding, Severity},
+    check::evidence::{Evidence, id_of, on_ends, span},
+    model::{End, Finding, Severity},
 };
 
 /// A reboot takes a link down once or twice, but not within this time.
@@ -14,8 +11,7 @@ const QUICK_SECONDS: f64 = 20.0;
 pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
     let (recent, topology) = (evidence.recent, &evidence.fabric.topology);
     let findings = recent.ports().filter_map(|id| {
-        let (end, count) = (topology.port(id)?, recent.rise(id, Counter::LinkDowned, FLAP_WINDOW_SECONDS));
-        let seconds = recent.seconds(evidence.fabric.reading(id), FLAP_WINDOW_SECONDS);
+        let (end, (count, seconds)) = (topology.port(id)?, recent.flaps(id, evidence.fabric.reading(id)));
         let limit = f64::from(evidence.settings.flaps_per_hour) * (seconds / 3600.0).max(1.0);
         if (count as f64) < limit && (count < 2 || seconds > QUICK_SECONDS) {
             return None;
@@ -24,7 +20,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
         let mut ends: Vec<_> = [Some(end), end.1.remote.and_then(|id| topology.port(id))].into_iter().flatten().collect();
         ends.sort_by_key(|&end| (!end.0.is_switch(), id_of(end)));
         let ends = ends.into_iter().map(End::port).chain(end.1.lost_peer().map(|peer| peer.end())).collect();
-        let advice = "unless the host is rebooting, reseat the cable, then replace it; `ibportstate` can disable the port meanwhile";
+        let advice = "unless a device is rebooting, reseat the cable, then replace it; `ibportstate` can disable the port meanwhile";
         Some(Finding { weight: count as f64, ..on_ends(ends, Severity::Warning, format!("went down {count} times in {}", span(seconds)), advice) })
     });
     findings.collect()

@@ -87,12 +87,14 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
                 .into_iter()
                 .chain(losses.iter().map(|loss| loss.1.end()))
                 .collect();
-            findings.push(on_ends(
+            let finding = on_ends(
                 ends,
                 worst,
                 format!("{} on this switch are away", count_of(losses.len(), "host")),
                 "check the rack's power",
-            ));
+            );
+            // A silence for these must not cover the death of their switch.
+            findings.push(Finding { id: format!("{}/hosts", finding.id), ..finding });
             continue;
         }
         let advice = "if the host is running, reseat the cable";

@@ -3,7 +3,7 @@
 use crate::{
     analysis::ChangeKind,
     check::evidence::{Evidence, on_ends},
-    model::{Finding, Severity},
+    model::{End, Finding, Severity},
 };
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
@@ -21,7 +21,13 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
                 )];
             }
         };
-    let findings = changes.into_iter().map(|change| {
+    // What hung on a missing switch is missing for that reason.
+    let is_there = |end: &End| end.guid.is_some_and(|guid| evidence.fabric.topology.node(guid).is_some());
+    let changes = changes
+        .into_iter()
+        .filter(|change| change.kind != ChangeKind::NodeLost || change.before.iter().any(is_there));
+    let findings = changes.map(|change| {
+        let is_switch_lost = change.kind == ChangeKind::NodeLost && change.before.len() > 3;
         let is_harmless = matches!(change.kind, ChangeKind::NodeRenamed | ChangeKind::NodeReplaced);
         let mut ends = if change.after.is_empty() { change.before } else { change.after };
         // A node's ports name the cable, and the switch's end is the one that stays.
@@ -35,7 +41,13 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
         });
         on_ends(
             ends,
-            if is_harmless { Severity::Info } else { Severity::Warning },
+            if is_harmless {
+                Severity::Info
+            } else if is_switch_lost {
+                Severity::Critical
+            } else {
+                Severity::Warning
+            },
             change.summary,
             "recable it, or bring the expected file up to date",
         )

@@ -120,5 +120,15 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
             )
         }];
     }
-    findings.into_iter().chain(hosts).collect()
+    let is_swept = !fabric.sources.is_empty();
+    let findings = findings.into_iter().chain(hosts);
+    findings
+        .map(|finding| {
+            if is_swept {
+                finding
+            } else {
+                Finding { advice: "save the fabric again, whole".to_owned(), ..finding }
+            }
+        })
+        .collect()
 }

@@ -6,7 +6,11 @@ use crate::{
 };
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
-    let silent = evidence.fabric.gaps.iter().filter(|gap| gap.what == GapKind::SubnetManager);
+    let silent = evidence
+        .fabric
+        .gaps
+        .iter()
+        .filter(|gap| gap.what == GapKind::SubnetManager && !evidence.lacks_master());
     let silent = silent.map(|gap| (gap.guid, format!("its subnet manager does not answer: {}", gap.error)));
     let idle = evidence.idle_master.filter(|&(_, seconds)| {
         seconds >= evidence.settings.sm_stalled_after.as_secs_f64() && !evidence.lacks_master()

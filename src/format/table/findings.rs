@@ -47,7 +47,8 @@ pub(crate) fn write_verdict(
     };
     let error = verdict.error.as_ref().map(|error| format!("{error}; ")).unwrap_or_default();
     let (status, Coverage { ports, read, .. }) = (verdict.status.as_str().to_uppercase(), verdict.coverage);
-    let first = plain(&format!("IBMON {status} - {headline}{error}{}", coverage(verdict.coverage)));
+    let scope = if ports == 0 { "no port was read".to_owned() } else { coverage(verdict.coverage) };
+    let first = plain(&format!("IBMON {status} - {headline}{error}{scope}"));
     colour.line(
         out,
         Tone::Heading,

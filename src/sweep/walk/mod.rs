@@ -214,20 +214,14 @@ impl Walk {
 
     fn probe(&mut self, visit: usize, port: u8, next: &mut Vec<Order>) {
         let site = &self.visits[visit].site;
-        let Some(route) = site.route.then(port) else {
-            self.unlinked
-                .insert(PortId { port, ..site.id }, "beyond the 63 hops of a directed route".to_owned());
-            return;
-        };
-        next.push(Order {
-            agent: Agent::Beyond(site.id.guid),
-            request: Request::Smp {
-                route,
-                m_key: self.keys.beyond(site.port_guid, port),
-                query: SmpQuery::NodeInfo,
-            },
-            tag: Tag { index: visit, port, ..Tag::default() },
-        });
+        match site.probe(visit, port, &self.keys) {
+            Some(order) => next.push(order),
+            None => {
+                _ = self
+                    .unlinked
+                    .insert(PortId { port, ..site.id }, "beyond the 63 hops of a directed route".to_owned())
+            }
+        }
     }
 
     /// Probes each port of a switch that is up and has no known peer.

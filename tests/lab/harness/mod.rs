@@ -1,5 +1,6 @@
 //! Starting the real parts, and stopping them whatever happens. The benchmarks use it too.
 
+mod browser;
 mod process;
 mod servers;
 mod sim;
@@ -10,6 +11,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use browser::Browser;
 pub use process::{Background, Desk, Run, get, ibmon};
 use serde_json::Value;
 pub use servers::{InfluxDb, Prometheus, free_port};

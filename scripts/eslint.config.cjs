@@ -1,0 +1,4 @@
+module.exports = [
+  require('@eslint/js').configs.recommended,
+  { languageOptions: { globals: require('globals').browser }, rules: { eqeqeq: 'error', 'prefer-const': 'error' } },
+];
