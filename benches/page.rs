@@ -55,7 +55,9 @@ fn main() {
             for _ in 0..10 {
                 scope.spawn(|| {
                     while !is_done.load(Ordering::Relaxed) {
-                        for view in ["status", "paint"] { get(&format!("http://{address}/ui/{view}"), &[]).unwrap(); }
+                        for view in ["status", "paint"] {
+                            get(&format!("http://{address}/ui/{view}"), &[]).unwrap();
+                        }
                         thread::sleep(Duration::from_secs(1));
                     }
                 });

@@ -41,7 +41,8 @@ int open(const char *path, int flags, ...)
 
 DIR *opendir(const char *path)
 {
-	return REAL(opendir)(moved(path));
+	DIR *(*real)(const char *) = dlsym(RTLD_NEXT, "opendir");
+	return real(moved(path));
 }
 
 int scandir(const char *path, struct dirent ***entries, int (*filter)(const struct dirent *),

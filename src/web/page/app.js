@@ -1,7 +1,7 @@
 // Keeps the page in step with the daemon and with its own address.
 
 import { ask } from './api.js';
-import { bitRate, byId, choices, element, fill } from './dom.js';
+import { bitRate, byId, choices, element, fill, timeOfDay } from './dom.js';
 import { linkTable, timeline } from './lists.js';
 import * as map from './map.js';
 import { SCALES } from './paint.js';
@@ -38,7 +38,7 @@ function showSummary({ verdict, fabrics, host, stale }, fabric) {
   /** @type {(kind: string, value: string | undefined, detail: string) => HTMLElement} */
   const tile = (kind, value, detail) => element(`div.tile.${kind}`, {}, element('strong', {}, value), element('span.quiet', {}, detail));
   const { ports, read, gaps } = verdict.coverage;
-  const [hosts, ...rest] = (fabric?.shape ?? '–').split(', ');
+  const [hosts, ...rest] = (fabric?.shape ?? '–').replace(/\d+/g, (digits) => Number(digits).toLocaleString()).split(', ');
   fill(byId('summary'), [
     tile(verdict.status, title, `${count('critical')} critical, ${counted(count('warning'), 'warning')}${fabrics.length > 1 ? `, in ${fabrics.length} fabrics` : ''}`),
     tile('', bitRate(fabric?.traffic ?? null), 'sent by hosts'),
@@ -136,7 +136,7 @@ async function update() {
     [shown.views, shown.answeredAt] = [views, Date.now()];
   } catch (error) {
     if (own !== turn) return;
-    const since = shown.answeredAt ? `What you see is from ${new Date(shown.answeredAt).toLocaleTimeString()}.` : '';
+    const since = shown.answeredAt ? `What you see is from ${timeOfDay(shown.answeredAt)}.` : '';
     warn(`The daemon does not answer (${error instanceof Error ? error.message : error}). ${since} Trying again…`);
     fill(byId('age'), ['No contact']);
     document.title = 'No contact · ibmon';

@@ -1,6 +1,6 @@
 // A small line chart. A value that was not read breaks the line.
 
-import { element } from './dom.js';
+import { element, timeOfDay } from './dom.js';
 
 const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [376, 100, 58, 7, 82];
 
@@ -38,7 +38,7 @@ export function chart(title, series, format, floor) {
     element('text', { x: `${LEFT - 5}`, y: y(value), dy: '3', 'text-anchor': 'end' }, format(value)),
   ]);
   const clock = (/** @type {number} */ time, /** @type {number} */ x, /** @type {string} */ anchor) =>
-    times.length > 0 && element('text', { x: `${x}`, y: `${HEIGHT - 4}`, 'text-anchor': anchor }, new Date(time).toLocaleTimeString());
+    times.length > 0 && element('text', { x: `${x}`, y: `${HEIGHT - 4}`, 'text-anchor': anchor }, timeOfDay(time));
   const keys = series.map(({ name, points }, index) => element('span.key', {}, `${index ? '┅' : '━'} ${name} ${format(points.at(-1)?.[1] ?? null)}`));
   return element('div', {},
     element('div.spread', {}, element('h3', {}, title), element('span', {}, ...keys)),

@@ -52,7 +52,7 @@ export function choices(key, options) {
 }
 
 /** @type {Record<string, string>} */
-const SIGNS = { ok: '✓', info: 'ⓘ', unread: '?', unknown: '?', warning: '▲', critical: '✖' };
+const SIGNS = { ok: '✓', info: '●', unread: '?', unknown: '?', warning: '▲', critical: '✖' };
 
 /**
  * @param {string} level
@@ -87,3 +87,6 @@ export const percent = (share) => (share === null ? '–' : `${Math.round(100 * 
 
 /** @param {import('./api.js').End} end */
 export const endName = (end) => (end.port ? `${end.name} port ${end.port}` : end.name);
+
+/** @param {number | string} time */
+export const timeOfDay = (time) => new Date(time).toLocaleTimeString(undefined, { hourCycle: 'h23' });

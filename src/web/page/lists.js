@@ -1,6 +1,6 @@
 // The table of links, and the timeline of events.
 
-import { bar, bitRate, element, endName, percent, scaled, sign } from './dom.js';
+import { bar, bitRate, element, endName, percent, scaled, sign, timeOfDay } from './dom.js';
 import { href, hrefOf, route } from './route.js';
 
 /** @import { FabricEvent, Row } from './api.js' */
@@ -51,7 +51,7 @@ export function timeline(events) {
   return [...events].reverse().flatMap((event, index, all) => [
     day(event) !== day(all[index - 1]) && element('h3', {}, day(event)),
     element('a.event', { href: hrefOf(event.ends.find((end) => end.port) ?? event.ends[0] ?? {}, { fabric: event.fabric }) },
-      element('span.quiet', {}, new Date(event.time).toLocaleTimeString(undefined, { hourCycle: 'h23' })),
+      element('span.quiet', {}, timeOfDay(event.time)),
       sign(LEVEL_OF_KIND[event.kind] ?? 'info', event.kind.replaceAll('_', ' ')), element('span', {}, event.summary)),
   ]);
 }

@@ -33,7 +33,7 @@ function framing(rect, margin, largest) {
 
 function wholeMap() {
   const { cards, frames, captions } = painter?.shapes ?? { cards: [], frames: [], captions: [] };
-  return cards.length > 0 ? framing(around([...cards, ...frames, ...captions].map(({ rect }) => rect)), 40, 1.5) : camera;
+  return cards.length > 0 ? framing(around([...cards, ...frames, ...captions].map(({ rect }) => rect)), 80, 1.5) : camera;
 }
 
 /** @type {(left: number, top: number) => [number, number]} */

@@ -12,6 +12,7 @@ export const SCALES = /** @type {Record<Mode, [number, string, string][]>} */ ({
 });
 
 const FONT = 'ui-monospace, "DejaVu Sans Mono", monospace';
+const LETTER_WIDTH = 0.6;
 const SMALLEST_TEXT = 4.5;
 const MOST_MARKERS = 300;
 
@@ -36,6 +37,7 @@ export class Painter {
     const known = {};
     this.colour = (/** @type {string} */ name) => (known[name] ??= style.getPropertyValue(`--${name}`));
     this.shapes = shapes;
+    this.left = Math.min(...shapes.cards.map(({ rect }) => rect.x));
     this.mode = mode;
     this.health = paint.health;
     this.values = paint[mode];
@@ -86,8 +88,8 @@ export class Painter {
     });
     if (!isFar) this.drawChips(pen, view, scale);
     this.drawText(pen, view, scale, box);
-    this.drawMarkers(pen, scale);
     this.drawChosen(pen, scale, chosen);
+    this.drawMarkers(pen, scale);
   }
 
   /** @type {(pen: CanvasRenderingContext2D, scale: number) => void} */
@@ -126,20 +128,28 @@ export class Painter {
   /** @type {(pen: CanvasRenderingContext2D, view: Rect, scale: number, box: (rect: Rect, fill: string, stroke: string, radius: number) => void) => void} */
   drawText(pen, view, scale, box) {
     pen.textAlign = 'center';
-    const cards = 10 * scale < SMALLEST_TEXT ? [] : this.shapes.cards.filter((card) => overlaps(card.rect, view));
-    pen.font = `bold 12px ${FONT}`;
-    pen.fillStyle = this.colour('text');
-    cards.forEach(({ rect, label }) => pen.fillText(label, centre(rect)[0], rect.y + 16));
-    pen.font = `10px ${FONT}`;
-    pen.fillStyle = this.colour('quiet');
-    cards.forEach(({ rect, detail }) => pen.fillText(detail, centre(rect)[0], rect.y + 29));
+    const [cards, isDetailed] = [this.shapes.cards.filter((card) => overlaps(card.rect, view)), 10 * scale >= SMALLEST_TEXT];
+    for (const { rect, label, detail } of cards) {
+      // With no room for its detail, a name grows to fill the card.
+      const size = isDetailed ? 12 : Math.min(10 / scale, 22, (0.92 * rect.width) / (LETTER_WIDTH * label.length));
+      if (size * scale < SMALLEST_TEXT) continue;
+      pen.font = `bold ${size.toFixed(0)}px ${FONT}`;
+      pen.fillStyle = this.colour('text');
+      pen.fillText(label, centre(rect)[0], rect.y + (isDetailed ? 16 : 23));
+      if (!isDetailed) continue;
+      pen.font = `10px ${FONT}`;
+      pen.fillStyle = this.colour('quiet');
+      pen.fillText(detail, centre(rect)[0], rect.y + 29);
+    }
     pen.lineWidth = 1 / scale;
-    for (const { rect, text, size, is_tag: isTag } of this.shapes.captions) {
+    for (const { rect, text, size: given, is_tag: isTag } of this.shapes.captions) {
+      // A tier's name stands in the margin, where it can stay readable at any zoom.
+      const size = rect.x + rect.width <= this.left ? Math.max(given, 11 / scale) : given;
       if (size * scale < SMALLEST_TEXT || !overlaps(rect, view)) continue;
       if (isTag) box(rect, this.colour('sheet'), this.colour('line'), 7);
       pen.font = `${size}px ${FONT}`;
       pen.fillStyle = this.colour('quiet');
-      pen.fillText(text, centre(rect)[0], centre(rect)[1] + 0.35 * size);
+      pen.fillText(text, centre(rect)[0] - ((size - given) * LETTER_WIDTH * text.length) / 2, centre(rect)[1] + 0.35 * size);
     }
   }
 
@@ -164,8 +174,8 @@ export class Painter {
 
   /** @type {(pen: CanvasRenderingContext2D, scale: number, chosen: Rect[]) => void} */
   drawChosen(pen, scale, chosen) {
-    pen.strokeStyle = this.colour('accent');
-    pen.lineWidth = 3 / scale;
+    pen.strokeStyle = this.colour('text');
+    pen.lineWidth = 2.5 / scale;
     pen.beginPath();
     const margin = 3 / scale;
     chosen.forEach(({ x, y, width, height }) => pen.roundRect(x - margin, y - margin, width + 2 * margin, height + 2 * margin, 2 * margin));
