@@ -2,13 +2,9 @@
 
 mod common;
 
-use std::{
-    io::{self, Write},
-    net::TcpStream,
-    process,
-};
+use std::process;
 
-use common::{mib, time};
+use common::{drain, mib, time};
 use ibmon::Workload;
 
 fn main() {
@@ -19,11 +15,7 @@ fn main() {
         let (_runtime, address) = workload.serve().unwrap();
         std::fs::write("/proc/self/clear_refs", "5").unwrap();
         let (before, mut size) = (mib(process::id(), "VmRSS"), 0);
-        let seconds = time(7, || {
-            let mut stream = TcpStream::connect(address).unwrap();
-            stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
-            size = io::copy(&mut io::BufReader::with_capacity(1 << 18, stream), &mut io::sink()).unwrap();
-        });
+        let seconds = time(7, || size = drain(&address.to_string(), "/metrics"));
         let growth = mib(process::id(), "VmHWM") - before;
         println!(
             "{ports:6} ports: {:4.0} ms for {} MB, with {growth:.0} MiB more memory",

@@ -36,8 +36,9 @@ pub fn sweep(options: &SweepOptions) -> Result<Vec<Fabric>, SweepError> {
         options.config_file.as_deref().map(config::load).transpose().map_err(SweepError)?.unwrap_or_default();
     (config.sweep.reset_threshold, config.shard) = (Threshold::Off, Default::default());
     let inputs = Inputs::load(&config).map_err(SweepError)?;
-    let context =
+    let mut context =
         Context::new(Arc::new(UmadHost), config, inputs, State::unkept(), "a program that uses ibmon");
+    context.will_read_every_port = true;
     let mut subnets = open_subnets(&context, |_| {}).map_err(|error| SweepError(error.into()))?;
     Ok(subnets.each(|_, monitor| monitor.sweep(&|_, _| true)))
 }

@@ -5,6 +5,8 @@ pub mod harness;
 
 use std::{
     fs,
+    io::{self, Write},
+    net::TcpStream,
     process::{Command, Stdio},
     time::Instant,
 };
@@ -19,9 +21,12 @@ pub fn time<T>(runs: usize, mut work: impl FnMut() -> T) -> f64 {
         std::hint::black_box(work());
         start.elapsed().as_secs_f64()
     };
-    let mut times: Vec<_> = (0..runs).map(once).collect();
-    times.sort_by(f64::total_cmp);
-    times[runs / 2]
+    median((0..runs).map(once).collect())
+}
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
 }
 
 /// The median in seconds. Each run must end with one of `codes`.
@@ -38,4 +43,11 @@ pub fn proc_value(pid: u32, file: &str, key: &str) -> f64 {
 
 pub fn mib(pid: u32, key: &str) -> f64 {
     proc_value(pid, "status", key) / 1024.0
+}
+
+/// Takes an uncompressed answer of any size, and returns that size.
+pub fn drain(address: &str, path: &str) -> u64 {
+    let mut stream = TcpStream::connect(address).unwrap();
+    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
+    io::copy(&mut io::BufReader::with_capacity(1 << 18, stream), &mut io::sink()).unwrap()
 }

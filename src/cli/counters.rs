@@ -71,7 +71,8 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
         write(args, &config, &saved.host, &fabrics)?;
         return Ok(args.gaps.outcome(&fabrics));
     }
-    let context = args.source.context(config, "ibmon counters")?;
+    let mut context = args.source.context(config, "ibmon counters")?;
+    context.will_read_every_port = args.nodes.is_empty();
     let (mut subnets, fabrics) = on_subnets(&context, |subnets| sweep(subnets, &args.nodes))?;
 
     write(args, &context.config, &host_name(), &fabrics)?;
@@ -116,10 +117,10 @@ fn sweep(subnets: &mut Subnets, nodes: &[String]) -> Result<Vec<Fabric>, Failure
 
 /// Gaps elsewhere take nothing from the answer.
 fn narrowed(mut fabric: Fabric, chosen: &BTreeSet<PortId>) -> Fabric {
-    fabric.gaps.retain(|gap| match gap.port {
+    fabric.gaps.retain(|gap| match gap.port_id() {
         _ if gap.what == GapKind::Counters => !chosen.is_empty(),
         _ if gap.what == GapKind::SubnetManager => false,
-        Some(port) => chosen.contains(&PortId { guid: gap.guid, port }),
+        Some(id) => chosen.contains(&id),
         None => chosen.iter().any(|id| id.guid == gap.guid),
     });
     Fabric { chosen: Some(chosen.clone().into()), ..fabric }

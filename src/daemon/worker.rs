@@ -77,6 +77,7 @@ impl Worker {
     }
 
     fn sweep(&mut self) -> Result<(), Interrupt> {
+        let start = self.now();
         let mut fabric = self.monitor.sweep(&|_, _| true)?;
         self.monitor.check(&mut fabric);
         let fabric = Arc::new(fabric);
@@ -87,7 +88,7 @@ impl Worker {
             (format!("cannot read {subject}"), format!("cannot read {subject}: {error}"))
         });
         self.gaps.update(gaps);
-        tracing::debug!("{}: swept in {:.0?}", fabric.name, fabric.effort.sweep_time);
+        tracing::debug!("{}: swept in {} ms", fabric.name, (self.now() - start).as_millis());
         Ok(())
     }
 }

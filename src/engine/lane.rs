@@ -24,6 +24,7 @@ pub(super) struct AgentState {
 #[derive(Debug)]
 pub(super) struct Lane {
     pub window: Window,
+    pub ceiling: usize,
     agents: FxHashMap<Agent, AgentState>,
     rotation: VecDeque<Agent>,
     in_flight: usize,
@@ -33,6 +34,7 @@ impl Lane {
     pub fn new(limit: usize) -> Self {
         Self {
             window: Window::new(limit),
+            ceiling: usize::MAX,
             agents: FxHashMap::default(),
             rotation: VecDeque::new(),
             in_flight: 0,
@@ -47,7 +49,7 @@ impl Lane {
 
     /// The next order that may go out. It holds its place until `release`.
     pub fn admit(&mut self) -> Option<Order> {
-        while self.in_flight < self.window.size() {
+        while self.in_flight < self.window.size().min(self.ceiling) {
             let agent = self.rotation.pop_front()?;
             let state = self.agent(agent);
             state.in_rotation = false;

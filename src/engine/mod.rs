@@ -97,6 +97,12 @@ impl Engine {
         std::mem::take(&mut self.traffic)
     }
 
+    /// Keeps just enough PMA requests in flight to keep pace with a discovery, whose replies would
+    /// otherwise queue behind theirs.
+    pub fn favour_smps(&mut self, is_on: bool) {
+        self.lanes[1].ceiling = if is_on { self.options.smp_window * 3 / 2 } else { usize::MAX };
+    }
+
     pub fn submit(&mut self, order: Order) {
         self.lane(&order).push(order);
     }

@@ -58,6 +58,10 @@ impl Gap {
         // Port 0 is the switch itself.
         Self { guid: id.guid, port: (id.port != 0).then_some(id.port), what, error: error.to_string() }
     }
+
+    pub(crate) fn port_id(&self) -> Option<PortId> {
+        Some(PortId { guid: self.guid, port: self.port? })
+    }
 }
 
 impl GapKind {

@@ -31,6 +31,8 @@ pub(crate) struct Context {
     pub lock_dir: PathBuf,
     /// Who we are, to someone who finds a lock taken.
     pub role: &'static str,
+    /// A sweep of every port follows at once, so the first discovery may read on its way.
+    pub will_read_every_port: bool,
 }
 
 impl Context {
@@ -53,6 +55,7 @@ impl Context {
             shard: inputs.shard.map(Arc::new),
             lock_dir: env::var_os("IBMON_LOCK_DIR").map_or_else(|| "/run/lock".into(), PathBuf::from),
             role,
+            will_read_every_port: false,
         }
     }
 

@@ -2,15 +2,15 @@
 //!
 //! One-shot commands and the daemon are both made of these steps.
 
+mod connection;
 mod context;
 mod fault_log;
 mod once;
+mod resets;
 
-use std::{
-    sync::{Arc, atomic::AtomicBool},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
+pub(crate) use connection::Connection;
 pub(crate) use context::Context;
 pub(crate) use fault_log::FaultLog;
 use fault_log::capped;
@@ -19,44 +19,15 @@ pub(crate) use once::{Subnets, open_subnets};
 use crate::{
     check::Checker,
     config::CounterScope,
-    engine::PortLost,
     host::{Inventory, LocalPort},
-    model::{CounterGroup, End, Event, Fabric, Guid, Node, Port, PortId, Source, Topology},
+    model::{Event, Fabric, Guid, Node, Port, PortId, Source, Topology},
     parse::NameMap,
-    store::{Lock, LockError},
-    sweep::{Interrupt, Progress, ResetOutcome, Session, Survey, Sweeper, Threshold},
+    store::Lock,
+    sweep::{Interrupt, Survey, Sweeper},
 };
 
 /// Its `Context::role`.
 pub(crate) const DAEMON: &str = "ibmon daemon";
-const LONGEST_DELAY_OF_RESET: Duration = Duration::from_secs(3);
-
-/// A local port that has been opened and discovered from, but whose fabric may be a known one.
-pub(crate) struct Connection {
-    session: Session,
-    survey: Survey,
-}
-
-impl Connection {
-    pub fn open(
-        context: &Context,
-        local: LocalPort,
-        stop: Arc<AtomicBool>,
-        on_progress: impl FnMut(Progress) + Send + 'static,
-    ) -> Result<Self, Interrupt> {
-        let mut session = Session::open(&*context.host, local, &context.session_options(), stop)?;
-        session.report_progress(on_progress);
-        let survey = session.discover()?;
-        if context.shard.as_ref().is_some_and(|shard| !shard.is_for(&survey.topology)) {
-            return Err(PortLost("its fabric is not the plan's".to_owned()).into());
-        }
-        Ok(Self { session, survey })
-    }
-
-    pub fn topology(&self) -> &Topology {
-        &self.survey.topology
-    }
-}
 
 pub(crate) struct Monitor {
     pub sweeper: Sweeper,
@@ -254,61 +225,6 @@ impl Monitor {
                 .ok();
         }
         self.context.checkers.lock().insert(self.name.clone(), checker);
-    }
-
-    /// One lock for each local port on the fabric, so that runs through different ports meet too.
-    fn lock_resets(&mut self) -> Result<(), LockError> {
-        if self.context.config.sweep.reset_threshold != Threshold::Off && self.reset_locks.is_empty() {
-            let lock = |guid| {
-                Lock::acquire(
-                    &self.context.lock_dir.join(format!("ibmon-reset-{guid}.lock")),
-                    self.context.role,
-                )
-            };
-            self.reset_locks = self.local_guids.iter().map(lock).collect::<Result<_, _>>()?;
-        }
-        Ok(())
-    }
-
-    /// Call it once `fabric`, the last sweep's result, has been handed on. Returns what failed.
-    pub fn reset(&mut self, fabric: &Fabric) -> Result<Vec<(String, String)>, Interrupt> {
-        let threshold = self.context.config.sweep.reset_threshold;
-        if threshold == Threshold::Off || !std::mem::take(&mut self.may_reset) {
-            return Ok(Vec::new());
-        }
-        // Whatever was counted since the reading would be lost, and a pager can hold it up for long.
-        if self.sweeper.session.now() > self.recorded_at + LONGEST_DELAY_OF_RESET {
-            tracing::info!("{}: resetting nothing, since the readings are no longer fresh", self.name);
-            return Ok(Vec::new());
-        }
-        let outcomes = self.sweeper.reset(fabric, threshold)?;
-
-        let place = |outcome: &ResetOutcome| {
-            let id = outcome.port;
-            format!("{} ({}) port {}", fabric.topology.name_of(id.guid), id.guid, id.port)
-        };
-        for outcome in &outcomes {
-            // Traffic and wait counters can fill on every sweep, so they are only counted.
-            let errors =
-                outcome.before.iter().filter(|(counter, _)| counter.spec().group == CounterGroup::Errors);
-            for (counter, value) in errors.filter(|&(counter, _)| outcome.cleared.contains(counter)) {
-                let ends = Vec::from_iter(fabric.topology.port(outcome.port).map(End::port));
-                self.events.push(Event::new(
-                    "counter_reset",
-                    ends,
-                    format!("reset {counter} at {value} on {}", place(outcome)),
-                ));
-            }
-        }
-        self.record_events(fabric);
-        // A failure here loses no count, and the next sweep reports it.
-        self.context.state.lock().record_resets(&outcomes).ok();
-        let failure = |outcome: &ResetOutcome| {
-            let (subject, error) =
-                (format!("cannot reset counters on {}", place(outcome)), outcome.error.as_ref()?);
-            Some((subject.clone(), format!("{subject}: {error}")))
-        };
-        Ok(outcomes.iter().filter_map(failure).collect())
     }
 }
 

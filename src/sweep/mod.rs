@@ -2,6 +2,7 @@
 
 mod causes;
 mod confirm;
+mod head_start;
 mod inquiry;
 mod keys;
 mod ledger;

@@ -35,6 +35,17 @@ pub(super) struct Target {
     pub ports: Vec<(PortId, usize)>,
     pub has_answered: bool,
     pub refused_extended: bool,
+    pub was_read_early: bool,
+}
+
+impl Target {
+    pub fn new(site: usize, lid: Lid, ports: Vec<(PortId, usize)>) -> Self {
+        Self { site, lid, ports, has_answered: false, refused_extended: false, was_read_early: false }
+    }
+
+    pub fn port_ids(&self) -> impl Iterator<Item = PortId> {
+        self.ports.iter().map(|entry| entry.0)
+    }
 }
 
 fn ports_of<'a>(site: &Site, node: &'a Node) -> impl Iterator<Item = &'a Port> + use<'a> {
@@ -83,13 +94,7 @@ pub(super) fn choose_targets(
         match address {
             Ok(lid) => {
                 let ports = ids.filter_map(|id| Some((id, topology.port_index(id)?))).collect();
-                targets.push(Target {
-                    site: index,
-                    lid,
-                    ports,
-                    has_answered: false,
-                    refused_extended: false,
-                });
+                targets.push(Target::new(index, lid, ports));
             }
             Err(error) => gaps.extend(ids.map(|id| Gap::at(id, GapKind::Counters, &error))),
         }
@@ -98,20 +103,20 @@ pub(super) fn choose_targets(
     (targets, gaps)
 }
 
-pub(super) struct Poll<'a> {
+pub(super) struct Poll {
     pub targets: Vec<Target>,
     pub readings: Vec<Option<Reading>>,
     pub gaps: Vec<Gap>,
-    capabilities: &'a mut KnownCapabilities,
+    pub capabilities: KnownCapabilities,
     /// One moment on both clocks.
-    start: (SystemTime, Duration),
+    pub start: (SystemTime, Duration),
 }
 
-impl<'a> Poll<'a> {
+impl Poll {
     pub fn new(
         targets: Vec<Target>,
         port_count: usize,
-        capabilities: &'a mut KnownCapabilities,
+        capabilities: KnownCapabilities,
         start: (SystemTime, Duration),
     ) -> Self {
         Self { targets, readings: vec![None; port_count], gaps: Vec::new(), capabilities, start }
@@ -119,7 +124,7 @@ impl<'a> Poll<'a> {
 
     pub fn first_orders(&self) -> Vec<Order> {
         let mut orders = Vec::new();
-        for (index, target) in self.targets.iter().enumerate() {
+        for (index, target) in self.targets.iter().enumerate().filter(|(_, target)| !target.was_read_early) {
             match self.capabilities.get(&target.site) {
                 Some(&capabilities) => self.ask_counters(index, capabilities, &mut orders),
                 None => orders.push(ask_pma(target.lid, index, PmaQuery::ClassPortInfo)),
@@ -129,14 +134,16 @@ impl<'a> Poll<'a> {
     }
 
     fn ask_counters(&self, index: usize, capabilities: PmaCapabilities, next: &mut Vec<Order>) {
-        let target = &self.targets[index];
-        for &(PortId { port, .. }, _) in &target.ports {
-            if !capabilities.has_wide_errors() {
-                next.push(ask_pma(target.lid, index, PmaQuery::Narrow { port }));
-            }
-            if capabilities.has_extended() {
-                next.push(ask_pma(target.lid, index, PmaQuery::Extended { port }));
-            }
+        self.targets[index].port_ids().for_each(|id| self.ask_port(index, id.port, capabilities, next));
+    }
+
+    pub fn ask_port(&self, index: usize, port: u8, capabilities: PmaCapabilities, next: &mut Vec<Order>) {
+        let lid = self.targets[index].lid;
+        if !capabilities.has_wide_errors() {
+            next.push(ask_pma(lid, index, PmaQuery::Narrow { port }));
+        }
+        if capabilities.has_extended() {
+            next.push(ask_pma(lid, index, PmaQuery::Extended { port }));
         }
     }
 
@@ -179,8 +186,7 @@ impl<'a> Poll<'a> {
             Ok(capabilities) => capabilities,
             Err(failure) if failure.is_unsupported() => PmaCapabilities::default(),
             Err(failure) => {
-                self.gaps
-                    .extend(target.ports.iter().map(|&(id, _)| Gap::at(id, GapKind::Counters, &failure)));
+                self.gaps.extend(target.port_ids().map(|id| Gap::at(id, GapKind::Counters, &failure)));
                 return;
             }
         };
@@ -189,7 +195,7 @@ impl<'a> Poll<'a> {
     }
 }
 
-impl Job for Poll<'_> {
+impl Job for Poll {
     fn advance(&mut self, Completion { order, result }: Completion, now: Duration, next: &mut Vec<Order>) {
         let (Request::Pma { lid, query }, index) = (order.request, order.tag.index) else { return };
         let target = &mut self.targets[index];

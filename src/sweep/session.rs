@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use super::{MKeys, Survey, walk::Walk};
+use super::{MKeys, Survey, head_start::HeadStart, survey::ActivePort, walk::Walk};
 use crate::{
     engine::{Completion, Engine, EngineOptions, Failure, Order, PortLost, Traffic},
     host::{Host, LocalPort, PmaAddressing},
@@ -42,6 +42,9 @@ pub(crate) struct SessionOptions {
 /// A conversation with the fabric, in which each answer may lead to more questions.
 pub(super) trait Job {
     fn advance(&mut self, done: Completion, now: Duration, next: &mut Vec<Order>);
+
+    /// Told of each active port that a discovery finds meanwhile.
+    fn meet(&mut self, _port: ActivePort, _next: &mut Vec<Order>) {}
 
     /// Asked just before an order is sent.
     fn still_wants(&self, _order: &Order) -> bool {
@@ -153,6 +156,19 @@ impl Session {
         }
     }
 
+    /// The first sweep after it gets the counters that were read on the way.
+    pub fn discover_and_read(&mut self) -> Result<Survey, Interrupt> {
+        let mut head_start = HeadStart::new(self.now());
+        self.start_discovery();
+        self.engine.favour_smps(true);
+        while self.survey.is_none() {
+            self.turn(&mut head_start, Duration::MAX)?;
+        }
+        self.engine.favour_smps(false);
+        self.run(&mut head_start, [])?;
+        Ok(Survey { head_start: Some(head_start), ..self.discover()? })
+    }
+
     /// Returns at `until`, or sooner with the result of a discovery.
     pub fn wait(&mut self, until: Duration) -> Result<Option<Survey>, Interrupt> {
         while self.survey.is_none() && self.now() < until {
@@ -203,15 +219,18 @@ impl Session {
             return Ok(());
         };
         if done.order.tag.is_background {
-            return Ok(self.advance_discovery(done)?);
+            return Ok(self.advance_discovery(done, job)?);
         }
         job.advance(done, self.now(), &mut self.outbox);
         self.pending = self.pending + self.submit(false) - 1;
-        (self.on_progress)(Progress::Reading { queries_left: self.pending });
+        (self.on_progress)(match &self.discovery {
+            Some(discovery) => Progress::Discovering { nodes: discovery.walk.node_count() },
+            None => Progress::Reading { queries_left: self.pending },
+        });
         Ok(())
     }
 
-    fn advance_discovery(&mut self, done: Completion) -> Result<(), PortLost> {
+    fn advance_discovery(&mut self, done: Completion, job: &mut impl Job) -> Result<(), PortLost> {
         let Some(mut discovery) = self.discovery.take() else { return Ok(()) };
         discovery.walk.advance(done, &mut self.outbox);
         discovery.pending -= 1;
@@ -219,6 +238,10 @@ impl Session {
             discovery.walk.try_other_routes(&mut self.outbox);
         }
         discovery.pending += self.submit(true);
+        if let Some(port) = discovery.walk.active_port.take() {
+            job.meet(port, &mut self.outbox);
+            self.pending += self.submit(false);
+        }
         (self.on_progress)(Progress::Discovering { nodes: discovery.walk.node_count() });
         match discovery.pending {
             0 => self.survey = Some(discovery.walk.finish(self.now() - discovery.started_at)?),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::MKeys;
+use super::{MKeys, head_start::HeadStart};
 use crate::{
     engine::{Agent, Order, Tag},
     mad::{MKey, PortInfo, Request, Route, SmpQuery},
@@ -57,10 +57,18 @@ impl Site {
 /// The index of the site that the walk started from.
 pub(super) const LOCAL_SITE: usize = 0;
 
-#[derive(Debug)]
+/// A port that the walk has just found active, and so can be asked for its counters.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct ActivePort {
+    pub site: usize,
+    pub lid: Lid,
+    pub id: PortId,
+}
+
 pub(crate) struct Survey {
     pub topology: Topology,
     pub(super) sites: Vec<Site>,
     pub(super) gaps: Vec<Gap>,
     pub duration: Duration,
+    pub(super) head_start: Option<HeadStart>,
 }

@@ -8,6 +8,7 @@ use super::{Rig, World};
 use crate::{
     history::History,
     model::{Counter, Fabric},
+    store::State,
     web::{self, Feed, Site},
     writer::Publisher,
 };
@@ -51,6 +52,22 @@ impl Workload {
         let fabric = Arc::new(fabric);
         self.publisher.publish(fabric.clone());
         fabric
+    }
+
+    /// Reads and stores, and no more.
+    pub fn read(&mut self) -> Fabric {
+        self.rig.read()
+    }
+
+    /// Stops storing totals.
+    pub fn drop_state(&mut self) {
+        self.rig.monitor();
+        self.rig.running.iter().for_each(|(_, context)| *context.state.lock() = State::unkept());
+    }
+
+    /// How many MADs had been sent when `fabric` was read.
+    pub fn mads(fabric: &Fabric) -> u64 {
+        fabric.effort.smps + fabric.effort.pmas
     }
 
     /// Runs every check on a sweep's result, and returns the number of findings.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::{
     check::evidence::{Evidence, on_ends},
-    model::{End, Finding, PortId, Severity},
+    model::{End, Finding, Severity},
     sweep::duplicated_guid,
 };
 
@@ -17,7 +17,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
             let known = twin.ports.iter().find_map(|port| topology.port(port.remote?));
             [End::node(twin)].into_iter().chain(known.map(End::port)).collect()
         });
-        ends.extend(gap.port.and_then(|port| topology.port(PortId { guid: gap.guid, port })).map(End::port));
+        ends.extend(gap.port_id().and_then(|id| topology.port(id)).map(End::port));
     }
     let summary =
         "more than one device answers with this GUID, unless a cable was moved during the discovery";

@@ -17,9 +17,7 @@ const HOSTS_OF_ONE_CAUSE: usize = 16;
 fn of_peers<'a>(evidence: &Evidence, gaps: impl Iterator<Item = &'a Gap>) -> Vec<Finding> {
     let (topology, mut findings, mut switches) =
         (&evidence.fabric.topology, Vec::new(), BTreeMap::<Option<Guid>, Vec<End>>::new());
-    for (gap, end) in
-        gaps.filter_map(|gap| Some((gap, topology.port(PortId { guid: gap.guid, port: gap.port? })?)))
-    {
+    for (gap, end) in gaps.filter_map(|gap| Some((gap, topology.port(gap.port_id()?)?))) {
         let (last, is_above_leaves) = (
             end.1.last_remote.as_deref(),
             topology.node_index(gap.guid).is_some_and(|index| evidence.structure.tiers[index] > 1),

@@ -1,5 +1,8 @@
+use std::time::Duration;
+
 use crate::{
-    model::{Counter, Counter::*, Rate, Speed},
+    model::{Counter, Counter::*, Counts, PortId, Rate, Speed},
+    monitor::{Context, open_subnets},
     testing::{Fate, Logs, Pma, Rig, World},
 };
 
@@ -134,4 +137,41 @@ fn a_link_that_bounced_is_looked_at_before_the_next_discovery() {
         [label("leaf2", 4), label("spine2", 2), label("node2", 1)],
         [None, None, Some("1X HDR".into())]
     );
+}
+
+/// What was read, the gaps, and what that cost in PMA requests and in time.
+fn read_once(world: &World, is_early: bool) -> (Vec<(PortId, Counts)>, Vec<String>, u64, Duration) {
+    let rig = Rig::new(world.clone());
+    let context = Context { will_read_every_port: is_early, ..rig.context("state") };
+    let fabric = open_subnets(&context, |_| {}).unwrap().monitors[0].sweep(&|_, _| true).unwrap();
+    assert!(fabric.read_ports().all(|(_, _, reading)| Some(reading.time) >= fabric.time));
+    let read =
+        fabric.read_ports().map(|(node, port, reading)| (node.port_id(port), reading.counters.clone()));
+    (read.collect(), Rig::gaps(&fabric), fabric.effort.pmas, rig.lab.now())
+}
+
+#[test]
+fn reading_during_discovery_is_faster_and_gives_the_same_whatever_is_wrong() {
+    let mut world = World::three_tiers(4, 4);
+    let jacks = world.devices.iter_mut().flat_map(|device| &mut device.jacks);
+    jacks.zip(1..).for_each(|(jack, count)| jack.count(XmitData, count));
+    let (early, late) = (read_once(&world, true), read_once(&world, false));
+    assert!(early.0.len() == 384 && early.2 == late.2 && early.3 < late.3, "{:?} {:?}", early.3, late.3);
+
+    let faults: [fn(&mut World); 8] = [
+        |_| {},
+        |world| world.device("leaf2").is_pma_silent = true,
+        |world| world.device("leaf2").refuses = vec![0x1D],
+        |world| world.device("spine2").is_sma_silent = true,
+        |world| world.jack("node60", 1).lid = world.jack("node2", 1).lid,
+        |world| world.device("node60").guid = world.device("node2").guid,
+        |world| world.on_link("leaf3", 2, |jack| jack.state = 2),
+        |world| world.on_link("leaf1", 1, |jack| jack.state = 2),
+    ];
+    for (index, fault) in faults.into_iter().enumerate() {
+        let mut world = world.clone();
+        fault(&mut world);
+        let (early, late) = (read_once(&world, true), read_once(&world, false));
+        assert_eq!((early.0, early.1, early.2 == 0), (late.0, late.1, late.2 == 0), "fault {index}");
+    }
 }

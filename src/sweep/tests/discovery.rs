@@ -279,6 +279,7 @@ fn no_corruption_of_replies_causes_a_panic_a_hang_or_a_one_sided_link() {
             }
             Fate::Arrives
         });
+        context.will_read_every_port = seed % 2 == 0;
         let Ok(mut subnets) = open_subnets(&context, |_| {}) else { continue };
         for fabric in subnets.each(|_, monitor| monitor.sweep(&|_, _| true)) {
             for (node, port) in fabric.topology.ports() {

@@ -32,7 +32,7 @@ impl Walk {
         let sites = sites.collect();
         let mut nodes: Vec<_> = self.found.into_iter().map(|found| found.node).collect();
         nodes.iter_mut().for_each(|node| node.rename(None));
-        Ok(Survey { topology: Topology::new(nodes), sites, gaps, duration })
+        Ok(Survey { topology: Topology::new(nodes), sites, gaps, duration, head_start: None })
     }
 
     /// A probe and a PortInfo are answered at different moments, or by different twins.

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     MKeys,
-    survey::{LOCAL_SITE, Site},
+    survey::{ActivePort, LOCAL_SITE, Site},
 };
 use crate::{
     engine::{Agent, Completion, Failure, Order, Tag},
@@ -49,6 +49,10 @@ pub(super) struct Walk {
     /// Why a probe gave no link. It is a gap unless the other end supplies the link.
     unlinked: FxHashMap<PortId, String>,
     start_failure: Option<Failure>,
+    /// Counters can be read only through an active port.
+    is_start_active: bool,
+    /// What the last answer showed, if it was that.
+    pub active_port: Option<ActivePort>,
 }
 
 impl Walk {
@@ -64,6 +68,8 @@ impl Walk {
             port_count: 0,
             unlinked: FxHashMap::default(),
             start_failure: None,
+            is_start_active: false,
+            active_port: None,
         }
     }
 
@@ -202,6 +208,10 @@ impl Walk {
         let port = &mut found.node.ports[position];
         (port.lid, port.lmc) = (end_port.lid, end_port.lmc);
         info.describe(end_port.capabilities, port);
+        self.is_start_active |= visit == LOCAL_SITE && port.is_active();
+        if let Some(lid) = port.lid.filter(|_| self.is_start_active && port.is_active()) {
+            self.active_port = Some(ActivePort { site: visit, lid, id: PortId { port: number, ..site.id } });
+        }
         if port.speed == Some(Speed::Qdr) && found.info.knows_fdr10() {
             next.push(site.ask(visit, SmpQuery::Fdr10 { port: number }));
         }
