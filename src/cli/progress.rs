@@ -18,7 +18,8 @@ const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
 static LINE: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::new_spinner);
 
 pub(super) fn suspend<T>(write: impl FnOnce() -> T) -> T {
-    LINE.suspend(write)
+    // Suspending would draw a line that has never been shown.
+    if LINE.message().is_empty() { write() } else { LINE.suspend(write) }
 }
 
 /// Progress shows while `work` runs, unless it is done in a blink.

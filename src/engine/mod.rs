@@ -104,7 +104,9 @@ impl Engine {
     }
 
     pub fn submit(&mut self, order: Order) {
-        self.lane(&order).push(order);
+        // A sweep's few SMPs must not wait for a discovery's many.
+        let is_urgent = order.request.is_smp() && !order.tag.is_background;
+        self.lane(&order).push(order, is_urgent);
     }
 
     /// Works until an order completes or the clock reaches `until`. An order that `is_wanted`

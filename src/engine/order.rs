@@ -24,7 +24,7 @@ impl Agent {
     }
 }
 
-/// The sender's note of what a request is for. The engine only hands it back.
+/// The sender's note of what a request is for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Tag {
     pub index: usize,

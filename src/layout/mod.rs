@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 
 use inks::Inks;
 pub(crate) use scene::{
-    Anchor, Caption, Card, FrameKind, Ink, LABEL_SIZE, Point, Rect, SMALL_SIZE, Scene, Wire,
+    Anchor, Caption, Card, FrameKind, Ink, LABEL_SIZE, Point, Rect, SMALL_SIZE, Scene, Wire, shorten,
 };
 
 use crate::{

@@ -14,7 +14,7 @@ pub(crate) fn text_width(text: &str, size: i32) -> i32 {
 }
 
 /// The end of a name tells it from its neighbours', so the middle goes.
-pub(super) fn shorten(text: &str, columns: usize) -> String {
+pub(crate) fn shorten(text: &str, columns: usize) -> String {
     let fitting = |chars: &mut dyn Iterator<Item = char>, room: usize| {
         let mut used = 0;
         let fits = |c: &char| {

@@ -240,9 +240,9 @@ fn save_accounts(transaction: &Transaction, memory: &Memory) -> rusqlite::Result
     let mut replace = transaction
         .prepare_cached(&format!("REPLACE INTO accounts ({}) VALUES ({places})", account_columns()))?;
     // In key order, each page is visited once.
-    let mut ids: Vec<_> = memory.unsaved.accounts.iter().collect();
+    let mut ids: Vec<_> = memory.unsaved.accounts.iter().copied().collect();
     ids.sort_unstable();
-    for id in ids {
+    for id in &ids {
         let Some(account) = memory.accounts.get(id) else {
             transaction
                 .execute("DELETE FROM accounts WHERE guid = ? AND port = ?", (id.guid.0 as i64, id.port))?;

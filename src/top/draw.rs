@@ -12,7 +12,8 @@ use super::screen::{Content, Screen};
 use crate::{
     format::table::scaled,
     history::Point,
-    model::{End, Severity, Status, printable},
+    layout::shorten,
+    model::{End, Severity, Status, count_of, printable},
     view::{Health, LinkView, Row, Sort},
 };
 
@@ -40,9 +41,9 @@ fn count(value: f64) -> String {
 }
 
 fn header(screen: &Screen) -> Vec<Line<'static>> {
-    let trouble = screen.error.as_ref().or(screen.status.as_ref().and_then(|status| status.stale.as_ref()));
-    let trouble =
-        trouble.map(|trouble| Line::from(text(format!(" NOT CURRENT: {trouble} "))).white().on_red().bold());
+    let trouble = screen
+        .trouble()
+        .map(|trouble| Line::from(text(format!(" NOT CURRENT: {trouble} "))).white().on_red().bold());
     let Some(status) = &screen.status else { return vec![trouble.unwrap_or_else(|| "Looking…".into())] };
     let verdict = &status.verdict;
     let colour = match verdict.status {
@@ -59,8 +60,13 @@ fn header(screen: &Screen) -> Vec<Line<'static>> {
     let facts = fabric.map(|fabric| {
         let (traffic, coverage) = (known(fabric.traffic, bit_rate), verdict.coverage);
         format!(
-            " {}  {traffic}  read {} of {} ports {:.0} s ago  {}",
-            fabric.name, coverage.read, coverage.ports, fabric.age, fabric.shape
+            " {}  {traffic}  read {} of {} ports {:.0} s ago, {}  {}",
+            fabric.name,
+            coverage.read,
+            coverage.ports,
+            fabric.age + screen.seconds_since_answer(),
+            count_of(coverage.gaps, "gap"),
+            fabric.shape
         )
     });
     let first = Line::from(vec![
@@ -87,8 +93,11 @@ fn table(rows: &[Row], width: u16) -> Table<'static> {
     const COLUMNS: [(&str, u16); 7] =
         [("LINK", 8), ("BUSY", 4), ("STALL", 5), ("ERR/S", 6), ("HEALTH", 8), ("SENT", 9), ("RECEIVED", 9)];
     let columns = &COLUMNS[..if width < 110 { 5 } else { 7 }];
+    let room = width.saturating_sub(columns.iter().map(|column| column.1 + 1).sum::<u16>() + 1) / 2;
     let place = |end: &End| {
-        Line::from(text(format!("{}:{}", end.name.trim().trim_start_matches("MF0;"), end.port.unwrap_or(0))))
+        let place = format!("{}:{}", end.name.trim().trim_start_matches("MF0;"), end.port.unwrap_or(0));
+        // With less room, a port number could be cut into another.
+        Line::from(text(if room < 6 { "…".to_owned() } else { shorten(&place, room.into()) }))
     };
     let rows = rows.iter().map(|row| {
         let (measure, (health, style)) = (
@@ -199,13 +208,30 @@ pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
             }
             Some(Content::Node(node)) => format!("{}  {}", node.name, node.facts),
             Some(Content::Link(view)) => {
-                format!("{} link, {} busy", view.row.link, known(view.row.measure.utilization, percent))
+                let lost = view
+                    .row
+                    .far
+                    .as_ref()
+                    .filter(|_| view.ends.len() < 2)
+                    .map(|far| format!(", last to {far}"));
+                format!(
+                    "{} link{}, {} busy",
+                    view.row.link,
+                    lost.unwrap_or_default(),
+                    known(view.row.measure.utilization, percent)
+                )
             }
             None => String::new(),
         }))
         .cyan()
         .bold(),
     );
+    if let Some(Content::Link(view)) = &screen.content {
+        let findings = view.findings.iter().take(FINDINGS_SHOWN);
+        lines.extend(
+            findings.map(|finding| Line::from(text(format!("{}: {}", finding.check, finding.advice)))),
+        );
+    }
     let [top, body, bottom] = Layout::vertical([
         Constraint::Length(lines.len() as u16),
         Constraint::Fill(1),
@@ -218,7 +244,8 @@ pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
         Some(_) => frame.render_stateful_widget(table(screen.rows(), body.width), body, &mut screen.table),
         None => {}
     }
-    let keys = "b busy  c congested  w worst  n name  / filter  ⏎ open  esc back  ⇥ fabric  q quit";
+    let keys =
+        "q quit  ⏎ open  esc back  / filter  b busy  c congested  w worst  n name  r reverse  ⇥ fabric";
     frame.render_widget(
         if screen.is_typing { text(format!("Filter: {}▏", screen.query.filter)) } else { keys.dim() },
         bottom,

@@ -5,25 +5,27 @@ mod screen;
 
 use std::{
     io,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-        mpsc,
-    },
+    mem::ManuallyDrop,
+    sync::mpsc,
     thread,
     time::{Duration, Instant},
 };
 
 use anyhow::Result;
-use ratatui::crossterm::event::{self, Event, KeyEventKind};
+use ratatui::{
+    DefaultTerminal,
+    crossterm::event::{self, Event},
+};
 use screen::{Content, Screen};
 use serde_json::Value;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::{
+    consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM},
+    iterator::Signals,
+};
 
 use crate::view::{Query, Status};
 
 const REFRESH_INTERVAL: Duration = Duration::from_secs(1);
-const KEY_WAIT: Duration = Duration::from_millis(50);
 
 /// Answers a view's name and a query, as `Views::answer` does.
 pub(crate) type Source = Box<dyn FnMut(&str, &Query) -> Result<Value> + Send>;
@@ -38,51 +40,54 @@ fn load(source: &mut Source, query: &Query) -> Result<(Status, Option<Content>)>
     Ok((status, content))
 }
 
-struct Restore;
+/// Restores the terminal, and says nothing if that fails: then it is gone.
+struct Terminal(ManuallyDrop<DefaultTerminal>);
 
-impl Drop for Restore {
+impl Drop for Terminal {
     fn drop(&mut self) {
-        ratatui::restore();
+        self.0.show_cursor().ok();
+        ratatui::try_restore().ok();
     }
 }
 
-/// Until a key or a signal ends it. The source has its own thread, so a slow one never holds up a key.
+enum News {
+    Input(io::Result<Event>),
+    Answer(Box<Result<(Status, Option<Content>)>>, Query),
+    Signal,
+}
+
+/// Until a key or a signal ends it. Each source of news has its own thread, since any can hang.
 pub(crate) fn run(mut source: Source) -> io::Result<()> {
-    let is_ended = Arc::<AtomicBool>::default();
-    [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
-        .into_iter()
-        .try_for_each(|signal| signal_hook::flag::register(signal, is_ended.clone()).map(drop))?;
-    let ((ask, questions), (answer, answers)) = (mpsc::channel::<Query>(), mpsc::channel());
+    let ((ask, questions), (tell, news)) = (mpsc::channel::<Query>(), mpsc::channel());
+    let [on_signal, on_answer, on_input] = [(); 3].map(|()| tell.clone());
+    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    let mut terminal = Terminal(ManuallyDrop::new(ratatui::try_init()?));
+    thread::spawn(move || signals.forever().try_for_each(|_| on_signal.send(News::Signal).ok()));
+    thread::spawn(move || while on_input.send(News::Input(event::read())).is_ok() {});
     thread::spawn(move || {
         while let Ok(first) = questions.recv() {
             let query = questions.try_iter().last().unwrap_or(first);
-            answer.send((load(&mut source, &query), query)).ok();
+            on_answer.send(News::Answer(Box::new(load(&mut source, &query)), query)).ok();
         }
     });
 
-    let _restore = Restore;
-    let (mut terminal, mut screen, mut asked, mut is_dirty) =
-        (ratatui::try_init()?, Screen::default(), None::<(Instant, Query)>, true);
-    while !is_ended.load(Ordering::Relaxed) {
+    let (mut screen, mut asked) = (Screen::default(), None::<(Instant, Query)>);
+    loop {
         if asked.as_ref().is_none_or(|(at, query)| at.elapsed() >= REFRESH_INTERVAL || *query != screen.query)
         {
             ask.send(screen.query.clone()).ok();
             asked = Some((Instant::now(), screen.query.clone()));
         }
-        for (loaded, query) in answers.try_iter() {
-            screen.take(loaded, &query);
-            is_dirty = true;
-        }
-        if std::mem::take(&mut is_dirty) {
-            terminal.draw(|frame| draw::draw(frame, &mut screen))?;
-        }
-        if event::poll(KEY_WAIT)? {
-            is_dirty = true;
-            if matches!(event::read()?, Event::Key(key) if key.kind == KeyEventKind::Press && !screen.press(key))
-            {
-                break;
+        terminal.0.draw(|frame| draw::draw(frame, &mut screen))?;
+        match news.recv_timeout(REFRESH_INTERVAL / 2) {
+            Ok(News::Signal) => return Ok(()),
+            Ok(News::Answer(loaded, query)) => screen.take(*loaded, &query),
+            Ok(News::Input(event)) => {
+                if event?.as_key_press_event().is_some_and(|key| !screen.press(key)) {
+                    return Ok(());
+                }
             }
+            Err(_) => {}
         }
     }
-    Ok(())
 }

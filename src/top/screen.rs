@@ -1,5 +1,7 @@
 //! What is shown, and what each key does to it.
 
+use std::time::Instant;
+
 use ratatui::{
     crossterm::event::{KeyCode, KeyEvent, KeyModifiers},
     widgets::TableState,
@@ -8,6 +10,7 @@ use ratatui::{
 use crate::view::{LinkView, NodeView, Query, Row, Rows, Sort, Status};
 
 const PAGE: u16 = 20;
+const PATIENCE_SECONDS: f64 = 5.0;
 
 pub(super) enum Content {
     Links(Rows),
@@ -20,7 +23,8 @@ pub(super) struct Screen {
     pub query: Query,
     pub status: Option<Status>,
     pub content: Option<Content>,
-    pub error: Option<String>,
+    error: Option<String>,
+    answered_at: Option<Instant>,
     pub table: TableState,
     pub is_typing: bool,
 }
@@ -29,10 +33,24 @@ impl Screen {
     pub fn take(&mut self, loaded: anyhow::Result<(Status, Option<Content>)>, query: &Query) {
         match loaded {
             Ok(_) if *query != self.query => {}
-            Ok((status, content)) => (self.status, self.content, self.error) = (Some(status), content, None),
+            Ok((status, content)) => {
+                (self.status, self.content, self.error) = (Some(status), content, None);
+                self.answered_at = Some(Instant::now());
+            }
             Err(error) => self.error = Some(format!("{error:#}")),
         }
         self.table.select(self.table.selected().or(Some(0)));
+    }
+
+    pub fn seconds_since_answer(&self) -> f64 {
+        self.answered_at.map_or(0.0, |at| at.elapsed().as_secs_f64())
+    }
+
+    /// Why this is not the present, if it is not.
+    pub fn trouble(&self) -> Option<String> {
+        let seconds = self.seconds_since_answer();
+        let silence = (seconds > PATIENCE_SECONDS).then(|| format!("no answer for {seconds:.0} s"));
+        self.error.clone().or(silence).or_else(|| self.status.as_ref()?.stale.clone())
     }
 
     pub fn rows(&self) -> &[Row] {

@@ -109,7 +109,10 @@ pub(super) fn rows(fabric: &Fabric, wiring: &Wiring, query: &Query) -> Rows {
         fabric.topology.ports().collect::<Vec<_>>(),
     );
     let is_shown = |cable: &&Cable| {
-        word.is_empty() || [cable.near].into_iter().chain(cable.far).any(|index| is_match(ends[index], &word))
+        let lost = ends[cable.near].1.last_remote.as_deref();
+        word.is_empty()
+            || [cable.near].into_iter().chain(cable.far).any(|index| is_match(ends[index], &word))
+            || lost.is_some_and(|last| last.name.to_lowercase().contains(&word))
     };
     let mut cables: Vec<_> = wiring.cables.iter().filter(is_shown).collect();
     let key = |cable: &Cable| {
@@ -140,13 +143,12 @@ pub(super) fn rows(fabric: &Fabric, wiring: &Wiring, query: &Query) -> Rows {
     Rows { total, rows: cables.into_iter().filter_map(|cable| row(fabric, &measures, cable.id)).collect() }
 }
 
-fn facts(node: &Node, port: Option<&Port>) -> String {
-    format!(
-        "{} {}{}",
-        node.kind,
-        node.guid,
-        port.and_then(|port| port.lid).map(|lid| format!(", LID {lid}")).unwrap_or_default()
-    )
+fn facts(fabric: &Fabric, node: &Node, port: Option<&Port>) -> String {
+    let address = match fabric.topology.node(node.guid) {
+        Some(_) => port.and_then(|port| port.lid).map(|lid| format!(", LID {lid}")),
+        None => Some(", not in sight".to_owned()),
+    };
+    format!("{} {}{}", node.kind, node.guid, address.unwrap_or_default())
 }
 
 fn findings(fabric: &Fabric, is_here: impl Fn(&End) -> bool) -> Vec<Finding> {
@@ -161,17 +163,19 @@ fn findings(fabric: &Fabric, is_here: impl Fn(&End) -> bool) -> Vec<Finding> {
 }
 
 pub(super) fn node(fabric: &Fabric, wiring: &Wiring, guid: Guid) -> Option<NodeView> {
-    let (node, measures) = (fabric.topology.node(guid)?, wiring.measure(fabric));
+    let (node, measures) = (fabric.topology.node(guid).or(wiring.drawn.node(guid))?, wiring.measure(fabric));
     let ports = node.ports.iter().filter_map(|port| row(fabric, &measures, node.port_id(port))).collect();
     Some(NodeView {
         name: node.name.clone(),
-        facts: facts(node, node.ports.first()),
+        facts: facts(fabric, node, node.ports.first()),
         ports,
         findings: findings(fabric, |end| end.guid == Some(guid)),
     })
 }
 
 pub(super) fn link(fabric: &Fabric, wiring: &Wiring, history: &History, id: PortId) -> Option<LinkView> {
+    // A port that is gone is shown by the one that led to it.
+    let id = fabric.topology.port(id).map(|_| id).or_else(|| wiring.drawn.port(id)?.1.remote)?;
     let (row, near) = (row(fabric, &wiring.measure(fabric), id)?, fabric.topology.port(id)?);
     let ends = [Some(near), near.1.remote.and_then(|id| fabric.topology.port(id))].into_iter().flatten().map(
         |(node, port)| {
@@ -187,7 +191,7 @@ pub(super) fn link(fabric: &Fabric, wiring: &Wiring, history: &History, id: Port
             });
             EndView {
                 end: End::port((node, port)),
-                facts: facts(node, Some(port)),
+                facts: facts(fabric, node, Some(port)),
                 counters: counters.collect(),
                 stall_factor: node
                     .bytes_per_wait_tick(port)
@@ -206,9 +210,9 @@ pub(super) fn link(fabric: &Fabric, wiring: &Wiring, history: &History, id: Port
 }
 
 /// A host leads to its link, and a switch to itself.
-pub(super) fn search(fabric: &Fabric, text: &str) -> Vec<(End, String)> {
+pub(super) fn search(fabric: &Fabric, wiring: &Wiring, text: &str) -> Vec<(End, String)> {
     let word = text.trim().to_lowercase();
-    let ends = fabric.topology.nodes().iter().flat_map(|node| {
+    let ends = wiring.drawn.nodes().iter().flat_map(|node| {
         node.ports.iter().take(if node.is_switch() { 1 } else { usize::MAX }).map(move |port| (node, port))
     });
     let mut hits: Vec<_> = ends.filter(|&end| !word.is_empty() && is_match(end, &word)).collect();
@@ -221,7 +225,10 @@ pub(super) fn search(fabric: &Fabric, text: &str) -> Vec<(End, String)> {
         )
     });
     let hit = |(node, port): (&Node, &Port)| {
-        (if node.is_switch() { End::node(node) } else { End::port((node, port)) }, facts(node, Some(port)))
+        (
+            if node.is_switch() { End::node(node) } else { End::port((node, port)) },
+            facts(fabric, node, Some(port)),
+        )
     };
     hits.into_iter().take(MOST_HITS).map(hit).collect()
 }

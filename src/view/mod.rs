@@ -1,7 +1,10 @@
 //! The small answers that the web page and `ibmon top` are made of. They are no stable interface.
 
+mod ghosts;
 mod links;
 mod map;
+#[cfg(test)]
+mod tests;
 mod wiring;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
@@ -73,10 +76,10 @@ impl Views {
 
     fn wiring(&self, fabric: &Fabric) -> Arc<Wiring> {
         let mut wirings = self.wirings.lock();
-        let wiring = wirings
-            .remove(&fabric.name)
-            .filter(|known| known.is_of(fabric))
-            .unwrap_or_else(|| Arc::new(Wiring::new(fabric)));
+        let wiring = match wirings.remove(&fabric.name) {
+            Some(known) if known.is_of(fabric) => known,
+            before => Arc::new(Wiring::new(fabric, before.as_deref())),
+        };
         wirings.entry(fabric.name.clone()).or_insert(wiring).clone()
     }
 
@@ -134,7 +137,7 @@ impl Views {
                 &self.history,
                 PortId { guid: query.guid?, port: query.port? },
             )?),
-            "search" => to_value(links::search(fabric, &query.filter)),
+            "search" => to_value(links::search(fabric, &wiring, &query.filter)),
             "map" => Ok(map::shapes(&wiring.drawing(fabric, &query.toggle))),
             "paint" => Ok(map::paint(fabric, &wiring, &wiring.drawing(fabric, &query.toggle))),
             _ => return None,

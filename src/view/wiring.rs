@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::map::Drawing;
+use super::{ghosts::with_ghosts, map::Drawing};
 use crate::{
     analysis::Structure,
     model::{CounterGroup, Fabric, PortId, Rate, Reading, Severity, Topology},
@@ -32,6 +32,8 @@ pub(super) struct Cable {
 
 pub(super) struct Wiring {
     topology: Weak<Topology>,
+    /// With what has just gone.
+    pub drawn: Arc<Topology>,
     pub id: String,
     pub shape: String,
     pub cables: Vec<Cable>,
@@ -90,8 +92,15 @@ pub(super) fn health_of(severity: Severity) -> Health {
 }
 
 impl Wiring {
-    pub fn new(fabric: &Fabric) -> Self {
+    pub fn new(fabric: &Fabric, before: Option<&Self>) -> Self {
         let (topology, mut cables, mut host_ports) = (&fabric.topology, Vec::new(), Vec::new());
+        let is_listed_by = |far: PortId, near: PortId| {
+            far < near
+                && topology
+                    .port(far)
+                    .and_then(|(node, port)| port.lost_peer().filter(|_| node.is_switch()))
+                    .is_some_and(|last| last.id == near)
+        };
         for (near, (node, port)) in topology.ports().enumerate() {
             let (id, peer) = (node.port_id(port), port.remote.and_then(|id| topology.port(id)));
             let far = port.remote.and_then(|id| topology.port_index(id));
@@ -99,15 +108,28 @@ impl Wiring {
                 Some(((peer, _), far)) => {
                     !peer.is_sharp() && (!node.is_switch(), near) < (!peer.is_switch(), far)
                 }
-                None => port.is_up() || port.lost_peer().is_some() && node.is_switch(),
+                None => {
+                    port.is_up()
+                        || node.is_switch() && port.lost_peer().is_some_and(|last| !is_listed_by(last.id, id))
+                }
             };
             cables.extend(is_first.then_some(Cable { id, near, far }));
             host_ports
                 .extend(far.filter(|_| peer.is_some_and(|(peer, _)| peer.is_host())).map(|far| [near, far]));
         }
-        let (id, shape) =
-            (jiff::Timestamp::now().as_nanosecond().to_string(), Structure::new(topology).describe());
-        Self { topology: Arc::downgrade(topology), id, shape, cables, host_ports, drawings: Mutex::default() }
+        Self {
+            topology: Arc::downgrade(topology),
+            drawn: with_ghosts(topology, before.map(|before| &before.drawn)),
+            id: jiff::Timestamp::now().as_nanosecond().to_string(),
+            shape: if fabric.is_unreachable() {
+                "nothing in sight".to_owned()
+            } else {
+                Structure::new(topology).describe()
+            },
+            cables,
+            host_ports,
+            drawings: Mutex::default(),
+        }
     }
 
     pub fn is_of(&self, fabric: &Fabric) -> bool {
@@ -117,8 +139,10 @@ impl Wiring {
     pub fn drawing(&self, fabric: &Fabric, toggle: &str) -> Arc<Drawing> {
         let mut drawings = self.drawings.lock();
         let known = drawings.extract_if(.., |entry| entry.0 == toggle).next();
-        drawings
-            .insert(0, known.unwrap_or_else(|| (toggle.to_owned(), Arc::new(Drawing::new(fabric, toggle)))));
+        drawings.insert(
+            0,
+            known.unwrap_or_else(|| (toggle.to_owned(), Arc::new(Drawing::new(fabric, &self.drawn, toggle)))),
+        );
         drawings.truncate(MOST_DRAWINGS);
         drawings[0].1.clone()
     }
@@ -143,8 +167,13 @@ impl Wiring {
         }
         for (near, far) in self.cables.iter().filter_map(|cable| Some((cable.near, cable.far?))) {
             let both = measures[near].worse(measures[far]);
+            // Each end counts only the errors that it receives.
+            let is_half_read = [near, far]
+                .iter()
+                .any(|&end| measures[end].health > Health::Ok && measures[end].errors.is_none());
             let both = Measure {
                 health: both.health.max(if both.error_total.is_none() { Health::Unread } else { Health::Ok }),
+                errors: both.errors.filter(|&errors| errors > 0.0 || !is_half_read),
                 ..both
             };
             (measures[near], measures[far]) = (both, both);

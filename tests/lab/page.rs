@@ -27,8 +27,8 @@ fn a_fault_appears_and_leads_to_its_cable_and_a_lost_daemon_shows() {
     browser.shows("#panel h2", "Findings");
     browser.click("#colours a:nth-child(2)");
     browser.click("#theme");
-    browser.open(&format!("{}/#toggle=0", daemon.url()));
-    browser.until("document.querySelector('#map').dataset.cards == 44");
+    browser.click("#chassis a");
+    browser.until("document.querySelector('#map').dataset.cards == 50");
     assert!(browser.screenshot() != picture);
 
     browser.click("#tabs a:nth-child(2)");

@@ -1,5 +1,7 @@
 use std::process::Command;
 
+use rustix::process::Signal;
+
 use crate::{
     harness::{Run, Sim, eventually},
     hostile_sim,
@@ -65,6 +67,19 @@ fn top_sweeps_by_itself_drills_down_and_resets_nothing() {
 fn top_attaches_to_a_daemon_misses_it_and_restores_the_terminal_on_a_signal() {
     let sim = Sim::small();
     let daemon = sim.daemon("");
+    let terminal = attached(&sim, &daemon.url());
+    terminal.after(&[], "24 links, busiest first");
+    daemon.process.signal(Signal::STOP);
+    terminal.after(&[], "NOT CURRENT: no answer for");
+    drop(daemon);
+    terminal.after(&[], "NOT CURRENT: cannot ask");
+    Command::new("kill").arg(sim.read("pid").trim()).ok();
+    terminal.after(&[], "ended 0 restored");
+    sim.work.ibmon("top").run().exits(2).says("needs a terminal");
+}
+
+/// It leaves its process ID in `pid`.
+fn attached<'a>(sim: &'a Sim, url: &str) -> Terminal<'a> {
     let mut command = Command::new("sh");
     command.args([
         "-c",
@@ -73,13 +88,21 @@ fn top_attaches_to_a_daemon_misses_it_and_restores_the_terminal_on_a_signal() {
         env!("CARGO_BIN_EXE_ibmon"),
         "top",
         "--url",
-        &daemon.url(),
+        url,
     ]);
-    let terminal = Terminal::running(&sim, &command);
-    terminal.after(&[], "24 links, busiest first");
-    drop(daemon);
-    terminal.after(&[], "NOT CURRENT");
-    Command::new("kill").arg(sim.read("pid").trim()).ok();
-    terminal.after(&[], "ended 0 restored");
-    sim.work.ibmon("top").run().exits(2).says("needs a terminal");
+    Terminal::running(sim, &command)
+}
+
+#[test]
+fn top_keeps_port_numbers_in_a_narrow_terminal_and_ends_with_it() {
+    let sim = Sim::small();
+    let daemon = sim.daemon("");
+    let terminal = attached(&sim, &daemon.url());
+    terminal.tmux(&["resize-window", "-x", "60"]).ok();
+    terminal.after(&["n"], "nod…lx5_0:1");
+    let status = format!("/proc/{}/status", sim.read("pid").trim());
+    drop(terminal);
+    eventually("its end", || {
+        (!std::fs::read_to_string(&status).is_ok_and(|text| !text.contains("zombie"))).then_some(())
+    });
 }

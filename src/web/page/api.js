@@ -22,7 +22,8 @@
  * @typedef {{rect: Rect, guids: string[], label: string, detail: string, chassis?: number}} Card
  * @typedef {[card: number, node: number, port: number, x: number, y: number, width: number, height: number,
  *   label: string]} Chip
- * @typedef {{curve: [number, number][], cables: number, thickness: number, guid: string, port: number}} Wire
+ * @typedef {{curve: [number, number][], cables: number, thickness: number, guid: string, port: number,
+ *   ends: {card?: number}[]}} Wire
  * @typedef {{frames: {rect: Rect, kind: string, chassis?: number}[], cards: Card[], chips: Chip[], wires: Wire[],
  *   captions: {rect: Rect, text: string, size: number, is_tag: boolean}[]}} Shapes
  * @typedef {{wiring: string, health: number[], utilization: number[], congestion: number[]}} Paint

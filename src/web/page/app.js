@@ -2,7 +2,7 @@
 
 import { ask } from './api.js';
 import { bitRate, byId, choices, element, fill, timeOfDay } from './dom.js';
-import { linkTable, timeline } from './lists.js';
+import { SORTS, linkTable, timeline } from './lists.js';
 import * as map from './map.js';
 import { SCALES } from './paint.js';
 import { findingsPanel, linkPanel, missingPanel, nodePanel } from './panel.js';
@@ -12,6 +12,7 @@ import { startSearch } from './search.js';
 /** @import { FabricStatus, LinkView, NodeView, Shapes, Status } from './api.js' */
 
 const POLL_MS = 1000;
+const MOST_EVENTS = 300;
 const VIEWS = /** @type {[string, string][]} */ ([['map', 'Map'], ['links', 'Links'], ['events', 'Events']]);
 
 /** What is on the screen, so that nothing is asked for twice. */
@@ -49,7 +50,8 @@ function showSummary({ verdict, fabrics, host, stale }, fabric) {
   byId('fabric').value = fabric?.name ?? '';
   fill(byId('age'), [fabric && `Swept ${Math.round(fabric.age)} s ago`]);
   document.title = `${title} · ${host} · ibmon`;
-  warn(stale && `This is not current: ${stale}.`);
+  const asked = route().fabric;
+  warn(stale ? `This is not current: ${stale}.` : asked && asked !== fabric?.name ? `There is no fabric ${asked}. This is ${fabric?.name}.` : null);
 }
 
 function showControls() {
@@ -90,15 +92,17 @@ const LOADERS = {
   },
   async links({ name: fabric }) {
     const { sort, reverse, filter } = route();
-    const { total, rows } = await ask('ui/links', { fabric, sort, reverse, filter });
+    const { total, rows } = await ask('ui/links', { fabric, sort: SORTS.find((known) => known === sort), reverse: reverse && 'true', filter });
     return () => {
       fill(byId('link-count'), [rows.length < total ? `The first ${rows.length} of ${counted(total, 'link')}` : counted(total, 'link')]);
       fill(byId('links'), linkTable(rows));
     };
   },
-  async events() {
-    const { events } = await ask('api/v1/events', { since: '7d', limit: '300' });
-    return () => fill(byId('events'), timeline(events));
+  async events({ name }) {
+    /** @type {{events: import('./api.js').FabricEvent[]}} */
+    const { events } = await ask('api/v1/events', { since: '7d', limit: `${MOST_EVENTS}` });
+    const more = events.length === MOST_EVENTS && element('p.quiet', {}, 'ibmon events lists the earlier ones.');
+    return () => fill(byId('events'), [...timeline(events.filter(({ fabric }) => fabric === name)), more]);
   },
 };
 

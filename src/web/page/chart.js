@@ -3,6 +3,7 @@
 import { element, timeOfDay } from './dom.js';
 
 const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [376, 100, 58, 7, 82];
+const HOUR = 3_600_000;
 
 /** @typedef {{name: string, points: [time: number, value: ?number][]}} Series */
 
@@ -37,8 +38,9 @@ export function chart(title, series, format, floor) {
     element('line', { x1: `${LEFT}`, x2: `${WIDTH}`, y1: y(value), y2: y(value) }),
     element('text', { x: `${LEFT - 5}`, y: y(value), dy: '3', 'text-anchor': 'end' }, format(value)),
   ]);
+  const day = (/** @type {number} */ time) => (last - first > HOUR ? `${new Date(time).toLocaleDateString(undefined, { weekday: 'short' })} ` : '');
   const clock = (/** @type {number} */ time, /** @type {number} */ x, /** @type {string} */ anchor) =>
-    times.length > 0 && element('text', { x: `${x}`, y: `${HEIGHT - 4}`, 'text-anchor': anchor }, timeOfDay(time));
+    times.length > 0 && element('text', { x: `${x}`, y: `${HEIGHT - 4}`, 'text-anchor': anchor }, day(time) + timeOfDay(time));
   const keys = series.map(({ name, points }, index) => element('span.key', {}, `${index ? '┅' : '━'} ${name} ${format(points.at(-1)?.[1] ?? null)}`));
   return element('div', {},
     element('div.spread', {}, element('h3', {}, title), element('span', {}, ...keys)),

@@ -20,6 +20,7 @@ export function table(titles, rows, heading = (title) => title) {
 
 /** @type {Record<string, string>} */
 const SORT_OF_TITLE = { From: 'name', Busy: 'busiest', Stalled: 'congested', Health: 'worst' };
+export const SORTS = Object.values(SORT_OF_TITLE);
 
 /** @param {string} title */
 function sortingHeading(title) {
@@ -33,9 +34,10 @@ export function linkTable(rows) {
   const cells = rows.map((row) => [
     element('a', { href: hrefOf(row.near) }, endName(row.near)), row.far ? endName(row.far) : 'unknown', row.link,
     element('span', {}, percent(row.utilization), bar(row.utilization)), bitRate(row.sent), bitRate(row.received),
-    percent(row.stalled), scaled(row.errors), row.is_up || row.health !== 'ok' ? sign(row.health) : sign('info', 'down'),
+    percent(row.stalled), scaled(row.errors), scaled(row.error_total),
+    row.is_up || row.health !== 'ok' ? sign(row.health) : sign('info', 'down'),
   ]);
-  return [table(['From', 'To', 'Link', '>Busy', '>Sent', '>Received', '>Stalled', '>Errors/s', 'Health'], cells, sortingHeading)];
+  return [table(['From', 'To', 'Link', '>Busy', '>Sent', '>Received', '>Stalled', '>Errors/s', '>In all', 'Health'], cells, sortingHeading)];
 }
 
 /** @type {Record<string, string>} */
@@ -52,6 +54,7 @@ export function timeline(events) {
     day(event) !== day(all[index - 1]) && element('h3', {}, day(event)),
     element('a.event', { href: hrefOf(event.ends.find((end) => end.port) ?? event.ends[0] ?? {}, { fabric: event.fabric }) },
       element('span.quiet', {}, timeOfDay(event.time)),
-      sign(LEVEL_OF_KIND[event.kind] ?? 'info', event.kind.replaceAll('_', ' ')), element('span', {}, event.summary)),
+      sign(event.summary.startsWith('critical ') && event.kind === 'finding_opened' ? 'critical' : LEVEL_OF_KIND[event.kind] ?? 'info',
+        event.kind.replaceAll('_', ' ')), element('span', {}, event.summary)),
   ]);
 }

@@ -1,6 +1,6 @@
 // The map's camera, and what the pointer and the keys do to it.
 
-import { byId } from './dom.js';
+import { byId, element, fill } from './dom.js';
 import { Painter, centre, chipRect, overlaps } from './paint.js';
 import { href, hrefOf, route } from './route.js';
 
@@ -83,6 +83,9 @@ export function zoom(/** @type {number} */ factor, left = canvas.clientWidth / 2
 export function show(shapes, paint, mode) {
   painter = new Painter(shapes, paint, mode);
   canvas.dataset.cards = `${shapes.cards.length}`;
+  const [closed, open] = [shapes.cards, shapes.frames].map((all) => all.flatMap(({ chassis }) => chassis ?? []));
+  const address = toggled(...(closed.length > 0 ? closed : open));
+  fill(byId('chassis'), [closed.length + open.length > 0 && element('a', { href: address }, `${closed.length > 0 ? 'Open' : 'Close'} all chassis`)]);
   redraw();
 }
 
@@ -104,10 +107,10 @@ export function choose(ends, isNew) {
   redraw();
 }
 
-/** @param {number} chassis */
-function toggled(chassis) {
+/** @param {...(number | undefined)} numbers Those of chassis. */
+function toggled(...numbers) {
   const all = new Set((route().toggle ?? '').split('.').filter(Boolean));
-  if (!all.delete(`${chassis}`)) all.add(`${chassis}`);
+  new Set(numbers).forEach((chassis) => chassis === undefined || all.delete(`${chassis}`) || all.add(`${chassis}`));
   return href({ toggle: [...all].join('.') });
 }
 
@@ -179,8 +182,9 @@ export function startMap() {
     ArrowLeft: () => pan(-80, 0), ArrowRight: () => pan(80, 0), ArrowUp: () => pan(0, -80), ArrowDown: () => pan(0, 80),
     '+': () => zoom(1.4), '=': () => zoom(1.4), '-': () => zoom(1 / 1.4), 0: fit,
   };
-  canvas.addEventListener('keydown', (event) => {
-    if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+  addEventListener('keydown', (event) => {
+    const isForMap = event.target === canvas || (event.target === document.body && canvas.offsetParent);
+    if (!isForMap || !keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     keys[event.key]();
   });

@@ -6,7 +6,7 @@
 
 /** For each mode: the least value of each colour, its CSS variable, and its words. */
 export const SCALES = /** @type {Record<Mode, [number, string, string][]>} */ ({
-  health: [[0, 'calm', 'Fine'], [1, 'unread', 'Not read'], [2, 'warning', '▲ Warning'], [3, 'critical', '✖ Critical']],
+  health: [[0, 'calm', 'Fine'], [1, 'unread', 'Gone or not read'], [2, 'warning', '▲ Warning'], [3, 'critical', '✖ Critical']],
   utilization: [[-1, 'none', 'Unknown'], ...[0, 10, 25, 50, 75, 90].map((least, index) => [least, `load-${index}`, `${least}%`])],
   congestion: [[-1, 'none', 'Unknown'], ...[0, 1, 5, 10, 25, 50].map((least, index) => [least, `stall-${index}`, `${least}%`])],
 });
@@ -43,6 +43,8 @@ export class Painter {
     this.values = paint[mode];
     this.levels = this.values.map((value) => SCALES[mode].findLastIndex(([least]) => value >= least));
     this.inks = SCALES[mode].map(([, name]) => this.colour(name));
+    /** What is not known is drawn dashed or hollow, so that it differs by more than its hue. */
+    this.unknownLevel = mode === 'health' ? 1 : 0;
     this.firstWire = shapes.cards.length + shapes.chips.length;
     this.chipRects = shapes.chips.map(chipRect);
     /** @type {number[][]} */
@@ -84,8 +86,10 @@ export class Painter {
       if (!overlaps(rect, view)) return;
       const [level, isPlain] = [this.levels[index], this.mode === 'health' && this.levels[index] === 0];
       pen.lineWidth = isPlain ? 1 / scale : 2 / scale;
+      pen.setLineDash(level === this.unknownLevel ? [4 / scale, 3 / scale] : []);
       box(rect, isFar ? this.inks[level] : this.colour('card'), isPlain ? this.colour('edge') : this.inks[level], 5);
     });
+    pen.setLineDash([]);
     if (!isFar) this.drawChips(pen, view, scale);
     this.drawText(pen, view, scale, box);
     this.drawChosen(pen, scale, chosen);
@@ -100,6 +104,7 @@ export class Painter {
       pen.globalAlpha = this.mode === 'health' && level === 0 ? 0.6 : 0.9;
       pen.strokeStyle = this.inks[level];
       pen.lineWidth = Math.max(this.shapes.wires[index].thickness, 1.2 / scale);
+      pen.setLineDash(level === this.unknownLevel ? [6 / scale, 4 / scale] : []);
       pen.stroke(this.curves[index]);
     }
     pen.globalAlpha = 1;
@@ -107,6 +112,7 @@ export class Painter {
 
   /** @type {(pen: CanvasRenderingContext2D, view: Rect, scale: number) => void} */
   drawChips(pen, view, scale) {
+    pen.lineWidth = 1 / scale;
     pen.font = `10px ${FONT}`;
     pen.textAlign = 'left';
     this.chipsByLevel.forEach((indexes, level) => {
@@ -115,11 +121,11 @@ export class Painter {
         if (!overlaps(rect, view)) continue;
         const isPlain = this.mode === 'health' && level === 0;
         pen.globalAlpha = label && isPlain ? 0.28 : 1;
-        pen.fillStyle = this.inks[level];
-        pen.fillRect(rect.x, rect.y, rect.width, rect.height);
+        pen.fillStyle = pen.strokeStyle = this.inks[level];
+        pen[level === this.unknownLevel ? 'strokeRect' : 'fillRect'](rect.x, rect.y, rect.width, rect.height);
         pen.globalAlpha = 1;
         if (!label || 10 * scale < SMALLEST_TEXT) continue;
-        pen.fillStyle = this.colour((this.mode === 'health' ? level > 0 : level > 3) ? 'sheet' : 'text');
+        pen.fillStyle = this.colour((this.mode === 'health' ? level > 1 : level > 3) ? 'sheet' : 'text');
         pen.fillText(label, rect.x + 4, rect.y + 11);
       }
     });
@@ -179,7 +185,10 @@ export class Painter {
     pen.beginPath();
     const margin = 3 / scale;
     chosen.forEach(({ x, y, width, height }) => pen.roundRect(x - margin, y - margin, width + 2 * margin, height + 2 * margin, 2 * margin));
-    if (chosen.length === 2) {
+    const isChosen = (/** @type {{card?: number}} */ { card = -1 }) => chosen.includes(this.shapes.cards[card]?.rect);
+    const wire = this.shapes.wires.findIndex(({ ends }) => ends.every(isChosen));
+    if (wire >= 0) pen.stroke(this.curves[wire]);
+    else if (chosen.length === 2) {
       const [upper, lower] = [...chosen].sort((a, b) => a.y - b.y);
       const [top, bottom] = [upper.y === lower.y ? upper.y - margin : upper.y + upper.height + margin, lower.y - margin];
       const bend = upper.y === lower.y ? top - 80 : (top + bottom) / 2;

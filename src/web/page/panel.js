@@ -14,7 +14,7 @@ import { href, hrefOf, route } from './route.js';
 function findingCard(finding, isLink) {
   const { ends, severity, silence } = finding;
   const names = ends.slice(0, 2).map(endName).join(ends.length === 2 && ends[0].port ? ' ↔ ' : ', ');
-  // A switch that is gone can only be shown by a port that led to it.
+  // A switch that has been gone for long can only be shown by a port that led to it.
   const target = finding.check === 'link_lost' || finding.check === 'node_silent' ? (ends.find((end) => end.port && ends.length > 1) ?? ends[0]) : ends[0];
   const isLeading = isLink && target;
   return element(`${isLeading ? 'a' : 'div'}.finding.${silence ? 'info' : severity}`, isLeading ? { href: hrefOf(target, { view: '', fabric: finding.fabric }) } : {},
@@ -30,7 +30,7 @@ export function findingsPanel({ verdict, findings_left_out: more }) {
   return [
     element('h2', {}, 'Findings'),
     verdict.error && element('p.quiet', {}, `Not everything is known: ${verdict.error}.`),
-    verdict.status === 'ok' && element('p.quiet', {}, 'Nothing needs doing.'),
+    verdict.status === 'ok' && element('p.quiet', {}, findings.length > 0 ? 'No faults. These are for information.' : 'No faults.'),
     ...findings.map((finding) => findingCard(finding, true)),
     more > 0 && element('p.quiet', {}, `And ${more} more, which ibmon check lists.`),
   ];
@@ -54,9 +54,10 @@ export function nodePanel({ name, facts, ports, findings }) {
   ]);
   return [
     back(), element('h2', {}, name), element('p.mono.quiet', {}, facts),
-    element('h3', {}, `${ports.filter((row) => row.is_up).length} of ${ports.length} ports up`), element('div.ports', {}, ...ports.map(cell)),
+    ports.length > 0 && element('h3', {}, `${ports.filter((row) => row.is_up).length} of ${ports.length} ports up`),
+    element('div.ports', {}, ...ports.map(cell)),
     ...findings.map((finding) => findingCard(finding, true)),
-    element('h3', {}, 'Links'), table(['Port', 'Peer', 'Link', '>Busy', '>Errors'], rows),
+    ...(rows.length > 0 ? [element('h3', {}, 'Links'), table(['Port', 'Peer', 'Link', '>Busy', '>Errors'], rows)] : []),
   ];
 }
 

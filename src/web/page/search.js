@@ -2,7 +2,7 @@
 
 import { ask } from './api.js';
 import { byId, element, fill } from './dom.js';
-import { hrefOf, route } from './route.js';
+import { hrefOf } from './route.js';
 
 export function startSearch() {
   const [input, hits] = [byId('search'), byId('hits')];
@@ -10,7 +10,7 @@ export function startSearch() {
   const look = async () => {
     const filter = input.value;
     /** @type {?[import('./api.js').End, string][]} */
-    const found = await ask('ui/search', { fabric: route().fabric, filter }).catch(() => null);
+    const found = await ask('ui/search', { fabric: byId('fabric').value, filter }).catch(() => null);
     if (filter !== input.value) return;
     const links = (found ?? []).map(([end, facts]) => element('a', { href: hrefOf(end) }, element('p.place', {}, end.name), element('p.mono.quiet', {}, facts)));
     fill(hits, links.length > 0 ? links : [element('p.quiet', {}, found ? 'Nothing on this fabric matches.' : 'The daemon does not answer.')]);
@@ -26,6 +26,7 @@ export function startSearch() {
     } else if (event.key === 'Enter' && event.target === input) {
       await pending;
       hits.querySelector('a')?.click();
+      if (hits.querySelector('a')) input.blur();
     }
   });
   document.addEventListener('click', (event) => { hits.hidden ||= event.target !== input; });
