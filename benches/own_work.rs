@@ -1,8 +1,8 @@
-//! The processor time for each MAD, on the in-memory fabric. That fabric's own work is counted in.
+//! The processor time for each MAD, on the in-memory fabric.
 
 mod common;
 
-use common::{median, time};
+use common::median;
 use ibmon::Workload;
 
 const RUNS: usize = 5;
@@ -20,12 +20,12 @@ fn main() {
 
         let whole = (0..RUNS).map(|_| {
             workload.add_traffic();
-            time(1, || workload.sweep())
+            workload.own_time(Workload::sweep)
         });
         let whole = median(whole.collect());
-        let discovery = time(RUNS, || workload.rediscover());
+        let discovery = median((0..RUNS).map(|_| workload.own_time(Workload::rediscover)).collect());
         workload.drop_state();
-        let reading = time(RUNS, || workload.read());
+        let reading = median((0..RUNS).map(|_| workload.own_time(Workload::read)).collect());
 
         println!("{nodes} LIDs, {ports} ports");
         for (title, seconds, mads) in [

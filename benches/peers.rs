@@ -2,7 +2,7 @@
 
 mod common;
 
-use std::{env, process::Command, thread, time::Duration};
+use std::{env, path::Path, process::Command, thread, time::Duration};
 
 use common::{
     STANDARD_MODEL, drain,
@@ -95,19 +95,18 @@ fn daemon(sim: &Sim, interval: u64, ports: f64) -> f64 {
 /// It takes the place of the lab's subnet manager, so it must come last.
 fn perfmgr(sim: &Sim, ports: f64) -> f64 {
     Command::new("kill").arg(&sim.sm_pid).ok();
-    thread::sleep(Duration::from_secs(12));
-    sim.write(
-        "opensm.conf",
-        "perfmgr TRUE\nperfmgr_sweep_time_s 3\nperfmgr_query_cpi TRUE\nforce_log_flush TRUE\n",
-    );
+    eventually("its end", || (!Path::new("/proc").join(&sim.sm_pid).exists()).then_some(()));
+    sim.write("opensm.conf", "perfmgr TRUE\nperfmgr_sweep_time_s 3\nforce_log_flush TRUE\n");
     let mut command = sim.tool("");
     command.arg(project("target/lab/bin/opensm")).args(["-F", "opensm.conf", "-f", "opensm.log", "-s", "0"]);
     command.env("OSM_CACHE_DIR", ".").env("OSM_TMP_DIR", ".");
+    // It hangs if it is told to stop during a sweep, so it reports as it goes and is killed.
+    command.env("MADTAP_STATS_EVERY_S", "0.1");
     sim.write("opensm.log", "");
-    let mut opensm = Background::start(modelled(sim, &mut command), &sim.path(""));
+    let opensm = Background::start(modelled(sim, &mut command), &sim.path(""));
     eventually("OpenSM", || sim.read("opensm.log").contains("SUBNET UP").then_some(()));
     thread::sleep(Duration::from_secs(30));
-    opensm.terminate();
+    drop(opensm);
     // Like ibmon, it asks each port twice.
     let sweeps = stat(sim, "pma") / (2.0 * ports);
     report(sim, "OpenSM PerfMgr, one sweep", stat(sim, "pma_seconds") / sweeps)

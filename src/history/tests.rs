@@ -1,8 +1,8 @@
 use std::time::{Duration, SystemTime};
 
-use super::History;
+use super::{History, Point};
 use crate::{
-    model::{Counter, Fabric},
+    model::{Counter, Fabric, Guid, PortId},
     testing::{Rig, World},
 };
 
@@ -21,7 +21,7 @@ fn steps_are_averages_that_outlast_a_restart_and_an_unread_port_has_no_value() {
         rig.lab.world().device("node2").is_pma_silent = words == 0;
         history.add(&at(rig.sweep(), seconds)).unwrap();
     }
-    let sent = |points: Vec<super::Point>| {
+    let sent = |points: Vec<Point>| {
         points.iter().map(|point| point.sent.map(|sent| (sent / 100.0).round())).collect::<Vec<_>>()
     };
     assert_eq!(sent(history.recent("mlx5_0:1", id)), [Some(4.0), Some(12.0), Some(20.0), None]);
@@ -48,4 +48,14 @@ fn the_oldest_steps_go_by_age_or_by_size() {
             "{name}: {count}"
         );
     }
+}
+
+#[test]
+fn a_history_of_version_1_opens() {
+    let history = History::new(Some(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/v1").into()));
+    let points = history.steps("compute", PortId { guid: Guid(0x0c42_a103_0000_0010), port: 1 });
+    assert!(matches!(
+        points[..],
+        [Point { time: 1_798_215_960_000, sent: Some(1.0..), errors: Some(0.0), .. }]
+    ));
 }

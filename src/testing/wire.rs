@@ -1,6 +1,11 @@
 //! Carries MADs to the devices and back, as the kernel and the links would.
 
-use std::{collections::BTreeMap, sync::Arc, thread, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
@@ -52,6 +57,8 @@ struct Shared {
     is_real_time: bool,
     tamper: Option<Tamper>,
     seen: Option<Vec<Seen>>,
+    /// The real time that answering has taken.
+    busy: Duration,
 }
 
 impl Shared {
@@ -87,6 +94,10 @@ impl Lab {
 
     pub fn pass(&self, seconds: u64) {
         self.0.lock().now += Duration::from_secs(seconds);
+    }
+
+    pub fn busy(&self) -> Duration {
+        self.0.lock().busy
     }
 
     /// `tamper` gets each reply before it is sent.
@@ -216,7 +227,7 @@ impl Wire {
 
 impl Transport for Wire {
     fn send(&mut self, to: Destination, packet: &Packet, timeout: Duration) -> Result<(), SendError> {
-        let lab = self.lab.clone();
+        let (start, lab) = (Instant::now(), self.lab.clone());
         let shared = &mut *lab.0.lock();
         self.check(shared).map_err(SendError::Lost)?;
         let (now, timed_out) = (shared.now(), Received::TimedOut(crate::mad::transaction_id(packet)));
@@ -240,6 +251,7 @@ impl Transport for Wire {
             Fate::Lost => self.enqueue(now + timeout, timed_out, None),
             Fate::Vanishes => {}
         }
+        shared.busy += start.elapsed();
         Ok(())
     }
 

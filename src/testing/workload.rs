@@ -1,6 +1,6 @@
 //! The in-memory fabric as the benchmarks see it.
 
-use std::{net::SocketAddr, sync::Arc};
+use std::{net::SocketAddr, sync::Arc, time::Instant};
 
 use tokio::{runtime::Runtime, sync::watch};
 
@@ -63,6 +63,13 @@ impl Workload {
     pub fn drop_state(&mut self) {
         self.rig.monitor();
         self.rig.running.iter().for_each(|(_, context)| *context.state.lock() = State::unkept());
+    }
+
+    /// The seconds that `work` takes, less those that the in-memory fabric takes to answer.
+    pub fn own_time<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> f64 {
+        let (start, busy) = (Instant::now(), self.rig.lab.busy());
+        work(self);
+        (start.elapsed() - (self.rig.lab.busy() - busy)).as_secs_f64()
     }
 
     /// How many MADs had been sent when `fabric` was read.

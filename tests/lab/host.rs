@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Background, Desk, Run, Sim, eventually, free_port, items, project, unpacked};
 
-fn host() -> Desk {
+pub fn host() -> Desk {
     let files = [
         ("mlx5_0/fw_ver", "28.39.1002\n"),
         ("mlx5_0/node_desc", "gpu1 \x1b[2J\"mlx5_0\"\n"),
