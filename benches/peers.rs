@@ -73,7 +73,8 @@ fn daemon(sim: &Sim, interval: u64, ports: f64) -> f64 {
     };
     let first = eventually("the first sweep", || Some(times().len()).filter(|&count| count > 0));
     let watching = thread::scope(|scope| {
-        let sleeper = scope.spawn(|| (thread::sleep(Duration::from_secs(interval * SWEEPS)), times()).1);
+        let sleeper = scope
+            .spawn(|| (thread::sleep(Duration::from_millis(interval * (1000 * SWEEPS + 500))), times()).1);
         while !sleeper.is_finished() {
             for path in ["/metrics", "/ui/status", "/ui/map", "/ui/paint"] {
                 drain(&daemon.address, path);
