@@ -7,7 +7,7 @@ use std::{env, path::Path, process::Command, thread, time::Duration};
 use common::{
     STANDARD_MODEL, drain,
     harness::{Background, Run, Sim, eventually, fat_tree, port, project},
-    median, time_command,
+    median, times_of_command,
 };
 use serde_json::Value;
 
@@ -24,15 +24,20 @@ fn stat(sim: &Sim, key: &str) -> f64 {
     serde_json::from_str::<Value>(sim.read("stats").lines().last().unwrap()).unwrap()[key].as_f64().unwrap()
 }
 
-fn report(sim: &Sim, title: &str, seconds: f64) -> f64 {
+/// Returns the median.
+fn report(sim: &Sim, title: &str, times: Vec<f64>) -> f64 {
+    let (best, seconds) = (times.iter().copied().fold(f64::MAX, f64::min), median(times));
     let [smps, pmas, in_flight, per_agent, peak] =
         ["smp", "pma", "max_in_flight", "max_per_agent", "peak_kib"].map(|key| stat(sim, key));
-    println!("{title:38} {seconds:7.2} {smps:8} {pmas:8} {in_flight:9} {per_agent:11} {:5.0}", peak / 1024.0);
+    println!(
+        "{title:38} {seconds:7.2} {best:6.2} {smps:8} {pmas:8} {in_flight:9} {per_agent:11} {:5.0}",
+        peak / 1024.0
+    );
     seconds
 }
 
 fn measure(sim: &Sim, title: &str, runs: usize, command: &mut Command, codes: &[i32]) -> f64 {
-    report(sim, title, time_command(runs, modelled(sim, command), codes))
+    report(sim, title, times_of_command(runs, modelled(sim, command), codes))
 }
 
 fn discovery(sim: &Sim, runs: usize) {
@@ -84,7 +89,7 @@ fn daemon(sim: &Sim, interval: u64, ports: f64) -> f64 {
         sleeper.join().unwrap()
     });
     daemon.process.terminate();
-    let own = report(sim, "ibmon daemon, one sweep", median(watching[first..].to_vec()));
+    let own = report(sim, "ibmon daemon, one sweep", watching[first..].to_vec());
     println!(
         "  {} sweeps in {SWEEPS} intervals of {interval} s, at {:.0} µs a port; the counts are for them all",
         watching.len() - first,
@@ -110,7 +115,7 @@ fn perfmgr(sim: &Sim, ports: f64) -> f64 {
     drop(opensm);
     // Like ibmon, it asks each port twice.
     let sweeps = stat(sim, "pma") / (2.0 * ports);
-    report(sim, "OpenSM PerfMgr, one sweep", stat(sim, "pma_seconds") / sweeps)
+    report(sim, "OpenSM PerfMgr, one sweep", vec![stat(sim, "pma_seconds") / sweeps])
 }
 
 fn main() {
@@ -119,11 +124,12 @@ fn main() {
         let (sim, ports) = (Sim::start(&net, true), net.matches("\n[").count() as f64);
         let is_small = ports < 30_000.0;
         println!(
-            "\n{:38} seconds     SMPs     PMAs in flight at an agent   MiB",
+            "\n{:38} seconds   best     SMPs     PMAs in flight at an agent   MiB",
             format!("{hosts} hosts, {ports} ports")
         );
-        discovery(&sim, if is_small { 5 } else { 1 });
-        cold_counters(&sim, if is_small { 5 } else { 1 }, ports);
+        let runs = if is_small { 13 } else { 1 };
+        discovery(&sim, runs);
+        cold_counters(&sim, runs, ports);
         if is_small {
             faults(&sim);
         }

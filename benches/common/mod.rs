@@ -15,13 +15,17 @@ use std::{
 pub const STANDARD_MODEL: [(&str, &str); 2] = [("MADTAP_WIRE_US", "20"), ("MADTAP_SERVICE_US", "250")];
 
 /// The median, in seconds.
-pub fn time<T>(runs: usize, mut work: impl FnMut() -> T) -> f64 {
+pub fn time<T>(runs: usize, work: impl FnMut() -> T) -> f64 {
+    median(times(runs, work))
+}
+
+pub fn times<T>(runs: usize, mut work: impl FnMut() -> T) -> Vec<f64> {
     let once = |_| {
         let start = Instant::now();
         std::hint::black_box(work());
         start.elapsed().as_secs_f64()
     };
-    median((0..runs).map(once).collect())
+    (0..runs).map(once).collect()
 }
 
 pub fn median(mut values: Vec<f64>) -> f64 {
@@ -31,8 +35,12 @@ pub fn median(mut values: Vec<f64>) -> f64 {
 
 /// The median in seconds. Each run must end with one of `codes`.
 pub fn time_command(runs: usize, command: &mut Command, codes: &[i32]) -> f64 {
+    median(times_of_command(runs, command, codes))
+}
+
+pub fn times_of_command(runs: usize, command: &mut Command, codes: &[i32]) -> Vec<f64> {
     command.stdout(Stdio::null()).stderr(Stdio::null());
-    time(runs, || assert!(codes.contains(&command.status().unwrap().code().unwrap()), "{command:?}"))
+    times(runs, || assert!(codes.contains(&command.status().unwrap().code().unwrap()), "{command:?}"))
 }
 
 /// A number from a file in /proc/PID, such as `VmHWM` (in KiB) from `status`.

@@ -33,7 +33,7 @@ pub(super) fn on_subnets<T>(
             drawn_at = Instant::now();
             LINE.set_message(match progress {
                 Progress::Discovering { nodes } => format!("discovering: {nodes} nodes"),
-                Progress::Reading { queries_left } => format!("reading: {queries_left} queries to go"),
+                Progress::Reading { answers } => format!("reading: {answers} answers"),
             });
             LINE.tick();
         }

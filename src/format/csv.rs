@@ -70,7 +70,7 @@ pub(crate) fn write_counters(snapshot: &Snapshot, out: &mut dyn Write) -> io::Re
     let has_totals = snapshot
         .fabrics
         .iter()
-        .any(|fabric| fabric.read_ports().any(|(_, _, reading)| reading.totals.is_some()));
+        .any(|fabric| fabric.read_ports().any(|(_, _, reading)| reading.totals().is_some()));
     let mut header: Vec<_> = link_header().chain(["time".to_owned()]).collect();
     header.extend(Counter::ALL.iter().map(Counter::to_string).chain(["saturated".to_owned()]));
     if has_totals {

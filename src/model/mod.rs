@@ -1,6 +1,7 @@
 //! What a fabric is: nodes, ports, links, counters, and what could not be read.
 
 mod counter;
+mod counts;
 mod end;
 mod fabric;
 mod finding;
@@ -14,6 +15,7 @@ mod topology;
 
 pub use counter::Counter;
 pub(crate) use counter::{Capability, CounterGroup, CounterSet};
+pub use counts::Counts;
 pub(crate) use end::End;
 pub(crate) use fabric::Effort;
 pub use fabric::{Fabric, Gap, GapKind, PortReading, SmState, Source, SubnetManager};
@@ -23,7 +25,7 @@ pub(crate) use link::{LinkModes, LinkRate};
 pub use link::{PhysState, PortState, Speed, Width};
 pub(crate) use node::{LastRemote, Link, is_factory_name, link_rate};
 pub use node::{Node, NodeKind, Port};
-pub use reading::{Counts, Reading};
+pub use reading::Reading;
 pub(crate) use reading::{Detail, Rate, Rates};
 pub(crate) use secret::Secret;
 pub(crate) use text::{count_of, printable, ranges};

@@ -2,43 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::{Counter, CounterSet, spelt_enum};
-
-/// A value for each counter that the device has. A counter that it lacks is absent, not zero.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Counts {
-    values: [u64; Counter::COUNT],
-    present: CounterSet,
-}
-
-impl Counts {
-    /// The value in the IBTA's unit: `PortXmitData` and `PortRcvData` count 4 octets.
-    pub fn get(&self, counter: Counter) -> Option<u64> {
-        self.present.contains(counter).then(|| self.values[counter as usize])
-    }
-
-    /// Every counter that is present.
-    pub fn iter(&self) -> impl Iterator<Item = (Counter, u64)> + Clone {
-        self.present.iter().map(|counter| (counter, self.values[counter as usize]))
-    }
-
-    pub(crate) fn present(&self) -> CounterSet {
-        self.present
-    }
-
-    pub(crate) fn set(&mut self, counter: Counter, value: Option<u64>) {
-        self.values[counter as usize] = value.unwrap_or(0);
-        self.present.set(counter, value.is_some());
-    }
-}
-
-impl FromIterator<(Counter, u64)> for Counts {
-    fn from_iter<I: IntoIterator<Item = (Counter, u64)>>(values: I) -> Self {
-        let mut counts = Self::default();
-        values.into_iter().for_each(|(counter, value)| counts.set(counter, Some(value)));
-        counts
-    }
-}
+use super::{Counter, CounterSet, Counts, spelt_enum};
 
 spelt_enum! {
     pub(crate) enum Rate {
@@ -61,8 +25,10 @@ pub(crate) struct Rates {
     pub rises: Option<Box<Counts>>,
     /// Its traffic counters fell, as they do when the device restarts.
     pub was_cleared: bool,
-    values: [Option<f64>; Rate::ALL.len()],
-    lower_bounds: [bool; Rate::ALL.len()],
+    values: [f64; Rate::ALL.len()],
+    /// A bit for each rate.
+    known: u16,
+    lower_bounds: u16,
 }
 
 impl Rates {
@@ -71,7 +37,7 @@ impl Rates {
     }
 
     pub fn get(&self, rate: Rate) -> Option<f64> {
-        self.values[rate as usize]
+        (self.known >> rate as u16 & 1 == 1).then(|| self.values[rate as usize])
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Rate, f64)> {
@@ -83,12 +49,14 @@ impl Rates {
     }
 
     pub fn is_lower_bound(&self, rate: Rate) -> bool {
-        self.lower_bounds[rate as usize]
+        self.lower_bounds >> rate as u16 & 1 == 1
     }
 
     pub fn set(&mut self, rate: Rate, value: f64, is_lower_bound: bool) {
-        self.values[rate as usize] = Some(value);
-        self.lower_bounds[rate as usize] = is_lower_bound;
+        let bit = 1 << rate as u16;
+        self.values[rate as usize] = value;
+        self.known |= bit;
+        self.lower_bounds = if is_lower_bound { self.lower_bounds | bit } else { self.lower_bounds & !bit };
     }
 }
 
@@ -110,7 +78,9 @@ pub struct Reading {
     /// The counters that came from 64-bit fields.
     pub(crate) wide: CounterSet,
     pub(crate) saturated: CounterSet,
-    pub(crate) totals: Option<Box<Counts>>,
+    has_totals: bool,
+    /// `None` where they equal the counters, as they do until the first clear.
+    totals: Option<Box<Counts>>,
     pub(crate) rates: Option<Box<Rates>>,
     pub(crate) details: Option<Box<[Detail]>>,
 }
@@ -124,6 +94,7 @@ impl Reading {
             counters: Counts::default(),
             wide: none,
             saturated: none,
+            has_totals: false,
             totals: None,
             rates: None,
             details: None,
@@ -142,7 +113,12 @@ impl Reading {
 
     /// Counts that never fall, whatever resets the device. They exist where state is kept.
     pub fn totals(&self) -> Option<&Counts> {
-        self.totals.as_deref()
+        self.has_totals.then(|| self.totals_or_counters())
+    }
+
+    pub(crate) fn set_totals(&mut self, totals: Option<Counts>) {
+        self.has_totals = totals.is_some();
+        self.totals = totals.filter(|totals| *totals != self.counters).map(Box::new);
     }
 
     /// Whether the counter is stuck at its maximum, which makes it and its total lower bounds.
@@ -151,7 +127,7 @@ impl Reading {
     }
 
     pub(crate) fn totals_or_counters(&self) -> &Counts {
-        self.totals().unwrap_or(&self.counters)
+        self.totals.as_deref().unwrap_or(&self.counters)
     }
 
     pub(crate) fn record(&mut self, counter: Counter, value: u64, wide: bool) {

@@ -61,6 +61,8 @@ impl Database {
         // With a write-ahead log, readers neither wait nor make us wait.
         connection.pragma_update(None, "journal_mode", "WAL")?;
         connection.pragma_update(None, "synchronous", "FULL")?;
+        // In KiB. Rows are read once and written in order, so a larger cache would only hold old events.
+        connection.pragma_update(None, "cache_size", -256)?;
 
         let transaction = connection.transaction()?;
         for (index, migration) in MIGRATIONS.iter().enumerate().skip(version) {

@@ -174,7 +174,9 @@ impl State {
                 self.memory.unsaved.accounts.insert(id);
             }
             // Totals that lack the stored part would be lower than those of earlier runs.
-            reading.totals.take_if(|_| loaded.is_err());
+            if loaded.is_err() {
+                reading.set_totals(None);
+            }
         }
         if is_refresh {
             self.refreshed.insert(fabric.name.clone(), now);

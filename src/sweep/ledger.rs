@@ -111,7 +111,7 @@ impl Account {
                 (reading.counters.present(), reading.time, Some(reading.uptime));
         }
         let totals = self.totals.iter().filter(|&(counter, _)| reading.counters.present().contains(counter));
-        reading.totals = Some(Box::new(totals.collect()));
+        reading.set_totals(Some(totals.collect()));
         (&self.baselines, self.wide, self.current) != (&before.0, before.1, before.2)
     }
 

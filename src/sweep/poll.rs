@@ -1,6 +1,9 @@
 //! Reading every chosen port's counters.
 
-use std::time::{Duration, SystemTime};
+use std::{
+    ops::Range,
+    time::{Duration, SystemTime},
+};
 
 use rustc_hash::FxHashMap;
 
@@ -110,6 +113,8 @@ pub(super) struct Poll {
     pub capabilities: KnownCapabilities,
     /// One moment on both clocks.
     pub start: (SystemTime, Duration),
+    /// The targets whose turn has not come.
+    unasked: Range<usize>,
 }
 
 impl Poll {
@@ -119,18 +124,14 @@ impl Poll {
         capabilities: KnownCapabilities,
         start: (SystemTime, Duration),
     ) -> Self {
-        Self { targets, readings: vec![None; port_count], gaps: Vec::new(), capabilities, start }
-    }
-
-    pub fn first_orders(&self) -> Vec<Order> {
-        let mut orders = Vec::new();
-        for (index, target) in self.targets.iter().enumerate().filter(|(_, target)| !target.was_read_early) {
-            match self.capabilities.get(&target.site) {
-                Some(&capabilities) => self.ask_counters(index, capabilities, &mut orders),
-                None => orders.push(ask_pma(target.lid, index, PmaQuery::ClassPortInfo)),
-            }
+        Self {
+            unasked: 0..targets.len(),
+            targets,
+            readings: vec![None; port_count],
+            gaps: Vec::new(),
+            capabilities,
+            start,
         }
-        orders
     }
 
     fn ask_counters(&self, index: usize, capabilities: PmaCapabilities, next: &mut Vec<Order>) {
@@ -196,6 +197,15 @@ impl Poll {
 }
 
 impl Job for Poll {
+    fn supply(&mut self, next: &mut Vec<Order>) {
+        let Some(index) = self.unasked.find(|&index| !self.targets[index].was_read_early) else { return };
+        let target = &self.targets[index];
+        match self.capabilities.get(&target.site) {
+            Some(&capabilities) => self.ask_counters(index, capabilities, next),
+            None => next.push(ask_pma(target.lid, index, PmaQuery::ClassPortInfo)),
+        }
+    }
+
     fn advance(&mut self, Completion { order, result }: Completion, now: Duration, next: &mut Vec<Order>) {
         let (Request::Pma { lid, query }, index) = (order.request, order.tag.index) else { return };
         let target = &mut self.targets[index];

@@ -17,6 +17,8 @@ use crate::{
 
 /// The longest that a request to stop goes unnoticed.
 const STOP_LATENCY: Duration = Duration::from_millis(200);
+/// Orders enough for a hundred large switches, so that the window stays full and spread.
+const BACKLOG: usize = 16_384;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Interrupt {
@@ -29,7 +31,7 @@ pub(crate) enum Interrupt {
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Progress {
     Discovering { nodes: usize },
-    Reading { queries_left: usize },
+    Reading { answers: usize },
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -42,6 +44,9 @@ pub(crate) struct SessionOptions {
 /// A conversation with the fabric, in which each answer may lead to more questions.
 pub(super) trait Job {
     fn advance(&mut self, done: Completion, now: Duration, next: &mut Vec<Order>);
+
+    /// Gives a few more orders, until it has none. A large job would cost much memory if it gave all at once.
+    fn supply(&mut self, _next: &mut Vec<Order>) {}
 
     /// Told of each active port that a discovery finds meanwhile.
     fn meet(&mut self, _port: ActivePort, _next: &mut Vec<Order>) {}
@@ -82,6 +87,7 @@ pub(crate) struct Session {
     survey: Option<Survey>,
     /// The foreground job's orders that have not completed.
     pending: usize,
+    answers: usize,
     outbox: Vec<Order>,
 }
 
@@ -102,6 +108,7 @@ impl Session {
             discovery: None,
             survey: None,
             pending: 0,
+            answers: 0,
             outbox: Vec::new(),
         })
     }
@@ -186,10 +193,16 @@ impl Session {
             self.engine.submit(order);
             self.pending += 1;
         }
-        while self.pending > 0 {
-            self.turn(job, Duration::MAX)?;
+        loop {
+            if self.pending < BACKLOG {
+                job.supply(&mut self.outbox);
+            }
+            match self.submit(false) {
+                0 if self.pending == 0 => return Ok(()),
+                0 => self.turn(job, Duration::MAX)?,
+                count => self.pending += count,
+            }
         }
-        Ok(())
     }
 
     pub(super) fn ask(&mut self, order: Order) -> Result<Result<Packet, Failure>, Interrupt> {
@@ -223,9 +236,10 @@ impl Session {
         }
         job.advance(done, self.now(), &mut self.outbox);
         self.pending = self.pending + self.submit(false) - 1;
+        self.answers += 1;
         (self.on_progress)(match &self.discovery {
             Some(discovery) => Progress::Discovering { nodes: discovery.walk.node_count() },
-            None => Progress::Reading { queries_left: self.pending },
+            None => Progress::Reading { answers: self.answers },
         });
         Ok(())
     }

@@ -54,7 +54,7 @@ fn write_fabric(fabric: &Fabric, colour: Colour, out: &mut dyn Write) -> io::Res
 
     let (read, up) = (readings().count(), ports.iter().filter(|entry| entry.port.is_up()).count());
     let faulty = readings().filter(|reading| has_errors(reading)).count();
-    let kind = if readings().any(|reading| reading.totals.is_some()) { "; counts are totals" } else { "" };
+    let kind = if readings().any(|reading| reading.totals().is_some()) { "; counts are totals" } else { "" };
     let census = format!(
         "Fabric {}: read {read} of {}, {faulty} with errors{kind}",
         fabric.name,

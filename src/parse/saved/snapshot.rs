@@ -303,11 +303,10 @@ fn reading(saved: &SavedPort) -> Option<Reading> {
             .map(|rises| Box::new(rises.iter().filter_map(rise).collect()));
         Some(Box::new(rates))
     };
-    Some(Reading {
-        counters: counts(saved.counters.as_ref()?),
-        saturated: saved.saturated.iter().filter_map(counter).collect(),
-        totals: saved.totals.as_ref().map(counts).map(Box::new),
-        rates: saved.rates.as_ref().and_then(rates),
-        ..Reading::new(saved.time.and_then(time)?, Duration::ZERO)
-    })
+    let mut reading = Reading::new(saved.time.and_then(time)?, Duration::ZERO);
+    reading.counters = counts(saved.counters.as_ref()?);
+    reading.saturated = saved.saturated.iter().filter_map(counter).collect();
+    reading.rates = saved.rates.as_ref().and_then(rates);
+    reading.set_totals(saved.totals.as_ref().map(counts));
+    Some(reading)
 }

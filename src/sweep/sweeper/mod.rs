@@ -117,7 +117,8 @@ impl Sweeper {
         judge: &dyn Fn(PortId, &Port, &Reading) -> Surprise,
     ) -> Result<Fabric, Interrupt> {
         let start = (SystemTime::now(), self.session.now());
-        let mut fabric = self.outline();
+        // Readings are timed from this moment, so none is older than its sweep.
+        let mut fabric = Fabric { time: Some(start.0), ..self.outline() };
         // Through a dead local link, the poll would wait for every agent in turn.
         self.take_pulse(&mut fabric)?;
 
@@ -128,8 +129,7 @@ impl Sweeper {
             fabric.time = Some(head_start.started());
             head_start.hand_over(&mut poll);
         }
-        let orders = poll.first_orders();
-        self.session.run(&mut poll, orders)?;
+        self.session.run(&mut poll, [])?;
         poll.finish();
         let Poll { targets, readings, gaps, capabilities, .. } = poll;
         (fabric.readings, self.since.capabilities) = (readings, capabilities);
