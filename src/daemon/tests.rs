@@ -128,3 +128,19 @@ async fn adapters_may_come_late_go_down_and_vanish() {
     assert!(back.effort.sweeps > sweeps);
     supervisor.stop().await;
 }
+
+#[tokio::test]
+async fn counters_are_read_again_after_the_partition_moves_in_the_table() {
+    let mut rig = Rig::new(World::default());
+    rig.lab = Lab::new(World::tree(1, 2, 0)).in_real_time();
+    rig.config.sweep.interval = Interval(Duration::from_millis(100));
+    let publisher = Publisher::default();
+    let board = &mut publisher.subscribe();
+    let supervisor = SupervisorHandle::spawn(rig.context("state"), publisher, Default::default()).unwrap();
+    until(board, Fabric::is_complete).await;
+
+    rig.lab.world().pkey_index = 1;
+    rig.count("node2", 1, Counter::SymbolErrors, 9);
+    until(board, |fabric| rig.total(fabric, "node2", 1, Counter::SymbolErrors) == Some(9)).await;
+    supervisor.stop().await;
+}

@@ -1,21 +1,15 @@
 //! This host's ports: which can sweep a fabric, and opening them.
 
+mod partition;
 mod select;
 mod umad;
 
+pub(crate) use partition::PmaAddressing;
 pub(crate) use select::{Inventory, LocalPort, NO_ADAPTER, PortFilter, PortPattern, inventory};
 pub(crate) use umad::{NO_MODULE, UmadHost, uptime};
 
 use crate::engine::Transport;
 pub(crate) use crate::ffi::{Device, DevicePort};
-
-/// How counter queries are addressed.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct PmaAddressing {
-    /// The default partition, if `None`.
-    pub pkey: Option<u16>,
-    pub sl: u8,
-}
 
 #[derive(Debug, Clone)]
 pub(crate) struct Adapter {

@@ -4,16 +4,13 @@ use std::{ffi::c_int, fs, io, path::Path, time::Duration};
 
 use rustix::time::{ClockId, clock_gettime};
 
-use super::{Adapter, Host, LocalPort, PmaAddressing};
+use super::{Adapter, Host, LocalPort, PmaAddressing, partition::pkey_index};
 use crate::{
     engine::{PortLost, Received, SendError, Transport},
     ffi::{self, Arrival, Target, UmadPort},
     mad::{CLASS_DIRECTED_SMP, CLASS_PMA, Destination, MAD_SIZE, Packet, Redirect, transaction_id},
     model::Source,
 };
-
-const FULL_MEMBER: u16 = 0x8000;
-const DEFAULT_PARTITION: u16 = 0x7FFF;
 
 /// Time since boot. Unlike `Instant`, it can be compared between processes.
 pub(crate) fn uptime() -> Duration {
@@ -45,12 +42,7 @@ impl Host for UmadHost {
         if fs::read_dir("/sys/class/infiniband_mad").is_err() {
             return Err(NO_MODULE.to_owned());
         }
-        let pkey_index = match addressing.pkey {
-            Some(pkey) => pkey_index(&port.pkeys, pkey).ok_or_else(|| {
-                format!("the port is no member of partition {pkey:#06x}; correct `pkey` in the config")
-            })?,
-            None => pkey_index(&port.pkeys, DEFAULT_PARTITION).unwrap_or(0),
-        };
+        let pkey_index = addressing.pkey_index(port)?;
         let open = |source: &Source| UmadPort::open(&source.ca, source.port).map_err(explain_open);
         let mut smi = open(&port.smi)?;
         let mut gsi = (port.smi != port.source).then(|| open(&port.source)).transpose()?;
@@ -77,12 +69,6 @@ fn explain_open(error: io::Error) -> String {
         Some(libc::EINVAL) => "libibumad finds no umad device for it; is its number above 63?".to_owned(),
         _ => format!("it cannot be opened: {error}"),
     }
-}
-
-/// Full membership is preferred, since two limited members cannot talk.
-fn pkey_index(table: &[u16], pkey: u16) -> Option<u16> {
-    let position = |wanted| table.iter().position(|&entry| entry == wanted);
-    position(pkey | FULL_MEMBER).or_else(|| position(pkey & !FULL_MEMBER))?.try_into().ok()
 }
 
 struct UmadTransport {
@@ -163,13 +149,6 @@ fn interpret(arrival: Arrival) -> Option<Received> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn prefers_full_membership_of_the_partition() {
-        assert_eq!(pkey_index(&[0x8001, 0x7FFF, 0xFFFF], DEFAULT_PARTITION), Some(2));
-        assert_eq!(pkey_index(&[0x8001, 0x7FFF], DEFAULT_PARTITION), Some(1));
-        assert_eq!(pkey_index(&[0x8001], DEFAULT_PARTITION), None);
-    }
 
     #[test]
     fn stale_bytes_are_never_taken_for_a_reply() {

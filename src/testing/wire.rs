@@ -123,7 +123,7 @@ impl Host for Lab {
                 link_layer: device.link_layer.into(),
                 phys_state: if number == 0 || device.end_jack(number).peer.is_some() { 5 } else { 2 },
                 capabilities: 0,
-                pkeys: vec![0xFFFF],
+                pkeys: (0x8001..).take(world.pkey_index.into()).chain([0xFFFF]).collect(),
             });
             let device = Ok(Device { node_guid: device.guid, ports: ports.collect() });
             Adapter { name: name.clone(), device, is_virtual: false }
@@ -131,7 +131,8 @@ impl Host for Lab {
         world.adapters.iter().map(describe).collect()
     }
 
-    fn open(&self, port: &LocalPort, _: PmaAddressing) -> Result<Box<dyn Transport>, String> {
+    fn open(&self, port: &LocalPort, addressing: PmaAddressing) -> Result<Box<dyn Transport>, String> {
+        let pkey_index = addressing.pkey_index(port)?;
         let adapter =
             self.0.lock().world.adapters.iter().find(|adapter| adapter.0 == port.source.ca).cloned();
         let (adapter, port) = (adapter.ok_or("it is gone")?, port.source.port);
@@ -139,6 +140,7 @@ impl Host for Lab {
             lab: self.clone(),
             adapter,
             port,
+            pkey_index,
             lids: Default::default(),
             queue: BTreeMap::new(),
             sent: 0,
@@ -153,6 +155,7 @@ struct Wire {
     lab: Lab,
     adapter: (String, usize),
     port: u8,
+    pkey_index: u16,
     lids: (Option<u64>, FxHashMap<u16, (usize, u8)>),
     /// By time of arrival.
     queue: BTreeMap<(Duration, u64), Pending>,
@@ -189,6 +192,7 @@ impl Wire {
                     0x8000 | agents::answer_smp(device, arrival, attribute, modifier, &mut bytes[64..128]),
                 )
             }
+            _ if self.pkey_index != shared.world.pkey_index => return None,
             Destination::Pma(lid) | Destination::Redirected(crate::mad::Redirect { lid, .. }) => {
                 if self.lids.0 != Some(shared.edition) {
                     self.lids = (Some(shared.edition), shared.world.lid_table((self.adapter.1, self.port)));

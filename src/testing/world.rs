@@ -92,6 +92,8 @@ pub(crate) struct World {
     pub devices: Vec<Device>,
     /// This host's adapters, by name. A switch can be one too.
     pub adapters: Vec<(String, usize)>,
+    /// Where the default partition, the only one that the devices are in, is in this host's P_Key tables.
+    pub pkey_index: u16,
     last_lid: u16,
 }
 

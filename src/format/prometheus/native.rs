@@ -91,7 +91,7 @@ fn write_managers(snapshot: &Snapshot, encoder: &mut Encoder) -> io::Result<()> 
     let activities = managers().map(|(labels, manager)| (labels, u64::from(manager.activity)));
     encoder.counter(
         "ibmon_subnet_manager_activity_total",
-        "Its activity count, which rises while it works",
+        "Its activity count; for OpenSM, the SMPs and replies that it has sent",
         activities,
     )
 }

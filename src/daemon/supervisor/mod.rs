@@ -1,8 +1,9 @@
 //! Keeps one worker on each subnet while local ports come and go.
 
+mod handle;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
-    io,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -12,8 +13,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub(crate) use handle::SupervisorHandle;
 use parking_lot::Mutex;
-use tokio::sync::oneshot;
 
 use super::{
     systemd::{Heartbeat, Heartbeats},
@@ -30,56 +31,12 @@ use crate::{
 const LONGEST_SCAN_INTERVAL: Duration = Duration::from_secs(5);
 /// In scan intervals. A try can send SMPs, and with a wrong M_Key each makes a trap.
 const LONGEST_RETRY_PAUSE: u32 = 12;
-const STOP_TIMEOUT: Duration = Duration::from_secs(10);
+/// In scan intervals. libibumad reads each port's whole P_Key table, at a firmware command an entry.
+const INVENTORY_LIFE: u32 = 12;
 
 enum Message {
     Reconfigure(Box<Context>),
     Wake,
-}
-
-pub(crate) struct SupervisorHandle {
-    messages: mpsc::Sender<Message>,
-    stop: Arc<AtomicBool>,
-    ended: oneshot::Receiver<()>,
-}
-
-impl SupervisorHandle {
-    pub fn spawn(context: Context, publisher: Publisher, heartbeats: Heartbeats) -> io::Result<Self> {
-        let ((messages, inbox), (end, ended), stop) =
-            (mpsc::channel(), oneshot::channel::<()>(), Arc::<AtomicBool>::default());
-        let supervisor = Supervisor {
-            context,
-            publisher,
-            heartbeat: heartbeats.add(),
-            heartbeats,
-            messages: messages.clone(),
-            stop: stop.clone(),
-            running: Vec::new(),
-            idle: BTreeMap::new(),
-            failures: BTreeMap::new(),
-            faults: FaultLog::new(""),
-            skipped: BTreeSet::new(),
-        };
-        thread::Builder::new().name("supervisor".to_owned()).spawn(move || {
-            let _end = end;
-            supervisor.run(&inbox);
-        })?;
-        Ok(Self { messages, stop, ended })
-    }
-
-    pub fn reconfigure(&self, context: Context) {
-        self.messages.send(Message::Reconfigure(Box::new(context))).ok();
-    }
-
-    pub async fn ended(&mut self) {
-        (&mut self.ended).await.ok();
-    }
-
-    pub async fn stop(mut self) {
-        self.stop.store(true, Ordering::Relaxed);
-        self.messages.send(Message::Wake).ok();
-        tokio::time::timeout(STOP_TIMEOUT, self.ended()).await.ok();
-    }
 }
 
 /// What a worker shares with the supervisor.
@@ -124,6 +81,8 @@ struct Supervisor {
     heartbeats: Heartbeats,
     messages: mpsc::Sender<Message>,
     stop: Arc<AtomicBool>,
+    /// With when it was taken.
+    inventory: Option<(Arc<Inventory>, Instant)>,
     running: Vec<Running>,
     /// By fabric name.
     idle: BTreeMap<String, Idle>,
@@ -160,6 +119,7 @@ impl Supervisor {
             self.idle.values_mut().for_each(|idle| idle.cause = None);
         }
         self.failures.clear();
+        self.inventory = None;
         self.context = context;
     }
 
@@ -173,13 +133,17 @@ impl Supervisor {
                 .any(|(name, other)| *name != worker.name && other.shares_a_switch_with(&worker.topology()))
         });
 
-        let inventory = self.context.inventory();
+        let (inventory, addressing) = (self.inventory(), self.context.config.mad.addressing());
+        // The subnet manager may move a partition in the table after the port was opened.
+        self.retire(|worker| {
+            let now = inventory.usable.iter().find(|port| port.source == worker.port.source);
+            now.is_some_and(|now| addressing.pkey_index(now) != addressing.pkey_index(&worker.port))
+        });
         self.failures.retain(|source, _| inventory.usable.iter().any(|port| port.source == *source));
         for port in &inventory.usable {
             if self.is_covered(port) {
                 self.failures.entry(port.source.clone()).and_modify(|failure| failure.error = None);
-            } else if self.failures.get(&port.source).is_none_or(|failure| failure.retry_at <= Instant::now())
-            {
+            } else if self.is_due(port) {
                 match self.start(port, &inventory) {
                     Ok(()) => {}
                     Err(Interrupt::Stopped) => return,
@@ -189,6 +153,22 @@ impl Supervisor {
         }
         self.publish_losses(&inventory);
         self.log(&inventory);
+    }
+
+    /// The last one is reused, unless a port is being waited for or is about to be tried.
+    fn inventory(&mut self) -> Arc<Inventory> {
+        let last = self.inventory.take().filter(|(last, taken_at)| {
+            taken_at.elapsed() < self.scan_interval() * INVENTORY_LIFE
+                && !self.running.is_empty()
+                && self.idle.is_empty()
+                && last.usable.iter().all(|port| self.is_covered(port) || !self.is_due(port))
+        });
+        let current = last.unwrap_or_else(|| (Arc::new(self.context.inventory()), Instant::now()));
+        self.inventory.insert(current).0.clone()
+    }
+
+    fn is_due(&self, port: &LocalPort) -> bool {
+        self.failures.get(&port.source).is_none_or(|failure| failure.retry_at <= Instant::now())
     }
 
     fn is_covered(&self, port: &LocalPort) -> bool {
