@@ -15,13 +15,14 @@ use crate::{
     config::{Inputs, Interval},
     format::table,
     model::{Fabric, Severity, Status, Verdict, printable},
-    monitor::FaultLog,
+    monitor::Subnets,
     sweep::Threshold,
 };
 
 pub(super) const UNKNOWN: u8 = 3;
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("url", |url| url.conflicts_with_all(["from", "FabricOptions"])))]
 #[command(after_help = "Exit codes: 0 ok, 1 warning (any gap is one), 2 critical, 3 unknown or bad usage.")]
 pub(super) struct Args {
     /// Time between the two readings, where no state holds an earlier one [default: 5s]
@@ -51,10 +52,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let mut verdict = match judge(global, args) {
-        Ok(verdict) => verdict,
+    let (mut verdict, swept) = match judge(global, args) {
+        Ok(judged) => judged,
         Err(Failure::Failed(error) | Failure::Usage(error)) => {
-            Verdict::unknown(printable(&format!("{error:#}")))
+            (Verdict::unknown(printable(&format!("{error:#}"))), None)
         }
         Err(closed) => return Err(closed),
     };
@@ -79,13 +80,22 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
             Ok(Outcome::Code(UNKNOWN))
         }
         // A reader of just the first line must not turn a fault into exit 0.
-        _ => Ok(Outcome::Code(code)),
+        Err(Failure::ClosedPipe) => Ok(Outcome::Code(code)),
+        Ok(()) => {
+            if let Some((mut subnets, fabrics)) = swept {
+                subnets.reset(&fabrics);
+            }
+            Ok(Outcome::Code(code))
+        }
     }
 }
 
-fn judge(global: &GlobalOptions, args: &Args) -> Result<Verdict, Failure> {
+/// A live look, kept for the resets that follow the output.
+type Swept = (Subnets, Vec<Fabric>);
+
+fn judge(global: &GlobalOptions, args: &Args) -> Result<(Verdict, Option<Swept>), Failure> {
     if let Some(client) = args.remote.client()? {
-        return Ok(client.get("api/v1/findings")?);
+        return Ok((client.get("api/v1/findings")?, None));
     }
     let mut config = args.source.config(global)?;
     set(&mut config.check.window, args.window);
@@ -97,15 +107,13 @@ fn judge(global: &GlobalOptions, args: &Args) -> Result<Verdict, Failure> {
             Settings { is_live: false, ..config.check.settings(&Inputs::name_map(&config)?.get())? };
         let verdicts: Vec<_> =
             saved.fabrics.iter().map(|fabric| Checker::default().judge(fabric, &settings).0).collect();
-        return Ok(Verdict::merge(
-            verdicts.iter(),
-            verdicts.is_empty().then(|| "the file holds no fabric".to_owned()),
-        ));
+        let error = verdicts.is_empty().then(|| "the file holds no fabric".to_owned());
+        return Ok((Verdict::merge(verdicts.iter(), error), None));
     }
 
     let (window, context) = (config.check.window.0, args.source.context(config, "ibmon check")?);
     context.state.lock().keep_in_memory();
-    let (mut subnets, fabrics) = on_subnets(&context, |subnets| {
+    let (subnets, fabrics) = on_subnets(&context, |subnets| {
         Ok(subnets.each(|_, monitor| {
             let mut fabric = monitor.sweep(&|_, _| true)?;
             if fabric.read_ports().next().is_some()
@@ -118,9 +126,6 @@ fn judge(global: &GlobalOptions, args: &Args) -> Result<Verdict, Failure> {
             Ok(fabric)
         }))
     })?;
-    for (monitor, fabric) in subnets.monitors.iter_mut().zip(&fabrics) {
-        FaultLog::new(&fabric.name).update(monitor.reset(fabric).unwrap_or_default());
-    }
     let verdicts: Vec<_> = fabrics.iter().map(Fabric::verdict).collect();
-    Ok(Verdict::merge(verdicts.iter().map(AsRef::as_ref), None))
+    Ok((Verdict::merge(verdicts.iter().map(AsRef::as_ref), None), Some((subnets, fabrics))))
 }

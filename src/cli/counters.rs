@@ -8,13 +8,13 @@ use super::{
     output::OutputOptions,
     progress::on_subnets,
     remote::RemoteOptions,
-    source::{SourceOptions, choose},
+    source::{SourceOptions, choose, load_whole_or_part},
 };
 use crate::{
     config::{Config, CounterScope},
     format::{Snapshot, csv, host_name, influx, prometheus, table},
     model::{Fabric, GapKind, PortId},
-    monitor::{FaultLog, Subnets},
+    monitor::Subnets,
     sweep::Threshold,
 };
 
@@ -28,6 +28,8 @@ enum Format {
 }
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("url", |url| url.conflicts_with_all(["from", "FabricOptions"])))]
+#[command(mut_arg("reset_threshold", |reset| reset.conflicts_with_all(["url", "from"])))]
 pub(super) struct Args {
     /// A host name, node name, GUID or LID, with an optional :PORT [default: all]
     #[arg(value_name = "NODE")]
@@ -58,8 +60,11 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     if !args.nodes.is_empty() {
         config.sweep.counters = CounterScope::All;
     }
-    let asked = args.remote.client()?.map(|client| client.snapshot()).transpose()?;
-    if let Some(saved) = asked.map_or_else(|| args.source.saved(&config), |asked| Ok(Some(asked)))? {
+    let saved = match args.remote.client()? {
+        Some(client) => Some(client.snapshot()?),
+        None => args.source.from.as_deref().map(|path| load_whole_or_part(path, &config)).transpose()?,
+    };
+    if let Some(saved) = saved {
         let chosen = choose(&saved.fabrics, &args.nodes)?;
         let narrow = |(fabric, chosen)| if args.nodes.is_empty() { fabric } else { narrowed(fabric, chosen) };
         let fabrics: Vec<_> = saved.fabrics.into_iter().zip(&chosen).map(narrow).collect();
@@ -78,12 +83,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     write(args, &context.config, &host_name(), &fabrics)?;
 
     // Only now that the values have been written.
-    for (monitor, fabric) in subnets.monitors.iter_mut().zip(&fabrics) {
-        let failures = monitor
-            .reset(fabric)
-            .unwrap_or_else(|lost| vec![(String::new(), format!("cannot reset counters: {lost}"))]);
-        FaultLog::new(&fabric.name).update(failures);
-    }
+    subnets.reset(&fabrics);
     // The totals were asked for, so a result without them is not whole.
     let lacks_state = context.state.lock().is_failing();
     Ok(if lacks_state { Outcome::HasGaps } else { args.gaps.outcome(&fabrics) })

@@ -67,7 +67,7 @@ fn compare(global: &GlobalOptions, args: &Args) -> CommandResult {
     });
     let is_complete = fabrics.iter().all(Fabric::is_complete);
 
-    args.output.write(
+    let written = args.output.write(
         &json!({"schema": 1, "complete": is_complete, "changes": changes}),
         |colour, out| {
             changes.iter().try_for_each(|change| {
@@ -81,7 +81,11 @@ fn compare(global: &GlobalOptions, args: &Args) -> CommandResult {
             )?;
             fabrics.iter().try_for_each(|fabric| table::write_gaps(fabric, colour, out))
         },
-    )?;
+    );
+    // A reader of just the first line must not turn a change into exit 0.
+    if !matches!(written, Err(Failure::ClosedPipe)) {
+        written?;
+    }
     args.output.options.warn_of_gaps(&fabrics, !args.output.is_json());
     Ok(Outcome::Code(match args.gaps.outcome(&fabrics) {
         _ if !changes.is_empty() => 1,

@@ -53,7 +53,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
             Events {
                 schema: 1,
                 events: read_events(&directory, args.since.0, usize::MAX)
-                    .context("give --state-dir or --url")?,
+                    .context("check --state-dir, run as its owner, or ask a daemon with --url")?,
             }
         }
     };

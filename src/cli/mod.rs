@@ -9,6 +9,7 @@ mod discover;
 mod events;
 mod graphviz;
 mod logging;
+mod manual;
 mod map;
 mod names;
 mod options;
@@ -158,7 +159,7 @@ pub(crate) fn main(writers: Vec<Box<dyn Writer>>) -> ExitCode {
             clap_complete::generate(shell, &mut Cli::command(), "ibmon", &mut script);
             out.write_all(&script)
         }),
-        Command::Man => print(&|out| write_manual(out)),
+        Command::Man => print(&|out| manual::write(Cli::command(), out)),
     };
     let (error, code) = match result {
         Ok(Outcome::Complete) | Err(Failure::ClosedPipe) => return ExitCode::SUCCESS,
@@ -169,26 +170,4 @@ pub(crate) fn main(writers: Vec<Box<dyn Writer>>) -> ExitCode {
     };
     tracing::error!("{}", printable(&format!("{error:#}")));
     ExitCode::from(code)
-}
-
-/// One page, with a section for each subcommand.
-fn write_manual(out: &mut dyn Write) -> io::Result<()> {
-    let mut root = Cli::command().disable_help_subcommand(true);
-    root.build();
-    let page = clap_mangen::Man::new(root.clone());
-    page.render_title(out)?;
-    page.render_name_section(out)?;
-    page.render_synopsis_section(out)?;
-    page.render_options_section(out)?;
-    for command in root.get_subcommands() {
-        let mut options = Vec::new();
-        clap_mangen::Man::new(command.clone()).render_options_section(&mut options)?;
-        let title = format!(
-            ".SH \"IBMON {}\"\n{}.",
-            command.get_name().to_uppercase(),
-            command.get_about().unwrap_or_default()
-        );
-        out.write_all(String::from_utf8_lossy(&options).replacen(".SH OPTIONS", &title, 1).as_bytes())?;
-    }
-    page.render_extra_section(out)
 }

@@ -64,6 +64,10 @@ pub(super) fn discover(context: &Context) -> Result<Saved, Failure> {
 }
 
 pub(super) fn load(path: &Path, config: &Config) -> Result<Saved, Failure> {
+    Ok(load_whole_or_part(path, config)?.whole(path)?)
+}
+
+pub(super) fn load_whole_or_part(path: &Path, config: &Config) -> Result<Saved, Failure> {
     let known = "an ibmon snapshot, ibnetdiscover's output, its -p listing or an Omni-Path map";
     load_saved(&read_saved(path)?, path, &Inputs::name_map(config).map_err(Failure::Usage)?.get())?
         .ok_or_else(|| anyhow!("{} is no saved fabric; give {known}", path.display()).into())

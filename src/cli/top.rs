@@ -19,6 +19,7 @@ use crate::{
 };
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("url", |url| url.conflicts_with("FabricOptions")))]
 pub(super) struct Args {
     /// Time between its own sweeps
     #[arg(long, value_name = "TIME", default_value = "2s", conflicts_with = "url")]

@@ -95,7 +95,7 @@ fn expiry<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Timestamp, D::Er
 pub(crate) fn load_baseline(path: &Path, names: &NameMap) -> Result<Baseline> {
     let text = read_saved(path)?;
     if let Some(saved) = load_saved(&text, path, names)? {
-        return Ok(Baseline::Fabrics(saved.fabrics));
+        return Ok(Baseline::Fabrics(saved.whole(path)?.fabrics));
     }
     match parse_cabling(&text) {
         Some(Ok(plan)) if !plan.is_empty() => Ok(Baseline::Plan(plan)),

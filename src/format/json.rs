@@ -90,6 +90,7 @@ object!(&Fabric, |fabric| {
     "sources": fabric.sources,
     "time" ? fabric.time.map(Time),
     "discovered" ? fabric.discovered.map(Time),
+    "partial" ? fabric.chosen.as_ref().map(|_| true),
     "complete": fabric.is_complete(),
     "gaps": fabric.gaps,
     "faults" ? unless_empty(fabric.faults.iter()),
@@ -99,7 +100,7 @@ object!(&Fabric, |fabric| {
 
 object!((&Fabric, &SubnetManager), |(fabric, manager)| {
     "guid": manager.guid,
-    "name" ? fabric.topology.node(manager.guid).map(|node| &node.name),
+    "name" ? fabric.topology.known_name_of(manager.guid),
     "port_guid" ? manager.port_guid,
     "lid" ? manager.lid,
     "state" ? manager.state,
@@ -133,7 +134,7 @@ object!((&Fabric, PortReading<'_>), |(fabric, PortReading { port, reading, .. })
     "data_rate_bps" ? port.data_rate_bps(),
     "supported" ? port.supported.map(Json),
     "enabled" ? port.enabled.map(Json),
-    "remote" ? port.remote.map(|id| Json((id, fabric.topology.node(id.guid).map(|node| node.name.as_str())))),
+    "remote" ? port.remote.map(|id| Json((id, fabric.topology.known_name_of(id.guid)))),
     "last_remote" ? port.lost_peer().map(Json),
     "time" ? reading.map(|reading| Time(reading.time)),
     "counters" ? reading.map(|reading| Json(&reading.counters)),

@@ -100,7 +100,7 @@ pub struct SubnetManager {
     pub state: Option<SmState>,
     /// From 0 to 15. The highest becomes master.
     pub priority: u8,
-    /// A count that rises while it works, and wraps.
+    /// Its ActCount, which wraps.
     pub activity: u32,
 }
 
@@ -290,7 +290,7 @@ impl Fabric {
         self.gaps.is_empty()
     }
 
-    /// Every port, by node GUID and port number.
+    /// Every port, or on a shard its own, by node GUID and port number.
     pub fn ports(&self) -> impl Iterator<Item = PortReading<'_>> + Clone {
         self.topology
             .ports()

@@ -1,5 +1,7 @@
 //! The nodes of one subnet and the links between them.
 
+use std::collections::BTreeMap;
+
 use super::{Guid, Link, Node, Port, PortId};
 
 /// The nodes of one subnet and the links between them.
@@ -8,6 +10,8 @@ pub struct Topology {
     nodes: Vec<Node>,
     /// For each node, the index of its first port among all the topology's ports.
     first_ports: Vec<usize>,
+    /// The peers that a partial snapshot names but does not hold.
+    pub(crate) outside_names: BTreeMap<Guid, String>,
 }
 
 impl Topology {
@@ -20,7 +24,7 @@ impl Topology {
             first_ports.push(count);
             count += node.ports.len();
         }
-        Self { nodes, first_ports }
+        Self { nodes, first_ports, outside_names: BTreeMap::new() }
     }
 
     /// Every node, by GUID.
@@ -75,9 +79,13 @@ impl Topology {
         Some([near, self.port(near.1.remote?)?])
     }
 
-    /// A node's name, or its GUID if the topology does not hold it.
+    pub(crate) fn known_name_of(&self, guid: Guid) -> Option<&str> {
+        self.node(guid).map(|node| &node.name).or_else(|| self.outside_names.get(&guid)).map(String::as_str)
+    }
+
+    /// A node's name, or else its GUID.
     pub(crate) fn name_of(&self, guid: Guid) -> String {
-        self.node(guid).map_or_else(|| guid.to_string(), |node| node.name.clone())
+        self.known_name_of(guid).map_or_else(|| guid.to_string(), str::to_owned)
     }
 
     pub(crate) fn has_port_guid(&self, guid: Guid) -> bool {

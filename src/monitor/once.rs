@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use super::{Connection, Context, Monitor};
+use super::{Connection, Context, FaultLog, Monitor};
 use crate::{
     model::Fabric,
     sweep::{Interrupt, Progress},
@@ -76,6 +76,16 @@ impl Subnets {
     pub fn outlines(&self) -> Vec<Fabric> {
         let outline = |monitor: &Monitor| Fabric { name: monitor.name.clone(), ..monitor.sweeper.outline() };
         self.monitors.iter().map(outline).chain(self.unreachable.iter().cloned()).collect()
+    }
+
+    /// `fabrics` come from `each`.
+    pub fn reset(&mut self, fabrics: &[Fabric]) {
+        for (monitor, fabric) in self.monitors.iter_mut().zip(fabrics) {
+            let failures = monitor
+                .reset(fabric)
+                .unwrap_or_else(|lost| vec![(String::new(), format!("cannot reset counters: {lost}"))]);
+            FaultLog::new(&fabric.name).update(failures);
+        }
     }
 
     /// Does the same on every subnet at once. The results start with those of `monitors`, in order.

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::harness::{Desk, Run, Sim, fat_tree, items};
+use crate::harness::{Desk, Run, Sim, fat_tree, items, port};
 
 /// Each as its check and its first end.
 fn warnings(verdict: &Value) -> Vec<String> {
@@ -125,4 +125,18 @@ fn files_are_checked_with_plans_thresholds_and_silences() {
         .run()
         .exits(1)
         .says("over the threshold file's limit: PortRcvSwitchRelayErrors 101 (limit 100)");
+}
+
+#[test]
+fn it_resets_only_once_its_verdict_is_written() {
+    let sim = Sim::small();
+    sim.set("leaf0001", 2, "SymbolErrorCounter", 60_000);
+    let count = || {
+        port(&sim.ibmon("counters --json").ok().json(), "leaf0001", 2)["counters"]["SymbolErrorCounter"]
+            .clone()
+    };
+    sim.ibmon("check --window 100ms --reset-threshold 80 -o /dev/null/verdict").run().exits(3);
+    assert_eq!(count(), 60_000);
+    sim.ibmon("check --window 100ms --reset-threshold 80").ok();
+    assert_eq!(count(), 0);
 }

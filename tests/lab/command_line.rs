@@ -1,8 +1,8 @@
-use std::{fs, path::Path, process::Stdio};
+use std::{fs, path::Path, process::Stdio, thread, time::Duration};
 
 use crate::{
     HOSTILE_NAMES,
-    harness::{Run, Sim, ibmon, nodes},
+    harness::{Background, Desk, Run, Sim, ibmon, nodes},
     hostile_sim,
 };
 
@@ -54,6 +54,32 @@ fn each_thing_that_a_host_can_lack_gets_one_clear_line() {
 }
 
 #[test]
+fn a_port_that_never_opens_is_logged_once() {
+    let root = tempfile::tempdir().unwrap();
+    add_adapter(root.path(), "mlx5_0", "InfiniBand");
+    let mut command = ibmon(&["daemon", "--listen", "off", "--interval", "100ms", "--state-dir"]);
+    let mut daemon =
+        Background::start(command.arg(root.path()).env("FAKEHOST_ROOT", root.path()), root.path());
+    daemon.logs("modprobe ib_umad");
+    // Time for several more tries.
+    thread::sleep(Duration::from_secs(1));
+    assert_eq!((daemon.terminate(), daemon.log().matches("modprobe ib_umad").count()), (Some(0), 1));
+}
+
+#[test]
+fn a_flag_that_would_be_ignored_is_refused() {
+    let desk = Desk::with(&[]);
+    for (line, code) in [
+        ("check --url 127.0.0.1:0 --from saved", 3),
+        ("counters --url 127.0.0.1:0 -C mlx5_0", 2),
+        ("counters --from saved --reset-threshold 80", 2),
+        ("top --url 127.0.0.1:0 --node-name-map names", 2),
+    ] {
+        desk.ibmon(line).run().exits(code).says("cannot be used with");
+    }
+}
+
+#[test]
 fn hostile_names_stay_text() {
     let sim = hostile_sim();
     let snapshot = sim.ibmon("discover --json").ok().json();
@@ -94,6 +120,6 @@ fn housekeeping_works_with_no_adapter() {
     ibmon(&["config", "check"]).arg(&path).ok().says("is valid");
     fs::write(&path, "[mad]\nm_key_file = 'absent'").unwrap();
     ibmon(&["config", "check"]).arg(&path).run().exits(2).says("absent");
-    ibmon(&["man"]).ok().says("IBMON COUNTERS");
+    ibmon(&["man"]).ok().says("IBMON ZABBIX GET").says("0 ok, 1 warning");
     ibmon(&["completions", "bash"]).ok().says("--reset-threshold");
 }

@@ -63,6 +63,23 @@ fn it_takes_a_good_config_keeps_the_old_over_a_bad_one_and_watches_the_name_map(
 }
 
 #[test]
+fn scrapes_get_the_last_result_while_a_sweep_outlasts_the_interval() {
+    let sim = Sim::small();
+    let mut command = sim.ibmon("daemon --listen 127.0.0.1:0 --interval 100ms");
+    let mut daemon = sim.daemon_from(command.env("MADTAP_SERVICE_US", "20000").env("MADTAP_STATS", "stats"));
+    daemon.snapshot_until(|_| true);
+    eventually("a fourth sweep", || {
+        let metrics = daemon.get("/metrics").1;
+        assert_eq!(metrics.matches("\nibmon_port_symbol_error_total{").count(), 48);
+        let sweeps = metrics.lines().find(|line| line.starts_with("ibmon_sweeps_total")).unwrap();
+        (sweeps.rsplit(' ').next().unwrap().parse::<u32>().unwrap() >= 4).then_some(())
+    });
+    daemon.process.terminate();
+    let stats: Value = serde_json::from_str(sim.read("stats").lines().last().unwrap()).unwrap();
+    assert_eq!(stats["max_per_agent"], 2);
+}
+
+#[test]
 fn with_no_adapter_it_is_ready_feeds_the_watchdog_and_says_so_once() {
     let directory = tempfile::tempdir().unwrap();
     let systemd = UnixDatagram::bind(directory.path().join("notify")).unwrap();

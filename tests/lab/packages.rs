@@ -1,4 +1,4 @@
-use std::process::Command;
+use std::{fs, process::Command};
 
 use crate::harness::{Desk, Run, Sim, nodes, project};
 
@@ -35,6 +35,14 @@ fn the_deb_is_whole_starts_nothing_and_its_program_works() {
     assert_whole_and_inert(&dpkg("-c", &[]).out, &dpkg("-I", &["postinst", "prerm"]).out);
     dpkg("-f", &["Depends"]).says("libibumad3").says("libibmad5");
     dpkg("-x", &["root"]);
+    for page in
+        fs::read_dir(sim.path("root/usr/share/doc/ibmon/docs")).unwrap().map(|entry| entry.unwrap().path())
+    {
+        for link in fs::read_to_string(&page).unwrap_or_default().split("](").skip(1) {
+            let target = link.split([')', '#']).next().unwrap();
+            assert!(page.parent().unwrap().join(target).exists(), "{page:?} links to {target}");
+        }
+    }
     let snapshot = sim.tool("root/usr/bin/ibmon counters --json --config /dev/null").ok().json();
     assert_eq!(nodes(&snapshot).len(), 17);
     sim.tool("root/usr/bin/ibmon config check root/etc/ibmon/ibmon.toml").ok();

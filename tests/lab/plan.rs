@@ -22,6 +22,9 @@ fn three_daemons_give_prometheus_every_port_exactly_once() {
         );
     }
     assert_eq!(prometheus.query("count(ibmon_finding_info{check='sm_no_standby'})")[0]["value"][1], "1");
+    sim.write("shard.json", sim.ibmon(&format!("counters --json --url {}", daemons[1].url())).ok().out);
+    sim.ibmon("counters --from shard.json node00020").ok().says("leaf0005");
+    sim.ibmon("check --from shard.json").run().exits(3).says("only a shard's ports");
     sim.write("samplers", "node00001\nnode00020\n");
     sim.ibmon("plan --samplers samplers --out ib")
         .ok()

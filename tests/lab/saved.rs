@@ -118,3 +118,25 @@ fn voltaire_blades_are_those_of_ibnetdiscover_g() {
         assert!(record.ends_with(&blade), "{record} is not {blade}");
     }
 }
+
+#[test]
+fn chosen_nodes_read_back_whole_and_are_never_taken_for_the_fabric() {
+    let sim = Sim::small();
+    let saved = sim.ibmon("counters leaf0001:2 --json").ok().out;
+    sim.write("part.json", &saved);
+    let nodes =
+        |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap()["fabrics"][0]["nodes"].take();
+    assert_eq!(nodes(&sim.ibmon("counters --from part.json --json").ok().out), nodes(&saved));
+    sim.ibmon("counters --from part.json").ok().says("node00002 mlx5_0:1");
+    sim.ibmon("diff part.json").run().exits(2).says("save the whole fabric");
+    sim.write("cut.json", saved.trim_end().strip_suffix("]}]}").unwrap());
+    sim.ibmon("counters --from cut.json").run().exits(3).says("cut off");
+}
+
+#[test]
+fn a_closed_pipe_does_not_make_a_difference_the_same() {
+    let desk = Desk::with(&[("old", &fat_tree("8")), ("new", &fat_tree("9"))]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert_eq!(desk.ibmon("diff old new").stdout(writer).status().unwrap().code(), Some(1));
+}

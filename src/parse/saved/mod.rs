@@ -32,6 +32,19 @@ pub(crate) struct Saved {
     pub problems: Vec<Problem>,
 }
 
+impl Saved {
+    /// For work that would take the nodes that a partial snapshot leaves out for lost.
+    pub fn whole(self, path: &Path) -> anyhow::Result<Self> {
+        anyhow::ensure!(
+            self.fabrics.iter().all(|fabric| fabric.chosen.is_none()),
+            "{} holds only a shard's ports, or chosen nodes', and only `ibmon counters` reads that; \
+             save the whole fabric with `ibmon discover --json`",
+            path.display()
+        );
+        Ok(self)
+    }
+}
+
 fn dialect_of(line: &str) -> Option<Dialect> {
     match line {
         _ if line

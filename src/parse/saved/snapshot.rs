@@ -41,6 +41,8 @@ struct SavedFabric<'a> {
     time: Option<Timestamp>,
     discovered: Option<Timestamp>,
     #[serde(default)]
+    partial: bool,
+    #[serde(default)]
     gaps: Vec<Gap>,
     #[serde(default)]
     faults: Vec<String>,
@@ -164,6 +166,14 @@ pub(super) fn parse(text: &str, first_line: usize) -> Result<Saved, Problem> {
             let problem = at(&error, "the snapshot is cut off".to_owned());
             let (_, mut saved) = mended(text).and_then(|text| read(&text).ok()).ok_or(problem.clone())?;
             saved.problems.push(problem);
+            // In a whole fabric, the peers that are missing make the gaps.
+            if let Some(fabric) = saved.fabrics.last_mut().filter(|fabric| fabric.chosen.is_some())
+                && let Some(last) = fabric.topology.nodes().last()
+            {
+                let cut =
+                    Gap::at(PortId { guid: last.guid, port: 0 }, GapKind::Node, "the file is cut off here");
+                fabric.set_gaps([&fabric.gaps[..], &[cut]].concat());
+            }
             Ok(saved)
         }
         Err(error) => Err(at(&error, printable(&format!("this is no ibmon snapshot: {error}")))),
@@ -197,13 +207,17 @@ fn fabric(mut saved: SavedFabric) -> Fabric {
         );
         first.guid == second.guid
     });
-    let mut readings = Vec::new();
-    let topology = Topology::new(saved.nodes.into_iter().map(|saved| node(saved, &mut readings)).collect());
-    for (node, port) in
-        topology.ports().filter(|(_, port)| port.remote.is_some_and(|id| topology.port(id).is_none()))
-    {
+    let (outside_names, mut readings) = (saved.partial.then(|| peer_names(&saved.nodes)), Vec::new());
+    let mut topology =
+        Topology::new(saved.nodes.into_iter().map(|saved| node(saved, &mut readings)).collect());
+    topology.outside_names = outside_names.unwrap_or_default();
+    let is_dangling =
+        |port: &Port| !saved.partial && port.remote.is_some_and(|id| topology.port(id).is_none());
+    for (node, port) in topology.ports().filter(|(_, port)| is_dangling(port)) {
         gaps.push(Gap::at(node.port_id(port), GapKind::Peer, "the file has no record of it"));
     }
+    let ids = topology.ports().map(|(node, port)| node.port_id(port));
+    let chosen = saved.partial.then(|| Arc::new(ids.collect()));
     let manager = |SavedManager { guid, port_guid, lid, state, priority, activity }| SubnetManager {
         guid,
         port_guid,
@@ -223,10 +237,17 @@ fn fabric(mut saved: SavedFabric) -> Fabric {
         subnet_managers: saved.subnet_managers.into_iter().map(manager).collect(),
         faults: saved.faults.iter().map(|fault| printable(fault)).collect(),
         readings: if readings.iter().any(Option::is_some) { readings } else { Vec::new() },
+        chosen,
+        is_leader: !saved.partial,
         ..Fabric::new(printable(&saved.name), Arc::new(topology))
     };
     fabric.set_gaps(gaps);
     fabric
+}
+
+fn peer_names(nodes: &[SavedNode]) -> BTreeMap<Guid, String> {
+    let peers = nodes.iter().flat_map(|node| &node.ports).filter_map(|port| port.remote.as_ref());
+    peers.filter(|peer| !peer.name.is_empty()).map(|peer| (peer.guid, printable(&peer.name))).collect()
 }
 
 fn node(mut saved: SavedNode, readings: &mut Vec<Option<Reading>>) -> Node {
