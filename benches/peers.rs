@@ -9,7 +9,6 @@ use common::{
     harness::{Background, Run, Sim, eventually, fat_tree, port, project},
     median, times_of_command,
 };
-use serde_json::Value;
 
 const SMP_WINDOW: f64 = 8.0;
 const SECONDS_FOR_ONE_MAD: f64 = 270e-6;
@@ -21,7 +20,7 @@ fn modelled<'a>(sim: &Sim, command: &'a mut Command) -> &'a mut Command {
 
 /// From the last run under the model.
 fn stat(sim: &Sim, key: &str) -> f64 {
-    serde_json::from_str::<Value>(sim.read("stats").lines().last().unwrap()).unwrap()[key].as_f64().unwrap()
+    sim.stats()[key].as_f64().unwrap()
 }
 
 /// Returns the median.

@@ -120,6 +120,6 @@ fn housekeeping_works_with_no_adapter() {
     ibmon(&["config", "check"]).arg(&path).ok().says("is valid");
     fs::write(&path, "[mad]\nm_key_file = 'absent'").unwrap();
     ibmon(&["config", "check"]).arg(&path).run().exits(2).says("absent");
-    ibmon(&["man"]).ok().says("IBMON ZABBIX GET").says("0 ok, 1 warning");
+    ibmon(&["man"]).ok().says("IBMON COUNTERS").says("IBMON ZABBIX GET").says("0 ok, 1 warning");
     ibmon(&["completions", "bash"]).ok().says("--reset-threshold");
 }

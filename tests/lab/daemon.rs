@@ -75,8 +75,7 @@ fn scrapes_get_the_last_result_while_a_sweep_outlasts_the_interval() {
         (sweeps.rsplit(' ').next().unwrap().parse::<u32>().unwrap() >= 4).then_some(())
     });
     daemon.process.terminate();
-    let stats: Value = serde_json::from_str(sim.read("stats").lines().last().unwrap()).unwrap();
-    assert_eq!(stats["max_per_agent"], 2);
+    assert_eq!(sim.stats()["max_per_agent"], 2);
 }
 
 #[test]

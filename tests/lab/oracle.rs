@@ -110,7 +110,7 @@ fn only_a_threshold_makes_it_send_a_set() {
     sim.set("leaf0002", 3, "SymbolErrorCounter", 7);
     sim.set("leaf0002", 3, "LinkDownedCounter", 250);
     let snapshot = sim.ibmon("counters --json --state-dir state").env("MADTAP_STATS", "stats").ok().json();
-    let stats: Value = serde_json::from_str(&sim.read("stats")).unwrap();
+    let stats = sim.stats();
     assert_eq!(stats["sets"], 0, "{stats}");
 
     sim.ibmon("counters --state-dir state --reset-threshold 80")

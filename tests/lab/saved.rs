@@ -1,7 +1,7 @@
 use std::{fs::File, io::Write};
 
 use crate::{
-    harness::{Desk, Run, Sim, fat_tree},
+    harness::{Desk, Run, Sim, fat_tree, nodes},
     oracle::{own_links, stock_links},
 };
 
@@ -122,14 +122,12 @@ fn voltaire_blades_are_those_of_ibnetdiscover_g() {
 #[test]
 fn chosen_nodes_read_back_whole_and_are_never_taken_for_the_fabric() {
     let sim = Sim::small();
-    let saved = sim.ibmon("counters leaf0001:2 --json").ok().out;
-    sim.write("part.json", &saved);
-    let nodes =
-        |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap()["fabrics"][0]["nodes"].take();
-    assert_eq!(nodes(&sim.ibmon("counters --from part.json --json").ok().out), nodes(&saved));
+    let saved = sim.ibmon("counters leaf0001:2 --json").ok();
+    sim.write("part.json", &saved.out);
+    assert_eq!(nodes(&sim.ibmon("counters --from part.json --json").ok().json()), nodes(&saved.json()));
     sim.ibmon("counters --from part.json").ok().says("node00002 mlx5_0:1");
     sim.ibmon("diff part.json").run().exits(2).says("save the whole fabric");
-    sim.write("cut.json", saved.trim_end().strip_suffix("]}]}").unwrap());
+    sim.write("cut.json", saved.out.trim_end().strip_suffix("]}]}").unwrap());
     sim.ibmon("counters --from cut.json").run().exits(3).says("cut off");
 }
 

@@ -207,17 +207,20 @@ fn fabric(mut saved: SavedFabric) -> Fabric {
         );
         first.guid == second.guid
     });
-    let (outside_names, mut readings) = (saved.partial.then(|| peer_names(&saved.nodes)), Vec::new());
+    let (names_if_partial, mut readings) = (saved.partial.then(|| peer_names(&saved.nodes)), Vec::new());
     let mut topology =
         Topology::new(saved.nodes.into_iter().map(|saved| node(saved, &mut readings)).collect());
-    topology.outside_names = outside_names.unwrap_or_default();
-    let is_dangling =
-        |port: &Port| !saved.partial && port.remote.is_some_and(|id| topology.port(id).is_none());
-    for (node, port) in topology.ports().filter(|(_, port)| is_dangling(port)) {
-        gaps.push(Gap::at(node.port_id(port), GapKind::Peer, "the file has no record of it"));
-    }
-    let ids = topology.ports().map(|(node, port)| node.port_id(port));
-    let chosen = saved.partial.then(|| Arc::new(ids.collect()));
+    let chosen = if let Some(names) = names_if_partial {
+        topology.outside_names = names;
+        Some(Arc::new(topology.ports().map(|(node, port)| node.port_id(port)).collect()))
+    } else {
+        for (node, port) in
+            topology.ports().filter(|(_, port)| port.remote.is_some_and(|id| topology.port(id).is_none()))
+        {
+            gaps.push(Gap::at(node.port_id(port), GapKind::Peer, "the file has no record of it"));
+        }
+        None
+    };
     let manager = |SavedManager { guid, port_guid, lid, state, priority, activity }| SubnetManager {
         guid,
         port_guid,

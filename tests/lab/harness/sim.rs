@@ -72,6 +72,11 @@ impl Sim {
         Daemon { address: process.logs("listening on "), process }
     }
 
+    /// The last that a run with `MADTAP_STATS=stats` wrote.
+    pub fn stats(&self) -> Value {
+        serde_json::from_str(self.read("stats").lines().last().unwrap()).unwrap()
+    }
+
     /// Types at ibsim's console.
     pub fn console(&self, line: &str) {
         Command::new(self.tools.join("sim")).arg(line).ok();
