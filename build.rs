@@ -16,21 +16,26 @@ fn generate() -> Result<bindgen::Bindings, String> {
         bindgen::builder()
             .header_contents("ibmon.h", HEADERS)
             .allowlist_function("umad_.*|mad_(get|set)_field(64)?")
-            .parse_callbacks(Box::new(bindgen::CargoCallbacks::new().rerun_on_header_files(false)))
+            .parse_callbacks(Box::new(
+                bindgen::CargoCallbacks::new().rerun_on_header_files(false),
+            ))
             .prepend_enum_name(false)
             .derive_default(true)
             .generate_comments(false)
             .generate()
     });
     drop(panic::take_hook());
-    attempt.map_err(|_| "libclang could not be loaded".to_owned())?.map_err(|error| error.to_string())
+    attempt
+        .map_err(|_| "libclang could not be loaded".to_owned())?
+        .map_err(|error| error.to_string())
 }
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-link-lib=dylib=ibumad");
     println!("cargo::rustc-link-lib=dylib=ibmad");
-    let file = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("bindings.rs");
+    let file =
+        PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("bindings.rs");
     match generate() {
         Ok(bindings) => {
             bindings.write_to_file(file).expect("OUT_DIR is writable");

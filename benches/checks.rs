@@ -14,6 +14,9 @@ fn main() {
             fabric.ports().filter(|port| port.reading.is_some()).count(),
             common::time(7, || findings = workload.check(&fabric)),
         );
-        println!("{ports:6} ports: {:.0} ms for {findings} findings", seconds * 1e3);
+        println!(
+            "{ports:6} ports: {:.0} ms for {findings} findings",
+            seconds * 1e3
+        );
     }
 }

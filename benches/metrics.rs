@@ -11,7 +11,11 @@ fn main() {
     for pods in [5, 40] {
         let mut workload = Workload::new(pods, 20);
         workload.add_traffic();
-        let ports = workload.sweep().ports().filter(|port| port.reading.is_some()).count();
+        let ports = workload
+            .sweep()
+            .ports()
+            .filter(|port| port.reading.is_some())
+            .count();
         let (_runtime, address) = workload.serve().unwrap();
         std::fs::write("/proc/self/clear_refs", "5").unwrap();
         let (before, mut size) = (mib(process::id(), "VmRSS"), 0);

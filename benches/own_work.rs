@@ -23,15 +23,27 @@ fn main() {
             workload.own_time(Workload::sweep)
         });
         let whole = median(whole.collect());
-        let discovery = median((0..RUNS).map(|_| workload.own_time(Workload::rediscover)).collect());
+        let discovery = median(
+            (0..RUNS)
+                .map(|_| workload.own_time(Workload::rediscover))
+                .collect(),
+        );
         workload.drop_state();
-        let reading = median((0..RUNS).map(|_| workload.own_time(Workload::read)).collect());
+        let reading = median(
+            (0..RUNS)
+                .map(|_| workload.own_time(Workload::read))
+                .collect(),
+        );
 
         println!("{nodes} LIDs, {ports} ports");
         for (title, seconds, mads) in [
             ("discovery", discovery, for_discovery),
             ("reading", reading, for_sweep),
-            ("with totals on disk, resets, checks and history", whole, for_sweep),
+            (
+                "with totals on disk, resets, checks and history",
+                whole,
+                for_sweep,
+            ),
         ] {
             println!(
                 "  {title:48} {:6.0} ms {mads:7} MADs {:5.2} µs each",

@@ -27,7 +27,10 @@ const FRAME_TIME: &str = "{
 fn main() {
     let browser = Browser::new();
     for (pods, half) in [(4, 5), (5, 20), (40, 20)] {
-        let (mut workload, hosts) = (Workload::new(pods, half), usize::from(pods) * usize::from(half).pow(2));
+        let (mut workload, hosts) = (
+            Workload::new(pods, half),
+            usize::from(pods) * usize::from(half).pow(2),
+        );
         for _ in 0..4 {
             workload.add_traffic();
             workload.sweep();
@@ -42,7 +45,11 @@ fn main() {
             browser
                 .eval("performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)"),
         );
-        fs::write(format!("{}/page-{hosts}.png", env!("CARGO_TARGET_TMPDIR")), browser.screenshot()).unwrap();
+        fs::write(
+            format!("{}/page-{hosts}.png", env!("CARGO_TARGET_TMPDIR")),
+            browser.screenshot(),
+        )
+        .unwrap();
         let frame = browser.eval(FRAME_TIME).as_f64().unwrap();
         println!(
             "{hosts:5} hosts: first view in {first_view:.2?} and {:.0} kB; a frame in at most {frame:.0} ms",
@@ -62,7 +69,11 @@ fn main() {
                     }
                 });
             }
-            (time(5, || workload.sweep()), is_done.store(true, Ordering::Relaxed)).0
+            (
+                time(5, || workload.sweep()),
+                is_done.store(true, Ordering::Relaxed),
+            )
+                .0
         });
         println!(
             "      a sweep in memory takes {:.0} ms alone, and {:.0} ms with ten pages asking each second",

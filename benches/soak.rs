@@ -16,7 +16,10 @@ fn main() {
         assert!(workload.sweep().is_complete());
         if [1000, 5000, 10_000].contains(&sweep) {
             let descriptors = fs::read_dir("/proc/self/fd").unwrap().count();
-            println!("  after {sweep:5} sweeps: {:.1} MiB, {descriptors} descriptors", mib(pid, "VmRSS"));
+            println!(
+                "  after {sweep:5} sweeps: {:.1} MiB, {descriptors} descriptors",
+                mib(pid, "VmRSS")
+            );
         }
     }
     let before = proc_value(pid, "io", "wchar");

@@ -22,12 +22,26 @@ impl Writer for BadCables {
     }
 
     fn write(&mut self, fabric: &Arc<Fabric>) -> WriteResult {
-        for PortReading { node, port, reading, .. } in fabric.ports() {
+        for PortReading {
+            node,
+            port,
+            reading,
+            ..
+        } in fabric.ports()
+        {
             // A port that was not read has no total, which is not the same as no errors.
-            let Some(total) = reading.and_then(|reading| reading.totals()?.get(Counter::SymbolErrors)) else {
+            let Some(total) =
+                reading.and_then(|reading| reading.totals()?.get(Counter::SymbolErrors))
+            else {
                 continue;
             };
-            let last = self.last_totals.insert(PortId { guid: node.guid, port: port.number }, total);
+            let last = self.last_totals.insert(
+                PortId {
+                    guid: node.guid,
+                    port: port.number,
+                },
+                total,
+            );
             if let Some(last) = last.filter(|&last| total > last) {
                 writeln!(
                     io::stdout(),

@@ -12,7 +12,8 @@ use std::{
 };
 
 /// 20 µs on the wire, and 250 µs for each request at an agent that serves one at a time.
-pub const STANDARD_MODEL: [(&str, &str); 2] = [("MADTAP_WIRE_US", "20"), ("MADTAP_SERVICE_US", "250")];
+pub const STANDARD_MODEL: [(&str, &str); 2] =
+    [("MADTAP_WIRE_US", "20"), ("MADTAP_SERVICE_US", "250")];
 
 /// The median, in seconds.
 pub fn time<T>(runs: usize, work: impl FnMut() -> T) -> f64 {
@@ -40,13 +41,26 @@ pub fn time_command(runs: usize, command: &mut Command, codes: &[i32]) -> f64 {
 
 pub fn times_of_command(runs: usize, command: &mut Command, codes: &[i32]) -> Vec<f64> {
     command.stdout(Stdio::null()).stderr(Stdio::null());
-    times(runs, || assert!(codes.contains(&command.status().unwrap().code().unwrap()), "{command:?}"))
+    times(runs, || {
+        assert!(
+            codes.contains(&command.status().unwrap().code().unwrap()),
+            "{command:?}"
+        )
+    })
 }
 
 /// A number from a file in /proc/PID, such as `VmHWM` (in KiB) from `status`.
 pub fn proc_value(pid: u32, file: &str, key: &str) -> f64 {
     let text = fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap();
-    text.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().nth(1)?.parse().ok()).unwrap()
+    text.lines()
+        .find_map(|line| {
+            line.strip_prefix(key)?
+                .split_whitespace()
+                .nth(1)?
+                .parse()
+                .ok()
+        })
+        .unwrap()
 }
 
 pub fn mib(pid: u32, key: &str) -> f64 {
@@ -57,5 +71,9 @@ pub fn mib(pid: u32, key: &str) -> f64 {
 pub fn drain(address: &str, path: &str) -> u64 {
     let mut stream = TcpStream::connect(address).unwrap();
     write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
-    io::copy(&mut io::BufReader::with_capacity(1 << 18, stream), &mut io::sink()).unwrap()
+    io::copy(
+        &mut io::BufReader::with_capacity(1 << 18, stream),
+        &mut io::sink(),
+    )
+    .unwrap()
 }

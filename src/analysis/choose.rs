@@ -32,15 +32,25 @@ fn resolve<'a>(topologies: &[(&str, &'a Topology)], word: &str) -> Result<Vec<Ma
     if !whole.is_empty() {
         return Ok(whole);
     }
-    let split = word.rsplit_once(':').and_then(|(name, port)| Some((name, port.parse::<u32>().ok()?)));
-    let Some((name, number)) = split else { return Err(not_found(topologies, word)) };
+    let split = word
+        .rsplit_once(':')
+        .and_then(|(name, port)| Some((name, port.parse::<u32>().ok()?)));
+    let Some((name, number)) = split else {
+        return Err(not_found(topologies, word));
+    };
     let mut matches = find(topologies, name)?;
     if matches.is_empty() {
         return Err(not_found(topologies, name));
     }
-    matches.iter_mut().for_each(|found| found.ports.retain(|port| u32::from(port.number) == number));
+    matches
+        .iter_mut()
+        .for_each(|found| found.ports.retain(|port| u32::from(port.number) == number));
     matches.retain(|found| !found.ports.is_empty());
-    if matches.is_empty() { Err(format!("{name} has no port {number} on this fabric")) } else { Ok(matches) }
+    if matches.is_empty() {
+        Err(format!("{name} has no port {number} on this fabric"))
+    } else {
+        Ok(matches)
+    }
 }
 
 fn find<'a>(topologies: &[(&str, &'a Topology)], word: &str) -> Result<Vec<Match<'a>>, String> {
@@ -53,14 +63,18 @@ fn find<'a>(topologies: &[(&str, &'a Topology)], word: &str) -> Result<Vec<Match
             .map(|(fabric, node)| Match {
                 fabric,
                 node,
-                ports: node.ports.iter().filter(|port| is_match(node, port)).collect(),
+                ports: node
+                    .ports
+                    .iter()
+                    .filter(|port| is_match(node, port))
+                    .collect(),
             })
             .filter(|found| !found.ports.is_empty())
             .collect::<Vec<_>>()
     };
     let is_word = |text: &str| text.trim().eq_ignore_ascii_case(word.trim());
-    let guid =
-        Guid::from_hex(word).filter(|_| word.len() == 16 || word.to_ascii_lowercase().starts_with("0x"));
+    let guid = Guid::from_hex(word)
+        .filter(|_| word.len() == 16 || word.to_ascii_lowercase().starts_with("0x"));
     let lid = word.parse().ok().and_then(Lid::new);
     let owns_lid = |port: &Port| lid.is_some_and(|lid| port.owns_lid(lid));
 
@@ -74,27 +88,44 @@ fn find<'a>(topologies: &[(&str, &'a Topology)], word: &str) -> Result<Vec<Match
     if matches.is_empty() {
         let short = word.split('.').next().unwrap_or(word);
         let is_host = |host: &str| {
-            is_word(host) || host.split('.').next().is_some_and(is_word) || host.eq_ignore_ascii_case(short)
+            is_word(host)
+                || host.split('.').next().is_some_and(is_word)
+                || host.eq_ignore_ascii_case(short)
         };
         let adapters = search(&|node, _| node.host_name().is_some_and(is_host));
         if !adapters.is_empty() {
             return Ok(adapters);
         }
         matches = search(&|node, _| {
-            node.description.as_deref().is_some_and(is_word) || node.switch_name().is_some_and(is_word)
+            node.description.as_deref().is_some_and(is_word)
+                || node.switch_name().is_some_and(is_word)
         });
     }
-    if matches.iter().all(|found| found.node.guid == matches[0].node.guid) {
+    if matches
+        .iter()
+        .all(|found| found.node.guid == matches[0].node.guid)
+    {
         return Ok(matches);
     }
     let describe = |found: &Match| {
-        format!("{} \"{}\" on {}", found.node.guid, found.node.name, topologies[found.fabric].0)
+        format!(
+            "{} \"{}\" on {}",
+            found.node.guid, found.node.name, topologies[found.fabric].0
+        )
     };
-    let mut listed: Vec<_> = matches.iter().take(CANDIDATES_SHOWN).map(describe).collect();
+    let mut listed: Vec<_> = matches
+        .iter()
+        .take(CANDIDATES_SHOWN)
+        .map(describe)
+        .collect();
     if matches.len() > CANDIDATES_SHOWN {
         listed.push(format!("and {} more", matches.len() - CANDIDATES_SHOWN));
     }
-    Err(format!("\"{word}\" could be any of {} nodes; give a GUID: {}", matches.len(), listed.join(", ")))
+    Err(format!(
+        "\"{word}\" could be any of {} nodes; give a GUID: {}",
+        matches.len(),
+        listed.join(", ")
+    ))
 }
 
 /// The likeliest first.
@@ -108,7 +139,11 @@ pub(crate) fn nearest_names<'a>(word: &str, names: impl Iterator<Item = &'a str>
 
 fn not_found(topologies: &[(&str, &Topology)], word: &str) -> String {
     let names = topologies.iter().flat_map(|entry| entry.1.nodes());
-    let names = names.map(|node| node.host_name().or(node.switch_name()).unwrap_or(&node.name));
+    let names = names.map(|node| {
+        node.host_name()
+            .or(node.switch_name())
+            .unwrap_or(&node.name)
+    });
     match nearest_names(word, names).first() {
         Some(name) => format!("found no node \"{word}\"; did you mean \"{name}\"?"),
         None => format!("found no node \"{word}\"; `ibmon discover` lists them"),
@@ -155,7 +190,10 @@ mod tests {
         assert_eq!(choose("gpu1.example.org").unwrap(), [(0x20, 1), (0x30, 1)]);
         assert_eq!(choose("gpu1 mlx5_1").unwrap(), [(0x30, 1)]);
         assert_eq!(choose("leaf1:2").unwrap(), [(0x10, 2)]);
-        assert_eq!(choose("MF0;leaf1:MQM8700/U1").unwrap(), [(0x10, 1), (0x10, 2)]);
+        assert_eq!(
+            choose("MF0;leaf1:MQM8700/U1").unwrap(),
+            [(0x10, 1), (0x10, 2)]
+        );
         assert_eq!(choose("0x41").unwrap(), [(0x40, 1)]);
         assert_eq!(choose("5:1").unwrap(), [(0x50, 1)]);
     }
@@ -163,8 +201,16 @@ mod tests {
     #[test]
     fn says_what_else_to_try() {
         let ambiguous = choose("localhost HCA-1").unwrap_err();
-        assert!(ambiguous.contains("0x0000000000000040") && ambiguous.contains("0x0000000000000050"));
-        assert_eq!(choose("gpu2").unwrap_err(), "found no node \"gpu2\"; did you mean \"gpu1\"?");
-        assert_eq!(choose("leaf1:9").unwrap_err(), "leaf1 has no port 9 on this fabric");
+        assert!(
+            ambiguous.contains("0x0000000000000040") && ambiguous.contains("0x0000000000000050")
+        );
+        assert_eq!(
+            choose("gpu2").unwrap_err(),
+            "found no node \"gpu2\"; did you mean \"gpu1\"?"
+        );
+        assert_eq!(
+            choose("leaf1:9").unwrap_err(),
+            "leaf1 has no port 9 on this fabric"
+        );
     }
 }

@@ -22,10 +22,17 @@ impl<'a> Graph<'a> {
     pub fn new(topology: &'a Topology) -> Self {
         let nodes = topology.nodes();
         let edges_of = |node: &Node| -> Vec<_> {
-            let linked = node.ports.iter().filter_map(|port| Some((port.number, port.remote?)));
+            let linked = node
+                .ports
+                .iter()
+                .filter_map(|port| Some((port.number, port.remote?)));
             linked
                 .filter_map(|(port, id)| {
-                    Some(Edge { port, peer: topology.node_index(id.guid)?, peer_port: id.port })
+                    Some(Edge {
+                        port,
+                        peer: topology.node_index(id.guid)?,
+                        peer_port: id.port,
+                    })
                 })
                 .collect()
         };
@@ -40,7 +47,11 @@ impl<'a> Graph<'a> {
             peers.dedup();
             peers
         });
-        Self { nodes, switches_by: switches_by.collect(), edges }
+        Self {
+            nodes,
+            switches_by: switches_by.collect(),
+            edges,
+        }
     }
 
     pub fn switches(&self) -> impl Iterator<Item = usize> + Clone {
@@ -58,12 +69,18 @@ impl<'a> Graph<'a> {
     pub fn distances(&self, starts: impl IntoIterator<Item = usize>) -> Vec<Option<u32>> {
         let mut distances = vec![None; self.nodes.len()];
         let mut queue: VecDeque<_> = starts.into_iter().map(|start| (start, 0)).collect();
-        queue.iter().for_each(|&(start, _)| distances[start] = Some(0));
+        queue
+            .iter()
+            .for_each(|&(start, _)| distances[start] = Some(0));
         while let Some((index, distance)) = queue.pop_front() {
             for edge in &self.edges[index] {
                 if distances[edge.peer].is_none() {
                     distances[edge.peer] = Some(distance + 1);
-                    queue.extend(self.nodes[edge.peer].is_switch().then_some((edge.peer, distance + 1)));
+                    queue.extend(
+                        self.nodes[edge.peer]
+                            .is_switch()
+                            .then_some((edge.peer, distance + 1)),
+                    );
                 }
             }
         }
@@ -76,14 +93,22 @@ impl<'a> Graph<'a> {
         members: impl IntoIterator<Item = usize>,
         joins: impl Fn(usize, &Edge) -> bool,
     ) -> Vec<Vec<usize>> {
-        let (members, mut is_free, mut pieces) =
-            (Vec::from_iter(members), vec![false; self.nodes.len()], Vec::new());
+        let (members, mut is_free, mut pieces) = (
+            Vec::from_iter(members),
+            vec![false; self.nodes.len()],
+            Vec::new(),
+        );
         members.iter().for_each(|&member| is_free[member] = true);
         for member in members {
-            let (mut piece, mut next) =
-                (Vec::from_iter(std::mem::take(&mut is_free[member]).then_some(member)), 0);
+            let (mut piece, mut next) = (
+                Vec::from_iter(std::mem::take(&mut is_free[member]).then_some(member)),
+                0,
+            );
             while let Some(&index) = piece.get(next) {
-                let joined = self.edges[index].iter().filter(|edge| joins(index, edge)).map(|edge| edge.peer);
+                let joined = self.edges[index]
+                    .iter()
+                    .filter(|edge| joins(index, edge))
+                    .map(|edge| edge.peer);
                 piece.extend(joined.filter(|&peer| std::mem::take(&mut is_free[peer])));
                 next += 1;
             }
@@ -96,8 +121,9 @@ impl<'a> Graph<'a> {
     pub fn path(&self, from: usize, to: usize) -> Option<Vec<(usize, Edge)>> {
         let (distances, mut path, mut at) = (self.distances([to]), Vec::new(), from);
         while at != to {
-            let is_nearer =
-                |edge: &&Edge| distances[edge.peer].is_some_and(|distance| Some(distance) < distances[at]);
+            let is_nearer = |edge: &&Edge| {
+                distances[edge.peer].is_some_and(|distance| Some(distance) < distances[at])
+            };
             let edge = *self.edges[at]
                 .iter()
                 .filter(is_nearer)

@@ -1,10 +1,12 @@
 //! Questions about a fabric that need no I/O.
 
 mod chassis;
+pub(crate) mod check;
 mod choose;
 mod diff;
 mod graph;
 mod names;
+pub(crate) mod plan;
 mod siblings;
 mod structure;
 #[cfg(test)]

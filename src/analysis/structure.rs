@@ -32,19 +32,36 @@ impl<'a> Structure<'a> {
     pub fn new(topology: &'a Topology) -> Self {
         let graph = Graph::new(topology);
         let chassis = find_chassis(&graph);
-        let (mut chassis_of, mut blade_of) = (vec![None; graph.nodes.len()], vec![None; graph.nodes.len()]);
+        let (mut chassis_of, mut blade_of) =
+            (vec![None; graph.nodes.len()], vec![None; graph.nodes.len()]);
         for (index, chassis) in chassis.iter().enumerate() {
             chassis.blades.iter().for_each(|(node, blade)| {
                 (chassis_of[*node], blade_of[*node]) = (Some(index), blade.clone())
             });
         }
         let (tiers, is_tree) = tiers(&graph, &chassis_of);
-        let mut lower: Vec<_> = graph.switches().filter(|&switch| tiers[switch] <= 2).collect();
+        let mut lower: Vec<_> = graph
+            .switches()
+            .filter(|&switch| tiers[switch] <= 2)
+            .collect();
         lower.sort_by(|&a, &b| {
-            tiers[a].cmp(&tiers[b]).then_with(|| natord::compare(&graph.nodes[a].name, &graph.nodes[b].name))
+            tiers[a]
+                .cmp(&tiers[b])
+                .then_with(|| natord::compare(&graph.nodes[a].name, &graph.nodes[b].name))
         });
-        let pods = graph.pieces(lower, |node, edge| tiers[node] == 1 || tiers[edge.peer] == 1);
-        Self { topology, graph, tiers, is_tree, chassis, chassis_of, blade_of, pods }
+        let pods = graph.pieces(lower, |node, edge| {
+            tiers[node] == 1 || tiers[edge.peer] == 1
+        });
+        Self {
+            topology,
+            graph,
+            tiers,
+            is_tree,
+            chassis,
+            chassis_of,
+            blade_of,
+            pods,
+        }
     }
 
     pub fn blade(&self, node: usize) -> Option<&str> {
@@ -59,7 +76,11 @@ impl<'a> Structure<'a> {
             _ if is_factory_name(&node.name) => {
                 format!(
                     "{} {:06x}",
-                    if node.is_switch() { "switch" } else { "adapter" },
+                    if node.is_switch() {
+                        "switch"
+                    } else {
+                        "adapter"
+                    },
                     node.guid.0 & 0xFF_FFFF
                 )
             }
@@ -70,13 +91,24 @@ impl<'a> Structure<'a> {
     /// Such as `96 hosts, 8 switches (5 leaf, 3 spine)`.
     pub fn describe(&self) -> String {
         let mut counts = BTreeMap::<_, usize>::new();
-        self.graph.switches().for_each(|switch| *counts.entry(self.tiers[switch]).or_default() += 1);
-        let tiers: Vec<_> =
-            counts.iter().map(|(&tier, count)| format!("{count} {}", tier_name(tier))).collect();
+        self.graph
+            .switches()
+            .for_each(|switch| *counts.entry(self.tiers[switch]).or_default() += 1);
+        let tiers: Vec<_> = counts
+            .iter()
+            .map(|(&tier, count)| format!("{count} {}", tier_name(tier)))
+            .collect();
         let switches = count_of(counts.values().sum(), "switch");
         let mut parts = vec![
             count_of(self.host_count(), "host"),
-            format!("{switches} ({})", if self.is_tree { tiers.join(", ") } else { "no tree".into() }),
+            format!(
+                "{switches} ({})",
+                if self.is_tree {
+                    tiers.join(", ")
+                } else {
+                    "no tree".into()
+                }
+            ),
         ];
         parts.extend((self.pods.len() > 1).then(|| count_of(self.pods.len(), "pod")));
         parts.extend((!self.chassis.is_empty()).then(|| count_of(self.chassis.len(), "director")));
@@ -87,7 +119,10 @@ impl<'a> Structure<'a> {
     fn host_count(&self) -> usize {
         let hosts = self.graph.nodes.iter().filter(|node| node.is_host());
         hosts
-            .map(|node| node.host_name().ok_or(node.system_guid.unwrap_or(node.guid)))
+            .map(|node| {
+                node.host_name()
+                    .ok_or(node.system_guid.unwrap_or(node.guid))
+            })
             .collect::<BTreeSet<_>>()
             .len()
     }

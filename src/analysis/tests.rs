@@ -1,8 +1,8 @@
 use super::{Structure, diff, diff_with_plan, lint_names, propose_names, slow_links};
 use crate::{
+    app::testing::{Rig, World},
+    input::parse::{NameMap, parse_cabling},
     model::{NodeKind, Speed},
-    parse::{NameMap, parse_cabling},
-    testing::{Rig, World},
 };
 
 fn shape(world: &World) -> String {
@@ -12,7 +12,10 @@ fn shape(world: &World) -> String {
 fn add_host(world: &mut World, name: &str, switch: &str) {
     let (host, switch) = (world.add(NodeKind::Ca, name, 1), world.index(switch));
     world.devices[switch].jacks.push(Default::default());
-    world.cable((host, 1), (switch, world.devices[switch].jacks.len() as u8 - 1));
+    world.cable(
+        (host, 1),
+        (switch, world.devices[switch].jacks.len() as u8 - 1),
+    );
 }
 
 #[test]
@@ -22,7 +25,10 @@ fn tiers_survive_hosts_on_a_spine_or_core_and_a_leaf_with_none() {
         .into_iter()
         .for_each(|(name, switch)| add_host(&mut world, name, switch));
     (1..=4).for_each(|port| world.unplug("leaf6", port));
-    assert_eq!(shape(&world), "63 hosts, 40 switches (16 leaf, 16 spine, 8 core), 4 pods");
+    assert_eq!(
+        shape(&world),
+        "63 hosts, 40 switches (16 leaf, 16 spine, 8 core), 4 pods"
+    );
     assert_eq!(shape(&World::torus(4)), "32 hosts, 16 switches (no tree)");
 }
 
@@ -49,18 +55,37 @@ fn blades_are_grouped_and_nameless_nodes_are_named_by_their_place() {
         world.device(node).description = name.into();
     }
     let (fabric, map) = (Rig::look(&world), NameMap::parse("0xa000 mine").0);
-    let names: Vec<_> =
-        propose_names(&Structure::new(&fabric.topology), &map).into_iter().map(|entry| entry.1).collect();
+    let names: Vec<_> = propose_names(&Structure::new(&fabric.topology), &map)
+        .into_iter()
+        .map(|entry| entry.1)
+        .collect();
     assert_eq!(
         names,
-        ["QLogic-12800-000001-S201A", "QLogic-12800-000001-S201B", "leaf-node3", "spine-003000"]
+        [
+            "QLogic-12800-000001-S201A",
+            "QLogic-12800-000001-S201B",
+            "leaf-node3",
+            "spine-003000"
+        ]
     );
 
-    let problems = lint_names("0x1000 a\n0x2000,b\n0x3000 a\n0x5001 c\n0x9 d\nx\n", &[&fabric.topology]);
-    let words = ["discard", "line 1 gives", "use its node's", "not on the fabric", "skipped"];
+    let problems = lint_names(
+        "0x1000 a\n0x2000,b\n0x3000 a\n0x5001 c\n0x9 d\nx\n",
+        &[&fabric.topology],
+    );
+    let words = [
+        "discard",
+        "line 1 gives",
+        "use its node's",
+        "not on the fabric",
+        "skipped",
+    ];
     assert!(
         problems.len() == 5
-            && problems.iter().zip(words).all(|(problem, words)| problem.message.contains(words)),
+            && problems
+                .iter()
+                .zip(words)
+                .all(|(problem, words)| problem.message.contains(words)),
         "{problems:?}"
     );
 }
@@ -70,7 +95,9 @@ fn one_slow_link_is_odd_and_a_group_is_design() {
     let mut world = World::tree(4, 10, 2);
     world.on_link("leaf1", 3, |jack| jack.width_code = 1);
     (1..=8).for_each(|port| {
-        world.on_link("leaf2", port, |jack| (jack.speed, jack.top_speed) = (Speed::Edr, Some(Speed::Hdr)))
+        world.on_link("leaf2", port, |jack| {
+            (jack.speed, jack.top_speed) = (Speed::Edr, Some(Speed::Hdr))
+        })
     });
     let fabric = Rig::look(&world);
     let groups: Vec<_> = slow_links(&Structure::new(&fabric.topology))
@@ -110,7 +137,9 @@ fn each_change_is_one_line_that_names_its_ports() {
     );
     assert_eq!(
         changes(|world| world.on_link("node2", 1, |jack| jack.width_code = 1)),
-        ["link_changed: the link between leaf1 port 2 and node2 mlx5_0 port 1 runs at 1X HDR; it was 4X HDR"]
+        [
+            "link_changed: the link between leaf1 port 2 and node2 mlx5_0 port 1 runs at 1X HDR; it was 4X HDR"
+        ]
     );
     assert_eq!(
         changes(|world| {
@@ -130,20 +159,30 @@ fn each_change_is_one_line_that_names_its_ports() {
         "{swapped:?}"
     );
     let renamed = changes(|world| world.device("node5").description = "login".into());
-    assert_eq!(renamed, ["node_renamed: node5 mlx5_0 is now called \"login\"; it is on leaf2 port 2"]);
+    assert_eq!(
+        renamed,
+        ["node_renamed: node5 mlx5_0 is now called \"login\"; it is on leaf2 port 2"]
+    );
     let replaced = changes(|world| {
-        (world.device("leaf2").guid, world.device("leaf2").description) = (0xABC000, "spare".into())
+        (
+            world.device("leaf2").guid,
+            world.device("leaf2").description,
+        ) = (0xABC000, "spare".into())
     });
     assert!(
         replaced.len() == 1
-            && replaced[0].starts_with("node_replaced: leaf2 (0x0000000000007000) was replaced by spare"),
+            && replaced[0]
+                .starts_with("node_replaced: leaf2 (0x0000000000007000) was replaced by spare"),
         "{replaced:?}"
     );
 }
 
 #[test]
 fn what_lies_behind_a_gap_is_not_lost() {
-    assert_eq!(changes(|world| world.device("leaf2").is_sma_silent = true), [""; 0]);
+    assert_eq!(
+        changes(|world| world.device("leaf2").is_sma_silent = true),
+        [""; 0]
+    );
 }
 
 #[test]
@@ -160,7 +199,18 @@ fn a_plan_by_name_finds_the_wrong_and_the_missing_cable() {
         "the link between leaf2 port 1 and node4 mlx5_0 port 1 runs at 4X HDR; it should be 4X NDR",
         "leaf1 is not in the plan; it is on spine1 port 1",
     ];
-    assert_eq!(changes.iter().map(|change| &change.summary).collect::<Vec<_>>(), expected);
+    assert_eq!(
+        changes
+            .iter()
+            .map(|change| &change.summary)
+            .collect::<Vec<_>>(),
+        expected
+    );
     assert_eq!(changes[0].before[0].guid, None);
-    assert_eq!(compare("leaf2,1,node4,1\nleaf2,1,node5,1").unwrap_err().line, 2);
+    assert_eq!(
+        compare("leaf2,1,node4,1\nleaf2,1,node5,1")
+            .unwrap_err()
+            .line,
+        2
+    );
 }

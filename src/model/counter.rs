@@ -131,7 +131,11 @@ impl Counter {
 
     /// What to multiply by to get bytes: the data counters count 4 octets at any link width.
     pub(crate) const fn scale(self) -> u8 {
-        if matches!(self, Self::XmitData | Self::RcvData) { 4 } else { 1 }
+        if matches!(self, Self::XmitData | Self::RcvData) {
+            4
+        } else {
+            1
+        }
     }
 }
 
@@ -175,13 +179,20 @@ impl CounterSet {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Counter> + Clone {
-        Counter::ALL.iter().copied().filter(move |&counter| self.contains(counter))
+        Counter::ALL
+            .iter()
+            .copied()
+            .filter(move |&counter| self.contains(counter))
     }
 }
 
 impl FromIterator<Counter> for CounterSet {
     fn from_iter<I: IntoIterator<Item = Counter>>(counters: I) -> Self {
-        Self(counters.into_iter().fold(0, |bits, counter| bits | 1 << counter as u8))
+        Self(
+            counters
+                .into_iter()
+                .fold(0, |bits, counter| bits | 1 << counter as u8),
+        )
     }
 }
 

@@ -23,7 +23,9 @@ impl Counts {
 
     /// Every counter that is present.
     pub fn iter(&self) -> impl Iterator<Item = (Counter, u64)> + Clone {
-        self.present.iter().map(|counter| (counter, self.value(counter)))
+        self.present
+            .iter()
+            .map(|counter| (counter, self.value(counter)))
     }
 
     pub(crate) fn present(&self) -> CounterSet {
@@ -45,7 +47,8 @@ impl Counts {
             (index @ ERRORS.., _) => self.others[index - ERRORS] = value,
             (index, Ok(small)) if self.large_errors.is_none() => self.small_errors[index] = small,
             (index, _) => {
-                self.large_errors.get_or_insert_with(|| Box::new(self.small_errors.map(u64::from)))[index] =
+                self.large_errors
+                    .get_or_insert_with(|| Box::new(self.small_errors.map(u64::from)))[index] =
                     value
             }
         }
@@ -69,7 +72,9 @@ impl Eq for Counts {}
 impl FromIterator<(Counter, u64)> for Counts {
     fn from_iter<I: IntoIterator<Item = (Counter, u64)>>(values: I) -> Self {
         let mut counts = Self::default();
-        values.into_iter().for_each(|(counter, value)| counts.set(counter, Some(value)));
+        values
+            .into_iter()
+            .for_each(|(counter, value)| counts.set(counter, Some(value)));
         counts
     }
 }
@@ -80,11 +85,19 @@ mod tests {
 
     #[test]
     fn an_error_count_can_outgrow_16_bits_and_return() {
-        let small: Counts = Counter::ALL.iter().map(|&counter| (counter, 65_535 - counter as u64)).collect();
+        let small: Counts = Counter::ALL
+            .iter()
+            .map(|&counter| (counter, 65_535 - counter as u64))
+            .collect();
         let mut counts = small.clone();
         counts.set(Counter::LinkDowned, Some(u64::MAX));
-        let changed = counts.iter().filter(|&(counter, value)| small.get(counter) != Some(value));
-        assert_eq!(changed.collect::<Vec<_>>(), [(Counter::LinkDowned, u64::MAX)]);
+        let changed = counts
+            .iter()
+            .filter(|&(counter, value)| small.get(counter) != Some(value));
+        assert_eq!(
+            changed.collect::<Vec<_>>(),
+            [(Counter::LinkDowned, u64::MAX)]
+        );
         assert_ne!(counts, small);
         counts.set(Counter::LinkDowned, small.get(Counter::LinkDowned));
         assert_eq!(counts, small);

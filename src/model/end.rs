@@ -19,11 +19,18 @@ pub(crate) struct End {
 
 impl End {
     pub fn node(node: &Node) -> Self {
-        Self { guid: Some(node.guid), port: None, name: node.name.clone() }
+        Self {
+            guid: Some(node.guid),
+            port: None,
+            name: node.name.clone(),
+        }
     }
 
     pub fn port((node, port): (&Node, &Port)) -> Self {
-        Self { port: Some(port.number), ..Self::node(node) }
+        Self {
+            port: Some(port.number),
+            ..Self::node(node)
+        }
     }
 }
 
@@ -31,8 +38,9 @@ impl fmt::Display for End {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name.trim())?;
         // Many nodes share a factory name, so it alone would send nobody to the right one.
-        if let Some(guid) =
-            self.guid.filter(|guid| super::is_factory_name(&self.name) && self.name != guid.to_string())
+        if let Some(guid) = self
+            .guid
+            .filter(|guid| super::is_factory_name(&self.name) && self.name != guid.to_string())
         {
             write!(f, " ({guid})")?;
         }

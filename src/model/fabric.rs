@@ -56,11 +56,19 @@ pub struct Gap {
 impl Gap {
     pub(crate) fn at(id: PortId, what: GapKind, error: impl ToString) -> Self {
         // Port 0 is the switch itself.
-        Self { guid: id.guid, port: (id.port != 0).then_some(id.port), what, error: error.to_string() }
+        Self {
+            guid: id.guid,
+            port: (id.port != 0).then_some(id.port),
+            what,
+            error: error.to_string(),
+        }
     }
 
     pub(crate) fn port_id(&self) -> Option<PortId> {
-        Some(PortId { guid: self.guid, port: self.port? })
+        Some(PortId {
+            guid: self.guid,
+            port: self.port?,
+        })
     }
 }
 
@@ -224,12 +232,18 @@ impl Fabric {
         gaps.sort_by_key(|gap| (gap.what, gap.guid, &gap.error, gap.port));
         let groups = gaps.chunk_by(|a, b| (a.what, a.guid, &a.error) == (b.what, b.guid, &b.error));
         let groups = groups.map(|group| {
-            let Gap { guid, what, error, .. } = group[0];
+            let Gap {
+                guid, what, error, ..
+            } = group[0];
             let subject = match (self.topology.node(*guid), self.sources.first()) {
-                (None, Some(source)) if self.is_unreachable() => format!("anything through {source}"),
+                (None, Some(source)) if self.is_unreachable() => {
+                    format!("anything through {source}")
+                }
                 (node, _) => {
-                    let node =
-                        node.map_or_else(|| guid.to_string(), |node| format!("{} ({guid})", node.name));
+                    let node = node.map_or_else(
+                        || guid.to_string(),
+                        |node| format!("{} ({guid})", node.name),
+                    );
                     let ports: Vec<_> = group.iter().filter_map(|gap| gap.port).collect();
                     let word = ["", " port "].get(ports.len()).unwrap_or(&" ports ");
                     format!("{} {node}{word}{}", what.subject(), ranges(&ports))
@@ -246,13 +260,17 @@ impl Fabric {
             let node = self.topology.node(id.guid)?;
             Some(node.port_id(node.port(id.port).or(node.ports.first())?))
         });
-        port.zip(self.chosen.as_ref()).map_or(self.is_leader, |(id, chosen)| chosen.contains(&id))
+        port.zip(self.chosen.as_ref())
+            .map_or(self.is_leader, |(id, chosen)| chosen.contains(&id))
     }
 
     pub(crate) fn own_gaps(&self) -> impl Iterator<Item = &Gap> {
         self.gaps.iter().filter(|gap| {
             gap.what == GapKind::Counters
-                || self.owns(Some(PortId { guid: gap.guid, port: gap.port.unwrap_or(0) }))
+                || self.owns(Some(PortId {
+                    guid: gap.guid,
+                    port: gap.port.unwrap_or(0),
+                }))
         })
     }
 
@@ -263,7 +281,9 @@ impl Fabric {
                 .describe_gaps()
                 .first()
                 .map(|(subject, error)| format!("could not read {subject}: {error}"));
-            Arc::new(Verdict::unknown(cause.unwrap_or_else(|| format!("{} has not been checked", self.name))))
+            Arc::new(Verdict::unknown(cause.unwrap_or_else(|| {
+                format!("{} has not been checked", self.name)
+            })))
         })
     }
 
@@ -276,7 +296,9 @@ impl Fabric {
     pub(crate) fn hides_peer_of(&self, id: PortId) -> bool {
         let is_here = |gap: &Gap| gap.port.is_none_or(|port| port == id.port);
         let mut gaps = self.gaps_of(id.guid).iter();
-        gaps.any(|gap| is_here(gap) && matches!(gap.what, GapKind::Peer | GapKind::Port | GapKind::Node))
+        gaps.any(|gap| {
+            is_here(gap) && matches!(gap.what, GapKind::Peer | GapKind::Port | GapKind::Node)
+        })
     }
 
     pub(crate) fn set_gaps(&mut self, mut gaps: Vec<Gap>) {
@@ -296,9 +318,15 @@ impl Fabric {
             .ports()
             .enumerate()
             .filter(|(_, (node, port))| {
-                self.chosen.as_ref().is_none_or(|ids| ids.contains(&node.port_id(port)))
+                self.chosen
+                    .as_ref()
+                    .is_none_or(|ids| ids.contains(&node.port_id(port)))
             })
-            .map(|(index, (node, port))| PortReading { node, port, reading: self.reading_at(index) })
+            .map(|(index, (node, port))| PortReading {
+                node,
+                port,
+                reading: self.reading_at(index),
+            })
     }
 
     /// That port's counters, if they were read.
@@ -312,6 +340,7 @@ impl Fabric {
 
     /// Every port that was read.
     pub(crate) fn read_ports(&self) -> impl Iterator<Item = (&Node, &Port, &Reading)> + Clone {
-        self.ports().filter_map(|entry| Some((entry.node, entry.port, entry.reading?)))
+        self.ports()
+            .filter_map(|entry| Some((entry.node, entry.port, entry.reading?)))
     }
 }

@@ -44,7 +44,9 @@ impl Finding {
         let ends: Vec<_> = self.ends.iter().take(SHOWN).map(End::to_string).collect();
         match self.ends.len() {
             0 => format!("fabric {}", self.fabric),
-            2 if self.id.contains(':') && self.ends.iter().all(|end| end.port.is_some()) => ends.join(" to "),
+            2 if self.id.contains(':') && self.ends.iter().all(|end| end.port.is_some()) => {
+                ends.join(" to ")
+            }
             count if count > SHOWN => format!("{} and {} more", ends.join(", "), count - SHOWN),
             _ => ends.join(", "),
         }
@@ -84,8 +86,9 @@ pub(crate) struct Verdict {
 
 impl Verdict {
     pub fn new(coverage: Coverage, findings: Vec<Finding>, error: Option<String>) -> Self {
-        let (silenced, mut findings): (Vec<_>, Vec<_>) =
-            findings.into_iter().partition(|finding| finding.silence.is_some());
+        let (silenced, mut findings): (Vec<_>, Vec<_>) = findings
+            .into_iter()
+            .partition(|finding| finding.silence.is_some());
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         let status = match findings.first().map(|worst| worst.severity) {
             Some(Severity::Critical) => Status::Critical,
@@ -93,7 +96,14 @@ impl Verdict {
             worst if worst == Some(Severity::Warning) || coverage.gaps > 0 => Status::Warning,
             _ => Status::Ok,
         };
-        Self { schema: 1, status, error, coverage, findings, silenced }
+        Self {
+            schema: 1,
+            status,
+            error,
+            coverage,
+            findings,
+            silenced,
+        }
     }
 
     pub fn unknown(error: String) -> Self {
@@ -104,7 +114,13 @@ impl Verdict {
     pub fn merge<'a>(parts: impl Iterator<Item = &'a Self>, mut error: Option<String>) -> Self {
         let (mut sum, mut findings) = (Coverage::default(), Vec::new());
         for Self {
-            coverage: Coverage { ports, read, compared, gaps },
+            coverage:
+                Coverage {
+                    ports,
+                    read,
+                    compared,
+                    gaps,
+                },
             findings: open,
             silenced,
             error: own,
@@ -124,7 +140,10 @@ impl Verdict {
     }
 
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
     }
 }
 
@@ -147,6 +166,13 @@ pub(crate) fn now() -> Timestamp {
 impl Event {
     /// Whoever records it fills in the fabric.
     pub fn new(kind: &str, ends: Vec<End>, summary: String) -> Self {
-        Self { time: now(), kind: kind.to_owned(), fabric: String::new(), ends, summary, finding: None }
+        Self {
+            time: now(),
+            kind: kind.to_owned(),
+            fabric: String::new(),
+            ends,
+            summary,
+            finding: None,
+        }
     }
 }

@@ -16,7 +16,10 @@ impl Guid {
 
     /// Reads hex digits, with or without `0x`.
     pub(crate) fn from_hex(text: &str) -> Option<Self> {
-        let digits = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")).unwrap_or(text);
+        let digits = text
+            .strip_prefix("0x")
+            .or_else(|| text.strip_prefix("0X"))
+            .unwrap_or(text);
         if digits.starts_with('+') {
             return None;
         }

@@ -94,7 +94,10 @@ pub(crate) struct LinkRate {
 impl LinkRate {
     pub fn from_spelling(text: &str) -> Option<Self> {
         let (width, speed) = text.split_once(' ')?;
-        Some(Self { width: Width::from_spelling(width)?, speed: Speed::from_spelling(speed)? })
+        Some(Self {
+            width: Width::from_spelling(width)?,
+            speed: Speed::from_spelling(speed)?,
+        })
     }
 
     pub fn bps(self) -> u64 {
@@ -116,31 +119,53 @@ pub(crate) struct LinkModes {
 }
 
 impl LinkModes {
-    pub fn new(widths: impl IntoIterator<Item = Width>, speeds: impl IntoIterator<Item = Speed>) -> Self {
+    pub fn new(
+        widths: impl IntoIterator<Item = Width>,
+        speeds: impl IntoIterator<Item = Speed>,
+    ) -> Self {
         Self {
-            widths: widths.into_iter().fold(0, |set, width| set | 1 << width as u8),
-            speeds: speeds.into_iter().fold(0, |set, speed| set | 1 << speed as u8),
+            widths: widths
+                .into_iter()
+                .fold(0, |set, width| set | 1 << width as u8),
+            speeds: speeds
+                .into_iter()
+                .fold(0, |set, speed| set | 1 << speed as u8),
         }
     }
 
     /// Narrowest first.
     pub fn widths(self) -> impl Iterator<Item = Width> + Clone {
-        Width::ALL.iter().copied().filter(move |&width| self.widths >> width as u8 & 1 == 1)
+        Width::ALL
+            .iter()
+            .copied()
+            .filter(move |&width| self.widths >> width as u8 & 1 == 1)
     }
 
     /// Slowest first.
     pub fn speeds(self) -> impl Iterator<Item = Speed> + Clone {
-        Speed::ALL.iter().copied().filter(move |&speed| self.speeds >> speed as u8 & 1 == 1)
+        Speed::ALL
+            .iter()
+            .copied()
+            .filter(move |&speed| self.speeds >> speed as u8 & 1 == 1)
     }
 
     /// The best that two ends have in common.
     pub fn best_with(self, other: Self) -> Option<LinkRate> {
-        let common = Self { widths: self.widths & other.widths, speeds: self.speeds & other.speeds };
-        Some(LinkRate { width: common.widths().last()?, speed: common.speeds().last()? })
+        let common = Self {
+            widths: self.widths & other.widths,
+            speeds: self.speeds & other.speeds,
+        };
+        Some(LinkRate {
+            width: common.widths().last()?,
+            speed: common.speeds().last()?,
+        })
     }
 
     pub fn with_speed(self, speed: Speed) -> Self {
-        Self { speeds: self.speeds | 1 << speed as u8, ..self }
+        Self {
+            speeds: self.speeds | 1 << speed as u8,
+            ..self
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 //! Nodes and their ports.
 
-use super::{Guid, Lid, LinkModes, LinkRate, PhysState, PortId, PortState, Speed, Width, spelt_enum};
+use super::{
+    Guid, Lid, LinkModes, LinkRate, PhysState, PortId, PortState, Speed, Width, spelt_enum,
+};
 
 spelt_enum! {
     /// What a node is. A channel adapter (CA) is a host's adapter or a SHARP aggregation node.
@@ -40,7 +42,13 @@ const SHARP_DESCRIPTION: &str = "Mellanox Technologies Aggregation Node";
 
 /// Whether a name is one that firmware or a half-booted host gives, and so says nothing.
 pub(crate) fn is_factory_name(name: &str) -> bool {
-    const VENDORS: &[&str] = &["Mellanox Technologies", "Voltaire", "QLogic", "Infiniscale", "InfiniHost"];
+    const VENDORS: &[&str] = &[
+        "Mellanox Technologies",
+        "Voltaire",
+        "QLogic",
+        "Infiniscale",
+        "InfiniHost",
+    ];
     const FIRST_WORDS: &[&str] = &["localhost", "(none)", "HCA-", "mlx4_", "mlx5_", "0x"];
     VENDORS.iter().any(|vendor| name.contains(vendor))
         || FIRST_WORDS.iter().any(|word| name.trim().starts_with(word))
@@ -66,15 +74,21 @@ impl Node {
 
     /// The port with that number.
     pub fn port(&self, number: u8) -> Option<&Port> {
-        self.port_position(number).map(|position| &self.ports[position])
+        self.port_position(number)
+            .map(|position| &self.ports[position])
     }
 
     pub(crate) fn port_position(&self, number: u8) -> Option<usize> {
-        self.ports.binary_search_by_key(&number, |port| port.number).ok()
+        self.ports
+            .binary_search_by_key(&number, |port| port.number)
+            .ok()
     }
 
     pub(crate) fn port_id(&self, port: &Port) -> PortId {
-        PortId { guid: self.guid, port: port.number }
+        PortId {
+            guid: self.guid,
+            port: port.number,
+        }
     }
 
     pub(crate) fn is_switch(&self) -> bool {
@@ -108,8 +122,13 @@ impl Node {
     }
 
     pub(crate) fn rename(&mut self, mapped: Option<&str>) {
-        let described = self.description.as_deref().filter(|text| !text.trim().is_empty());
-        self.name = mapped.or(described).map_or_else(|| self.guid.to_string(), str::to_owned);
+        let described = self
+            .description
+            .as_deref()
+            .filter(|text| !text.trim().is_empty());
+        self.name = mapped
+            .or(described)
+            .map_or_else(|| self.guid.to_string(), str::to_owned);
     }
 
     /// The name that labels its series. It outlasts a reboot under a factory name.
@@ -129,7 +148,10 @@ impl Node {
 
     /// The first word of an adapter's name, which rdma-ndd sets to the host name.
     pub(crate) fn host_name(&self) -> Option<&str> {
-        self.name.split_whitespace().next().filter(|_| self.is_host() && !is_factory_name(&self.name))
+        self.name
+            .split_whitespace()
+            .next()
+            .filter(|_| self.is_host() && !is_factory_name(&self.name))
     }
 }
 
@@ -173,11 +195,15 @@ impl Port {
     }
 
     pub(crate) fn owns_lid(&self, lid: Lid) -> bool {
-        self.lid.is_some_and(|base| lid >= base && lid.get() - base.get() < 1 << self.lmc)
+        self.lid
+            .is_some_and(|base| lid >= base && lid.get() - base.get() < 1 << self.lmc)
     }
 
     pub(crate) fn rate(&self) -> Option<LinkRate> {
-        Some(LinkRate { width: self.width?, speed: self.speed? })
+        Some(LinkRate {
+            width: self.width?,
+            speed: self.speed?,
+        })
     }
 
     pub(crate) fn is_up(&self) -> bool {
@@ -191,7 +217,9 @@ impl Port {
     /// Such as `4X HDR`, with `?` for a part that is unknown.
     pub(crate) fn link_label(&self) -> Option<String> {
         let (width, speed) = (self.width.map(Width::as_str), self.speed.map(Speed::as_str));
-        width.or(speed).map(|_| format!("{} {}", width.unwrap_or("?"), speed.unwrap_or("?")))
+        width
+            .or(speed)
+            .map(|_| format!("{} {}", width.unwrap_or("?"), speed.unwrap_or("?")))
     }
 }
 
@@ -200,7 +228,10 @@ pub(crate) type Link<'a> = [(&'a Node, &'a Port); 2];
 
 /// The slower end's rate, since the two are read at different moments.
 pub(crate) fn link_rate([(_, near), (_, far)]: Link) -> Option<LinkRate> {
-    [near, far].into_iter().filter_map(Port::rate).min_by_key(|rate| rate.bps())
+    [near, far]
+        .into_iter()
+        .filter_map(Port::rate)
+        .min_by_key(|rate| rate.bps())
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -214,6 +245,10 @@ pub(crate) struct LastRemote {
 
 impl LastRemote {
     pub fn end(&self) -> super::End {
-        super::End { guid: Some(self.id.guid), port: Some(self.id.port), name: self.name.clone() }
+        super::End {
+            guid: Some(self.id.guid),
+            port: Some(self.id.port),
+            name: self.name.clone(),
+        }
     }
 }

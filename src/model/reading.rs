@@ -33,7 +33,10 @@ pub(crate) struct Rates {
 
 impl Rates {
     pub fn over(seconds: f64) -> Self {
-        Self { seconds, ..Self::default() }
+        Self {
+            seconds,
+            ..Self::default()
+        }
     }
 
     pub fn get(&self, rate: Rate) -> Option<f64> {
@@ -41,11 +44,16 @@ impl Rates {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Rate, f64)> {
-        Rate::ALL.iter().filter_map(|&rate| Some((rate, self.get(rate)?)))
+        Rate::ALL
+            .iter()
+            .filter_map(|&rate| Some((rate, self.get(rate)?)))
     }
 
     pub fn rise(&self, counter: Counter) -> u64 {
-        self.rises.as_ref().and_then(|rises| rises.get(counter)).unwrap_or(0)
+        self.rises
+            .as_ref()
+            .and_then(|rises| rises.get(counter))
+            .unwrap_or(0)
     }
 
     pub fn is_lower_bound(&self, rate: Rate) -> bool {
@@ -56,7 +64,11 @@ impl Rates {
         let bit = 1 << rate as u16;
         self.values[rate as usize] = value;
         self.known |= bit;
-        self.lower_bounds = if is_lower_bound { self.lower_bounds | bit } else { self.lower_bounds & !bit };
+        self.lower_bounds = if is_lower_bound {
+            self.lower_bounds | bit
+        } else {
+            self.lower_bounds & !bit
+        };
     }
 }
 
@@ -118,7 +130,9 @@ impl Reading {
 
     pub(crate) fn set_totals(&mut self, totals: Option<Counts>) {
         self.has_totals = totals.is_some();
-        self.totals = totals.filter(|totals| *totals != self.counters).map(Box::new);
+        self.totals = totals
+            .filter(|totals| *totals != self.counters)
+            .map(Box::new);
     }
 
     /// Whether the counter is stuck at its maximum, which makes it and its total lower bounds.
@@ -131,7 +145,11 @@ impl Reading {
     }
 
     pub(crate) fn record(&mut self, counter: Counter, value: u64, wide: bool) {
-        let max = counter.spec().narrow.filter(|_| !wide).map_or(u64::MAX, |narrow| narrow.max());
+        let max = counter
+            .spec()
+            .narrow
+            .filter(|_| !wide)
+            .map_or(u64::MAX, |narrow| narrow.max());
         self.counters.set(counter, Some(value));
         self.wide.set(counter, wide);
         self.saturated.set(counter, value == max);

@@ -22,10 +22,12 @@ pub(crate) fn count_of(count: usize, noun: &str) -> String {
 
 /// Such as `1-4, 7`, from numbers in rising order.
 pub(crate) fn ranges(numbers: &[u8]) -> String {
-    let runs = numbers.chunk_by(|a, b| a.checked_add(1) == Some(*b)).map(|run| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
-    });
+    let runs = numbers
+        .chunk_by(|a, b| a.checked_add(1) == Some(*b))
+        .map(|run| match run {
+            [first, .., last] => format!("{first}-{last}"),
+            _ => run[0].to_string(),
+        });
     runs.collect::<Vec<_>>().join(", ")
 }
 

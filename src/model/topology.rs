@@ -24,7 +24,11 @@ impl Topology {
             first_ports.push(count);
             count += node.ports.len();
         }
-        Self { nodes, first_ports, outside_names: BTreeMap::new() }
+        Self {
+            nodes,
+            first_ports,
+            outside_names: BTreeMap::new(),
+        }
     }
 
     /// Every node, by GUID.
@@ -44,16 +48,23 @@ impl Topology {
     }
 
     pub(crate) fn node_index(&self, guid: Guid) -> Option<usize> {
-        self.nodes.binary_search_by_key(&guid, |node| node.guid).ok()
+        self.nodes
+            .binary_search_by_key(&guid, |node| node.guid)
+            .ok()
     }
 
     /// Every port, in the order that `port_index` counts in.
     pub(crate) fn ports(&self) -> impl Iterator<Item = (&Node, &Port)> + Clone {
-        self.nodes.iter().flat_map(|node| node.ports.iter().map(move |port| (node, port)))
+        self.nodes
+            .iter()
+            .flat_map(|node| node.ports.iter().map(move |port| (node, port)))
     }
 
     pub(crate) fn port_count(&self) -> usize {
-        self.first_ports.last().zip(self.nodes.last()).map_or(0, |(first, node)| first + node.ports.len())
+        self.first_ports
+            .last()
+            .zip(self.nodes.last())
+            .map_or(0, |(first, node)| first + node.ports.len())
     }
 
     pub(crate) fn port_index(&self, id: PortId) -> Option<usize> {
@@ -80,12 +91,16 @@ impl Topology {
     }
 
     pub(crate) fn known_name_of(&self, guid: Guid) -> Option<&str> {
-        self.node(guid).map(|node| &node.name).or_else(|| self.outside_names.get(&guid)).map(String::as_str)
+        self.node(guid)
+            .map(|node| &node.name)
+            .or_else(|| self.outside_names.get(&guid))
+            .map(String::as_str)
     }
 
     /// A node's name, or else its GUID.
     pub(crate) fn name_of(&self, guid: Guid) -> String {
-        self.known_name_of(guid).map_or_else(|| guid.to_string(), str::to_owned)
+        self.known_name_of(guid)
+            .map_or_else(|| guid.to_string(), str::to_owned)
     }
 
     pub(crate) fn has_port_guid(&self, guid: Guid) -> bool {
@@ -93,12 +108,17 @@ impl Topology {
     }
 
     pub(crate) fn shares_a_switch_with(&self, other: &Self) -> bool {
-        self.nodes.iter().any(|node| node.is_switch() && other.node(node.guid).is_some())
+        self.nodes
+            .iter()
+            .any(|node| node.is_switch() && other.node(node.guid).is_some())
     }
 
     pub(crate) fn port_mut(&mut self, id: PortId) -> Option<&mut Port> {
-        let node = self.node_index(id.guid).map(|index| &mut self.nodes[index])?;
-        node.port_position(id.port).map(|position| &mut node.ports[position])
+        let node = self
+            .node_index(id.guid)
+            .map(|index| &mut self.nodes[index])?;
+        node.port_position(id.port)
+            .map(|position| &mut node.ports[position])
     }
 
     /// For changes that keep each node's GUID and ports.

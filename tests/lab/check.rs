@@ -4,11 +4,16 @@ use crate::harness::{Desk, Run, Sim, fat_tree, items, port};
 
 /// Each as its check and its first end.
 fn warnings(verdict: &Value) -> Vec<String> {
-    let findings = items(&verdict["findings"]).iter().filter(|finding| finding["severity"] != "info");
+    let findings = items(&verdict["findings"])
+        .iter()
+        .filter(|finding| finding["severity"] != "info");
     findings
         .map(|finding| {
-            format!("{} {} {}", finding["check"], finding["ends"][0]["name"], finding["ends"][0]["port"])
-                .replace('"', "")
+            format!(
+                "{} {} {}",
+                finding["check"], finding["ends"][0]["name"], finding["ends"][0]["port"]
+            )
+            .replace('"', "")
         })
         .collect()
 }
@@ -29,9 +34,14 @@ fn with_slow_host(net: &str) -> String {
 fn faults_are_named_at_their_cables_and_a_healthy_fabric_is_ok() {
     let sim = Sim::start(&fat_tree("300 --radix 12"), true);
     sim.set("leaf0007", 2, "SymbolErrorCounter", 500);
-    let healthy = sim.ibmon("check --window 200ms").ok().says("are not rising");
+    let healthy = sim
+        .ibmon("check --window 200ms")
+        .ok()
+        .says("are not rising");
     assert!(
-        healthy.out.starts_with("IBMON OK - read 1848 of 1848 ports | critical=0 warning=0 "),
+        healthy
+            .out
+            .starts_with("IBMON OK - read 1848 of 1848 ports | critical=0 warning=0 "),
         "{}",
         healthy.out
     );
@@ -47,8 +57,9 @@ fn faults_are_named_at_their_cables_and_a_healthy_fabric_is_ok() {
     sim.console(&format!("Error {} 100", sim.id("node00100")));
     // The subnet manager needs a moment to route around the losses.
     crate::harness::eventually("new routes", || {
-        Some(())
-            .filter(|()| items(&sim.ibmon("counters --json").run().json()["fabrics"][0]["gaps"]).len() == 1)
+        Some(()).filter(|()| {
+            items(&sim.ibmon("counters --json").run().json()["fabrics"][0]["gaps"]).len() == 1
+        })
     });
     let verdict = sim.ibmon(check).run().exits(2).json();
     let found: Vec<_> = warnings(&verdict)
@@ -64,7 +75,10 @@ fn faults_are_named_at_their_cables_and_a_healthy_fabric_is_ok() {
         "congestion leaf0040 1",
     ];
     assert_eq!(found, expected);
-    sim.ibmon("events --state-dir state").ok().says("leaf0030 has left the fabric").says("finding_opened");
+    sim.ibmon("events --state-dir state")
+        .ok()
+        .says("leaf0030 has left the fabric")
+        .says("finding_opened");
 }
 
 #[test]
@@ -72,22 +86,37 @@ fn the_daemon_serves_findings_and_events_and_misses_its_subnet_manager() {
     let sim = Sim::start(&with_slow_host(&fat_tree("12 --radix 8")), true);
     let daemon = sim.daemon("");
     daemon.json_until("/api/v1/findings", |verdict| verdict["status"] == "warning");
-    let ask = |command: &str| sim.work.ibmon(&format!("{command} --url {}", daemon.url())).run();
+    let ask = |command: &str| {
+        sim.work
+            .ibmon(&format!("{command} --url {}", daemon.url()))
+            .run()
+    };
     ask("check")
         .exits(1)
         .says("WARNING link_degraded: leaf0002 port 1 to node00005 mlx5_0 port 1")
         .says("running at 1X HDR; its 11 sibling links run at 4X HDR");
     assert!(
-        daemon.get("/metrics").1.contains("ibmon_findings{fabric=\"ibsim0:1\",severity=\"warning\"} 1\n")
+        daemon
+            .get("/metrics")
+            .1
+            .contains("ibmon_findings{fabric=\"ibsim0:1\",severity=\"warning\"} 1\n")
     );
     ask("counters node00005").exits(0).says("read 1 of 1");
 
-    std::process::Command::new("kill").args(["-9", &sim.sm_pid]).ok();
-    daemon.json_until("/api/v1/findings", |verdict| verdict["findings"][0]["check"] == "sm_missing");
+    std::process::Command::new("kill")
+        .args(["-9", &sim.sm_pid])
+        .ok();
+    daemon.json_until("/api/v1/findings", |verdict| {
+        verdict["findings"][0]["check"] == "sm_missing"
+    });
     ask("events").exits(0).says("critical sm_missing");
     let url = daemon.url();
     drop(daemon);
-    sim.work.ibmon(&format!("check --url {url}")).run().exits(3).says("IBMON UNKNOWN - cannot ask");
+    sim.work
+        .ibmon(&format!("check --url {url}"))
+        .run()
+        .exits(3)
+        .says("IBMON UNKNOWN - cannot ask");
 }
 
 #[test]
@@ -104,11 +133,22 @@ fn files_are_checked_with_plans_thresholds_and_silences() {
         ("new.toml", &silence("2999-01-01")),
         ("old.toml", &silence("'2020-01-01'")),
     ]);
-    desk.ibmon("check --from good").ok().says("read 0 of 48 ports, so no counters were judged");
-    desk.ibmon("check --from slow --config old.toml").run().exits(1);
-    desk.ibmon("check --from slow --config new.toml").ok().says("SILENCED link_degraded").says("on order");
+    desk.ibmon("check --from good")
+        .ok()
+        .says("read 0 of 48 ports, so no counters were judged");
+    desk.ibmon("check --from slow --config old.toml")
+        .run()
+        .exits(1);
+    desk.ibmon("check --from slow --config new.toml")
+        .ok()
+        .says("SILENCED link_degraded")
+        .says("on order");
     desk.write("plan.csv", "spine0001,1,leaf0002,5\n");
-    desk.ibmon("check --from good --expect plan.csv").run().exits(1).says("miscabled").says("should be on");
+    desk.ibmon("check --from good --expect plan.csv")
+        .run()
+        .exits(1)
+        .says("miscabled")
+        .says("should be on");
     for line in [
         "check",
         "check --no-such-flag",
@@ -135,7 +175,9 @@ fn it_resets_only_once_its_verdict_is_written() {
         port(&sim.ibmon("counters --json").ok().json(), "leaf0001", 2)["counters"]["SymbolErrorCounter"]
             .clone()
     };
-    sim.ibmon("check --window 100ms --reset-threshold 80 -o /dev/null/verdict").run().exits(3);
+    sim.ibmon("check --window 100ms --reset-threshold 80 -o /dev/null/verdict")
+        .run()
+        .exits(3);
     assert_eq!(count(), 60_000);
     sim.ibmon("check --window 100ms --reset-threshold 80").ok();
     assert_eq!(count(), 0);

@@ -14,7 +14,10 @@ pub fn host() -> Desk {
         ("mlx5_0/ports/1/phys_state", "5: LinkUp"),
         ("mlx5_0/ports/1/rate", "2.5 Gb/sec (1X SDR)\n"),
         ("mlx5_0/ports/1/lid", "0x1a\n"),
-        ("mlx5_0/ports/1/gids/0", "fe80:0000:0000:0000:0c42:a103:0000:0011\n"),
+        (
+            "mlx5_0/ports/1/gids/0",
+            "fe80:0000:0000:0000:0c42:a103:0000:0011\n",
+        ),
         ("mlx5_0/ports/1/counters/port_xmit_data", "1000\n"),
         ("mlx5_0/ports/1/counters/symbol_error", "N/A (no PMA)\n"),
         ("mlx5_0/ports/1/counters/link_downed/unreadable", ""),
@@ -30,7 +33,9 @@ pub fn host() -> Desk {
         ("../ports/1/counters/secret", "42\n"),
     ];
     let desk = Desk::with(&[]);
-    files.iter().for_each(|(name, text)| desk.write(&format!("sys/class/infiniband/{name}"), text));
+    files
+        .iter()
+        .for_each(|(name, text)| desk.write(&format!("sys/class/infiniband/{name}"), text));
     desk
 }
 
@@ -38,8 +43,10 @@ pub fn host() -> Desk {
 fn every_port_appears_and_a_bad_file_costs_only_its_value() {
     let desk = host();
     let listed = desk.ibmon("ports --sysfs-root sys --json").ok().json();
-    let verdicts: Vec<_> =
-        items(&listed["ports"]).iter().map(|port| json!([port["ca"], port["why_not"]])).collect();
+    let verdicts: Vec<_> = items(&listed["ports"])
+        .iter()
+        .map(|port| json!([port["ca"], port["why_not"]]))
+        .collect();
     let expected = json!([
         ["hfi1_0", "it is an Omni-Path device"],
         ["mlx5_0", null],
@@ -50,16 +57,30 @@ fn every_port_appears_and_a_bad_file_costs_only_its_value() {
     assert_eq!(json!(verdicts), expected);
     let port = &listed["ports"][1];
     assert_eq!(
-        json!([port["counters"], port["hw_counters"], port["lid"], port["guid"], port["state"]]),
+        json!([
+            port["counters"],
+            port["hw_counters"],
+            port["lid"],
+            port["guid"],
+            port["state"]
+        ]),
         json!([{"port_xmit_data": 1000}, {"out_of_buffer": 7}, 26, "0x0c42a10300000011", "active"])
     );
     assert!(
-        !desk.ibmon("ports --sysfs-root sys").ok().says("sent 4.00 kB, received 20 B").out.contains('\x1b')
+        !desk
+            .ibmon("ports --sysfs-root sys")
+            .ok()
+            .says("sent 4.00 kB, received 20 B")
+            .out
+            .contains('\x1b')
     );
     desk.ibmon("ports --sysfs-root sys --watch 100ms --count 2 --json")
         .ok()
         .says("\"transmit_bytes_per_second\":0.0");
-    desk.ibmon("ports --sysfs-root absent").run().exits(1).says("no InfiniBand adapter");
+    desk.ibmon("ports --sysfs-root absent")
+        .run()
+        .exits(1)
+        .says("no InfiniBand adapter");
 
     desk.ibmon("ports --sysfs-root sys -o ib.prom").ok();
     Command::new(unpacked("promtool"))
@@ -78,8 +99,16 @@ fn every_port_appears_and_a_bad_file_costs_only_its_value() {
     }
 
     // To open this would hang.
-    Command::new("mkfifo").arg(desk.path("sys/class/infiniband/rnic/fw_ver")).ok();
-    assert!(!desk.ibmon("ports --sysfs-root sys --exclude rnic").ok().out.contains("rnic"));
+    Command::new("mkfifo")
+        .arg(desk.path("sys/class/infiniband/rnic/fw_ver"))
+        .ok();
+    assert!(
+        !desk
+            .ibmon("ports --sysfs-root sys --exclude rnic")
+            .ok()
+            .out
+            .contains("rnic")
+    );
 }
 
 #[test]
@@ -96,7 +125,9 @@ fn the_zabbix_agent_answers_every_key_of_the_template() {
     let pid = desk.path("pid").display().to_string();
     desk.write("agent.conf", format!("Server=127.0.0.1\nListenIP=127.0.0.1\nListenPort={port}\nLogType=console\nPidFile={pid}\nAllowRoot=1\nTimeout=20\n{keys}"));
     let mut agent = Background::start(
-        Command::new(unpacked("zabbix_agentd")).arg("-fc").arg(desk.path("agent.conf")),
+        Command::new(unpacked("zabbix_agentd"))
+            .arg("-fc")
+            .arg(desk.path("agent.conf")),
         &desk.path(""),
     );
     let ask = |key: &str| {
@@ -107,8 +138,9 @@ fn the_zabbix_agent_answers_every_key_of_the_template() {
             .trim()
             .to_owned()
     };
-    let discovery: Value =
-        eventually("the agent", || serde_json::from_str(&ask("infiniband.discovery")).ok());
+    let discovery: Value = eventually("the agent", || {
+        serde_json::from_str(&ask("infiniband.discovery")).ok()
+    });
     let answers = [
         "port_xmit_data[mlx5_0:1]",
         "port_xmit_bytes[mlx5_0:1]",
@@ -134,10 +166,28 @@ fn the_zabbix_agent_answers_every_key_of_the_template() {
         discovery["data"][1],
         json!({"{#HCA}": "mlx5_0:1", "{#DEVICE}": "mlx5_0", "{#PORT}": "1", "{#LINK_LAYER}": "InfiniBand"})
     );
-    assert_eq!(answers, ["1000", "4000", "2.5 Gb/sec (1X SDR)", "2500000000", "4", "2", "7"]);
+    assert_eq!(
+        answers,
+        [
+            "1000",
+            "4000",
+            "2.5 Gb/sec (1X SDR)",
+            "2500000000",
+            "4",
+            "2",
+            "7"
+        ]
+    );
     assert_eq!(refusals, ["ZBX_NOTSUPPORTED"; 5]);
-    for key in template.split("key: 'infiniband.").skip(1).map(|rest| rest.split('[').next().unwrap()) {
-        assert!(keys.contains(&format!("UserParameter=infiniband.{key}[*]")), "{key}");
+    for key in template
+        .split("key: 'infiniband.")
+        .skip(1)
+        .map(|rest| rest.split('[').next().unwrap())
+    {
+        assert!(
+            keys.contains(&format!("UserParameter=infiniband.{key}[*]")),
+            "{key}"
+        );
     }
 }
 
@@ -149,9 +199,18 @@ fn the_report_unpacks_and_its_snapshot_can_be_read() {
     command
         .arg(env!("CARGO_BIN_EXE_ibmon"))
         .args("--config /dev/null report --sysfs-root absent -o case.tar.gz".split(' '));
-    command.ok().says("ibsim0:1: read: 17 nodes, 48 ports, 0 gaps").says("ibv_devices: not installed");
-    Command::new("tar").args(["xzf", "case.tar.gz", "--strip-components=1"]).current_dir(sim.path("")).ok();
-    assert!(sim.read("tools/ibstat.txt").contains("CA 'ibsim0'") && sim.read("map.svg").contains("leaf0003"));
+    command
+        .ok()
+        .says("ibsim0:1: read: 17 nodes, 48 ports, 0 gaps")
+        .says("ibv_devices: not installed");
+    Command::new("tar")
+        .args(["xzf", "case.tar.gz", "--strip-components=1"])
+        .current_dir(sim.path(""))
+        .ok();
+    assert!(
+        sim.read("tools/ibstat.txt").contains("CA 'ibsim0'")
+            && sim.read("map.svg").contains("leaf0003")
+    );
     assert_eq!(sim.read("ibsim0-1/hosts.txt").lines().count(), 13);
     sim.ibmon("diff snapshot.json").ok();
 }

@@ -26,7 +26,9 @@ fn no_point_is_lost_across_an_outage_and_bad_targets_stop_nothing() {
     ];
     sim.write(
         "ibmon.toml",
-        targets.map(|(url, database, password)| target(url, database, password)).concat(),
+        targets
+            .map(|(url, database, password)| target(url, database, password))
+            .concat(),
     );
     sim.set("leaf0002", 3, "PortRcvErrors", 42);
     let mut daemon = sim.daemon("--config ibmon.toml --log-level debug");
@@ -38,27 +40,48 @@ fn no_point_is_lost_across_an_outage_and_bad_targets_stop_nothing() {
 
     influx.stop();
     let at_outage = sweeps(daemon.process.log());
-    eventually("sweeps during the outage", || (sweeps(daemon.process.log()) > at_outage + 5).then_some(()));
-    let edited = sim.read("ibmon.toml").replacen("database =", "buffer_mib = 200\ndatabase =", 1);
+    eventually("sweeps during the outage", || {
+        (sweeps(daemon.process.log()) > at_outage + 5).then_some(())
+    });
+    let edited = sim
+        .read("ibmon.toml")
+        .replacen("database =", "buffer_mib = 200\ndatabase =", 1);
     sim.write("ibmon.toml", edited);
     daemon.process.signal(rustix::process::Signal::HUP);
     eventually("the new writer's first try", || {
-        daemon.process.log().split_once("reloaded")?.1.contains("/native: cannot reach").then_some(())
+        daemon
+            .process
+            .log()
+            .split_once("reloaded")?
+            .1
+            .contains("/native: cannot reach")
+            .then_some(())
     });
     influx.start();
     daemon.process.logs("/native: working again");
     let metrics = daemon.get("/metrics").1;
-    let skipped = metrics
-        .lines()
-        .find(|line| line.starts_with("ibmon_writer_dropped_snapshots_total") && line.contains("/native"));
-    let skipped: u64 = skipped.unwrap().rsplit(' ').next().unwrap().parse().unwrap();
+    let skipped = metrics.lines().find(|line| {
+        line.starts_with("ibmon_writer_dropped_snapshots_total") && line.contains("/native")
+    });
+    let skipped: u64 = skipped
+        .unwrap()
+        .rsplit(' ')
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap();
     assert_eq!(daemon.process.terminate(), Some(0));
     let log = daemon.process.log();
     assert!(count(&influx).unwrap() + skipped >= sweeps(log.clone()));
 
     let names = influx.query("SHOW TAG VALUES WITH KEY = node");
-    for name in HOSTILE_NAMES.map(|name| name.replace('\x1b', " ").replace("ends\\", "ends\u{29f5}")) {
-        assert!(items(&names["values"]).contains(&json!(["node", name])), "{name} in {names}");
+    for name in
+        HOSTILE_NAMES.map(|name| name.replace('\x1b', " ").replace("ends\\", "ends\u{29f5}"))
+    {
+        assert!(
+            items(&names["values"]).contains(&json!(["node", name])),
+            "{name} in {names}"
+        );
     }
     assert!(log.contains("check the username and password") && log.contains("create the database"));
     assert_eq!(log.matches("/x: cannot reach the server").count(), 1);
@@ -71,12 +94,16 @@ fn a_fabricmon_config_gives_fabricmons_points() {
     let (url, password) = (&influx.url, InfluxDb::PASSWORD);
     sim.write(
         "fabricmon.yml",
-        format!("influxdb:\n- url: {url}\n  database: old\n  username: ibmon\n  password: {password}\n"),
+        format!(
+            "influxdb:\n- url: {url}\n  database: old\n  username: ibmon\n  password: {password}\n"
+        ),
     );
     sim.set("leaf0001", 2, "PortUnicastXmitPkts", (1 << 63) + 5);
     let _daemon = sim.daemon("--config fabricmon.yml");
     let query = "SELECT * FROM old..fabricmon_counters WHERE node_desc = 'leaf0001' AND port = '2' AND counter = 'PortUnicastXmitPkts'";
-    let series = eventually("a point", || Some(influx.query(query)).filter(|series| series.is_object()));
+    let series = eventually("a point", || {
+        Some(influx.query(query)).filter(|series| series.is_object())
+    });
     let columns = [
         "time",
         "counter",

@@ -22,8 +22,13 @@ mod totals;
 mod trace;
 
 /// Node descriptions that have hurt other monitors, as `node00002` onwards of a small fabric get them.
-const HOSTILE_NAMES: [&str; 5] =
-    ["a,b=c d\\ e", "=1+1 <b>&'x'", "two  spaces [1] lid 4 4xSDR", "ends\\", "\x1b[2Jred"];
+const HOSTILE_NAMES: [&str; 5] = [
+    "a,b=c d\\ e",
+    "=1+1 <b>&'x'",
+    "two  spaces [1] lid 4 4xSDR",
+    "ends\\",
+    "\x1b[2Jred",
+];
 
 fn hostile_sim() -> harness::Sim {
     let mut net = harness::fat_tree("12 --radix 8");

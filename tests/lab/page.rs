@@ -6,7 +6,10 @@ const ESCAPE: &str = "\u{e00c}";
 #[test]
 fn a_fault_appears_and_leads_to_its_cable_and_a_lost_daemon_shows() {
     let markup = "<img src=x onerror=alert(1)>";
-    let sim = Sim::start(&fat_tree("70 --radix 8 --chassis").replace("node00009 mlx5_0", markup), true);
+    let sim = Sim::start(
+        &fat_tree("70 --radix 8 --chassis").replace("node00009 mlx5_0", markup),
+        true,
+    );
     let (daemon, browser) = (sim.daemon(""), Browser::new());
     browser.open(&daemon.url());
     browser.shows("#summary", "Healthy");

@@ -23,13 +23,16 @@ fn prometheus_gets_the_values_and_answers_every_query_of_the_dashboard() {
     sim.set("leaf0002", 3, "PortUnicastXmitPkts", (1 << 63) + 5);
     let daemon = sim.daemon("--node-name-map names");
     let prometheus = Prometheus::scraping(&[&daemon.address]);
-    let found = prometheus
-        .query("ibmon_port_symbol_error_total{node='leaf0002',port='3',type='switch',fabric='ibsim0:1'}");
+    let found = prometheus.query(
+        "ibmon_port_symbol_error_total{node='leaf0002',port='3',type='switch',fabric='ibsim0:1'}",
+    );
     assert_eq!(found[0]["value"][1], "65535");
     let adapters = prometheus.query("ibmon_port_transmit_data_bytes_total{type='ca'}");
     for name in HOSTILE_NAMES.into_iter().chain(["say \"hi\""]) {
         assert!(
-            adapters.iter().any(|series| series["metric"]["node"] == name.replace('\x1b', " ")),
+            adapters
+                .iter()
+                .any(|series| series["metric"]["node"] == name.replace('\x1b', " ")),
             "{name}"
         );
     }
@@ -40,16 +43,21 @@ fn prometheus_gets_the_values_and_answers_every_query_of_the_dashboard() {
     sim.console(&format!("Unlink {}[4]", sim.id("leaf0003")));
     let guid = &found[0]["metric"]["guid"].as_str().unwrap();
     let dashboard: Value =
-        serde_json::from_slice(&fs::read(project("packaging/grafana/ibmon.json")).unwrap()).unwrap();
+        serde_json::from_slice(&fs::read(project("packaging/grafana/ibmon.json")).unwrap())
+            .unwrap();
     let targets = items(&dashboard["panels"])
         .iter()
         .flat_map(|panel| items(&panel["targets"]))
         .map(|target| &target["expr"]);
-    let variables = items(&dashboard["templating"]["list"]).iter().map(|variable| &variable["definition"]);
+    let variables = items(&dashboard["templating"]["list"])
+        .iter()
+        .map(|variable| &variable["definition"]);
     let queries: Vec<_> = targets.chain(variables).filter_map(Value::as_str).collect();
     assert!(queries.len() > 20);
     for query in queries {
-        let query = query.strip_prefix("query_result(").map_or(query, |inner| &inner[..inner.len() - 1]);
+        let query = query
+            .strip_prefix("query_result(")
+            .map_or(query, |inner| &inner[..inner.len() - 1]);
         let values = [
             ("$fabric", "ibsim0:1"),
             ("$switch", guid),
@@ -58,7 +66,11 @@ fn prometheus_gets_the_values_and_answers_every_query_of_the_dashboard() {
             ("$__range", "1h"),
         ];
         prometheus.query(
-            &values.into_iter().fold(query.to_owned(), |query, (name, value)| query.replace(name, value)),
+            &values
+                .into_iter()
+                .fold(query.to_owned(), |query, (name, value)| {
+                    query.replace(name, value)
+                }),
         );
     }
 }
@@ -68,7 +80,8 @@ fn a_textfile_has_the_exporters_names_and_leaves_out_what_was_not_read() {
     let sim = Sim::small();
     sim.set("node00002", 1, "PortRcvErrors", 4);
     let lid = port(&sim.ibmon("discover --json").ok().json(), "node00003", 1)["lid"].to_string();
-    let mut command = sim.ibmon("counters --prometheus-schema infiniband_exporter --allow-gaps -o ib.prom");
+    let mut command =
+        sim.ibmon("counters --prometheus-schema infiniband_exporter --allow-gaps -o ib.prom");
     command.env("MADTAP_DEAD_LID", lid).ok();
     lint(&sim, "ib.prom");
     let text = sim.read("ib.prom");
@@ -82,7 +95,10 @@ fn a_textfile_has_the_exporters_names_and_leaves_out_what_was_not_read() {
     }
     assert!(!text.contains("_total{guid=\"0x0c42a10300000031\""));
 
-    sim.write("ibmon.toml", "[prometheus]\nleave_out = ['cast', 'link']\nname_labels = false");
+    sim.write(
+        "ibmon.toml",
+        "[prometheus]\nleave_out = ['cast', 'link']\nname_labels = false",
+    );
     let lean = sim
         .ibmon("counters --config ibmon.toml --format prometheus")
         .ok()

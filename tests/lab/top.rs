@@ -26,9 +26,22 @@ impl<'a> Terminal<'a> {
             Self(sim),
             "before=$(stty -g); \"$@\"; echo \"ended $? $([ $before = $(stty -g) ] && echo restored)\"; read _",
         );
-        let mut start =
-            terminal.tmux(&["new-session", "-d", "-x", "130", "-y", "40", "sh", "-c", script, "sh"]);
-        start.arg(command.get_program()).args(command.get_args()).ok();
+        let mut start = terminal.tmux(&[
+            "new-session",
+            "-d",
+            "-x",
+            "130",
+            "-y",
+            "40",
+            "sh",
+            "-c",
+            script,
+            "sh",
+        ]);
+        start
+            .arg(command.get_program())
+            .args(command.get_args())
+            .ok();
         terminal
     }
 
@@ -36,7 +49,8 @@ impl<'a> Terminal<'a> {
     fn after(&self, keys: &[&str], words: &str) -> String {
         self.tmux(&["send-keys"]).args(keys).ok();
         eventually(words, || {
-            Some(self.tmux(&["capture-pane", "-p"]).ok().out).filter(|screen| screen.contains(words))
+            Some(self.tmux(&["capture-pane", "-p"]).ok().out)
+                .filter(|screen| screen.contains(words))
         })
     }
 }
@@ -58,9 +72,19 @@ fn top_sweeps_by_itself_drills_down_and_resets_nothing() {
     assert!(screen.contains("CRITICAL"), "{screen}");
     terminal.after(&["/", "red", "Enter"], "1 links that match");
     terminal.after(&["Enter"], "leaf0002  switch 0x");
-    assert!(terminal.after(&["Enter"], "errors/s").contains("SymbolErrorCounter"));
-    assert!(!terminal.after(&["q"], "ended 0 restored").contains("errors/s"));
-    sim.ibmon("counters leaf0002:2").ok().says("SymbolErrorCounter=60000");
+    assert!(
+        terminal
+            .after(&["Enter"], "errors/s")
+            .contains("SymbolErrorCounter")
+    );
+    assert!(
+        !terminal
+            .after(&["q"], "ended 0 restored")
+            .contains("errors/s")
+    );
+    sim.ibmon("counters leaf0002:2")
+        .ok()
+        .says("SymbolErrorCounter=60000");
 }
 
 #[test]
@@ -75,7 +99,11 @@ fn top_attaches_to_a_daemon_misses_it_and_restores_the_terminal_on_a_signal() {
     terminal.after(&[], "NOT CURRENT: cannot ask");
     Command::new("kill").arg(sim.read("pid").trim()).ok();
     terminal.after(&[], "ended 0 restored");
-    sim.work.ibmon("top").run().exits(2).says("needs a terminal");
+    sim.work
+        .ibmon("top")
+        .run()
+        .exits(2)
+        .says("needs a terminal");
 }
 
 /// It leaves its process ID in `pid`.

@@ -10,10 +10,16 @@ fn routes_are_those_of_ibtracert() {
         ["core0002", "node00009"],
         ["node00050", "leaf0001"],
     ] {
-        let own = sim.ibmon(&format!("trace --json {} {}", ends[0], ends[1])).ok().json();
+        let own = sim
+            .ibmon(&format!("trace --json {} {}", ends[0], ends[1]))
+            .ok()
+            .json();
         let lids = ends.map(|name| port(&snapshot, name, 1)["lid"].to_string());
         for (route, (from, to)) in items(&own["routes"]).iter().zip([(0, 1), (1, 0)]) {
-            let stock = sim.tool(&format!("ibtracert {} {}", lids[from], lids[to])).ok().out;
+            let stock = sim
+                .tool(&format!("ibtracert {} {}", lids[from], lids[to]))
+                .ok()
+                .out;
             let stock: Vec<_> = stock.lines().filter(|line| line.contains("->")).collect();
             assert_eq!(items(&route["hops"]).len(), stock.len());
             for (hop, line) in items(&route["hops"]).iter().zip(stock) {
@@ -34,5 +40,7 @@ fn routes_are_those_of_ibtracert() {
         .ok()
         .says("shortest paths")
         .says("  6  leaf0018 port 2");
-    sim.ibmon("sm").ok().says("ibsim0:1  master  node00001 mlx5_0");
+    sim.ibmon("sm")
+        .ok()
+        .says("ibsim0:1  master  node00001 mlx5_0");
 }

@@ -2,8 +2,8 @@
 
 use super::{Change, diff, diff_with_plan};
 use crate::{
+    input::parse::{PlannedLink, Problem},
     model::{Fabric, Node},
-    parse::{PlannedLink, Problem},
 };
 
 pub(crate) enum Baseline {
@@ -14,7 +14,11 @@ pub(crate) enum Baseline {
 /// How sure it is that the two are one fabric. The least is no likeness at all.
 fn likeness(old: &Fabric, new: &Fabric) -> (usize, bool, bool) {
     let is_shared = |node: &&Node| node.is_switch() && new.topology.node(node.guid).is_some();
-    (old.topology.nodes().iter().filter(is_shared).count(), new.name == old.name, new.is_unreachable())
+    (
+        old.topology.nodes().iter().filter(is_shared).count(),
+        new.name == old.name,
+        new.is_unreachable(),
+    )
 }
 
 impl Baseline {
@@ -29,7 +33,11 @@ impl Baseline {
             let best = best.filter(|after| {
                 likeness(before, after) != Default::default() || old.len() == 1 && new.len() == 1
             });
-            diff(before, best.copied().unwrap_or(&Fabric::new(before.name.clone(), Default::default())))
+            diff(
+                before,
+                best.copied()
+                    .unwrap_or(&Fabric::new(before.name.clone(), Default::default())),
+            )
         });
         Ok(changes.collect())
     }

@@ -49,11 +49,18 @@ struct Comparison<'a> {
 
 impl Comparison<'_> {
     fn report(&mut self, kind: ChangeKind, summary: String, before: Vec<End>, after: Vec<End>) {
-        self.changes.push(Change { kind, fabric: self.new.name.clone(), summary, before, after });
+        self.changes.push(Change {
+            kind,
+            fabric: self.new.name.clone(),
+            summary,
+            before,
+            after,
+        });
     }
 
     fn old_end(&self, mut end: End) -> End {
-        end.guid.take_if(|guid| self.is_plan && self.new.topology.node(*guid).is_none());
+        end.guid
+            .take_if(|guid| self.is_plan && self.new.topology.node(*guid).is_none());
         end
     }
 
@@ -65,8 +72,11 @@ impl Comparison<'_> {
     fn run(mut self) -> Vec<Change> {
         let successors = self.compare_nodes();
         self.compare_links(&successors);
-        self.changes
-            .sort_by(|a, b| a.kind.cmp(&b.kind).then_with(|| natord::compare(&a.summary, &b.summary)));
+        self.changes.sort_by(|a, b| {
+            a.kind
+                .cmp(&b.kind)
+                .then_with(|| natord::compare(&a.summary, &b.summary))
+        });
         self.changes
     }
 }
@@ -75,15 +85,26 @@ impl Comparison<'_> {
 fn by_port_guid(fabric: &Fabric) -> Fabric {
     let topology = &fabric.topology;
     let translate = |id: PortId| match topology.port(id) {
-        Some((node, port)) if !node.is_switch() => PortId { guid: port.guid.unwrap_or(id.guid), ..id },
+        Some((node, port)) if !node.is_switch() => PortId {
+            guid: port.guid.unwrap_or(id.guid),
+            ..id
+        },
         _ => id,
     };
     let mut nodes = Vec::new();
     for node in topology.nodes() {
-        for ports in node.ports.chunks(if node.is_switch() { usize::MAX } else { 1 }) {
-            let mut part =
-                Node { guid: translate(node.port_id(&ports[0])).guid, ports: ports.to_vec(), ..node.clone() };
-            part.ports.iter_mut().for_each(|port| port.remote = port.remote.map(translate));
+        for ports in node
+            .ports
+            .chunks(if node.is_switch() { usize::MAX } else { 1 })
+        {
+            let mut part = Node {
+                guid: translate(node.port_id(&ports[0])).guid,
+                ports: ports.to_vec(),
+                ..node.clone()
+            };
+            part.ports
+                .iter_mut()
+                .for_each(|port| port.remote = port.remote.map(translate));
             nodes.push(part);
         }
     }
@@ -91,7 +112,11 @@ fn by_port_guid(fabric: &Fabric) -> Fabric {
     nodes.dedup_by_key(|node| node.guid);
     let mut listed = Fabric::new(fabric.name.clone(), Arc::new(Topology::new(nodes)));
     let gap = |gap: &Gap| Gap {
-        guid: translate(PortId { guid: gap.guid, port: gap.port.unwrap_or(0) }).guid,
+        guid: translate(PortId {
+            guid: gap.guid,
+            port: gap.port.unwrap_or(0),
+        })
+        .guid,
         ..gap.clone()
     };
     listed.set_gaps(fabric.gaps.iter().map(gap).collect());
@@ -99,12 +124,35 @@ fn by_port_guid(fabric: &Fabric) -> Fabric {
 }
 
 pub(crate) fn diff(old: &Fabric, new: &Fabric) -> Vec<Change> {
-    let compare = |old, new| Comparison { old, new, is_plan: false, changes: Vec::new() }.run();
+    let compare = |old, new| {
+        Comparison {
+            old,
+            new,
+            is_plan: false,
+            changes: Vec::new(),
+        }
+        .run()
+    };
     match [old, new] {
-        both if both.iter().any(|fabric| fabric.is_unreachable() && !fabric.is_complete()) => Vec::new(),
-        both if both.iter().flat_map(|fabric| fabric.topology.nodes()).any(|node| node.guid_is_port) => {
+        both if both
+            .iter()
+            .any(|fabric| fabric.is_unreachable() && !fabric.is_complete()) =>
+        {
+            Vec::new()
+        }
+        both if both
+            .iter()
+            .flat_map(|fabric| fabric.topology.nodes())
+            .any(|node| node.guid_is_port) =>
+        {
             let (old, new) = (by_port_guid(old), by_port_guid(new));
-            Comparison { old: &old, new: &new, is_plan: false, changes: Vec::new() }.run()
+            Comparison {
+                old: &old,
+                new: &new,
+                is_plan: false,
+                changes: Vec::new(),
+            }
+            .run()
         }
         _ => compare(old, new),
     }

@@ -13,7 +13,11 @@ pub struct Browser {
 }
 
 fn post(url: &str, body: &Value) -> Value {
-    let request = ureq::post(url).config().proxy(None).http_status_as_error(false).build();
+    let request = ureq::post(url)
+        .config()
+        .proxy(None)
+        .http_status_as_error(false)
+        .build();
     let text = request
         .content_type("application/json")
         .send(body.to_string())
@@ -44,12 +48,18 @@ impl Browser {
             "--window-size=1500,1040",
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         ];
-        let wishes = json!({"goog:chromeOptions": {"args": args}, "goog:loggingPrefs": {"browser": "ALL"}});
-        let started = post(&format!("{url}/session"), &json!({"capabilities": {"alwaysMatch": wishes}}));
+        let wishes =
+            json!({"goog:chromeOptions": {"args": args}, "goog:loggingPrefs": {"browser": "ALL"}});
+        let started = post(
+            &format!("{url}/session"),
+            &json!({"capabilities": {"alwaysMatch": wishes}}),
+        );
         Self {
             session: format!(
                 "{url}/session/{}",
-                started["sessionId"].as_str().unwrap_or_else(|| panic!("{started}"))
+                started["sessionId"]
+                    .as_str()
+                    .unwrap_or_else(|| panic!("{started}"))
             ),
             _driver: driver,
             _desk: desk,
@@ -74,7 +84,9 @@ impl Browser {
 
     #[track_caller]
     pub fn until(&self, expression: &str) {
-        eventually(expression, || (self.eval(&format!("Boolean({expression})")) == true).then_some(()));
+        eventually(expression, || {
+            (self.eval(&format!("Boolean({expression})")) == true).then_some(())
+        });
     }
 
     #[track_caller]
@@ -90,9 +102,14 @@ impl Browser {
     #[track_caller]
     fn act(&self, selector: &str, action: &str, body: Value) {
         eventually(selector, || {
-            let found = self.send("element", json!({"using": "css selector", "value": selector}));
+            let found = self.send(
+                "element",
+                json!({"using": "css selector", "value": selector}),
+            );
             let id = found["element-6066-11e4-a52e-4f735466cecf"].as_str()?;
-            self.send(&format!("element/{id}/{action}"), body.clone()).is_null().then_some(())
+            self.send(&format!("element/{id}/{action}"), body.clone())
+                .is_null()
+                .then_some(())
         });
     }
 
@@ -116,13 +133,21 @@ impl Browser {
     /// As PNG.
     pub fn screenshot(&self) -> Vec<u8> {
         let answer: Value =
-            serde_json::from_str(&get(&format!("{}/screenshot", self.session), &[]).unwrap().1).unwrap();
-        BASE64_STANDARD.decode(answer["value"].as_str().unwrap()).unwrap()
+            serde_json::from_str(&get(&format!("{}/screenshot", self.session), &[]).unwrap().1)
+                .unwrap();
+        BASE64_STANDARD
+            .decode(answer["value"].as_str().unwrap())
+            .unwrap()
     }
 }
 
 impl Drop for Browser {
     fn drop(&mut self) {
-        ureq::delete(&self.session).config().proxy(None).build().call().ok();
+        ureq::delete(&self.session)
+            .config()
+            .proxy(None)
+            .build()
+            .call()
+            .ok();
     }
 }

@@ -51,7 +51,13 @@ pub fn nodes(snapshot: &Value) -> &[Value] {
 
 /// By the start of the node's name. `Null` if there is none.
 pub fn port<'a>(snapshot: &'a Value, name: &str, number: u64) -> &'a Value {
-    let node = nodes(snapshot).iter().find(|node| node["name"].as_str().unwrap().starts_with(name));
-    node.and_then(|node| items(&node["ports"]).iter().find(|port| port["number"] == number))
-        .unwrap_or(&Value::Null)
+    let node = nodes(snapshot)
+        .iter()
+        .find(|node| node["name"].as_str().unwrap().starts_with(name));
+    node.and_then(|node| {
+        items(&node["ports"])
+            .iter()
+            .find(|port| port["number"] == number)
+    })
+    .unwrap_or(&Value::Null)
 }

@@ -12,8 +12,13 @@ use super::{eventually, project};
 /// ibmon on a host with no adapters, whatever this machine has.
 pub fn ibmon(args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ibmon"));
-    command.env("LD_PRELOAD", project("target/lab/fakehost.so")).env("FAKEHOST_ROOT", "/nonexistent");
-    assert!(project("target/lab/fakehost.so").exists(), "run scripts/test");
+    command
+        .env("LD_PRELOAD", project("target/lab/fakehost.so"))
+        .env("FAKEHOST_ROOT", "/nonexistent");
+    assert!(
+        project("target/lab/fakehost.so").exists(),
+        "run scripts/test"
+    );
     command.args(without_own_config(args)).args(args);
     command
 }
@@ -51,7 +56,11 @@ impl Desk {
 
 /// This machine's config could send test data to real databases.
 pub(super) fn without_own_config(args: &[&str]) -> &'static [&'static str] {
-    if args.contains(&"--config") { &[] } else { &["--config", "/dev/null"] }
+    if args.contains(&"--config") {
+        &[]
+    } else {
+        &["--config", "/dev/null"]
+    }
 }
 
 #[derive(Debug)]
@@ -96,10 +105,15 @@ pub trait Run {
 
 impl Run for Command {
     fn run(&mut self) -> Ran {
-        let output =
-            self.output().unwrap_or_else(|error| panic!("cannot run {:?}: {error}", self.get_program()));
+        let output = self
+            .output()
+            .unwrap_or_else(|error| panic!("cannot run {:?}: {error}", self.get_program()));
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Ran { code: output.status.code(), out: text(&output.stdout), err: text(&output.stderr) }
+        Ran {
+            code: output.status.code(),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 }
 
@@ -111,8 +125,18 @@ pub struct Background {
 
 impl Background {
     pub fn start(command: &mut Command, directory: &Path) -> Self {
-        let (file, log) = tempfile::NamedTempFile::new_in(directory).unwrap().keep().unwrap();
-        Self { child: command.stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap(), log }
+        let (file, log) = tempfile::NamedTempFile::new_in(directory)
+            .unwrap()
+            .keep()
+            .unwrap();
+        Self {
+            child: command
+                .stdout(file.try_clone().unwrap())
+                .stderr(file)
+                .spawn()
+                .unwrap(),
+            log,
+        }
     }
 
     pub fn log(&self) -> String {
@@ -122,7 +146,16 @@ impl Background {
     /// The rest of the first line with these words.
     #[track_caller]
     pub fn logs(&self, words: &str) -> String {
-        eventually(words, || Some(self.log().split_once(words)?.1.split_once('\n')?.0.to_owned()))
+        eventually(words, || {
+            Some(
+                self.log()
+                    .split_once(words)?
+                    .1
+                    .split_once('\n')?
+                    .0
+                    .to_owned(),
+            )
+        })
     }
 
     pub fn signal(&self, signal: Signal) {
@@ -147,7 +180,14 @@ impl Drop for Background {
 
 /// The status and body, if there was an answer.
 pub fn get(url: &str, query: &[(&str, &str)]) -> Option<(u16, String)> {
-    let request = ureq::get(url).config().proxy(None).http_status_as_error(false).build();
+    let request = ureq::get(url)
+        .config()
+        .proxy(None)
+        .http_status_as_error(false)
+        .build();
     let mut response = request.query_pairs(query.iter().copied()).call().ok()?;
-    Some((response.status().as_u16(), response.body_mut().with_config().read_to_string().ok()?))
+    Some((
+        response.status().as_u16(),
+        response.body_mut().with_config().read_to_string().ok()?,
+    ))
 }

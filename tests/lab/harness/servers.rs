@@ -20,7 +20,10 @@ pub struct Prometheus {
 
 impl Prometheus {
     pub fn scraping(targets: &[&str]) -> Self {
-        let (directory, address) = (tempfile::tempdir().unwrap(), format!("127.0.0.1:{}", free_port()));
+        let (directory, address) = (
+            tempfile::tempdir().unwrap(),
+            format!("127.0.0.1:{}", free_port()),
+        );
         let config = json!({
             "global": {"scrape_interval": "1s"},
             "rule_files": [project("packaging/prometheus/ibmon.rules.yml")],
@@ -35,7 +38,11 @@ impl Prometheus {
             &address,
         ]);
         let process = Background::start(command.current_dir(&directory), directory.path());
-        Self { _process: process, url: format!("http://{address}/api/v1/query"), _directory: directory }
+        Self {
+            _process: process,
+            url: format!("http://{address}/api/v1/query"),
+            _directory: directory,
+        }
     }
 
     /// Waits for a result that is not empty.
@@ -61,7 +68,10 @@ impl InfluxDb {
     pub const PASSWORD: &str = "s3cret-word";
 
     pub fn new() -> Self {
-        let (directory, address) = (tempfile::tempdir().unwrap(), format!("127.0.0.1:{}", free_port()));
+        let (directory, address) = (
+            tempfile::tempdir().unwrap(),
+            format!("127.0.0.1:{}", free_port()),
+        );
         let config = format!(
             "reporting-enabled = false\nreporting-disabled = true\nbind-address = '127.0.0.1:{}'\n[meta]\ndir = 'meta'\n\
              [data]\ndir = 'data'\nwal-dir = 'wal'\n[monitor]\nstore-enabled = false\n\
@@ -69,16 +79,25 @@ impl InfluxDb {
             free_port()
         );
         fs::write(directory.path().join("influxdb.conf"), config).unwrap();
-        let mut server = Self { process: None, url: format!("http://{address}"), directory };
+        let mut server = Self {
+            process: None,
+            url: format!("http://{address}"),
+            directory,
+        };
         server.start();
-        server.query(&format!("CREATE USER ibmon WITH PASSWORD '{}' WITH ALL PRIVILEGES", Self::PASSWORD));
+        server.query(&format!(
+            "CREATE USER ibmon WITH PASSWORD '{}' WITH ALL PRIVILEGES",
+            Self::PASSWORD
+        ));
         server.query("CREATE DATABASE native; CREATE DATABASE old");
         server
     }
 
     pub fn start(&mut self) {
         let mut command = Command::new(unpacked("influxd"));
-        command.args(["run", "-config", "influxdb.conf"]).current_dir(&self.directory);
+        command
+            .args(["run", "-config", "influxdb.conf"])
+            .current_dir(&self.directory);
         self.process = Some(Background::start(&mut command, self.directory.path()));
         eventually("InfluxDB", || get(&format!("{}/ping", self.url), &[]));
     }
@@ -89,7 +108,12 @@ impl InfluxDb {
 
     /// The first series.
     pub fn query(&self, query: &str) -> Value {
-        let parameters = [("q", query), ("db", "native"), ("u", "ibmon"), ("p", Self::PASSWORD)];
+        let parameters = [
+            ("q", query),
+            ("db", "native"),
+            ("u", "ibmon"),
+            ("p", Self::PASSWORD),
+        ];
         let (status, body) = get(&format!("{}/query", self.url), &parameters).unwrap();
         assert_eq!(status, 200, "{body}");
         serde_json::from_str::<Value>(&body).unwrap()["results"][0]["series"][0].clone()

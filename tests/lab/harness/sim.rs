@@ -10,7 +10,10 @@ use super::{Background, Desk, Run, eventually, get, process::without_own_config,
 
 /// A topology file. With `--radix 8`, leafNNNN has four hosts on ports 1 to 4.
 pub fn fat_tree(args: &str) -> String {
-    Command::new(project("scripts/lab/fattree")).args(args.split(' ')).ok().out
+    Command::new(project("scripts/lab/fattree"))
+        .args(args.split(' '))
+        .ok()
+        .out
 }
 
 /// ibsim with OpenSM.
@@ -31,15 +34,23 @@ impl Sim {
     pub fn start(net: &str, has_sm: bool) -> Self {
         let work = Desk::with(&[("fabric.net", net)]);
         let mut keeper = Command::new(project("scripts/lab/with-fabric"))
-            .args(["fabric.net", "sh", "-c", "echo \"$FABRIC_SM_PID $FABRIC_DIR\"; read _"])
+            .args([
+                "fabric.net",
+                "sh",
+                "-c",
+                "echo \"$FABRIC_SM_PID $FABRIC_DIR\"; read _",
+            ])
             .env("FABRIC_NO_SM", if has_sm { "" } else { "1" })
             .current_dir(&work.0)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let line =
-            BufReader::new(keeper.stdout.take().unwrap()).lines().next().expect("a simulator").unwrap();
+        let line = BufReader::new(keeper.stdout.take().unwrap())
+            .lines()
+            .next()
+            .expect("a simulator")
+            .unwrap();
         let (sm_pid, directory) = line.split_once(' ').unwrap();
         Self {
             net: net.into(),
@@ -53,23 +64,33 @@ impl Sim {
     /// Runs on the fabric. Words are split at spaces.
     pub fn tool(&self, line: &str) -> Command {
         let mut command = Command::new(self.tools.join("on-fabric"));
-        command.args(line.split_whitespace()).current_dir(&self.work.0);
+        command
+            .args(line.split_whitespace())
+            .current_dir(&self.work.0);
         command
     }
 
     pub fn ibmon(&self, line: &str) -> Command {
         let (mut command, args) = (self.tool(""), line.split_whitespace().collect::<Vec<_>>());
-        command.arg(env!("CARGO_BIN_EXE_ibmon")).args(without_own_config(&args)).args(args);
+        command
+            .arg(env!("CARGO_BIN_EXE_ibmon"))
+            .args(without_own_config(&args))
+            .args(args);
         command
     }
 
     pub fn daemon(&self, flags: &str) -> Daemon {
-        self.daemon_from(&mut self.ibmon(&format!("daemon --listen 127.0.0.1:0 --interval 200ms {flags}")))
+        self.daemon_from(&mut self.ibmon(&format!(
+            "daemon --listen 127.0.0.1:0 --interval 200ms {flags}"
+        )))
     }
 
     pub fn daemon_from(&self, command: &mut Command) -> Daemon {
         let process = Background::start(command, self.work.0.path());
-        Daemon { address: process.logs("listening on "), process }
+        Daemon {
+            address: process.logs("listening on "),
+            process,
+        }
     }
 
     /// The last that a run with `MADTAP_STATS=stats` wrote.
@@ -84,8 +105,15 @@ impl Sim {
 
     /// ibsim's quoted id of the node whose description starts so.
     pub fn id(&self, name: &str) -> &str {
-        let is_header = |line: &&str| !line.starts_with('[') && line.contains(&format!("# \"{name}"));
-        self.net.lines().find(is_header).unwrap().split_whitespace().nth(2).unwrap()
+        let is_header =
+            |line: &&str| !line.starts_with('[') && line.contains(&format!("# \"{name}"));
+        self.net
+            .lines()
+            .find(is_header)
+            .unwrap()
+            .split_whitespace()
+            .nth(2)
+            .unwrap()
     }
 
     pub fn set(&self, name: &str, port: u64, counter: &str, value: u64) {
@@ -94,7 +122,10 @@ impl Sim {
         } else {
             "PortCounters"
         };
-        self.console(&format!("PerformanceSet {}[{port}] {attribute}.{counter}={value}", self.id(name)));
+        self.console(&format!(
+            "PerformanceSet {}[{port}] {attribute}.{counter}={value}",
+            self.id(name)
+        ));
     }
 
     /// A killed client keeps its slot.
@@ -133,11 +164,15 @@ impl Daemon {
 
     #[track_caller]
     pub fn json_until(&self, path: &str, is_so: impl Fn(&Value) -> bool) -> Value {
-        eventually(path, || serde_json::from_str(&self.get(path).1).ok().filter(&is_so))
+        eventually(path, || {
+            serde_json::from_str(&self.get(path).1).ok().filter(&is_so)
+        })
     }
 
     #[track_caller]
     pub fn snapshot_until(&self, is_so: impl Fn(&Value) -> bool) -> Value {
-        self.json_until("/api/v1/fabrics", |snapshot| snapshot["fabrics"][0].is_object() && is_so(snapshot))
+        self.json_until("/api/v1/fabrics", |snapshot| {
+            snapshot["fabrics"][0].is_object() && is_so(snapshot)
+        })
     }
 }

@@ -1,0 +1,108 @@
+//! `ibmon daemon`
+
+use std::{env, path::PathBuf};
+
+use anyhow::{Context, ensure};
+
+use super::{
+    CommandResult, Failure, Outcome, logging,
+    options::{CounterOptions, FabricOptions, GlobalOptions, context, set, set_path},
+};
+use crate::{
+    app::{
+        config::{Config, Inputs},
+        daemon,
+    },
+    input::values::{Interval, Listen},
+    output::writer::Writer,
+};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// Where to serve HTTP [default: 127.0.0.1:9315]
+    #[arg(long, value_name = "ADDR|off")]
+    listen: Option<Listen>,
+    /// Time between sweeps [default: 10s]
+    #[arg(long, value_name = "TIME")]
+    interval: Option<Interval>,
+    /// Time between discoveries, when there is no sign of change [default: 5m]
+    #[arg(long, value_name = "TIME")]
+    discover_interval: Option<Interval>,
+    /// Write latest.json here after each sweep
+    #[arg(long, value_name = "DIR")]
+    snapshot_dir: Option<PathBuf>,
+    /// Read only one sampler's ports of this plan
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+    /// That sampler
+    #[arg(long, value_name = "NAME")]
+    sampler: Option<String>,
+    #[command(flatten)]
+    counters: CounterOptions,
+    #[command(flatten)]
+    fabric: FabricOptions,
+}
+
+/// What only the daemon needs of a config, and only flags and file together can settle.
+pub(super) fn check(config: &Config) -> anyhow::Result<()> {
+    ensure!(
+        config.snapshots.keep.is_none() || config.snapshots.dir.is_some(),
+        "in [snapshots], `keep` needs `dir` or --snapshot-dir"
+    );
+    ensure!(
+        config.state.forget_after.0 >= 2 * config.sweep.interval.0,
+        "in [state], make `forget_after` at least twice the sweep interval"
+    );
+    daemon::check_outputs(config)
+}
+
+fn configure(global: &GlobalOptions, args: &Args) -> anyhow::Result<Config> {
+    let mut config = global.read_config()?;
+    args.fabric.apply(&mut config);
+    args.counters.apply(&mut config);
+    set(&mut config.http.listen, args.listen);
+    set(&mut config.sweep.interval, args.interval);
+    set(&mut config.sweep.discover_interval, args.discover_interval);
+    set_path(&mut config.snapshots.dir, &args.snapshot_dir);
+    set_path(&mut config.shard.plan, &args.plan);
+    set(&mut config.shard.sampler, args.sampler.clone().map(Some));
+    check(&config).map(|()| config)
+}
+
+pub(super) fn default_state_dir() -> anyhow::Result<PathBuf> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+    let from_systemd = variable("STATE_DIRECTORY").and_then(|list| env::split_paths(&list).next());
+    let xdg = || {
+        variable("XDG_STATE_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(env::home_dir()?.join(".local/state")))
+    };
+    from_systemd
+        .or_else(|| Some(xdg()?.join("ibmon")))
+        .context("this user has no home directory; give --state-dir")
+}
+
+pub(super) fn run(
+    global: &GlobalOptions,
+    args: &Args,
+    writers: Vec<Box<dyn Writer>>,
+) -> CommandResult {
+    let config = configure(global, args).map_err(Failure::Usage)?;
+    logging::set_level(config.log_level);
+    let state_dir = config
+        .state
+        .dir
+        .clone()
+        .map_or_else(default_state_dir, Ok)
+        .map_err(Failure::Usage)?;
+    let context = context(config, Some(&state_dir), crate::app::pipeline::DAEMON)?;
+    tracing::info!("keeping state in {}", state_dir.display());
+    let reload = || {
+        configure(global, args)
+            .and_then(|config| Inputs::load(&config).map(|inputs| (config, inputs)))
+    };
+    daemon::run(context, writers, &reload, &|config| {
+        logging::set_level(config.log_level)
+    })?;
+    Ok(Outcome::Complete)
+}

@@ -1,0 +1,53 @@
+//! `ibmon discover`
+
+use super::{
+    CommandResult,
+    options::{GapOptions, GlobalOptions},
+    output::OutputOptions,
+    source::SourceOptions,
+};
+use crate::output::format::{Snapshot, csv, forcegraph, ibnetdiscover, slurm, table};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Table,
+    Json,
+    Csv,
+    Ibnetdiscover,
+    Ports,
+    Forcegraph,
+    Slurm,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// [default: by the extension of --output, else table]
+    #[arg(long, help_heading = "Output")]
+    format: Option<Format>,
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    gaps: GapOptions,
+    #[command(flatten)]
+    source: SourceOptions,
+}
+
+pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
+    let seen = args
+        .source
+        .look(args.source.config(global)?, "ibmon discover")?;
+    let format = args.output.format(args.format).unwrap_or(Format::Table);
+    let snapshot = Snapshot::new(&seen.host, &seen.fabrics);
+    args.output.write(|out| match format {
+        Format::Table => table::write_links(&snapshot, args.output.colour(), out),
+        Format::Json => args.output.write_json(&snapshot, out),
+        Format::Csv => csv::write_links(&snapshot, out),
+        Format::Ibnetdiscover => ibnetdiscover::write_dump(&snapshot, out),
+        Format::Ports => ibnetdiscover::write_listing(&snapshot, out),
+        Format::Forcegraph => forcegraph::write(&snapshot.fabrics, out),
+        Format::Slurm => slurm::write(&snapshot, out),
+    })?;
+    args.output
+        .warn_of_gaps(&seen.fabrics, format == Format::Table);
+    Ok(args.gaps.outcome(&seen.fabrics))
+}

@@ -1,0 +1,177 @@
+//! Flags that several commands share. Each overrides its key in the config.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::anyhow;
+
+use super::{Failure, Outcome, logging};
+use crate::{
+    app::{
+        config::{self, Config, Inputs},
+        pipeline::Context,
+    },
+    input::values::{LogLevel, PmaWindow, Retries, SmpWindow, Threshold, Timeout},
+    mad::host::{PortPattern, UmadHost},
+    model::Fabric,
+    output::format::PrometheusSchema,
+    state::{Boot, State},
+};
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "General")]
+pub(super) struct GlobalOptions {
+    /// The config file; a .yml or .yaml file is read as FabricMon's [default: /etc/ibmon/ibmon.toml]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// error, warn, info, debug or trace [default: info]
+    #[arg(long, global = true, value_name = "LEVEL")]
+    pub log_level: Option<LogLevel>,
+}
+
+impl GlobalOptions {
+    pub fn config_file(&self) -> Option<&Path> {
+        self.config
+            .as_deref()
+            .or(Some(Path::new(config::DEFAULT_FILE)).filter(|path| path.exists()))
+    }
+
+    pub fn read_config(&self) -> anyhow::Result<Config> {
+        let mut config = self
+            .config_file()
+            .map(config::load)
+            .transpose()?
+            .unwrap_or_default();
+        set(&mut config.log_level, self.log_level);
+        Ok(config)
+    }
+
+    /// For any command but the daemon, which alone is ever a shard. Takes the log level into use.
+    pub fn load_config(&self) -> Result<Config, Failure> {
+        let config = self.read_config().map_err(Failure::Usage)?;
+        logging::set_level(config.log_level);
+        Ok(Config {
+            shard: Default::default(),
+            ..config
+        })
+    }
+}
+
+pub(super) fn set<T>(setting: &mut T, flag: Option<T>) {
+    if let Some(value) = flag {
+        *setting = value;
+    }
+}
+
+pub(super) fn set_path(setting: &mut Option<PathBuf>, flag: &Option<PathBuf>) {
+    set(setting, flag.clone().map(Some));
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Fabric")]
+pub(super) struct FabricOptions {
+    /// Use only this local device [default: every usable one]
+    #[arg(short = 'C', long, value_name = "NAME")]
+    ca: Option<String>,
+    /// Use only this local port [default: every usable one]
+    #[arg(short = 'P', long, value_name = "N")]
+    port: Option<u8>,
+    /// Names for nodes [default: ib-node-name-map in /etc/rdma, else in /etc/opensm]
+    #[arg(long, value_name = "FILE")]
+    pub node_name_map: Option<PathBuf>,
+    /// A file that holds the fabric's M_Key
+    #[arg(long, value_name = "FILE")]
+    m_key_file: Option<PathBuf>,
+    /// How long to wait for each answer; a bare number is in ms [default: 200ms]
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<Timeout>,
+    /// How often to repeat a query that gets no answer [default: 3]
+    #[arg(long, value_name = "N")]
+    retries: Option<Retries>,
+    /// Discovery requests in flight [default: 8]
+    #[arg(long, value_name = "N")]
+    smp_window: Option<SmpWindow>,
+    /// Counter requests in flight [default: 128]
+    #[arg(long, value_name = "N")]
+    pma_window: Option<PmaWindow>,
+    /// Keep totals, names and last peers here from run to run
+    #[arg(long, value_name = "DIR")]
+    pub state_dir: Option<PathBuf>,
+}
+
+impl FabricOptions {
+    pub fn apply(&self, config: &mut Config) {
+        if self.ca.is_some() || self.port.is_some() {
+            config.sweep.include = vec![PortPattern {
+                ca: self.ca.clone(),
+                port: self.port,
+            }];
+            config.sweep.exclude.retain(|_| self.ca.is_none());
+        }
+        set_path(&mut config.node_name_map, &self.node_name_map);
+        set_path(&mut config.mad.m_key_file, &self.m_key_file);
+        set_path(&mut config.state.dir, &self.state_dir);
+        set(&mut config.mad.timeout, self.timeout);
+        set(&mut config.mad.retries, self.retries);
+        set(&mut config.mad.smp_window, self.smp_window);
+        set(&mut config.mad.pma_window, self.pma_window);
+    }
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Counters")]
+pub(super) struct CounterOptions {
+    /// Reset each counter that is at least this full: 25 to 100, or off [default: off]
+    #[arg(long, value_name = "PERCENT|off")]
+    pub reset_threshold: Option<Threshold>,
+    /// The names and labels of Prometheus metrics [default: native]
+    #[arg(long, value_name = "SCHEMA")]
+    prometheus_schema: Option<PrometheusSchema>,
+}
+
+impl CounterOptions {
+    pub fn apply(&self, config: &mut Config) {
+        set(&mut config.sweep.reset_threshold, self.reset_threshold);
+        set(&mut config.prometheus.schema, self.prometheus_schema);
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct GapOptions {
+    /// Exit 0 although part of the fabric could not be read
+    #[arg(long, help_heading = "Output")]
+    allow_gaps: bool,
+}
+
+impl GapOptions {
+    pub fn outcome(&self, fabrics: &[Fabric]) -> Outcome {
+        if self.allow_gaps || fabrics.iter().all(Fabric::is_complete) {
+            Outcome::Complete
+        } else {
+            Outcome::HasGaps
+        }
+    }
+}
+
+/// `role` is what another run is told when it finds our locks taken.
+pub(super) fn context(
+    config: Config,
+    state_dir: Option<&Path>,
+    role: &'static str,
+) -> Result<Context, Failure> {
+    let inputs = Inputs::load(&config).map_err(Failure::Usage)?;
+    let open = |path| State::open(path, role, config.state.forget_after.0, Boot::current());
+    let state = state_dir
+        .map(open)
+        .transpose()
+        .map_err(|held| anyhow!("{held}; wait for it to end, or give another --state-dir"))?;
+    Ok(Context::new(
+        Arc::new(UmadHost),
+        config,
+        inputs,
+        state.unwrap_or_else(State::unkept),
+        role,
+    ))
+}

@@ -1,0 +1,125 @@
+//! The daemon: sweeps on their own threads, and signals, writers and HTTP on tokio.
+
+mod outputs;
+mod schedule;
+mod supervisor;
+mod systemd;
+#[cfg(test)]
+mod tests;
+mod worker;
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use outputs::Outputs;
+pub(crate) use outputs::check_outputs;
+use sd_notify::NotifyState;
+pub(crate) use supervisor::SupervisorHandle;
+use systemd::{Heartbeats, notify};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::{
+    analysis::plan::NoShare,
+    app::{
+        config::{Config, Inputs},
+        pipeline::Context,
+    },
+    output::writer::{Publisher, Writer},
+};
+
+/// Reads the config again, with the same flags on top.
+pub(crate) type Reload<'a> = &'a dyn Fn() -> Result<(Config, Inputs)>;
+
+/// Returns after SIGTERM or SIGINT. `on_reload` is told of each config that is taken into use.
+pub(crate) fn run(
+    context: Context,
+    writers: Vec<Box<dyn Writer>>,
+    reload: Reload,
+    on_reload: &dyn Fn(&Config),
+) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()?;
+    let result = runtime.block_on(serve(context, writers, reload, on_reload));
+    // A scrape that is still being written is not worth waiting for.
+    runtime.shutdown_background();
+    result
+}
+
+async fn serve(
+    mut context: Context,
+    writers: Vec<Box<dyn Writer>>,
+    reload: Reload<'_>,
+    on_reload: &dyn Fn(&Config),
+) -> Result<()> {
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
+    let mut hangup = signal(SignalKind::hangup())?;
+    let (publisher, heartbeats) = (Publisher::default(), Heartbeats::default());
+    let state_dir = context.state.lock().directory().map(Into::into);
+    let mut outputs = Outputs::start(&context.config, state_dir, &publisher, writers).await?;
+    let mut supervisor = SupervisorHandle::spawn(context.clone(), publisher, heartbeats.clone())?;
+    tokio::spawn(systemd::feed_watchdog(heartbeats));
+    log_settings("started", &context.config);
+    // The adapter may not be up yet, and the boot should not wait for it.
+    notify(&[NotifyState::Ready]);
+
+    loop {
+        tokio::select! {
+            _ = terminate.recv() => break,
+            _ = interrupt.recv() => break,
+            () = supervisor.ended() => bail!("the sweeps stopped on an internal error; please report it"),
+            _ = hangup.recv() => {}
+        }
+        notify(
+            &[NotifyState::Reloading]
+                .into_iter()
+                .chain(NotifyState::monotonic_usec_now())
+                .collect::<Vec<_>>(),
+        );
+        match apply(reload, &context, &mut outputs).await {
+            Ok(reloaded) => {
+                context = reloaded;
+                on_reload(&context.config);
+                supervisor.reconfigure(context.clone());
+                log_settings("reloaded its config", &context.config);
+            }
+            // Its ports are now another shard's, and two must not reset them.
+            Err(error) if error.is::<NoShare>() => {
+                tracing::error!("stopping: {error:#}");
+                break;
+            }
+            Err(error) => tracing::error!("keeping the old config: {error:#}"),
+        }
+        notify(&[NotifyState::Ready]);
+    }
+
+    notify(&[NotifyState::Stopping]);
+    supervisor.stop().await;
+    outputs.stop().await;
+    tracing::info!("ibmon stopped");
+    Ok(())
+}
+
+async fn apply(reload: Reload<'_>, context: &Context, outputs: &mut Outputs) -> Result<Context> {
+    let (config, inputs) = reload()?;
+    outputs.reconfigure(&Arc::new(config.clone())).await?;
+    if config.state.dir != context.config.state.dir {
+        tracing::warn!("the new state directory is used only after a restart");
+    }
+    Ok(context.reconfigured(config, inputs))
+}
+
+fn log_settings(event: &str, config: &Config) {
+    let (version, interval) = (
+        env!("CARGO_PKG_VERSION"),
+        humantime::format_duration(config.sweep.interval.0),
+    );
+    tracing::info!(
+        "ibmon {version} {event}: a sweep every {interval}, reset threshold {}",
+        config.sweep.reset_threshold
+    );
+}

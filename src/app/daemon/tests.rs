@@ -1,0 +1,176 @@
+use std::{sync::Arc, time::Duration};
+
+use super::{supervisor::SupervisorHandle, worker::Worker};
+use crate::{
+    app::testing::{Fate, Lab, Logs, Rig, World},
+    input::values::Interval,
+    model::{Counter, Fabric},
+    output::writer::{BoardReader, Publisher},
+};
+
+/// A worker on the virtual clock.
+struct Bench {
+    rig: Rig,
+    worker: Worker,
+    publisher: Publisher,
+}
+
+impl Bench {
+    fn new(world: World) -> Self {
+        let (rig, publisher) = (Rig::new(world), Publisher::default());
+        let worker = Worker::new(rig.start("state").0, &rig.config.sweep, publisher.clone());
+        Self {
+            rig,
+            worker,
+            publisher,
+        }
+    }
+
+    fn run(&mut self, seconds: u64) -> Arc<Fabric> {
+        let end = self.rig.lab.now() + Duration::from_secs(seconds);
+        while self.rig.lab.now() < end {
+            self.worker.step().unwrap();
+        }
+        self.publisher.board()["mlx5_0:1"].fabric.clone()
+    }
+}
+
+#[test]
+fn a_quiet_fabric_is_discovered_only_on_schedule() {
+    let effort = Bench::new(World::tree(2, 4, 2)).run(995).effort;
+    assert_eq!((effort.sweeps, effort.discoveries), (100, 4));
+}
+
+#[test]
+fn a_lost_link_is_seen_within_two_sweeps() {
+    let mut bench = Bench::new(World::tree(2, 4, 2));
+    bench.run(55);
+    bench.rig.lab.world().unplug("node6", 1);
+    let fabric = bench.run(20);
+    assert_eq!(
+        (fabric.topology.links().count(), fabric.is_complete()),
+        (11, true)
+    );
+}
+
+#[test]
+fn a_silent_switch_that_recovers_is_found_before_the_regular_discovery() {
+    let mut world = World::tree(2, 4, 2);
+    world.device("leaf2").is_sma_silent = true;
+    let mut bench = Bench::new(world);
+    assert!(!bench.run(100).is_complete());
+    bench.rig.lab.world().device("leaf2").is_sma_silent = false;
+    assert!(bench.run(90).is_complete());
+}
+
+#[test]
+fn a_flapping_link_causes_no_storm_of_discoveries() {
+    let mut bench = Bench::new(World::tree(2, 4, 2));
+    for _ in 0..360 {
+        bench.rig.count("leaf2", 5, Counter::LinkDowned, 1);
+        bench.rig.lab.world().jack("leaf2", 5).narrow[Counter::LinkDowned as usize] %= 200;
+        bench.run(10);
+    }
+    let discoveries = bench.run(1).effort.discoveries;
+    assert!((12..20).contains(&discoveries), "{discoveries}");
+}
+
+#[test]
+fn sweeps_go_on_during_a_slow_discovery() {
+    let mut bench = Bench::new(World::tree(20, 30, 4));
+    bench.rig.lab.tamper(|seen, _| {
+        if seen.is_smp {
+            Fate::Late(Duration::from_millis(150))
+        } else {
+            Fate::Arrives
+        }
+    });
+    let effort = bench.run(395).effort;
+    assert!(effort.discovery_time > Duration::from_secs(30));
+    assert_eq!((effort.sweeps, effort.discoveries), (40, 2));
+}
+
+#[test]
+fn a_dead_subnet_manager_is_logged_when_it_dies_and_when_it_returns() {
+    let mut bench = Bench::new(World::tree(1, 2, 0));
+    bench.run(15);
+    Logs::take();
+    let manager = bench.rig.lab.world().device("node1").sm.take();
+    assert_eq!(bench.run(200).read_ports().count(), 4);
+    bench.rig.lab.world().device("node1").sm = manager;
+    bench.run(320);
+    let lines: Vec<_> = Logs::take()
+        .into_iter()
+        .filter(|line| line.contains("no master"))
+        .collect();
+    assert!(
+        lines.len() == 2 && lines[1].contains("no longer"),
+        "{lines:?}"
+    );
+}
+
+async fn until(board: &mut BoardReader, is_so: impl Fn(&Fabric) -> bool) -> Arc<Fabric> {
+    let wait = board.wait_for(|board| {
+        board.len() == 1 && board.values().all(|published| is_so(&published.fabric))
+    });
+    tokio::time::timeout(Duration::from_secs(60), wait)
+        .await
+        .unwrap()
+        .unwrap()["mlx5_0:1"]
+        .fabric
+        .clone()
+}
+
+#[tokio::test]
+async fn adapters_may_come_late_go_down_and_vanish() {
+    let mut rig = Rig::new(World::default());
+    rig.lab = Lab::new(World::tree(2, 2, 1)).in_real_time();
+    rig.config.sweep.interval = Interval(Duration::from_millis(100));
+    let second = rig.lab.world().index("node3");
+    let mut adapters = std::mem::take(&mut rig.lab.world().adapters);
+    adapters.push(("mlx5_1".into(), second));
+    rig.count("node2", 1, Counter::SymbolErrors, 9);
+    let publisher = Publisher::default();
+    let board = &mut publisher.subscribe();
+    let supervisor =
+        SupervisorHandle::spawn(rig.context("state"), publisher, Default::default()).unwrap();
+
+    tokio::time::sleep(Duration::from_millis(250)).await;
+    rig.lab.world().adapters = adapters.clone();
+    until(board, |fabric| fabric.sources.len() == 2).await;
+
+    rig.lab.world().unplug("node1", 1);
+    until(board, |fabric| {
+        fabric.sources[0].ca == "mlx5_1" && fabric.is_complete()
+    })
+    .await;
+
+    rig.lab.world().adapters.clear();
+    let sweeps = until(board, Fabric::is_unreachable).await.effort.sweeps;
+    rig.lab.world().jack("node2", 1).reboot();
+    rig.lab.world().adapters = adapters;
+    let back = until(board, Fabric::is_complete).await;
+    assert_eq!(rig.total(&back, "node2", 1, Counter::SymbolErrors), Some(9));
+    assert!(back.effort.sweeps > sweeps);
+    supervisor.stop().await;
+}
+
+#[tokio::test]
+async fn counters_are_read_again_after_the_partition_moves_in_the_table() {
+    let mut rig = Rig::new(World::default());
+    rig.lab = Lab::new(World::tree(1, 2, 0)).in_real_time();
+    rig.config.sweep.interval = Interval(Duration::from_millis(100));
+    let publisher = Publisher::default();
+    let board = &mut publisher.subscribe();
+    let supervisor =
+        SupervisorHandle::spawn(rig.context("state"), publisher, Default::default()).unwrap();
+    until(board, Fabric::is_complete).await;
+
+    rig.lab.world().pkey_index = 1;
+    rig.count("node2", 1, Counter::SymbolErrors, 9);
+    until(board, |fabric| {
+        rig.total(fabric, "node2", 1, Counter::SymbolErrors) == Some(9)
+    })
+    .await;
+    supervisor.stop().await;
+}

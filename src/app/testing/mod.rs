@@ -1,0 +1,15 @@
+//! Runs ibmon's own pipeline on the in-memory fabric, for tests and benchmarks.
+#![cfg_attr(
+    not(test),
+    allow(dead_code, unused_imports, reason = "benchmarks need only part of it")
+)]
+
+mod logs;
+mod rig;
+mod workload;
+
+pub(crate) use logs::Logs;
+pub(crate) use rig::Rig;
+pub use workload::Workload;
+
+pub(crate) use crate::mad::in_memory::{Fate, Lab, Pma, World};

@@ -1,0 +1,130 @@
+//! The in-memory fabric as the benchmarks see it.
+
+use std::{net::SocketAddr, sync::Arc, time::Instant};
+
+use tokio::{runtime::Runtime, sync::watch};
+
+use super::{Rig, World};
+use crate::{
+    model::{Counter, Fabric},
+    output::writer::Publisher,
+    state::{State, history::History},
+    ui::web::{self, Feed, Site},
+};
+
+/// ibmon with state, resetting at 80%, on a fat tree of three tiers.
+pub struct Workload {
+    rig: Rig,
+    publisher: Publisher,
+    history: Arc<History>,
+}
+
+impl Workload {
+    /// Each pod has `half * half` hosts, and six ports for each of them.
+    pub fn new(pods: u8, half: u8) -> Self {
+        Self {
+            rig: Rig::new(World::three_tiers(pods, half)).resetting_at(80),
+            publisher: Publisher::default(),
+            history: Arc::default(),
+        }
+    }
+
+    /// Moves every port's traffic counters, and fills one error counter.
+    pub fn add_traffic(&mut self) {
+        for jack in self
+            .rig
+            .lab
+            .world()
+            .devices
+            .iter_mut()
+            .flat_map(|device| &mut device.jacks)
+        {
+            let traffic = [
+                Counter::XmitData,
+                Counter::RcvData,
+                Counter::XmitPkts,
+                Counter::RcvPkts,
+            ];
+            traffic
+                .into_iter()
+                .for_each(|counter| jack.count(counter, 12_345_678_901));
+        }
+        self.rig.count("leaf1", 1, Counter::SymbolErrors, 30_000);
+    }
+
+    /// Discovers again.
+    pub fn rediscover(&mut self) {
+        self.rig.rediscover();
+    }
+
+    /// Reads, stores, resets, checks and publishes.
+    pub fn sweep(&mut self) -> Arc<Fabric> {
+        let mut fabric = self.rig.sweep();
+        self.rig.monitor().check(&mut fabric);
+        self.history.add(&fabric).expect("history in memory");
+        let fabric = Arc::new(fabric);
+        self.publisher.publish(fabric.clone());
+        fabric
+    }
+
+    /// Reads and stores, and no more.
+    pub fn read(&mut self) -> Fabric {
+        self.rig.read()
+    }
+
+    /// Stops storing totals.
+    pub fn drop_state(&mut self) {
+        self.rig.monitor();
+        self.rig
+            .running
+            .iter()
+            .for_each(|(_, context)| *context.state.lock() = State::unkept());
+    }
+
+    /// The seconds that `work` takes, less those that the in-memory fabric takes to answer.
+    pub fn own_time<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> f64 {
+        let (start, busy) = (Instant::now(), self.rig.lab.busy());
+        work(self);
+        (start.elapsed() - (self.rig.lab.busy() - busy)).as_secs_f64()
+    }
+
+    /// How many MADs had been sent when `fabric` was read.
+    pub fn mads(fabric: &Fabric) -> u64 {
+        fabric.effort.smps + fabric.effort.pmas
+    }
+
+    /// Runs every check on a sweep's result, and returns the number of findings.
+    pub fn check(&mut self, fabric: &Fabric) -> usize {
+        let settings = self
+            .rig
+            .config
+            .check
+            .settings(&Default::default())
+            .expect("the default settings");
+        crate::analysis::check::Checker::default()
+            .judge(fabric, &settings)
+            .0
+            .findings
+            .len()
+    }
+
+    /// Serves HTTP on loopback until the runtime is dropped.
+    pub fn serve(&self) -> anyhow::Result<(Runtime, SocketAddr)> {
+        let feed = Feed {
+            board: self.publisher.subscribe(),
+            writers: Vec::new(),
+            http: Default::default(),
+            prometheus: Default::default(),
+            sweep_interval: self.rig.config.sweep.interval.0,
+            history: self.history.clone(),
+        };
+        let (runtime, sites) = (
+            Runtime::new()?,
+            watch::Sender::new(Arc::new(Site::new(feed)?)),
+        );
+        let listener = runtime.block_on(web::bind(([127, 0, 0, 1], 0).into()))?;
+        let address = listener.local_addr()?;
+        runtime.spawn(async move { web::serve(listener, sites.subscribe()).await });
+        Ok((runtime, address))
+    }
+}

@@ -1,0 +1,30 @@
+//! Which M_Key to send to which port.
+
+use rustc_hash::FxHashMap;
+
+use crate::{mad::MKey, model::Guid};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct MKeys {
+    /// For every port that has no key of its own.
+    pub common: MKey,
+    pub by_port_guid: FxHashMap<Guid, MKey>,
+    /// The port GUID at the far end, by the port GUID and number of the near end.
+    pub neighbors: FxHashMap<(Guid, u8), Guid>,
+}
+
+impl MKeys {
+    pub(super) fn of(&self, port_guid: Option<Guid>) -> MKey {
+        port_guid
+            .and_then(|guid| self.by_port_guid.get(&guid))
+            .copied()
+            .unwrap_or(self.common)
+    }
+
+    /// The key is needed before the peer will say who it is.
+    pub(super) fn beyond(&self, port_guid: Option<Guid>, port: u8) -> MKey {
+        self.of(port_guid
+            .and_then(|guid| self.neighbors.get(&(guid, port)))
+            .copied())
+    }
+}

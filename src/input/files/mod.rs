@@ -1,0 +1,11 @@
+//! Users' files: reading them within a limit, writing them atomically, and noticing edits.
+
+mod read;
+mod secret;
+mod watched;
+mod write;
+
+pub(crate) use read::{read_saved, read_text};
+pub(crate) use secret::read_secret;
+pub(crate) use watched::Watched;
+pub(crate) use write::write_atomically;

@@ -1,0 +1,44 @@
+//! What the engine needs of a local port.
+
+use std::time::Duration;
+
+use crate::mad::{Destination, Packet};
+
+/// The local port is gone, and stays gone until it is opened again.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct PortLost(pub String);
+
+#[derive(Debug)]
+pub(crate) enum SendError {
+    /// This request cannot be sent. Others may be.
+    Rejected(String),
+    Lost(PortLost),
+}
+
+#[derive(Debug)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly all are replies, and a box would cost each an allocation"
+)]
+pub(crate) enum Received {
+    Reply(Packet),
+    /// The kernel has stopped waiting for the reply to this transaction.
+    TimedOut(u32),
+}
+
+pub(crate) trait Transport: Send {
+    /// Sends once. The reply is accepted for `timeout`.
+    fn send(
+        &mut self,
+        to: Destination,
+        packet: &Packet,
+        timeout: Duration,
+    ) -> Result<(), SendError>;
+
+    /// Waits at most `wait`, and may return `None` sooner.
+    fn receive(&mut self, wait: Duration) -> Result<Option<Received>, PortLost>;
+
+    /// Time since boot, on a clock that never jumps.
+    fn now(&self) -> Duration;
+}

@@ -1,0 +1,5 @@
+//! What leaves ibmon: text formats, maps, and the daemon's writers.
+
+pub(crate) mod format;
+pub(crate) mod layout;
+pub(crate) mod writer;

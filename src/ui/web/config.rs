@@ -1,0 +1,47 @@
+//! The `[http]` section of the config.
+
+use std::{net::Ipv4Addr, path::PathBuf, time::Duration};
+
+use serde::Deserialize;
+
+use crate::input::values::{Bounded, Interval, Listen};
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct HttpConfig {
+    pub listen: Listen,
+    pub tls_cert_file: Option<PathBuf>,
+    pub tls_key_file: Option<PathBuf>,
+    pub username: Option<String>,
+    pub password_file: Option<PathBuf>,
+    pub token_file: Option<PathBuf>,
+    pub max_connections: Bounded<1, 512>,
+    pub client_timeout: Interval,
+}
+
+impl Default for HttpConfig {
+    fn default() -> Self {
+        Self {
+            listen: Listen(Some((Ipv4Addr::LOCALHOST, 9315).into())),
+            tls_cert_file: None,
+            tls_key_file: None,
+            username: None,
+            password_file: None,
+            token_file: None,
+            max_connections: Bounded(64),
+            client_timeout: Interval(Duration::from_secs(10)),
+        }
+    }
+}
+
+impl HttpConfig {
+    pub fn check(&self) -> Result<(), &'static str> {
+        if self.tls_cert_file.is_some() != self.tls_key_file.is_some() {
+            return Err("give both `tls_cert_file` and `tls_key_file`, or neither");
+        }
+        if self.username.is_some() != self.password_file.is_some() {
+            return Err("give both `username` and `password_file`, or neither");
+        }
+        Ok(())
+    }
+}
