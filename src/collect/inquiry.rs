@@ -15,7 +15,7 @@ use crate::{
         engine::{Completion, Order},
         is_reed_solomon,
     },
-    model::{Detail, PortId, Speed},
+    model::{ErrorDetail, PortId, Speed},
 };
 
 pub(super) const MAX_SUSPECTS: usize = 32;
@@ -26,7 +26,7 @@ pub(super) type Refusals = FxHashSet<(usize, DetailQuery)>;
 pub(super) struct Inquiry<'a> {
     pub sites: &'a [Site],
     pub refusals: &'a mut Refusals,
-    pub details: Vec<(PortId, Detail)>,
+    pub details: Vec<(PortId, ErrorDetail)>,
 }
 
 impl Inquiry<'_> {

@@ -122,7 +122,10 @@ impl Account {
                 };
                 self.totals.set(counter, Some(total));
                 self.baselines.set(counter, Some(value));
-                self.wide.set(counter, reading.wide.contains(counter));
+                self.wide.remove(counter);
+                if reading.wide.contains(counter) {
+                    self.wide.insert(counter);
+                }
             }
             (self.current, self.time, self.uptime) = (
                 reading.counters.present(),
@@ -169,9 +172,7 @@ impl Account {
             }
         }
 
-        let errors = CounterSet::of_group(CounterGroup::Errors)
-            .iter()
-            .filter_map(rise);
+        let errors = CounterGroup::Errors.counters().iter().filter_map(rise);
         let count: f64 = errors.clone().map(|rise| rise.amount as f64).sum();
         let is_blind = count == 0.0 && errors.clone().any(|rise| rise.is_stuck);
         if errors.clone().next().is_some() && !is_blind {
@@ -183,7 +184,8 @@ impl Account {
         }
 
         if count > 0.0 {
-            let amounts = CounterSet::of_group(CounterGroup::Errors)
+            let amounts = CounterGroup::Errors
+                .counters()
                 .iter()
                 .filter_map(|counter| Some((counter, rise(counter)?.amount)));
             rates.rises = Some(Box::new(amounts.filter(|entry| entry.1 > 0).collect()));

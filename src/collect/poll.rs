@@ -127,7 +127,7 @@ pub(super) fn choose_targets(
                     .collect();
                 targets.push(Target::new(index, lid, ports));
             }
-            Err(error) => gaps.extend(ids.map(|id| Gap::at(id, GapKind::Counters, &error))),
+            Err(error) => gaps.extend(ids.map(|id| Gap::at(id, GapKind::Counters, error.clone()))),
         }
     }
     targets.retain(|target| !target.ports.is_empty());
@@ -199,7 +199,7 @@ impl Poll {
     }
 
     pub fn finish(&mut self) {
-        let traffic = CounterSet::of_group(CounterGroup::Traffic);
+        let traffic = CounterGroup::Traffic.counters();
         for target in &self.targets {
             let capabilities = self.working_capabilities(target);
             // If the 64-bit traffic counters did not come, the 32-bit ones are no stand-in.
@@ -234,7 +234,7 @@ impl Poll {
                 self.gaps.extend(
                     target
                         .port_ids()
-                        .map(|id| Gap::at(id, GapKind::Counters, &failure)),
+                        .map(|id| Gap::at(id, GapKind::Counters, failure.clone())),
                 );
                 return;
             }
@@ -296,7 +296,7 @@ impl Job for Poll {
         match result {
             Ok(reply) => {
                 let time = self.start.0 + (now - self.start.1);
-                let reading = self.readings[slot].get_or_insert_with(|| Reading::new(time, now));
+                let reading = self.readings[slot].get_or_insert_with(|| Reading::old(time, now));
                 // Rates need the moment that the traffic counters were read.
                 if is_extended {
                     (reading.time, reading.uptime) = (time, now);

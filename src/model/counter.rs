@@ -1,12 +1,35 @@
 //! The one table of counters. Decoding, resets and every output follow from it.
 
-use std::{fmt, ops};
+use std::{fmt, sync::LazyLock};
 
-use super::spelt_enum;
+use enum_map::{Enum, EnumMap};
+use enumset::{EnumSet, EnumSetType};
 
-spelt_enum! {
-    /// Counters that are alike in what they say about a port.
-    pub(crate) enum CounterGroup { Traffic = "traffic", Cast = "cast", Errors = "errors", Wait = "wait" }
+/// A set of counters. The state database stores its bits, so their order is fixed.
+pub(crate) type CounterSet = EnumSet<Counter>;
+
+/// Counters that are alike in what they say about a port.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Enum)]
+pub(crate) enum CounterGroup {
+    Traffic,
+    /// Packets, split into unicast and multicast.
+    Cast,
+    Errors,
+    Wait,
+}
+
+impl CounterGroup {
+    /// The counters in the group.
+    pub fn counters(self) -> CounterSet {
+        static MEMBERS: LazyLock<EnumMap<CounterGroup, CounterSet>> = LazyLock::new(|| {
+            EnumMap::from_fn(|group| {
+                let all = Counter::ALL.iter().copied();
+                all.filter(|counter| counter.spec().group == group)
+                    .collect()
+            })
+        });
+        MEMBERS[self]
+    }
 }
 
 /// What a device must advertise before a counter's field means anything.
@@ -32,9 +55,12 @@ impl Narrow {
     }
 }
 
+/// One row of the table.
 pub(crate) struct CounterSpec {
+    /// The name that the IBTA specification and `perfquery` give it.
     pub name: &'static str,
     pub group: CounterGroup,
+    /// `None` for a counter that only PortCountersExtended has.
     pub narrow: Option<Narrow>,
     pub needs: Capability,
     /// The end of its Prometheus name.
@@ -46,10 +72,16 @@ const fn narrow(bits: u8, reset_bit: u8) -> Option<Narrow> {
     Some(Narrow { bits, reset_bit })
 }
 
+/// Makes the `Counter` enum and its `CounterSpec`s from one row for each counter.
 macro_rules! counters {
-    ($($variant:ident: $name:literal, $group:ident, $narrow:expr, $needs:ident, $metric:literal, $meaning:literal;)+) => {
+    ($(
+        $variant:ident: $name:literal, $group:ident, $narrow:expr, $needs:ident,
+        $metric:literal, $meaning:literal;
+    )+) => {
         /// A port counter, under the name that `perfquery -x` prints.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(EnumSetType, serde::Serialize, serde::Deserialize)]
+        #[enumset(repr = "u32", no_ops, no_super_impls)]
         #[non_exhaustive]
         pub enum Counter {
             $(#[doc = concat!("`", $name, "`: ", $meaning, ".")] #[serde(rename = $name)] $variant),+
@@ -69,7 +101,8 @@ macro_rules! counters {
     };
 }
 
-// The state database has a bit for each, by position: add new ones at the end.
+// The widths and reset bits are those of PortCounters in libibmad's fields.c and in perfquery(8).
+// The state database has a bit for each counter, by position: add new ones at the end.
 counters! {
     SymbolErrors: "SymbolErrorCounter", Errors, narrow(16, 0), Always,
         "symbol_error_total", "Bad symbols on the lanes";
@@ -142,70 +175,5 @@ impl Counter {
 impl fmt::Display for Counter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct CounterSet(u32);
-
-impl CounterSet {
-    pub const fn of_group(group: CounterGroup) -> Self {
-        let (mut bits, mut index) = (0, 0);
-        while index < Counter::COUNT {
-            bits |= ((Counter::SPECS[index].group as u8 == group as u8) as u32) << index;
-            index += 1;
-        }
-        Self(bits)
-    }
-
-    pub const fn from_bits(bits: u32) -> Self {
-        Self(bits)
-    }
-
-    pub const fn bits(self) -> u32 {
-        self.0
-    }
-
-    pub const fn contains(self, counter: Counter) -> bool {
-        self.0 >> counter as u8 & 1 == 1
-    }
-
-    pub const fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    pub const fn set(&mut self, counter: Counter, member: bool) {
-        self.0 = self.0 & !(1 << counter as u8) | (member as u32) << counter as u8;
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = Counter> + Clone {
-        Counter::ALL
-            .iter()
-            .copied()
-            .filter(move |&counter| self.contains(counter))
-    }
-}
-
-impl FromIterator<Counter> for CounterSet {
-    fn from_iter<I: IntoIterator<Item = Counter>>(counters: I) -> Self {
-        Self(
-            counters
-                .into_iter()
-                .fold(0, |bits, counter| bits | 1 << counter as u8),
-        )
-    }
-}
-
-impl ops::BitAnd for CounterSet {
-    type Output = Self;
-
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-impl fmt::Display for CounterSet {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.iter().map(Counter::name).collect::<Vec<_>>().join(" "))
     }
 }

@@ -9,7 +9,7 @@ const ERRORS: usize = Counter::XmitData as usize;
 #[derive(Debug, Clone, Default)]
 pub struct Counts {
     small_errors: [u16; ERRORS],
-    /// Takes their place once one has not fitted.
+    /// Replaces `small_errors` once a value has not fitted in 16 bits.
     large_errors: Option<Box<[u64; ERRORS]>>,
     others: [u64; Counter::COUNT - ERRORS],
     present: CounterSet,
@@ -33,37 +33,48 @@ impl Counts {
     }
 
     fn value(&self, counter: Counter) -> u64 {
-        match (counter as usize, &self.large_errors) {
-            (index @ ERRORS.., _) => self.others[index - ERRORS],
-            (index, Some(large)) => large[index],
-            (index, None) => self.small_errors[index].into(),
+        let index = counter as usize;
+        if index >= ERRORS {
+            return self.others[index - ERRORS];
+        }
+        match &self.large_errors {
+            Some(large) => large[index],
+            None => self.small_errors[index].into(),
         }
     }
 
+    /// `None` makes the counter absent.
     pub(crate) fn set(&mut self, counter: Counter, value: Option<u64>) {
-        self.present.set(counter, value.is_some());
+        match value {
+            Some(_) => self.present.insert(counter),
+            None => self.present.remove(counter),
+        };
         let value = value.unwrap_or(0);
-        match (counter as usize, u16::try_from(value)) {
-            (index @ ERRORS.., _) => self.others[index - ERRORS] = value,
-            (index, Ok(small)) if self.large_errors.is_none() => self.small_errors[index] = small,
-            (index, _) => {
-                self.large_errors
-                    .get_or_insert_with(|| Box::new(self.small_errors.map(u64::from)))[index] =
-                    value
-            }
+        let index = counter as usize;
+        if index >= ERRORS {
+            self.others[index - ERRORS] = value;
+        } else if let Some(large) = &mut self.large_errors {
+            large[index] = value;
+        } else if let Ok(small) = u16::try_from(value) {
+            self.small_errors[index] = small;
+        } else {
+            let mut large = self.small_errors.map(u64::from);
+            large[index] = value;
+            self.large_errors = Some(Box::new(large));
         }
     }
 }
 
 impl PartialEq for Counts {
     fn eq(&self, other: &Self) -> bool {
-        let has_small_errors = self.large_errors.is_none() && other.large_errors.is_none();
-        (self.present, self.others) == (other.present, other.others)
-            && if has_small_errors {
-                self.small_errors == other.small_errors
-            } else {
-                self.iter().eq(other.iter())
-            }
+        if self.present != other.present || self.others != other.others {
+            return false;
+        }
+        if self.large_errors.is_none() && other.large_errors.is_none() {
+            self.small_errors == other.small_errors
+        } else {
+            self.iter().eq(other.iter())
+        }
     }
 }
 
@@ -72,9 +83,9 @@ impl Eq for Counts {}
 impl FromIterator<(Counter, u64)> for Counts {
     fn from_iter<I: IntoIterator<Item = (Counter, u64)>>(values: I) -> Self {
         let mut counts = Self::default();
-        values
-            .into_iter()
-            .for_each(|(counter, value)| counts.set(counter, Some(value)));
+        for (counter, value) in values {
+            counts.set(counter, Some(value));
+        }
         counts
     }
 }

@@ -1,12 +1,12 @@
-//! A place on the fabric, as a report names it.
+//! A place on the fabric, as findings, events and reports name it.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Guid, Node, Port};
+use super::{Guid, LastRemote, Node, Port, PortId, PortRef, is_factory_name};
 
-/// It prints as `leaf1 port 5`.
+/// A node, or one of its ports. It prints as `leaf1 port 5`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct End {
     /// Unknown for a node that only a cabling plan has.
@@ -18,6 +18,7 @@ pub(crate) struct End {
 }
 
 impl End {
+    /// A whole node.
     pub fn node(node: &Node) -> Self {
         Self {
             guid: Some(node.guid),
@@ -26,10 +27,34 @@ impl End {
         }
     }
 
-    pub fn port((node, port): (&Node, &Port)) -> Self {
+    /// One port of a node.
+    pub fn at(end: PortRef) -> Self {
         Self {
-            port: Some(port.number),
-            ..Self::node(node)
+            port: Some(end.port.number),
+            ..Self::node(end.node)
+        }
+    }
+
+    // OLD
+    pub fn port((node, port): (&Node, &Port)) -> Self {
+        Self::at(PortRef { node, port })
+    }
+
+    /// `None` for a whole node, and for one whose GUID is unknown.
+    pub fn port_id(&self) -> Option<PortId> {
+        Some(PortId {
+            guid: self.guid?,
+            port: self.port?,
+        })
+    }
+}
+
+impl LastRemote {
+    pub fn end(&self) -> End {
+        End {
+            guid: Some(self.id.guid),
+            port: Some(self.id.port),
+            name: self.name.clone(),
         }
     }
 }
@@ -38,12 +63,15 @@ impl fmt::Display for End {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name.trim())?;
         // Many nodes share a factory name, so it alone would send nobody to the right one.
-        if let Some(guid) = self
-            .guid
-            .filter(|guid| super::is_factory_name(&self.name) && self.name != guid.to_string())
+        if let Some(guid) = self.guid
+            && is_factory_name(&self.name)
+            && self.name != guid.to_string()
         {
             write!(f, " ({guid})")?;
         }
-        self.port.map_or(Ok(()), |port| write!(f, " port {port}"))
+        if let Some(port) = self.port {
+            write!(f, " port {port}")?;
+        }
+        Ok(())
     }
 }

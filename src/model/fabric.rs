@@ -9,7 +9,10 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Guid, Lid, Node, Port, PortId, Reading, Topology, Verdict, ranges, spelt_enum};
+use super::{
+    Gap, GapCause, GapGroup, GapKind, Guid, Measurements, Node, Port, PortId, PortRef, Reading,
+    SubnetManager, Topology, Verdict, ranges, sorted_gaps,
+};
 
 /// A port of this host that is on the fabric.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -25,91 +28,6 @@ impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.ca, self.port)
     }
-}
-
-spelt_enum! {
-    /// What could not be read. `peer` is a link that is up, with no answer beyond it.
-    pub enum GapKind {
-        Peer = "peer",
-        Node = "node",
-        Port = "port",
-        Counters = "counters",
-        SubnetManager = "subnet_manager",
-    }
-}
-
-/// Something that could not be read. It is neither zero nor down.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Gap {
-    /// The node GUID.
-    pub guid: Guid,
-    /// The port, unless the gap concerns the whole node.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub port: Option<u8>,
-    /// What is missing.
-    pub what: GapKind,
-    /// Why, for people. The wording can change between releases.
-    pub error: String,
-}
-
-impl Gap {
-    pub(crate) fn at(id: PortId, what: GapKind, error: impl ToString) -> Self {
-        // Port 0 is the switch itself.
-        Self {
-            guid: id.guid,
-            port: (id.port != 0).then_some(id.port),
-            what,
-            error: error.to_string(),
-        }
-    }
-
-    pub(crate) fn port_id(&self) -> Option<PortId> {
-        Some(PortId {
-            guid: self.guid,
-            port: self.port?,
-        })
-    }
-}
-
-impl GapKind {
-    fn subject(self) -> &'static str {
-        match self {
-            Self::Peer => "the peer of",
-            Self::Node => "the details of",
-            Self::Port => "the state of",
-            Self::Counters => "the counters of",
-            Self::SubnetManager => "the subnet manager on",
-        }
-    }
-}
-
-spelt_enum! {
-    /// A subnet manager's role.
-    pub enum SmState {
-        NotActive = "not_active",
-        Discovering = "discovering",
-        Standby = "standby",
-        Master = "master",
-    }
-}
-
-/// A subnet manager that answered.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SubnetManager {
-    /// The GUID of the node that it runs on.
-    pub guid: Guid,
-    /// The GUID of the port that it runs on.
-    pub port_guid: Option<Guid>,
-    /// That port's LID.
-    pub lid: Option<Lid>,
-    /// Its role, if it is one that ibmon knows.
-    pub state: Option<SmState>,
-    /// From 0 to 15. The highest becomes master.
-    pub priority: u8,
-    /// Its ActCount, which wraps.
-    pub activity: u32,
 }
 
 /// The work done on a fabric: the last sweep's durations, and counts since the program started.
@@ -138,6 +56,27 @@ pub struct PortReading<'a> {
     pub reading: Option<&'a Reading>,
 }
 
+/// A port whose counters were read.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct ReadPort<'a> {
+    pub node: &'a Node,
+    pub port: &'a Port,
+    pub reading: &'a Reading,
+}
+
+impl<'a> ReadPort<'a> {
+    pub fn id(self) -> PortId {
+        self.node.port_id(self.port)
+    }
+
+    pub fn port_ref(self) -> PortRef<'a> {
+        PortRef {
+            node: self.node,
+            port: self.port,
+        }
+    }
+}
+
 /// One subnet, as one sweep saw it.
 #[derive(Debug, Clone)]
 pub struct Fabric {
@@ -149,10 +88,12 @@ pub struct Fabric {
     pub(crate) discovered: Option<SystemTime>,
     pub(crate) topology: Arc<Topology>,
     pub(crate) subnet_managers: Vec<SubnetManager>,
-    /// Sorted.
+    /// As `sorted_gaps` leaves them.
     pub(crate) gaps: Vec<Gap>,
     /// By `Topology::port_index`. Empty if no counters were asked for.
     pub(crate) readings: Vec<Option<Reading>>,
+    /// What the collectors other than the counters' have read.
+    pub(crate) measurements: Arc<Measurements>,
     /// Trouble on this host, such as state that cannot be stored.
     pub(crate) faults: Vec<String>,
     /// The ports that the user asked about or that this shard has, if not all.
@@ -160,10 +101,12 @@ pub struct Fabric {
     pub(crate) effort: Effort,
     /// Set on the one shard, or only process, that speaks for the whole fabric.
     pub(crate) is_leader: bool,
+    // OLD
     pub(crate) verdict: Option<Arc<Verdict>>,
 }
 
 impl Fabric {
+    /// A fabric of which only the topology is known.
     pub(crate) fn new(name: String, topology: Arc<Topology>) -> Self {
         Self {
             name,
@@ -174,6 +117,7 @@ impl Fabric {
             subnet_managers: Vec::new(),
             gaps: Vec::new(),
             readings: Vec::new(),
+            measurements: Arc::default(),
             faults: Vec::new(),
             chosen: None,
             effort: Effort::default(),
@@ -184,10 +128,11 @@ impl Fabric {
 
     /// A fabric of which nothing could be read, because the local port `id` cannot be used.
     pub(crate) fn unreachable(name: String, source: Source, id: PortId, error: &str) -> Self {
+        let cause = GapCause::LocalPortUnusable(error.to_owned());
         Self {
             sources: vec![source],
             time: Some(SystemTime::now()),
-            gaps: vec![Gap::at(id, GapKind::Node, error)],
+            gaps: vec![Gap::at(id, GapKind::Node, cause)],
             ..Self::new(name, Arc::default())
         }
     }
@@ -226,67 +171,83 @@ impl Fabric {
         &self.gaps
     }
 
-    /// What could not be read and why, in words. Ports of one node that share a gap share an entry.
-    pub(crate) fn describe_gaps(&self) -> Vec<(String, &str)> {
-        let mut gaps: Vec<_> = self.gaps.iter().collect();
+    /// The gaps as people are told of them. The ports of one node that share a gap share a group.
+    pub(crate) fn gap_groups(&self) -> Vec<GapGroup<'_>> {
+        let mut gaps: Vec<&Gap> = self.gaps.iter().collect();
         gaps.sort_by_key(|gap| (gap.what, gap.guid, &gap.error, gap.port));
-        let groups = gaps.chunk_by(|a, b| (a.what, a.guid, &a.error) == (b.what, b.guid, &b.error));
-        let groups = groups.map(|group| {
-            let Gap {
-                guid, what, error, ..
-            } = group[0];
-            let subject = match (self.topology.node(*guid), self.sources.first()) {
-                (None, Some(source)) if self.is_unreachable() => {
-                    format!("anything through {source}")
-                }
-                (node, _) => {
-                    let node = node.map_or_else(
-                        || guid.to_string(),
-                        |node| format!("{} ({guid})", node.name),
-                    );
-                    let ports: Vec<_> = group.iter().filter_map(|gap| gap.port).collect();
-                    let word = ["", " port "].get(ports.len()).unwrap_or(&" ports ");
-                    format!("{} {node}{word}{}", what.subject(), ranges(&ports))
-                }
-            };
-            (subject, error.as_str())
-        });
-        groups.collect()
+        let are_alike =
+            |a: &&Gap, b: &&Gap| a.what == b.what && a.guid == b.guid && a.error == b.error;
+        gaps.chunk_by(are_alike)
+            .map(|group| GapGroup {
+                subject: self.subject_of(group),
+                error: &group[0].error,
+            })
+            .collect()
     }
 
-    /// Whether it is for this shard to speak of that port, of that node (as port 0), or of the whole fabric.
+    /// Such as `the counters of leaf1 (0x…) ports 1-4`, for gaps of one kind on one node.
+    fn subject_of(&self, group: &[&Gap]) -> String {
+        if self.is_unreachable()
+            && let Some(source) = self.sources.first()
+        {
+            return format!("anything through {source}");
+        }
+        let what = group[0].what.subject();
+        let guid = group[0].guid;
+        let node = match self.topology.node(guid) {
+            Some(node) => format!("{} ({guid})", node.name),
+            None => guid.to_string(),
+        };
+        let ports: Vec<u8> = group.iter().filter_map(|gap| gap.port).collect();
+        match ports.len() {
+            0 => format!("{what} {node}"),
+            1 => format!("{what} {node} port {}", ports[0]),
+            _ => format!("{what} {node} ports {}", ranges(&ports)),
+        }
+    }
+
+    // OLD
+    pub(crate) fn describe_gaps(&self) -> Vec<(String, &str)> {
+        self.gap_groups()
+            .into_iter()
+            .map(|group| (group.subject, group.error))
+            .collect()
+    }
+
+    /// Whether this shard is the one to report on that port. Port 0 stands for its node, and `None`
+    /// for the whole fabric. Without shards it is always so.
     pub(crate) fn owns(&self, id: Option<PortId>) -> bool {
-        let port = id.and_then(|id| {
-            let node = self.topology.node(id.guid)?;
-            Some(node.port_id(node.port(id.port).or(node.ports.first())?))
-        });
-        port.zip(self.chosen.as_ref())
-            .map_or(self.is_leader, |(id, chosen)| chosen.contains(&id))
+        let Some(chosen) = &self.chosen else {
+            return self.is_leader;
+        };
+        match id.and_then(|id| self.port_or_first_of_node(id)) {
+            Some(id) => chosen.contains(&id),
+            None => self.is_leader,
+        }
     }
 
+    fn port_or_first_of_node(&self, id: PortId) -> Option<PortId> {
+        let node = self.topology.node(id.guid)?;
+        let port = node.port(id.port).or(node.ports.first())?;
+        Some(node.port_id(port))
+    }
+
+    /// The gaps that this shard reports. Every shard discovers the whole fabric, but asks only for
+    /// its own counters.
     pub(crate) fn own_gaps(&self) -> impl Iterator<Item = &Gap> {
-        self.gaps.iter().filter(|gap| {
-            gap.what == GapKind::Counters
-                || self.owns(Some(PortId {
-                    guid: gap.guid,
-                    port: gap.port.unwrap_or(0),
-                }))
-        })
+        self.gaps
+            .iter()
+            .filter(|gap| gap.what == GapKind::Counters || self.owns(Some(gap.place())))
     }
 
-    /// A fabric that was not checked has none but "unknown".
+    // OLD
     pub(crate) fn verdict(&self) -> Arc<Verdict> {
-        self.verdict.clone().unwrap_or_else(|| {
-            let cause = self
-                .describe_gaps()
-                .first()
-                .map(|(subject, error)| format!("could not read {subject}: {error}"));
-            Arc::new(Verdict::unknown(cause.unwrap_or_else(|| {
-                format!("{} has not been checked", self.name)
-            })))
-        })
+        self.verdict
+            .clone()
+            .unwrap_or_else(|| super::Judged::unchecked(Arc::new(self.clone())).verdict)
     }
 
+    /// The gaps of one node.
     pub(crate) fn gaps_of(&self, guid: Guid) -> &[Gap] {
         let rest = &self.gaps[self.gaps.partition_point(|gap| gap.guid < guid)..];
         &rest[..rest.partition_point(|gap| gap.guid == guid)]
@@ -301,10 +262,9 @@ impl Fabric {
         })
     }
 
-    pub(crate) fn set_gaps(&mut self, mut gaps: Vec<Gap>) {
-        gaps.sort();
-        gaps.dedup_by_key(|gap| (gap.guid, gap.port, gap.what));
-        self.gaps = gaps;
+    // OLD
+    pub(crate) fn set_gaps(&mut self, gaps: Vec<Gap>) {
+        self.gaps = sorted_gaps(gaps);
     }
 
     /// Whether there are no gaps.
@@ -314,15 +274,12 @@ impl Fabric {
 
     /// Every port, or on a shard its own, by node GUID and port number.
     pub fn ports(&self) -> impl Iterator<Item = PortReading<'_>> + Clone {
+        let is_chosen = |id: PortId| self.chosen.as_ref().is_none_or(|ids| ids.contains(&id));
         self.topology
-            .ports()
+            .all_ports()
             .enumerate()
-            .filter(|(_, (node, port))| {
-                self.chosen
-                    .as_ref()
-                    .is_none_or(|ids| ids.contains(&node.port_id(port)))
-            })
-            .map(|(index, (node, port))| PortReading {
+            .filter(move |(_, end)| is_chosen(end.id()))
+            .map(|(index, PortRef { node, port })| PortReading {
                 node,
                 port,
                 reading: self.reading_at(index),
@@ -338,7 +295,18 @@ impl Fabric {
         self.readings.get(index)?.as_ref()
     }
 
-    /// Every port that was read.
+    /// Every port whose counters were read.
+    pub(crate) fn ports_read(&self) -> impl Iterator<Item = ReadPort<'_>> + Clone {
+        self.ports().filter_map(|entry| {
+            Some(ReadPort {
+                node: entry.node,
+                port: entry.port,
+                reading: entry.reading?,
+            })
+        })
+    }
+
+    // OLD
     pub(crate) fn read_ports(&self) -> impl Iterator<Item = (&Node, &Port, &Reading)> + Clone {
         self.ports()
             .filter_map(|entry| Some((entry.node, entry.port, entry.reading?)))

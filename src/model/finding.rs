@@ -1,4 +1,4 @@
-//! What is wrong with a fabric, and what has happened to it.
+//! What is wrong with a fabric.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -144,35 +144,5 @@ impl Verdict {
             .iter()
             .filter(|finding| finding.severity == severity)
             .count()
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Event {
-    pub time: Timestamp,
-    pub kind: String,
-    pub fabric: String,
-    pub ends: Vec<End>,
-    pub summary: String,
-    /// The id of the finding that opened or closed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub finding: Option<String>,
-}
-
-pub(crate) fn now() -> Timestamp {
-    Timestamp::from_millisecond(Timestamp::now().as_millisecond()).unwrap_or_default()
-}
-
-impl Event {
-    /// Whoever records it fills in the fabric.
-    pub fn new(kind: &str, ends: Vec<End>, summary: String) -> Self {
-        Self {
-            time: now(),
-            kind: kind.to_owned(),
-            fabric: String::new(),
-            ends,
-            summary,
-            finding: None,
-        }
     }
 }

@@ -20,6 +20,7 @@ impl Guid {
             .strip_prefix("0x")
             .or_else(|| text.strip_prefix("0X"))
             .unwrap_or(text);
+        // `from_str_radix` would accept a sign.
         if digits.starts_with('+') {
             return None;
         }
@@ -69,6 +70,7 @@ impl<'de> Deserialize<'de> for Guid {
 pub struct Lid(u16);
 
 impl Lid {
+    /// `None` for 0, which means unassigned, and for the multicast LIDs from 0xC000 up.
     pub(crate) fn new(value: u16) -> Option<Self> {
         (1..=0xBFFF).contains(&value).then_some(Self(value))
     }
@@ -92,6 +94,13 @@ pub struct PortId {
     pub guid: Guid,
     /// The port's number on that node.
     pub port: u8,
+}
+
+impl PortId {
+    /// Port 0 of a node. It stands for a whole switch, whose management agents answer there.
+    pub(crate) const fn whole_node(guid: Guid) -> Self {
+        Self { guid, port: 0 }
+    }
 }
 
 impl fmt::Display for PortId {

@@ -1,188 +1,42 @@
-//! A link's state, width and speed.
+//! A link: two ports that are cabled together.
 
-use super::spelt_enum;
+use super::{LinkRate, Node, Port, PortRef};
 
-spelt_enum! {
-    /// A port's logical state.
-    pub enum PortState { Down = "down", Init = "init", Armed = "armed", Active = "active" }
+/// The two ends of a link, each with its node.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct LinkRef<'a> {
+    pub near: PortRef<'a>,
+    pub far: PortRef<'a>,
 }
 
-impl PortState {
-    pub(crate) fn from_code(code: u32) -> Option<Self> {
-        Self::ALL.get(code.checked_sub(1)? as usize).copied()
-    }
-}
-
-spelt_enum! {
-    /// A port's physical state.
-    pub enum PhysState {
-        Sleep = "sleep",
-        Polling = "polling",
-        Disabled = "disabled",
-        Training = "training",
-        LinkUp = "link_up",
-        ErrorRecovery = "error_recovery",
-        PhyTest = "phy_test",
-    }
-}
-
-impl PhysState {
-    pub(crate) fn from_code(code: u32) -> Option<Self> {
-        Self::ALL.get(code.checked_sub(1)? as usize).copied()
-    }
-}
-
-spelt_enum! {
-    /// A link's width. Widths compare by their number of lanes.
-    pub enum Width { X1 = "1X", X2 = "2X", X4 = "4X", X8 = "8X", X12 = "12X" }
-}
-
-impl Width {
-    /// The number of lanes.
-    pub const fn lanes(self) -> u8 {
-        match self {
-            Self::X1 => 1,
-            Self::X2 => 2,
-            Self::X4 => 4,
-            Self::X8 => 8,
-            Self::X12 => 12,
-        }
-    }
-}
-
-spelt_enum! {
-    /// The speed of one lane. Speeds compare by their data rate.
-    pub enum Speed {
-        Sdr = "SDR",
-        Ddr = "DDR",
-        Qdr = "QDR",
-        Fdr10 = "FDR10",
-        Fdr = "FDR",
-        Edr = "EDR",
-        Hdr = "HDR",
-        Ndr = "NDR",
-        Xdr = "XDR",
-    }
-}
-
-impl Speed {
-    /// Bits of data per second on a link of this speed, after line coding.
-    pub const fn data_rate_bps(self, width: Width) -> u64 {
-        const GIGA: u64 = 1_000_000_000;
-        let lanes = width.lanes() as u64;
-        match self {
-            Self::Sdr => lanes * 2 * GIGA,
-            Self::Ddr => lanes * 4 * GIGA,
-            Self::Qdr => lanes * 8 * GIGA,
-            Self::Fdr10 => lanes * 10 * GIGA,
-            Self::Fdr => lanes * 14_062_500_000 * 64 / 66,
-            Self::Edr => lanes * 25 * GIGA,
-            Self::Hdr => lanes * 50 * GIGA,
-            Self::Ndr => lanes * 100 * GIGA,
-            Self::Xdr => lanes * 200 * GIGA,
-        }
-    }
-}
-
-/// It prints as `4X HDR`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct LinkRate {
-    pub width: Width,
-    pub speed: Speed,
-}
-
-impl LinkRate {
-    pub fn from_spelling(text: &str) -> Option<Self> {
-        let (width, speed) = text.split_once(' ')?;
-        Some(Self {
-            width: Width::from_spelling(width)?,
-            speed: Speed::from_spelling(speed)?,
-        })
+impl<'a> LinkRef<'a> {
+    /// The near end, and then the far one.
+    pub fn ends(self) -> [PortRef<'a>; 2] {
+        [self.near, self.far]
     }
 
-    pub fn bps(self) -> u64 {
-        self.speed.data_rate_bps(self.width)
-    }
-}
-
-impl std::fmt::Display for LinkRate {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}", self.width, self.speed)
-    }
-}
-
-/// The widths and speeds that a port supports, or has enabled.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct LinkModes {
-    widths: u8,
-    speeds: u16,
-}
-
-impl LinkModes {
-    pub fn new(
-        widths: impl IntoIterator<Item = Width>,
-        speeds: impl IntoIterator<Item = Speed>,
-    ) -> Self {
+    /// The same link, seen from its far end.
+    pub fn reversed(self) -> Self {
         Self {
-            widths: widths
-                .into_iter()
-                .fold(0, |set, width| set | 1 << width as u8),
-            speeds: speeds
-                .into_iter()
-                .fold(0, |set, speed| set | 1 << speed as u8),
+            near: self.far,
+            far: self.near,
         }
     }
 
-    /// Narrowest first.
-    pub fn widths(self) -> impl Iterator<Item = Width> + Clone {
-        Width::ALL
-            .iter()
-            .copied()
-            .filter(move |&width| self.widths >> width as u8 & 1 == 1)
-    }
-
-    /// Slowest first.
-    pub fn speeds(self) -> impl Iterator<Item = Speed> + Clone {
-        Speed::ALL
-            .iter()
-            .copied()
-            .filter(move |&speed| self.speeds >> speed as u8 & 1 == 1)
-    }
-
-    /// The best that two ends have in common.
-    pub fn best_with(self, other: Self) -> Option<LinkRate> {
-        let common = Self {
-            widths: self.widths & other.widths,
-            speeds: self.speeds & other.speeds,
-        };
-        Some(LinkRate {
-            width: common.widths().last()?,
-            speed: common.speeds().last()?,
-        })
-    }
-
-    pub fn with_speed(self, speed: Speed) -> Self {
-        Self {
-            speeds: self.speeds | 1 << speed as u8,
-            ..self
-        }
+    /// The slower end's rate, since the two are read at different moments.
+    pub fn rate(self) -> Option<LinkRate> {
+        self.ends()
+            .into_iter()
+            .filter_map(|end| end.port.rate())
+            .min_by_key(|rate| rate.bps())
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+// OLD
+pub(crate) type Link<'a> = [(&'a Node, &'a Port); 2];
 
-    #[test]
-    fn data_rates_leave_out_the_line_coding() {
-        assert_eq!(Speed::Qdr.data_rate_bps(Width::X4), 32_000_000_000);
-        assert_eq!(Speed::Fdr.data_rate_bps(Width::X4), 54_545_454_545);
-        assert_eq!(Speed::Xdr.data_rate_bps(Width::X1), 200_000_000_000);
-    }
-
-    #[test]
-    fn two_lanes_rank_below_four() {
-        let modes = LinkModes::new([Width::X2, Width::X4, Width::X1], []);
-        assert_eq!(modes.widths().last(), Some(Width::X4));
-    }
+// OLD
+pub(crate) fn link_rate(link: Link) -> Option<LinkRate> {
+    let [near, far] = link.map(|(node, port)| PortRef { node, port });
+    LinkRef { near, far }.rate()
 }

@@ -1,15 +1,27 @@
-//! What a fabric is: nodes, ports, links, counters, and what could not be read.
+//! What a fabric is: nodes, ports, links, counters, what could not be read, and what is wrong.
+//!
+//! Every other folder speaks in these types. Nothing here does I/O.
 
 mod counter;
 mod counts;
 mod end;
+mod event;
 mod fabric;
+mod failure;
 mod finding;
+mod gap;
 mod id;
+mod judged;
 mod link;
+mod link_state;
+mod measurements;
 mod node;
+mod port;
+mod public_enum;
+mod rates;
 mod reading;
 mod secret;
+mod subnet_manager;
 mod text;
 mod topology;
 
@@ -17,53 +29,31 @@ pub use counter::Counter;
 pub(crate) use counter::{Capability, CounterGroup, CounterSet};
 pub use counts::Counts;
 pub(crate) use end::End;
-pub(crate) use fabric::Effort;
-pub use fabric::{Fabric, Gap, GapKind, PortReading, SmState, Source, SubnetManager};
-pub(crate) use finding::{Coverage, Event, Finding, Severity, Silence, Status, Verdict, now};
+pub(crate) use event::{Change, Event, EventKind, LoggedEvent, now};
+pub(crate) use fabric::{Effort, ReadPort};
+pub use fabric::{Fabric, PortReading, Source};
+pub(crate) use failure::Failure;
+pub(crate) use finding::{Coverage, Finding, Severity, Silence, Status, Verdict};
+pub use gap::{Gap, GapKind};
+pub(crate) use gap::{GapCause, GapGroup, sorted_gaps};
 pub use id::{Guid, Lid, PortId};
-pub(crate) use link::{LinkModes, LinkRate};
-pub use link::{PhysState, PortState, Speed, Width};
-pub(crate) use node::{LastRemote, Link, is_factory_name, link_rate};
-pub use node::{Node, NodeKind, Port};
+pub(crate) use judged::Judged;
+pub(crate) use link::{Link, LinkRef, link_rate};
+pub(crate) use link_state::{LinkModes, LinkRate};
+pub use link_state::{PhysState, PortState, Speed, Width};
+pub(crate) use measurements::{
+    ErrorDetail, ErrorDetailKind, Measurements, NodeMeasurements, PortMeasurements,
+};
+pub use node::{Node, NodeKind};
+pub(crate) use node::{PortRef, is_factory_name};
+pub(crate) use port::LastRemote;
+pub use port::Port;
+use public_enum::public_enum;
+pub(crate) use public_enum::public_enum as spelt_enum;
+pub(crate) use rates::{Rate, Rates};
 pub use reading::Reading;
-pub(crate) use reading::{Detail, Rate, Rates};
+pub(crate) use reading::Sample;
 pub(crate) use secret::Secret;
+pub use subnet_manager::{SmState, SubnetManager};
 pub(crate) use text::{count_of, printable, ranges};
 pub use topology::Topology;
-
-/// Declares an enum whose variants each have one spelling, shared by every format and parser.
-macro_rules! spelt_enum {
-    ($(#[$doc:meta])* $vis:vis enum $name:ident { $($variant:ident = $text:literal),+ $(,)? }) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-        #[non_exhaustive]
-        $vis enum $name {
-            $(#[doc = concat!("`", $text, "`")] #[serde(rename = $text)] $variant),+
-        }
-
-        impl $name {
-            #[allow(dead_code, reason = "not every enum is iterated")]
-            pub(crate) const ALL: &[Self] = &[$(Self::$variant),+];
-
-            /// In any letter case.
-            #[allow(dead_code, reason = "not every enum is parsed")]
-            pub(crate) fn from_spelling(text: &str) -> Option<Self> {
-                Self::ALL.iter().copied().find(|value| value.as_str().eq_ignore_ascii_case(text))
-            }
-
-            /// Its spelling in ibmon's output.
-            $vis const fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text),+
-                }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-    };
-}
-pub(crate) use spelt_enum;

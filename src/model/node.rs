@@ -1,10 +1,8 @@
-//! Nodes and their ports.
+//! Switches, adapters and routers, and what their names tell.
 
-use super::{
-    Guid, Lid, LinkModes, LinkRate, PhysState, PortId, PortState, Speed, Width, spelt_enum,
-};
+use super::{Guid, Port, PortId, public_enum};
 
-spelt_enum! {
+public_enum! {
     /// What a node is. A channel adapter (CA) is a host's adapter or a SHARP aggregation node.
     pub enum NodeKind { Ca = "ca", Switch = "switch", Router = "router" }
 }
@@ -29,13 +27,23 @@ pub struct Node {
     pub device_id: Option<u16>,
     /// By number: all of a switch's external ports, and those of an adapter that are on this fabric.
     pub ports: Vec<Port>,
-    /// The file that it came from has only the GUID of its port.
+    /// Set if `guid` is really a port GUID, because the file that it came from has no node GUIDs.
     pub(crate) guid_is_port: bool,
+    /// How many ports the node has, on this fabric or not.
     pub(crate) port_count: Option<u8>,
+    /// Whether a switch's port 0 is an enhanced one, which ibnetdiscover's format tells.
     pub(crate) enhanced_port0: Option<bool>,
     /// The last real name of a node that now has a factory name.
     pub(crate) earlier_name: Option<String>,
 }
+
+// The device IDs of NVIDIA's switch chips.
+const SWITCH_X: u16 = 0xC738;
+const SWITCH_IB: u16 = 0xCB20;
+const SWITCH_IB_2: u16 = 0xCF08;
+const QUANTUM: u16 = 0xD2F0;
+const QUANTUM_2: u16 = 0xD2F2;
+const QUANTUM_3: u16 = 0xD2F4;
 
 const SHARP_DEVICE_ID: u16 = 0xCF09;
 const SHARP_DESCRIPTION: &str = "Mellanox Technologies Aggregation Node";
@@ -78,10 +86,16 @@ impl Node {
             .map(|position| &self.ports[position])
     }
 
+    /// Where that port is in `ports`.
     pub(crate) fn port_position(&self, number: u8) -> Option<usize> {
         self.ports
             .binary_search_by_key(&number, |port| port.number)
             .ok()
+    }
+
+    /// Its ports, each together with this node.
+    pub(crate) fn port_refs(&self) -> impl Iterator<Item = PortRef<'_>> + Clone {
+        self.ports.iter().map(|port| PortRef { node: self, port })
     }
 
     pub(crate) fn port_id(&self, port: &Port) -> PortId {
@@ -97,11 +111,13 @@ impl Node {
 
     /// A SHARP aggregation node is part of a switch chip: neither a host nor at the end of a cable.
     pub(crate) fn is_sharp(&self) -> bool {
-        self.kind == NodeKind::Ca
-            && match self.device_id {
-                Some(id) => id == SHARP_DEVICE_ID,
-                None => self.description.as_deref() == Some(SHARP_DESCRIPTION),
-            }
+        if self.kind != NodeKind::Ca {
+            return false;
+        }
+        match self.device_id {
+            Some(id) => id == SHARP_DEVICE_ID,
+            None => self.description.as_deref() == Some(SHARP_DESCRIPTION),
+        }
     }
 
     pub(crate) fn mark_as_sharp(&mut self) {
@@ -112,23 +128,27 @@ impl Node {
         self.kind == NodeKind::Ca && !self.is_sharp()
     }
 
-    /// The bytes that could have been sent in one tick of PortXmitWait, for the switches whose maker tells.
+    /// The bytes that could have been sent in one tick of PortXmitWait. The length of a tick is up
+    /// to the vendor, and is known only for NVIDIA's switches.
     pub(crate) fn bytes_per_wait_tick(&self, port: &Port) -> Option<f64> {
-        match self.device_id.filter(|_| self.is_switch())? {
-            0xD2F0 | 0xD2F2 | 0xD2F4 => Some(8.0),
-            0xC738 | 0xCB20 | 0xCF08 => Some(32.0 * f64::from(port.width?.lanes())),
+        if !self.is_switch() {
+            return None;
+        }
+        match self.device_id? {
+            QUANTUM | QUANTUM_2 | QUANTUM_3 => Some(8.0),
+            SWITCH_X | SWITCH_IB | SWITCH_IB_2 => Some(32.0 * f64::from(port.width?.lanes())),
             _ => None,
         }
     }
 
+    /// Sets `name` from the node name map's entry, if there is one.
     pub(crate) fn rename(&mut self, mapped: Option<&str>) {
-        let described = self
-            .description
-            .as_deref()
-            .filter(|text| !text.trim().is_empty());
-        self.name = mapped
-            .or(described)
-            .map_or_else(|| self.guid.to_string(), str::to_owned);
+        let description = self.description.as_deref();
+        let described = description.filter(|text| !text.trim().is_empty());
+        self.name = match mapped.or(described) {
+            Some(name) => name.to_owned(),
+            None => self.guid.to_string(),
+        };
     }
 
     /// The name that labels its series. It outlasts a reboot under a factory name.
@@ -138,7 +158,8 @@ impl Node {
 
     /// The host name in a managed switch's description: `leaf1` in `MF0;leaf1:MQM8700/U1`.
     pub(crate) fn switch_name(&self) -> Option<&str> {
-        Some(self.name.strip_prefix("MF0;")?.split_once(':')?.0)
+        let (host_name, _model) = self.name.strip_prefix("MF0;")?.split_once(':')?;
+        Some(host_name)
     }
 
     /// What to call it where there is little room.
@@ -148,107 +169,22 @@ impl Node {
 
     /// The first word of an adapter's name, which rdma-ndd sets to the host name.
     pub(crate) fn host_name(&self) -> Option<&str> {
-        self.name
-            .split_whitespace()
-            .next()
-            .filter(|_| self.is_host() && !is_factory_name(&self.name))
-    }
-}
-
-/// One port. Whatever could not be read, or means nothing while the port is down, is `None`.
-#[derive(Debug, Clone, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Port {
-    /// From 1. On a split switch it differs from the front panel's label.
-    pub number: u8,
-    /// The port GUID. A switch's ports all carry the switch's.
-    pub guid: Option<Guid>,
-    /// The base LID. A switch's ports all carry the switch's.
-    pub lid: Option<Lid>,
-    /// The logical state.
-    pub state: Option<PortState>,
-    /// The physical state.
-    pub phys_state: Option<PhysState>,
-    /// The active width.
-    pub width: Option<Width>,
-    /// The active speed.
-    pub speed: Option<Speed>,
-    /// The other end of a link that is up now.
-    pub remote: Option<PortId>,
-    pub(crate) lmc: u8,
-    pub(crate) supported: Option<LinkModes>,
-    pub(crate) enabled: Option<LinkModes>,
-    /// Its peer when it last had a known one.
-    pub(crate) last_remote: Option<Box<LastRemote>>,
-    /// A higher rate that this link has had.
-    pub(crate) best_rate: Option<LinkRate>,
-}
-
-impl Port {
-    /// Bits of data per second, after line coding.
-    pub fn data_rate_bps(&self) -> Option<u64> {
-        Some(self.speed?.data_rate_bps(self.width?))
-    }
-
-    pub(crate) fn lost_peer(&self) -> Option<&LastRemote> {
-        self.last_remote.as_deref().filter(|_| !self.is_up())
-    }
-
-    pub(crate) fn owns_lid(&self, lid: Lid) -> bool {
-        self.lid
-            .is_some_and(|base| lid >= base && lid.get() - base.get() < 1 << self.lmc)
-    }
-
-    pub(crate) fn rate(&self) -> Option<LinkRate> {
-        Some(LinkRate {
-            width: self.width?,
-            speed: self.speed?,
-        })
-    }
-
-    pub(crate) fn is_up(&self) -> bool {
-        self.phys_state == Some(PhysState::LinkUp) || self.remote.is_some()
-    }
-
-    pub(crate) fn is_active(&self) -> bool {
-        self.state == Some(PortState::Active)
-    }
-
-    /// Such as `4X HDR`, with `?` for a part that is unknown.
-    pub(crate) fn link_label(&self) -> Option<String> {
-        let (width, speed) = (self.width.map(Width::as_str), self.speed.map(Speed::as_str));
-        width
-            .or(speed)
-            .map(|_| format!("{} {}", width.unwrap_or("?"), speed.unwrap_or("?")))
-    }
-}
-
-/// A link's ends, each with its node.
-pub(crate) type Link<'a> = [(&'a Node, &'a Port); 2];
-
-/// The slower end's rate, since the two are read at different moments.
-pub(crate) fn link_rate([(_, near), (_, far)]: Link) -> Option<LinkRate> {
-    [near, far]
-        .into_iter()
-        .filter_map(Port::rate)
-        .min_by_key(|rate| rate.bps())
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct LastRemote {
-    pub id: PortId,
-    pub name: String,
-    pub is_switch: bool,
-    /// When the link was first seen down.
-    pub since: Option<std::time::SystemTime>,
-}
-
-impl LastRemote {
-    pub fn end(&self) -> super::End {
-        super::End {
-            guid: Some(self.id.guid),
-            port: Some(self.id.port),
-            name: self.name.clone(),
+        if !self.is_host() || is_factory_name(&self.name) {
+            return None;
         }
+        self.name.split_whitespace().next()
+    }
+}
+
+/// A port together with the node that it is on.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct PortRef<'a> {
+    pub node: &'a Node,
+    pub port: &'a Port,
+}
+
+impl PortRef<'_> {
+    pub fn id(self) -> PortId {
+        self.node.port_id(self.port)
     }
 }

@@ -1,7 +1,8 @@
 //! Small pieces of text for people.
 
-/// For text from outside. Replaces with a space whatever could move a cursor, start a line or reverse the text around it.
-/// Such characters at the end are dropped, since `echo name >node_desc` leaves a newline there.
+/// Makes text from outside safe to show. Whatever could move a cursor, start a line or reverse the
+/// text around it becomes a space. At the end it is dropped instead, since `echo name >node_desc`
+/// leaves a newline there.
 pub(crate) fn printable(text: &str) -> String {
     let is_unsafe = |c: char| {
         c.is_control()

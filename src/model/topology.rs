@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Guid, Link, Node, Port, PortId};
+use super::{Guid, Link, LinkRef, Node, Port, PortId, PortRef};
 
 /// The nodes of one subnet and the links between them.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -47,6 +47,13 @@ impl Topology {
         Some((node, node.port(id.port)?))
     }
 
+    /// The same as `port`, with named fields.
+    pub(crate) fn find_port(&self, id: PortId) -> Option<PortRef<'_>> {
+        let (node, port) = self.port(id)?;
+        Some(PortRef { node, port })
+    }
+
+    /// Where that node is in `nodes`.
     pub(crate) fn node_index(&self, guid: Guid) -> Option<usize> {
         self.nodes
             .binary_search_by_key(&guid, |node| node.guid)
@@ -54,6 +61,11 @@ impl Topology {
     }
 
     /// Every port, in the order that `port_index` counts in.
+    pub(crate) fn all_ports(&self) -> impl Iterator<Item = PortRef<'_>> + Clone {
+        self.nodes.iter().flat_map(Node::port_refs)
+    }
+
+    // OLD
     pub(crate) fn ports(&self) -> impl Iterator<Item = (&Node, &Port)> + Clone {
         self.nodes
             .iter()
@@ -61,35 +73,48 @@ impl Topology {
     }
 
     pub(crate) fn port_count(&self) -> usize {
-        self.first_ports
-            .last()
-            .zip(self.nodes.last())
-            .map_or(0, |(first, node)| first + node.ports.len())
+        match (self.first_ports.last(), self.nodes.last()) {
+            (Some(first_port), Some(node)) => first_port + node.ports.len(),
+            _ => 0,
+        }
     }
 
+    /// That port's place among all ports. Values for every port are kept in vectors in this order.
     pub(crate) fn port_index(&self, id: PortId) -> Option<usize> {
         let index = self.node_index(id.guid)?;
         Some(self.first_ports[index] + self.nodes[index].port_position(id.port)?)
     }
 
-    /// Every link once, as its two ends. A switch comes before an end node.
-    pub(crate) fn links(&self) -> impl Iterator<Item = Link<'_>> {
-        self.ports().filter_map(|(node, port)| {
-            let (peer, peer_port) = self.port(port.remote?)?;
-            let rank = |node: &Node, port: &Port| (!node.is_switch(), node.port_id(port));
+    /// Every link once. Its near end is a switch, if either is.
+    pub(crate) fn all_links(&self) -> impl Iterator<Item = LinkRef<'_>> {
+        let rank = |end: PortRef| (!end.node.is_switch(), end.id());
+        self.all_ports().filter_map(move |near| {
+            let far = self.find_port(near.port.remote?)?;
             // Only a file that contradicts itself has a link that its far end does not claim.
-            let is_one_sided = peer_port.remote != Some(node.port_id(port));
-            (is_one_sided || rank(node, port) < rank(peer, peer_port))
-                .then_some([(node, port), (peer, peer_port)])
+            let is_one_sided = far.port.remote != Some(near.id());
+            (is_one_sided || rank(near) < rank(far)).then_some(LinkRef { near, far })
         })
     }
 
-    /// That port, and then its peer.
-    pub(crate) fn link(&self, id: PortId) -> Option<Link<'_>> {
-        let near = self.port(id)?;
-        Some([near, self.port(near.1.remote?)?])
+    /// The link whose near end is that port.
+    pub(crate) fn link_at(&self, id: PortId) -> Option<LinkRef<'_>> {
+        let near = self.find_port(id)?;
+        let far = self.find_port(near.port.remote?)?;
+        Some(LinkRef { near, far })
     }
 
+    // OLD
+    pub(crate) fn links(&self) -> impl Iterator<Item = Link<'_>> {
+        self.all_links()
+            .map(|link| link.ends().map(|end| (end.node, end.port)))
+    }
+
+    // OLD
+    pub(crate) fn link(&self, id: PortId) -> Option<Link<'_>> {
+        Some(self.link_at(id)?.ends().map(|end| (end.node, end.port)))
+    }
+
+    /// The name of a node in the topology, or of a peer outside a partial one.
     pub(crate) fn known_name_of(&self, guid: Guid) -> Option<&str> {
         self.node(guid)
             .map(|node| &node.name)
@@ -104,7 +129,7 @@ impl Topology {
     }
 
     pub(crate) fn has_port_guid(&self, guid: Guid) -> bool {
-        self.ports().any(|(_, port)| port.guid == Some(guid))
+        self.all_ports().any(|end| end.port.guid == Some(guid))
     }
 
     pub(crate) fn shares_a_switch_with(&self, other: &Self) -> bool {
@@ -114,11 +139,10 @@ impl Topology {
     }
 
     pub(crate) fn port_mut(&mut self, id: PortId) -> Option<&mut Port> {
-        let node = self
-            .node_index(id.guid)
-            .map(|index| &mut self.nodes[index])?;
-        node.port_position(id.port)
-            .map(|position| &mut node.ports[position])
+        let index = self.node_index(id.guid)?;
+        let node = &mut self.nodes[index];
+        let position = node.port_position(id.port)?;
+        Some(&mut node.ports[position])
     }
 
     /// For changes that keep each node's GUID and ports.

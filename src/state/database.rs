@@ -232,8 +232,8 @@ fn load(connection: &Connection, uptime_now: Duration) -> rusqlite::Result<Memor
         let mut account = Account {
             time: from_millis(row.get(2)?),
             uptime: uptime.filter(|&uptime| uptime <= uptime_now),
-            wide: CounterSet::from_bits(row.get(4)?),
-            current: CounterSet::from_bits(row.get(5)?),
+            wide: CounterSet::from_repr_truncated(row.get(4)?),
+            current: CounterSet::from_repr_truncated(row.get(5)?),
             ..Account::new()
         };
         for (&counter, column) in Counter::ALL.iter().zip((FIRST_COUNTER_COLUMN..).step_by(2)) {
@@ -320,8 +320,8 @@ fn save_accounts(transaction: &Transaction, memory: &Memory) -> rusqlite::Result
             Some(id.port.into()),
             Some(to_millis(account.time)),
             account.uptime.map(|uptime| uptime.as_nanos() as i64),
-            Some(account.wide.bits().into()),
-            Some(account.current.bits().into()),
+            Some(account.wide.as_repr().into()),
+            Some(account.current.as_repr().into()),
         ];
         let counters = Counter::ALL.iter().flat_map(|&counter| {
             let (baseline, total) = (account.baselines.get(counter), account.totals.get(counter));

@@ -7,12 +7,16 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags, Transaction};
 
 use super::{database::MIGRATIONS, state::DATABASE_FILE};
-use crate::model::Event;
+use crate::model::LoggedEvent;
 
 /// Whatever the retention, a flapping fabric must not fill the disk.
 pub(super) const MOST_EVENTS: usize = 100_000;
 
-pub(super) fn save(transaction: &Transaction, events: &[Event], keep: Duration) -> Result<()> {
+pub(super) fn save(
+    transaction: &Transaction,
+    events: &[LoggedEvent],
+    keep: Duration,
+) -> Result<()> {
     for event in events {
         let mut insert =
             transaction.prepare_cached("INSERT INTO events (time, event) VALUES (?, ?)")?;
@@ -43,7 +47,11 @@ pub(super) fn open_to_read(directory: &Path) -> Result<Connection> {
 }
 
 /// The newest `limit` of that age or less, oldest first.
-pub(crate) fn read_events(directory: &Path, age: Duration, limit: usize) -> Result<Vec<Event>> {
+pub(crate) fn read_events(
+    directory: &Path,
+    age: Duration,
+    limit: usize,
+) -> Result<Vec<LoggedEvent>> {
     let (connection, since) = (
         open_to_read(directory)?,
         Timestamp::now()
@@ -56,7 +64,17 @@ pub(crate) fn read_events(directory: &Path, age: Duration, limit: usize) -> Resu
         row.get::<_, String>(0)
     })?;
     let mut events = rows
-        .map(|row| Ok(serde_json::from_str(&row?)?))
+        .map(|row| {
+            let mut event: LoggedEvent = serde_json::from_str(&row?)?;
+            event.severity = event.finding.as_ref().map(|_| {
+                if event.summary.starts_with("critical ") {
+                    crate::model::Severity::Critical
+                } else {
+                    crate::model::Severity::Warning
+                }
+            });
+            Ok(event)
+        })
         .collect::<Result<Vec<_>>>()?;
     events.reverse();
     Ok(events)

@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::memory::{Memory, age};
-use crate::model::{End, Event, LastRemote, LinkRate, Node, Port, PortId, Topology};
+use crate::model::{Change, End, Event, LastRemote, LinkRate, Node, Port, PortId, Topology};
 
 /// After this long, a lower rate is the link's normal one.
 const MEMORY_OF_BEST_RATE: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -73,31 +73,22 @@ impl Memory {
         new: &LinkRecord,
     ) -> Option<Event> {
         let (near, far) = (End::port(end), self.last_remote(new)?.end());
-        let (kind, words) = match (
-            old.filter(|old| !old.is_down && old.peer == new.peer),
-            new.rate,
-        ) {
-            _ if new.is_down => ("link_down", "went down".to_owned()),
-            (None, rate) => (
-                "link_up",
-                format!(
-                    "came up{}",
-                    rate.map(|rate| format!(" at {rate}")).unwrap_or_default()
-                ),
-            ),
-            (Some(old), rate) => (
-                "link_changed",
-                old.rate
-                    .zip(rate)
-                    .filter(|(a, b)| a != b)
-                    .map(|(old, new)| format!("changed from {old} to {new}"))?,
-            ),
+        let change = match old.filter(|old| !old.is_down && old.peer == new.peer) {
+            _ if new.is_down => Change::LinkDown { near, far },
+            None => Change::LinkUp {
+                near,
+                far,
+                rate: new.rate,
+            },
+            Some(old) if old.rate == new.rate => return None,
+            Some(old) => Change::LinkChanged {
+                near,
+                far,
+                from: old.rate?,
+                to: new.rate?,
+            },
         };
-        Some(Event::new(
-            kind,
-            vec![near.clone(), far.clone()],
-            format!("the link from {near} to {far} {words}"),
-        ))
+        Some(Event::now(change))
     }
 
     /// `is_new` tells the nodes that were not known before, whose links are no news from their side.
@@ -139,11 +130,10 @@ impl Memory {
                     port: None,
                     name: record.name.clone(),
                 };
-                events.push(Event::new(
-                    "node_lost",
-                    vec![lost.clone(), End::port((node, port))],
-                    format!("{lost} has left the fabric"),
-                ));
+                events.push(Event::now(Change::NodeLost {
+                    node: lost,
+                    neighbor: End::port((node, port)),
+                }));
             }
         }
         for node in topology.nodes_mut() {

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::links::LinkRecord;
 use crate::{
     collect::Ledger,
-    model::{End, Event, Guid, PortId, Topology, is_factory_name},
+    model::{Change, End, Event, Guid, PortId, Topology, is_factory_name},
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -27,7 +27,7 @@ pub(super) struct Unsaved {
     pub nodes: FxHashSet<Guid>,
     pub links: FxHashSet<PortId>,
     pub memos: FxHashSet<String>,
-    pub events: Vec<Event>,
+    pub events: Vec<crate::model::LoggedEvent>,
 }
 
 #[derive(Debug, Default)]
@@ -103,11 +103,9 @@ impl Memory {
             };
             newcomers.extend(known.is_none().then_some(node.guid));
             if known.is_some_and(|known| known.is_lost) {
-                events.push(Event::new(
-                    "node_back",
-                    vec![End::node(node)],
-                    format!("{} is back", End::node(node)),
-                ));
+                events.push(Event::now(Change::NodeBack {
+                    node: End::node(node),
+                }));
             }
             if known != Some(&record) {
                 self.nodes.insert(node.guid, record);

@@ -156,7 +156,7 @@ impl State {
     }
 
     /// They are stored with the next save.
-    pub fn add_events(&mut self, events: Vec<Event>) {
+    pub fn add_events(&mut self, events: Vec<crate::model::LoggedEvent>) {
         let unsaved = &mut self.memory.unsaved.events;
         unsaved.extend(events.into_iter().filter(|_| self.directory.is_some()));
         unsaved.drain(..unsaved.len().saturating_sub(MOST_EVENTS / 10));

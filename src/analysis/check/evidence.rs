@@ -184,14 +184,10 @@ impl<'a> Evidence<'a> {
 
     /// What the optional attributes add, as the end of a sentence.
     pub fn details(&self, id: PortId, is_about_discards: bool) -> String {
-        let details = self
-            .fabric
-            .reading(id)
-            .into_iter()
-            .flat_map(|reading| reading.details.iter().flat_map(|details| details.iter()));
+        let details = self.fabric.measurements.error_details(id).iter();
         let words: Vec<_> = details
-            .filter(|detail| detail.is_discard == is_about_discards)
-            .map(|detail| format!("{} {}", detail.count, detail.meaning))
+            .filter(|detail| detail.kind.is_discard() == is_about_discards)
+            .map(|detail| format!("{} {}", detail.count, detail.kind))
             .collect();
         if words.is_empty() {
             String::new()

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use settings::{Settings, SilenceRule};
 
 use crate::model::{
-    Coverage, End, Event, Fabric, Finding, Guid, PortId, Severity, SmState, Verdict, now,
+    Change, Coverage, End, Event, Fabric, Finding, Guid, PortId, Severity, SmState, Verdict, now,
 };
 
 /// In the daemon, how many sweeps in a row must show a finding before it opens, or lack it before it closes.
@@ -122,11 +122,10 @@ impl Checker {
             name: fabric.topology.name_of(guid),
         });
         (old != new && fabric.owns(None)).then(|| {
-            Event::new(
-                "sm_failover",
-                vec![new.clone(), old.clone()],
-                format!("{new} has taken over as master from {old}"),
-            )
+            Event::now(Change::SmFailover {
+                new_master: new,
+                old_master: old,
+            })
         })
     }
 
@@ -144,18 +143,9 @@ impl Checker {
             let streak = self.streaks.get(id).map_or(1, |streak| streak + 1);
             is_damped && streak < sweeps && streaks.insert(id.to_owned(), streak).is_none()
         };
-        let mut announce = |kind, finding: &Finding, prefix| {
+        let mut announce = |change: fn(Box<Finding>) -> Change, finding: &Finding| {
             if finding.severity > Severity::Info && finding.silence.is_none() {
-                let summary = format!(
-                    "{prefix} {}: {}: {}",
-                    finding.check,
-                    finding.place(),
-                    finding.summary
-                );
-                events.push(Event {
-                    finding: Some(finding.id.clone()),
-                    ..Event::new(kind, finding.ends.clone(), summary)
-                });
+                events.push(Event::now(change(Box::new(finding.clone()))));
             }
         };
         let (mut before, mut open) = (std::mem::take(&mut self.memo.open), Vec::new());
@@ -177,11 +167,9 @@ impl Checker {
                 .filter(|_| severity == old_severity)
                 .map_or(Some(now()), |old| old.since);
             match &old {
-                _ if severity > old_severity => {
-                    announce("finding_opened", &finding, finding.severity.as_str())
-                }
+                _ if severity > old_severity => announce(Change::FindingOpened, &finding),
                 Some(old) if finding.severity == Severity::Info => {
-                    announce("finding_closed", old, "no longer")
+                    announce(Change::FindingClosed, old)
                 }
                 _ => {}
             }
@@ -210,7 +198,7 @@ impl Checker {
             {
                 open.push(old);
             } else {
-                announce("finding_closed", &old, "no longer");
+                announce(Change::FindingClosed, &old);
             }
         }
         self.streaks = streaks;

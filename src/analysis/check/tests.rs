@@ -302,7 +302,7 @@ fn small(change: impl FnOnce(&mut Rig)) -> impl FnMut(&dyn Fn(&mut World)) -> St
             read_events(&rig.dir.path().join("state"), Duration::from_secs(600), 100).unwrap();
         let kinds = events[std::mem::replace(&mut seen, events.len())..]
             .iter()
-            .map(|event| event.kind.clone())
+            .map(|event| event.kind.to_string())
             .collect();
         (Verdict::clone(&fabric.verdict()), kinds)
     }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     input::values::Retention,
-    model::{Event, printable},
+    model::{LoggedEvent, printable},
     output::format::table::align,
     state::read_events,
 };
@@ -36,7 +36,7 @@ pub(super) struct Args {
 #[derive(Serialize, Deserialize)]
 struct Events {
     schema: u32,
-    events: Vec<Event>,
+    events: Vec<LoggedEvent>,
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
@@ -74,9 +74,14 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
                 .to_datetime(event.time)
                 .strftime("%F %T")
                 .to_string();
-            [&time, &event.fabric, &event.kind, &event.summary]
-                .map(|text| printable(text))
-                .into()
+            [
+                &time,
+                &event.fabric,
+                &event.kind.to_string(),
+                &event.summary,
+            ]
+            .map(|text| printable(text))
+            .into()
         });
         colour.table(out, &align(&["TIME", "FABRIC", "EVENT", "WHAT"], rows))
     })?;

@@ -96,7 +96,10 @@ impl Worker {
         let mut fabric = self.monitor.sweep(&|_, _| true)?;
         self.monitor.check(&mut fabric);
         let fabric = Arc::new(fabric);
-        self.publisher.publish(fabric.clone());
+        self.publisher.publish(crate::model::Judged {
+            verdict: fabric.verdict(),
+            fabric: fabric.clone(),
+        });
         self.failed_resets.update(self.monitor.reset(&fabric)?);
 
         let gaps = fabric.describe_gaps().into_iter().map(|(subject, error)| {

@@ -22,7 +22,7 @@ use crate::{
     collect::{Interrupt, Survey, Sweeper},
     input::parse::NameMap,
     mad::host::{Inventory, LocalPort},
-    model::{Event, Fabric, Guid, Node, Port, PortId, Source, Topology},
+    model::{Event, Fabric, Guid, Node, Port, Source, Topology},
     state::Lock,
 };
 
@@ -230,26 +230,19 @@ impl Monitor {
 
     /// Every shard sees every change, and only one of them records it.
     fn record_events(&mut self, fabric: &Fabric) {
-        let port = |event: &Event| {
-            event.ends.iter().find_map(|end| {
-                Some(PortId {
-                    guid: end.guid?,
-                    port: end.port?,
-                })
-            })
-        };
-        let events = self
+        let events: Vec<_> = self
             .events
             .drain(..)
-            .filter(|event| event.finding.is_some() || fabric.owns(port(event)));
-        let events: Vec<_> = events
-            .map(|event| Event {
-                fabric: self.name.clone(),
-                ..event
+            .map(|event| event.logged(&self.name))
+            .filter(|event| {
+                event.finding.is_some()
+                    || fabric.owns(event.ends.iter().find_map(crate::model::End::port_id))
             })
             .collect();
         // `ibmon check` is about to print its findings anyway.
-        let is_logged = |event: &&Event| event.finding.is_none() || self.context.role == DAEMON;
+        let is_logged = |event: &&crate::model::LoggedEvent| {
+            event.finding.is_none() || self.context.role == DAEMON
+        };
         capped(
             events.iter().filter(is_logged).map(|event| &event.summary),
             |line| tracing::info!("{}: {line}", self.name),

@@ -69,12 +69,14 @@ impl Monitor {
                 .filter(|(counter, _)| counter.spec().group == CounterGroup::Errors);
             for (counter, value) in errors.filter(|&(counter, _)| outcome.cleared.contains(counter))
             {
-                let ends = Vec::from_iter(fabric.topology.port(outcome.port).map(End::port));
-                self.events.push(Event::new(
-                    "counter_reset",
-                    ends,
-                    format!("reset {counter} at {value} on {}", place(outcome)),
-                ));
+                self.events
+                    .extend(fabric.topology.port(outcome.port).map(|end| {
+                        Event::now(crate::model::Change::CounterReset {
+                            port: End::port(end),
+                            counter,
+                            value,
+                        })
+                    }));
             }
         }
         self.record_events(fabric);

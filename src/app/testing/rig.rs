@@ -119,6 +119,15 @@ impl Rig {
         fabric
     }
 
+    /// Runs the checks on a sweep's result, as the daemon does after each.
+    pub fn judge(&mut self, mut fabric: Fabric) -> crate::model::Judged {
+        self.monitor().check(&mut fabric);
+        crate::model::Judged {
+            verdict: fabric.verdict(),
+            fabric: Arc::new(fabric),
+        }
+    }
+
     pub fn count(&self, name: &str, port: u8, counter: Counter, events: u64) {
         self.lab.world().jack(name, port).count(counter, events);
     }

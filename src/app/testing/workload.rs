@@ -63,7 +63,10 @@ impl Workload {
         self.rig.monitor().check(&mut fabric);
         self.history.add(&fabric).expect("history in memory");
         let fabric = Arc::new(fabric);
-        self.publisher.publish(fabric.clone());
+        self.publisher.publish(crate::model::Judged {
+            verdict: fabric.verdict(),
+            fabric: fabric.clone(),
+        });
         fabric
     }
 

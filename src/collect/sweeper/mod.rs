@@ -271,14 +271,13 @@ impl Sweeper {
         }
         self.session.run(&mut job, orders)?;
         job.details.sort_by_key(|entry| entry.0);
-        for details in job.details.chunk_by(|a, b| a.0 == b.0) {
-            if let Some(reading) = self
-                .topology
-                .port_index(details[0].0)
-                .and_then(|index| fabric.readings[index].as_mut())
-            {
-                reading.details = Some(details.iter().map(|entry| entry.1).collect());
-            }
+        for (id, detail) in job.details {
+            Arc::make_mut(&mut fabric.measurements)
+                .ports
+                .entry(id)
+                .or_default()
+                .error_details
+                .push(detail);
         }
         Ok(())
     }

@@ -56,7 +56,7 @@ impl Model {
 
     fn read(&mut self) -> u64 {
         self.clock += 1;
-        let mut reading = Reading::new(SystemTime::UNIX_EPOCH, Duration::from_secs(self.clock));
+        let mut reading = Reading::old(SystemTime::UNIX_EPOCH, Duration::from_secs(self.clock));
         reading.record(
             COUNTER,
             if self.is_wide { self.wide } else { self.narrow },

@@ -71,9 +71,9 @@ impl Walk {
             let guid = visit.site.id.guid;
             gaps.extend(visit.failed.iter().map(|(query, failure)| match *query {
                 SmpQuery::PortInfo { port, .. } => {
-                    Gap::at(PortId { guid, port }, GapKind::Port, failure)
+                    Gap::at(PortId { guid, port }, GapKind::Port, failure.clone())
                 }
-                _ => Gap::at(PortId { guid, port: 0 }, GapKind::Node, failure),
+                _ => Gap::at(PortId { guid, port: 0 }, GapKind::Node, failure.clone()),
             }));
         }
         for node in self.found.iter().map(|found| &found.node) {

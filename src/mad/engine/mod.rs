@@ -14,8 +14,9 @@ use std::{
     time::Duration,
 };
 
+pub(crate) use crate::model::Failure;
 use lane::Lane;
-pub(crate) use order::{Agent, Completion, Failure, Order, Tag};
+pub(crate) use order::{Agent, Completion, Order, Tag};
 use rustc_hash::FxHashMap;
 pub(crate) use transport::{PortLost, Received, SendError, Transport};
 

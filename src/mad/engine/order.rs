@@ -2,7 +2,7 @@
 
 use crate::{
     mad::{Packet, Request},
-    model::{Guid, Lid},
+    model::{Failure, Guid, Lid},
 };
 
 /// Who serves a request. Each gets only a couple of requests at a time.
@@ -37,31 +37,6 @@ pub(crate) struct Order {
     pub agent: Agent,
     pub request: Request,
     pub tag: Tag,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Failure {
-    #[error("timed out")]
-    TimedOut,
-    #[error("the device stayed busy")]
-    Busy,
-    #[error("refused with status {0:#06x}")]
-    Refused(u16),
-    #[error("redirected to where ibmon cannot follow")]
-    BadRedirect,
-    #[error("could not be sent: {0}")]
-    NotSent(String),
-    #[error("the reply made no sense")]
-    Malformed,
-    #[error("no longer wanted")]
-    Withdrawn,
-}
-
-impl Failure {
-    /// Whether the device said that it has no such method or attribute.
-    pub fn is_unsupported(&self) -> bool {
-        matches!(self, Self::Refused(status) if matches!(status & 0x1C, 0x08 | 0x0C))
-    }
 }
 
 #[derive(Debug)]

@@ -1,7 +1,7 @@
 //! The optional attributes that say more about a port's errors.
 
 use super::Packet;
-use crate::model::Detail;
+use crate::model::{ErrorDetail, ErrorDetailKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum DetailQuery {
@@ -35,29 +35,29 @@ impl DetailQuery {
     }
 
     /// The counts that are not 0.
-    pub fn decode(self, reply: &Packet) -> impl Iterator<Item = Detail> {
+    pub fn decode(self, reply: &Packet) -> impl Iterator<Item = ErrorDetail> {
         // Each field's offset, size and number of lanes.
-        let fields: &[(usize, usize, usize, &str)] = match self {
+        let fields: &[(usize, usize, usize, ErrorDetailKind)] = match self {
             Self::ReceiveErrors => &[
-                (4, 2, 1, "packets with physical errors"),
-                (6, 2, 1, "malformed packets"),
-                (8, 2, 1, "buffer overruns"),
+                (4, 2, 1, ErrorDetailKind::PhysicalErrors),
+                (6, 2, 1, ErrorDetailKind::MalformedPackets),
+                (8, 2, 1, ErrorDetailKind::BufferOverruns),
             ],
             Self::Discards => &[
-                (4, 2, 1, "discards while inactive"),
-                (6, 2, 1, "packets too big for the neighbour"),
-                (8, 2, 1, "switch lifetime timeouts"),
-                (10, 2, 1, "head-of-queue timeouts"),
+                (4, 2, 1, ErrorDetailKind::InactiveDiscards),
+                (6, 2, 1, ErrorDetailKind::NeighborMtuDiscards),
+                (8, 2, 1, ErrorDetailKind::SwitchLifetimeDiscards),
+                (10, 2, 1, ErrorDetailKind::HeadOfQueueDiscards),
             ],
             Self::Fec {
                 is_reed_solomon: true,
             } => &[
-                (144, 4, 1, "blocks that FEC could not correct"),
-                (140, 4, 1, "blocks that FEC corrected"),
+                (144, 4, 1, ErrorDetailKind::FecUncorrectable),
+                (140, 4, 1, ErrorDetailKind::FecCorrected),
             ],
             Self::Fec { .. } => &[
-                (92, 4, 12, "blocks that FEC could not correct"),
-                (44, 4, 12, "blocks that FEC corrected"),
+                (92, 4, 12, ErrorDetailKind::FecUncorrectable),
+                (44, 4, 12, ErrorDetailKind::FecCorrected),
             ],
         };
         let details = fields.iter().map(move |&(offset, size, lanes, meaning)| {
@@ -68,10 +68,9 @@ impl DetailQuery {
                         .iter()
                         .fold(0, |value, &byte| value << 8 | u64::from(byte))
                 });
-            Detail {
-                meaning,
+            ErrorDetail {
+                kind: meaning,
                 count: values.sum(),
-                is_discard: self == Self::Discards,
             }
         });
         details.filter(|detail| detail.count > 0)

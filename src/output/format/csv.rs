@@ -116,9 +116,8 @@ pub(crate) fn write_counters(snapshot: &Snapshot, out: &mut dyn Write) -> io::Re
                 .chain(["seconds".to_owned()]),
         );
         header.extend(
-            Rate::ALL
-                .iter()
-                .map(Rate::to_string)
+            Rate::all()
+                .map(|rate| rate.to_string())
                 .chain(["lower_bounds".to_owned()]),
         );
     }
@@ -126,40 +125,43 @@ pub(crate) fn write_counters(snapshot: &Snapshot, out: &mut dyn Write) -> io::Re
         .fabrics
         .iter()
         .flat_map(|fabric| fabric.ports().map(move |entry| (fabric, entry)));
-    let rows =
-        entries
-            .filter(|(_, entry)| entry.port.is_up())
-            .map(|(fabric, entry)| {
-                let reading = entry.reading;
-                let peer = entry.port.remote.and_then(|id| fabric.topology.port(id));
-                let mut row = link_cells(&fabric.name, (entry.node, entry.port), peer);
-                row.push(cell(reading.map(|reading| Time(reading.time))));
-                row.extend(Counter::ALL.iter().map(|&counter| {
+    let rows = entries
+        .filter(|(_, entry)| entry.port.is_up())
+        .map(|(fabric, entry)| {
+            let reading = entry.reading;
+            let peer = entry.port.remote.and_then(|id| fabric.topology.port(id));
+            let mut row = link_cells(&fabric.name, (entry.node, entry.port), peer);
+            row.push(cell(reading.map(|reading| Time(reading.time))));
+            row.extend(
+                Counter::ALL.iter().map(|&counter| {
                     cell(reading.and_then(|reading| reading.counters.get(counter)))
+                }),
+            );
+            row.push(cell(reading.map(|reading| {
+                reading
+                    .saturated
+                    .iter()
+                    .map(Counter::name)
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            })));
+            if has_totals {
+                let rates = reading.and_then(|reading| reading.rates.as_deref());
+                row.extend(Counter::ALL.iter().map(|&counter| {
+                    cell(reading.and_then(|reading| reading.totals()?.get(counter)))
                 }));
-                row.push(cell(reading.map(|reading| reading.saturated)));
-                if has_totals {
-                    let rates = reading.and_then(|reading| reading.rates.as_deref());
-                    row.extend(Counter::ALL.iter().map(|&counter| {
-                        cell(reading.and_then(|reading| reading.totals()?.get(counter)))
-                    }));
-                    row.push(cell(rates.map(|rates| rates.seconds)));
-                    row.extend(
-                        Rate::ALL
-                            .iter()
-                            .map(|&rate| cell(rates.and_then(|rates| rates.get(rate)))),
-                    );
-                    let bounded = Rate::ALL
-                        .iter()
-                        .filter(|&&rate| rates.is_some_and(|rates| rates.is_lower_bound(rate)));
-                    row.push(
-                        bounded
-                            .map(|rate| rate.as_str())
-                            .collect::<Vec<_>>()
-                            .join(" "),
-                    );
-                }
-                row
-            });
+                row.push(cell(rates.map(|rates| rates.seconds)));
+                row.extend(Rate::all().map(|rate| cell(rates.and_then(|rates| rates.get(rate)))));
+                let bounded = Rate::all()
+                    .filter(|&rate| rates.is_some_and(|rates| rates.is_lower_bound(rate)));
+                row.push(
+                    bounded
+                        .map(|rate| rate.into_str())
+                        .collect::<Vec<_>>()
+                        .join(" "),
+                );
+            }
+            row
+        });
     write_rows(out, header, rows)
 }

@@ -119,7 +119,7 @@ fn native_points(
             write!(
                 line,
                 ",lower_bound={}",
-                Rate::ALL.iter().any(|&rate| rates.is_lower_bound(rate))
+                Rate::all().any(|rate| rates.is_lower_bound(rate))
             )?;
         }
         write!(line, " {}000000", since_1970(reading.time).as_millis())?;

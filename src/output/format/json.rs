@@ -195,11 +195,7 @@ impl Serialize for Json<&Rates> {
         for (rate, value) in self.0.iter() {
             map.serialize_entry(&rate, &value)?;
         }
-        if let Some(rates) = unless_empty(
-            Rate::ALL
-                .iter()
-                .filter(|&&rate| self.0.is_lower_bound(rate)),
-        ) {
+        if let Some(rates) = unless_empty(Rate::all().filter(|&rate| self.0.is_lower_bound(rate))) {
             map.serialize_entry("lower_bounds", &rates)?;
         }
         if let Some(rises) = &self.0.rises {

@@ -9,11 +9,12 @@ use std::{
 
 use tokio::sync::watch;
 
-use crate::model::{Fabric, Verdict};
+use crate::model::{Fabric, Judged, Verdict};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Published {
     pub fabric: Arc<Fabric>,
+    pub verdict: Arc<Verdict>,
     /// Rises by one with each snapshot of this fabric.
     pub sequence: u64,
     pub at: Instant,
@@ -35,13 +36,14 @@ impl Publisher {
         self.0.borrow().clone()
     }
 
-    pub fn publish(&self, fabric: Arc<Fabric>) {
+    pub fn publish(&self, Judged { fabric, verdict }: Judged) {
         self.0.send_modify(|board| {
             let sequence = board.get(&fabric.name).map_or(0, |last| last.sequence + 1);
             board.insert(
                 fabric.name.clone(),
                 Published {
                     fabric,
+                    verdict,
                     sequence,
                     at: Instant::now(),
                 },
@@ -77,7 +79,7 @@ pub(crate) fn staleness(board: &Board, interval: Duration) -> Option<&'static st
 pub(crate) fn verdict_of(board: &Board, interval: Duration) -> Verdict {
     let verdicts: Vec<_> = board
         .values()
-        .map(|published| published.fabric.verdict())
+        .map(|published| published.verdict.clone())
         .collect();
     Verdict::merge(
         verdicts.iter().map(AsRef::as_ref),

@@ -166,7 +166,7 @@ mod tests {
         for (sweeps, outcome) in (1..).zip(["fail", "panic", "ok", "ok"]) {
             let mut fabric = Fabric::new("f".into(), Arc::default());
             fabric.effort.sweeps = sweeps;
-            publisher.publish(Arc::new(fabric));
+            publisher.publish(crate::model::Judged::unchecked(Arc::new(fabric)));
             assert_eq!(failing_saw.recv(), Ok(sweeps));
             order.send(outcome).unwrap();
             if sweeps == 1 {

@@ -28,8 +28,8 @@ impl Watched {
         self.0.rediscover();
         for _ in 0..3 {
             let mut fabric = self.0.sweep();
-            self.0.monitor().check(&mut fabric);
-            self.1.publish(Arc::new(fabric));
+            let judged = self.0.judge(fabric);
+            self.1.publish(judged);
         }
     }
 

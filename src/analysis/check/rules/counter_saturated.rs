@@ -42,7 +42,17 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
                 ))
             });
             let words: Vec<_> = stuck
-                .map(|(end, counters)| format!("{counters} on {}", End::port(end)))
+                .map(|(end, counters)| {
+                    format!(
+                        "{} on {}",
+                        counters
+                            .iter()
+                            .map(Counter::name)
+                            .collect::<Vec<_>>()
+                            .join(" "),
+                        End::port(end)
+                    )
+                })
                 .collect();
             on_link(
                 link,

@@ -353,10 +353,11 @@ impl Supervisor {
                     .as_deref()
                     .unwrap_or("the port can no longer be used");
                 let effort = last.map(|last| last.effort).unwrap_or_default();
-                self.publisher.publish(Arc::new(Fabric {
-                    effort,
-                    ..Fabric::unreachable(name.clone(), port.source.clone(), port.id(), error)
-                }));
+                self.publisher
+                    .publish(crate::model::Judged::unchecked(Arc::new(Fabric {
+                        effort,
+                        ..Fabric::unreachable(name.clone(), port.source.clone(), port.id(), error)
+                    })));
             }
             self.idle.insert(name, idle);
         }

@@ -403,14 +403,13 @@ fn reading(saved: &SavedPort) -> Option<Reading> {
             Rates::over(get("seconds")?.as_f64()?),
             get("lower_bounds").and_then(Value::as_array),
         );
-        for (rate, value) in Rate::ALL
-            .iter()
-            .filter_map(|&rate| Some((rate, get(rate.as_str())?.as_f64()?)))
+        for (rate, value) in
+            Rate::all().filter_map(|rate| Some((rate, get(rate.into_str())?.as_f64()?)))
         {
             rates.set(
                 rate,
                 value,
-                bounds.is_some_and(|bounds| bounds.iter().any(|bound| bound == rate.as_str())),
+                bounds.is_some_and(|bounds| bounds.iter().any(|bound| bound == rate.into_str())),
             );
         }
         let rise = |(name, count): (&String, &Value)| {
@@ -421,7 +420,7 @@ fn reading(saved: &SavedPort) -> Option<Reading> {
             .map(|rises| Box::new(rises.iter().filter_map(rise).collect()));
         Some(Box::new(rates))
     };
-    let mut reading = Reading::new(saved.time.and_then(time)?, Duration::ZERO);
+    let mut reading = Reading::old(saved.time.and_then(time)?, Duration::ZERO);
     reading.counters = counts(saved.counters.as_ref()?);
     reading.saturated = saved.saturated.iter().filter_map(counter).collect();
     reading.rates = saved.rates.as_ref().and_then(rates);

@@ -89,7 +89,7 @@ fn write_fabric(fabric: &Fabric, colour: Colour, out: &mut dyn Write) -> io::Res
         reading
             .rates
             .as_ref()
-            .is_some_and(|rates| Rate::ALL.iter().any(|&rate| rates.is_lower_bound(rate)))
+            .is_some_and(|rates| Rate::all().any(|rate| rates.is_lower_bound(rate)))
     };
     if readings().any(|reading| !reading.saturated.is_empty() || is_bounded(reading)) {
         writeln!(

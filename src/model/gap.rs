@@ -1,0 +1,258 @@
+//! Gaps: what could not be read, and why.
+
+use std::cmp::Ordering;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Failure, Guid, Lid, PortId, public_enum};
+
+public_enum! {
+    /// What could not be read. `peer` is a link that is up, with no answer beyond it.
+    pub enum GapKind {
+        Peer = "peer",
+        Node = "node",
+        Port = "port",
+        Counters = "counters",
+        SubnetManager = "subnet_manager",
+    }
+}
+
+impl GapKind {
+    /// The words that go before the name of the node.
+    pub(super) fn subject(self) -> &'static str {
+        match self {
+            Self::Peer => "the peer of",
+            Self::Node => "the details of",
+            Self::Port => "the state of",
+            Self::Counters => "the counters of",
+            Self::SubnetManager => "the subnet manager on",
+        }
+    }
+}
+
+/// Why something could not be read. Code looks at this, and people at its `Display`.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum GapCause {
+    /// The device was asked.
+    #[error(transparent)]
+    Request(#[from] Failure),
+
+    // Discovery could not tell what is beyond a port.
+    /// Two devices with one GUID look the same as a moved cable within one discovery.
+    #[error("duplicate GUID {0}, or a cable was moved during discovery")]
+    DuplicateGuid(Guid),
+    #[error("changed during discovery")]
+    ChangedDuringDiscovery,
+    #[error("beyond the 63 hops of a directed route")]
+    TooManyHops,
+    #[error("the fabric has more nodes than a subnet can hold")]
+    TooManyNodes,
+
+    // Counters are asked for by LID, and the port has none that can be trusted.
+    #[error("no subnet manager has made the port active")]
+    NotActive,
+    #[error("no subnet manager has made the port active, so no counters can be read through it")]
+    LocalPortNotActive,
+    #[error("another device has the same GUID")]
+    SharedGuid,
+    #[error("another port has the same LID, {0}")]
+    SharedLid(Lid),
+    #[error("its LID could not be read")]
+    LidUnread,
+    #[error("it has no LID")]
+    NoLid,
+    #[error("its LID has changed")]
+    LidChanged,
+    #[error("could not confirm that its LID is still its own")]
+    LidUnconfirmed,
+
+    /// Nothing at all can be read. It holds what the driver or the local port said.
+    #[error("{0}")]
+    LocalPortUnusable(String),
+    /// A saved snapshot gives these words, which name no cause that a check tells apart.
+    #[error("{0}")]
+    Recorded(String),
+}
+
+impl GapCause {
+    /// The cause behind the words in a saved snapshot, whose format holds nothing else.
+    ///
+    /// This is the only place that reads such words. They are part of the stored format, so they
+    /// stay here as they are even if the wording above changes.
+    fn from_recorded(words: &str) -> Self {
+        const NOT_ACTIVE: &str = "no subnet manager has made the port active";
+        let duplicate_guid = || {
+            let (guid, _rest) = words.strip_prefix("duplicate GUID ")?.split_once(',')?;
+            Guid::from_hex(guid)
+        };
+        let shared_lid = || {
+            let lid = words.strip_prefix("another port has the same LID, ")?;
+            Lid::new(lid.parse().ok()?)
+        };
+        if words == "timed out" {
+            Self::Request(Failure::TimedOut)
+        } else if words == NOT_ACTIVE {
+            Self::NotActive
+        } else if words.starts_with(NOT_ACTIVE) {
+            Self::LocalPortNotActive
+        } else if words == "another device has the same GUID" {
+            Self::SharedGuid
+        } else if let Some(guid) = duplicate_guid() {
+            Self::DuplicateGuid(guid)
+        } else if let Some(lid) = shared_lid() {
+            Self::SharedLid(lid)
+        } else {
+            Self::Recorded(words.to_owned())
+        }
+    }
+
+    pub fn is_timeout(&self) -> bool {
+        *self == Self::Request(Failure::TimedOut)
+    }
+}
+
+// OLD
+impl From<&str> for GapCause {
+    fn from(words: &str) -> Self {
+        Self::from_recorded(words)
+    }
+}
+
+// OLD
+impl From<String> for GapCause {
+    fn from(words: String) -> Self {
+        Self::from_recorded(&words)
+    }
+}
+
+/// Something that could not be read. It is neither zero nor down.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(from = "SavedGap")]
+#[non_exhaustive]
+pub struct Gap {
+    /// The node GUID.
+    pub guid: Guid,
+    /// The port, unless the gap concerns the whole node.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub port: Option<u8>,
+    /// What is missing.
+    pub what: GapKind,
+    /// Why, for people. The wording can change between releases.
+    pub error: String,
+    /// Why, for code.
+    #[serde(skip)]
+    pub(crate) cause: GapCause,
+}
+
+impl Gap {
+    /// A gap on that port, or on the whole node if it is port 0.
+    pub(crate) fn at(id: PortId, what: GapKind, cause: impl Into<GapCause>) -> Self {
+        let cause = cause.into();
+        Self {
+            guid: id.guid,
+            port: (id.port != 0).then_some(id.port),
+            what,
+            error: cause.to_string(),
+            cause,
+        }
+    }
+
+    /// `None` if the gap concerns the whole node.
+    pub(crate) fn port_id(&self) -> Option<PortId> {
+        Some(PortId {
+            guid: self.guid,
+            port: self.port?,
+        })
+    }
+
+    /// Its port, or port 0 for the whole node.
+    pub(crate) fn place(&self) -> PortId {
+        self.port_id().unwrap_or(PortId::whole_node(self.guid))
+    }
+}
+
+/// Gaps compare by their public fields, so one that was saved and read back equals the original.
+impl Ord for Gap {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.guid
+            .cmp(&other.guid)
+            .then(self.port.cmp(&other.port))
+            .then(self.what.cmp(&other.what))
+            .then_with(|| self.error.cmp(&other.error))
+    }
+}
+
+impl PartialOrd for Gap {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Gap {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Gap {}
+
+/// A gap as JSON holds it.
+#[derive(Deserialize)]
+#[serde(rename = "Gap", expecting = "struct Gap")]
+struct SavedGap {
+    guid: Guid,
+    port: Option<u8>,
+    what: GapKind,
+    error: String,
+}
+
+impl From<SavedGap> for Gap {
+    fn from(saved: SavedGap) -> Self {
+        Self {
+            guid: saved.guid,
+            port: saved.port,
+            what: saved.what,
+            cause: GapCause::from_recorded(&saved.error),
+            error: saved.error,
+        }
+    }
+}
+
+/// Sorts gaps by node and port, and keeps one of each kind for a port.
+pub(crate) fn sorted_gaps(mut gaps: Vec<Gap>) -> Vec<Gap> {
+    gaps.sort();
+    gaps.dedup_by_key(|gap| (gap.guid, gap.port, gap.what));
+    gaps
+}
+
+/// Gaps of one kind and cause on one node, in words.
+#[derive(Debug)]
+pub(crate) struct GapGroup<'a> {
+    /// What could not be read, such as `the counters of leaf1 (0x…) ports 1-4`.
+    pub subject: String,
+    /// Why.
+    pub error: &'a str,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_causes_that_checks_tell_apart_survive_json() {
+        let causes = [
+            GapCause::Request(Failure::TimedOut),
+            GapCause::DuplicateGuid(Guid::from(0xAB)),
+            GapCause::NotActive,
+            GapCause::LocalPortNotActive,
+            GapCause::SharedGuid,
+            GapCause::SharedLid(Lid::new(17).unwrap()),
+        ];
+        for cause in causes {
+            let gap = Gap::at(PortId::whole_node(Guid::from(1)), GapKind::Peer, cause);
+            let json = serde_json::to_string(&gap).unwrap();
+            let read_back: Gap = serde_json::from_str(&json).unwrap();
+            assert_eq!(read_back.cause, gap.cause);
+        }
+    }
+}
