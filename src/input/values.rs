@@ -67,6 +67,12 @@ pub(crate) type SmpWindow = Bounded<1, 64>;
 /// A port's 512 receive buffers are shared with everything else that uses it.
 pub(crate) type PmaWindow = Bounded<1, 256>;
 
+impl<const MIN: u32, const MAX: u32> Bounded<MIN, MAX> {
+    pub fn get(self) -> u32 {
+        self.0
+    }
+}
+
 impl<const MIN: u32, const MAX: u32> FromStr for Bounded<MIN, MAX> {
     type Err = String;
 
@@ -100,6 +106,12 @@ fn duration(
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Interval(pub Duration);
 
+impl Interval {
+    pub fn get(self) -> Duration {
+        self.0
+    }
+}
+
 impl FromStr for Interval {
     type Err = String;
 
@@ -115,6 +127,12 @@ impl FromStr for Interval {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Timeout(pub Duration);
+
+impl Timeout {
+    pub fn get(self) -> Duration {
+        self.0
+    }
+}
 
 impl FromStr for Timeout {
     type Err = String;
@@ -136,6 +154,12 @@ impl FromStr for Timeout {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Retention(pub Duration);
+
+impl Retention {
+    pub fn get(self) -> Duration {
+        self.0
+    }
+}
 
 impl FromStr for Retention {
     type Err = String;
@@ -159,6 +183,12 @@ impl Default for LogLevel {
     }
 }
 
+impl LogLevel {
+    pub fn get(self) -> tracing::Level {
+        self.0
+    }
+}
+
 impl FromStr for LogLevel {
     type Err = String;
 
@@ -178,6 +208,12 @@ impl FromStr for LogLevel {
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct FabricName(pub String);
+
+impl FabricName {
+    pub fn get(&self) -> &str {
+        &self.0
+    }
+}
 
 impl FromStr for FabricName {
     type Err = String;
@@ -222,6 +258,12 @@ impl fmt::Display for Threshold {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Listen(pub Option<SocketAddr>);
 
+impl Listen {
+    pub fn get(self) -> Option<SocketAddr> {
+        self.0
+    }
+}
+
 impl FromStr for Listen {
     type Err = String;
 
@@ -247,6 +289,12 @@ impl FromStr for Listen {
 /// An HTTP URL with no credentials in it, so that it can be logged.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct ServerUrl(pub Url);
+
+impl ServerUrl {
+    pub fn get(&self) -> &Url {
+        &self.0
+    }
+}
 
 impl FromStr for ServerUrl {
     type Err = String;
