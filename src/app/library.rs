@@ -3,14 +3,15 @@
 use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
 use crate::{
-    Fabric, Writer,
     app::{
         cli,
-        config::{self, Inputs},
+        config::{self, Config, Inputs},
         pipeline::{Context, open_subnets},
     },
     input::values::Threshold,
     mad::host::UmadHost,
+    model::Fabric,
+    output::writer::Writer,
     state::State,
 };
 
@@ -35,23 +36,22 @@ pub struct SweepError(anyhow::Error);
 /// Discovers each subnet of this host and reads its counters. It blocks, keeps no state, and never
 /// resets anything. What could not be read is in each fabric's gaps.
 pub fn sweep(options: &SweepOptions) -> Result<Vec<Fabric>, SweepError> {
-    let mut config = options
-        .config_file
-        .as_deref()
-        .map(config::load)
-        .transpose()
-        .map_err(SweepError)?
-        .unwrap_or_default();
-    (config.sweep.reset_threshold, config.shard) = (Threshold::Off, Default::default());
-    let inputs = Inputs::load(&config).map_err(SweepError)?;
-    let mut context = Context::new(
-        Arc::new(UmadHost),
-        config,
-        inputs,
-        State::unkept(),
-        "a program that uses ibmon",
-    );
-    context.will_read_every_port = true;
-    let mut subnets = open_subnets(&context, |_| {}).map_err(|error| SweepError(error.into()))?;
-    Ok(subnets.each(|_, monitor| monitor.sweep(&|_, _| true)))
+    sweep_without_state(options).map_err(SweepError)
+}
+
+fn sweep_without_state(options: &SweepOptions) -> anyhow::Result<Vec<Fabric>> {
+    let mut config = match &options.config_file {
+        Some(path) => config::load(path)?,
+        None => Config::default(),
+    };
+    config.sweep.reset_threshold = Threshold::Off;
+    config.shard = Default::default();
+    let inputs = Inputs::load(&config)?;
+    let role = "a program that uses ibmon";
+    let context = Context {
+        will_read_every_port: true,
+        ..Context::new(Arc::new(UmadHost), config, inputs, State::unkept(), role)
+    };
+    let mut subnets = open_subnets(&context, |_| {})?;
+    Ok(subnets.sweep(|_, _| true).fabrics)
 }

@@ -15,16 +15,13 @@ pub(crate) struct MKeys {
 
 impl MKeys {
     pub(super) fn of(&self, port_guid: Option<Guid>) -> MKey {
-        port_guid
-            .and_then(|guid| self.by_port_guid.get(&guid))
-            .copied()
-            .unwrap_or(self.common)
+        let own = port_guid.and_then(|guid| self.by_port_guid.get(&guid));
+        own.copied().unwrap_or(self.common)
     }
 
-    /// The key is needed before the peer will say who it is.
+    /// The key of whoever is cabled to that port. It is needed before the peer will say who it is.
     pub(super) fn beyond(&self, port_guid: Option<Guid>, port: u8) -> MKey {
-        self.of(port_guid
-            .and_then(|guid| self.neighbors.get(&(guid, port)))
-            .copied())
+        let peer = port_guid.and_then(|guid| self.neighbors.get(&(guid, port)));
+        self.of(peer.copied())
     }
 }

@@ -1,29 +1,46 @@
-//! Reading a fabric: discovery, counters, totals and resets.
+//! Observing a fabric: the first step of a sweep. It also resets counters, which is the last.
+//!
+//! A `Session` runs collectors on one open port. Each collector is a conversation with the fabric
+//! about one subject, and they are all in `collectors/`. The `Sweeper` calls them in order and
+//! returns an `Observed`. Nothing here is stored, and nothing is judged.
 
-mod causes;
-mod confirm;
-mod head_start;
-mod inquiry;
+mod change_detection;
+mod collector;
+mod collectors;
+mod comparison;
+mod end_port;
 mod keys;
-mod ledger;
-mod poll;
-mod pulse;
-mod recheck;
+mod measurement;
+mod observed;
+mod path;
 mod reset;
+mod round;
 mod route;
 mod session;
-mod survey;
 mod sweeper;
 #[cfg(test)]
 mod tests;
-mod walk;
 
-pub(crate) use crate::input::values::Threshold;
-pub(crate) use causes::{duplicated_guid, has_own_check};
 pub(crate) use keys::MKeys;
-pub(crate) use ledger::{Account, Ledger, Surprise};
-pub(crate) use reset::ResetOutcome;
-pub(crate) use route::{Ending, Path};
-pub(crate) use session::{Interrupt, Progress, Session, SessionOptions};
-pub(crate) use survey::Survey;
-pub(crate) use sweeper::Sweeper;
+pub(crate) use observed::{FullCounters, Observed};
+pub(crate) use path::{Ending, Path, PathFailure};
+pub(crate) use reset::{Permit, ResetOutcome};
+pub(crate) use session::{Discovered, Interrupt, Progress, Reach, Session, SessionOptions};
+pub(crate) use sweeper::{SweepRequest, Sweeper};
+
+// OLD
+pub(crate) fn duplicated_guid(gap: &crate::model::Gap) -> Option<crate::model::Guid> {
+    match gap.cause {
+        crate::model::GapCause::DuplicateGuid(guid) => Some(guid),
+        _ => None,
+    }
+}
+// OLD
+pub(crate) fn has_own_check(gap: &crate::model::Gap) -> bool {
+    use crate::model::GapCause::*;
+    gap.what == crate::model::GapKind::SubnetManager
+        || matches!(
+            gap.cause,
+            NotActive | LocalPortNotActive | SharedGuid | SharedLid(_) | DuplicateGuid(_)
+        )
+}

@@ -1,49 +1,74 @@
-//! Resetting counters before they saturate.
+//! Resetting counters before they saturate. This is the only write that ibmon makes to a fabric.
+//!
+//! Each device's LID is validated first. Then each port gets the Set once, and is read back.
 
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
 use super::{
-    confirm::{Confirm, Verdict},
-    poll::ask_pma,
-    session::Job,
-    survey::Site,
+    FullCounters,
+    collector::{Cadence, Collector, Spec},
+    collectors::{
+        counters::KnownCapabilities,
+        lid_validation::{LidStatus, LidStatuses, LidValidation},
+    },
+    end_port::{EndPort, ask_pma},
 };
 use crate::{
     input::values::Threshold,
     mad::{
-        PmaCapabilities, PmaQuery, Request, ResetMask,
-        engine::{Completion, Failure, Order},
+        Packet, PmaQuery, Request, ResetMask,
+        engine::{Completion, MadClass, Order, Priority},
         read_narrow,
     },
-    model::{Counter, CounterSet, Counts, Fabric, PortId, Reading},
+    model::{Counter, CounterSet, Counts, Failure, PortId, Sample, Topology},
 };
 
-impl Threshold {
-    /// A counter that has a 64-bit form is left alone: some devices would clear both forms.
-    fn mask(self, port: u8, reading: &Reading) -> Option<ResetMask> {
-        let Self::Percent(percent) = self else {
-            return None;
-        };
-        let is_full = |&(counter, value): &(Counter, u64)| {
-            let narrow = counter
-                .spec()
-                .narrow
-                .filter(|_| !reading.wide.contains(counter));
-            narrow.is_some_and(|narrow| value * 100 >= narrow.max() * u64::from(percent))
-        };
-        ResetMask::new(
-            port,
-            reading
-                .counters
-                .iter()
-                .filter(is_full)
-                .map(|(counter, _)| counter),
-        )
-    }
+/// Proof that a sweep's values are safely kept, so that clearing them loses nothing.
+///
+/// `state::ResetPermit` is the only one. This is a trait because `collect` cannot import `state`.
+pub(crate) trait Permit {
+    /// The counters that may be reset. It uses the permit up.
+    fn into_full_counters(self) -> Vec<FullCounters>;
 }
 
+/// The counters that have reached the threshold. `samples` are by `Topology::port_index`.
+pub(super) fn find_full_counters(
+    topology: &Topology,
+    samples: &[Option<Sample>],
+    threshold: Threshold,
+) -> Vec<FullCounters> {
+    let Threshold::Percent(percent) = threshold else {
+        return Vec::new();
+    };
+    let mut full = Vec::new();
+    for (end, sample) in topology.all_ports().zip(samples) {
+        let Some(sample) = sample else { continue };
+        // A counter that has a 64-bit form is left alone: some devices would clear both forms.
+        let narrow = sample.counters.present() - sample.wide;
+        let mut values = narrow
+            .iter()
+            .filter_map(|counter| Some((counter, sample.counters.get(counter)?)))
+            .filter(|&(counter, value)| is_full(counter, value, percent))
+            .peekable();
+        if values.peek().is_some() {
+            full.push(FullCounters {
+                port: end.id(),
+                end_port: EndPort::id_serving(end),
+                values: values.collect(),
+            });
+        }
+    }
+    full
+}
+
+fn is_full(counter: Counter, value: u64, percent: u8) -> bool {
+    let narrow = counter.spec().narrow;
+    narrow.is_some_and(|narrow| value * 100 >= narrow.max() * u64::from(percent))
+}
+
+/// How the reset of one port went.
 #[derive(Debug, Clone)]
 pub(crate) struct ResetOutcome {
     pub port: PortId,
@@ -52,127 +77,155 @@ pub(crate) struct ResetOutcome {
     /// Those that were then seen lower. Only that proves a reset: its reply can be lost, or lie.
     pub cleared: CounterSet,
     /// Why some were not.
-    pub error: Option<String>,
+    pub failure: Option<ResetFailure>,
 }
 
-/// For each device: confirm its LID, then for each port send the Set once and read back.
-pub(super) struct Resetting<'a> {
-    sites: &'a [Site],
-    capabilities: &'a FxHashMap<usize, PmaCapabilities>,
-    confirm: Confirm<'a>,
-    /// Indexes into `outcomes`, by site index.
-    waiting: FxHashMap<usize, Vec<(usize, ResetMask)>>,
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum ResetFailure {
+    #[error("could not confirm that its LID is still its own")]
+    LidUnconfirmed,
+    #[error("it was no lower afterwards")]
+    NoLower,
+    #[error(transparent)]
+    Request(Failure),
+}
+
+pub(super) struct Resets {
     pub outcomes: Vec<ResetOutcome>,
-    site_of_outcome: Vec<usize>,
+    pub has_lid_moved: bool,
 }
 
-impl<'a> Resetting<'a> {
+pub(super) struct Reset<'a> {
+    end_ports: &'a [EndPort],
+    capabilities: &'a KnownCapabilities,
+    validation: LidValidation<'a>,
+    ports: Vec<PortReset>,
+    /// The ports whose LID is being validated, as indexes into `ports` by the index of the end port.
+    awaiting_validation: FxHashMap<usize, Vec<usize>>,
+}
+
+struct PortReset {
+    end_port: usize,
+    mask: ResetMask,
+    outcome: ResetOutcome,
+}
+
+impl<'a> Reset<'a> {
     pub fn new(
-        sites: &'a [Site],
-        capabilities: &'a FxHashMap<usize, PmaCapabilities>,
-        fabric: &Fabric,
-        threshold: Threshold,
-    ) -> (Self, Vec<Order>) {
-        let mut job = Self {
-            sites,
-            capabilities,
-            confirm: Confirm::new(sites),
-            waiting: FxHashMap::default(),
-            outcomes: Vec::new(),
-            site_of_outcome: Vec::new(),
-        };
-        let site_indexes: FxHashMap<_, _> = sites
-            .iter()
-            .enumerate()
-            .map(|(index, site)| (site.id, index))
+        end_ports: &'a [EndPort],
+        capabilities: &'a KnownCapabilities,
+        permit: impl Permit,
+    ) -> Self {
+        let indexed = end_ports.iter().enumerate();
+        let index_by_id: FxHashMap<PortId, usize> = indexed
+            .map(|(index, end_port)| (end_port.id, index))
             .collect();
-        for (node, port, reading) in fabric.read_ports() {
-            let id = node.port_id(port);
-            if let Some(mask) = threshold.mask(port.number, reading)
-                && let Some(&site) = site_indexes.get(&if node.is_switch() {
-                    PortId { port: 0, ..id }
-                } else {
-                    id
-                })
+
+        let mut ports = Vec::new();
+        let mut awaiting_validation = FxHashMap::<usize, Vec<usize>>::default();
+        for full in permit.into_full_counters() {
+            if let Some(mask) = ResetMask::new(full.port.port, full.values.present())
+                && let Some(&end_port) = index_by_id.get(&full.end_port)
             {
-                let before = reading
-                    .counters
-                    .iter()
-                    .filter(|&(counter, _)| mask.counters().contains(counter))
-                    .collect();
-                job.waiting
-                    .entry(site)
-                    .or_default()
-                    .push((job.outcomes.len(), mask));
-                job.outcomes.push(ResetOutcome {
-                    port: id,
-                    before,
-                    cleared: CounterSet::default(),
-                    error: None,
+                let awaiting = awaiting_validation.entry(end_port).or_default();
+                awaiting.push(ports.len());
+                ports.push(PortReset {
+                    end_port,
+                    mask,
+                    outcome: ResetOutcome {
+                        port: full.port,
+                        before: full.values,
+                        cleared: CounterSet::empty(),
+                        failure: None,
+                    },
                 });
-                job.site_of_outcome.push(site);
             }
         }
-        let orders = job
-            .waiting
-            .keys()
-            .map(|&site| job.confirm.first_order(site))
-            .collect();
-        (job, orders)
+
+        let to_validate = awaiting_validation.keys().copied().collect();
+        Self {
+            end_ports,
+            capabilities,
+            validation: LidValidation::new(end_ports, to_validate, LidStatuses::default()),
+            ports,
+            awaiting_validation,
+        }
     }
 
-    pub fn saw_a_move(&self) -> bool {
-        self.confirm.found(Verdict::Moved)
-    }
-
-    fn on_verdict(&mut self, site: usize, verdict: Verdict, next: &mut Vec<Order>) {
-        for (index, mask) in self.waiting.remove(&site).unwrap_or_default() {
-            match self.sites[site].lid() {
-                Some(lid) if verdict == Verdict::Confirmed => {
-                    next.push(ask_pma(lid, index, PmaQuery::Reset(mask)))
-                }
-                _ => {
-                    self.outcomes[index].error =
-                        Some("could not confirm that its LID is still its own".to_owned())
-                }
+    fn on_validated(&mut self, end_port: usize, status: LidStatus, orders: &mut Vec<Order>) {
+        let awaiting = self.awaiting_validation.remove(&end_port);
+        for index in awaiting.unwrap_or_default() {
+            let port = &mut self.ports[index];
+            if status == LidStatus::Confirmed
+                && let Some(lid) = self.end_ports[end_port].lid()
+            {
+                orders.push(ask_pma(lid, index, PmaQuery::Reset(port.mask)));
+            } else {
+                port.outcome.failure = Some(ResetFailure::LidUnconfirmed);
             }
+        }
+    }
+
+    fn on_read_back(&mut self, index: usize, reply: &Packet) {
+        let port = &mut self.ports[index];
+        let outcome = &mut port.outcome;
+        let known = self.capabilities.get(&port.end_port);
+        for (counter, value) in read_narrow(reply, known.copied().unwrap_or_default()) {
+            let before = outcome.before.get(counter);
+            if before.is_some_and(|before| value < before) {
+                outcome.cleared.insert(counter);
+            }
+        }
+        if outcome.cleared != outcome.before.present() {
+            outcome.failure = Some(ResetFailure::NoLower);
         }
     }
 }
 
-impl Job for Resetting<'_> {
-    fn advance(&mut self, done: Completion, now: Duration, next: &mut Vec<Order>) {
-        let index = done.order.tag.index;
-        let Request::Pma { lid, query } = done.order.request else {
-            self.confirm.advance(done, now, next);
-            if let Some(&verdict) = self.confirm.verdicts.get(&index) {
-                self.on_verdict(index, verdict, next);
+impl Collector for Reset<'_> {
+    const SPEC: Spec = Spec {
+        name: "reset",
+        classes: &[MadClass::Pma, MadClass::Smp],
+        cadence: Cadence::OnDemand,
+        priority: Priority::Foreground,
+    };
+
+    type Output = Resets;
+
+    fn start(&mut self, orders: &mut Vec<Order>) {
+        self.validation.start(orders);
+    }
+
+    fn on_completion(&mut self, completion: Completion, now: Duration, orders: &mut Vec<Order>) {
+        // An SMP's tag has the index of an end port, and a PMA request's that of a port.
+        let index = completion.order.tag.index;
+        let Request::Pma { lid, query } = completion.order.request else {
+            self.validation.on_completion(completion, now, orders);
+            if let Some(status) = self.validation.statuses.of(index) {
+                self.on_validated(index, status, orders);
             }
             return;
         };
-        let outcome = &mut self.outcomes[index];
-        match (query, done.result) {
+        match (query, completion.result) {
+            // A Set whose reply was lost may have been carried out, so it is read back too.
             (PmaQuery::Reset(mask), Ok(_) | Err(Failure::TimedOut)) => {
-                next.push(ask_pma(lid, index, PmaQuery::Narrow { port: mask.port() }));
+                orders.push(ask_pma(lid, index, PmaQuery::Narrow { port: mask.port() }));
             }
-            (_, Ok(reply)) => {
-                let capabilities = self
-                    .capabilities
-                    .get(&self.site_of_outcome[index])
-                    .copied()
-                    .unwrap_or_default();
-                let lower = read_narrow(&reply, capabilities)
-                    .filter(|&(counter, value)| Some(value) < outcome.before.get(counter));
-                outcome.cleared = lower.map(|(counter, _)| counter).collect();
-                if outcome.cleared != outcome.before.present() {
-                    outcome.error = Some("it was no lower afterwards".to_owned());
-                }
+            (_, Ok(reply)) => self.on_read_back(index, &reply),
+            (_, Err(failure)) => {
+                self.ports[index].outcome.failure = Some(ResetFailure::Request(failure));
             }
-            (_, Err(failure)) => outcome.error = Some(failure.to_string()),
         }
     }
 
     fn still_wants(&self, order: &Order) -> bool {
-        self.confirm.still_wants(order)
+        order.class() == MadClass::Pma || self.validation.still_wants(order)
+    }
+
+    fn finish(self) -> Resets {
+        Resets {
+            has_lid_moved: self.validation.statuses.has_any_moved(),
+            outcomes: self.ports.into_iter().map(|port| port.outcome).collect(),
+        }
     }
 }

@@ -1,119 +1,120 @@
-//! Following the switches' forwarding tables.
+//! Following the switches' linear forwarding tables from one port to a LID, as `ibtracert` does.
 
-use super::{Interrupt, Session, survey::Site};
+use super::{Interrupt, Path, PathFailure, Session, end_port::EndPort};
 use crate::{
     mad::{SmpQuery, SwitchInfo, forwarding_port},
-    model::{End, Lid, Link, PortId, Topology, spelt_enum},
+    model::{End, Lid, Node, PortId, PortRef, Topology},
 };
 
-spelt_enum! {
-    pub(crate) enum Ending { Arrived = "arrived", Loop = "loop", DeadEnd = "dead_end", Unknown = "unknown" }
+/// Why following stops before the packet has arrived.
+#[derive(Debug, thiserror::Error)]
+enum Stop {
+    #[error(transparent)]
+    Failed(#[from] PathFailure),
+    #[error(transparent)]
+    Interrupted(#[from] Interrupt),
 }
 
-#[derive(Debug)]
-pub(crate) struct Path {
-    /// Each port that the packet leaves by.
-    pub exits: Vec<PortId>,
-    pub ending: Ending,
-    /// Why it did not arrive.
-    pub error: Option<String>,
-}
-
-impl Path {
-    /// Each with its sender first.
-    pub fn links<'a>(&self, topology: &'a Topology) -> impl Iterator<Item = Link<'a>> + Clone {
-        self.exits.iter().filter_map(|&exit| topology.link(exit))
-    }
+struct Follower<'a> {
+    session: &'a mut Session,
+    end_ports: &'a [EndPort],
+    topology: &'a Topology,
+    destination: Lid,
+    exits: Vec<PortId>,
 }
 
 /// `start` is an end node's port, or any port of a switch.
 pub(super) fn follow(
     session: &mut Session,
-    sites: &[Site],
+    end_ports: &[EndPort],
     topology: &Topology,
     start: PortId,
-    lid: Lid,
+    destination: Lid,
 ) -> Result<Path, Interrupt> {
-    let (mut exits, mut at) = (Vec::<PortId>::new(), start);
-    let (ending, error) = loop {
-        let Some((node, port)) = topology.port(at) else {
-            break (Ending::Unknown, "the node was not found".to_owned());
-        };
-        let (name, is_goal) = (End::node(node), port.owns_lid(lid));
-        if exits
-            .iter()
-            .any(|exit| exit.guid == at.guid && node.is_switch())
-        {
-            break (Ending::Loop, format!("the route comes back to {name}"));
-        }
-        let exit = match sites
-            .iter()
-            .find(|site| site.id == PortId { port: 0, ..at })
-        {
-            _ if is_goal => {
-                return Ok(Path {
-                    exits,
-                    ending: Ending::Arrived,
-                    error: None,
-                });
-            }
-            None if exits.is_empty() => at.port,
-            None => {
-                break (
-                    Ending::DeadEnd,
-                    format!("the route leads to {name}, which does not have LID {lid}"),
-                );
-            }
-            Some(site) => match session
-                .ask(site.ask(0, SmpQuery::SwitchInfo))?
-                .map(|reply| SwitchInfo::decode(&reply).top_lid)
-            {
-                Ok(top) if top < lid.get() => {
-                    break (Ending::DeadEnd, format!("{name} routes no LID above {top}"));
-                }
-                _ => match session
-                    .ask(site.ask(0, SmpQuery::Forwarding(lid)))?
-                    .map(|reply| forwarding_port(&reply, lid))
-                {
-                    Ok(Some(exit @ 1..)) => exit,
-                    Ok(_) => break (Ending::DeadEnd, format!("{name} has no route to LID {lid}")),
-                    Err(failure) => {
-                        break (
-                            Ending::Unknown,
-                            format!("cannot read the table of {name}: {failure}"),
-                        );
-                    }
-                },
-            },
-        };
-        match node.port(exit).map(|port| {
-            (
-                port.remote,
-                port.is_active(),
-                port.is_up() || port.state.is_none(),
-            )
-        }) {
-            Some((Some(peer), true, _)) => exits.push(PortId {
-                port: exit,
-                ..std::mem::replace(&mut at, peer)
-            }),
-            Some((None, _, true)) => {
-                break (
-                    Ending::Unknown,
-                    format!("nothing answers beyond {name} port {exit}"),
-                );
-            }
-            _ => {
-                break (
-                    Ending::DeadEnd,
-                    format!("the route leaves {name} by port {exit}, which is not active"),
-                );
-            }
-        }
+    let mut follower = Follower {
+        session,
+        end_ports,
+        topology,
+        destination,
+        exits: Vec::new(),
+    };
+    let failure = match follower.go_from(start) {
+        Ok(()) => None,
+        Err(Stop::Failed(failure)) => Some(failure),
+        Err(Stop::Interrupted(interrupt)) => return Err(interrupt),
     };
     Ok(Path {
-        exits,
-        ending,
-        error: Some(error),
+        exits: follower.exits,
+        failure,
     })
+}
+
+impl Follower<'_> {
+    fn go_from(&mut self, start: PortId) -> Result<(), Stop> {
+        let mut next = start;
+        loop {
+            let found = self.topology.find_port(next);
+            let here = found.ok_or(PathFailure::NodeNotFound)?;
+            let guid = here.node.guid;
+            if here.node.is_switch() && self.exits.iter().any(|exit| exit.guid == guid) {
+                return Err(PathFailure::Loop(End::node(here.node)).into());
+            }
+            if here.port.owns_lid(self.destination) {
+                return Ok(());
+            }
+            let port = self.exit_from(here)?;
+            next = peer_beyond(here.node, port)?;
+            self.exits.push(PortId { guid, port });
+        }
+    }
+
+    /// The port by which the packet leaves the node that it is at.
+    fn exit_from(&mut self, here: PortRef) -> Result<u8, Stop> {
+        let port_0 = PortId::whole_node(here.node.guid);
+        match self.end_ports.iter().find(|end_port| end_port.id == port_0) {
+            Some(switch) => self.look_up(switch, here.node),
+            // An end node sends the packet, but forwards none.
+            None if self.exits.is_empty() => Ok(here.port.number),
+            None => Err(Stop::Failed(PathFailure::WrongNode {
+                node: End::node(here.node),
+                lid: self.destination,
+            })),
+        }
+    }
+
+    /// Reads the destination's entry in a switch's table.
+    fn look_up(&mut self, end_port: &EndPort, node: &Node) -> Result<u8, Stop> {
+        let lid = self.destination;
+        let switch = End::node(node);
+        // Entries above the top of the table can be read, but the switch does not use them.
+        if let Ok(reply) = self.session.ask(end_port.ask(0, SmpQuery::SwitchInfo))? {
+            let top_lid = SwitchInfo::decode(&reply).top_lid;
+            if top_lid < lid.get() {
+                return Err(PathFailure::AboveTable { switch, top_lid }.into());
+            }
+        }
+        let order = end_port.ask(0, SmpQuery::Forwarding(lid));
+        match self.session.ask(order)? {
+            Ok(reply) => match forwarding_port(&reply, lid) {
+                // Port 0 is the switch itself, which does not have that LID.
+                None | Some(0) => Err(PathFailure::NoRoute { switch, lid }.into()),
+                Some(port) => Ok(port),
+            },
+            Err(failure) => Err(PathFailure::TableUnread { switch, failure }.into()),
+        }
+    }
+}
+
+fn peer_beyond(node: &Node, port: u8) -> Result<PortId, PathFailure> {
+    let exit = node.port(port);
+    let node = End::node(node);
+    let Some(exit) = exit else {
+        return Err(PathFailure::InactivePort { node, port });
+    };
+    let may_be_up = exit.is_up() || exit.state.is_none();
+    match exit.remote {
+        Some(peer) if exit.is_active() => Ok(peer),
+        None if may_be_up => Err(PathFailure::SilentPeer { node, port }),
+        _ => Err(PathFailure::InactivePort { node, port }),
+    }
 }

@@ -1,4 +1,7 @@
-//! One open local port: runs jobs on its engine, with a discovery going on in the background.
+//! One open local port, and the collectors that are running on it.
+//!
+//! The session has no thread. It moves only inside its own methods, and then every round moves:
+//! the one that the caller waits for, a discovery, and any measurements in the background.
 
 use std::{
     sync::{
@@ -8,18 +11,36 @@ use std::{
     time::Duration,
 };
 
-use super::{MKeys, Survey, head_start::HeadStart, survey::ActivePort, walk::Walk};
-use crate::mad::{
-    Packet,
-    engine::{Completion, Engine, EngineOptions, Failure, Order, PortLost, Traffic},
-    host::{Host, LocalPort, PmaAddressing},
+use super::{
+    MKeys,
+    collector::{Collected, Collector, Health},
+    collectors::{
+        self,
+        counters::{Prefetch, Prefetched},
+        discovery::{ActivePort, Addresses, Discovery},
+        single_request::SingleRequest,
+    },
+    measurement::{Scheduled, SweepView},
+    round::{InProgress, Round},
+};
+use crate::{
+    mad::{
+        Packet,
+        engine::{Completion, Engine, EngineOptions, Order, PortLost, Priority, Traffic},
+        host::{Host, LocalPort, PmaAddressing},
+    },
+    model::{Failure, Measurements, Topology},
 };
 
 /// The longest that a request to stop goes unnoticed.
 const STOP_LATENCY: Duration = Duration::from_millis(200);
-/// Orders enough for a hundred large switches, so that the window stays full and spread.
-const BACKLOG: usize = 16_384;
 
+// The senders that the orders of each round are tagged with.
+const CALLER: u16 = 0;
+const DISCOVERY: u16 = 1;
+const FIRST_MEASUREMENT: u16 = 2;
+
+/// Why a session cannot go on.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Interrupt {
     #[error(transparent)]
@@ -28,6 +49,7 @@ pub(crate) enum Interrupt {
     Stopped,
 }
 
+/// How far the session has got. It is reported after every completion.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Progress {
     Discovering { nodes: usize },
@@ -41,40 +63,20 @@ pub(crate) struct SessionOptions {
     pub keys: Arc<MKeys>,
 }
 
-/// A conversation with the fabric, in which each answer may lead to more questions.
-pub(super) trait Job {
-    fn advance(&mut self, done: Completion, now: Duration, next: &mut Vec<Order>);
-
-    /// Gives a few more orders, until it has none. A large job would cost much memory if it gave all at once.
-    fn supply(&mut self, _next: &mut Vec<Order>) {}
-
-    /// Told of each active port that a discovery finds meanwhile.
-    fn meet(&mut self, _port: ActivePort, _next: &mut Vec<Order>) {}
-
-    /// Asked just before an order is sent.
-    fn still_wants(&self, _order: &Order) -> bool {
-        true
-    }
+/// The result of a discovery.
+pub(crate) struct Discovered {
+    /// For the `Recorder`, which adds what only it knows of the nodes and links.
+    pub topology: Topology,
+    /// For the `Sweeper`.
+    pub reach: Reach,
 }
 
-struct OneAnswer(Result<Packet, Failure>);
-
-impl Job for OneAnswer {
-    fn advance(&mut self, done: Completion, _: Duration, _: &mut Vec<Order>) {
-        self.0 = done.result;
-    }
-}
-
-struct NoJob;
-
-impl Job for NoJob {
-    fn advance(&mut self, _: Completion, _: Duration, _: &mut Vec<Order>) {}
-}
-
-struct Discovery {
-    walk: Walk,
-    started_at: Duration,
-    pending: usize,
+/// What a sweeper needs of a discovery, besides the topology.
+pub(crate) struct Reach {
+    pub took: Duration,
+    pub(super) addresses: Addresses,
+    /// The counters that were read on the way, if any were.
+    pub(super) prefetched: Option<Prefetched>,
 }
 
 pub(crate) struct Session {
@@ -83,15 +85,18 @@ pub(crate) struct Session {
     keys: Arc<MKeys>,
     stop: Arc<AtomicBool>,
     on_progress: Box<dyn FnMut(Progress) + Send>,
-    discovery: Option<Discovery>,
-    survey: Option<Survey>,
-    /// The foreground job's orders that have not completed.
-    pending: usize,
+    /// Completions other than a discovery's, for `Progress`.
     answers: usize,
-    outbox: Vec<Order>,
+    discovery: Option<Round<Discovery>>,
+    /// The port that the discovery's last answer showed to be active, if it did.
+    active_port: Option<ActivePort>,
+    /// A finished discovery that `wait` has not returned yet.
+    discovered: Option<Discovered>,
+    measurements: Vec<Box<dyn Scheduled>>,
 }
 
 impl Session {
+    /// Setting `stop` interrupts whatever the session is doing.
     pub fn open(
         host: &dyn Host,
         local: LocalPort,
@@ -105,11 +110,11 @@ impl Session {
             keys: options.keys.clone(),
             stop,
             on_progress: Box::new(|_| {}),
-            discovery: None,
-            survey: None,
-            pending: 0,
             answers: 0,
-            outbox: Vec::new(),
+            discovery: None,
+            active_port: None,
+            discovered: None,
+            measurements: collectors::measurements(),
         })
     }
 
@@ -117,6 +122,7 @@ impl Session {
         self.on_progress = Box::new(on_progress);
     }
 
+    /// Replaces the flag that `open` was given.
     pub fn stop_on(&mut self, stop: Arc<AtomicBool>) {
         self.stop = stop;
     }
@@ -134,6 +140,7 @@ impl Session {
         &self.local
     }
 
+    /// The time since boot.
     pub fn now(&self) -> Duration {
         self.engine.now()
     }
@@ -142,143 +149,208 @@ impl Session {
         self.engine.take_traffic()
     }
 
+    #[cfg(test)]
+    pub(super) fn add_measurement(&mut self, measurement: Box<dyn Scheduled>) {
+        self.measurements.push(measurement);
+    }
+
+    /// Whether a discovery has been started that `wait` has not returned.
     pub fn is_discovering(&self) -> bool {
-        self.discovery.is_some() || self.survey.is_some()
+        self.discovery.is_some() || self.discovered.is_some()
     }
 
     /// The discovery goes on during `wait` and during sweeps.
     pub fn start_discovery(&mut self) {
         if !self.is_discovering() {
-            let walk = Walk::start(self.keys.clone(), self.local.guid, &mut self.outbox);
-            self.discovery = Some(Discovery {
-                walk,
-                started_at: self.now(),
-                pending: self.submit(true),
-            });
+            let discovery = Discovery::new(self.keys.clone(), self.local.guid);
+            self.discovery = Some(Round::start(discovery, DISCOVERY, &mut self.engine));
         }
     }
 
-    pub fn discover(&mut self) -> Result<Survey, Interrupt> {
+    /// Runs a discovery to its end.
+    pub fn discover(&mut self) -> Result<Discovered, Interrupt> {
         self.start_discovery();
         loop {
-            if let Some(survey) = self.wait(Duration::MAX)? {
-                return Ok(survey);
+            if let Some(discovered) = self.wait(Duration::MAX)? {
+                return Ok(discovered);
             }
         }
     }
 
-    /// The first sweep after it gets the counters that were read on the way.
-    pub fn discover_and_read(&mut self) -> Result<Survey, Interrupt> {
-        let mut head_start = HeadStart::new(self.now());
+    /// Runs a discovery to its end, and reads each port's counters as soon as it is found.
+    pub fn discover_with_prefetch(&mut self) -> Result<Discovered, Interrupt> {
+        let mut prefetch = Round::start(Prefetch::new(self.now()), CALLER, &mut self.engine);
         self.start_discovery();
-        self.engine.favour_smps(true);
-        while self.survey.is_none() {
-            self.turn(&mut head_start, Duration::MAX)?;
+        self.engine.favour_smps();
+        while self.discovered.is_none() {
+            self.handle_one_completion(Some(&mut prefetch), Duration::MAX)?;
+            if let Some(port) = self.active_port.take() {
+                prefetch.act(&mut self.engine, |prefetch, orders| {
+                    prefetch.add_port(port, orders);
+                });
+            }
         }
-        self.engine.favour_smps(false);
-        self.run(&mut head_start, [])?;
-        Ok(Survey {
-            head_start: Some(head_start),
-            ..self.discover()?
+        self.engine.stop_favouring_smps();
+        let prefetched = self.run_to_end(prefetch)?.value;
+        let Discovered { topology, reach } = self.discover()?;
+        Ok(Discovered {
+            topology,
+            reach: Reach {
+                prefetched: Some(prefetched),
+                ..reach
+            },
         })
     }
 
     /// Returns at `until`, or sooner with the result of a discovery.
-    pub fn wait(&mut self, until: Duration) -> Result<Option<Survey>, Interrupt> {
-        while self.survey.is_none() && self.now() < until {
-            self.turn(&mut NoJob, until)?;
+    pub fn wait(&mut self, until: Duration) -> Result<Option<Discovered>, Interrupt> {
+        while self.discovered.is_none() && self.now() < until {
+            self.handle_one_completion(None, until)?;
         }
-        Ok(self.survey.take())
+        Ok(self.discovered.take())
     }
 
-    pub(super) fn run(
+    /// Runs one round of a collector, and waits for its result.
+    pub(super) fn run<C: Collector>(
         &mut self,
-        job: &mut impl Job,
-        orders: impl IntoIterator<Item = Order>,
-    ) -> Result<(), Interrupt> {
-        for order in orders {
-            self.engine.submit(order);
-            self.pending += 1;
-        }
-        loop {
-            if self.pending < BACKLOG {
-                job.supply(&mut self.outbox);
-            }
-            match self.submit(false) {
-                0 if self.pending == 0 => return Ok(()),
-                0 => self.turn(job, Duration::MAX)?,
-                count => self.pending += count,
-            }
-        }
+        collector: C,
+    ) -> Result<Collected<C::Output>, Interrupt> {
+        let round = Round::start(collector, CALLER, &mut self.engine);
+        self.run_to_end(round)
     }
 
+    fn run_to_end<C: Collector>(
+        &mut self,
+        mut round: Round<C>,
+    ) -> Result<Collected<C::Output>, Interrupt> {
+        while !round.is_done() {
+            self.handle_one_completion(Some(&mut round), Duration::MAX)?;
+        }
+        let collected = round.finish(self.now());
+        log_health(&self.local, collected.health);
+        Ok(collected)
+    }
+
+    /// Sends one SMP, and waits for its answer.
     pub(super) fn ask(&mut self, order: Order) -> Result<Result<Packet, Failure>, Interrupt> {
-        let mut job = OneAnswer(Err(Failure::Withdrawn));
-        self.run(&mut job, [order]).map(|()| job.0)
+        Ok(self.run(SingleRequest::new(order))?.value)
     }
 
-    fn submit(&mut self, is_background: bool) -> usize {
-        let count = self.outbox.len();
-        for mut order in self.outbox.drain(..) {
-            order.tag.is_background = is_background;
-            self.engine.submit(order);
+    /// Starts the measurements of that priority which are due.
+    pub(super) fn start_measurements(&mut self, priority: Priority, sweep: &SweepView) {
+        for (measurement, sender) in self.measurements.iter_mut().zip(FIRST_MEASUREMENT..) {
+            if measurement.spec().priority == priority {
+                measurement.start_if_due(sweep, sender, &mut self.engine);
+                // One that has nothing to ask is done at once.
+                measurement.finish_if_done(&self.engine);
+            }
         }
-        count
     }
 
-    /// Handles at most one completion.
-    fn turn(&mut self, job: &mut impl Job, until: Duration) -> Result<(), Interrupt> {
+    /// Returns when no measurement of that priority is running.
+    pub(super) fn await_measurements(&mut self, priority: Priority) -> Result<(), Interrupt> {
+        let is_running = |measurement: &dyn Scheduled| {
+            measurement.spec().priority == priority && measurement.round().is_some()
+        };
+        while self.measurements.iter().any(|each| is_running(&**each)) {
+            self.handle_one_completion(None, Duration::MAX)?;
+        }
+        Ok(())
+    }
+
+    /// The values from each measurement's newest finished round.
+    pub(super) fn measured(&self) -> Measurements {
+        let mut measured = Measurements::default();
+        for measurement in &self.measurements {
+            measurement.report(&mut measured);
+        }
+        measured
+    }
+
+    /// Waits for a completion until `until` at most, and brings it to the round that sent it.
+    /// `caller` is the round that the caller of the session is waiting for, if there is one.
+    fn handle_one_completion(
+        &mut self,
+        caller: Option<&mut dyn InProgress>,
+        until: Duration,
+    ) -> Result<(), Interrupt> {
         if self.stop.load(Ordering::Relaxed) {
             return Err(Interrupt::Stopped);
         }
-        let is_wanted = |order: &Order| match &self.discovery {
-            Some(discovery) if order.tag.is_background => discovery.walk.still_wants(order),
-            _ => job.still_wants(order),
+        let is_wanted = |order: &Order| {
+            let round = match order.tag.sender {
+                CALLER => caller.as_deref(),
+                DISCOVERY => self.discovery.as_ref().map(|round| round as _),
+                sender => self.measurements[usize::from(sender - FIRST_MEASUREMENT)].round(),
+            };
+            round.is_some_and(|round| round.still_wants(order))
         };
-        let Some(done) = self
-            .engine
-            .next(until.min(self.engine.now() + STOP_LATENCY), is_wanted)?
-        else {
+        let until = until.min(self.engine.now() + STOP_LATENCY);
+        let Some(completion) = self.engine.next(until, is_wanted)? else {
             return Ok(());
         };
-        if done.order.tag.is_background {
-            return Ok(self.advance_discovery(done, job)?);
+        match completion.order.tag.sender {
+            DISCOVERY => return Ok(self.advance_discovery(completion)?),
+            CALLER => {
+                if let Some(round) = caller {
+                    round.on_completion(completion, &mut self.engine);
+                }
+            }
+            sender => self.advance_measurement(sender, completion),
         }
-        job.advance(done, self.now(), &mut self.outbox);
-        self.pending = self.pending + self.submit(false) - 1;
         self.answers += 1;
-        (self.on_progress)(match &self.discovery {
-            Some(discovery) => Progress::Discovering {
-                nodes: discovery.walk.node_count(),
+        self.tell_progress();
+        Ok(())
+    }
+
+    fn advance_measurement(&mut self, sender: u16, completion: Completion) {
+        let measurement = &mut self.measurements[usize::from(sender - FIRST_MEASUREMENT)];
+        if let Some(round) = measurement.round_mut() {
+            round.on_completion(completion, &mut self.engine);
+        }
+        if let Some(health) = measurement.finish_if_done(&self.engine) {
+            log_health(&self.local, health);
+        }
+    }
+
+    fn advance_discovery(&mut self, completion: Completion) -> Result<(), PortLost> {
+        if let Some(round) = &mut self.discovery {
+            round.on_completion(completion, &mut self.engine);
+            self.active_port = round.collector.take_active_port();
+        }
+        self.tell_progress();
+        let Some(round) = self.discovery.take_if(|round| round.is_done()) else {
+            return Ok(());
+        };
+        let Collected { value, health } = round.finish(self.now());
+        log_health(&self.local, health);
+        let found = value?;
+        self.discovered = Some(Discovered {
+            topology: found.topology,
+            reach: Reach {
+                took: health.took,
+                addresses: found.addresses,
+                prefetched: None,
+            },
+        });
+        Ok(())
+    }
+
+    fn tell_progress(&mut self) {
+        let progress = match &self.discovery {
+            Some(round) => Progress::Discovering {
+                nodes: round.collector.node_count(),
             },
             None => Progress::Reading {
                 answers: self.answers,
             },
-        });
-        Ok(())
-    }
-
-    fn advance_discovery(&mut self, done: Completion, job: &mut impl Job) -> Result<(), PortLost> {
-        let Some(mut discovery) = self.discovery.take() else {
-            return Ok(());
         };
-        discovery.walk.advance(done, &mut self.outbox);
-        discovery.pending -= 1;
-        if discovery.pending == 0 && self.outbox.is_empty() {
-            discovery.walk.try_other_routes(&mut self.outbox);
-        }
-        discovery.pending += self.submit(true);
-        if let Some(port) = discovery.walk.active_port.take() {
-            job.meet(port, &mut self.outbox);
-            self.pending += self.submit(false);
-        }
-        (self.on_progress)(Progress::Discovering {
-            nodes: discovery.walk.node_count(),
-        });
-        match discovery.pending {
-            0 => self.survey = Some(discovery.walk.finish(self.now() - discovery.started_at)?),
-            _ => self.discovery = Some(discovery),
-        }
-        Ok(())
+        (self.on_progress)(progress);
+    }
+}
+
+fn log_health(local: &LocalPort, health: Health) {
+    if health.answered + health.failed > 0 {
+        tracing::debug!("{}: {health}", local.source);
     }
 }

@@ -146,3 +146,21 @@ impl Verdict {
             .count()
     }
 }
+
+impl Verdict {
+    pub fn allowing_gaps(mut self) -> Self {
+        if self.status == Status::Unknown {
+            return self;
+        }
+        self.findings
+            .iter_mut()
+            .filter(|finding| finding.check == "node_silent")
+            .for_each(|finding| finding.severity = Severity::Info);
+        let tolerant = Verdict::new(Default::default(), self.findings, self.error.clone());
+        Verdict {
+            status: tolerant.status,
+            findings: tolerant.findings,
+            ..self
+        }
+    }
+}

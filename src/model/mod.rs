@@ -2,6 +2,7 @@
 //!
 //! Every other folder speaks in these types. Nothing here does I/O.
 
+mod account;
 mod counter;
 mod counts;
 mod end;
@@ -25,6 +26,7 @@ mod subnet_manager;
 mod text;
 mod topology;
 
+pub(crate) use account::{Account, Rise};
 pub use counter::Counter;
 pub(crate) use counter::{Capability, CounterGroup, CounterSet};
 pub use counts::Counts;

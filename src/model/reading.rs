@@ -66,8 +66,7 @@ impl Sample {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Reading {
     pub(crate) time: SystemTime,
-    pub(crate) uptime: Duration,
-    pub(crate) wide: CounterSet,
+
     pub(crate) counters: Counts,
     pub(crate) saturated: CounterSet,
     has_totals: bool,
@@ -82,8 +81,7 @@ impl Reading {
     pub(crate) fn new(sample: Sample, totals: Option<Counts>, rates: Option<Rates>) -> Self {
         Self {
             time: sample.time,
-            uptime: sample.uptime,
-            wide: sample.wide,
+
             has_totals: totals.is_some(),
             totals: totals
                 .filter(|totals| *totals != sample.counters)
@@ -119,35 +117,5 @@ impl Reading {
     }
 }
 
-// OLD
-impl Reading {
-    pub(crate) fn old(time: SystemTime, uptime: Duration) -> Self {
-        Self::new(Sample::new(time, uptime), None, None)
-    }
-    pub(crate) fn set_totals(&mut self, totals: Option<Counts>) {
-        self.has_totals = totals.is_some();
-        self.totals = totals
-            .filter(|totals| *totals != self.counters)
-            .map(Box::new);
-    }
-    pub(crate) fn record(&mut self, counter: Counter, value: u64, wide: bool) {
-        let max = counter
-            .spec()
-            .narrow
-            .filter(|_| !wide)
-            .map_or(u64::MAX, |narrow| narrow.max());
-        self.discard(counter);
-        self.counters.set(counter, Some(value));
-        if wide {
-            self.wide.insert(counter);
-        }
-        if value == max {
-            self.saturated.insert(counter);
-        }
-    }
-    pub(crate) fn discard(&mut self, counter: Counter) {
-        self.counters.set(counter, None);
-        self.wide.remove(counter);
-        self.saturated.remove(counter);
-    }
-}
+// `state` turns a sweep's samples into readings in place.
+const _: () = assert!(size_of::<Option<Reading>>() <= size_of::<Option<Sample>>());

@@ -2,154 +2,188 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::memory::{Memory, age};
-use crate::model::{Change, End, Event, LastRemote, LinkRate, Node, Port, PortId, Topology};
+use rustc_hash::FxHashSet;
+
+use super::memory::{LinkRecord, Memory, age};
+use crate::model::{Change, End, Event, Guid, LastRemote, Port, PortId, PortRef, Topology};
 
 /// After this long, a lower rate is the link's normal one.
 const MEMORY_OF_BEST_RATE: Duration = Duration::from_secs(7 * 24 * 3600);
 
-/// A port's link when it last had one.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct LinkRecord {
-    pub peer: PortId,
-    /// `None` while it is down.
-    pub rate: Option<LinkRate>,
-    pub best_rate: Option<LinkRate>,
-    pub is_down: bool,
-    /// When it went down, or fell below its best rate.
-    pub since: Option<SystemTime>,
+/// Learns the links, and gives each port its lost peer or its better rate. `newcomers` are the
+/// nodes that were not known before, whose links are no news from their side.
+pub(super) fn recall_links(
+    memory: &mut Memory,
+    topology: &mut Topology,
+    newcomers: &FxHashSet<Guid>,
+    now: SystemTime,
+    events: &mut Vec<Event>,
+) {
+    for end in topology.all_ports() {
+        let old = memory.links.get(&end.id()).copied();
+        let Some(new) = updated(old, end.port, now) else {
+            continue;
+        };
+        if old != Some(new) {
+            if is_reporting_end(end, new.peer, topology, newcomers) {
+                events.extend(link_change(memory, end, old, &new).map(Event::now));
+            }
+            memory.links.insert(end.id(), new);
+            memory.unsaved.links.insert(end.id());
+        }
+        if new.is_down && topology.node(new.peer.guid).is_none() {
+            events.extend(mark_lost(memory, new.peer.guid, end).map(Event::now));
+        }
+    }
+    add_past_to_ports(memory, topology);
 }
 
+/// The record of a port's link, given the port as it is now. `None` if it has never had one.
 fn updated(old: Option<LinkRecord>, port: &Port, now: SystemTime) -> Option<LinkRecord> {
-    let Some(peer) = port.remote else {
-        let has_fallen =
-            old.is_some_and(|old| !old.is_down) && port.state.is_some() && !port.is_up();
-        return old.map(|old| {
-            if has_fallen {
-                LinkRecord {
-                    rate: None,
-                    is_down: true,
-                    since: Some(now),
-                    ..old
-                }
-            } else {
-                old
-            }
+    if let Some(peer) = port.remote {
+        let same_link = old.filter(|old| old.peer == peer);
+        return Some(record_of_live_link(same_link, peer, port, now));
+    }
+    let old = old?;
+    // A port whose state could not be read is not known to be down.
+    let is_down = port.state.is_some() && !port.is_up();
+    if is_down && !old.is_down {
+        return Some(LinkRecord {
+            rate: None,
+            is_down: true,
+            since: Some(now),
+            ..old
         });
-    };
-    let (same, rate) = (old.filter(|old| old.peer == peer), port.rate());
-    let since = same
-        .filter(|old| !old.is_down)
-        .and_then(|old| old.since)
-        .unwrap_or(now);
-    let is_better = |best: &LinkRate| {
-        rate.is_some_and(|rate| rate.bps() < best.bps()) && age(since, now) < MEMORY_OF_BEST_RATE
-    };
-    let better = same.and_then(|old| old.best_rate).filter(is_better);
-    Some(LinkRecord {
+    }
+    Some(old)
+}
+
+fn record_of_live_link(
+    old: Option<LinkRecord>,
+    peer: PortId,
+    port: &Port,
+    now: SystemTime,
+) -> LinkRecord {
+    let rate = port.rate();
+    let at_its_best = LinkRecord {
         peer,
         rate,
-        best_rate: better.or(rate),
+        best_rate: rate,
         is_down: false,
-        since: better.map(|_| since),
+        since: None,
+    };
+    let Some(old) = old else {
+        return at_its_best;
+    };
+    let slower_since = if old.is_down { None } else { old.since };
+    let slower_since = slower_since.unwrap_or(now);
+    if let Some(best) = old.best_rate
+        && let Some(rate) = rate
+        && rate.bps() < best.bps()
+        && age(slower_since, now) < MEMORY_OF_BEST_RATE
+    {
+        return LinkRecord {
+            best_rate: Some(best),
+            since: Some(slower_since),
+            ..at_its_best
+        };
+    }
+    at_its_best
+}
+
+/// A link has a record at each end, and only one end reports its changes: a node that was known
+/// before, and of two such the switch, or else the lower ID.
+fn is_reporting_end(
+    end: PortRef,
+    peer: PortId,
+    topology: &Topology,
+    newcomers: &FxHashSet<Guid>,
+) -> bool {
+    if newcomers.contains(&end.node.guid) {
+        return false;
+    }
+    match topology.node(peer.guid) {
+        Some(peer_node) if !newcomers.contains(&peer.guid) => {
+            let own_rank = (!end.node.is_switch(), end.id());
+            let peer_rank = (!peer_node.is_switch(), peer);
+            own_rank <= peer_rank
+        }
+        _ => true,
+    }
+}
+
+/// `None` if the two records differ in nothing worth telling.
+fn link_change(
+    memory: &Memory,
+    end: PortRef,
+    old: Option<LinkRecord>,
+    new: &LinkRecord,
+) -> Option<Change> {
+    let near = End::at(end);
+    let far = last_remote(memory, new)?.end();
+    if new.is_down {
+        return Some(Change::LinkDown { near, far });
+    }
+    let Some(old) = old.filter(|old| !old.is_down && old.peer == new.peer) else {
+        let rate = new.rate;
+        return Some(Change::LinkUp { near, far, rate });
+    };
+    let from = old.rate?;
+    let to = new.rate?;
+    (from != to).then_some(Change::LinkChanged {
+        near,
+        far,
+        from,
+        to,
     })
 }
 
-impl Memory {
-    fn last_remote(&self, record: &LinkRecord) -> Option<LastRemote> {
-        let node = self.nodes.get(&record.peer.guid)?;
-        Some(LastRemote {
-            id: record.peer,
-            name: node.name.clone(),
-            is_switch: node.is_switch,
-            since: record.since,
-        })
+/// `None` if the node is unknown, or known to be lost already.
+fn mark_lost(memory: &mut Memory, guid: Guid, neighbor: PortRef) -> Option<Change> {
+    let record = memory.nodes.get_mut(&guid)?;
+    if record.is_lost {
+        return None;
     }
+    record.is_lost = true;
+    memory.unsaved.nodes.insert(guid);
+    Some(Change::NodeLost {
+        node: End {
+            guid: Some(guid),
+            port: None,
+            name: record.name.clone(),
+        },
+        neighbor: End::at(neighbor),
+    })
+}
 
-    fn link_event(
-        &self,
-        end: (&Node, &Port),
-        old: Option<LinkRecord>,
-        new: &LinkRecord,
-    ) -> Option<Event> {
-        let (near, far) = (End::port(end), self.last_remote(new)?.end());
-        let change = match old.filter(|old| !old.is_down && old.peer == new.peer) {
-            _ if new.is_down => Change::LinkDown { near, far },
-            None => Change::LinkUp {
-                near,
-                far,
-                rate: new.rate,
-            },
-            Some(old) if old.rate == new.rate => return None,
-            Some(old) => Change::LinkChanged {
-                near,
-                far,
-                from: old.rate?,
-                to: new.rate?,
-            },
-        };
-        Some(Event::now(change))
-    }
-
-    /// `is_new` tells the nodes that were not known before, whose links are no news from their side.
-    pub(super) fn recall_links(
-        &mut self,
-        topology: &mut Topology,
-        is_new: impl Fn(&Node) -> bool,
-        now: SystemTime,
-        events: &mut Vec<Event>,
-    ) {
-        for (node, port) in topology.ports() {
-            let id = node.port_id(port);
-            let old = self.links.get(&id).copied();
-            let Some(new) = updated(old, port, now) else {
+fn add_past_to_ports(memory: &Memory, topology: &mut Topology) {
+    for node in topology.nodes_mut() {
+        for port in &mut node.ports {
+            port.best_rate = None;
+            port.last_remote = None;
+            let id = PortId {
+                guid: node.guid,
+                port: port.number,
+            };
+            let Some(record) = memory.links.get(&id) else {
                 continue;
             };
-            let peer = topology.node(new.peer.guid);
-            if old != Some(new) {
-                let peer_speaks = peer.is_some_and(|peer| {
-                    !is_new(peer) && (!peer.is_switch(), new.peer) < (!node.is_switch(), id)
-                });
-                if !is_new(node) && !peer_speaks {
-                    events.extend(self.link_event((node, port), old, &new));
-                }
-                self.links.insert(id, new);
-                self.unsaved.links.insert(id);
+            if port.rate().is_some() && port.rate() != record.best_rate {
+                port.best_rate = record.best_rate;
             }
-            if new.is_down
-                && peer.is_none()
-                && let Some(record) = self
-                    .nodes
-                    .get_mut(&new.peer.guid)
-                    .filter(|record| !record.is_lost)
-            {
-                record.is_lost = true;
-                self.unsaved.nodes.insert(new.peer.guid);
-                let lost = End {
-                    guid: Some(new.peer.guid),
-                    port: None,
-                    name: record.name.clone(),
-                };
-                events.push(Event::now(Change::NodeLost {
-                    node: lost,
-                    neighbor: End::port((node, port)),
-                }));
-            }
-        }
-        for node in topology.nodes_mut() {
-            for port in &mut node.ports {
-                let record = self.links.get(&PortId {
-                    guid: node.guid,
-                    port: port.number,
-                });
-                port.best_rate = record
-                    .and_then(|record| record.best_rate)
-                    .filter(|&best| port.rate().is_some_and(|rate| rate != best));
-                port.last_remote = record
-                    .filter(|_| port.remote.is_none() && port.state.is_some())
-                    .and_then(|record| self.last_remote(record))
-                    .map(Box::new);
+            if port.remote.is_none() && port.state.is_some() {
+                port.last_remote = last_remote(memory, record).map(Box::new);
             }
         }
     }
+}
+
+fn last_remote(memory: &Memory, record: &LinkRecord) -> Option<LastRemote> {
+    let node = memory.nodes.get(&record.peer.guid)?;
+    Some(LastRemote {
+        id: record.peer,
+        name: node.name.clone(),
+        is_switch: node.is_switch,
+        since: record.since,
+    })
 }

@@ -10,6 +10,9 @@ use std::{
 
 use crate::model::printable;
 
+/// In bytes. Anyone may have written the file.
+const LONGEST_NOTE: u64 = 200;
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum LockError {
     #[error("{} is held by {holder}", path.display())]
@@ -18,6 +21,7 @@ pub(crate) enum LockError {
     Failed { path: PathBuf, cause: io::Error },
 }
 
+/// It is held until it is dropped.
 #[derive(Debug)]
 pub(crate) struct Lock {
     _file: File,
@@ -31,39 +35,37 @@ impl Lock {
             cause,
         };
         // The directory may be open to all, and whoever can open the file can hold it.
-        let mut options = File::options();
-        options
+        let file = File::options()
             .read(true)
             .write(true)
             .create(true)
+            .truncate(false)
             .mode(0o600)
-            .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
-        let mut file = options.open(path).map_err(failed)?;
+            .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
+            .open(path)
+            .map_err(failed)?;
         match file.try_lock() {
             Ok(()) => {
                 // On a full disk the lock still works, without its note.
-                file.set_len(0)
-                    .and_then(|()| writeln!(file, "{role} (pid {})", process::id()))
-                    .ok();
+                write_note(&file, role).ok();
                 Ok(Self { _file: file })
             }
-            Err(TryLockError::WouldBlock) => {
-                let mut note = String::new();
-                let is_signed = file
-                    .take(200)
-                    .read_to_string(&mut note)
-                    .is_ok_and(|length| length > 0);
-                let holder = if is_signed {
-                    printable(&note)
-                } else {
-                    "another process".to_owned()
-                };
-                Err(LockError::Held {
-                    path: path.into(),
-                    holder,
-                })
-            }
+            Err(TryLockError::WouldBlock) => Err(LockError::Held {
+                path: path.into(),
+                holder: read_note(&file).unwrap_or_else(|| "another process".to_owned()),
+            }),
             Err(TryLockError::Error(cause)) => Err(failed(cause)),
         }
     }
+}
+
+fn write_note(mut file: &File, role: &str) -> io::Result<()> {
+    file.set_len(0)?;
+    writeln!(file, "{role} (pid {})", process::id())
+}
+
+fn read_note(file: &File) -> Option<String> {
+    let mut note = String::new();
+    file.take(LONGEST_NOTE).read_to_string(&mut note).ok()?;
+    (!note.is_empty()).then(|| printable(&note))
 }

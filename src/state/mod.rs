@@ -1,16 +1,24 @@
-//! What outlives a sweep: totals, names and last peers, kept in the state directory.
+//! Remembering: the second step of a sweep, and everything else that outlives one.
+//!
+//! A fabric's `Recorder` takes what was `Observed`, adds totals, rates and lost peers from memory,
+//! stores it, and returns a `Recorded`. The recorders of one process share a `State`, which keeps
+//! its `Memory` in the SQLite file of the state directory. `history` keeps the charts' points.
 
 mod database;
-mod events;
 pub(crate) mod history;
+mod ledger;
+#[cfg(test)]
+mod ledger_tests;
 mod links;
 mod lock;
 mod memory;
-mod state;
+mod nodes;
+mod recorder;
+mod store;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use database::Boot;
-pub(crate) use events::read_events;
+pub(crate) use database::{Boot, read_events};
 pub(crate) use lock::{Lock, LockError};
-pub(crate) use state::State;
+pub(crate) use recorder::{FabricName, Recorded, Recorder, ResetPermit, Share, Viewpoint};
+pub(crate) use store::State;

@@ -160,7 +160,7 @@ impl Scenario {
         world.jack(&host, 1).reboot();
         drop(world);
         let mut fabric = self.rig.sweep();
-        self.rig.monitor().check(&mut fabric);
+        fabric = crate::model::Fabric::clone(&self.rig.judge(fabric).fabric);
         Verdict::clone(&fabric.verdict())
     }
 
@@ -236,7 +236,7 @@ fn a_healthy_fabric_has_no_warning_and_its_first_look_is_no_ok() {
     }
     let mut rig = Rig::new(World::tree(1, 2, 0));
     let mut fabric = rig.sweep();
-    rig.monitor().check(&mut fabric);
+    fabric = crate::model::Fabric::clone(&rig.judge(fabric).fabric);
     assert_eq!(fabric.verdict().status, Status::Unknown);
 }
 
@@ -297,7 +297,7 @@ fn small(change: impl FnOnce(&mut Rig)) -> impl FnMut(&dyn Fn(&mut World)) -> St
         change(&mut rig.lab.world());
         rig.rediscover();
         let mut fabric = rig.sweep();
-        rig.monitor().check(&mut fabric);
+        fabric = crate::model::Fabric::clone(&rig.judge(fabric).fabric);
         let events =
             read_events(&rig.dir.path().join("state"), Duration::from_secs(600), 100).unwrap();
         let kinds = events[std::mem::replace(&mut seen, events.len())..]
@@ -389,7 +389,7 @@ fn flaps_add_up_from_run_to_run_and_one_bounce_does_not_excuse_a_flood_of_errors
             .for_each(|&(port, counter, count)| rig.count("leaf2", port, counter, count));
         rig.lab.pass(300);
         let mut fabric = rig.sweep();
-        rig.monitor().check(&mut fabric);
+        fabric = crate::model::Fabric::clone(&rig.judge(fabric).fabric);
         rig.stop();
         warnings(&fabric.verdict())
             .iter()

@@ -1,21 +1,26 @@
-//! `ibmon check`
+//! `ibmon check`: the verdict on a live fabric, a saved one or a daemon's, with a Nagios exit code.
 
-use std::{path::PathBuf, thread};
+use std::{path::PathBuf, sync::Arc, thread, time::Duration};
 
 use super::{
     CommandResult, Failure, Outcome,
     options::{GlobalOptions, set, set_path},
     output::PlainOutput,
-    progress::on_subnets,
+    progress::with_progress,
     remote::RemoteOptions,
     source::SourceOptions,
 };
 use crate::{
     analysis::check::{Checker, Settings},
-    app::{config::Inputs, pipeline::Subnets},
+    app::{
+        config::{Config, Inputs},
+        pipeline::{Context, EVERY_PORT, Pipeline, Subnets},
+    },
+    collect::Interrupt,
     input::values::{Interval, Threshold},
-    model::{Fabric, Severity, Status, Verdict, printable},
+    model::{Fabric, Judged, Status, Verdict, printable},
     output::format::table,
+    state::ResetPermit,
 };
 
 pub(super) const UNKNOWN: u8 = 3;
@@ -53,101 +58,141 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let (mut verdict, swept) = match judge(global, args) {
-        Ok(judged) => judged,
+    let Checked { verdict, resets } = match check(global, args) {
+        Ok(checked) => checked,
         Err(Failure::Failed(error) | Failure::Usage(error)) => {
-            (Verdict::unknown(printable(&format!("{error:#}"))), None)
+            Checked::without_resets(Verdict::unknown(printable(&format!("{error:#}"))))
         }
-        Err(closed) => return Err(closed),
+        Err(Failure::ClosedPipe) => return Err(Failure::ClosedPipe),
     };
-    if args.allow_gaps && verdict.status != Status::Unknown {
+    let verdict = if args.allow_gaps {
+        verdict.allowing_gaps()
+    } else {
         verdict
-            .findings
-            .iter_mut()
-            .filter(|finding| finding.check == "node_silent")
-            .for_each(|finding| finding.severity = Severity::Info);
-        let tolerant = Verdict::new(Default::default(), verdict.findings, verdict.error.clone());
-        verdict = Verdict {
-            status: tolerant.status,
-            findings: tolerant.findings,
-            ..verdict
-        };
+    };
+    let written = args.output.write(&verdict, |colour, out| {
+        table::write_verdict(&verdict, args.all, colour, out)
+    });
+    match written {
+        Ok(()) => {
+            if let Some(mut resets) = resets {
+                resets.subnets.reset(resets.permits);
+            }
+        }
+        // A reader of just the first line must not turn a fault into exit 0.
+        Err(Failure::ClosedPipe) => {}
+        Err(Failure::Failed(error) | Failure::Usage(error)) => {
+            tracing::error!("{error:#}");
+            return Ok(Outcome::Code(UNKNOWN));
+        }
     }
-    let code = match verdict.status {
+    Ok(Outcome::Code(exit_code(verdict.status)))
+}
+
+/// The codes of a Nagios plugin.
+fn exit_code(status: Status) -> u8 {
+    match status {
         Status::Ok => 0,
         Status::Warning => 1,
         Status::Critical => 2,
         Status::Unknown => UNKNOWN,
-    };
-    match args.output.write(&verdict, |colour, out| {
-        table::write_verdict(&verdict, args.all, colour, out)
-    }) {
-        Err(Failure::Failed(error) | Failure::Usage(error)) => {
-            tracing::error!("{error:#}");
-            Ok(Outcome::Code(UNKNOWN))
-        }
-        // A reader of just the first line must not turn a fault into exit 0.
-        Err(Failure::ClosedPipe) => Ok(Outcome::Code(code)),
-        Ok(()) => {
-            if let Some((mut subnets, fabrics)) = swept {
-                subnets.reset(&fabrics);
-            }
-            Ok(Outcome::Code(code))
+    }
+}
+
+struct Checked {
+    verdict: Verdict,
+    /// `None` unless the fabric itself was read.
+    resets: Option<PendingResets>,
+}
+
+impl Checked {
+    fn without_resets(verdict: Verdict) -> Self {
+        Self {
+            verdict,
+            resets: None,
         }
     }
 }
 
-/// A live look, kept for the resets that follow the output.
-type Swept = (Subnets, Vec<Fabric>);
+/// What the resets need, which wait until the verdict has been written.
+struct PendingResets {
+    subnets: Subnets,
+    permits: Vec<Option<ResetPermit>>,
+}
 
-fn judge(global: &GlobalOptions, args: &Args) -> Result<(Verdict, Option<Swept>), Failure> {
+fn check(global: &GlobalOptions, args: &Args) -> Result<Checked, Failure> {
     if let Some(client) = args.remote.client()? {
-        return Ok((client.get("api/v1/findings")?, None));
+        return Ok(Checked::without_resets(client.get("api/v1/findings")?));
     }
     let mut config = args.source.config(global)?;
     set(&mut config.check.window, args.window);
     set_path(&mut config.check.expect, &args.expect);
     set_path(&mut config.check.threshold_file, &args.threshold_file);
     config.sweep.reset_threshold = args.reset_threshold.unwrap_or_default();
-    if let Some(saved) = args.source.saved(&config)? {
-        let settings = Settings {
-            is_live: false,
-            ..config.check.settings(&Inputs::name_map(&config)?.get())?
-        };
-        let verdicts: Vec<_> = saved
-            .fabrics
-            .iter()
-            .map(|fabric| Checker::default().judge(fabric, &settings).0)
-            .collect();
-        let error = verdicts
-            .is_empty()
-            .then(|| "the file holds no fabric".to_owned());
-        return Ok((Verdict::merge(verdicts.iter(), error), None));
+    match args.source.saved(&config)? {
+        Some(saved) => Ok(Checked::without_resets(check_saved(
+            &saved.fabrics,
+            &config,
+        )?)),
+        None => check_live(&args.source.context(config, "ibmon check")?),
     }
+}
 
-    let (window, context) = (
-        config.check.window.0,
-        args.source.context(config, "ibmon check")?,
-    );
+fn check_saved(fabrics: &[Fabric], config: &Config) -> Result<Verdict, Failure> {
+    let settings = Settings {
+        is_live: false,
+        ..config.check.settings(&Inputs::name_map(config)?.get())?
+    };
+    if fabrics.is_empty() {
+        return Ok(Verdict::unknown("the file holds no fabric".to_owned()));
+    }
+    let verdicts: Vec<_> = fabrics
+        .iter()
+        .map(|fabric| Checker::default().judge(fabric, &settings).0)
+        .collect();
+    Ok(Verdict::merge(verdicts.iter(), None))
+}
+
+struct CheckedSubnet {
+    judged: Judged,
+    permit: Option<ResetPermit>,
+}
+
+fn check_live(context: &Context) -> Result<Checked, Failure> {
     context.state.lock().keep_in_memory();
-    let (subnets, fabrics) = on_subnets(&context, |subnets| {
-        Ok(subnets.each(|_, monitor| {
-            let mut fabric = monitor.sweep(&|_, _| true)?;
-            if fabric.read_ports().next().is_some()
-                && fabric
-                    .read_ports()
-                    .all(|(_, _, reading)| reading.rates.is_none())
-            {
-                thread::sleep(window);
-                fabric = monitor.sweep(&|_, _| true)?;
-            }
-            monitor.check(&mut fabric);
-            Ok(fabric)
-        }))
-    })?;
-    let verdicts: Vec<_> = fabrics.iter().map(Fabric::verdict).collect();
-    Ok((
-        Verdict::merge(verdicts.iter().map(AsRef::as_ref), None),
-        Some((subnets, fabrics)),
-    ))
+    let window = context.config.check.window.get();
+    with_progress(context, |mut subnets| {
+        let checked = subnets.each(
+            |_, pipeline| check_subnet(pipeline, window),
+            |unreachable| CheckedSubnet {
+                judged: Judged::unchecked(Arc::new(unreachable)),
+                permit: None,
+            },
+        );
+        let verdicts = checked.iter().map(|subnet| &*subnet.judged.verdict);
+        let verdict = Verdict::merge(verdicts, None);
+        let permits = checked.into_iter().map(|subnet| subnet.permit).collect();
+        Ok(Checked {
+            verdict,
+            resets: Some(PendingResets { subnets, permits }),
+        })
+    })
+}
+
+/// Whether errors are rising takes two readings. If the state has none, a second follows the first.
+fn check_subnet(pipeline: &mut Pipeline, window: Duration) -> Result<CheckedSubnet, Interrupt> {
+    let mut recorded = pipeline.sweep(EVERY_PORT)?;
+    if is_first_reading(&recorded.fabric) {
+        thread::sleep(window);
+        recorded = pipeline.sweep(EVERY_PORT)?;
+    }
+    Ok(CheckedSubnet {
+        judged: pipeline.judge(recorded.fabric),
+        permit: recorded.permit,
+    })
+}
+
+fn is_first_reading(fabric: &Fabric) -> bool {
+    let has_readings = fabric.ports_read().next().is_some();
+    has_readings && fabric.ports_read().all(|port| port.reading.rates.is_none())
 }

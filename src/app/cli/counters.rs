@@ -1,22 +1,24 @@
-//! `ibmon counters`
+//! `ibmon counters`: every port's counters, or some nodes', from the fabric, a file or a daemon.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
+
+use anyhow::anyhow;
 
 use super::{
     CommandResult, Failure, Outcome,
     options::{CounterOptions, GapOptions, GlobalOptions},
     output::OutputOptions,
-    progress::on_subnets,
+    progress::with_progress,
     remote::RemoteOptions,
     source::{SourceOptions, choose, load_whole_or_part},
 };
 use crate::{
     app::{
         config::{Config, CounterScope},
-        pipeline::Subnets,
+        pipeline::{Context, Subnets, Swept},
     },
-    input::values::Threshold,
-    model::{Fabric, GapKind, PortId},
+    input::{parse::Saved, values::Threshold},
+    model::{Fabric, Gap, GapKind, PortId},
     output::format::{Snapshot, csv, host_name, influx, prometheus, table},
 };
 
@@ -52,6 +54,17 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
+    let config = configure(global, args)?;
+    if let Some(client) = args.remote.client()? {
+        show_saved(args, &config, client.snapshot()?)
+    } else if let Some(path) = &args.source.from {
+        show_saved(args, &config, load_whole_or_part(path, &config)?)
+    } else {
+        show_live(args, config)
+    }
+}
+
+fn configure(global: &GlobalOptions, args: &Args) -> Result<Config, Failure> {
     let mut config = global.load_config()?;
     // A glance at the counters must not clear them just because the daemon's config is installed.
     if global.config.is_none() && args.source.live.state_dir.is_none() {
@@ -62,49 +75,50 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     if !args.nodes.is_empty() {
         config.sweep.counters = CounterScope::All;
     }
-    let saved = match args.remote.client()? {
-        Some(client) => Some(client.snapshot()?),
-        None => args
-            .source
-            .from
-            .as_deref()
-            .map(|path| load_whole_or_part(path, &config))
-            .transpose()?,
-    };
-    if let Some(saved) = saved {
-        let chosen = choose(&saved.fabrics, &args.nodes)?;
-        let narrow = |(fabric, chosen)| {
-            if args.nodes.is_empty() {
-                fabric
-            } else {
-                narrowed(fabric, chosen)
-            }
-        };
-        let fabrics: Vec<_> = saved.fabrics.into_iter().zip(&chosen).map(narrow).collect();
-        if fabrics.iter().all(|fabric| fabric.readings.is_empty()) {
-            return Err(anyhow::anyhow!(
-                "that file holds no counters; `ibmon counters --json` saves them"
-            )
-            .into());
-        }
-        write(args, &config, &saved.host, &fabrics)?;
-        return Ok(args.gaps.outcome(&fabrics));
-    }
-    let mut context = args.source.context(config, "ibmon counters")?;
-    context.will_read_every_port = args.nodes.is_empty();
-    let (mut subnets, fabrics) = on_subnets(&context, |subnets| sweep(subnets, &args.nodes))?;
+    Ok(config)
+}
 
-    write(args, &context.config, &host_name(), &fabrics)?;
-
-    // Only now that the values have been written.
-    subnets.reset(&fabrics);
-    // The totals were asked for, so a result without them is not whole.
-    let lacks_state = context.state.lock().is_failing();
-    Ok(if lacks_state {
-        Outcome::HasGaps
+fn show_saved(args: &Args, config: &Config, saved: Saved) -> CommandResult {
+    let chosen = choose(&saved.fabrics, &args.nodes)?;
+    let fabrics = if args.nodes.is_empty() {
+        saved.fabrics
     } else {
-        args.gaps.outcome(&fabrics)
-    })
+        let with_choice = saved.fabrics.into_iter().zip(&chosen);
+        with_choice
+            .map(|(fabric, chosen)| narrowed(fabric, chosen))
+            .collect()
+    };
+    if fabrics.iter().all(|fabric| fabric.readings.is_empty()) {
+        let error = anyhow!("that file holds no counters; `ibmon counters --json` saves them");
+        return Err(error.into());
+    }
+    write(args, config, &saved.host, &fabrics)?;
+    Ok(args.gaps.outcome(&fabrics))
+}
+
+fn show_live(args: &Args, config: Config) -> CommandResult {
+    let context = Context {
+        will_read_every_port: args.nodes.is_empty(),
+        ..args.source.context(config, "ibmon counters")?
+    };
+    let Live { mut subnets, swept } = with_progress(&context, |mut subnets| {
+        let swept = sweep(&mut subnets, &args.nodes)?;
+        Ok(Live { subnets, swept })
+    })?;
+    write(args, &context.config, &host_name(), &swept.fabrics)?;
+    // Only now that the values have been written.
+    subnets.reset(swept.permits);
+    // The totals were asked for, so a result without them is not whole.
+    if context.state.lock().is_failing() {
+        return Ok(Outcome::HasGaps);
+    }
+    Ok(args.gaps.outcome(&swept.fabrics))
+}
+
+/// A sweep, with the subnets still open for its resets.
+struct Live {
+    subnets: Subnets,
+    swept: Swept,
 }
 
 fn write(args: &Args, config: &Config, host: &str, fabrics: &[Fabric]) -> Result<(), Failure> {
@@ -122,27 +136,38 @@ fn write(args: &Args, config: &Config, host: &str, fabrics: &[Fabric]) -> Result
     Ok(())
 }
 
-fn sweep(subnets: &mut Subnets, nodes: &[String]) -> Result<Vec<Fabric>, Failure> {
+fn sweep(subnets: &mut Subnets, nodes: &[String]) -> Result<Swept, Failure> {
     if nodes.is_empty() {
-        return Ok(subnets.each(|_, monitor| monitor.sweep(&|_, _| true)));
+        return Ok(subnets.sweep(|_, _| true));
     }
     let chosen = choose(&subnets.outlines(), nodes)?;
-    Ok(subnets.each(|index, monitor| {
-        let fabric = monitor.sweep(&|node, port| chosen[index].contains(&node.port_id(port)))?;
-        Ok(narrowed(fabric, &chosen[index]))
-    }))
+    let Swept { fabrics, permits } = subnets.sweep(|index, end| chosen[index].contains(&end.id()));
+    let fabrics = fabrics.into_iter().zip(&chosen).map(|(fabric, chosen)| {
+        // Its one gap says why the chosen ports may be missing.
+        if fabric.is_unreachable() {
+            fabric
+        } else {
+            narrowed(fabric, chosen)
+        }
+    });
+    Ok(Swept {
+        fabrics: fabrics.collect(),
+        permits,
+    })
 }
 
-/// Gaps elsewhere take nothing from the answer.
-fn narrowed(mut fabric: Fabric, chosen: &BTreeSet<PortId>) -> Fabric {
-    fabric.gaps.retain(|gap| match gap.port_id() {
-        _ if gap.what == GapKind::Counters => !chosen.is_empty(),
-        _ if gap.what == GapKind::SubnetManager => false,
-        Some(id) => chosen.contains(&id),
-        None => chosen.iter().any(|id| id.guid == gap.guid),
-    });
+/// The fabric with only the chosen ports. Gaps elsewhere take nothing from the answer.
+fn narrowed(fabric: Fabric, chosen: &BTreeSet<PortId>) -> Fabric {
+    let concerns_choice = |gap: &Gap| match (gap.what, gap.port_id()) {
+        // One at the local port stands for every port's counters.
+        (GapKind::Counters, _) => !chosen.is_empty(),
+        (GapKind::SubnetManager, _) => false,
+        (_, Some(id)) => chosen.contains(&id),
+        (_, None) => chosen.iter().any(|id| id.guid == gap.guid),
+    };
     Fabric {
-        chosen: Some(chosen.clone().into()),
+        gaps: fabric.gaps.into_iter().filter(concerns_choice).collect(),
+        chosen: Some(Arc::new(chosen.clone())),
         ..fabric
     }
 }

@@ -1,8 +1,8 @@
-//! `ibmon daemon`
+//! `ibmon daemon`: its flags, and the config and state directory that it starts with.
 
 use std::{env, path::PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context as _, ensure};
 
 use super::{
     CommandResult, Failure, Outcome, logging,
@@ -12,6 +12,7 @@ use crate::{
     app::{
         config::{Config, Inputs},
         daemon,
+        pipeline::{Context, Mode},
     },
     input::values::{Interval, Listen},
     output::writer::Writer,
@@ -50,7 +51,7 @@ pub(super) fn check(config: &Config) -> anyhow::Result<()> {
         "in [snapshots], `keep` needs `dir` or --snapshot-dir"
     );
     ensure!(
-        config.state.forget_after.0 >= 2 * config.sweep.interval.0,
+        config.state.forget_after.get() >= 2 * config.sweep.interval.get(),
         "in [state], make `forget_after` at least twice the sweep interval"
     );
     daemon::check_outputs(config)
@@ -66,20 +67,25 @@ fn configure(global: &GlobalOptions, args: &Args) -> anyhow::Result<Config> {
     set_path(&mut config.snapshots.dir, &args.snapshot_dir);
     set_path(&mut config.shard.plan, &args.plan);
     set(&mut config.shard.sampler, args.sampler.clone().map(Some));
-    check(&config).map(|()| config)
+    check(&config)?;
+    Ok(config)
 }
 
+/// The one that systemd gives the service, or else the user's, as the XDG specification has it.
 pub(super) fn default_state_dir() -> anyhow::Result<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-    let from_systemd = variable("STATE_DIRECTORY").and_then(|list| env::split_paths(&list).next());
-    let xdg = || {
-        variable("XDG_STATE_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(env::home_dir()?.join(".local/state")))
+    if let Some(list) = variable("STATE_DIRECTORY")
+        && let Some(first) = env::split_paths(&list).next()
+    {
+        return Ok(first);
+    }
+    let state_home = match variable("XDG_STATE_HOME") {
+        Some(path) => PathBuf::from(path),
+        None => env::home_dir()
+            .context("this user has no home directory; give --state-dir")?
+            .join(".local/state"),
     };
-    from_systemd
-        .or_else(|| Some(xdg()?.join("ibmon")))
-        .context("this user has no home directory; give --state-dir")
+    Ok(state_home.join("ibmon"))
 }
 
 pub(super) fn run(
@@ -89,20 +95,21 @@ pub(super) fn run(
 ) -> CommandResult {
     let config = configure(global, args).map_err(Failure::Usage)?;
     logging::set_level(config.log_level);
-    let state_dir = config
-        .state
-        .dir
-        .clone()
-        .map_or_else(default_state_dir, Ok)
-        .map_err(Failure::Usage)?;
-    let context = context(config, Some(&state_dir), crate::app::pipeline::DAEMON)?;
+    let state_dir = match &config.state.dir {
+        Some(directory) => directory.clone(),
+        None => default_state_dir().map_err(Failure::Usage)?,
+    };
+    let context = Context {
+        mode: Mode::Continuous,
+        ..context(config, Some(&state_dir), "ibmon daemon")?
+    };
     tracing::info!("keeping state in {}", state_dir.display());
     let reload = || {
-        configure(global, args)
-            .and_then(|config| Inputs::load(&config).map(|inputs| (config, inputs)))
+        let config = configure(global, args)?;
+        let inputs = Inputs::load(&config)?;
+        Ok((config, inputs))
     };
-    daemon::run(context, writers, &reload, &|config| {
-        logging::set_level(config.log_level)
-    })?;
+    let on_reload = |config: &Config| logging::set_level(config.log_level);
+    daemon::run(context, writers, &reload, &on_reload)?;
     Ok(Outcome::Complete)
 }

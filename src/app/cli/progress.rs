@@ -17,6 +17,7 @@ const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
 
 static LINE: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::new_spinner);
 
+/// Takes the line off the terminal while something else is written there.
 pub(super) fn suspend<T>(write: impl FnOnce() -> T) -> T {
     // Suspending would draw a line that has never been shown.
     if LINE.message().is_empty() {
@@ -26,27 +27,32 @@ pub(super) fn suspend<T>(write: impl FnOnce() -> T) -> T {
     }
 }
 
-/// Progress shows while `work` runs, unless it is done in a blink.
-pub(super) fn on_subnets<T>(
+/// Opens the subnets and hands them to `work`. Progress shows meanwhile, unless it is over in a
+/// blink.
+pub(super) fn with_progress<T>(
     context: &Context,
-    work: impl FnOnce(&mut Subnets) -> Result<T, Failure>,
-) -> Result<(Subnets, T), Failure> {
+    work: impl FnOnce(Subnets) -> Result<T, Failure>,
+) -> Result<T, Failure> {
     let mut drawn_at = Instant::now();
-    let draw = move |progress| {
+    let on_progress = move |progress| {
         if drawn_at.elapsed() >= REDRAW_INTERVAL && !LINE.is_finished() {
             drawn_at = Instant::now();
-            LINE.set_message(match progress {
-                Progress::Discovering { nodes } => format!("discovering: {nodes} nodes"),
-                Progress::Reading { answers } => format!("reading: {answers} answers"),
-            });
-            LINE.tick();
+            draw(progress);
         }
     };
-    let opened = open_subnets(context, draw).map_err(|error| match error.is_mismatch {
-        true => Failure::Usage(error.into()),
-        false => Failure::Failed(error.into()),
-    });
-    let result = opened.and_then(|mut subnets| work(&mut subnets).map(|result| (subnets, result)));
+    let result = match open_subnets(context, on_progress) {
+        Ok(subnets) => work(subnets),
+        Err(error) if error.is_mismatch => Err(Failure::Usage(error.into())),
+        Err(error) => Err(Failure::Failed(error.into())),
+    };
     LINE.finish_and_clear();
     result
+}
+
+fn draw(progress: Progress) {
+    LINE.set_message(match progress {
+        Progress::Discovering { nodes } => format!("discovering: {nodes} nodes"),
+        Progress::Reading { answers } => format!("reading: {answers} answers"),
+    });
+    LINE.tick();
 }

@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow};
 use super::{
     Failure,
     options::{FabricOptions, GlobalOptions, context},
-    progress::on_subnets,
+    progress::with_progress,
 };
 use crate::{
     analysis::choose_ports,
@@ -46,24 +46,26 @@ impl SourceOptions {
         context(config, self.live.state_dir.as_deref(), role)
     }
 
+    /// What the file of `--from` holds, if one was given.
     pub fn saved(&self, config: &Config) -> Result<Option<Saved>, Failure> {
-        self.from
-            .as_deref()
-            .map(|path| load(path, config))
-            .transpose()
+        match &self.from {
+            Some(path) => Ok(Some(load(path, config)?)),
+            None => Ok(None),
+        }
     }
 
     /// The topology and subnet managers. A snapshot keeps its counters.
     pub fn look(&self, config: Config, role: &'static str) -> Result<Saved, Failure> {
-        self.saved(&config)?
-            .map_or_else(|| discover(&self.context(config, role)?), Ok)
+        match self.saved(&config)? {
+            Some(saved) => Ok(saved),
+            None => discover(&self.context(config, role)?),
+        }
     }
 }
 
+/// The live fabrics, in the form that a file's would have.
 pub(super) fn discover(context: &Context) -> Result<Saved, Failure> {
-    let (_, fabrics) = on_subnets(context, |subnets| {
-        Ok(subnets.each(|_, monitor| monitor.describe()))
-    })?;
+    let fabrics = with_progress(context, |mut subnets| Ok(subnets.describe()))?;
     Ok(Saved {
         dialect: Dialect::Snapshot,
         host: host_name(),
@@ -73,18 +75,19 @@ pub(super) fn discover(context: &Context) -> Result<Saved, Failure> {
     })
 }
 
+/// Refuses a snapshot that holds only part of its fabric.
 pub(super) fn load(path: &Path, config: &Config) -> Result<Saved, Failure> {
     Ok(load_whole_or_part(path, config)?.whole(path)?)
 }
 
 pub(super) fn load_whole_or_part(path: &Path, config: &Config) -> Result<Saved, Failure> {
-    let known = "an ibmon snapshot, ibnetdiscover's output, its -p listing or an Omni-Path map";
-    load_saved(
-        &read_saved(path)?,
-        path,
-        &Inputs::name_map(config).map_err(Failure::Usage)?.get(),
-    )?
-    .ok_or_else(|| anyhow!("{} is no saved fabric; give {known}", path.display()).into())
+    let content = read_saved(path)?;
+    let names = Inputs::name_map(config).map_err(Failure::Usage)?.get();
+    let Some(saved) = load_saved(&content, path, &names)? else {
+        let known = "an ibmon snapshot, ibnetdiscover's output, its -p listing or an Omni-Path map";
+        return Err(anyhow!("{} is no saved fabric; give {known}", path.display()).into());
+    };
+    Ok(saved)
 }
 
 /// The ports that the user's words mean, in each fabric.

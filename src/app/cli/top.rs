@@ -1,9 +1,10 @@
-//! `ibmon top`
+//! `ibmon top`: a live view in the terminal, of a daemon's sweeps or of its own.
 
 use std::{
     collections::BTreeMap,
     io::{self, IsTerminal},
     sync::Arc,
+    time::Duration,
 };
 
 use anyhow::anyhow;
@@ -14,7 +15,10 @@ use super::{
     remote::RemoteOptions,
 };
 use crate::{
-    app::daemon::SupervisorHandle,
+    app::{
+        daemon::SupervisorHandle,
+        pipeline::{Context, Mode},
+    },
     input::values::{Interval, Threshold},
     output::writer::Publisher,
     state::history::History,
@@ -44,48 +48,63 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
             "top needs a terminal; over ssh, give -t. For a script, use `ibmon counters` or `ibmon check`"
         )));
     }
-    let show =
-        |source| top::run(source).map_err(|error| anyhow!("cannot use the terminal: {error}"));
-    if let Some(client) = args.remote.client()? {
-        client.view("status", &Default::default())?;
-        show(Box::new(move |view, query| client.view(view, query)))?;
-        return Ok(Outcome::Complete);
+    match args.remote.client()? {
+        Some(client) => {
+            // A daemon that cannot be reached is reported before the screen is taken over.
+            client.view("status", &Default::default())?;
+            show(Box::new(move |view, query| client.view(view, query)))?;
+        }
+        None => show_own_sweeps(global, args)?,
     }
+    Ok(Outcome::Complete)
+}
 
+fn show(source: top::Source) -> anyhow::Result<()> {
+    top::run(source).map_err(|error| anyhow!("cannot use the terminal: {error}"))
+}
+
+/// Sweeps as the daemon does, but with no resets and no writers, for as long as the screen shows.
+fn show_own_sweeps(global: &GlobalOptions, args: &Args) -> Result<(), Failure> {
     let mut config = global.load_config()?;
     args.fabric.apply(&mut config);
-    (config.sweep.reset_threshold, config.sweep.interval) = (Threshold::Off, args.interval);
-    let context = context(config, args.fabric.state_dir.as_deref(), "ibmon top")?;
+    config.sweep.reset_threshold = Threshold::Off;
+    config.sweep.interval = args.interval;
+    let context = Context {
+        mode: Mode::Continuous,
+        ..context(config, args.fabric.state_dir.as_deref(), "ibmon top")?
+    };
     context.state.lock().keep_in_memory();
     context
         .check_access()
         .map_err(|error| anyhow!("{error}; or give --url"))?;
     logging::silence();
 
-    let (publisher, history, mut seen) = (
-        Publisher::default(),
-        Arc::new(History::new(None)),
-        BTreeMap::new(),
-    );
-    let (views, board) = (
-        Views::new(publisher.subscribe(), history.clone(), args.interval.0),
-        publisher.clone(),
-    );
+    let publisher = Publisher::default();
+    let source = local_source(publisher.clone(), args.interval.get());
     let supervisor = SupervisorHandle::spawn(context, publisher, Default::default())
         .map_err(anyhow::Error::from)?;
-    let shown = show(Box::new(move |view, query| {
-        let fresh = board.board().into_iter().filter(|(name, published)| {
-            seen.insert(name.clone(), published.sequence) != Some(published.sequence)
-        });
-        fresh
-            .into_iter()
-            .try_for_each(|(_, published)| history.add(&published.fabric))?;
-        Ok(views.answer(view, query).unwrap_or_default())
-    }));
-    tokio::runtime::Builder::new_current_thread()
+    let shown = show(source);
+    let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()
-        .map_err(anyhow::Error::from)?
-        .block_on(supervisor.stop());
-    Ok(shown.map(|()| Outcome::Complete)?)
+        .map_err(anyhow::Error::from)?;
+    runtime.block_on(supervisor.stop());
+    Ok(shown?)
+}
+
+/// Answers the screen's questions from the published sweeps. Each answer first adds any new sweep
+/// to the history, which a writer would do in the daemon.
+fn local_source(publisher: Publisher, interval: Duration) -> top::Source {
+    let history = Arc::new(History::new(None));
+    let views = Views::new(publisher.subscribe(), history.clone(), interval);
+    let mut last_sequences = BTreeMap::new();
+    Box::new(move |view, query| {
+        for (name, published) in publisher.board() {
+            let last = last_sequences.insert(name, published.sequence);
+            if last != Some(published.sequence) {
+                history.add(&published.fabric)?;
+            }
+        }
+        Ok(views.answer(view, query).unwrap_or_default())
+    })
 }

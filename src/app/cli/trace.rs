@@ -1,6 +1,6 @@
-//! `ibmon trace`
+//! `ibmon trace`: the path between two ports, each way, with the counters along it.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, slice};
 
 use anyhow::{Context, anyhow};
 
@@ -8,15 +8,15 @@ use super::{
     CommandResult, Failure, Outcome,
     options::{GapOptions, GlobalOptions},
     output::PlainOutput,
-    progress::on_subnets,
+    progress::with_progress,
     source::{SourceOptions, choose},
 };
 use crate::{
     analysis::Graph,
-    app::pipeline::Monitor,
-    collect::{Ending, Path},
+    app::{config::CounterScope, pipeline::Pipeline},
+    collect::{Path, PathFailure},
     input::values::Threshold,
-    model::{End, Fabric, GapKind, Lid, PortId},
+    model::{End, Fabric, GapKind, Lid, PortId, PortRef, Topology},
     output::format::{json, table},
 };
 
@@ -34,185 +34,249 @@ pub(super) struct Args {
     source: SourceOptions,
 }
 
-/// The fabric that has both, and a port of each. Any port of a switch stands for it.
-fn find_ends(fabrics: &[Fabric], words: [&String; 2]) -> Result<(usize, [PortId; 2]), Failure> {
-    let [from, to] = words.map(|word| choose(fabrics, std::slice::from_ref(word)));
-    let (from, to) = (from?, to?);
-    let shared: Vec<_> = (0..fabrics.len())
-        .filter(|&index| !from[index].is_empty() && !to[index].is_empty())
-        .collect();
-    let [index] = shared[..] else {
-        let problem = if shared.is_empty() {
-            "are on different fabrics"
-        } else {
-            "share several fabrics; choose one with -C"
-        };
-        return Err(Failure::Usage(anyhow!(
-            "{} and {} {problem}",
-            words[0],
-            words[1]
-        )));
-    };
-    let only = |word: &String, ids: &BTreeSet<PortId>| {
-        let ends: Vec<_> = ids
-            .iter()
-            .filter_map(|&id| fabrics[index].topology.port(id))
-            .collect();
-        match ends[..] {
-            [(node, port), ..] if ends.len() == 1 || node.is_switch() => Ok(node.port_id(port)),
-            _ => {
-                let names: Vec<_> = ends
-                    .iter()
-                    .map(|(node, port)| format!("\"{}:{}\"", node.name.trim(), port.number))
-                    .collect();
-                Err(Failure::Usage(anyhow!(
-                    "{word} has several ports; give one of {}",
-                    names.join(", ")
-                )))
-            }
-        }
-    };
-    Ok((
-        index,
-        [only(words[0], &from[index])?, only(words[1], &to[index])?],
-    ))
+/// One end of the trace.
+#[derive(Clone, Copy)]
+struct Endpoint<'a> {
+    /// What the user typed for it.
+    word: &'a str,
+    /// Any port of a switch stands for the switch.
+    id: PortId,
 }
 
-fn follow(
-    monitor: &mut Monitor,
-    ends: [PortId; 2],
-    words: [&String; 2],
-) -> anyhow::Result<(Fabric, Vec<Path>)> {
-    let (topology, mut paths) = (monitor.sweeper.topology().clone(), Vec::new());
-    for (from, to) in [(0, 1), (1, 0)] {
-        // With an LMC, each of a port's LIDs can have its own route.
-        let typed = words[to].parse().ok().and_then(Lid::new);
-        let lid = topology
-            .port(ends[to])
-            .and_then(|(_, port)| typed.filter(|&lid| port.owns_lid(lid)).or(port.lid));
-        let lid =
-            lid.with_context(|| format!("{} has no LID; is a subnet manager running?", words[to]))?;
-        paths.push(monitor.sweeper.follow_route(ends[from], lid)?);
-    }
-    let on_route: BTreeSet<_> = paths
-        .iter()
-        .flat_map(|path| path.links(&topology))
-        .flatten()
-        .map(|(node, port)| node.port_id(port))
-        .collect();
-    let mut fabric = monitor.sweep(&|node, port| on_route.contains(&node.port_id(port)))?;
-    fabric.gaps.retain(|gap| gap.what == GapKind::Counters);
-    Ok((fabric, paths))
+/// Where the trace is to run.
+#[derive(Clone, Copy)]
+struct Endpoints<'a> {
+    /// The index of the fabric that has both.
+    fabric: usize,
+    source: Endpoint<'a>,
+    destination: Endpoint<'a>,
 }
 
-/// A file has no forwarding tables.
-fn by_cabling(fabric: &Fabric, [from, to]: [PortId; 2]) -> Path {
-    let (graph, topology) = (Graph::new(&fabric.topology), &fabric.topology);
-    // An end node is left and entered by the port that was asked for.
-    let is_end_port = |id: &PortId| topology.node(id.guid).is_some_and(|node| !node.is_switch());
-    let [near, far] = [from, to].map(|id| {
-        if is_end_port(&id) {
-            topology.port(id)?.1.remote
-        } else {
-            Some(id)
-        }
-    });
-    let exits = || {
-        if from == to || near == Some(to) {
-            return Some(Vec::from_iter((from != to).then_some(from)));
-        }
-        let between = graph.path(
-            topology.node_index(near?.guid)?,
-            topology.node_index(far?.guid)?,
-        )?;
-        let between = between.into_iter().map(|(node, edge)| PortId {
-            guid: graph.nodes[node].guid,
-            port: edge.port,
-        });
-        Some(
-            Some(from)
-                .filter(is_end_port)
-                .into_iter()
-                .chain(between)
-                .chain(far.filter(|_| is_end_port(&to)))
-                .collect(),
-        )
-    };
-    match exits() {
-        Some(exits) => Path {
-            exits,
-            ending: Ending::Arrived,
-            error: None,
-        },
-        None => Path {
-            exits: Vec::new(),
-            ending: Ending::DeadEnd,
-            error: Some("the file has no cables between the two".to_owned()),
-        },
-    }
+struct Trace<'a> {
+    endpoints: Endpoints<'a>,
+    /// With the counters of the ports on the paths, where they could be had.
+    fabric: Fabric,
+    outward: Path,
+    back: Path,
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let (mut config, words) = (args.source.config(global)?, [&args.src, &args.dst]);
-    (config.sweep.reset_threshold, config.sweep.counters) =
-        (Threshold::Off, crate::app::config::CounterScope::All);
-    let (ends, (fabric, paths)) = match args.source.saved(&config)? {
-        Some(mut saved) => {
-            let (index, [from, to]) = find_ends(&saved.fabrics, words)?;
-            let fabric = Fabric {
-                gaps: Vec::new(),
-                ..saved.fabrics.swap_remove(index)
-            };
-            let paths = vec![
-                by_cabling(&fabric, [from, to]),
-                by_cabling(&fabric, [to, from]),
-            ];
-            ([from, to], (fabric, paths))
-        }
+    let mut config = args.source.config(global)?;
+    config.sweep.reset_threshold = Threshold::Off;
+    config.sweep.counters = CounterScope::All;
+    let trace = match args.source.saved(&config)? {
+        Some(saved) => trace_saved(saved.fabrics, args)?,
         None => {
             let context = args.source.context(config, "ibmon trace")?;
-            let traced = on_subnets(&context, |subnets| {
-                let (index, ends) = find_ends(&subnets.outlines(), words)?;
-                Ok((ends, follow(&mut subnets.monitors[index], ends, words)?))
-            });
-            traced?.1
+            with_progress(&context, |mut subnets| {
+                let endpoints = find_endpoints(&subnets.outlines(), args)?;
+                Ok(trace_live(
+                    &mut subnets.pipelines[endpoints.fabric],
+                    endpoints,
+                )?)
+            })?
         }
     };
-    let name = |id| {
-        fabric.topology.port(id).map(|end| {
-            if end.0.is_switch() {
-                End::node(end.0)
-            } else {
-                End::port(end)
-            }
-        })
+    write(&trace, args)?;
+
+    let fabrics = [trace.fabric];
+    args.output.options.warn_of_gaps(&fabrics, false);
+    if trace.outward.failure.is_some() || trace.back.failure.is_some() {
+        return Ok(Outcome::HasGaps);
+    }
+    Ok(args.gaps.outcome(&fabrics))
+}
+
+fn find_endpoints<'a>(fabrics: &[Fabric], args: &'a Args) -> Result<Endpoints<'a>, Failure> {
+    let sources = choose(fabrics, slice::from_ref(&args.src))?;
+    let destinations = choose(fabrics, slice::from_ref(&args.dst))?;
+    let with_both: Vec<usize> = (0..fabrics.len())
+        .filter(|&index| !sources[index].is_empty() && !destinations[index].is_empty())
+        .collect();
+    let problem = match with_both[..] {
+        [fabric] => {
+            let topology = &fabrics[fabric].topology;
+            return Ok(Endpoints {
+                fabric,
+                source: only_port(&args.src, &sources[fabric], topology)?,
+                destination: only_port(&args.dst, &destinations[fabric], topology)?,
+            });
+        }
+        [] => "are on different fabrics",
+        _ => "share several fabrics; choose one with -C",
     };
-    let [from, to] = [
-        name(ends[0]).context("the source is gone")?,
-        name(ends[1]).context("the destination is gone")?,
-    ];
+    let error = anyhow!("{} and {} {problem}", args.src, args.dst);
+    Err(Failure::Usage(error))
+}
+
+/// `ids` are the ports that `word` means.
+fn only_port<'a>(
+    word: &'a str,
+    ids: &BTreeSet<PortId>,
+    topology: &Topology,
+) -> Result<Endpoint<'a>, Failure> {
+    let ends: Vec<_> = ids
+        .iter()
+        .filter_map(|&id| topology.find_port(id))
+        .collect();
+    if let Some(first) = ends.first()
+        && (ends.len() == 1 || first.node.is_switch())
+    {
+        let id = first.id();
+        return Ok(Endpoint { word, id });
+    }
+    let names: Vec<_> = ends
+        .iter()
+        .map(|end| format!("\"{}:{}\"", end.node.name.trim(), end.port.number))
+        .collect();
+    let error = anyhow!("{word} has several ports; give one of {}", names.join(", "));
+    Err(Failure::Usage(error))
+}
+
+/// Follows the forwarding tables both ways, and reads the counters along the paths.
+fn trace_live<'a>(pipeline: &mut Pipeline, endpoints: Endpoints<'a>) -> anyhow::Result<Trace<'a>> {
+    let Endpoints {
+        source,
+        destination,
+        ..
+    } = endpoints;
+    let topology = pipeline.topology().clone();
+    let outward = pipeline.follow_route(source.id, lid_of(destination, &topology)?)?;
+    let back = pipeline.follow_route(destination.id, lid_of(source, &topology)?)?;
+
+    let mut on_paths = BTreeSet::new();
+    for link in outward.links(&topology).chain(back.links(&topology)) {
+        on_paths.extend(link.ends().map(PortRef::id));
+    }
+    let swept = pipeline.sweep(&|end| on_paths.contains(&end.id()))?.fabric;
+    let gaps = swept.gaps.into_iter();
+    Ok(Trace {
+        endpoints,
+        fabric: Fabric {
+            gaps: gaps.filter(|gap| gap.what == GapKind::Counters).collect(),
+            ..swept
+        },
+        outward,
+        back,
+    })
+}
+
+/// With an LMC, each of a port's LIDs can have its own route. So one that was typed is kept.
+fn lid_of(endpoint: Endpoint, topology: &Topology) -> anyhow::Result<Lid> {
+    let Endpoint { word, id } = endpoint;
+    let port = topology.find_port(id).map(|end| end.port);
+    if let Some(typed) = word.parse().ok().and_then(Lid::new)
+        && port.is_some_and(|port| port.owns_lid(typed))
+    {
+        return Ok(typed);
+    }
+    port.and_then(|port| port.lid)
+        .with_context(|| format!("{word} has no LID; is a subnet manager running?"))
+}
+
+/// A file has no forwarding tables, so this takes shortest paths.
+fn trace_saved(mut fabrics: Vec<Fabric>, args: &Args) -> Result<Trace<'_>, Failure> {
+    let endpoints = find_endpoints(&fabrics, args)?;
+    let fabric = Fabric {
+        gaps: Vec::new(),
+        ..fabrics.swap_remove(endpoints.fabric)
+    };
+    let graph = Graph::new(&fabric.topology);
+    let path = |from: Endpoint, to: Endpoint| match shortest_exits(
+        &graph,
+        &fabric.topology,
+        from.id,
+        to.id,
+    ) {
+        Some(exits) => Path {
+            exits,
+            failure: None,
+        },
+        None => Path {
+            exits: Vec::new(),
+            failure: Some(PathFailure::NotCabled),
+        },
+    };
+    let outward = path(endpoints.source, endpoints.destination);
+    let back = path(endpoints.destination, endpoints.source);
+    Ok(Trace {
+        endpoints,
+        fabric,
+        outward,
+        back,
+    })
+}
+
+/// The ports that a shortest path leaves by. An end node is left and entered by the port that was
+/// asked for, so only the part between their peers is searched for.
+fn shortest_exits(
+    graph: &Graph,
+    topology: &Topology,
+    from: PortId,
+    to: PortId,
+) -> Option<Vec<PortId>> {
+    if from == to {
+        return Some(Vec::new());
+    }
+    let source = topology.find_port(from)?;
+    let destination = topology.find_port(to)?;
+    let mut exits = Vec::new();
+    let mut first = from;
+    if !source.node.is_switch() {
+        exits.push(from);
+        first = source.port.remote?;
+        if first == to {
+            return Some(exits);
+        }
+    }
+    let last_exit = if destination.node.is_switch() {
+        None
+    } else {
+        Some(destination.port.remote?)
+    };
+
+    let start = topology.node_index(first.guid)?;
+    let goal = topology.node_index(last_exit.unwrap_or(to).guid)?;
+    for (node, edge) in graph.path(start, goal)? {
+        exits.push(PortId {
+            guid: graph.nodes[node].guid,
+            port: edge.port,
+        });
+    }
+    exits.extend(last_exit);
+    Some(exits)
+}
+
+fn write(trace: &Trace, args: &Args) -> Result<(), Failure> {
+    let fabric = &trace.fabric;
+    let source = end_of(trace.endpoints.source, fabric).context("the source is gone")?;
+    let destination =
+        end_of(trace.endpoints.destination, fabric).context("the destination is gone")?;
     let routes = [
-        ([from.clone(), to.clone()], &paths[0]),
-        ([to, from], &paths[1]),
+        ([source.clone(), destination.clone()], &trace.outward),
+        ([destination, source], &trace.back),
     ];
     let is_from_tables = args.source.from.is_none();
-    args.output.write(&json::routes(&fabric, &routes, is_from_tables), |colour, out| {
-        routes.iter().try_for_each(|(ends, path)| {
-            table::write_route(&fabric, ends, path, colour, out).and_then(|()| writeln!(out))
-        })?;
-        match is_from_tables {
-            true => writeln!(out, "These are the static routes. Adaptive routing may use others too."),
-            false => writeln!(
-                out,
-                "A file has no forwarding tables. These are shortest paths, and the real routes may differ."
-            ),
-        }
-    })?;
-    let fabrics = [fabric.clone()];
-    args.output.options.warn_of_gaps(&fabrics, false);
-    Ok(if paths.iter().all(|path| path.ending == Ending::Arrived) {
-        args.gaps.outcome(&fabrics)
+    let caveat = if is_from_tables {
+        "These are the static routes. Adaptive routing may use others too."
     } else {
-        Outcome::HasGaps
+        "A file has no forwarding tables. These are shortest paths, and the real routes may differ."
+    };
+    let value = json::routes(fabric, &routes, is_from_tables);
+    args.output.write(&value, |colour, out| {
+        for (ends, path) in &routes {
+            table::write_route(fabric, ends, path, colour, out)?;
+            writeln!(out)?;
+        }
+        writeln!(out, "{caveat}")
     })
+}
+
+fn end_of(endpoint: Endpoint, fabric: &Fabric) -> Option<End> {
+    let end = fabric.topology.find_port(endpoint.id)?;
+    if end.node.is_switch() {
+        Some(End::node(end.node))
+    } else {
+        Some(End::at(end))
+    }
 }

@@ -1,30 +1,47 @@
-//! When to sweep and when to discover. Time is an argument.
+//! When to sweep and when to discover. The time is an argument, counted from boot.
+//!
+//! A hint of change brings a discovery forward. While hints keep coming, each such discovery holds
+//! the next one back for longer (exponential backoff), up to the regular interval.
 
 use std::time::Duration;
 
-/// Early discoveries may take at most about this share of the time.
-const DISCOVERY_DUTY: u32 = 4;
-/// The hold shrinks this many times slower than the quiet lasts.
-const QUIET_FORGIVES: u32 = 8;
+/// The hold is at least this many times as long as a discovery, which limits their share of the time.
+const HOLD_PER_DISCOVERY_TIME: u32 = 4;
+/// The hold shrinks by a second for each this many seconds without a hint.
+const QUIET_PER_HOLD_FORGIVEN: u32 = 8;
+
+/// A shard's place among them all. They all see a change at once, and take turns to discover it.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Turn {
+    /// From 0.
+    pub place: u32,
+    pub shards: u32,
+}
+
+impl Turn {
+    pub const ALONE: Self = Self {
+        place: 0,
+        shards: 1,
+    };
+}
 
 #[derive(Debug)]
 pub(super) struct Schedule {
     interval: Duration,
     discover_interval: Duration,
+    turn: Turn,
     next_sweep: Duration,
     discovered_at: Duration,
-    /// How long after a discovery a sign of change must wait. It grows while signs keep coming.
+    /// How long the last discovery took.
+    discovery_time: Duration,
+    /// How long after a discovery a hint of change must wait.
     hold: Duration,
-    has_sign: bool,
-    /// Whether a sign brought on the discovery that is running.
-    is_early: bool,
-    /// This shard's place, and the number of shards, which all see a sign at once.
-    turn: (u32, u32),
+    /// When the hint that is waiting may be followed, if one is waiting.
+    early_discovery_at: Option<Duration>,
+    /// Whether a hint brought on the discovery that is running.
+    is_discovery_early: bool,
     /// The last discovery was one that the other shards made at about the same time.
-    is_in_step: bool,
-    took: Duration,
-    /// When the sign that is waiting may be followed, as far as the other shards go.
-    turn_at: Duration,
+    is_in_step_with_others: bool,
 }
 
 impl Schedule {
@@ -33,21 +50,20 @@ impl Schedule {
         interval: Duration,
         discover_interval: Duration,
         now: Duration,
-        took: Duration,
-        turn: (u32, u32),
+        discovery_time: Duration,
+        turn: Turn,
     ) -> Self {
         Self {
             interval,
             discover_interval,
+            turn,
             next_sweep: now,
             discovered_at: now,
+            discovery_time,
             hold: Duration::ZERO,
-            has_sign: false,
-            is_early: false,
-            turn,
-            took,
-            turn_at: now,
-            is_in_step: true,
+            early_discovery_at: None,
+            is_discovery_early: false,
+            is_in_step_with_others: true,
         }
     }
 
@@ -57,44 +73,51 @@ impl Schedule {
 
     /// A sweep that overran skips the beats that it missed, so the fabric gets a rest.
     pub fn on_swept(&mut self, now: Duration) {
-        let missed = now
-            .saturating_sub(self.next_sweep)
-            .div_duration_f64(self.interval) as u32;
+        let since_due = now.saturating_sub(self.next_sweep);
+        let missed = since_due.div_duration_f64(self.interval) as u32;
         self.next_sweep += self.interval * missed.saturating_add(1);
     }
 
     pub fn next_discovery(&self) -> Duration {
-        let lead = self.discover_interval * self.turn.0 * u32::from(self.is_in_step) / self.turn.1;
-        let regular = self.discovered_at + self.discover_interval - lead;
-        if self.has_sign {
-            self.turn_at
-                .max(self.discovered_at + self.hold)
-                .min(regular)
-        } else {
-            regular
+        let mut regular = self.discovered_at + self.discover_interval;
+        if self.is_in_step_with_others {
+            // Each shard cuts one interval short by its share, which spreads them evenly.
+            regular -= self.discover_interval * self.turn.place / self.turn.shards;
+        }
+        match self.early_discovery_at {
+            Some(early) => early.max(self.end_of_hold()).min(regular),
+            None => regular,
         }
     }
 
-    pub fn on_sign(&mut self, now: Duration) {
-        if !std::mem::replace(&mut self.has_sign, true) {
-            self.hold = self
-                .hold
-                .saturating_sub(now.saturating_sub(self.discovered_at) / QUIET_FORGIVES);
-            self.turn_at = now.max(self.discovered_at + self.hold) + self.took * self.turn.0;
+    fn end_of_hold(&self) -> Duration {
+        self.discovered_at + self.hold
+    }
+
+    pub fn on_change_hint(&mut self, now: Duration) {
+        if self.early_discovery_at.is_some() {
+            return;
         }
+        let quiet = now.saturating_sub(self.discovered_at);
+        self.hold = self.hold.saturating_sub(quiet / QUIET_PER_HOLD_FORGIVEN);
+        let wait_for_turn = self.discovery_time * self.turn.place;
+        self.early_discovery_at = Some(now.max(self.end_of_hold()) + wait_for_turn);
     }
 
     pub fn on_discovery_started(&mut self) {
-        self.is_early = std::mem::take(&mut self.has_sign);
+        self.is_discovery_early = self.early_discovery_at.take().is_some();
     }
 
-    pub fn on_discovered(&mut self, now: Duration, took: Duration) {
-        (self.discovered_at, self.took, self.is_in_step) = (now, took, self.is_early);
-        self.hold = match self.is_early {
-            true => (2 * self.hold + self.interval)
-                .max(DISCOVERY_DUTY * took)
-                .min(self.discover_interval),
-            false => self.hold / 2,
+    pub fn on_discovered(&mut self, now: Duration, discovery_time: Duration) {
+        self.discovered_at = now;
+        self.discovery_time = discovery_time;
+        self.is_in_step_with_others = self.is_discovery_early;
+        self.hold = if self.is_discovery_early {
+            (2 * self.hold + self.interval)
+                .max(HOLD_PER_DISCOVERY_TIME * discovery_time)
+                .min(self.discover_interval)
+        } else {
+            self.hold / 2
         };
     }
 }
@@ -105,18 +128,23 @@ mod tests {
 
     const SECOND: Duration = Duration::from_secs(1);
 
-    /// The seconds at which discoveries start in an hour, with sweeps 10 s apart.
-    fn discoveries(has_sign: impl Fn(u32) -> bool) -> Vec<u32> {
-        discoveries_of((0, 1), has_sign)
+    fn schedule(discovery_time: Duration, turn: Turn) -> Schedule {
+        Schedule::new(
+            10 * SECOND,
+            300 * SECOND,
+            Duration::ZERO,
+            discovery_time,
+            turn,
+        )
     }
 
-    fn discoveries_of(turn: (u32, u32), has_sign: impl Fn(u32) -> bool) -> Vec<u32> {
-        let mut schedule =
-            Schedule::new(10 * SECOND, 300 * SECOND, Duration::ZERO, 10 * SECOND, turn);
+    /// The seconds at which discoveries start in an hour, with sweeps 10 s apart.
+    fn discoveries(turn: Turn, has_hint: impl Fn(u32) -> bool) -> Vec<u32> {
+        let mut schedule = schedule(10 * SECOND, turn);
         let mut started = Vec::new();
         for second in (0..3600).step_by(10) {
-            if has_sign(second) {
-                schedule.on_sign(second * SECOND);
+            if has_hint(second) {
+                schedule.on_change_hint(second * SECOND);
             }
             if schedule.next_discovery() <= second * SECOND {
                 started.push(second);
@@ -129,26 +157,33 @@ mod tests {
 
     #[test]
     fn one_change_is_seen_at_once() {
-        assert_eq!(discoveries(|second| second == 50)[..3], [50, 350, 650]);
+        let started = discoveries(Turn::ALONE, |second| second == 50);
+        assert_eq!(started[..3], [50, 350, 650]);
     }
 
     #[test]
     fn endless_change_backs_off_to_the_regular_pace_and_quiet_forgives() {
-        assert_eq!(discoveries(|_| true)[..7], [0, 10, 40, 110, 250, 530, 830]);
-        assert!(discoveries(|second| second % 30 == 0).len() < 20);
-        assert!(discoveries(|second| second < 1000 || second == 3000).contains(&3000));
+        let always = discoveries(Turn::ALONE, |_| true);
+        assert_eq!(always[..7], [0, 10, 40, 110, 250, 530, 830]);
+
+        let every_30_seconds = discoveries(Turn::ALONE, |second| second % 30 == 0);
+        assert!(every_30_seconds.len() < 20);
+
+        let after_quiet = discoveries(Turn::ALONE, |second| second < 1000 || second == 3000);
+        assert!(after_quiet.contains(&3000));
     }
 
     #[test]
     fn shards_take_turns() {
-        let firsts =
-            [0, 1, 2].map(|turn| discoveries_of((turn, 3), |second| second == 50)[..3].to_vec());
-        assert_eq!(firsts, [[50, 350, 650], [60, 260, 560], [70, 170, 470]]);
+        let of_shard = |place| discoveries(Turn { place, shards: 3 }, |second| second == 50);
+        assert_eq!(of_shard(0)[..3], [50, 350, 650]);
+        assert_eq!(of_shard(1)[..3], [60, 260, 560]);
+        assert_eq!(of_shard(2)[..3], [70, 170, 470]);
     }
 
     #[test]
     fn an_overrun_skips_beats() {
-        let mut schedule = Schedule::new(10 * SECOND, 300 * SECOND, Duration::ZERO, SECOND, (0, 1));
+        let mut schedule = schedule(SECOND, Turn::ALONE);
         schedule.on_swept(25 * SECOND);
         assert_eq!(schedule.next_sweep(), 30 * SECOND);
     }

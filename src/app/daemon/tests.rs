@@ -1,3 +1,5 @@
+//! The daemon's loop on the virtual clock, and its supervisor in real time.
+
 use std::{sync::Arc, time::Duration};
 
 use super::{supervisor::SupervisorHandle, worker::Worker};
@@ -17,8 +19,10 @@ struct Bench {
 
 impl Bench {
     fn new(world: World) -> Self {
-        let (rig, publisher) = (Rig::new(world), Publisher::default());
-        let worker = Worker::new(rig.start("state").0, &rig.config.sweep, publisher.clone());
+        let rig = Rig::new(world);
+        let publisher = Publisher::default();
+        let context = rig.context("state");
+        let worker = Worker::new(Rig::start(&context), &context, publisher.clone());
         Self {
             rig,
             worker,
@@ -26,6 +30,7 @@ impl Bench {
         }
     }
 
+    /// Returns the newest snapshot after that long.
     fn run(&mut self, seconds: u64) -> Arc<Fabric> {
         let end = self.rig.lab.now() + Duration::from_secs(seconds);
         while self.rig.lab.now() < end {
@@ -38,7 +43,8 @@ impl Bench {
 #[test]
 fn a_quiet_fabric_is_discovered_only_on_schedule() {
     let effort = Bench::new(World::tree(2, 4, 2)).run(995).effort;
-    assert_eq!((effort.sweeps, effort.discoveries), (100, 4));
+    assert_eq!(effort.sweeps, 100);
+    assert_eq!(effort.discoveries, 4);
 }
 
 #[test]
@@ -47,10 +53,8 @@ fn a_lost_link_is_seen_within_two_sweeps() {
     bench.run(55);
     bench.rig.lab.world().unplug("node6", 1);
     let fabric = bench.run(20);
-    assert_eq!(
-        (fabric.topology.links().count(), fabric.is_complete()),
-        (11, true)
-    );
+    assert_eq!(fabric.topology.all_links().count(), 11);
+    assert!(fabric.is_complete());
 }
 
 #[test]
@@ -68,6 +72,7 @@ fn a_flapping_link_causes_no_storm_of_discoveries() {
     let mut bench = Bench::new(World::tree(2, 4, 2));
     for _ in 0..360 {
         bench.rig.count("leaf2", 5, Counter::LinkDowned, 1);
+        // Kept below its maximum, so that it goes on rising.
         bench.rig.lab.world().jack("leaf2", 5).narrow[Counter::LinkDowned as usize] %= 200;
         bench.run(10);
     }
@@ -87,7 +92,8 @@ fn sweeps_go_on_during_a_slow_discovery() {
     });
     let effort = bench.run(395).effort;
     assert!(effort.discovery_time > Duration::from_secs(30));
-    assert_eq!((effort.sweeps, effort.discoveries), (40, 2));
+    assert_eq!(effort.sweeps, 40);
+    assert_eq!(effort.discoveries, 2);
 }
 
 #[test]
@@ -96,29 +102,25 @@ fn a_dead_subnet_manager_is_logged_when_it_dies_and_when_it_returns() {
     bench.run(15);
     Logs::take();
     let manager = bench.rig.lab.world().device("node1").sm.take();
-    assert_eq!(bench.run(200).read_ports().count(), 4);
+    assert_eq!(bench.run(200).ports_read().count(), 4);
     bench.rig.lab.world().device("node1").sm = manager;
     bench.run(320);
     let lines: Vec<_> = Logs::take()
         .into_iter()
         .filter(|line| line.contains("no master"))
         .collect();
-    assert!(
-        lines.len() == 2 && lines[1].contains("no longer"),
-        "{lines:?}"
-    );
+    assert_eq!(lines.len(), 2, "{lines:?}");
+    assert!(lines[1].contains("no longer"), "{lines:?}");
 }
 
-async fn until(board: &mut BoardReader, is_so: impl Fn(&Fabric) -> bool) -> Arc<Fabric> {
-    let wait = board.wait_for(|board| {
-        board.len() == 1 && board.values().all(|published| is_so(&published.fabric))
+/// Waits until the only fabric is so. The limit only turns a hang into a failure.
+async fn until(reader: &mut BoardReader, is_so: impl Fn(&Fabric) -> bool) -> Arc<Fabric> {
+    let wait = reader.wait_for(|latest| {
+        latest.len() == 1 && latest.values().all(|published| is_so(&published.fabric))
     });
-    tokio::time::timeout(Duration::from_secs(60), wait)
-        .await
-        .unwrap()
-        .unwrap()["mlx5_0:1"]
-        .fabric
-        .clone()
+    let waited = tokio::time::timeout(Duration::from_secs(60), wait).await;
+    let latest = waited.unwrap().unwrap();
+    latest["mlx5_0:1"].fabric.clone()
 }
 
 #[tokio::test]
@@ -131,25 +133,25 @@ async fn adapters_may_come_late_go_down_and_vanish() {
     adapters.push(("mlx5_1".into(), second));
     rig.count("node2", 1, Counter::SymbolErrors, 9);
     let publisher = Publisher::default();
-    let board = &mut publisher.subscribe();
+    let latest = &mut publisher.subscribe();
     let supervisor =
         SupervisorHandle::spawn(rig.context("state"), publisher, Default::default()).unwrap();
 
     tokio::time::sleep(Duration::from_millis(250)).await;
     rig.lab.world().adapters = adapters.clone();
-    until(board, |fabric| fabric.sources.len() == 2).await;
+    until(latest, |fabric| fabric.sources.len() == 2).await;
 
     rig.lab.world().unplug("node1", 1);
-    until(board, |fabric| {
+    until(latest, |fabric| {
         fabric.sources[0].ca == "mlx5_1" && fabric.is_complete()
     })
     .await;
 
     rig.lab.world().adapters.clear();
-    let sweeps = until(board, Fabric::is_unreachable).await.effort.sweeps;
+    let sweeps = until(latest, Fabric::is_unreachable).await.effort.sweeps;
     rig.lab.world().jack("node2", 1).reboot();
     rig.lab.world().adapters = adapters;
-    let back = until(board, Fabric::is_complete).await;
+    let back = until(latest, Fabric::is_complete).await;
     assert_eq!(rig.total(&back, "node2", 1, Counter::SymbolErrors), Some(9));
     assert!(back.effort.sweeps > sweeps);
     supervisor.stop().await;
@@ -161,14 +163,14 @@ async fn counters_are_read_again_after_the_partition_moves_in_the_table() {
     rig.lab = Lab::new(World::tree(1, 2, 0)).in_real_time();
     rig.config.sweep.interval = Interval(Duration::from_millis(100));
     let publisher = Publisher::default();
-    let board = &mut publisher.subscribe();
+    let latest = &mut publisher.subscribe();
     let supervisor =
         SupervisorHandle::spawn(rig.context("state"), publisher, Default::default()).unwrap();
-    until(board, Fabric::is_complete).await;
+    until(latest, Fabric::is_complete).await;
 
     rig.lab.world().pkey_index = 1;
     rig.count("node2", 1, Counter::SymbolErrors, 9);
-    until(board, |fabric| {
+    until(latest, |fabric| {
         rig.total(fabric, "node2", 1, Counter::SymbolErrors) == Some(9)
     })
     .await;

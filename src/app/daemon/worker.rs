@@ -1,55 +1,60 @@
 //! One fabric's loop of sweeps and discoveries.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use super::schedule::Schedule;
+use super::schedule::{Schedule, Turn};
 use crate::{
-    app::{
-        config::SweepConfig,
-        pipeline::{FaultLog, Monitor},
-    },
-    collect::Interrupt,
+    app::pipeline::{Context, EVERY_PORT, Fault, FaultLog, Pipeline},
+    collect::{Discovered, Interrupt},
     model::{Topology, count_of},
     output::writer::Publisher,
+    state::Recorded,
 };
 
+/// Between steps the thread shows the watchdog that it is alive.
 const LONGEST_STEP_AT_REST: Duration = Duration::from_secs(1);
 
 pub(super) struct Worker {
-    pub monitor: Monitor,
+    pub pipeline: Pipeline,
     schedule: Schedule,
     publisher: Publisher,
     gaps: FaultLog,
     failed_resets: FaultLog,
 }
 
-pub(super) fn census(topology: &Topology) -> String {
-    format!(
-        "{} and {}",
-        count_of(topology.nodes().len(), "node"),
-        count_of(topology.links().count(), "link")
-    )
+/// Such as `17 nodes and 18 links`.
+pub(super) fn size_in_words(topology: &Topology) -> String {
+    let nodes = count_of(topology.nodes().len(), "node");
+    let links = count_of(topology.all_links().count(), "link");
+    format!("{nodes} and {links}")
 }
 
 impl Worker {
-    pub fn new(monitor: Monitor, config: &SweepConfig, publisher: Publisher) -> Self {
+    pub fn new(pipeline: Pipeline, context: &Context, publisher: Publisher) -> Self {
+        let turn = match &context.shard {
+            Some(shard) => Turn {
+                place: shard.turn as u32,
+                shards: shard.turns() as u32,
+            },
+            None => Turn::ALONE,
+        };
         Self {
             schedule: Schedule::new(
-                config.interval.0,
-                config.discover_interval.0,
-                monitor.sweeper.session.now(),
-                monitor.sweeper.effort.discovery_time,
-                monitor.turn(),
+                context.config.sweep.interval.get(),
+                context.config.sweep.discover_interval.get(),
+                pipeline.now(),
+                pipeline.sweeper.effort().discovery_time,
+                turn,
             ),
             publisher,
-            gaps: FaultLog::new(monitor.name()),
-            failed_resets: FaultLog::new(monitor.name()),
-            monitor,
+            gaps: FaultLog::about(pipeline.name()),
+            failed_resets: FaultLog::about(pipeline.name()),
+            pipeline,
         }
     }
 
     fn now(&self) -> Duration {
-        self.monitor.sweeper.session.now()
+        self.pipeline.now()
     }
 
     /// Does whatever is due, and then waits a little.
@@ -58,62 +63,52 @@ impl Worker {
             self.sweep()?;
             self.schedule.on_swept(self.now());
         }
-        if let Some(sign) = self.monitor.sweeper.take_sign_of_change() {
-            tracing::debug!(
-                "{}: will discover early, because {sign}",
-                self.monitor.name()
-            );
-            self.schedule.on_sign(self.now());
+        if let Some(hint) = self.pipeline.sweeper.take_change_hint() {
+            let fabric = self.pipeline.name();
+            tracing::debug!("{fabric}: will discover early, because {hint}");
+            self.schedule.on_change_hint(self.now());
         }
-        let mut until = self
-            .schedule
-            .next_sweep()
-            .min(self.now() + LONGEST_STEP_AT_REST);
-        if !self.monitor.sweeper.session.is_discovering() {
+
+        let end_of_step = self.now() + LONGEST_STEP_AT_REST;
+        let mut until = end_of_step.min(self.schedule.next_sweep());
+        if !self.pipeline.sweeper.session.is_discovering() {
             if self.now() >= self.schedule.next_discovery() {
                 self.schedule.on_discovery_started();
-                self.monitor.start_discovery();
+                self.pipeline.start_discovery();
             } else {
                 until = until.min(self.schedule.next_discovery());
             }
         }
-        if let Some(survey) = self.monitor.sweeper.session.wait(until)? {
-            self.schedule.on_discovered(self.now(), survey.duration);
-            let (before, after) = (
-                census(self.monitor.sweeper.topology()),
-                census(&survey.topology),
-            );
-            if before != after {
-                tracing::info!("{}: now {after}, from {before}", self.monitor.name());
-            }
-            self.monitor.adopt(survey);
+        if let Some(discovered) = self.pipeline.sweeper.session.wait(until)? {
+            self.on_discovered(discovered);
         }
         Ok(())
     }
 
     fn sweep(&mut self) -> Result<(), Interrupt> {
-        let start = self.now();
-        let mut fabric = self.monitor.sweep(&|_, _| true)?;
-        self.monitor.check(&mut fabric);
-        let fabric = Arc::new(fabric);
-        self.publisher.publish(crate::model::Judged {
-            verdict: fabric.verdict(),
-            fabric: fabric.clone(),
-        });
-        self.failed_resets.update(self.monitor.reset(&fabric)?);
+        let started_at = self.now();
+        let Recorded { fabric, permit, .. } = self.pipeline.sweep(EVERY_PORT)?;
+        let judged = self.pipeline.judge(fabric);
+        self.publisher.publish(judged.clone());
+        self.failed_resets.update(self.pipeline.reset(permit)?);
 
-        let gaps = fabric.describe_gaps().into_iter().map(|(subject, error)| {
-            (
-                format!("cannot read {subject}"),
-                format!("cannot read {subject}: {error}"),
-            )
-        });
-        self.gaps.update(gaps);
-        tracing::debug!(
-            "{}: swept in {} ms",
-            fabric.name,
-            (self.now() - start).as_millis()
+        let gaps = judged.fabric.gap_groups().into_iter();
+        self.gaps.update(
+            gaps.map(|gap| Fault::because(format!("cannot read {}", gap.subject), gap.error)),
         );
+        let took = self.now() - started_at;
+        tracing::debug!("{}: swept in {} ms", judged.fabric.name, took.as_millis());
         Ok(())
+    }
+
+    fn on_discovered(&mut self, discovered: Discovered) {
+        self.schedule
+            .on_discovered(self.now(), discovered.reach.took);
+        let before = size_in_words(self.pipeline.topology());
+        let after = size_in_words(&discovered.topology);
+        if before != after {
+            tracing::info!("{}: now {after}, from {before}", self.pipeline.name());
+        }
+        self.pipeline.adopt(discovered);
     }
 }

@@ -1,4 +1,4 @@
-//! What all the fabrics of one process share.
+//! What all the fabrics of one process share: the host, the config, its files and the state.
 
 use std::{collections::BTreeMap, env, path::PathBuf, sync::Arc};
 
@@ -16,6 +16,15 @@ use crate::{
     state::State,
 };
 
+const DEFAULT_LOCK_DIR: &str = "/run/lock";
+
+/// Whether the process sweeps for one answer, or until it is stopped.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    OneShot,
+    Continuous,
+}
+
 #[derive(Clone)]
 pub(crate) struct Context {
     pub host: Arc<dyn Host>,
@@ -25,18 +34,21 @@ pub(crate) struct Context {
     pub keys: Arc<Watched<MKeys>>,
     /// Shared with the sweeps that are running, so that a reload reaches them.
     pub checks: Arc<Mutex<Arc<Settings>>>,
-    /// By fabric. They outlast a sweep that is started again.
+    /// By fabric. They outlast a pipeline that is started again.
     pub checkers: Arc<Mutex<BTreeMap<String, Checker>>>,
+    /// This process's part of a sampling plan, if it follows one.
     pub shard: Option<Arc<Shard>>,
     /// Where the locks on resetting are. It must be the same for every ibmon on the host.
     pub lock_dir: PathBuf,
-    /// Who we are, to someone who finds a lock taken.
+    /// What someone who finds a lock taken is told about us, such as `ibmon daemon`.
     pub role: &'static str,
-    /// A sweep of every port follows at once, so the first discovery may read on its way.
+    pub mode: Mode,
+    /// A sweep of every port follows at once, so the first discovery may prefetch the counters.
     pub will_read_every_port: bool,
 }
 
 impl Context {
+    /// The context of a one-shot command.
     pub fn new(
         host: Arc<dyn Host>,
         config: Config,
@@ -44,27 +56,29 @@ impl Context {
         mut state: State,
         role: &'static str,
     ) -> Self {
-        state.keep_events = config.state.keep_events.0;
+        state.keep_events = config.state.keep_events.get();
+        let lock_dir = env::var_os("IBMON_LOCK_DIR").unwrap_or_else(|| DEFAULT_LOCK_DIR.into());
         Self {
             host,
-            checks: Arc::new(Mutex::new(Arc::new(inputs.checks))),
-            checkers: Arc::default(),
             config: Arc::new(config),
             state: Arc::new(Mutex::new(state)),
             names: Arc::new(inputs.names),
             keys: Arc::new(inputs.keys),
+            checks: Arc::new(Mutex::new(Arc::new(inputs.checks))),
+            checkers: Arc::default(),
             shard: inputs.shard.map(Arc::new),
-            lock_dir: env::var_os("IBMON_LOCK_DIR")
-                .map_or_else(|| "/run/lock".into(), PathBuf::from),
+            lock_dir: lock_dir.into(),
             role,
+            mode: Mode::OneShot,
             will_read_every_port: false,
         }
     }
 
+    /// The context after a reload. The state and the checks of this one change with it.
     pub fn reconfigured(&self, config: Config, inputs: Inputs) -> Self {
         let mut state = self.state.lock();
-        (state.forget_after, state.keep_events) =
-            (config.state.forget_after.0, config.state.keep_events.0);
+        state.forget_after = config.state.forget_after.get();
+        state.keep_events = config.state.keep_events.get();
         *self.checks.lock() = Arc::new(inputs.checks);
         Self {
             config: Arc::new(config),
@@ -75,28 +89,29 @@ impl Context {
         }
     }
 
+    /// This host's ports as they are now, sorted into those that can be swept from and the rest.
     pub fn inventory(&self) -> Inventory {
         let filter = self.config.port_filter();
         let exclusions = PortFilter {
             include: Vec::new(),
             ..filter.clone()
         };
-        let mut inventory = inventory(
-            &self.host.adapters(&|name| !exclusions.admits_device(name)),
-            &filter,
-        );
-        // After an adapter was replaced, only a discovery can tell which port is on the plan's fabric.
-        if let Some(shard) = self
-            .shard
-            .as_ref()
-            .filter(|shard| inventory.usable.iter().any(|port| shard.knows(port.guid)))
+        let adapters = self.host.adapters(&|name| !exclusions.admits_device(name));
+        let mut inventory = inventory(&adapters, &filter);
+
+        // After an adapter was replaced the plan knows no port. They then all stay, since only a
+        // discovery can tell which is on the plan's fabric.
+        if let Some(shard) = &self.shard
+            && inventory.usable.iter().any(|port| shard.knows(port.guid))
         {
-            let others = inventory
+            for port in inventory
                 .usable
-                .extract_if(.., |port| !shard.knows(port.guid));
-            inventory.skipped.extend(
-                others.map(|port| (port.source.to_string(), "is not in the plan".to_owned())),
-            );
+                .extract_if(.., |port| !shard.knows(port.guid))
+            {
+                inventory
+                    .skipped
+                    .push((port.source.to_string(), "is not in the plan".to_owned()));
+            }
         }
         inventory
     }
@@ -104,15 +119,14 @@ impl Context {
     /// Whether any port can be opened. It sends nothing.
     pub fn check_access(&self) -> Result<(), String> {
         let inventory = self.inventory();
-        let tries = inventory.usable.iter().map(|port| {
-            self.host
-                .open(port, self.config.mad.addressing())
-                .map(drop)
-                .map_err(|error| format!("cannot use {}: {error}", port.source))
-        });
-        tries
-            .reduce(Result::or)
-            .unwrap_or_else(|| Err(inventory.why_nothing_is_usable(&self.config.port_filter())))
+        let mut problem = inventory.why_nothing_is_usable(&self.config.port_filter());
+        for port in &inventory.usable {
+            match self.host.open(port, self.config.mad.addressing()) {
+                Ok(_) => return Ok(()),
+                Err(error) => problem = format!("cannot use {}: {error}", port.source),
+            }
+        }
+        Err(problem)
     }
 
     pub(super) fn session_options(&self) -> SessionOptions {

@@ -1,4 +1,4 @@
-//! A read-only sweep from each port in turn.
+//! The core of `ibmon report`: a read-only sweep from each of this host's ports in turn.
 
 use std::{
     sync::{
@@ -15,141 +15,164 @@ use serde::Serialize;
 use crate::{
     app::{
         config::{Config, CounterScope},
-        pipeline::{Connection, Context, Monitor},
+        pipeline::{Connection, Context, EVERY_PORT, Pipeline},
     },
     collect::Interrupt,
     input::{sysfs::HostPort, values::Threshold},
     mad::host::{Inventory, LocalPort, NO_MODULE},
-    model::{Fabric, count_of, spelt_enum},
+    model::{Fabric, count_of},
 };
 
 /// A wedged adapter can block a system call for good.
 pub(super) const PATIENCE: Duration = Duration::from_secs(20);
 
-spelt_enum! {
-    pub(crate) enum Status { Read = "read", Partial = "partial", Failed = "failed", Skipped = "skipped" }
+/// How the visit to a port went.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Status {
+    Read,
+    /// Read, with gaps.
+    Partial,
+    Failed,
+    /// It is not meant to work, such as an Ethernet port or a virtual function.
+    Skipped,
 }
 
 #[derive(Serialize)]
 pub(crate) struct Visit {
+    /// The port, or a whole device.
     pub name: String,
     pub status: Status,
+    /// What was found, or why nothing was.
     pub detail: String,
     #[serde(skip)]
     pub fabric: Option<Fabric>,
 }
 
-fn sweep(
-    context: &Context,
-    port: &LocalPort,
-    inventory: &Arc<Inventory>,
-) -> Result<Fabric, String> {
-    let (stop, has_moved, (sender, result)) = (
-        Arc::<AtomicBool>::default(),
-        Arc::<AtomicBool>::default(),
-        mpsc::channel(),
-    );
-    let (context, port, inventory, stopper, mover) = (
-        context.clone(),
-        port.clone(),
-        inventory.clone(),
-        stop.clone(),
-        has_moved.clone(),
-    );
-    thread::spawn(move || {
-        let work = || -> Result<_, Interrupt> {
-            let connection = Connection::open(&context, port, stopper, move |_| {
-                mover.store(true, Ordering::Relaxed)
-            })?;
-            Monitor::new(&context, connection, &inventory, &[]).sweep(&|_, _| true)
-        };
-        sender.send(work()).ok();
-    });
-    loop {
-        match result.recv_timeout(PATIENCE) {
-            Ok(swept) => return swept.map_err(|error| error.to_string()),
-            Err(_) if has_moved.swap(false, Ordering::Relaxed) => {}
-            Err(_) => {
-                stop.store(true, Ordering::Relaxed);
-                return Err("it hangs".to_owned());
-            }
-        }
-    }
-}
-
-/// `ports` add those that libibumad does not list.
-pub(super) fn each_port(context: &Context, ports: &[HostPort]) -> Vec<Visit> {
-    let mut config = Config::clone(&context.config);
-    (config.sweep.reset_threshold, config.sweep.counters) = (Threshold::Off, CounterScope::All);
-    let (inventory, context) = (
-        Arc::new(context.inventory()),
-        Context {
-            config: Arc::new(config),
-            ..context.clone()
-        },
-    );
-    let visit = |port: &LocalPort| {
-        tracing::info!("reading the fabric from {}", port.source);
-        let (name, swept) = (port.source.to_string(), sweep(&context, port, &inventory));
-        let (status, detail) = match &swept {
-            Ok(fabric) => {
-                let counts = [
-                    (fabric.topology.nodes().len(), "node"),
-                    (fabric.read_ports().count(), "port"),
-                    (fabric.gaps.len(), "gap"),
-                ];
-                (
-                    if fabric.is_complete() {
-                        Status::Read
-                    } else {
-                        Status::Partial
-                    },
-                    counts.map(|(count, noun)| count_of(count, noun)).join(", "),
-                )
-            }
-            Err(error) => (
-                if port.is_virtual {
-                    Status::Skipped
-                } else {
-                    Status::Failed
-                },
-                error.clone(),
-            ),
-        };
-        Visit {
+impl Visit {
+    fn without_fabric(name: String, status: Status, detail: String) -> Self {
+        Self {
             name,
             status,
             detail,
-            fabric: swept.ok(),
+            fabric: None,
+        }
+    }
+
+    /// Whether it is of that port, or of the device that the port is on.
+    fn covers(&self, name: &str) -> bool {
+        name == self.name || name.starts_with(&format!("{}:", self.name))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+enum VisitError {
+    #[error(transparent)]
+    Interrupted(#[from] Interrupt),
+    #[error("it hangs")]
+    Hangs,
+}
+
+/// A visit for each port of this host, by name. `ports` add those that libibumad does not list.
+pub(super) fn each_port(context: &Context, ports: &[HostPort]) -> Vec<Visit> {
+    let mut config = Config::clone(&context.config);
+    config.sweep.reset_threshold = Threshold::Off;
+    config.sweep.counters = CounterScope::All;
+    let context = Context {
+        config: Arc::new(config),
+        ..context.clone()
+    };
+    let inventory = Arc::new(context.inventory());
+
+    let usable = inventory.usable.iter();
+    let mut visits: Vec<_> = usable
+        .map(|port| visit(&context, port, &inventory))
+        .collect();
+    let mut add_unless_covered = |unusable: Visit| {
+        if !visits.iter().any(|visit| visit.covers(&unusable.name)) {
+            visits.push(unusable);
         }
     };
-    let mut visits: Vec<_> = inventory.usable.iter().map(visit).collect();
-    let skipped = inventory
-        .skipped
-        .iter()
-        .map(|(name, reason)| (name.clone(), format!("it {reason}")));
-    for (name, detail) in skipped.chain(
-        ports
-            .iter()
-            .filter_map(|port| Some((port.source.to_string(), port.why_not.clone()?))),
-    ) {
-        if !visits
-            .iter()
-            .any(|visit| name == visit.name || name.starts_with(&format!("{}:", visit.name)))
-        {
-            let status = if detail == NO_MODULE {
+    for (name, reason) in &inventory.skipped {
+        let detail = format!("it {reason}");
+        add_unless_covered(Visit::without_fabric(name.clone(), Status::Skipped, detail));
+    }
+    for port in ports {
+        if let Some(why_not) = &port.why_not {
+            let status = if why_not == NO_MODULE {
                 Status::Failed
             } else {
                 Status::Skipped
             };
-            visits.push(Visit {
-                name,
+            add_unless_covered(Visit::without_fabric(
+                port.source.to_string(),
                 status,
-                detail,
-                fabric: None,
-            });
+                why_not.to_string(),
+            ));
         }
     }
     visits.sort_by(|a, b| natord::compare(&a.name, &b.name));
     visits
+}
+
+fn visit(context: &Context, port: &LocalPort, inventory: &Arc<Inventory>) -> Visit {
+    tracing::info!("reading the fabric from {}", port.source);
+    let name = port.source.to_string();
+    let fabric = match sweep_unless_it_hangs(context.clone(), port.clone(), inventory.clone()) {
+        Ok(fabric) => fabric,
+        Err(error) => {
+            let status = if port.is_virtual {
+                Status::Skipped
+            } else {
+                Status::Failed
+            };
+            return Visit::without_fabric(name, status, error.to_string());
+        }
+    };
+    let nodes = count_of(fabric.topology.nodes().len(), "node");
+    let ports = count_of(fabric.ports_read().count(), "port");
+    let gaps = count_of(fabric.gaps.len(), "gap");
+    Visit {
+        name,
+        status: if fabric.is_complete() {
+            Status::Read
+        } else {
+            Status::Partial
+        },
+        detail: format!("{nodes}, {ports}, {gaps}"),
+        fabric: Some(fabric),
+    }
+}
+
+/// Sweeps on a thread of its own, which is left behind if it makes no progress for `PATIENCE`.
+fn sweep_unless_it_hangs(
+    context: Context,
+    port: LocalPort,
+    inventory: Arc<Inventory>,
+) -> Result<Fabric, VisitError> {
+    let stop = Arc::<AtomicBool>::default();
+    let has_progressed = Arc::<AtomicBool>::default();
+    let (sender, result) = mpsc::channel();
+    let on_progress = {
+        let has_progressed = has_progressed.clone();
+        move |_| has_progressed.store(true, Ordering::Relaxed)
+    };
+    let thread_stop = stop.clone();
+    thread::spawn(move || {
+        let swept =
+            Connection::open(&context, port, thread_stop, on_progress).and_then(|connection| {
+                Pipeline::new(&context, connection, &inventory, &[]).sweep(EVERY_PORT)
+            });
+        sender.send(swept).ok();
+    });
+    loop {
+        if let Ok(swept) = result.recv_timeout(PATIENCE) {
+            return Ok(swept?.fabric);
+        }
+        if !has_progressed.swap(false, Ordering::Relaxed) {
+            stop.store(true, Ordering::Relaxed);
+            return Err(VisitError::Hangs);
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! What one thread logs.
+//! Captures what is logged, for each thread apart, so that tests can run side by side.
 
 use std::{cell::RefCell, io};
 

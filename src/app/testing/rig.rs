@@ -1,4 +1,4 @@
-//! ibmon's own wiring on the in-memory fabric.
+//! A test rig: ibmon's own pipeline, with a state directory, on the in-memory fabric.
 
 use std::{sync::Arc, time::Duration};
 
@@ -8,38 +8,47 @@ use super::{Lab, World};
 use crate::{
     app::{
         config::{Config, Inputs},
-        pipeline::{Context, Monitor, open_subnets},
+        pipeline::{Context, EVERY_PORT, Mode, Pipeline, open_subnets},
     },
     input::values::Threshold,
-    model::{Counter, Fabric, Reading},
-    state::{Boot, State},
+    model::{Counter, Fabric, Gap, Judged, Reading},
+    state::{Boot, Recorded, State},
 };
+
+const SECONDS_BETWEEN_SWEEPS: u64 = 10;
 
 pub(crate) struct Rig {
     pub lab: Lab,
+    /// A change takes effect at the next start.
     pub config: Config,
+    /// Another one stands for a reboot of this host.
     pub boot_id: &'static str,
+    /// Holds the state directories and the locks.
     pub dir: TempDir,
-    pub running: Option<(Monitor, Context)>,
+    running: Option<Running>,
+}
+
+struct Running {
+    pipeline: Pipeline,
+    context: Context,
 }
 
 impl Rig {
     pub fn new(world: World) -> Self {
-        let config = Config {
-            node_name_map: Some("/dev/null".into()),
-            ..Config::default()
-        };
-        let dir = tempfile::tempdir().expect("a temporary directory");
         Self {
             lab: Lab::new(world),
-            config,
+            config: Config {
+                // The default is a file of the machine that runs the tests.
+                node_name_map: Some("/dev/null".into()),
+                ..Config::default()
+            },
             boot_id: "first",
-            dir,
+            dir: tempfile::tempdir().expect("a temporary directory"),
             running: None,
         }
     }
 
-    /// One look at a world.
+    /// One look at a world, without counters.
     pub fn look(world: &World) -> Fabric {
         Self::new(world.clone()).describe()
     }
@@ -49,85 +58,89 @@ impl Rig {
         self
     }
 
+    /// A daemon's context, with its state in that directory under `dir`.
     pub fn context(&self, state_dir: &str) -> Context {
         let boot = Boot {
             id: self.boot_id.into(),
             uptime: || Duration::MAX,
         };
-        let state = State::open(
-            &self.dir.path().join(state_dir),
-            "a test",
-            self.config.state.forget_after.0,
-            boot,
-        );
+        let path = self.dir.path().join(state_dir);
+        let forget_after = self.config.state.forget_after.get();
+        let state = State::open(&path, "a test", forget_after, boot).expect("free state");
         let inputs = Inputs::load(&self.config).expect("the config's files");
         let host = Arc::new(self.lab.clone());
-        let context = Context::new(
-            host,
-            self.config.clone(),
-            inputs,
-            state.expect("free state"),
-            crate::app::pipeline::DAEMON,
-        );
         Context {
             lock_dir: self.dir.path().into(),
-            ..context
+            mode: Mode::Continuous,
+            ..Context::new(host, self.config.clone(), inputs, state, "ibmon daemon")
         }
     }
 
-    pub fn start(&self, state_dir: &str) -> (Monitor, Context) {
-        let context = self.context(state_dir);
-        (
-            open_subnets(&context, |_| {})
-                .expect("a subnet")
-                .monitors
-                .remove(0),
-            context,
-        )
+    /// Discovers the first subnet, as a new process would.
+    pub fn start(context: &Context) -> Pipeline {
+        let mut subnets = open_subnets(context, |_| {}).expect("a subnet");
+        subnets.pipelines.remove(0)
+    }
+
+    fn running(&mut self) -> &mut Running {
+        let running = self.running.take().unwrap_or_else(|| {
+            let context = self.context("state");
+            let pipeline = Self::start(&context);
+            Running { pipeline, context }
+        });
+        self.running.insert(running)
     }
 
     /// Starts one if none is running.
-    pub fn monitor(&mut self) -> &mut Monitor {
-        let running = self.running.take().unwrap_or_else(|| self.start("state"));
-        &mut self.running.insert(running).0
+    pub fn pipeline(&mut self) -> &mut Pipeline {
+        &mut self.running().pipeline
     }
 
+    /// The state of the running pipeline. It starts one if none is running.
+    pub fn state(&mut self) -> parking_lot::MutexGuard<'_, State> {
+        self.running().context.state.lock()
+    }
+
+    /// Ends the process, as it were. The next sweep starts another.
     pub fn stop(&mut self) {
         self.running = None;
     }
 
     pub fn rediscover(&mut self) {
-        let monitor = self.monitor();
-        monitor.start_discovery();
-        let survey = monitor.sweeper.session.discover().expect("a discovery");
-        monitor.adopt(survey);
+        let pipeline = self.pipeline();
+        pipeline.start_discovery();
+        let discovered = pipeline.sweeper.session.discover().expect("a discovery");
+        pipeline.adopt(discovered);
     }
 
     pub fn describe(&mut self) -> Fabric {
-        self.monitor().describe().expect("a description")
+        self.pipeline().describe().expect("a description")
     }
 
-    /// Reads without resetting, ten seconds on.
+    /// Lets ten seconds pass, and then observes and remembers.
+    pub fn record(&mut self) -> Recorded {
+        self.lab.pass(SECONDS_BETWEEN_SWEEPS);
+        self.pipeline().sweep(EVERY_PORT).expect("a sweep")
+    }
+
+    /// A sweep without its resets.
     pub fn read(&mut self) -> Fabric {
-        self.lab.pass(10);
-        self.monitor().sweep(&|_, _| true).expect("a sweep")
+        self.record().fabric
     }
 
+    /// A sweep with its resets.
     pub fn sweep(&mut self) -> Fabric {
-        let fabric = self.read();
-        self.monitor().reset(&fabric).expect("resets");
+        let Recorded { fabric, permit, .. } = self.record();
+        self.pipeline().reset(permit).expect("resets");
         fabric
     }
 
     /// Runs the checks on a sweep's result, as the daemon does after each.
-    pub fn judge(&mut self, mut fabric: Fabric) -> crate::model::Judged {
-        self.monitor().check(&mut fabric);
-        crate::model::Judged {
-            verdict: fabric.verdict(),
-            fabric: Arc::new(fabric),
-        }
+    pub fn judge(&mut self, fabric: Fabric) -> Judged {
+        self.pipeline().judge(fabric)
     }
 
+    /// Makes a port of the in-memory fabric count that many events.
     pub fn count(&self, name: &str, port: u8, counter: Counter, events: u64) {
         self.lab.world().jack(name, port).count(counter, events);
     }
@@ -140,17 +153,13 @@ impl Rig {
         self.reading(fabric, name, port)?.totals()?.get(counter)
     }
 
-    /// Each as `what name:port`.
+    /// Each gap in short, such as `counters node2:1`.
     pub fn gaps(fabric: &Fabric) -> Vec<String> {
-        let words = |gap: &crate::model::Gap| {
+        let in_short = |gap: &Gap| {
             let name = fabric.topology.name_of(gap.guid);
-            format!(
-                "{} {}:{}",
-                gap.what,
-                name.split(' ').next().unwrap_or_default(),
-                gap.port.unwrap_or(0)
-            )
+            let first_word = name.split(' ').next().unwrap_or_default();
+            format!("{} {first_word}:{}", gap.what, gap.place().port)
         };
-        fabric.gaps.iter().map(words).collect()
+        fabric.gaps.iter().map(in_short).collect()
     }
 }

@@ -6,7 +6,8 @@ use tokio::{runtime::Runtime, sync::watch};
 
 use super::{Rig, World};
 use crate::{
-    model::{Counter, Fabric},
+    analysis::check::Checker,
+    model::{Counter, CounterGroup, Fabric},
     output::writer::Publisher,
     state::{State, history::History},
     ui::web::{self, Feed, Site},
@@ -31,23 +32,12 @@ impl Workload {
 
     /// Moves every port's traffic counters, and fills one error counter.
     pub fn add_traffic(&mut self) {
-        for jack in self
-            .rig
-            .lab
-            .world()
-            .devices
-            .iter_mut()
-            .flat_map(|device| &mut device.jacks)
-        {
-            let traffic = [
-                Counter::XmitData,
-                Counter::RcvData,
-                Counter::XmitPkts,
-                Counter::RcvPkts,
-            ];
-            traffic
-                .into_iter()
-                .for_each(|counter| jack.count(counter, 12_345_678_901));
+        for device in &mut self.rig.lab.world().devices {
+            for jack in &mut device.jacks {
+                for counter in CounterGroup::Traffic.counters() {
+                    jack.count(counter, 12_345_678_901);
+                }
+            }
         }
         self.rig.count("leaf1", 1, Counter::SymbolErrors, 30_000);
     }
@@ -59,15 +49,11 @@ impl Workload {
 
     /// Reads, stores, resets, checks and publishes.
     pub fn sweep(&mut self) -> Arc<Fabric> {
-        let mut fabric = self.rig.sweep();
-        self.rig.monitor().check(&mut fabric);
-        self.history.add(&fabric).expect("history in memory");
-        let fabric = Arc::new(fabric);
-        self.publisher.publish(crate::model::Judged {
-            verdict: fabric.verdict(),
-            fabric: fabric.clone(),
-        });
-        fabric
+        let fabric = self.rig.sweep();
+        let judged = self.rig.judge(fabric);
+        self.history.add(&judged.fabric).expect("history in memory");
+        self.publisher.publish(judged.clone());
+        judged.fabric
     }
 
     /// Reads and stores, and no more.
@@ -77,18 +63,16 @@ impl Workload {
 
     /// Stops storing totals.
     pub fn drop_state(&mut self) {
-        self.rig.monitor();
-        self.rig
-            .running
-            .iter()
-            .for_each(|(_, context)| *context.state.lock() = State::unkept());
+        *self.rig.state() = State::unkept();
     }
 
     /// The seconds that `work` takes, less those that the in-memory fabric takes to answer.
     pub fn own_time<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> f64 {
-        let (start, busy) = (Instant::now(), self.rig.lab.busy());
+        let start = Instant::now();
+        let busy_before = self.rig.lab.busy();
         work(self);
-        (start.elapsed() - (self.rig.lab.busy() - busy)).as_secs_f64()
+        let answering = self.rig.lab.busy() - busy_before;
+        (start.elapsed() - answering).as_secs_f64()
     }
 
     /// How many MADs had been sent when `fabric` was read.
@@ -98,17 +82,11 @@ impl Workload {
 
     /// Runs every check on a sweep's result, and returns the number of findings.
     pub fn check(&mut self, fabric: &Fabric) -> usize {
-        let settings = self
-            .rig
-            .config
-            .check
+        let config = &self.rig.config.check;
+        let settings = config
             .settings(&Default::default())
             .expect("the default settings");
-        crate::analysis::check::Checker::default()
-            .judge(fabric, &settings)
-            .0
-            .findings
-            .len()
+        Checker::default().judge(fabric, &settings).0.findings.len()
     }
 
     /// Serves HTTP on loopback until the runtime is dropped.
@@ -118,13 +96,11 @@ impl Workload {
             writers: Vec::new(),
             http: Default::default(),
             prometheus: Default::default(),
-            sweep_interval: self.rig.config.sweep.interval.0,
+            sweep_interval: self.rig.config.sweep.interval.get(),
             history: self.history.clone(),
         };
-        let (runtime, sites) = (
-            Runtime::new()?,
-            watch::Sender::new(Arc::new(Site::new(feed)?)),
-        );
+        let runtime = Runtime::new()?;
+        let sites = watch::Sender::new(Arc::new(Site::new(feed)?));
         let listener = runtime.block_on(web::bind(([127, 0, 0, 1], 0).into()))?;
         let address = listener.local_addr()?;
         runtime.spawn(async move { web::serve(listener, sites.subscribe()).await });

@@ -1,5 +1,8 @@
+//! The collectors, tested through the whole pipeline on the in-memory fabric.
+
 mod counters;
 mod discovery;
-mod ledger;
+mod measurements;
+mod prefetch;
 mod resets;
 mod routes;

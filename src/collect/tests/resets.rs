@@ -1,5 +1,10 @@
+//! Resetting counters: only the full ones, only once, and only on the right device.
+
 use crate::{
-    app::testing::{Fate, Pma, Rig, World},
+    app::{
+        pipeline::EVERY_PORT,
+        testing::{Fate, Pma, Rig, World},
+    },
     model::Counter::{self, *},
 };
 
@@ -13,6 +18,7 @@ fn on_device(rig: &Rig, name: &str, port: u8, counter: Counter) -> u64 {
     rig.lab.world().jack(name, port).narrow[counter as usize]
 }
 
+/// How many Sets were sent since the last call.
 fn sets(rig: &Rig) -> usize {
     rig.lab.take_seen().iter().filter(|mad| mad.is_set).count()
 }
@@ -24,21 +30,13 @@ fn resets_only_the_full_counter_and_only_after_reporting_it() {
     rig.count("leaf1", 2, LinkDowned, 250);
     rig.count("leaf1", 3, LinkDowned, 203);
     let first = rig.sweep();
-    assert_eq!(
-        rig.reading(&first, "leaf1", 2)
-            .unwrap()
-            .counters
-            .get(LinkDowned),
-        Some(250)
-    );
-    assert_eq!(
-        [SymbolErrors, LinkDowned].map(|counter| on_device(&rig, "leaf1", 2, counter)),
-        [7, 0]
-    );
-    assert_eq!(
-        (on_device(&rig, "leaf1", 3, LinkDowned), sets(&rig)),
-        (203, 1)
-    );
+    let reading = rig.reading(&first, "leaf1", 2).unwrap();
+    assert_eq!(reading.counters.get(LinkDowned), Some(250));
+    assert_eq!(on_device(&rig, "leaf1", 2, SymbolErrors), 7);
+    assert_eq!(on_device(&rig, "leaf1", 2, LinkDowned), 0);
+    assert_eq!(on_device(&rig, "leaf1", 3, LinkDowned), 203);
+    assert_eq!(sets(&rig), 1);
+
     // It overtakes its old value before the next look.
     rig.count("leaf1", 2, LinkDowned, 251);
     let second = rig.sweep();
@@ -48,20 +46,18 @@ fn resets_only_the_full_counter_and_only_after_reporting_it() {
 #[test]
 fn every_narrow_counter_has_its_own_reset_bit() {
     let mut rig = rig().resetting_at(100);
+    // It has XmitWait and QP1Dropped, and no 64-bit counters.
     rig.lab.world().device("node2").pma = Pma(0x9000, 0);
-    let narrow = || {
-        Counter::ALL
-            .iter()
-            .copied()
-            .filter(|counter| counter.spec().narrow.is_some())
-    };
-    for full in narrow() {
-        narrow().for_each(|counter| rig.lab.world().jack("node2", 1).narrow[counter as usize] = 1);
+    let mut narrow = Counter::ALL.to_vec();
+    narrow.retain(|counter| counter.spec().narrow.is_some());
+    for &full in &narrow {
+        for &counter in &narrow {
+            rig.lab.world().jack("node2", 1).narrow[counter as usize] = 1;
+        }
         rig.count("node2", 1, full, u64::MAX);
         rig.sweep();
-        let cleared: Vec<_> = narrow()
-            .filter(|&counter| on_device(&rig, "node2", 1, counter) == 0)
-            .collect();
+        let mut cleared = narrow.clone();
+        cleared.retain(|&counter| on_device(&rig, "node2", 1, counter) == 0);
         assert_eq!(cleared, [full]);
     }
 }
@@ -74,10 +70,8 @@ fn counters_that_have_a_wide_form_are_left_alone() {
     rig.count("node2", 1, XmitData, 1 << 40);
     rig.count("node3", 1, SymbolErrors, 70_000);
     let fabric = rig.sweep();
-    assert_eq!(
-        (sets(&rig), rig.total(&fabric, "node3", 1, SymbolErrors)),
-        (0, Some(70_000))
-    );
+    assert_eq!(sets(&rig), 0);
+    assert_eq!(rig.total(&fabric, "node3", 1, SymbolErrors), Some(70_000));
 }
 
 #[test]
@@ -94,21 +88,31 @@ fn a_reset_whose_reply_is_lost_is_not_sent_again() {
     rig.sweep();
     rig.count("node2", 1, SymbolErrors, 3);
     let fabric = rig.sweep();
-    assert_eq!(
-        (sets(&rig), rig.total(&fabric, "node2", 1, SymbolErrors)),
-        (1, Some(60_003))
-    );
+    assert_eq!(sets(&rig), 1);
+    assert_eq!(rig.total(&fabric, "node2", 1, SymbolErrors), Some(60_003));
 }
 
 #[test]
 fn no_reset_goes_to_a_lid_that_has_moved_since_the_reading() {
     let mut rig = rig();
     rig.count("node2", 1, SymbolErrors, 60_000);
-    let fabric = rig.read();
+    let permit = rig.record().permit;
     let lid = std::mem::replace(&mut rig.lab.world().jack("node2", 1).lid, 99);
     rig.lab.world().jack("node3", 1).lid = lid;
-    let failures = rig.monitor().reset(&fabric).unwrap();
-    assert_eq!((sets(&rig), failures.len()), (0, 1));
+    let failures = rig.pipeline().reset(permit).unwrap();
+    assert_eq!(sets(&rig), 0);
+    assert_eq!(failures.len(), 1);
+}
+
+#[test]
+fn a_permit_that_has_waited_too_long_resets_nothing() {
+    let mut rig = rig();
+    rig.count("node2", 1, SymbolErrors, 60_000);
+    let permit = rig.record().permit;
+    assert!(permit.is_some());
+    rig.lab.pass(4);
+    rig.pipeline().reset(permit).unwrap();
+    assert_eq!(sets(&rig), 0);
 }
 
 #[test]
@@ -116,13 +120,14 @@ fn a_second_run_with_other_state_does_not_reset_and_says_who_does() {
     let mut rig = rig();
     rig.sweep();
     rig.count("node2", 1, SymbolErrors, 60_000);
-    let (mut second, _context) = rig.start("other");
-    let fabric = second.sweep(&|_, _| true).unwrap();
-    second.reset(&fabric).unwrap();
+    let mut second = Rig::start(&rig.context("other"));
+    let recorded = second.sweep(EVERY_PORT).unwrap();
+    assert!(recorded.permit.is_none());
+    second.reset(recorded.permit).unwrap();
     assert_eq!(sets(&rig), 0);
+    let faults = recorded.fabric.faults;
     assert!(
-        fabric.faults[0].contains("held by ibmon daemon (pid"),
-        "{:?}",
-        fabric.faults
+        faults[0].contains("held by ibmon daemon (pid"),
+        "{faults:?}"
     );
 }

@@ -1,32 +1,44 @@
+//! Following forwarding tables.
+
 use crate::{
     app::testing::{Rig, World},
-    collect::Ending,
+    collect::{Ending, Path},
     model::Lid,
 };
 
+/// The path from node1 on leaf1 towards node4 on leaf2, if the spine sends it out of that port.
+fn path_with_spine_exit(port: u8) -> Path {
+    let mut world = World::tree(2, 2, 1);
+    let start = world.id("node1", 1);
+    let lid = world.jack("node4", 1).lid;
+    world.device("leaf1").routes.insert(lid, 3);
+    world.device("spine1").routes.insert(lid, port);
+    world.device("leaf2").routes.insert(lid, 2);
+    let mut rig = Rig::new(world);
+    let destination = Lid::new(lid).unwrap();
+    rig.pipeline().follow_route(start, destination).unwrap()
+}
+
 #[test]
-fn a_route_arrives_loops_or_ends() {
-    for (spine_exit, ending, hops) in [
-        (2, Ending::Arrived, 4),
-        (1, Ending::Loop, 3),
-        (0xFF, Ending::DeadEnd, 2),
-        (9, Ending::DeadEnd, 2),
-    ] {
-        let mut world = World::tree(2, 2, 1);
-        let (start, lid) = (world.id("node1", 1), world.jack("node4", 1).lid);
-        [("leaf1", 3), ("spine1", spine_exit), ("leaf2", 2)]
-            .into_iter()
-            .for_each(|(name, port)| _ = world.device(name).routes.insert(lid, port));
-        let path = Rig::new(world)
-            .monitor()
-            .sweeper
-            .follow_route(start, Lid::new(lid).unwrap())
-            .unwrap();
-        assert_eq!(
-            (path.ending, path.exits.len()),
-            (ending, hops),
-            "{:?}",
-            path.error
-        );
+fn a_sound_route_arrives() {
+    let path = path_with_spine_exit(2);
+    assert_eq!(path.ending(), Ending::Arrived, "{path:?}");
+    assert_eq!(path.exits.len(), 4);
+}
+
+#[test]
+fn a_route_that_turns_back_is_a_loop() {
+    let path = path_with_spine_exit(1);
+    assert_eq!(path.ending(), Ending::Loop, "{path:?}");
+    assert_eq!(path.exits.len(), 3);
+}
+
+#[test]
+fn no_entry_or_a_port_that_is_not_there_is_a_dead_end() {
+    const NO_ROUTE: u8 = 0xFF;
+    for port in [NO_ROUTE, 9] {
+        let path = path_with_spine_exit(port);
+        assert_eq!(path.ending(), Ending::DeadEnd, "{path:?}");
+        assert_eq!(path.exits.len(), 2);
     }
 }

@@ -1,4 +1,4 @@
-//! The requests of one class that wait their turn: a queue for each agent, served in rotation.
+//! The requests of one class that wait their turn: a queue for each agent, served round-robin.
 
 use std::collections::VecDeque;
 
@@ -7,9 +7,11 @@ use rustc_hash::FxHashMap;
 use super::{Agent, Order, window::Window};
 use crate::mad::Redirect;
 
-/// Agents are slow firmware, and the subnet manager needs them too.
+/// The most requests in flight to one agent. Agents are slow firmware, and the subnet manager needs
+/// them too.
 const PER_AGENT: usize = 2;
-/// Enough to spread any window. Going round many more would miss the processor's cache at every turn.
+/// Enough agents to spread any window over. Going round many more would miss the processor's cache
+/// at every turn.
 const MOST_IN_ROTATION: usize = 256;
 
 /// What is known of an agent while it has work. An idle agent is forgotten.
@@ -25,29 +27,38 @@ pub(super) struct AgentState {
 }
 
 impl AgentState {
-    fn takes_a_place(&mut self) -> bool {
-        let is_ready = !self.is_in_line && !self.queue.is_empty() && self.in_flight < PER_AGENT;
-        self.is_in_line |= is_ready;
-        is_ready
+    fn should_join_line(&self) -> bool {
+        !self.is_in_line && !self.queue.is_empty() && self.in_flight < PER_AGENT
     }
+}
+
+/// Where an agent that had no work joins the line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Entry {
+    /// Straight into the rotation, even if that is full.
+    Urgent,
+    /// Behind the other agents whose work has not begun.
+    InTurn,
 }
 
 #[derive(Debug)]
 pub(super) struct Lane {
     pub window: Window,
-    pub ceiling: usize,
+    /// A limit below the window's, while this lane gives way to another.
+    pub ceiling: Option<usize>,
     agents: FxHashMap<Agent, AgentState>,
+    /// The agents that are being served, the next one first.
     rotation: VecDeque<Agent>,
-    /// Agents whose work has not begun.
+    /// The agents whose work has not begun.
     waiting: VecDeque<Agent>,
     in_flight: usize,
 }
 
 impl Lane {
-    pub fn new(limit: usize) -> Self {
+    pub fn new(window_limit: usize) -> Self {
         Self {
-            window: Window::new(limit),
-            ceiling: usize::MAX,
+            window: Window::new(window_limit),
+            ceiling: None,
             agents: FxHashMap::default(),
             rotation: VecDeque::new(),
             waiting: VecDeque::new(),
@@ -55,58 +66,75 @@ impl Lane {
         }
     }
 
-    /// An urgent order does not wait for room in the rotation.
-    pub fn push(&mut self, order: Order, is_urgent: bool) {
-        let (agent, state) = (order.agent, self.agents.entry(order.agent).or_default());
+    pub fn push(&mut self, order: Order, entry: Entry) {
+        let agent = order.agent;
+        let state = self.agents.entry(agent).or_default();
         state.queue.push_back(order);
-        if state.takes_a_place() {
-            let line = if is_urgent || state.in_flight > 0 {
-                &mut self.rotation
-            } else {
-                &mut self.waiting
-            };
-            line.push_back(agent);
+        if !state.should_join_line() {
+            return;
+        }
+        state.is_in_line = true;
+        if entry == Entry::Urgent || state.in_flight > 0 {
+            self.rotation.push_back(agent);
+        } else {
+            self.waiting.push_back(agent);
         }
     }
 
-    /// The next order that may go out. It holds its place until `release`.
+    /// The next order that may go out. It holds its place in the window until `release`.
     pub fn admit(&mut self) -> Option<Order> {
-        while self.in_flight < self.window.size().min(self.ceiling) {
-            let newcomer = self
-                .waiting
-                .pop_front_if(|_| self.rotation.len() < MOST_IN_ROTATION);
-            let agent = newcomer.or_else(|| self.rotation.pop_front())?;
+        while self.has_room() {
+            let agent = self.next_agent()?;
             let state = self.agent(agent);
             state.is_in_line = false;
-            let order = state.queue.pop_front();
-            state.in_flight += usize::from(order.is_some());
-            self.settle(agent);
-            if order.is_some() {
-                self.in_flight += 1;
-                return order;
-            }
+            // The queue is empty if the agent was given up on while it stood in line.
+            let Some(order) = state.queue.pop_front() else {
+                self.requeue_or_forget(agent);
+                continue;
+            };
+            state.in_flight += 1;
+            self.in_flight += 1;
+            self.requeue_or_forget(agent);
+            return Some(order);
         }
         None
     }
 
+    fn has_room(&self) -> bool {
+        let is_below_ceiling = self.ceiling.is_none_or(|ceiling| self.in_flight < ceiling);
+        is_below_ceiling && self.in_flight < self.window.size()
+    }
+
+    fn next_agent(&mut self) -> Option<Agent> {
+        if self.rotation.len() < MOST_IN_ROTATION
+            && let Some(newcomer) = self.waiting.pop_front()
+        {
+            return Some(newcomer);
+        }
+        self.rotation.pop_front()
+    }
+
+    /// Frees the place of an order that has completed.
     pub fn release(&mut self, agent: Agent) {
         self.in_flight -= 1;
         self.agent(agent).in_flight -= 1;
-        self.settle(agent);
+        self.requeue_or_forget(agent);
     }
 
     pub fn agent(&mut self, agent: Agent) -> &mut AgentState {
         self.agents.entry(agent).or_default()
     }
 
+    /// Removes the orders that wait for that agent.
     pub fn take_queue(&mut self, agent: Agent) -> VecDeque<Order> {
         std::mem::take(&mut self.agent(agent).queue)
     }
 
     /// Puts an agent that can take a request into the rotation, and forgets one that is idle.
-    fn settle(&mut self, agent: Agent) {
+    fn requeue_or_forget(&mut self, agent: Agent) {
         let state = self.agent(agent);
-        if state.takes_a_place() {
+        if state.should_join_line() {
+            state.is_in_line = true;
             self.rotation.push_back(agent);
         } else if !state.is_in_line && state.in_flight == 0 {
             self.agents.remove(&agent);

@@ -1,7 +1,10 @@
 //! Keeps many MADs in flight over one port, within limits that leave the fabric unharmed.
 //!
-//! Every order that is submitted comes back as exactly one completion.
+//! Every order that is submitted comes back as exactly one completion. On the way the engine
+//! retries what is lost, waits out Busy with exponential backoff, follows redirects, and gives up
+//! on an agent that has fallen silent. It has no thread, and takes its time from the `Transport`.
 
+mod flights;
 mod lane;
 mod order;
 #[cfg(test)]
@@ -9,29 +12,33 @@ mod tests;
 mod transport;
 mod window;
 
-use std::{
-    collections::{BTreeSet, VecDeque},
-    time::Duration,
-};
+use std::{collections::VecDeque, time::Duration};
 
-pub(crate) use crate::model::Failure;
-use lane::Lane;
-pub(crate) use order::{Agent, Completion, Order, Tag};
-use rustc_hash::FxHashMap;
+use enum_map::EnumMap;
+use flights::{Flight, Flights};
+use lane::{Entry, Lane};
+pub(crate) use order::{Agent, Completion, MadClass, Order, Priority, Tag};
+use strum::IntoEnumIterator;
 pub(crate) use transport::{PortLost, Received, SendError, Transport};
 
-use crate::mad::{Destination, Packet, Status, transaction_id};
+use crate::{
+    mad::{Destination, Packet, Status, transaction_id},
+    model::Failure,
+};
 
-/// The kernel reports only some failures, so each request has a deadline this long after the kernel's.
+/// The kernel reports only some failures, so each request has a deadline this long after the
+/// kernel's.
 const DEADLINE_GRACE: Duration = Duration::from_millis(100);
 const FIRST_BUSY_PAUSE: Duration = Duration::from_millis(10);
 const MAX_BUSY_REPLIES: u32 = 5;
 const MAX_REDIRECTS: u32 = 3;
 /// With few retries, chance alone would make a lossy agent look silent.
 const MIN_TIMEOUTS_FOR_SILENCE: u32 = 6;
+const LONGEST_WAIT_AT_CLOSE: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct EngineOptions {
+    /// For each try.
     pub timeout: Duration,
     pub retries: u32,
     pub smp_window: usize,
@@ -49,32 +56,28 @@ impl Default for EngineOptions {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Traffic {
-    pub smps: u64,
-    pub pmas: u64,
-    pub timeouts: u64,
+impl EngineOptions {
+    fn window(&self, class: MadClass) -> usize {
+        match class {
+            MadClass::Smp => self.smp_window,
+            MadClass::Pma => self.pma_window,
+        }
+    }
 }
 
-/// An order that holds a place in its window.
-struct Flight {
-    order: Order,
-    sent_at: Duration,
-    deadline: Duration,
-    /// Waiting out a Busy reply, with nothing on the wire.
-    is_paused: bool,
-    timeouts: u32,
-    busy_replies: u32,
-    redirects: u32,
+/// Counts of MADs. Each retry counts.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Traffic {
+    pub sent: EnumMap<MadClass, u64>,
+    pub timeouts: u64,
 }
 
 pub(crate) struct Engine {
     transport: Box<dyn Transport>,
     options: EngineOptions,
-    /// For SMPs, and for PMA requests.
-    lanes: [Lane; 2],
-    flights: FxHashMap<u32, Flight>,
-    deadlines: BTreeSet<(Duration, u32)>,
+    lanes: EnumMap<MadClass, Lane>,
+    flights: Flights,
+    /// Not yet handed back by `next`.
     completed: VecDeque<Completion>,
     last_transaction_id: u32,
     traffic: Traffic,
@@ -85,9 +88,8 @@ impl Engine {
         Self {
             transport,
             options,
-            lanes: [Lane::new(options.smp_window), Lane::new(options.pma_window)],
-            flights: FxHashMap::default(),
-            deadlines: BTreeSet::new(),
+            lanes: EnumMap::from_fn(|class| Lane::new(options.window(class))),
+            flights: Flights::default(),
             completed: VecDeque::new(),
             last_transaction_id: 0,
             traffic: Traffic::default(),
@@ -105,18 +107,23 @@ impl Engine {
 
     /// Keeps just enough PMA requests in flight to keep pace with a discovery, whose replies would
     /// otherwise queue behind theirs.
-    pub fn favour_smps(&mut self, is_on: bool) {
-        self.lanes[1].ceiling = if is_on {
-            self.options.smp_window * 3 / 2
-        } else {
-            usize::MAX
-        };
+    pub fn favour_smps(&mut self) {
+        self.lanes[MadClass::Pma].ceiling = Some(self.options.smp_window * 3 / 2);
     }
 
-    pub fn submit(&mut self, order: Order) {
+    pub fn stop_favouring_smps(&mut self) {
+        self.lanes[MadClass::Pma].ceiling = None;
+    }
+
+    pub fn submit(&mut self, order: Order, priority: Priority) {
+        let class = order.class();
         // A sweep's few SMPs must not wait for a discovery's many.
-        let is_urgent = order.request.is_smp() && !order.tag.is_background;
-        self.lane(&order).push(order, is_urgent);
+        let entry = if class == MadClass::Smp && priority == Priority::Foreground {
+            Entry::Urgent
+        } else {
+            Entry::InTurn
+        };
+        self.lanes[class].push(order, entry);
     }
 
     /// Works until an order completes or the clock reaches `until`. An order that `is_wanted`
@@ -133,14 +140,14 @@ impl Engine {
             if let Some(completion) = self.completed.pop_front() {
                 return Ok(Some(completion));
             }
-            let wake = self
-                .deadlines
-                .first()
-                .map_or(until, |first| first.0.min(until));
-            let received = self.transport.receive(wake.saturating_sub(self.now()))?;
+            let wake_at = self.flights.next_deadline().unwrap_or(until).min(until);
+            let was_awaited = match self.transport.receive(wake_at.saturating_sub(self.now()))? {
+                Some(received) => self.accept(received)?,
+                None => false,
+            };
             // Replies that waited in the queue while we were busy are not late, so they come first.
-            if !received.map_or(Ok(false), |received| self.accept(received))? {
-                self.expire()?;
+            if !was_awaited {
+                self.handle_deadlines()?;
             }
             if self.completed.is_empty() && self.now() >= until {
                 return Ok(None);
@@ -148,24 +155,11 @@ impl Engine {
         }
     }
 
-    fn lane(&mut self, order: &Order) -> &mut Lane {
-        &mut self.lanes[usize::from(!order.request.is_smp())]
-    }
-
     fn fill_windows(&mut self, is_wanted: &impl Fn(&Order) -> bool) -> Result<(), PortLost> {
-        for lane in 0..self.lanes.len() {
-            while let Some(order) = self.lanes[lane].admit() {
+        for class in MadClass::iter() {
+            while let Some(order) = self.lanes[class].admit() {
                 if is_wanted(&order) {
-                    let (sent_at, deadline) = Default::default();
-                    self.send(Flight {
-                        order,
-                        sent_at,
-                        deadline,
-                        is_paused: false,
-                        timeouts: 0,
-                        busy_replies: 0,
-                        redirects: 0,
-                    })?;
+                    self.send(Flight::new(order))?;
                 } else {
                     self.complete(order, Err(Failure::Withdrawn));
                 }
@@ -177,69 +171,54 @@ impl Engine {
     /// Each try has its own transaction ID, since the kernel refuses one that is still pending.
     fn send(&mut self, mut flight: Flight) -> Result<(), PortLost> {
         let order = &flight.order;
-        let redirect = self.lane(order).agent(order.agent).redirect;
-        let to = redirect.map_or(order.request.destination(), Destination::Redirected);
+        let destination = match self.lanes[order.class()].agent(order.agent).redirect {
+            Some(redirect) => Destination::Redirected(redirect),
+            None => order.request.destination(),
+        };
         self.last_transaction_id = self.last_transaction_id.wrapping_add(1);
-        let id = self.last_transaction_id;
-        match self
-            .transport
-            .send(to, &order.request.encode(id), self.options.timeout)
-        {
+        let packet = order.request.encode(self.last_transaction_id);
+        let timeout = self.options.timeout;
+        match self.transport.send(destination, &packet, timeout) {
             Ok(()) => {
-                *(if order.request.is_smp() {
-                    &mut self.traffic.smps
-                } else {
-                    &mut self.traffic.pmas
-                }) += 1;
+                self.traffic.sent[order.class()] += 1;
                 flight.sent_at = self.now();
-                flight.deadline = flight.sent_at + self.options.timeout + DEADLINE_GRACE;
+                flight.deadline = flight.sent_at + timeout + DEADLINE_GRACE;
                 flight.is_paused = false;
-                self.track(id, flight);
+                self.flights.insert(self.last_transaction_id, flight);
             }
             Err(SendError::Rejected(cause)) => {
-                self.complete(flight.order, Err(Failure::NotSent(cause)))
+                self.complete(flight.order, Err(Failure::NotSent(cause)));
             }
             Err(SendError::Lost(lost)) => return Err(lost),
         }
         Ok(())
     }
 
-    fn track(&mut self, id: u32, flight: Flight) {
-        self.deadlines.insert((flight.deadline, id));
-        self.flights.insert(id, flight);
-    }
-
-    fn untrack(&mut self, id: u32) -> Option<Flight> {
-        let flight = self.flights.remove(&id)?;
-        self.deadlines.remove(&(flight.deadline, id));
-        Some(flight)
-    }
-
     fn complete(&mut self, order: Order, result: Result<Packet, Failure>) {
-        self.lane(&order).release(order.agent);
+        self.lanes[order.class()].release(order.agent);
         self.completed.push_back(Completion { order, result });
     }
 
     /// Returns whether it belonged to a request in flight.
     fn accept(&mut self, received: Received) -> Result<bool, PortLost> {
-        let (id, reply) = match received {
-            Received::Reply(packet) => (transaction_id(&packet), Some(packet)),
-            Received::TimedOut(id) => (id, None),
-        };
-        let Some(flight) = self.flights.get(&id).filter(|flight| !flight.is_paused) else {
+        let id = transaction_of(&received);
+        let Some(flight) = self.flights.awaiting(id) else {
             return Ok(false);
         };
-        let answer = match reply {
-            None => None,
-            Some(reply) => match flight.order.request.status_of(&reply) {
-                Some(status) => Some((status, reply)),
-                None => return Ok(false),
-            },
-        };
-        match (self.untrack(id), answer) {
-            (Some(flight), Some((status, reply))) => self.on_reply(id, flight, status, reply)?,
-            (Some(flight), None) => self.on_timeout(flight)?,
-            (None, _) => {}
+        match received {
+            Received::Reply(reply) => {
+                let Some(status) = flight.order.request.status_of(&reply) else {
+                    return Ok(false);
+                };
+                if let Some(flight) = self.flights.remove(id) {
+                    self.on_reply(id, flight, status, reply)?;
+                }
+            }
+            Received::TimedOut(_) => {
+                if let Some(flight) = self.flights.remove(id) {
+                    self.on_timeout(flight)?;
+                }
+            }
         }
         Ok(true)
     }
@@ -251,25 +230,26 @@ impl Engine {
         status: Status,
         reply: Packet,
     ) -> Result<(), PortLost> {
-        let (now, timeout) = (self.now(), self.options.timeout);
-        let lane = self.lane(&flight.order);
-        match flight.timeouts {
-            0 => lane.window.on_reply(),
+        let now = self.now();
+        let lane = &mut self.lanes[flight.order.class()];
+        if flight.timeouts == 0 {
+            lane.window.on_reply();
+        } else {
             // An answer to a retry shows that the try before it was lost, not ignored.
-            _ => lane
-                .window
-                .on_loss(flight.sent_at.saturating_sub(timeout), now),
+            let lost_try_sent_at = flight.sent_at.saturating_sub(self.options.timeout);
+            lane.window.on_loss(lost_try_sent_at, now);
         }
         let agent = lane.agent(flight.order.agent);
         agent.has_answered = true;
         agent.timeouts_in_a_row = 0;
+
         // After Busy or a redirect the request was not carried out, so even a Set may go again.
         let result = match status {
             Status::Busy if flight.busy_replies < MAX_BUSY_REPLIES => {
                 flight.deadline = now + FIRST_BUSY_PAUSE * (1 << flight.busy_replies);
                 flight.busy_replies += 1;
                 flight.is_paused = true;
-                self.track(id, flight);
+                self.flights.insert(id, flight);
                 return Ok(());
             }
             Status::Redirect(Some(redirect)) if flight.redirects < MAX_REDIRECTS => {
@@ -289,62 +269,78 @@ impl Engine {
     fn on_timeout(&mut self, mut flight: Flight) -> Result<(), PortLost> {
         self.traffic.timeouts += 1;
         flight.timeouts += 1;
-        let (now, retries, agent) = (self.now(), self.options.retries, flight.order.agent);
-        let lane = self.lane(&flight.order);
-        let mut is_silent = false;
-        if agent.is_one_device() {
-            let state = lane.agent(agent);
-            state.timeouts_in_a_row += 1;
-            is_silent = state.timeouts_in_a_row >= (2 * retries + 1).max(MIN_TIMEOUTS_FOR_SILENCE);
-            // A dead device is no sign of congestion, so only one known to be alive counts.
-            if state.has_answered && state.timeouts_in_a_row == 1 {
-                lane.window.on_loss(flight.sent_at, now);
-            }
-        }
+        let is_silent = self.count_timeout_against_agent(&flight);
         if is_silent {
-            let unsent = lane.take_queue(agent).into_iter();
-            self.completed.extend(unsent.map(|order| Completion {
-                order,
-                result: Err(Failure::TimedOut),
-            }));
+            self.give_up_on_queue_behind(&flight.order);
         }
         // A Set whose reply was lost may have been carried out.
-        if is_silent || flight.timeouts > retries || flight.order.request.is_set() {
-            self.complete(flight.order, Err(Failure::TimedOut));
-            return Ok(());
+        let may_retry = flight.timeouts <= self.options.retries && !flight.order.request.is_set();
+        if may_retry && !is_silent {
+            return self.send(flight);
         }
-        self.send(flight)
+        self.complete(flight.order, Err(Failure::TimedOut));
+        Ok(())
     }
 
-    fn expire(&mut self) -> Result<(), PortLost> {
+    /// Returns whether the agent has now missed so many tries in a row that it counts as silent.
+    fn count_timeout_against_agent(&mut self, flight: &Flight) -> bool {
+        if !flight.order.agent.is_one_device() {
+            return false;
+        }
         let now = self.now();
-        while let Some(&(deadline, id)) = self.deadlines.first()
-            && deadline <= now
-            && let Some(flight) = self.untrack(id)
-        {
+        let lane = &mut self.lanes[flight.order.class()];
+        let agent = lane.agent(flight.order.agent);
+        agent.timeouts_in_a_row += 1;
+        let timeouts_in_a_row = agent.timeouts_in_a_row;
+        // A dead device is no sign of congestion, so only one known to be alive counts.
+        if agent.has_answered && timeouts_in_a_row == 1 {
+            lane.window.on_loss(flight.sent_at, now);
+        }
+        timeouts_in_a_row >= (2 * self.options.retries + 1).max(MIN_TIMEOUTS_FOR_SILENCE)
+    }
+
+    /// Fails the orders that wait for the same agent, without sending them.
+    fn give_up_on_queue_behind(&mut self, order: &Order) {
+        for unsent in self.lanes[order.class()].take_queue(order.agent) {
+            self.completed.push_back(Completion {
+                order: unsent,
+                result: Err(Failure::TimedOut),
+            });
+        }
+    }
+
+    fn handle_deadlines(&mut self) -> Result<(), PortLost> {
+        let now = self.now();
+        while let Some(flight) = self.flights.pop_overdue(now) {
             if flight.is_paused {
-                self.send(flight)?
+                self.send(flight)?;
             } else {
-                self.on_timeout(flight)?
+                self.on_timeout(flight)?;
             }
         }
         Ok(())
     }
 }
 
+fn transaction_of(received: &Received) -> u32 {
+    match received {
+        Received::Reply(packet) => transaction_id(packet),
+        Received::TimedOut(id) => *id,
+    }
+}
+
 impl Drop for Engine {
-    /// Takes the replies that are still on their way: one that meets a closed port crashes ibsim's client.
+    /// Takes the replies that are still on their way: one that meets a closed port crashes ibsim's
+    /// client.
     fn drop(&mut self) {
-        self.flights.retain(|_, flight| !flight.is_paused);
-        let give_up =
-            self.now() + self.options.timeout.min(Duration::from_secs(1)) + DEADLINE_GRACE;
-        while !self.flights.is_empty() && self.now() < give_up {
+        let longest_wait = self.options.timeout.min(LONGEST_WAIT_AT_CLOSE) + DEADLINE_GRACE;
+        let give_up_at = self.now() + longest_wait;
+        while self.flights.awaits_any() && self.now() < give_up_at {
             match self.transport.receive(DEADLINE_GRACE) {
-                Ok(Some(Received::Reply(packet))) => self.flights.remove(&transaction_id(&packet)),
-                Ok(Some(Received::TimedOut(id))) => self.flights.remove(&id),
-                Ok(None) => None,
+                Ok(Some(received)) => drop(self.flights.remove(transaction_of(&received))),
+                Ok(None) => {}
                 Err(_) => return,
-            };
+            }
         }
     }
 }

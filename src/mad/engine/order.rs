@@ -1,9 +1,28 @@
 //! What goes into the engine, and what comes out.
 
+use enum_map::Enum;
+
 use crate::{
     mad::{Packet, Request},
     model::{Failure, Guid, Lid},
 };
+
+/// A management class. Each has a lane of its own in the engine, so none waits for another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Enum, strum::EnumIter)]
+pub(crate) enum MadClass {
+    /// Subnet management packets, sent by directed route.
+    Smp,
+    /// Requests to performance management agents, sent by LID.
+    Pma,
+}
+
+/// Whether a sweep is waiting for a request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Priority {
+    Foreground,
+    /// It goes on during sweeps and between them, and no sweep waits for it.
+    Background,
+}
 
 /// Who serves a request. Each gets only a couple of requests at a time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -14,6 +33,7 @@ pub(crate) enum Agent {
     Beyond(Guid),
     /// A subnet manager's process, which can hang while its node still answers.
     Sm(Guid),
+    /// The performance management agent at a LID.
     Pma(Lid),
 }
 
@@ -24,14 +44,27 @@ impl Agent {
     }
 }
 
-/// The sender's note of what a request is for.
+/// The sender's note of what a request is for. The engine only hands it back.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Tag {
+    /// Which of the collectors that are running sent it.
+    pub sender: u16,
+    /// A place in one of that collector's own lists.
     pub index: usize,
+    /// The port that a probe leaves by.
     pub port: u8,
-    pub is_background: bool,
 }
 
+impl Tag {
+    pub fn at(index: usize) -> Self {
+        Self {
+            index,
+            ..Self::default()
+        }
+    }
+}
+
+/// A request, with who serves it and what it is for.
 #[derive(Debug, Clone)]
 pub(crate) struct Order {
     pub agent: Agent,
@@ -39,6 +72,16 @@ pub(crate) struct Order {
     pub tag: Tag,
 }
 
+impl Order {
+    pub fn class(&self) -> MadClass {
+        match self.request {
+            Request::Smp { .. } => MadClass::Smp,
+            Request::Pma { .. } => MadClass::Pma,
+        }
+    }
+}
+
+/// How an order ended, after any retries.
 #[derive(Debug)]
 pub(crate) struct Completion {
     pub order: Order,

@@ -1,9 +1,13 @@
-//! How many requests of one class may be in flight: halved by loss, and slowly regrown.
+//! How many requests of one class may be in flight.
+//!
+//! The size follows additive increase, multiplicative decrease (AIMD), like TCP's congestion
+//! window: a loss halves it, and each windowful of replies adds one.
 
 use std::time::Duration;
 
 #[derive(Debug)]
 pub(super) struct Window {
+    /// The configured size. The window starts there, and never falls below a quarter of it.
     limit: usize,
     size: usize,
     replies_since_growth: usize,

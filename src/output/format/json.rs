@@ -156,9 +156,9 @@ object!((&Fabric, PortReading<'_>), |(fabric, PortReading { port, reading, .. })
 object!((&Fabric, &([End; 2], &Path)), |(fabric, ([from, to], path))| {
     "from": from,
     "to": to,
-    "ending": path.ending,
-    "error" ? path.error,
-    "hops": List(path.links(&fabric.topology).map(|link| Json((*fabric, link)))),
+    "ending": path.ending(),
+    "error" ? path.error(),
+    "hops": List(path.links(&fabric.topology).map(|link| Json((*fabric, link.ends().map(|e| (e.node, e.port)))))),
 });
 
 object!((&Fabric, Link<'_>), |(fabric, [near, far])| {

@@ -1,7 +1,6 @@
 //! Starts the supervisor's thread, and steers it from async code.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
     io,
     sync::{
         Arc,
@@ -14,12 +13,9 @@ use std::{
 
 use tokio::sync::oneshot;
 
-use super::{Message, Supervisor};
+use super::scan::{Message, Supervisor};
 use crate::{
-    app::{
-        daemon::systemd::Heartbeats,
-        pipeline::{Context, FaultLog},
-    },
+    app::{daemon::systemd::Heartbeats, pipeline::Context},
     output::writer::Publisher,
 };
 
@@ -28,6 +24,7 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(10);
 pub(crate) struct SupervisorHandle {
     messages: mpsc::Sender<Message>,
     stop: Arc<AtomicBool>,
+    /// Closes when the thread ends, even by a panic.
     ended: oneshot::Receiver<()>,
 }
 
@@ -37,30 +34,21 @@ impl SupervisorHandle {
         publisher: Publisher,
         heartbeats: Heartbeats,
     ) -> io::Result<Self> {
-        let ((messages, inbox), (end, ended), stop) = (
-            mpsc::channel(),
-            oneshot::channel::<()>(),
-            Arc::<AtomicBool>::default(),
-        );
-        let supervisor = Supervisor {
+        let (messages, inbox) = mpsc::channel();
+        let (alive, ended) = oneshot::channel();
+        let stop = Arc::<AtomicBool>::default();
+        let supervisor = Supervisor::new(
             context,
             publisher,
-            heartbeat: heartbeats.add(),
             heartbeats,
-            messages: messages.clone(),
-            stop: stop.clone(),
-            inventory: None,
-            running: Vec::new(),
-            idle: BTreeMap::new(),
-            failures: BTreeMap::new(),
-            faults: FaultLog::new(""),
-            skipped: BTreeSet::new(),
-        };
+            messages.clone(),
+            stop.clone(),
+        );
         thread::Builder::new()
             .name("supervisor".to_owned())
             .spawn(move || {
-                let _end = end;
                 supervisor.run(&inbox);
+                drop(alive);
             })?;
         Ok(Self {
             messages,
@@ -70,11 +58,11 @@ impl SupervisorHandle {
     }
 
     pub fn reconfigure(&self, context: Context) {
-        self.messages
-            .send(Message::Reconfigure(Box::new(context)))
-            .ok();
+        let message = Message::Reconfigure(Box::new(context));
+        self.messages.send(message).ok();
     }
 
+    /// Resolves when the supervisor's thread has ended.
     pub async fn ended(&mut self) {
         (&mut self.ended).await.ok();
     }

@@ -420,10 +420,12 @@ fn reading(saved: &SavedPort) -> Option<Reading> {
             .map(|rises| Box::new(rises.iter().filter_map(rise).collect()));
         Some(Box::new(rates))
     };
-    let mut reading = Reading::old(saved.time.and_then(time)?, Duration::ZERO);
-    reading.counters = counts(saved.counters.as_ref()?);
-    reading.saturated = saved.saturated.iter().filter_map(counter).collect();
-    reading.rates = saved.rates.as_ref().and_then(rates);
-    reading.set_totals(saved.totals.as_ref().map(counts));
-    Some(reading)
+    let mut sample = crate::model::Sample::new(saved.time.and_then(time)?, Duration::ZERO);
+    sample.counters = counts(saved.counters.as_ref()?);
+    sample.saturated = saved.saturated.iter().filter_map(counter).collect();
+    Some(Reading::new(
+        sample,
+        saved.totals.as_ref().map(counts),
+        saved.rates.as_ref().and_then(rates).map(|it| *it),
+    ))
 }

@@ -8,7 +8,7 @@ use super::{
     is_stale, write_counters,
 };
 use crate::{
-    mad::engine::Failure,
+    model::Failure,
     model::{Fabric, GapKind, Guid, Node, NodeKind, Port, Speed},
     output::format::{Snapshot, since_1970},
 };

@@ -17,7 +17,10 @@ pub(crate) fn write_route(
 ) -> io::Result<()> {
     colour.line(out, Tone::Heading, &format!("From {from} to {to}"))?;
     let rows = (1..)
-        .zip(path.links(&fabric.topology))
+        .zip(
+            path.links(&fabric.topology)
+                .map(|l| l.ends().map(|e| (e.node, e.port))),
+        )
         .map(|(hop, link): (u8, _)| {
             let errors = ["sender", "receiver"]
                 .into_iter()
@@ -44,7 +47,7 @@ pub(crate) fn write_route(
             ]
         });
     colour.table(out, &align(&[">HOP", "FROM", "TO", "LINK", "ERRORS"], rows))?;
-    path.error.iter().try_for_each(|error| {
+    path.error().iter().try_for_each(|error| {
         colour.line(out, Tone::Warning, &format!("It does not arrive: {error}"))
     })
 }

@@ -1,0 +1,71 @@
+//! The third step of a sweep: running the checks, and keeping what they remember.
+
+use std::{sync::Arc, time::Duration};
+
+use super::{Context, Mode, fault_log::log_events};
+use crate::{
+    analysis::check::Checker,
+    model::{Fabric, Judged},
+    state::Recorder,
+};
+
+/// How often the checks' memo is stored while nothing happens.
+const MEMO_INTERVAL: Duration = Duration::from_secs(3600);
+
+#[derive(Default)]
+pub(super) struct Judge {
+    memo_saved_at: Option<Duration>,
+}
+
+impl Judge {
+    /// `now` is the time since boot.
+    pub fn judge(
+        &mut self,
+        context: &Context,
+        recorder: &Recorder,
+        fabric: Fabric,
+        now: Duration,
+    ) -> Judged {
+        // The checker is taken out while it works, so that other fabrics need not wait for it.
+        let name = recorder.name();
+        let running = context.checkers.lock().remove(name);
+        let mut checker = running.unwrap_or_else(|| resume_checker(context, name));
+        let settings = context.checks.lock().clone();
+        let (verdict, events) = checker.judge(&fabric, &settings);
+
+        let is_memo_old = self
+            .memo_saved_at
+            .is_none_or(|at| now - at >= MEMO_INTERVAL);
+        if is_memo_old || !events.is_empty() {
+            self.memo_saved_at = Some(now);
+            let memo = serde_json::to_string(&checker.memo).unwrap_or_default();
+            let mut logged = recorder.record_checks(&events, memo);
+            if context.mode == Mode::OneShot {
+                // `ibmon check` is about to print its findings anyway.
+                logged.retain(|event| event.finding.is_none());
+            }
+            log_events(&logged);
+        }
+        context.checkers.lock().insert(name.to_owned(), checker);
+
+        // The checks needed every gap, to tell one cause from many. A shard reports only its own.
+        let gaps = fabric.own_gaps().cloned().collect();
+        let verdict = Arc::new(verdict);
+        Judged {
+            fabric: Arc::new(Fabric {
+                gaps,
+                verdict: Some(verdict.clone()),
+                ..fabric
+            }),
+            verdict,
+        }
+    }
+}
+
+/// A checker that goes on from the stored memo, or else starts afresh.
+fn resume_checker(context: &Context, fabric: &str) -> Checker {
+    let state = context.state.lock();
+    let stored = state.memo(fabric);
+    let memo = stored.and_then(|json| serde_json::from_str(json).ok());
+    Checker::resume(memo.unwrap_or_default())
+}

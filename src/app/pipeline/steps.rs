@@ -1,0 +1,175 @@
+//! The steps of a sweep, in order. Each hands its result to the next, and knows nothing else of it.
+
+use std::{
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use super::{
+    Connection, Context, Fault, FaultLog, Mode, fault_log::log_events, judge::Judge,
+    local_ports::LocalPorts, naming::name_fabric, resetter::Resetter,
+};
+use crate::{
+    app::config::CounterScope,
+    collect::{Discovered, Interrupt, Observed, Path, SweepRequest, Sweeper},
+    mad::host::Inventory,
+    model::{Fabric, Judged, Lid, PortId, PortRef, Topology},
+    state::{Recorded, Recorder, ResetPermit, Share, Viewpoint},
+};
+
+/// For a sweep that reads all that the config and the shard allow.
+pub(crate) const EVERY_PORT: &dyn Fn(PortRef) -> bool = &|_| true;
+
+pub(crate) struct Pipeline {
+    context: Context,
+    local_ports: LocalPorts,
+    pub sweeper: Sweeper,
+    recorder: Recorder,
+    judge: Judge,
+    resetter: Resetter,
+    /// Trouble on this host, such as state that cannot be stored.
+    faults: FaultLog,
+}
+
+impl Pipeline {
+    /// `taken` are the names of the other fabrics.
+    pub fn new(
+        context: &Context,
+        connection: Connection,
+        inventory: &Inventory,
+        taken: &[&str],
+    ) -> Self {
+        let Connection {
+            session,
+            discovered: Discovered { topology, reach },
+        } = connection;
+        let local_ports = LocalPorts::on(&topology, session.local(), inventory);
+        let name = name_fabric(context, &topology, &local_ports.sources, taken);
+        let recorder = Recorder::new(context.state.clone(), name, context.names.get(), topology);
+        Self {
+            context: context.clone(),
+            local_ports,
+            sweeper: Sweeper::new(session, reach),
+            judge: Judge::default(),
+            resetter: Resetter::default(),
+            faults: FaultLog::about(recorder.name()),
+            recorder,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.recorder.name()
+    }
+
+    pub fn topology(&self) -> &Arc<Topology> {
+        self.recorder.topology()
+    }
+
+    /// The time since boot.
+    pub fn now(&self) -> Duration {
+        self.sweeper.session.now()
+    }
+
+    /// Observes the fabric, with the counters of the chosen ports, and remembers it.
+    pub fn sweep(&mut self, is_chosen: &dyn Fn(PortRef) -> bool) -> Result<Recorded, Interrupt> {
+        let context = &self.context;
+        self.recorder.use_node_names(context.names.get());
+        // Taken before reading, so that nobody else resets between our reading and our reset.
+        let lock_error = self.resetter.lock(context, &self.local_ports).err();
+        let topology = self.recorder.topology();
+        if context.mode == Mode::OneShot {
+            self.sweeper.finish_background_measurements(topology)?;
+        }
+
+        let shard = context.shard.clone();
+        let is_own = |end: PortRef| {
+            let shard = shard.as_ref();
+            shard.is_none_or(|shard| shard.owns(end.node, end.port))
+        };
+        let settings = &context.config.sweep;
+        let is_in_scope =
+            |end: PortRef| settings.counters == CounterScope::All || end.node.is_switch();
+        let observed = self.sweeper.sweep(SweepRequest {
+            topology,
+            accounts: self.recorder.accounts(),
+            is_chosen: &|end| is_in_scope(end) && is_own(end) && is_chosen(end),
+            reset_threshold: settings.reset_threshold,
+        })?;
+
+        let viewpoint = Viewpoint {
+            sources: self.local_ports.sources.clone(),
+            share: shard.as_ref().map(|shard| Share {
+                owns: &is_own,
+                is_leader: shard.turn == 0,
+            }),
+            lock_error,
+        };
+        Ok(self.remember(observed, viewpoint))
+    }
+
+    /// Observes the subnet managers and no counters, and remembers the topology.
+    pub fn describe(&mut self) -> Result<Fabric, Interrupt> {
+        let observed = self.sweeper.describe(self.recorder.topology())?;
+        let viewpoint = Viewpoint {
+            sources: self.local_ports.sources.clone(),
+            share: None,
+            lock_error: None,
+        };
+        Ok(self.remember(observed, viewpoint).fabric)
+    }
+
+    fn remember(&mut self, observed: Observed, viewpoint: Viewpoint) -> Recorded {
+        let clock = || self.sweeper.session.now();
+        let recorded = self.recorder.record(observed, viewpoint, clock);
+        log_events(&recorded.events);
+        self.faults
+            .update(recorded.fabric.faults.iter().map(Fault::new));
+        recorded
+    }
+
+    /// Runs the checks on the last sweep's fabric.
+    pub fn judge(&mut self, fabric: Fabric) -> Judged {
+        let now = self.now();
+        self.judge.judge(&self.context, &self.recorder, fabric, now)
+    }
+
+    /// Resets the counters that the last sweep found full, and returns what failed. It belongs after
+    /// that sweep's output, which is the only record of the values where no state is kept.
+    pub fn reset(&mut self, permit: Option<ResetPermit>) -> Result<Vec<Fault>, Interrupt> {
+        let Some(permit) = permit else {
+            return Ok(Vec::new());
+        };
+        self.resetter
+            .reset(permit, &mut self.sweeper, &self.recorder)
+    }
+
+    /// The discovery goes on during later sweeps, and `Session::wait` returns it.
+    pub fn start_discovery(&mut self) {
+        self.sweeper.session.set_keys(self.context.keys.get());
+        self.sweeper.session.start_discovery();
+    }
+
+    /// Goes by a new discovery from now on.
+    pub fn adopt(&mut self, discovered: Discovered) {
+        self.recorder.adopt(discovered.topology);
+        self.sweeper.adopt(discovered.reach);
+        let in_use = self.sweeper.session.local();
+        self.local_ports = LocalPorts::on(self.topology(), in_use, &self.context.inventory());
+    }
+
+    /// What the last discovery found, with nothing asked anew. It serves to look up nodes by name.
+    pub fn outline(&self) -> Fabric {
+        Fabric {
+            sources: vec![self.sweeper.session.local().source.clone()],
+            time: Some(SystemTime::now()),
+            gaps: self.sweeper.discovery_gaps().to_vec(),
+            ..Fabric::new(self.name().to_owned(), self.topology().clone())
+        }
+    }
+
+    /// The way that the switches' tables send a packet from `start` to `destination`.
+    pub fn follow_route(&mut self, start: PortId, destination: Lid) -> Result<Path, Interrupt> {
+        let topology = self.recorder.topology();
+        self.sweeper.follow_route(topology, start, destination)
+    }
+}

@@ -1,0 +1,185 @@
+//! Every subnet of this host, for a command that looks once.
+
+use std::{panic, sync::Arc, thread};
+
+use super::{Connection, Context, Fault, FaultLog, Pipeline};
+use crate::{
+    collect::{Interrupt, Progress},
+    mad::host::LocalPort,
+    model::{Fabric, PortRef},
+    state::{Recorded, ResetPermit},
+};
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub(crate) struct NoSubnet {
+    pub message: String,
+    /// The user named a port that this host does not have.
+    pub is_mismatch: bool,
+}
+
+/// Every list that its methods take or return starts with an item for each pipeline, in order.
+pub(crate) struct Subnets {
+    pub pipelines: Vec<Pipeline>,
+    /// A stand-in for whatever lies behind each port that should work and does not.
+    unreachable: Vec<Fabric>,
+}
+
+/// One sweep of every subnet.
+#[derive(Default)]
+pub(crate) struct Swept {
+    pub fabrics: Vec<Fabric>,
+    pub permits: Vec<Option<ResetPermit>>,
+}
+
+struct FailedPort {
+    port: LocalPort,
+    error: Interrupt,
+}
+
+/// Ports are tried in turn: only a finished discovery shows that the next is on the same subnet.
+pub(crate) fn open_subnets(
+    context: &Context,
+    on_progress: impl FnMut(Progress) + Clone + Send + 'static,
+) -> Result<Subnets, NoSubnet> {
+    let mut inventory = context.inventory();
+    let mut subnets = Subnets {
+        pipelines: Vec::new(),
+        unreachable: Vec::new(),
+    };
+    let mut failed = Vec::new();
+    for port in &inventory.usable {
+        if subnets.covers(port) {
+            continue;
+        }
+        match Connection::open(context, port.clone(), Arc::default(), on_progress.clone()) {
+            Ok(connection) if subnets.has_subnet_of(&connection) => {}
+            Ok(connection) => {
+                let pipeline = Pipeline::new(context, connection, &inventory, &subnets.names());
+                subnets.pipelines.push(pipeline);
+            }
+            Err(error) => failed.push(FailedPort {
+                port: port.clone(),
+                error,
+            }),
+        }
+    }
+
+    for FailedPort { port, error } in failed {
+        // A virtual function cannot send SMPs, and is no sign of a subnet of its own.
+        if subnets.pipelines.is_empty() || port.is_virtual || subnets.covers(&port) {
+            inventory
+                .skipped
+                .push((port.source.to_string(), format!("cannot be used: {error}")));
+        } else {
+            subnets.add_unreachable(context, &port, &error);
+        }
+    }
+    if subnets.pipelines.is_empty() {
+        return Err(NoSubnet {
+            message: inventory.why_nothing_is_usable(&context.config.port_filter()),
+            is_mismatch: inventory.is_mismatch(),
+        });
+    }
+    for (name, reason) in &inventory.skipped {
+        tracing::info!("skipping {name}, which {reason}");
+    }
+    Ok(subnets)
+}
+
+impl Subnets {
+    fn names(&self) -> Vec<&str> {
+        self.pipelines.iter().map(Pipeline::name).collect()
+    }
+
+    fn covers(&self, port: &LocalPort) -> bool {
+        let mut known = self.pipelines.iter().map(Pipeline::topology);
+        known.any(|topology| topology.has_port_guid(port.guid))
+    }
+
+    fn has_subnet_of(&self, connection: &Connection) -> bool {
+        let mut known = self.pipelines.iter().map(Pipeline::topology);
+        known.any(|topology| topology.shares_a_switch_with(connection.topology()))
+    }
+
+    fn add_unreachable(&mut self, context: &Context, port: &LocalPort, error: &Interrupt) {
+        let configured = context
+            .config
+            .fabric_name(std::slice::from_ref(&port.source));
+        let name = configured
+            .filter(|name| !self.names().contains(&name.as_str()))
+            .unwrap_or_else(|| port.source.to_string());
+        self.unreachable.push(unreachable(name, port, error));
+    }
+
+    /// What the discoveries found, with nothing asked anew.
+    pub fn outlines(&self) -> Vec<Fabric> {
+        let outlines = self.pipelines.iter().map(Pipeline::outline);
+        outlines.chain(self.unreachable.iter().cloned()).collect()
+    }
+
+    /// The topologies and subnet managers, without counters.
+    pub fn describe(&mut self) -> Vec<Fabric> {
+        self.each(|_, pipeline| pipeline.describe(), |unreachable| unreachable)
+    }
+
+    /// Reads the ports for which `is_chosen` holds. It is given the index of their subnet.
+    pub fn sweep(&mut self, is_chosen: impl Fn(usize, PortRef) -> bool + Sync) -> Swept {
+        let recorded = self.each(
+            |index, pipeline| pipeline.sweep(&|end| is_chosen(index, end)),
+            |fabric| Recorded {
+                fabric,
+                events: Vec::new(),
+                permit: None,
+            },
+        );
+        let mut swept = Swept::default();
+        for Recorded { fabric, permit, .. } in recorded {
+            swept.fabrics.push(fabric);
+            swept.permits.push(permit);
+        }
+        swept
+    }
+
+    /// Uses the permits of the last sweep, and logs what fails.
+    pub fn reset(&mut self, permits: Vec<Option<ResetPermit>>) {
+        for (pipeline, permit) in self.pipelines.iter_mut().zip(permits) {
+            let faults = match pipeline.reset(permit) {
+                Ok(faults) => faults,
+                Err(lost) => vec![Fault::because("cannot reset counters", lost)],
+            };
+            FaultLog::about(pipeline.name()).update(faults);
+        }
+    }
+
+    /// Does `work` on every subnet at once. For a subnet that cannot be reached, the result is what
+    /// `stand_in` makes of a fabric with no nodes and one gap.
+    pub fn each<T: Send>(
+        &mut self,
+        work: impl Fn(usize, &mut Pipeline) -> Result<T, Interrupt> + Sync,
+        stand_in: fn(Fabric) -> T,
+    ) -> Vec<T> {
+        let work_or_stand_in = &|index: usize, pipeline: &mut Pipeline| {
+            work(index, pipeline).unwrap_or_else(|error| {
+                let port = pipeline.sweeper.session.local();
+                stand_in(unreachable(pipeline.name().to_owned(), port, &error))
+            })
+        };
+        let mut results = Vec::new();
+        thread::scope(|scope| {
+            let mut threads = Vec::new();
+            for (index, pipeline) in self.pipelines.iter_mut().enumerate() {
+                threads.push(scope.spawn(move || work_or_stand_in(index, pipeline)));
+            }
+            for thread in threads {
+                results.push(thread.join().unwrap_or_else(|it| panic::resume_unwind(it)));
+            }
+        });
+        results.extend(self.unreachable.iter().cloned().map(stand_in));
+        results
+    }
+}
+
+fn unreachable(name: String, port: &LocalPort, error: &Interrupt) -> Fabric {
+    Fabric::unreachable(name, port.source.clone(), port.id(), &error.to_string())
+}

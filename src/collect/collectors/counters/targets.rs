@@ -1,0 +1,156 @@
+//! Which performance agents to ask, and about which ports.
+//!
+//! A reply carries no GUID, so only a LID that is routed and has one owner is worth asking.
+
+use crate::{
+    collect::end_port::{EndPort, LOCAL_END_PORT},
+    model::{Gap, GapCause, GapKind, Lid, Node, PortId, PortRef, Topology},
+};
+
+/// A performance agent, the ports to ask it about, and how asking it has gone.
+#[derive(Debug)]
+pub(in crate::collect) struct Target {
+    /// An index into the end ports.
+    pub end_port: usize,
+    pub lid: Lid,
+    /// By port number.
+    pub ports: Vec<TargetPort>,
+    pub has_answered: bool,
+    /// It advertises PortCountersExtended, and then refuses it.
+    pub refused_extended: bool,
+    pub(super) was_prefetched: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(in crate::collect) struct TargetPort {
+    pub id: PortId,
+    /// Where its sample goes in the list of samples.
+    pub slot: usize,
+}
+
+impl Target {
+    pub(super) fn new(end_port: usize, lid: Lid, ports: Vec<TargetPort>) -> Self {
+        Self {
+            end_port,
+            lid,
+            ports,
+            has_answered: false,
+            refused_extended: false,
+            was_prefetched: false,
+        }
+    }
+
+    pub fn port_ids(&self) -> impl Iterator<Item = PortId> {
+        self.ports.iter().map(|port| port.id)
+    }
+}
+
+#[derive(Default)]
+pub(in crate::collect) struct ChosenTargets {
+    pub targets: Vec<Target>,
+    /// The chosen ports that cannot be asked.
+    pub gaps: Vec<Gap>,
+}
+
+/// Each port's slot is its `Topology::port_index`.
+pub(in crate::collect) fn choose_targets(
+    topology: &Topology,
+    end_ports: &[EndPort],
+    is_chosen: &dyn Fn(PortRef) -> bool,
+) -> ChosenTargets {
+    let mut chosen = ChosenTargets::default();
+    let local = &end_ports[LOCAL_END_PORT];
+    if let Some(node) = topology.node(local.id.guid)
+        && !is_routed(local, node)
+    {
+        let gap = Gap::at(local.id, GapKind::Counters, GapCause::LocalPortNotActive);
+        chosen.gaps.push(gap);
+        return chosen;
+    }
+
+    let owners = LidOwners::count(topology, end_ports);
+    for (index, end_port) in end_ports.iter().enumerate() {
+        let Some(node) = topology.node(end_port.id.guid) else {
+            continue;
+        };
+        let ids = ports_served(end_port, node)
+            .filter(|&end| end.port.is_up() && is_chosen(end))
+            .map(PortRef::id);
+        match usable_lid(end_port, node, &owners) {
+            Ok(lid) => {
+                let with_slot = |id| {
+                    let slot = topology.port_index(id)?;
+                    Some(TargetPort { id, slot })
+                };
+                let ports: Vec<_> = ids.filter_map(with_slot).collect();
+                if !ports.is_empty() {
+                    chosen.targets.push(Target::new(index, lid, ports));
+                }
+            }
+            Err(cause) => {
+                let gaps = ids.map(|id| Gap::at(id, GapKind::Counters, cause.clone()));
+                chosen.gaps.extend(gaps);
+            }
+        }
+    }
+    chosen
+}
+
+/// The ports that an end port answers for: all of a switch's, or else just itself.
+fn ports_served<'a>(
+    end_port: &EndPort,
+    node: &'a Node,
+) -> impl Iterator<Item = PortRef<'a>> + use<'a> {
+    let number = end_port.id.port;
+    node.port_refs()
+        .filter(move |end| node.is_switch() || end.port.number == number)
+}
+
+/// Whether packets to its LID reach it.
+fn is_routed(end_port: &EndPort, node: &Node) -> bool {
+    ports_served(end_port, node).any(|end| end.port.is_active())
+}
+
+fn usable_lid(end_port: &EndPort, node: &Node, owners: &LidOwners) -> Result<Lid, GapCause> {
+    let info = end_port.info.as_ref().ok_or(GapCause::LidUnread)?;
+    if end_port.has_duplicate_guid {
+        return Err(GapCause::SharedGuid);
+    }
+    if !is_routed(end_port, node) {
+        return Err(GapCause::NotActive);
+    }
+    let lid = info.lid.ok_or(GapCause::NoLid)?;
+    if owners.is_shared(lid) {
+        return Err(GapCause::SharedLid(lid));
+    }
+    Ok(lid)
+}
+
+/// How many end ports answer to each LID.
+struct LidOwners {
+    by_lid: Vec<u8>,
+}
+
+impl LidOwners {
+    fn count(topology: &Topology, end_ports: &[EndPort]) -> Self {
+        let mut by_lid = vec![0_u8; 1 << u16::BITS];
+        for end_port in end_ports {
+            // A port that is not active can hold a stale LID, which harms nobody.
+            if let Some(node) = topology.node(end_port.id.guid)
+                && is_routed(end_port, node)
+                && let Some(info) = &end_port.info
+                && let Some(base) = info.lid
+            {
+                let from_base = &mut by_lid[usize::from(base.get())..];
+                for owners in &mut from_base[..1 << info.lmc] {
+                    *owners = owners.saturating_add(1);
+                }
+            }
+        }
+        Self { by_lid }
+    }
+
+    fn is_shared(&self, lid: Lid) -> bool {
+        self.by_lid[usize::from(lid.get())] > 1
+    }
+}

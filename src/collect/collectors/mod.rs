@@ -1,0 +1,16 @@
+//! The collectors, one for each subject. `docs/architecture.md` shows how to add one.
+
+pub(super) mod counters;
+pub(super) mod discovery;
+mod error_details;
+pub(super) mod lid_validation;
+pub(super) mod link_state;
+pub(super) mod single_request;
+pub(super) mod sm_poll;
+
+use super::measurement::{Scheduled, schedule};
+
+/// The collectors that run by their own cadence. A new one needs a line here.
+pub(super) fn measurements() -> Vec<Box<dyn Scheduled>> {
+    vec![schedule::<error_details::ErrorDetails>()]
+}

@@ -1,0 +1,91 @@
+//! The `events` table: the log of what has happened, with each event as JSON.
+
+use std::{path::Path, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use rusqlite::{Connection, OpenFlags, params};
+use serde::{Deserialize, Serialize};
+
+use super::format::{DATABASE_FILE, NEWEST_VERSION};
+use crate::model::{EventKind, LoggedEvent, Severity};
+
+/// Whatever the retention, a flapping fabric must not fill the disk.
+pub(in crate::state) const MOST_EVENTS: usize = 100_000;
+
+/// The JSON in a row: the event's public form, and what that leaves out.
+#[derive(Serialize, Deserialize)]
+struct StoredEvent<E> {
+    #[serde(flatten)]
+    event: E,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    severity: Option<Severity>,
+}
+
+pub(super) fn save(connection: &Connection, events: &[LoggedEvent], keep: Duration) -> Result<()> {
+    for event in events {
+        let severity = event.severity;
+        let json = serde_json::to_string(&StoredEvent { event, severity })?;
+        let mut insert =
+            connection.prepare_cached("INSERT INTO events (time, event) VALUES (?, ?)")?;
+        insert.execute(params![event.time.as_millisecond(), json])?;
+    }
+    let mut prune = connection.prepare_cached(
+        "DELETE FROM events WHERE time < ? OR id <= (SELECT max(id) FROM events) - ?",
+    )?;
+    prune.execute(params![millisecond_ago(keep), MOST_EVENTS as i64])?;
+    Ok(())
+}
+
+/// The newest `limit` events of that age or less, oldest first. It takes no lock, and changes
+/// nothing, so it works while a daemon is using the directory.
+pub(crate) fn read_events(
+    directory: &Path,
+    age: Duration,
+    limit: usize,
+) -> Result<Vec<LoggedEvent>> {
+    let path = directory.join(DATABASE_FILE);
+    let connection =
+        open_to_read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    let mut statement =
+        connection.prepare("SELECT event FROM events WHERE time >= ? ORDER BY id DESC LIMIT ?")?;
+    let mut rows = statement.query(params![millisecond_ago(age), limit.min(MOST_EVENTS) as i64])?;
+    let mut events = Vec::new();
+    while let Some(row) = rows.next()? {
+        let json: String = row.get(0)?;
+        let StoredEvent { event, severity } = serde_json::from_str(&json)?;
+        events.push(LoggedEvent {
+            severity: severity.or_else(|| severity_in_summary(&event)),
+            ..event
+        });
+    }
+    events.reverse();
+    Ok(events)
+}
+
+/// Format 1 allows a row without `severity`. The summary of a finding that opened starts with it.
+fn severity_in_summary(event: &LoggedEvent) -> Option<Severity> {
+    if event.kind != EventKind::FindingOpened {
+        None
+    } else if event.summary.starts_with("critical ") {
+        Some(Severity::Critical)
+    } else {
+        Some(Severity::Warning)
+    }
+}
+
+fn open_to_read(path: &Path) -> Result<Connection> {
+    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    ensure!(
+        version as usize <= NEWEST_VERSION,
+        "it has format {version}; upgrade ibmon"
+    );
+    Ok(connection)
+}
+
+/// The time that long ago, in milliseconds since 1970.
+fn millisecond_ago(age: Duration) -> i64 {
+    let age = i64::try_from(age.as_millis()).unwrap_or(i64::MAX);
+    Timestamp::now().as_millisecond().saturating_sub(age)
+}

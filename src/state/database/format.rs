@@ -1,0 +1,75 @@
+//! The file's format versions, and telling whether a file is one that this ibmon may write.
+
+use anyhow::{Result, bail, ensure};
+use rusqlite::{Connection, ErrorCode, Transaction};
+
+use crate::model::printable;
+
+pub(in crate::state) const DATABASE_FILE: &str = "state.db";
+
+/// "ibmo" in ASCII.
+const APPLICATION_ID: i32 = 0x6962_6D6F;
+/// The format version is the number of these that a file has had.
+const MIGRATIONS: &[&str] = &[include_str!("v1.sql")];
+pub(super) const NEWEST_VERSION: usize = MIGRATIONS.len();
+
+const CURE: &str = "restore a backup, or move it away to start the totals afresh";
+
+struct Header {
+    application_id: i32,
+    version: i64,
+    tables: i64,
+    /// `ok`, or the first fault that SQLite's quick check finds.
+    integrity: String,
+}
+
+fn read_header(connection: &Connection) -> rusqlite::Result<Header> {
+    let query =
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema), quick_check
+        FROM pragma_application_id, pragma_user_version, pragma_quick_check(1)";
+    connection.query_row(query, [], |row| {
+        Ok(Header {
+            application_id: row.get(0)?,
+            version: row.get(1)?,
+            tables: row.get(2)?,
+            integrity: row.get(3)?,
+        })
+    })
+}
+
+/// Returns the format version of a sound file, which is 0 for a new one. It writes nothing.
+pub(super) fn check(connection: &Connection) -> Result<usize> {
+    let header = match read_header(connection) {
+        Ok(header) => header,
+        Err(error) => match error.sqlite_error_code() {
+            Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
+                bail!("it is damaged ({error}); {CURE}")
+            }
+            _ => return Err(error.into()),
+        },
+    };
+    let integrity = printable(&header.integrity);
+    ensure!(integrity == "ok", "it is damaged ({integrity}); {CURE}");
+
+    let version = header.version;
+    let is_new = header.tables == 0 && version == 0;
+    ensure!(
+        header.application_id == APPLICATION_ID || is_new,
+        "it is not ibmon's; {CURE}"
+    );
+    ensure!(
+        (0..=NEWEST_VERSION as i64).contains(&version),
+        "it has format {version}, and this ibmon knows formats up to {NEWEST_VERSION}; upgrade ibmon"
+    );
+    Ok(version as usize)
+}
+
+/// Brings a file of that version up to the newest.
+pub(super) fn migrate(transaction: &Transaction, version: usize) -> rusqlite::Result<()> {
+    for (index, migration) in MIGRATIONS.iter().enumerate().skip(version) {
+        transaction.execute_batch(migration)?;
+        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+        transaction.pragma_update(None, "user_version", index as i64 + 1)?;
+    }
+    Ok(())
+}

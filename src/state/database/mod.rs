@@ -1,0 +1,14 @@
+//! `state.db`, the SQLite file that keeps the memory between runs.
+
+mod accounts;
+mod columns;
+mod events;
+mod file;
+mod format;
+mod records;
+
+pub(super) use events::MOST_EVENTS;
+pub(crate) use events::read_events;
+pub(crate) use file::Boot;
+pub(super) use file::Database;
+pub(super) use format::DATABASE_FILE;

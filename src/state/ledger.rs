@@ -1,0 +1,149 @@
+//! Entering a sample into its port's account, which gives totals that never fall and never count
+//! twice, and the rates since the last sample. There is no clock and no I/O here.
+
+use crate::model::{
+    Account, Counter, CounterGroup, CounterSet, Counts, PortRef, Rate, Rates, Rise, Sample,
+};
+
+/// What an account adds to a sample.
+pub(super) struct Entry {
+    /// Of the counters that the sample has.
+    pub totals: Counts,
+    pub rates: Option<Rates>,
+    /// Whether the account has anything new to store, besides the time.
+    pub has_changed: bool,
+}
+
+pub(super) fn enter(account: &mut Account, end: PortRef, sample: &Sample) -> Entry {
+    // Counted after a later one, a sample would look like a clear.
+    let is_late = account.uptime.is_some_and(|uptime| sample.uptime < uptime);
+    let mut rates = None;
+    let mut has_changed = false;
+    if !is_late {
+        rates = rates_since_last(account, end, sample);
+        has_changed = count_in(account, sample);
+    }
+    let present = sample.counters.present();
+    let totals = account.totals.iter();
+    Entry {
+        totals: totals
+            .filter(|&(counter, _)| present.contains(counter))
+            .collect(),
+        rates,
+        has_changed,
+    }
+}
+
+/// For counters that were seen lower after the last sample. Without this, one that overtook its
+/// old value before the next sample would hide the clear.
+pub(super) fn note_cleared(account: &mut Account, counters: CounterSet) {
+    for counter in counters & account.baselines.present() {
+        account.baselines.set(counter, Some(0));
+    }
+}
+
+/// Adds each counter's rise to its total. Returns whether anything but the time has changed.
+fn count_in(account: &mut Account, sample: &Sample) -> bool {
+    let present = sample.counters.present();
+    let wide = (account.wide - present) | (sample.wide & present);
+    let mut has_changed = account.wide != wide || account.current != present;
+    for (counter, value) in sample.counters.iter() {
+        let total = account.totals.get(counter).unwrap_or(0);
+        let total = match account.rise(counter, sample) {
+            Some(rise) => total.saturating_add(rise.amount),
+            // The two may overlap by any amount, so only the larger is sure.
+            None => total.max(value),
+        };
+        has_changed |= account.baselines.get(counter) != Some(value);
+        account.totals.set(counter, Some(total));
+        account.baselines.set(counter, Some(value));
+    }
+    account.wide = wide;
+    account.current = present;
+    account.time = sample.time;
+    account.uptime = Some(sample.uptime);
+    has_changed
+}
+
+/// The rates that each come from one counter.
+const SIMPLE_RATES: [(Rate, Counter); 5] = [
+    (Rate::TransmitBytes, Counter::XmitData),
+    (Rate::ReceiveBytes, Counter::RcvData),
+    (Rate::TransmitPackets, Counter::XmitPkts),
+    (Rate::ReceivePackets, Counter::RcvPkts),
+    (Rate::WaitTicks, Counter::XmitWait),
+];
+
+fn rates_since_last(account: &Account, end: PortRef, sample: &Sample) -> Option<Rates> {
+    let seconds = account.seconds_until(sample)?;
+    let mut rates = Rates::over(seconds);
+    for (rate, counter) in SIMPLE_RATES {
+        if let Some(rise) = rise_since_last(account, counter, sample)
+            && !rise.is_stuck
+        {
+            let amount = rise.amount as f64 * f64::from(counter.scale());
+            rates.set(rate, amount / seconds, rise.is_lower_bound);
+        }
+    }
+    rates.was_cleared = account.has_fallen(Counter::RcvPkts, sample);
+    add_errors(&mut rates, account, sample);
+    if let Some(bps) = end.port.data_rate_bps() {
+        add_stalled(&mut rates, end, bps as f64);
+        add_utilization(&mut rates, bps as f64);
+    }
+    Some(rates)
+}
+
+/// `None` if the last sample lacked the counter, since its rise would then cover a longer time.
+fn rise_since_last(account: &Account, counter: Counter, sample: &Sample) -> Option<Rise> {
+    if !account.current.contains(counter) {
+        return None;
+    }
+    account.rise(counter, sample)
+}
+
+fn add_errors(rates: &mut Rates, account: &Account, sample: &Sample) {
+    let mut count = 0.0;
+    let mut is_any_compared = false;
+    let mut is_any_stuck = false;
+    let mut is_lower_bound = false;
+    for counter in CounterGroup::Errors.counters() {
+        let Some(rise) = rise_since_last(account, counter, sample) else {
+            continue;
+        };
+        is_any_compared = true;
+        is_any_stuck |= rise.is_stuck;
+        is_lower_bound |= rise.is_lower_bound;
+        if rise.amount > 0 {
+            count += rise.amount as f64;
+            let rises = rates.rises.get_or_insert_default();
+            rises.set(counter, Some(rise.amount));
+        }
+    }
+    // A rate of zero would claim too much while a counter cannot rise.
+    let is_blind = count == 0.0 && is_any_stuck;
+    if is_any_compared && !is_blind {
+        rates.set(Rate::Errors, count / rates.seconds, is_lower_bound);
+    }
+}
+
+fn add_stalled(rates: &mut Rates, end: PortRef, link_bps: f64) {
+    if let Some(ticks) = rates.get(Rate::WaitTicks)
+        && let Some(bytes_per_tick) = end.node.bytes_per_wait_tick(end.port)
+    {
+        let share = 8.0 * ticks * bytes_per_tick / link_bps;
+        let is_lower_bound = rates.is_lower_bound(Rate::WaitTicks);
+        rates.set(Rate::Stalled, share.min(1.0), is_lower_bound);
+    }
+}
+
+fn add_utilization(rates: &mut Rates, link_bps: f64) {
+    const DIRECTIONS: [Rate; 2] = [Rate::TransmitBytes, Rate::ReceiveBytes];
+    let known = DIRECTIONS.into_iter().filter_map(|rate| rates.get(rate));
+    let Some(busier) = known.reduce(f64::max) else {
+        return;
+    };
+    let may_be_higher = |rate| rates.get(rate).is_none() || rates.is_lower_bound(rate);
+    let is_lower_bound = DIRECTIONS.into_iter().any(may_be_higher);
+    rates.set(Rate::Utilization, busier * 8.0 / link_bps, is_lower_bound);
+}

@@ -1,0 +1,97 @@
+//! Remembering each node: its last real name, its fabric, and whether it has been away.
+
+use std::time::{Duration, SystemTime};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::memory::{Memory, NodeRecord, age};
+use crate::model::{Change, End, Event, Guid, Node, Topology, is_factory_name};
+
+/// A fabric is recognised by its switches, since an adapter can be on two fabrics. One without
+/// switches is recognised by its adapters.
+fn landmarks(topology: &Topology) -> impl Fn(&Node) -> bool + use<> {
+    let has_switches = topology.nodes().iter().any(Node::is_switch);
+    move |node| node.is_switch() == has_switches
+}
+
+/// The name of the fabric that most of these nodes were last seen on.
+pub(super) fn fabric_name(memory: &Memory, topology: &Topology) -> Option<String> {
+    let is_landmark = landmarks(topology);
+    let mut votes = FxHashMap::<&str, usize>::default();
+    for node in topology.nodes() {
+        if is_landmark(node)
+            && let Some(record) = memory.nodes.get(&node.guid)
+            && let Some(name) = &record.fabric
+        {
+            *votes.entry(name).or_default() += 1;
+        }
+    }
+    let (name, _) = votes
+        .into_iter()
+        .max_by_key(|&(name, count)| (count, name))?;
+    Some(name.to_owned())
+}
+
+/// The circumstances in which nodes were seen.
+pub(super) struct Sighting<'a> {
+    /// The name to remember their fabric by, if any.
+    pub fabric: Option<&'a str>,
+    pub now: SystemTime,
+    /// How old the stored time of a node's last sighting may get.
+    pub refresh_interval: Duration,
+}
+
+/// Learns the nodes, and gives each that has lost its name its earlier one. Returns those that were
+/// not known before.
+pub(super) fn recall_nodes(
+    memory: &mut Memory,
+    topology: &mut Topology,
+    sighting: &Sighting,
+    events: &mut Vec<Event>,
+) -> FxHashSet<Guid> {
+    let is_landmark = landmarks(topology);
+    let mut newcomers = FxHashSet::default();
+    for node in topology.nodes_mut() {
+        let known = memory.nodes.get(&node.guid);
+        node.earlier_name = known.and_then(|known| earlier_name(node, known));
+        let fabric = match sighting.fabric {
+            Some(name) if is_landmark(node) => Some(name.to_owned()),
+            _ => known.and_then(|known| known.fabric.clone()),
+        };
+        let seen = match known {
+            Some(known) if age(known.seen, sighting.now) < sighting.refresh_interval => known.seen,
+            _ => sighting.now,
+        };
+        let record = NodeRecord {
+            name: node.label().to_owned(),
+            fabric,
+            seen,
+            is_switch: node.is_switch(),
+            is_lost: false,
+        };
+
+        if known.is_none() {
+            newcomers.insert(node.guid);
+        }
+        if known.is_some_and(|known| known.is_lost) {
+            let node = End::node(node);
+            events.push(Event::now(Change::NodeBack { node }));
+        }
+        if known != Some(&record) {
+            memory.nodes.insert(node.guid, record);
+            memory.unsaved.nodes.insert(node.guid);
+        }
+    }
+    newcomers
+}
+
+/// The real name that a node had, if it has only a factory name now.
+fn earlier_name(node: &Node, known: &NodeRecord) -> Option<String> {
+    // A host loses its name at every boot. A switch's changes only when someone means it to.
+    let may_be_passing = node.is_host() || node.description.is_none();
+    if may_be_passing && is_factory_name(&node.name) && !is_factory_name(&known.name) {
+        Some(known.name.clone())
+    } else {
+        None
+    }
+}
