@@ -1,4 +1,6 @@
 //! Values that a flag and the config file spell alike, and check alike.
+//!
+//! Each type's `FromStr` serves both clap and serde. Its error tells the user what to give instead.
 
 use std::{
     fmt,
@@ -10,14 +12,18 @@ use std::{
 };
 
 use serde::{Deserialize, Deserializer, de};
-
+use tracing::Level;
 use url::Url;
 
 use crate::{input::parse::c_integer, mad::host::PortPattern, model::printable};
 
-struct Parser<T>(PhantomData<T>);
+const SECOND: Duration = Duration::from_secs(1);
+const DAY: Duration = Duration::from_hours(24);
 
-impl<T: FromStr<Err = String>> de::Visitor<'_> for Parser<T> {
+/// Reads a value of the config file as if it had been typed after a flag.
+struct FromStrVisitor<T>(PhantomData<T>);
+
+impl<T: FromStr<Err = String>> de::Visitor<'_> for FromStrVisitor<T> {
     type Value = T;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -37,11 +43,12 @@ impl<T: FromStr<Err = String>> de::Visitor<'_> for Parser<T> {
     }
 }
 
+/// Implements `Deserialize` through `FromStr`.
 macro_rules! deserialize_by_parsing {
     ($($name:ty),+) => {$(
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                deserializer.deserialize_any(Parser(PhantomData))
+                deserializer.deserialize_any(FromStrVisitor(PhantomData))
             }
         }
     )+};
@@ -59,12 +66,15 @@ deserialize_by_parsing!(
     ServerUrl
 );
 
+/// A whole number from `MIN` to `MAX`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Bounded<const MIN: u32, const MAX: u32>(pub u32);
 
+/// How often a MAD that got no answer is sent again.
 pub(crate) type Retries = Bounded<0, 10>;
+/// How many SMPs may be unanswered at once.
 pub(crate) type SmpWindow = Bounded<1, 64>;
-/// A port's 512 receive buffers are shared with everything else that uses it.
+/// The same for counter queries. A port's 512 receive buffers are shared with all that uses it.
 pub(crate) type PmaWindow = Bounded<1, 256>;
 
 impl<const MIN: u32, const MAX: u32> Bounded<MIN, MAX> {
@@ -77,32 +87,32 @@ impl<const MIN: u32, const MAX: u32> FromStr for Bounded<MIN, MAX> {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let number = c_integer(text.trim())
-            .and_then(|number| number.try_into().ok())
-            .filter(|number| (MIN..=MAX).contains(number));
-        number
-            .map(Self)
-            .ok_or_else(|| format!("give a whole number from {MIN} to {MAX}"))
+        if let Some(number) = c_integer(text.trim())
+            && let Ok(number) = u32::try_from(number)
+            && (MIN..=MAX).contains(&number)
+        {
+            return Ok(Self(number));
+        }
+        Err(format!("give a whole number from {MIN} to {MAX}"))
     }
 }
 
 impl<'de, const MIN: u32, const MAX: u32> Deserialize<'de> for Bounded<MIN, MAX> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Parser(PhantomData))
+        deserializer.deserialize_any(FromStrVisitor(PhantomData))
     }
 }
 
-fn duration(
-    text: &str,
-    milliseconds: RangeInclusive<u128>,
-    hint: &str,
-) -> Result<Duration, String> {
-    let duration = humantime::parse_duration(text.trim()).ok();
-    duration
-        .filter(|duration| milliseconds.contains(&duration.as_millis()))
-        .ok_or_else(|| hint.to_owned())
+/// Reads a time such as `10s`. `None` unless it is in the range, to the millisecond.
+fn duration_within(text: &str, range: RangeInclusive<Duration>) -> Option<Duration> {
+    let duration = humantime::parse_duration(text.trim()).ok()?;
+    let milliseconds = range.start().as_millis()..=range.end().as_millis();
+    milliseconds
+        .contains(&duration.as_millis())
+        .then_some(duration)
 }
 
+/// How often something is done, or how long it may take.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Interval(pub Duration);
 
@@ -116,15 +126,14 @@ impl FromStr for Interval {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        duration(
-            text,
-            100..=86_400_000,
-            "give a time from 100ms to 24h with its unit, such as \"10s\"",
-        )
-        .map(Self)
+        match duration_within(text, Duration::from_millis(100)..=DAY) {
+            Some(duration) => Ok(Self(duration)),
+            None => Err("give a time from 100ms to 24h with its unit, such as \"10s\"".to_owned()),
+        }
     }
 }
 
+/// How long to wait for the answer to a MAD.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Timeout(pub Duration);
 
@@ -138,20 +147,17 @@ impl FromStr for Timeout {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let unit = if text.trim().parse::<u64>().is_ok() {
-            "ms"
-        } else {
-            ""
-        };
-        duration(
-            &format!("{text}{unit}"),
-            1..=10_000,
-            "give a time from 1ms to 10s; a bare number is in ms",
-        )
-        .map(Self)
+        let is_bare_number = text.trim().parse::<u64>().is_ok();
+        let unit = if is_bare_number { "ms" } else { "" };
+        let range = Duration::from_millis(1)..=10 * SECOND;
+        match duration_within(&format!("{text}{unit}"), range) {
+            Some(duration) => Ok(Self(duration)),
+            None => Err("give a time from 1ms to 10s; a bare number is in ms".to_owned()),
+        }
     }
 }
 
+/// How long something is kept, or put up with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Retention(pub Duration);
 
@@ -165,26 +171,26 @@ impl FromStr for Retention {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        duration(
-            text,
-            1000..=3_200_000_000_000,
-            "give a time from 1s to 100y with its unit, such as \"90d\"",
-        )
-        .map(Self)
+        const JUST_OVER_100_YEARS: Duration = Duration::from_secs(3_200_000_000);
+        match duration_within(text, SECOND..=JUST_OVER_100_YEARS) {
+            Some(duration) => Ok(Self(duration)),
+            None => Err("give a time from 1s to 100y with its unit, such as \"90d\"".to_owned()),
+        }
     }
 }
 
+/// The least severe level that is logged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct LogLevel(pub tracing::Level);
+pub(crate) struct LogLevel(pub Level);
 
 impl Default for LogLevel {
     fn default() -> Self {
-        Self(tracing::Level::INFO)
+        Self(Level::INFO)
     }
 }
 
 impl LogLevel {
-    pub fn get(self) -> tracing::Level {
+    pub fn get(self) -> Level {
         self.0
     }
 }
@@ -193,19 +199,20 @@ impl FromStr for LogLevel {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        use tracing::Level;
-        // The second spellings are syslog's and FabricMon's.
-        Ok(Self(match text.trim().to_ascii_lowercase().as_str() {
+        // The further spellings are syslog's and FabricMon's.
+        let level = match text.trim().to_ascii_lowercase().as_str() {
             "error" | "eror" | "crit" => Level::ERROR,
             "warn" | "warning" => Level::WARN,
             "info" => Level::INFO,
             "debug" | "dbug" => Level::DEBUG,
             "trace" => Level::TRACE,
             _ => return Err("give error, warn, info, debug or trace".to_owned()),
-        }))
+        };
+        Ok(Self(level))
     }
 }
 
+/// The name that a user gives a fabric.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct FabricName(pub String);
 
@@ -219,10 +226,11 @@ impl FromStr for FabricName {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match (1..=64).contains(&text.trim().len()) && printable(text) == text {
-            true => Ok(Self(text.trim().to_owned())),
-            false => Err("give the fabric a name of 1 to 64 printable characters".to_owned()),
+        let name = text.trim();
+        if !(1..=64).contains(&name.len()) || printable(text) != text {
+            return Err("give the fabric a name of 1 to 64 printable characters".to_owned());
         }
+        Ok(Self(name.to_owned()))
     }
 }
 
@@ -238,9 +246,12 @@ impl FromStr for Threshold {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match text.trim().trim_end_matches('%').parse() {
+        let text = text.trim();
+        if text.eq_ignore_ascii_case("off") {
+            return Ok(Self::Off);
+        }
+        match text.trim_end_matches('%').parse() {
             Ok(percent @ 25..=100) => Ok(Self::Percent(percent)),
-            _ if text.trim().eq_ignore_ascii_case("off") => Ok(Self::Off),
             _ => Err("give a percentage from 25 to 100, or \"off\"".to_owned()),
         }
     }
@@ -255,6 +266,7 @@ impl fmt::Display for Threshold {
     }
 }
 
+/// The address to serve HTTP on, or `None` for `off`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Listen(pub Option<SocketAddr>);
 
@@ -268,22 +280,25 @@ impl FromStr for Listen {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let address = match text.trim().split_once(':') {
-            None if text.trim().eq_ignore_ascii_case("off") => return Ok(Self(None)),
-            Some(("localhost", port)) => port
-                .parse()
-                .ok()
-                .map(|port| (Ipv4Addr::LOCALHOST, port).into()),
-            Some(("", port)) => port
-                .parse()
-                .ok()
-                .map(|port| (Ipv6Addr::UNSPECIFIED, port).into()),
-            _ => text.trim().parse().ok(),
-        };
-        address.map(|address| Self(Some(address))).ok_or_else(|| {
-            "give an IP address and port, such as \"127.0.0.1:9315\", or \"off\"".to_owned()
-        })
+        let text = text.trim();
+        if text.eq_ignore_ascii_case("off") {
+            return Ok(Self(None));
+        }
+        let hint = "give an IP address and port, such as \"127.0.0.1:9315\", or \"off\"";
+        let address = socket_address(text).ok_or(hint)?;
+        Ok(Self(Some(address)))
     }
+}
+
+/// Also reads `localhost:PORT`, and `:PORT` for every address of the host.
+fn socket_address(text: &str) -> Option<SocketAddr> {
+    let (host, port) = text.split_once(':')?;
+    let address = match host {
+        "localhost" => Ipv4Addr::LOCALHOST.into(),
+        "" => Ipv6Addr::UNSPECIFIED.into(),
+        _ => return text.parse().ok(),
+    };
+    Some(SocketAddr::new(address, port.parse().ok()?))
 }
 
 /// An HTTP URL with no credentials in it, so that it can be logged.
@@ -300,22 +315,15 @@ impl FromStr for ServerUrl {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match Url::parse(text.trim())
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"))
-        {
-            None => Err("give a URL such as \"http://influx.example.org:8086\"".to_owned()),
-            Some(url)
-                if !url.username().is_empty()
-                    || url.password().is_some()
-                    || url.query().is_some() =>
-            {
-                Err(
-                    "the URL must hold no credentials or query; they have keys of their own"
-                        .to_owned(),
-                )
-            }
-            Some(url) => Ok(Self(url)),
+        let url = match Url::parse(text.trim()) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => url,
+            _ => return Err("give a URL such as \"http://influx.example.org:8086\"".to_owned()),
+        };
+        let has_credentials = !url.username().is_empty() || url.password().is_some();
+        if has_credentials || url.query().is_some() {
+            let hint = "the URL must hold no credentials or query; they have keys of their own";
+            return Err(hint.to_owned());
         }
+        Ok(Self(url))
     }
 }

@@ -2,9 +2,7 @@
 
 use std::cmp::Ordering;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Failure, Guid, Lid, PortId, public_enum};
+use super::{Failure, Guid, Lid, PortId, printable, public_enum};
 
 public_enum! {
     /// What could not be read. `peer` is a link that is up, with no answer beyond it.
@@ -69,9 +67,44 @@ pub(crate) enum GapCause {
     /// Nothing at all can be read. It holds what the driver or the local port said.
     #[error("{0}")]
     LocalPortUnusable(String),
+    /// The fabric comes from a file that is incomplete or damaged.
+    #[error(transparent)]
+    InFile(#[from] FileFlaw),
     /// A saved snapshot gives these words, which name no cause that a check tells apart.
     #[error("{0}")]
     Recorded(String),
+}
+
+/// Why a saved fabric does not tell something.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum FileFlaw {
+    #[error("the file is cut off here")]
+    CutOff,
+    /// The file ends in this switch's record, and lacks something elsewhere.
+    #[error("its record may be cut off")]
+    MaybeCutOff,
+    #[error("the file has it twice")]
+    RepeatedNode,
+    /// A link leads to a node or port that the file does not describe.
+    #[error("the file has no record of it")]
+    NoRecord,
+    /// Only the other end of this port's link lists the link.
+    #[error("the file has no line for it")]
+    NoLine,
+    #[error("the file has no link of it")]
+    NoLink,
+    #[error("the file contradicts itself")]
+    Contradiction,
+    #[error("line {0} is damaged")]
+    DamagedLine(usize),
+    #[error("line {0} cannot be used")]
+    UnusableLine(usize),
+    /// The file holds ibnetdiscover's warning about the route through this port.
+    #[error("ibnetdiscover got no answer")]
+    NoAnswer,
+    /// ibmon wrote the file, and noted the gap in a comment.
+    #[error("it was not read when the file was made")]
+    NotedAsGap,
 }
 
 impl GapCause {
@@ -126,21 +159,19 @@ impl From<String> for GapCause {
 }
 
 /// Something that could not be read. It is neither zero nor down.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(from = "SavedGap")]
+// Its JSON form is in `snapshot/gap.rs`.
+#[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Gap {
     /// The node GUID.
     pub guid: Guid,
     /// The port, unless the gap concerns the whole node.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub port: Option<u8>,
     /// What is missing.
     pub what: GapKind,
     /// Why, for people. The wording can change between releases.
     pub error: String,
     /// Why, for code.
-    #[serde(skip)]
     pub(crate) cause: GapCause,
 }
 
@@ -155,6 +186,22 @@ impl Gap {
             error: cause.to_string(),
             cause,
         }
+    }
+
+    /// A gap as a snapshot holds it, with the cause recovered from the words.
+    pub(super) fn recorded(guid: Guid, port: Option<u8>, what: GapKind, error: String) -> Self {
+        Self {
+            guid,
+            port,
+            what,
+            cause: GapCause::from_recorded(&error),
+            error,
+        }
+    }
+
+    /// Makes a recorded gap safe to show. The cause is recovered anew, as it can hold the words.
+    pub(super) fn to_printable(&self) -> Self {
+        Self::recorded(self.guid, self.port, self.what, printable(&self.error))
     }
 
     /// `None` if the gap concerns the whole node.
@@ -196,28 +243,6 @@ impl PartialEq for Gap {
 
 impl Eq for Gap {}
 
-/// A gap as JSON holds it.
-#[derive(Deserialize)]
-#[serde(rename = "Gap", expecting = "struct Gap")]
-struct SavedGap {
-    guid: Guid,
-    port: Option<u8>,
-    what: GapKind,
-    error: String,
-}
-
-impl From<SavedGap> for Gap {
-    fn from(saved: SavedGap) -> Self {
-        Self {
-            guid: saved.guid,
-            port: saved.port,
-            what: saved.what,
-            cause: GapCause::from_recorded(&saved.error),
-            error: saved.error,
-        }
-    }
-}
-
 /// Sorts gaps by node and port, and keeps one of each kind for a port.
 pub(crate) fn sorted_gaps(mut gaps: Vec<Gap>) -> Vec<Gap> {
     gaps.sort();
@@ -253,6 +278,15 @@ mod tests {
             let json = serde_json::to_string(&gap).unwrap();
             let read_back: Gap = serde_json::from_str(&json).unwrap();
             assert_eq!(read_back.cause, gap.cause);
+            assert_eq!(read_back.to_printable().cause, gap.cause);
         }
+    }
+
+    #[test]
+    fn recorded_words_are_made_printable_in_the_cause_too() {
+        let gap = Gap::recorded(Guid::from(1), None, GapKind::Node, "a\x1bb".to_owned());
+        let gap = gap.to_printable();
+        assert_eq!(gap.error, "a b");
+        assert_eq!(gap.cause, GapCause::Recorded("a b".to_owned()));
     }
 }

@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{
     harness::{Desk, Run, Sim, items, nodes, port, project},
@@ -12,23 +12,18 @@ use crate::{
 
 fn copy_samples(desk: &Desk) {
     for name in ["snapshot.json", "plan.json", "state.db"] {
-        desk.write(
-            name,
-            fs::read(project("tests/samples/v1").join(name)).unwrap(),
-        );
+        let sample = fs::read(project("tests/samples/v1").join(name)).unwrap();
+        desk.write(name, sample);
     }
 }
 
-/// A later release may add keys.
+/// Whether `whole` is `part`, but for the keys that a later release may add.
 fn holds(whole: &Value, part: &Value) -> bool {
     match (whole, part) {
         (_, Value::Object(part)) => part.iter().all(|(key, value)| holds(&whole[key], value)),
         (Value::Array(whole), Value::Array(part)) => {
-            whole.len() == part.len()
-                && whole
-                    .iter()
-                    .zip(part)
-                    .all(|(whole, part)| holds(whole, part))
+            let mut pairs = whole.iter().zip(part);
+            whole.len() == part.len() && pairs.all(|(whole, part)| holds(whole, part))
         }
         _ => whole == part,
     }
@@ -40,39 +35,52 @@ fn a_snapshot_of_version_1_is_read_whole() {
     copy_samples(&desk);
     let stored = desk.read("snapshot.json");
     assert_fits("snapshot", &stored);
-    let read = desk
+
+    let read_back = desk
         .ibmon("counters --from snapshot.json --node-name-map /dev/null --json")
         .run()
         .exits(3)
         .json();
-    assert!(
-        holds(&read, &serde_json::from_str(&stored).unwrap()),
-        "{read}"
-    );
+    let stored: Value = serde_json::from_str(&stored).unwrap();
+    assert!(holds(&read_back, &stored), "{read_back}");
+}
+
+/// The port GUID of each node whose counters were read.
+fn devices_read(snapshot: &Value) -> Vec<&str> {
+    let mut guids = Vec::new();
+    for node in nodes(snapshot) {
+        let first_port = &node["ports"][0];
+        if first_port["counters"].is_object() {
+            guids.push(first_port["guid"].as_str().unwrap());
+        }
+    }
+    guids
+}
+
+fn devices_planned_for<'a>(plan: &'a Value, sampler: &str) -> Vec<&'a str> {
+    let mut guids = Vec::new();
+    for (guid, its_sampler) in plan["devices"].as_object().unwrap() {
+        if its_sampler == sampler {
+            guids.push(guid.as_str());
+        }
+    }
+    guids
 }
 
 #[test]
 fn a_plan_of_version_1_gives_a_sampler_its_devices() {
     let sim = Sim::small();
     copy_samples(&sim);
-    assert_fits("plan-file", &sim.read("plan.json"));
-    let plan: Value = serde_json::from_str(&sim.read("plan.json")).unwrap();
+    let stored = sim.read("plan.json");
+    assert_fits("plan-file", &stored);
+
+    let plan: Value = serde_json::from_str(&stored).unwrap();
     let snapshot = sim
         .daemon("--plan plan.json --sampler node00001")
         .snapshot_until(|_| true);
-    let read = nodes(&snapshot)
-        .iter()
-        .map(|node| &node["ports"][0])
-        .filter(|port| port["counters"].is_object());
-    let planned = plan["devices"]
-        .as_object()
-        .unwrap()
-        .iter()
-        .filter(|entry| entry.1 == "node00001");
     assert_eq!(
-        read.map(|port| port["guid"].as_str().unwrap())
-            .collect::<Vec<_>>(),
-        planned.map(|entry| entry.0).collect::<Vec<_>>()
+        devices_read(&snapshot),
+        devices_planned_for(&plan, "node00001")
     );
     assert_eq!(snapshot["fabrics"][0]["name"], "compute");
 }
@@ -85,18 +93,16 @@ fn a_state_database_of_version_1_keeps_its_totals_links_findings_and_events() {
         "long.toml",
         "[state]\nforget_after = '100y'\nkeep_events = '100y'",
     );
+
     let events = sim
         .ibmon("events --state-dir . --since 100y --json")
         .ok()
         .json();
-    let kinds: Vec<_> = items(&events["events"])
+    let kinds: Vec<&Value> = items(&events["events"])
         .iter()
         .map(|event| &event["kind"])
         .collect();
-    assert_eq!(
-        json!(kinds),
-        json!(["link_down", "counter_reset", "finding_opened"])
-    );
+    assert_eq!(kinds, ["link_down", "counter_reset", "finding_opened"]);
 
     sim.console(&format!("Unlink {}[5]", sim.id("leaf0003")));
     sim.set("leaf0002", 2, "SymbolErrorCounter", 7);
@@ -108,16 +114,13 @@ fn a_state_database_of_version_1_keeps_its_totals_links_findings_and_events() {
         .iter()
         .find(|finding| finding["check"] == "link_lost")
         .unwrap();
-    assert_eq!(
-        (&lost["fabric"], &lost["since"]),
-        (&json!("compute"), &json!("2026-12-25T16:27:02.13Z"))
-    );
+    assert_eq!(lost["fabric"], "compute");
+    assert_eq!(lost["since"], "2026-12-25T16:27:02.13Z");
+
     let snapshot = sim
         .ibmon("counters --config long.toml --state-dir . --json")
         .run()
         .json();
-    assert_eq!(
-        port(&snapshot, "leaf0002", 2)["totals"]["SymbolErrorCounter"],
-        65_535 + 7
-    );
+    let totals = &port(&snapshot, "leaf0002", 2)["totals"];
+    assert_eq!(totals["SymbolErrorCounter"], 65_535 + 7);
 }

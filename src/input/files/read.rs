@@ -1,4 +1,4 @@
-//! A file as text.
+//! Reads a file as text, within a limit, so that a wrong file cannot fill the memory.
 
 use std::{
     fs::File,
@@ -11,48 +11,57 @@ use flate2::bufread::MultiGzDecoder;
 
 /// A snapshot of a full 48,000-LID subnet, with totals and rates, takes under half of this.
 const SAVED_LIMIT_MIB: u64 = 1024;
+const BYTES_PER_MIB: u64 = 1 << 20;
+const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 
 pub(crate) fn read_text(path: &Path, limit_mib: u64) -> Result<String> {
-    decode(File::open(path), path, limit_mib)
+    read_and_decode(File::open(path), path, limit_mib)
 }
 
 /// A saved fabric, which may be gzipped. `-` is stdin.
 pub(crate) fn read_saved(path: &Path) -> Result<String> {
-    let open = || -> io::Result<Box<dyn Read>> {
-        let source: Box<dyn Read> = if path == "-" {
-            Box::new(io::stdin())
-        } else {
-            Box::new(File::open(path)?)
-        };
-        let mut source = BufReader::new(source);
-        Ok(if source.fill_buf()?.starts_with(&[0x1F, 0x8B]) {
-            Box::new(MultiGzDecoder::new(source))
-        } else {
-            Box::new(source)
-        })
+    read_and_decode(open_saved(path), path, SAVED_LIMIT_MIB)
+}
+
+fn open_saved(path: &Path) -> io::Result<Box<dyn Read>> {
+    let source: Box<dyn Read> = if path == "-" {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path)?)
     };
-    decode(open(), path, SAVED_LIMIT_MIB)
+    let mut source = BufReader::new(source);
+    if source.fill_buf()?.starts_with(&GZIP_MAGIC) {
+        Ok(Box::new(MultiGzDecoder::new(source)))
+    } else {
+        Ok(Box::new(source))
+    }
 }
 
 /// Honours a byte order mark, and replaces what is not text.
-fn decode(source: io::Result<impl Read>, path: &Path, limit_mib: u64) -> Result<String> {
-    let (mut bytes, limit) = (Vec::new(), limit_mib << 20);
-    let too_big = || {
-        format!(
-            "{} is over the limit of {limit_mib} MiB; is it the right file?",
-            path.display()
-        )
-    };
-    ensure!(
-        !path.metadata().is_ok_and(|file| file.len() > limit),
-        too_big()
-    );
-    match source.and_then(|source| source.take(limit + 1).read_to_end(&mut bytes)) {
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-            tracing::warn!("{} is cut off", path.display())
-        }
-        read => drop(read.with_context(|| format!("cannot read {}", path.display()))?),
+fn read_and_decode(opened: io::Result<impl Read>, path: &Path, limit_mib: u64) -> Result<String> {
+    if let Ok(metadata) = path.metadata() {
+        check_size(metadata.len(), path, limit_mib)?;
     }
-    ensure!(bytes.len() as u64 <= limit, too_big());
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    // The size of a pipe, or of what a gzipped file holds, shows only as it is read.
+    let one_too_many = limit_mib * BYTES_PER_MIB + 1;
+    let mut bytes = Vec::new();
+    match opened.and_then(|source| source.take(one_too_many).read_to_end(&mut bytes)) {
+        Ok(_) => {}
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+            tracing::warn!("{} is cut off", path.display());
+        }
+        Err(error) => return Err(error).with_context(|| format!("cannot read {}", path.display())),
+    }
+    check_size(bytes.len() as u64, path, limit_mib)?;
+    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(text.into_owned())
+}
+
+fn check_size(size: u64, path: &Path, limit_mib: u64) -> Result<()> {
+    ensure!(
+        size <= limit_mib * BYTES_PER_MIB,
+        "{} is over the limit of {limit_mib} MiB; is it the right file?",
+        path.display()
+    );
+    Ok(())
 }

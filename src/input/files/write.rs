@@ -4,47 +4,60 @@ use std::{
     fs::{self, File, Permissions},
     io::{self, BufWriter, Write},
     os::unix::fs::PermissionsExt,
-    path::Path,
+    path::{self, Path},
 };
 
 const BUFFER_SIZE: usize = 64 << 10;
+/// Before the umask is applied.
+const NEW_FILE_MODE: u32 = 0o666;
 
+/// Gives the file what `fill` writes. If that fails, the file stays as it was.
 pub(crate) fn write_atomically(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
-    let write_to = |file: &File| {
-        let mut out = BufWriter::with_capacity(BUFFER_SIZE, file);
-        fill(&mut out).and_then(|()| out.flush())
-    };
-    let existing = fs::metadata(path).ok();
-    // A rename would replace /dev/null or a pipe with a plain file.
-    if existing
-        .as_ref()
-        .is_some_and(|existing| !existing.is_file())
-    {
-        return write_to(&File::options().write(true).open(path)?);
+    match fs::metadata(path) {
+        // A rename would replace /dev/null or a pipe with a plain file.
+        Ok(existing) if !existing.is_file() => {
+            let file = File::options().write(true).open(path)?;
+            write_buffered(&file, fill)
+        }
+        // If the path is a symbolic link, its target is what gets replaced.
+        Ok(existing) => replace(&fs::canonicalize(path)?, existing.permissions(), fill),
+        Err(_) => {
+            let permissions = Permissions::from_mode(NEW_FILE_MODE);
+            replace(&path::absolute(path)?, permissions, fill)
+        }
     }
-    let path = if existing.is_some() {
-        fs::canonicalize(path)?
-    } else {
-        std::path::absolute(path)?
-    };
-    let directory = path.parent().unwrap_or(&path);
-    // The directory's own error is clearer than one about a temporary file in it.
+}
+
+/// Writes a temporary file beside the absolute `path`, and renames it once it is on the disk.
+fn replace(
+    path: &Path,
+    permissions: Permissions,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let directory = path.parent().unwrap_or(path);
+    // Opened first, as the directory's own error is clearer than one about a temporary file in it.
     let directory_handle = File::open(directory)?;
-    let permissions = existing.map_or(Permissions::from_mode(0o666), |existing| {
-        existing.permissions()
-    });
-    let file = tempfile::Builder::new()
+    let temporary = tempfile::Builder::new()
         .prefix(".ibmon-")
         .suffix(".tmp")
         .permissions(permissions)
         .tempfile_in(directory)?;
-    write_to(file.as_file())?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
+    write_buffered(temporary.as_file(), fill)?;
+    temporary.as_file().sync_all()?;
+    temporary.persist(path)?;
     directory_handle.sync_all()
+}
+
+fn write_buffered(
+    file: &File,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(BUFFER_SIZE, file);
+    fill(&mut out)?;
+    out.flush()
 }
 
 #[cfg(test)]
@@ -58,10 +71,11 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let path = dir.path().join("out");
         write_atomically(&path, |out| out.write_all(b"old")).unwrap();
-        write_atomically(&path, |out| {
-            out.write_all(b"new").and(Err(io::Error::other("full")))
-        })
-        .unwrap_err();
+        let fail_halfway = |out: &mut dyn Write| {
+            out.write_all(b"new")?;
+            Err(io::Error::other("full"))
+        };
+        write_atomically(&path, fail_halfway).unwrap_err();
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 1);
     }
@@ -69,7 +83,8 @@ mod tests {
     #[test]
     fn a_link_stays_a_link() {
         let dir = tempfile::tempdir().unwrap();
-        let (target, link) = (dir.path().join("target"), dir.path().join("link"));
+        let target = dir.path().join("target");
+        let link = dir.path().join("link");
         fs::write(&target, "old").unwrap();
         symlink(&target, &link).unwrap();
         write_atomically(&link, |out| out.write_all(b"new")).unwrap();

@@ -1,59 +1,102 @@
-//! Files of M_Keys. No message quotes them, since any part of a line may be a key.
+//! Files of M_Keys: a single key, and OpenSM's caches `guid2mkey` and `neighbors`.
+//!
+//! No message quotes them, since any part of a line may be a key.
 
 use rustc_hash::FxHashMap;
 
-use super::{Problem, c_integer, uncommented_lines};
+use super::{
+    problem::{Parsed, Problem},
+    text::{c_integer, uncommented_lines},
+};
 use crate::{mad::MKey, model::Guid};
 
+/// A port as OpenSM names it. Unlike in a `PortId`, the GUID is the port's and not its node's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct OpenSmPort {
+    pub port_guid: Guid,
+    pub number: u8,
+}
+
+impl OpenSmPort {
+    /// `0xGUID:PORT`
+    fn parse(text: &str) -> Option<Self> {
+        let (guid, number) = text.split_once(':')?;
+        Some(Self {
+            port_guid: Guid::from_hex(guid)?,
+            number: number.parse().ok()?,
+        })
+    }
+}
+
+/// A file that holds one key.
 pub(crate) fn parse_m_key(text: &str) -> Result<MKey, Problem> {
     const EXPECTED: &str = "expected one M_Key and nothing else, as 0x and up to 16 hex digits";
     let mut lines = uncommented_lines(text);
-    let (number, line) = lines.next().ok_or_else(|| Problem::new(1, EXPECTED))?;
+    let Some((number, line)) = lines.next() else {
+        return Err(Problem::new(1, EXPECTED));
+    };
     // `0000000000000017` could be meant as hex, and a wrong key floods the SM with traps.
-    let is_ambiguous =
-        line.len() > 1 && line.starts_with('0') && !line[1..].starts_with(['x', 'X']);
-    let key = c_integer(line)
-        .filter(|_| !is_ambiguous)
-        .ok_or_else(|| Problem::new(number, EXPECTED))?;
-    lines.next().map_or(Ok(MKey::new(key)), |(number, _)| {
-        Err(Problem::new(number, EXPECTED))
-    })
+    if looks_octal(line) {
+        return Err(Problem::new(number, EXPECTED));
+    }
+    let Some(key) = c_integer(line) else {
+        return Err(Problem::new(number, EXPECTED));
+    };
+    if let Some((extra_number, _)) = lines.next() {
+        return Err(Problem::new(extra_number, EXPECTED));
+    }
+    Ok(MKey::new(key))
 }
 
-fn parse_pairs<K: Eq + std::hash::Hash, V>(
-    text: &str,
-    form: &str,
-    parse: impl Fn(&str, &str) -> Option<(K, V)>,
-) -> (FxHashMap<K, V>, Vec<Problem>) {
-    let (mut pairs, mut problems) = (FxHashMap::default(), Vec::new());
-    for (number, line) in uncommented_lines(text) {
-        match line
-            .split_once(char::is_whitespace)
-            .and_then(|(key, value)| parse(key, value.trim()))
-        {
-            Some((key, value)) => drop(pairs.insert(key, value)),
-            None => problems.push(Problem::new(number, format!("skipped; expected {form}"))),
-        }
-    }
-    (pairs, problems)
+fn looks_octal(text: &str) -> bool {
+    text.strip_prefix('0')
+        .is_some_and(|rest| !rest.is_empty() && !rest.starts_with(['x', 'X']))
 }
 
 /// OpenSM's `guid2mkey`: the key of each port GUID.
-pub(crate) fn parse_guid2mkey(text: &str) -> (FxHashMap<Guid, MKey>, Vec<Problem>) {
-    parse_pairs(text, "0xGUID 0xKEY", |guid, key| {
-        Some((Guid::from_hex(guid)?, MKey::new(c_integer(key)?)))
-    })
+pub(crate) fn parse_port_keys(text: &str) -> Parsed<FxHashMap<Guid, MKey>> {
+    let mut parsed = Parsed::<FxHashMap<_, _>>::default();
+    for (number, line) in uncommented_lines(text) {
+        if let Some((guid, key)) = line.split_once(char::is_whitespace)
+            && let Some(guid) = Guid::from_hex(guid)
+            && let Some(key) = c_integer(key.trim())
+        {
+            parsed.value.insert(guid, MKey::new(key));
+        } else {
+            parsed.skip(number, "expected 0xGUID 0xKEY");
+        }
+    }
+    parsed
 }
 
 /// OpenSM's `neighbors`: the port GUID beyond each port.
+pub(crate) fn parse_neighbor_guids(text: &str) -> Parsed<FxHashMap<OpenSmPort, Guid>> {
+    let mut parsed = Parsed::<FxHashMap<_, _>>::default();
+    for (number, line) in uncommented_lines(text) {
+        if let Some((near, far)) = line.split_once(char::is_whitespace)
+            && let Some(near) = OpenSmPort::parse(near)
+            && let Some(far) = OpenSmPort::parse(far.trim())
+        {
+            parsed.value.insert(near, far.port_guid);
+        } else {
+            parsed.skip(number, "expected 0xGUID:PORT 0xGUID:PORT");
+        }
+    }
+    parsed
+}
+
+// OLD
+pub(crate) fn parse_guid2mkey(text: &str) -> (FxHashMap<Guid, MKey>, Vec<Problem>) {
+    let parsed = parse_port_keys(text);
+    (parsed.value, parsed.problems)
+}
+
+// OLD
 pub(crate) fn parse_neighbors(text: &str) -> (FxHashMap<(Guid, u8), Guid>, Vec<Problem>) {
-    let end = |text: &str| {
-        text.split_once(':')
-            .and_then(|(guid, port)| Guid::from_hex(guid).zip(port.parse::<u8>().ok()))
-    };
-    parse_pairs(text, "0xGUID:PORT 0xGUID:PORT", |near, far| {
-        Some((end(near)?, end(far)?.0))
-    })
+    let parsed = parse_neighbor_guids(text);
+    let entries = parsed.value.into_iter();
+    let neighbors = entries.map(|(near, far)| ((near.port_guid, near.number), far));
+    (neighbors.collect(), parsed.problems)
 }
 
 #[cfg(test)]
@@ -70,15 +113,22 @@ mod tests {
     }
 
     #[test]
-    fn reads_opensm_caches() {
-        let (keys, problems) =
-            parse_guid2mkey("0x0000000000000011 0x00000000000000ff\n\n0x12 0xsecret\n");
-        assert_eq!(keys[&Guid(0x11)], MKey::new(0xFF));
+    fn reads_the_keys_that_opensm_caches() {
+        let keys = parse_port_keys("0x0000000000000011 0x00000000000000ff\n\n0x12 0xsecret\n");
+        assert_eq!(keys.value[&Guid::from(0x11)], MKey::new(0xFF));
         assert_eq!(
-            problems,
+            keys.problems,
             [Problem::new(3, "skipped; expected 0xGUID 0xKEY")]
         );
-        let (neighbors, _) = parse_neighbors("0x0000000000000011:1 0x0000000000000020:17\n\n");
-        assert_eq!(neighbors[&(Guid(0x11), 1)], Guid(0x20));
+    }
+
+    #[test]
+    fn reads_the_neighbors_that_opensm_caches() {
+        let neighbors = parse_neighbor_guids("0x0000000000000011:1 0x0000000000000020:17\n\n");
+        let near = OpenSmPort {
+            port_guid: Guid::from(0x11),
+            number: 1,
+        };
+        assert_eq!(neighbors.value[&near], Guid::from(0x20));
     }
 }

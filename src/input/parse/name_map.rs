@@ -1,90 +1,130 @@
 //! The node name map of infiniband-diags: a node GUID and a name on each line.
+//!
+//! See NODE NAME MAP FILE FORMAT in ibnetdiscover(8).
 
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::{Problem, c_integer, uncommented_lines};
+use super::{
+    problem::{Parsed, Problem},
+    text::{before, c_integer, uncommented_lines},
+};
 use crate::model::{Guid, Topology, printable};
 
+/// The names that a user has given to nodes.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct NameMap {
     names: FxHashMap<Guid, String>,
 }
 
-fn is_separator(c: char) -> bool {
-    c.is_whitespace() || matches!(c, ',' | ';')
+/// A line that names a node.
+#[derive(Debug)]
+pub(crate) struct NameMapEntry<'a> {
+    /// The number of the line.
+    pub line: usize,
+    /// The line as it was typed.
+    pub text: &'a str,
+    pub guid: Guid,
+    pub name: String,
 }
 
-fn entry(line: &str) -> Result<(Guid, String), String> {
-    let (guid, rest) = line.split_at(
-        line.find(|c| is_separator(c) || c == '"' || c == '#')
-            .unwrap_or(line.len()),
-    );
-    let guid = c_integer(guid)
-        .ok_or("skipped; expected a GUID and a name, such as: 0x0002c90300001234 \"leaf1\"")?;
-    let rest = rest.trim_start_matches(is_separator);
-    let name = match rest.strip_prefix('"') {
-        Some(quoted) => quoted.split_once('"').map_or(quoted, |(name, _)| name),
-        None => rest.split('#').next().unwrap_or_default().trim_end(),
-    };
-    match printable(name) {
-        name if name.trim().is_empty() => {
-            Err(format!("skipped; {} has no name after it", Guid(guid)))
+#[derive(Debug, thiserror::Error)]
+enum BadEntry {
+    #[error("expected a GUID and a name, such as: 0x0002c90300001234 \"leaf1\"")]
+    NoGuid,
+    #[error("{0} has no name after it")]
+    NoName(Guid),
+    #[error("{guid} is already named \"{first_name}\"")]
+    SecondName { guid: Guid, first_name: String },
+}
+
+impl<'a> NameMapEntry<'a> {
+    fn parse(line: usize, text: &'a str) -> Result<Self, BadEntry> {
+        let is_separator = |c: char| c.is_whitespace() || matches!(c, ',' | ';');
+        let end_of_guid = text.find(|c| is_separator(c) || matches!(c, '"' | '#'));
+        let (guid, rest) = text.split_at(end_of_guid.unwrap_or(text.len()));
+        let guid = Guid::from(c_integer(guid).ok_or(BadEntry::NoGuid)?);
+
+        let rest = rest.trim_start_matches(is_separator);
+        let name = match rest.strip_prefix('"') {
+            Some(quoted) => printable(before(quoted, &['"'])),
+            None => printable(before(rest, &['#']).trim_end()),
+        };
+        if name.trim().is_empty() {
+            return Err(BadEntry::NoName(guid));
         }
-        name => Ok((Guid(guid), name)),
+        Ok(Self {
+            line,
+            text,
+            guid,
+            name,
+        })
     }
 }
 
 impl NameMap {
     /// Unlike in the stock tools, a bad line costs only itself, and a quoted name may hold `#`.
-    pub fn parse(text: &str) -> (Self, Vec<Problem>) {
-        let (mut map, mut problems) = (Self::default(), Vec::new());
+    pub fn from_text(text: &str) -> Parsed<Self> {
+        let mut parsed = Parsed::<Self>::default();
         for (number, line) in uncommented_lines(text) {
-            match entry(line).map(|(guid, name)| (map.names.entry(guid), name)) {
-                Ok((Entry::Vacant(slot), name)) => drop(slot.insert(name)),
-                Ok((Entry::Occupied(first), name)) if *first.get() == name => {}
-                Ok((Entry::Occupied(first), _)) => {
-                    let message = format!(
-                        "skipped; {} is already named \"{}\"",
-                        first.key(),
-                        first.get()
-                    );
-                    problems.push(Problem::new(number, message));
-                }
-                Err(message) => problems.push(Problem::new(number, message)),
+            let added = NameMapEntry::parse(number, line).and_then(|entry| parsed.value.add(entry));
+            if let Err(reason) = added {
+                parsed.skip(number, reason);
             }
         }
-        (map, problems)
+        parsed
     }
 
-    /// Each entry with its line and the number of that.
+    /// Of two names for one node, the first counts.
+    fn add(&mut self, entry: NameMapEntry) -> Result<(), BadEntry> {
+        match self.names.entry(entry.guid) {
+            Entry::Vacant(slot) => {
+                slot.insert(entry.name);
+                Ok(())
+            }
+            Entry::Occupied(first) if *first.get() == entry.name => Ok(()),
+            Entry::Occupied(first) => Err(BadEntry::SecondName {
+                guid: entry.guid,
+                first_name: first.get().clone(),
+            }),
+        }
+    }
+
+    /// Every line that names a node, even one that an earlier line has named.
+    pub fn entries(text: &str) -> impl Iterator<Item = NameMapEntry<'_>> {
+        uncommented_lines(text).filter_map(|(number, line)| NameMapEntry::parse(number, line).ok())
+    }
+
+    // OLD
+    pub fn parse(text: &str) -> (Self, Vec<Problem>) {
+        let parsed = Self::from_text(text);
+        (parsed.value, parsed.problems)
+    }
+
+    // OLD
     pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str, Guid, String)> {
-        uncommented_lines(text).filter_map(|(number, line)| {
-            entry(line)
-                .ok()
-                .map(|(guid, name)| (number, line, guid, name))
-        })
+        Self::entries(text).map(|entry| (entry.line, entry.text, entry.guid, entry.name))
     }
 
     pub fn get(&self, guid: Guid) -> Option<&str> {
         self.names.get(&guid).map(String::as_str)
     }
 
-    /// A saved fabric keeps the names that it was saved with, unless the map has others.
+    /// Renames only the nodes in the map, so that a saved fabric's others keep their saved names.
     pub fn overlay(&self, topology: &mut Topology) {
         for node in topology.nodes_mut() {
-            self.get(node.guid)
-                .into_iter()
-                .for_each(|name| node.rename(Some(name)));
+            if let Some(name) = self.get(node.guid) {
+                node.rename(Some(name));
+            }
         }
     }
 
+    /// Names every node anew: from the map, or else from its description.
     pub fn apply(&self, topology: &mut Topology) {
-        topology
-            .nodes_mut()
-            .iter_mut()
-            .for_each(|node| node.rename(self.get(node.guid)));
+        for node in topology.nodes_mut() {
+            node.rename(self.get(node.guid));
+        }
     }
 }
 
@@ -94,30 +134,34 @@ mod tests {
 
     #[test]
     fn reads_names_as_people_type_them() {
-        let text = "# map\r\n\r\n0x1 \"a  b\" junk\r\n0X2\tplain name  # note\n3 \"x#y\"\n010,\"octal\"\n0x5 \"open\r0x6;semi";
-        let (map, problems) = NameMap::parse(text);
-        assert_eq!(problems, []);
-        let names = [1, 2, 3, 8, 5, 6].map(|guid| map.get(Guid(guid)).unwrap());
-        assert_eq!(
-            names,
-            ["a  b", "plain name", "x#y", "octal", "open", "semi"]
+        let parsed = NameMap::from_text(
+            "# map\r\n\r\n\
+             0x1 \"a  b\" junk\r\n\
+             0X2\tplain name  # note\n\
+             3 \"x#y\"\n\
+             010,\"octal\"\n\
+             0x5 \"open\r\
+             0x6;semi",
         );
+        assert_eq!(parsed.problems, []);
+        let name_of = |guid| parsed.value.get(Guid::from(guid));
+        assert_eq!(name_of(1), Some("a  b"));
+        assert_eq!(name_of(2), Some("plain name"));
+        assert_eq!(name_of(3), Some("x#y"));
+        assert_eq!(name_of(8), Some("octal"));
+        assert_eq!(name_of(5), Some("open"));
+        assert_eq!(name_of(6), Some("semi"));
     }
 
     #[test]
     fn a_bad_line_costs_only_itself() {
-        let (map, problems) =
-            NameMap::parse("0002c9ab x\n0x1 \"first\"\n0x1 \"second\"\n0x2 # note\n0x3 c\n");
-        assert_eq!(
-            problems
-                .iter()
-                .map(|problem| problem.line)
-                .collect::<Vec<_>>(),
-            [1, 3, 4]
-        );
-        assert_eq!(
-            [1, 2, 3].map(|guid| map.get(Guid(guid))),
-            [Some("first"), None, Some("c")]
-        );
+        let parsed =
+            NameMap::from_text("0002c9ab x\n0x1 \"first\"\n0x1 \"second\"\n0x2 # note\n0x3 c\n");
+        let bad_lines: Vec<_> = parsed.problems.iter().map(|problem| problem.line).collect();
+        assert_eq!(bad_lines, [1, 3, 4]);
+        let name_of = |guid| parsed.value.get(Guid::from(guid));
+        assert_eq!(name_of(1), Some("first"));
+        assert_eq!(name_of(2), None);
+        assert_eq!(name_of(3), Some("c"));
     }
 }

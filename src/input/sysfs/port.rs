@@ -1,24 +1,67 @@
-//! One local port.
+//! All that sysfs tells of one local port.
 
-use std::{collections::BTreeMap, fs, path::Path, time::Duration};
+use std::{collections::BTreeMap, fs, path::Path};
 
 use serde::Serialize;
 
-use super::{Sysfs, bits_per_second, code, number, numbers_in, text};
-use crate::{
-    input::parse::c_integer,
-    mad::host::uptime,
-    model::{Guid, Lid, PhysState, PortState, Source, spelt_enum},
+use super::{
+    attribute::{self, BYTES_PER_WORD},
+    tree::Sysfs,
 };
+use crate::model::{Guid, Lid, PhysState, PortState, Source};
 
-spelt_enum! {
-    pub(crate) enum Technology { InfiniBand = "InfiniBand", Roce = "RoCE", Iwarp = "iWARP", OmniPath = "Omni-Path" }
+/// The kind of RDMA network that a port is on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, strum::IntoStaticStr)]
+#[serde(into = "&'static str")]
+pub(crate) enum Technology {
+    InfiniBand,
+    #[strum(to_string = "RoCE")]
+    Roce,
+    #[strum(to_string = "iWARP")]
+    Iwarp,
+    #[strum(to_string = "Omni-Path")]
+    OmniPath,
 }
 
+impl Technology {
+    /// Omni-Path passes for InfiniBand in all but its driver, and so does iWARP on old kernels.
+    fn of(device: &Path, link_layer: Option<&str>) -> Option<Self> {
+        /// The `node_type` of an iWARP adapter.
+        const RNIC: u32 = 4;
+        const IWARP_DRIVERS: [&str; 3] = ["i40iw", "cxgb", "siw"];
+
+        let driver = driver_of(device);
+        if driver.starts_with("hfi1") {
+            return Some(Self::OmniPath);
+        }
+        let is_iwarp = match attribute::code(&device.join("node_type")) {
+            Some(node_type) => node_type == RNIC,
+            None => IWARP_DRIVERS.iter().any(|name| driver.starts_with(name)),
+        };
+        if is_iwarp {
+            return Some(Self::Iwarp);
+        }
+        match link_layer? {
+            "InfiniBand" => Some(Self::InfiniBand),
+            "Ethernet" => Some(Self::Roce),
+            _ => None,
+        }
+    }
+}
+
+/// The name of a device's driver, or else its own name, which usually starts the same.
+fn driver_of(device: &Path) -> String {
+    let driver = fs::read_link(device.join("device/driver")).unwrap_or_else(|_| device.into());
+    let name = driver.file_name().unwrap_or_default();
+    name.to_string_lossy().into_owned()
+}
+
+/// One port of this host, as `ibmon ports` shows it. The fields are the keys of its JSON.
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct HostPort {
     #[serde(flatten)]
     pub source: Source,
+    /// `InfiniBand` or `Ethernet`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub link_layer: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -27,14 +70,17 @@ pub(crate) struct HostPort {
     pub state: Option<PortState>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub phys_state: Option<PhysState>,
+    /// In the kernel's words, such as `100 Gb/sec (4X EDR)`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rate: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rate_bps: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lid: Option<Lid>,
+    /// The LID of the master subnet manager.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sm_lid: Option<Lid>,
+    /// The port GUID.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub guid: Option<Guid>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,148 +96,78 @@ pub(crate) struct HostPort {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub board_id: Option<String>,
     pub can_sweep: bool,
+    /// Why ibmon cannot sweep from it, for people.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why_not: Option<String>,
+    /// The standard counters, by file name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub counters: BTreeMap<String, u64>,
+    /// The 64-bit forms of some of them, which only some kernels show apart.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub counters_ext: BTreeMap<String, u64>,
+    /// The driver's own counters.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub hw_counters: BTreeMap<String, u64>,
-    /// It lies among the `hw_counters`, and is none.
+    /// How long the kernel caches `hw_counters`. Its file lies among them, but it is no counter.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lifespan_ms: Option<u64>,
+    /// The kernel's number for `state`, even if ibmon does not know that state.
+    #[serde(skip)]
+    pub state_code: Option<u32>,
+    /// The same for `phys_state`.
+    #[serde(skip)]
+    pub phys_state_code: Option<u32>,
+    // OLD
     #[serde(skip)]
     pub state_codes: [Option<u32>; 2],
 }
 
-/// The last four groups of a GUID or a GID.
-fn guid(path: &Path) -> Option<Guid> {
-    let digits = text(path)?.replace(':', "");
-    Guid::non_zero(Guid::from_hex(digits.get(digits.len().checked_sub(16)?..)?)?.0)
-}
-
-/// Omni-Path passes for InfiniBand in everything but its driver, and so does iWARP on old kernels.
-fn technology(device: &Path, link_layer: Option<&str>) -> Option<Technology> {
-    const RNIC: u32 = 4;
-    let driver = fs::read_link(device.join("device/driver")).unwrap_or_else(|_| device.into());
-    let is_driver = |names: &[&str]| {
-        driver.file_name().is_some_and(|driver| {
-            names
-                .iter()
-                .any(|name| driver.to_string_lossy().starts_with(name))
-        })
-    };
-    match (code(&device.join("node_type")), link_layer) {
-        _ if is_driver(&["hfi1"]) => Some(Technology::OmniPath),
-        (Some(RNIC), _) => Some(Technology::Iwarp),
-        (None, _) if is_driver(&["i40iw", "cxgb", "siw"]) => Some(Technology::Iwarp),
-        (_, Some("InfiniBand")) => Some(Technology::InfiniBand),
-        (_, Some("Ethernet")) => Some(Technology::Roce),
-        _ => None,
-    }
-}
-
 impl HostPort {
+    /// `can_sweep` and `why_not` depend on the other ports too, and are left for `Sysfs::ports`.
     pub(super) fn read(sysfs: &Sysfs, source: Source) -> Self {
-        let (device, port) = (sysfs.device(&source.ca), sysfs.port(&source));
-        let lid = |file| {
-            c_integer(&text(&port.join(file))?)?
-                .try_into()
-                .ok()
-                .and_then(Lid::new)
-        };
-        let state_codes = ["state", "phys_state"].map(|file| code(&port.join(file)));
-        let (link_layer, mut hw_counters) = (
-            text(&port.join("link_layer")),
-            numbers_in(&port.join("hw_counters")),
-        );
-        let rate = text(&port.join("rate"));
+        let device = sysfs.device_directory(&source.ca);
+        let port = sysfs.port_directory(&source);
+        let state_code = attribute::code(&port.join("state"));
+        let phys_state_code = attribute::code(&port.join("phys_state"));
+        let link_layer = attribute::text(&port.join("link_layer"));
+        let rate = attribute::text(&port.join("rate"));
+        let mut hw_counters = attribute::numbers_in(&port.join("hw_counters"));
+        let lifespan_ms = hw_counters.remove("lifespan");
         Self {
             source,
-            technology: technology(&device, link_layer.as_deref()),
+            technology: Technology::of(&device, link_layer.as_deref()),
             link_layer,
-            state: state_codes[0].and_then(PortState::from_code),
-            phys_state: state_codes[1].and_then(PhysState::from_code),
-            rate_bps: rate.as_deref().and_then(bits_per_second),
+            state: state_code.and_then(PortState::from_code),
+            phys_state: phys_state_code.and_then(PhysState::from_code),
+            rate_bps: rate.as_deref().and_then(attribute::bits_per_second),
             rate,
-            lid: lid("lid"),
-            sm_lid: lid("sm_lid"),
-            guid: guid(&port.join("gids/0")),
-            node_guid: guid(&device.join("node_guid")),
-            system_guid: guid(&device.join("sys_image_guid")),
-            description: text(&device.join("node_desc")),
-            firmware: text(&device.join("fw_ver")),
-            hca_type: text(&device.join("hca_type")),
-            board_id: text(&device.join("board_id")),
+            lid: attribute::lid(&port.join("lid")),
+            sm_lid: attribute::lid(&port.join("sm_lid")),
+            guid: attribute::guid(&port.join("gids/0")),
+            node_guid: attribute::guid(&device.join("node_guid")),
+            system_guid: attribute::guid(&device.join("sys_image_guid")),
+            description: attribute::text(&device.join("node_desc")),
+            firmware: attribute::text(&device.join("fw_ver")),
+            hca_type: attribute::text(&device.join("hca_type")),
+            board_id: attribute::text(&device.join("board_id")),
             can_sweep: false,
             why_not: None,
-            counters: numbers_in(&port.join("counters")),
-            counters_ext: numbers_in(&port.join("counters_ext")),
-            lifespan_ms: hw_counters.remove("lifespan"),
+            counters: attribute::numbers_in(&port.join("counters")),
+            counters_ext: attribute::numbers_in(&port.join("counters_ext")),
             hw_counters,
-            state_codes,
+            lifespan_ms,
+            state_code,
+            phys_state_code,
+            // OLD
+            state_codes: [state_code, phys_state_code],
         }
     }
 
-    /// `name` is `port_xmit_data` or `port_rcv_data`. Where there is a 64-bit form, the other is narrow.
+    /// A data counter in bytes. `name` is `port_xmit_data` or `port_rcv_data`.
     pub fn bytes(&self, name: &str) -> Option<f64> {
-        self.counters_ext
-            .get(&format!("{name}_64"))
-            .or(self.counters.get(name))
-            .map(|&words| 4.0 * words as f64)
-    }
-}
-
-/// A port's data counters at one moment: sent, and received.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Throughput {
-    words: [Option<u64>; 2],
-    at: Duration,
-}
-
-impl Throughput {
-    pub fn read(sysfs: &Sysfs, source: &Source) -> Self {
-        let port = sysfs.port(source);
-        let read = |name| {
-            number(&port.join(format!("counters_ext/{name}_64")))
-                .or_else(|| number(&port.join(format!("counters/{name}"))))
-        };
-        Self {
-            words: ["port_xmit_data", "port_rcv_data"].map(read),
-            at: uptime(),
-        }
-    }
-
-    /// Unknown for a counter that was cleared, or is stuck at its 32-bit maximum.
-    pub fn bytes_per_second_since(self, earlier: Self) -> [Option<f64>; 2] {
-        [0, 1].map(|side| {
-            let now = self.words[side].filter(|&words| words != u64::from(u32::MAX))?;
-            Some(
-                4.0 * now.checked_sub(earlier.words[side]?)? as f64
-                    / (self.at - earlier.at).as_secs_f64(),
-            )
-        })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn throughput_is_in_bytes_and_unknown_across_a_clear_or_saturation() {
-        let at = |seconds, sent, received| Throughput {
-            words: [Some(sent), Some(received)],
-            at: Duration::from_secs(seconds),
-        };
-        assert_eq!(
-            at(3, 1500, 7).bytes_per_second_since(at(1, 500, 9)),
-            [Some(2000.0), None]
-        );
-        assert_eq!(
-            at(3, u32::MAX.into(), 9).bytes_per_second_since(at(1, u32::MAX.into(), 9)),
-            [None, Some(0.0)]
-        );
+        // Where there is a 64-bit form, the plain one has only 32 bits.
+        let wide = self.counters_ext.get(&format!("{name}_64"));
+        let words = *wide.or(self.counters.get(name))?;
+        Some(f64::from(BYTES_PER_WORD) * words as f64)
     }
 }

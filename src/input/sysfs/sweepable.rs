@@ -1,66 +1,101 @@
 //! Whether ibmon could sweep from each port, by the rules that a sweep goes by.
 
-use super::{HostPort, Sysfs, port::Technology, text};
-use crate::{
-    input::parse::c_integer,
-    mad::host::{Adapter, Device, DevicePort, NO_MODULE, PortFilter, inventory},
+use super::{
+    attribute,
+    port::{HostPort, Technology},
+    tree::Sysfs,
 };
+use crate::mad::host::{Adapter, Device, DevicePort, Inventory, NO_MODULE, PortFilter, inventory};
 
-fn adapter(sysfs: &Sysfs, ports: &[HostPort]) -> Adapter {
-    let name = ports[0].source.ca.clone();
-    let port = |port: &HostPort| DevicePort {
-        number: port.source.port,
-        guid: port.guid.map_or(0, |guid| guid.0),
-        link_layer: port.link_layer.clone().unwrap_or_else(|| "IB".to_owned()),
-        phys_state: port.state_codes[1].unwrap_or(0),
-        capabilities: text(&sysfs.port(&port.source).join("cap_mask"))
-            .and_then(|mask| c_integer(&mask))
-            .unwrap_or(0) as u32,
-        pkeys: Vec::new(),
-    };
-    let device = Ok(Device {
-        node_guid: 0,
-        ports: ports.iter().map(port).collect(),
-    });
-    Adapter {
-        is_virtual: sysfs.device(&name).join("device/physfn").exists(),
-        name,
-        device,
+/// Why a port cannot be swept from.
+#[derive(Debug, thiserror::Error)]
+enum Obstacle {
+    #[error("it is an {0} device")]
+    OtherTechnology(Technology),
+    #[error("its state cannot be read")]
+    StateUnread,
+    /// With the reason that a sweep would give.
+    #[error("it {0}")]
+    Skipped(String),
+    #[error("-C, -P or the config's `include` leaves it out")]
+    LeftOut,
+    #[error("another plane of its adapter is used")]
+    OtherPlane,
+    #[error("{NO_MODULE}")]
+    NoUmadModule,
+}
+
+impl Sysfs {
+    /// Reads the ports that `shown` admits. `swept` is the filter that sweeps go by.
+    pub fn ports(&self, shown: &PortFilter, swept: &PortFilter) -> Vec<HostPort> {
+        let mut ports: Vec<HostPort> = self
+            .sources(shown)
+            .into_iter()
+            .map(|source| HostPort::read(self, source))
+            .collect();
+        let adapters: Vec<Adapter> = ports
+            .chunk_by(|a, b| a.source.ca == b.source.ca)
+            .map(|ports| adapter_of(self, ports))
+            .collect();
+        let inventory = inventory(&adapters, swept);
+        let has_module = self.has_umad_module();
+        for port in &mut ports {
+            let obstacle = match obstacle_of(port, &inventory, swept) {
+                None if !has_module => Some(Obstacle::NoUmadModule),
+                of_port => of_port,
+            };
+            port.can_sweep = obstacle.is_none();
+            port.why_not = obstacle.map(|obstacle| obstacle.to_string());
+        }
+        ports
     }
 }
 
-pub(super) fn judge(sysfs: &Sysfs, ports: &mut [HostPort], filter: &PortFilter) {
-    let adapters: Vec<_> = ports
-        .chunk_by(|a, b| a.source.ca == b.source.ca)
-        .map(|ports| adapter(sysfs, ports))
-        .collect();
-    let (inventory, has_module) = (
-        inventory(&adapters, filter),
-        sysfs.root.join("class/infiniband_mad").exists(),
-    );
-    for port in ports {
-        let skipped = inventory
-            .skipped
-            .iter()
-            .find(|(name, _)| *name == port.source.to_string());
-        let is_usable = inventory
-            .usable
-            .iter()
-            .any(|usable| usable.source == port.source || usable.smi == port.source);
-        port.why_not = match (port.technology, skipped) {
-            (Some(other @ (Technology::Iwarp | Technology::OmniPath)), _) => {
-                Some(format!("it is an {other} device"))
-            }
-            _ if port.state_codes[1].is_none() && port.technology != Some(Technology::Roce) => {
-                Some("its state cannot be read".to_owned())
-            }
-            (_, Some((_, reason))) => Some(format!("it {reason}")),
-            _ if !filter.admits(&[&port.source]) && !is_usable => {
-                Some("-C, -P or the config's `include` leaves it out".to_owned())
-            }
-            _ if !is_usable => Some("another plane of its adapter is used".to_owned()),
-            _ => (!has_module).then(|| NO_MODULE.to_owned()),
-        };
-        port.can_sweep = port.why_not.is_none();
+/// The adapter with those ports, as far as choosing among ports needs it.
+fn adapter_of(sysfs: &Sysfs, ports: &[HostPort]) -> Adapter {
+    let name = ports[0].source.ca.clone();
+    let device = Device {
+        node_guid: 0,
+        ports: ports.iter().map(|port| device_port(sysfs, port)).collect(),
+    };
+    // Only an SR-IOV virtual function links to a physical one.
+    let physical_function = sysfs.device_directory(&name).join("device/physfn");
+    Adapter {
+        name,
+        device: Ok(device),
+        is_virtual: physical_function.exists(),
+    }
+}
+
+fn device_port(sysfs: &Sysfs, port: &HostPort) -> DevicePort {
+    let capability_mask = sysfs.port_directory(&port.source).join("cap_mask");
+    DevicePort {
+        number: port.source.port,
+        guid: port.guid.map_or(0, |guid| guid.get()),
+        link_layer: port.link_layer.clone().unwrap_or_else(|| "IB".to_owned()),
+        phys_state: port.phys_state_code.unwrap_or(0),
+        capabilities: attribute::c_number(&capability_mask).unwrap_or(0) as u32,
+        pkeys: Vec::new(),
+    }
+}
+
+fn obstacle_of(port: &HostPort, inventory: &Inventory, filter: &PortFilter) -> Option<Obstacle> {
+    if let Some(other @ (Technology::Iwarp | Technology::OmniPath)) = port.technology {
+        return Some(Obstacle::OtherTechnology(other));
+    }
+    if port.phys_state_code.is_none() && port.technology != Some(Technology::Roce) {
+        return Some(Obstacle::StateUnread);
+    }
+    let own_name = port.source.to_string();
+    if let Some((_, reason)) = inventory.skipped.iter().find(|(name, _)| *name == own_name) {
+        return Some(Obstacle::Skipped(reason.clone()));
+    }
+    let mut usable = inventory.usable.iter();
+    if usable.any(|usable| usable.source == port.source || usable.smi == port.source) {
+        None
+    } else if filter.admits(&[&port.source]) {
+        Some(Obstacle::OtherPlane)
+    } else {
+        Some(Obstacle::LeftOut)
     }
 }

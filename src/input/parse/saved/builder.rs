@@ -1,360 +1,391 @@
-//! From what the lines of a text format claim to a fabric, with a warning where they disagree.
+//! Makes a fabric from what the lines of a text format say, with a warning where they disagree.
+//!
+//! A parser calls `define` for each line that is a node's own, and `link` for each link. A file
+//! lists a link at both of its ends, so the ends are joined only in `finish`, once all are known.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Dialect, Saved};
+use super::{
+    contents::{Dialect, Saved},
+    mention::{LinkMention, Mention, StatedRate},
+};
 use crate::{
     input::parse::Problem,
     model::{
-        Fabric, Gap, GapKind, Guid, Lid, Node, NodeKind, Port, PortId, Speed, Topology, Width,
-        printable,
+        Fabric, FileFlaw, Gap, GapKind, Guid, Lid, Node, NodeKind, Port, PortId, Topology,
+        printable, sorted_gaps,
     },
 };
 
-/// A subnet has 49,151 LIDs.
+// These bound the memory that a wrong file can take. A real subnet has at most 49,151 LIDs.
 const MAX_NODES: usize = 1 << 18;
 const MAX_PORTS: usize = 1 << 22;
 
-/// What one line says of one port.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Mention<'a> {
-    pub id: PortId,
-    pub kind: NodeKind,
-    pub description: Option<&'a str>,
-    pub port_guid: Option<Guid>,
-    pub lid: Option<Lid>,
-    pub lmc: u8,
-    pub rate: (Option<Width>, Option<Speed>),
+/// A node, as far as the lines so far describe it.
+struct Draft {
+    node: Node,
+    /// The first line that mentions it.
+    first_line: usize,
+    /// Its place among the nodes that have lines of their own. `None` if only its peers name it.
+    rank: Option<usize>,
+    /// If it is a switch, the LID and LMC that all its ports share.
+    lid: Option<Lid>,
+    lmc: u8,
 }
 
-impl Mention<'_> {
-    pub fn new(guid: Guid, port: u8, kind: NodeKind) -> Self {
-        Self {
-            id: PortId { guid, port },
-            kind,
-            description: None,
-            port_guid: None,
-            lid: None,
-            lmc: 0,
-            rate: (None, None),
+impl Draft {
+    /// Adds what is new. Of two values for one thing, the first counts.
+    fn merge(&mut self, mention: &Mention) {
+        if self.node.description.is_none() {
+            self.node.description = mention.description.map(printable);
         }
+        self.lid = self.lid.or(mention.lid);
+        self.lmc = self.lmc.max(mention.lmc);
+        if mention.id.port == 0 {
+            return;
+        }
+        let port = self.port_or_new(mention.id.port);
+        port.guid = port.guid.or(mention.port_guid);
+        port.lid = port.lid.or(mention.lid);
+        port.lmc = port.lmc.max(mention.lmc);
+        port.width = port.width.or(mention.rate.width);
+        port.speed = port.speed.or(mention.rate.speed);
+    }
+
+    fn port_or_new(&mut self, number: u8) -> &mut Port {
+        let ports = &mut self.node.ports;
+        let position = match ports.binary_search_by_key(&number, |port| port.number) {
+            Ok(position) => position,
+            Err(position) => {
+                ports.insert(position, unknown_port(number));
+                position
+            }
+        };
+        &mut ports[position]
+    }
+
+    /// The most ports that its node can end up with.
+    fn port_count(&self) -> usize {
+        let stated = self.node.port_count.unwrap_or(0);
+        self.node.ports.len().max(stated.into())
+    }
+
+    fn into_node(self) -> Node {
+        let mut node = self.node;
+        node.rename(None);
+        if !node.is_switch() {
+            return node;
+        }
+        // A file leaves out the ports that have no link, but a switch has them all.
+        let unlisted: Vec<Port> = (1..=node.port_count.unwrap_or(0))
+            .filter(|&number| node.port(number).is_none())
+            .map(unknown_port)
+            .collect();
+        node.ports.extend(unlisted);
+        for port in &mut node.ports {
+            port.guid = Some(node.guid);
+            port.lid = self.lid;
+            port.lmc = self.lmc;
+        }
+        node
     }
 }
 
-struct Draft {
-    node: Node,
-    first_line: usize,
-    /// Among the nodes that have lines of their own.
-    rank: Option<usize>,
-    /// A switch's LID and LMC.
-    address: (Option<Lid>, u8),
+fn unknown_port(number: u8) -> Port {
+    Port {
+        number,
+        ..Port::default()
+    }
 }
 
-#[derive(Default)]
+/// A line's claim that its own port, `near`, is cabled to `far`.
+struct Claim<'a> {
+    line: usize,
+    near: PortId,
+    far: Mention<'a>,
+}
+
 pub(super) struct Builder<'a> {
+    dialect: Dialect,
     drafts: FxHashMap<Guid, Draft>,
-    /// Each link as a port's own line has it.
-    claims: Vec<(usize, PortId, Mention<'a>)>,
-    defined: usize,
-    pub problems: Vec<Problem>,
-    pub gaps: Vec<Gap>,
-    /// The switch whose record the file ends in.
+    claims: Vec<Claim<'a>>,
+    /// How often `define` has been called.
+    definitions: usize,
+    problems: Vec<Problem>,
+    gaps: Vec<Gap>,
+    /// The switch whose record the file ends in. If the file is cut off, that record may be too.
     pub last_switch: Option<Guid>,
-    pub has_port_guids_only: bool,
-    /// The node that the file was made on, and the routes from it that got no answer.
-    pub start: Option<Guid>,
-    pub dead_routes: Vec<Vec<u8>>,
-}
-
-/// The number of an external port.
-pub(super) fn port_number(text: &str) -> Option<u8> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|number| (1..=254).contains(number))
+    /// The node that the file was made on.
+    pub origin: Option<Guid>,
+    /// The directed routes from `origin` that got no answer, each as the ports that it leaves by.
+    pub unanswered_routes: Vec<Vec<u8>>,
 }
 
 impl<'a> Builder<'a> {
+    pub fn new(dialect: Dialect) -> Self {
+        Self {
+            dialect,
+            drafts: FxHashMap::default(),
+            claims: Vec::new(),
+            definitions: 0,
+            problems: Vec::new(),
+            gaps: Vec::new(),
+            last_switch: None,
+            origin: None,
+            unanswered_routes: Vec::new(),
+        }
+    }
+
     pub fn warn(&mut self, line: usize, message: impl AsRef<str>) {
-        self.problems
-            .push(Problem::new(line, printable(message.as_ref())));
+        let message = printable(message.as_ref());
+        self.problems.push(Problem::new(line, message));
     }
 
-    pub fn node(&mut self, guid: Guid) -> Option<&mut Node> {
-        self.drafts.get_mut(&guid).map(|draft| &mut draft.node)
+    pub fn add_gap(&mut self, id: PortId, what: GapKind, flaw: FileFlaw) {
+        self.gaps.push(Gap::at(id, what, flaw));
     }
 
-    /// Adds what is new. Port 0 stands for the node alone.
-    fn note(&mut self, line: usize, mention: Mention) -> Option<&mut Draft> {
-        let Mention { id, kind, .. } = mention;
-        if self
-            .drafts
-            .get(&id.guid)
-            .is_some_and(|draft| draft.node.kind != kind)
-        {
-            self.warn(
-                line,
-                format!("skipped; another line gives {} another type", id.guid),
-            );
-            return None;
-        }
-        if self.drafts.len() > MAX_NODES {
-            return None;
-        }
-        let guid_is_port = self.has_port_guids_only && kind != NodeKind::Switch;
-        let draft = self.drafts.entry(id.guid).or_insert_with(|| Draft {
-            node: Node {
-                guid_is_port,
-                ..Node::new(id.guid, kind)
-            },
-            first_line: line,
-            rank: None,
-            address: (None, 0),
-        });
-        let node = &mut draft.node;
-        node.description = node
-            .description
-            .take()
-            .or_else(|| mention.description.map(printable));
-        draft.address = (
-            draft.address.0.or(mention.lid),
-            draft.address.1.max(mention.lmc),
-        );
-        if id.port != 0 {
-            let position = node.ports.partition_point(|port| port.number < id.port);
-            if node.port(id.port).is_none() {
-                node.ports.insert(
-                    position,
-                    Port {
-                        number: id.port,
-                        ..Port::default()
-                    },
-                );
-            }
-            let port = &mut node.ports[position];
-            port.guid = port.guid.or(mention.port_guid);
-            (port.lid, port.lmc) = (port.lid.or(mention.lid), port.lmc.max(mention.lmc));
-            (port.width, port.speed) =
-                (port.width.or(mention.rate.0), port.speed.or(mention.rate.1));
-        }
-        Some(draft)
+    pub fn add_node_gap(&mut self, guid: Guid, flaw: FileFlaw) {
+        self.add_gap(PortId::whole_node(guid), GapKind::Node, flaw);
     }
 
-    /// For a line of the node's own.
+    pub fn node(&self, guid: Guid) -> Option<&Node> {
+        self.drafts.get(&guid).map(|draft| &draft.node)
+    }
+
+    /// Whether the node is known, and no line has given it a port.
+    pub fn has_no_ports(&self, guid: Guid) -> bool {
+        self.node(guid).is_some_and(|node| node.ports.is_empty())
+    }
+
+    /// Takes in a line of the node's own. `None` if the line cannot be used.
     pub fn define(&mut self, line: usize, mention: Mention) -> Option<&mut Node> {
-        self.defined += 1;
-        let rank = self.defined;
-        let draft = self.note(line, mention)?;
+        self.definitions += 1;
+        let rank = self.definitions;
+        let draft = self.merge(line, &mention)?;
         draft.rank.get_or_insert(rank);
         Some(&mut draft.node)
     }
 
-    pub fn link(&mut self, line: usize, near: Mention, far: Mention<'a>) {
-        if near.id == far.id {
-            return self.warn(line, "skipped; it cables a port to itself");
-        }
-        if self.define(line, near).is_some() {
-            self.claims.push((line, near.id, far));
-        }
-    }
-
-    fn port(&mut self, id: PortId) -> Option<&mut Port> {
-        let node = self.node(id.guid)?;
-        node.port_position(id.port)
-            .map(|position| &mut node.ports[position])
-    }
-
-    /// A port's own line counts first, and its peer's fills in the rest.
-    fn connect(&mut self) {
-        let mut claims = std::mem::take(&mut self.claims);
-        claims.retain(|&(line, near, far)| {
-            match self
-                .port(near)
-                .map(|port| *port.remote.get_or_insert(far.id))
-            {
-                Some(first) if first != far.id => {
-                    self.contradict(line, near, first);
-                    false
-                }
-                _ => true,
-            }
-        });
-        for (line, near, far) in claims {
-            let Some(is_defined) = self.note(line, far).map(|draft| draft.rank.is_some()) else {
-                self.port(near)
-                    .into_iter()
-                    .for_each(|port| port.remote = None);
-                self.gaps.push(Gap::at(near, GapKind::Peer, CONTRADICTION));
-                continue;
-            };
-            match self
-                .port(far.id)
-                .map(|port| (port.remote, *port.remote.get_or_insert(near)))
-            {
-                Some((_, other)) if other != near => self.contradict(line, far.id, other),
-                Some((None, _)) if is_defined => {
-                    self.warn(
-                        line,
-                        format!(
-                            "{} port {} has no line for this link; is the file cut off?",
-                            far.id.guid, far.id.port
-                        ),
-                    );
-                    self.gaps.push(Gap::at(
-                        far.id,
-                        GapKind::Port,
-                        "the file has no line for it",
-                    ));
-                    self.suspect_cut();
-                }
-                Some((Some(_), _))
-                    if near < far.id
-                        && self
-                            .port(far.id)
-                            .is_some_and(|port| far.rate != (port.width, port.speed)) =>
-                {
-                    self.warn(
-                        line,
-                        "the line of the other end gives this link another rate; the slower counts",
-                    );
-                }
-                _ => {}
-            }
+    /// Takes in a line of the near end's own.
+    pub fn link(&mut self, line: usize, link: LinkMention<'a>) {
+        if link.near.id == link.far.id {
+            self.warn(line, "skipped; it cables a port to itself");
+        } else if self.define(line, link.near).is_some() {
+            self.claims.push(Claim {
+                line,
+                near: link.near.id,
+                far: link.far,
+            });
         }
     }
 
-    fn suspect_cut(&mut self) {
-        self.gaps.extend(self.last_switch.take().map(|guid| {
-            Gap::at(
-                PortId { guid, port: 0 },
-                GapKind::Node,
-                "its record may be cut off",
-            )
-        }));
-    }
-
-    fn dead_end(&mut self, route: &[u8]) -> Option<PortId> {
-        let (&port, way) = route.split_last()?;
-        let guid = way.iter().try_fold(self.start?, |guid, &port| {
-            Some(self.port(PortId { guid, port })?.remote?.guid)
-        })?;
-        Some(PortId { guid, port })
-            .filter(|&id| self.port(id).is_none_or(|port| port.remote.is_none()))
-    }
-
-    fn contradict(&mut self, line: usize, port: PortId, other: PortId) {
-        self.warn(
-            line,
-            format!(
-                "another line cables {} port {} to {} port {}",
-                port.guid, port.port, other.guid, other.port
-            ),
-        );
-        self.gaps.push(Gap::at(port, GapKind::Peer, CONTRADICTION));
-    }
-
-    pub fn finish(mut self, name: &str, dialect: Dialect) -> Result<Saved, Problem> {
-        self.connect();
-        for route in std::mem::take(&mut self.dead_routes) {
-            let end = self.dead_end(&route);
-            self.gaps
-                .extend(end.map(|id| Gap::at(id, GapKind::Peer, "ibnetdiscover got no answer")));
-        }
-        if self
-            .last_switch
-            .and_then(|guid| self.node(guid))
-            .is_some_and(|node| node.ports.is_empty())
-        {
+    /// `name` becomes the fabric's.
+    pub fn finish(mut self, name: &str) -> Result<Saved, Problem> {
+        self.join_links();
+        self.add_gaps_for_unanswered_routes();
+        if self.last_switch.is_some_and(|guid| self.has_no_ports(guid)) {
             self.suspect_cut();
         }
-        let size = |draft: &Draft| {
-            draft
-                .node
-                .ports
-                .len()
-                .max(draft.node.port_count.unwrap_or(0).into())
-        };
-        if self.drafts.len() > MAX_NODES
-            || self.drafts.values().map(size).sum::<usize>() > MAX_PORTS
-        {
-            return Err(Problem::new(
-                1,
-                format!("it is over the limit of {MAX_NODES} nodes or {MAX_PORTS} ports"),
-            ));
-        }
-        if self.drafts.is_empty() {
-            return Err(self
-                .problems
-                .into_iter()
-                .next()
-                .unwrap_or_else(|| Problem::new(1, "it holds no node")));
-        }
-        let mut drafts: Vec<_> = std::mem::take(&mut self.drafts).into_values().collect();
-        drafts.sort_by_key(|draft| {
-            (
-                draft.rank.unwrap_or(usize::MAX),
-                draft.first_line,
-                draft.node.guid,
-            )
-        });
-        for Draft {
-            node, first_line, ..
-        } in drafts.iter().filter(|draft| draft.rank.is_none())
-        {
-            self.warn(
-                *first_line,
-                format!("{} is named here, but has no record of its own", node.guid),
-            );
-            let whole = |guid| PortId { guid, port: 0 };
-            self.gaps.push(Gap::at(
-                whole(node.guid),
-                GapKind::Node,
-                "the file has no record of it",
-            ));
-            self.suspect_cut();
-        }
+        self.check_size()?;
+
+        let drafts = self.take_drafts_in_file_order();
+        self.report_nodes_without_records(&drafts);
         let order = drafts.iter().map(|draft| draft.node.guid).collect();
-        let mut fabric = Fabric::new(
-            name.to_owned(),
-            Arc::new(Topology::new(drafts.into_iter().map(complete).collect())),
-        );
-        self.gaps
-            .retain(|gap| fabric.topology.node(gap.guid).is_some());
-        fabric.set_gaps(self.gaps);
+        let topology = Topology::new(drafts.into_iter().map(Draft::into_node).collect());
+        self.gaps.retain(|gap| topology.node(gap.guid).is_some());
         self.problems.sort_by_key(|problem| problem.line);
+        let fabric = Fabric {
+            gaps: sorted_gaps(self.gaps),
+            ..Fabric::new(name.to_owned(), Arc::new(topology))
+        };
         Ok(Saved {
-            dialect,
+            dialect: self.dialect,
             host: String::new(),
             fabrics: vec![fabric],
             order,
             problems: self.problems,
         })
     }
-}
 
-const CONTRADICTION: &str = "the file contradicts itself";
-
-fn complete(
-    Draft {
-        mut node, address, ..
-    }: Draft,
-) -> Node {
-    node.rename(None);
-    if node.is_switch() {
-        let unlisted =
-            (1..=node.port_count.unwrap_or(0)).filter(|&number| node.port(number).is_none());
-        let unlisted: Vec<_> = unlisted
-            .map(|number| Port {
-                number,
-                ..Port::default()
-            })
-            .collect();
-        node.ports.extend(unlisted);
-        node.ports.iter_mut().for_each(|port| {
-            (port.guid, port.lid, port.lmc) = (Some(node.guid), address.0, address.1)
+    /// Adds a mention to its node's draft. `None` if they disagree, or there are too many nodes.
+    fn merge(&mut self, line: usize, mention: &Mention) -> Option<&mut Draft> {
+        let guid = mention.id.guid;
+        let kind = mention.kind;
+        if self.node(guid).is_some_and(|node| node.kind != kind) {
+            let message = format!("skipped; another line gives {guid} another type");
+            self.warn(line, message);
+            return None;
+        }
+        if self.drafts.len() > MAX_NODES {
+            return None;
+        }
+        let has_node_guids = self.dialect == Dialect::Dump;
+        let draft = self.drafts.entry(guid).or_insert_with(|| Draft {
+            node: Node {
+                guid_is_port: !has_node_guids && kind != NodeKind::Switch,
+                ..Node::new(guid, kind)
+            },
+            first_line: line,
+            rank: None,
+            lid: None,
+            lmc: 0,
         });
+        draft.merge(mention);
+        Some(draft)
     }
-    node
+
+    fn port(&self, id: PortId) -> Option<&Port> {
+        self.node(id.guid)?.port(id.port)
+    }
+
+    fn port_mut(&mut self, id: PortId) -> Option<&mut Port> {
+        let node = &mut self.drafts.get_mut(&id.guid)?.node;
+        let position = node.port_position(id.port)?;
+        Some(&mut node.ports[position])
+    }
+
+    /// A port's own line counts first, and its peer's fills in the rest.
+    fn join_links(&mut self) {
+        let mut claims = std::mem::take(&mut self.claims);
+        claims.retain(|claim| self.join_near_end(claim));
+        for claim in &claims {
+            self.join_far_end(claim);
+        }
+    }
+
+    /// Returns whether the claim stands, which it does unless an earlier one gave another peer.
+    fn join_near_end(&mut self, claim: &Claim) -> bool {
+        let Some(port) = self.port_mut(claim.near) else {
+            return true;
+        };
+        let peer = *port.remote.get_or_insert(claim.far.id);
+        let stands = peer == claim.far.id;
+        if !stands {
+            self.report_other_peer(claim.line, claim.near, peer);
+        }
+        stands
+    }
+
+    fn join_far_end(&mut self, claim: &Claim) {
+        let Claim { line, near, far } = *claim;
+        let Some(draft) = self.merge(line, &far) else {
+            if let Some(port) = self.port_mut(near) {
+                port.remote = None;
+            }
+            self.add_gap(near, GapKind::Peer, FileFlaw::Contradiction);
+            return;
+        };
+        let has_own_record = draft.rank.is_some();
+        let port = draft.port_or_new(far.id.port);
+        match port.remote {
+            None => {
+                port.remote = Some(near);
+                if has_own_record {
+                    self.report_missing_line(line, far.id);
+                }
+            }
+            Some(other) if other != near => self.report_other_peer(line, far.id, other),
+            Some(_) => {
+                let own_rate = StatedRate {
+                    width: port.width,
+                    speed: port.speed,
+                };
+                // Both ends' lines come here, and one warning is enough.
+                if near < far.id && far.rate != own_rate {
+                    self.warn(
+                        line,
+                        "the line of the other end gives this link another rate; the slower counts",
+                    );
+                }
+            }
+        }
+    }
+
+    fn report_other_peer(&mut self, line: usize, id: PortId, peer: PortId) {
+        let message = format!(
+            "another line cables {} port {} to {} port {}",
+            id.guid, id.port, peer.guid, peer.port
+        );
+        self.warn(line, message);
+        self.add_gap(id, GapKind::Peer, FileFlaw::Contradiction);
+    }
+
+    fn report_missing_line(&mut self, line: usize, id: PortId) {
+        let message = format!(
+            "{} port {} has no line for this link; is the file cut off?",
+            id.guid, id.port
+        );
+        self.warn(line, message);
+        self.add_gap(id, GapKind::Port, FileFlaw::NoLine);
+        self.suspect_cut();
+    }
+
+    fn report_nodes_without_records(&mut self, drafts: &[Draft]) {
+        for draft in drafts.iter().filter(|draft| draft.rank.is_none()) {
+            let guid = draft.node.guid;
+            let message = format!("{guid} is named here, but has no record of its own");
+            self.warn(draft.first_line, message);
+            self.add_node_gap(guid, FileFlaw::NoRecord);
+            self.suspect_cut();
+        }
+    }
+
+    /// Something is missing, so the last switch's unlisted ports may have links after all.
+    fn suspect_cut(&mut self) {
+        if let Some(guid) = self.last_switch.take() {
+            self.add_node_gap(guid, FileFlaw::MaybeCutOff);
+        }
+    }
+
+    fn add_gaps_for_unanswered_routes(&mut self) {
+        for route in std::mem::take(&mut self.unanswered_routes) {
+            let Some(exit) = self.last_exit_of(&route) else {
+                continue;
+            };
+            let has_peer = self.port(exit).is_some_and(|port| port.remote.is_some());
+            if !has_peer {
+                self.add_gap(exit, GapKind::Peer, FileFlaw::NoAnswer);
+            }
+        }
+    }
+
+    /// The last port that a directed route leaves by, if the file's links lead that far.
+    fn last_exit_of(&self, route: &[u8]) -> Option<PortId> {
+        let (&last_port, earlier_ports) = route.split_last()?;
+        let mut guid = self.origin?;
+        for &port in earlier_ports {
+            guid = self.port(PortId { guid, port })?.remote?.guid;
+        }
+        Some(PortId {
+            guid,
+            port: last_port,
+        })
+    }
+
+    /// Refuses a file with too many nodes or ports, or with none.
+    fn check_size(&self) -> Result<(), Problem> {
+        let port_count: usize = self.drafts.values().map(Draft::port_count).sum();
+        if self.drafts.len() > MAX_NODES || port_count > MAX_PORTS {
+            let message = format!("it is over the limit of {MAX_NODES} nodes or {MAX_PORTS} ports");
+            return Err(Problem::new(1, message));
+        }
+        if self.drafts.is_empty() {
+            let first_problem = self.problems.first().cloned();
+            return Err(first_problem.unwrap_or_else(|| Problem::new(1, "it holds no node")));
+        }
+        Ok(())
+    }
+
+    /// The nodes that have no record of their own come last.
+    fn take_drafts_in_file_order(&mut self) -> Vec<Draft> {
+        let mut drafts: Vec<Draft> = std::mem::take(&mut self.drafts).into_values().collect();
+        drafts.sort_by_key(|draft| {
+            let rank = draft.rank.unwrap_or(usize::MAX);
+            (rank, draft.first_line, draft.node.guid)
+        });
+        drafts
+    }
 }
