@@ -1,9 +1,11 @@
-//! The web page in headless Chromium, with no GPU. It leaves screenshots in target/tmp.
+//! The web page in headless Chromium, with no GPU: how soon it shows a fabric, how long a frame
+//! takes, and how much open pages slow the sweeps. It leaves screenshots in target/tmp.
 
 mod common;
 
 use std::{
     fs,
+    net::SocketAddr,
     sync::atomic::{AtomicBool, Ordering},
     thread,
     time::{Duration, Instant},
@@ -15,70 +17,108 @@ use common::{
 };
 use ibmon::Workload;
 
-/// The slowest of eight zoom levels, each the median of nine frames. Reading a pixel back forces the drawing.
-const FRAME_TIME: &str = "{
-    const [map, canvas, times] = [await import('/page/map.js'), document.querySelector('#map'), []];
-    const frame = () => { const start = performance.now(); map.draw(); canvas.getContext('2d').getImageData(0, 0, 1, 1); return performance.now() - start; };
-    for (let level = 0; level < 8; level++, map.zoom(1.6)) times.push(Array.from({length: 9}, frame).sort((a, b) => a - b)[4]);
+/// A fat tree of three tiers.
+struct Size {
+    pods: u8,
+    /// Half the ports of a switch.
+    half: u8,
+}
+
+const SIZES: [Size; 3] = [
+    Size { pods: 4, half: 5 },
+    Size { pods: 5, half: 20 },
+    Size { pods: 40, half: 20 },
+];
+
+/// Enough for there to be rates and findings.
+const SWEEPS_BEFORE_VIEWING: usize = 4;
+const SWEEPS_TIMED: usize = 5;
+const OPEN_PAGES: usize = 10;
+const PAGE_POLL_INTERVAL: Duration = Duration::from_secs(1);
+
+const IS_MAP_DRAWN: &str =
+    "document.querySelector('#map').dataset.cards && await new Promise(requestAnimationFrame)";
+
+const BYTES_TRANSFERRED: &str =
+    "performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)";
+
+/// The slowest of eight zoom levels, each the median of nine frames.
+const FRAME_TIME_MS: &str = "{
+    const map = await import('/page/map.js');
+    const timeOneFrame = () => {
+        const start = performance.now();
+        map.draw();
+        // Reading a pixel back forces the drawing.
+        map.context.getImageData(0, 0, 1, 1);
+        return performance.now() - start;
+    };
+    const medians = [];
+    for (let level = 0; level < 8; level++) {
+        const times = Array.from({ length: 9 }, timeOneFrame);
+        times.sort((a, b) => a - b);
+        medians.push(times[4]);
+        map.zoom(1.6);
+    }
     map.fit();
-    return Math.max(...times);
+    return Math.max(...medians);
 }";
 
 fn main() {
     let browser = Browser::new();
-    for (pods, half) in [(4, 5), (5, 20), (40, 20)] {
-        let (mut workload, hosts) = (
-            Workload::new(pods, half),
-            usize::from(pods) * usize::from(half).pow(2),
-        );
-        for _ in 0..4 {
+    for Size { pods, half } in SIZES {
+        let hosts = usize::from(pods) * usize::from(half).pow(2);
+        let mut workload = Workload::new(pods, half);
+        for _ in 0..SWEEPS_BEFORE_VIEWING {
             workload.add_traffic();
             workload.sweep();
         }
-        let ((_runtime, address), start) = (workload.serve().unwrap(), Instant::now());
-        browser.open(&format!("http://{address}/"));
-        browser.until(
-            "document.querySelector('#map').dataset.cards && await new Promise(requestAnimationFrame)",
-        );
-        let (first_view, bytes) = (
-            start.elapsed(),
-            browser
-                .eval("performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)"),
-        );
-        fs::write(
-            format!("{}/page-{hosts}.png", env!("CARGO_TARGET_TMPDIR")),
-            browser.screenshot(),
-        )
-        .unwrap();
-        let frame = browser.eval(FRAME_TIME).as_f64().unwrap();
-        println!(
-            "{hosts:5} hosts: first view in {first_view:.2?} and {:.0} kB; a frame in at most {frame:.0} ms",
-            bytes.as_f64().unwrap() / 1e3
-        );
+        let (_runtime, address) = workload.serve().unwrap();
+        measure_page(&browser, address, hosts);
+        measure_sweeps(&mut workload, address);
+    }
+}
 
-        browser.open("about:blank");
-        let (alone, is_done) = (time(5, || workload.sweep()), AtomicBool::new(false));
-        let watched = thread::scope(|scope| {
-            for _ in 0..10 {
-                scope.spawn(|| {
-                    while !is_done.load(Ordering::Relaxed) {
-                        for view in ["status", "paint"] {
-                            get(&format!("http://{address}/ui/{view}"), &[]).unwrap();
-                        }
-                        thread::sleep(Duration::from_secs(1));
-                    }
-                });
-            }
-            (
-                time(5, || workload.sweep()),
-                is_done.store(true, Ordering::Relaxed),
-            )
-                .0
-        });
-        println!(
-            "      a sweep in memory takes {:.0} ms alone, and {:.0} ms with ten pages asking each second",
-            alone * 1e3,
-            watched * 1e3
-        );
+fn measure_page(browser: &Browser, address: SocketAddr, hosts: usize) {
+    let start = Instant::now();
+    browser.open(&format!("http://{address}/"));
+    browser.until(IS_MAP_DRAWN);
+    let first_view = start.elapsed();
+    let kilobytes = browser.eval(BYTES_TRANSFERRED).as_f64().unwrap() / 1e3;
+
+    let screenshot = format!("{}/page-{hosts}.png", env!("CARGO_TARGET_TMPDIR"));
+    fs::write(screenshot, browser.screenshot()).unwrap();
+
+    let frame_ms = browser.eval(FRAME_TIME_MS).as_f64().unwrap();
+    println!(
+        "{hosts:5} hosts: first view in {first_view:.2?} and {kilobytes:.0} kB; \
+         a frame in at most {frame_ms:.0} ms"
+    );
+    browser.open("about:blank");
+}
+
+fn measure_sweeps(workload: &mut Workload, address: SocketAddr) {
+    let alone_ms = 1e3 * time(SWEEPS_TIMED, || workload.sweep());
+
+    let is_done = AtomicBool::new(false);
+    let watched_ms = thread::scope(|scope| {
+        for _ in 0..OPEN_PAGES {
+            scope.spawn(|| poll_like_a_page(address, &is_done));
+        }
+        let seconds = time(SWEEPS_TIMED, || workload.sweep());
+        is_done.store(true, Ordering::Relaxed);
+        1e3 * seconds
+    });
+    println!(
+        "      a sweep in memory takes {alone_ms:.0} ms alone, \
+         and {watched_ms:.0} ms with ten pages asking each second"
+    );
+}
+
+fn poll_like_a_page(address: SocketAddr, is_done: &AtomicBool) {
+    while !is_done.load(Ordering::Relaxed) {
+        for view in ["status", "paint"] {
+            get(&format!("http://{address}/ui/{view}"), &[]).unwrap();
+        }
+        thread::sleep(PAGE_POLL_INTERVAL);
     }
 }

@@ -1,59 +1,383 @@
-use crate::harness::{Browser, Sim, fat_tree};
+//! The web page in Chromium, on a daemon that sweeps a simulated fabric. Each test does one thing
+//! that a user does.
 
+use std::thread;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Background, Browser, Sim, fat_tree};
+
+// WebDriver's codes for keys.
 const ENTER: &str = "\u{e007}";
 const ESCAPE: &str = "\u{e00c}";
 
+/// The name of the host on port 1 of `leaf0003`. If it became markup, it would add an image.
+const MARKUP_NAME: &str = "<img src=x onerror=alert(1)>";
+
+/// Twelve hosts on three leaves, under two spines. A leaf has its hosts on ports 1 to 4.
+const SMALL_TREE: &str = "12 --radix 8";
+/// 18 leaves, 20 spines, and 12 core switches in four chassis.
+const TREE_WITH_CHASSIS: &str = "70 --radix 8 --chassis";
+
+/// JavaScript for where the map has drawn things, and in what colour.
+const CANVAS_HELPERS: &str = "
+    const { camera, canvas, colouredMap } = await import('/page/map.js');
+    const { cards, chips } = colouredMap.shapes;
+    const toPixel = (x, y) => {
+        const view = camera.visibleRect();
+        return {
+            x: Math.floor((x - view.x) * camera.scale),
+            y: Math.floor((y - view.y) * camera.scale),
+        };
+    };
+    // Each is inside its shape, and clear of its outline and its text.
+    const pixelOfSwitch = (name) => {
+        const { rect } = cards.find((card) => card.label === name);
+        return toPixel(rect.x + 6, rect.y + 6);
+    };
+    const pixelOfHost = (leaf, port) => {
+        const { rect } = chips.find((chip) => chip.card.label === leaf && chip.port === port);
+        return toPixel(rect.x + 2, rect.y + 2);
+    };
+    // Where a selected switch has its outline.
+    const pixelLeftOfSwitch = (name) => {
+        const { rect } = cards.find((card) => card.label === name);
+        return toPixel(rect.x - 3 / camera.scale, rect.y + rect.height / 2);
+    };
+    // From a copy, since Chromium logs a warning if the page's own canvas is read often.
+    const colourAt = ({ x, y }) => {
+        const copy = new OffscreenCanvas(1, 1).getContext('2d');
+        copy.drawImage(canvas, -x, -y);
+        const [red, green, blue] = copy.getImageData(0, 0, 1, 1).data;
+        return `rgb(${red}, ${green}, ${blue})`;
+    };
+";
+
+// From style.css.
+const CRITICAL_RED: &str = "rgb(200, 30, 74)";
+const IDLE_BLUE: &str = "rgb(211, 225, 242)";
+const OUTLINE_BLACK: &str = "rgb(22, 32, 44)";
+const LIGHT_CARD: &str = "rgb(255, 255, 255)";
+const DARK_CARD: &str = "rgb(20, 27, 37)";
+const DARK_PAGE: &str = "rgb(13, 18, 25)";
+
+/// The page, open on a fabric. The fields stop in this order.
+struct Page {
+    browser: Browser,
+    /// `None` once a test has stopped it.
+    daemon: Option<Background>,
+    sim: Sim,
+}
+
+impl Page {
+    /// Waits until the page has drawn the map, and says that all is well.
+    fn open(tree: &str) -> Self {
+        let net = fat_tree(tree).replace("node00009 mlx5_0", MARKUP_NAME);
+        let sim = Sim::start(&net, true);
+        let daemon = sim.daemon("");
+        let browser = Browser::new();
+        browser.open(&daemon.url());
+        browser.shows("#summary", "Healthy");
+        browser.until("document.querySelector('#map').dataset.cards");
+        browser.eval("await new Promise(requestAnimationFrame)");
+        Self {
+            browser,
+            daemon: Some(daemon.process),
+            sim,
+        }
+    }
+
+    /// The small tree, once the page has told of errors on the cable of the `MARKUP_NAME` host.
+    fn with_bad_cable() -> Self {
+        let page = Self::open(SMALL_TREE);
+        page.sim.set("leaf0003", 1, "SymbolErrorCounter", 60_000);
+        page.browser.shows("#panel", "link errors");
+        page
+    }
+
+    /// As the page's address spells it.
+    fn guid_of(&self, name: &str) -> String {
+        let id = self.sim.id(name).trim_matches('"');
+        let (_kind, digits) = id.split_once('-').unwrap();
+        format!("0x{digits}")
+    }
+
+    fn search_for(&self, text: &str) {
+        self.browser.type_in("#search", &format!("{text}{ENTER}"));
+    }
+
+    /// Waits until the part of the address after the `#` has just those keys and values.
+    #[track_caller]
+    fn address_becomes(&self, expected: Value) {
+        let route = "Object.fromEntries(new URLSearchParams(location.hash.slice(1)))";
+        self.browser.until_equal(route, expected);
+    }
+
+    #[track_caller]
+    fn map_has_cards(&self, count: usize) {
+        let cards = "Number(document.querySelector('#map').dataset.cards)";
+        self.browser.until_equal(cards, count);
+    }
+
+    #[track_caller]
+    fn map_outlines(&self, count: usize) {
+        let selected = "Number(document.querySelector('#map').dataset.selected)";
+        self.browser.until_equal(selected, count);
+    }
+
+    #[track_caller]
+    fn host_is_drawn_in(&self, leaf: &str, port: u8, colour: &str) {
+        let drawn = on_canvas(&format!("colourAt(pixelOfHost('{leaf}', {port}))"));
+        self.browser.until_equal(&drawn, colour);
+    }
+
+    #[track_caller]
+    fn switch_is_drawn_in(&self, name: &str, colour: &str) {
+        let drawn = on_canvas(&format!("colourAt(pixelOfSwitch('{name}'))"));
+        self.browser.until_equal(&drawn, colour);
+    }
+
+    fn map_scale(&self) -> f64 {
+        let scale = self.browser.eval(&on_canvas("camera.scale"));
+        scale.as_f64().unwrap()
+    }
+
+    fn click_switch_on_map(&self, name: &str) {
+        let pixel = self
+            .browser
+            .eval(&on_canvas(&format!("pixelOfSwitch('{name}')")));
+        let canvas = self
+            .browser
+            .eval(&on_canvas("canvas.getBoundingClientRect()"));
+        let in_window = |axis: &str| pixel[axis].as_f64().unwrap() + canvas[axis].as_f64().unwrap();
+        self.browser
+            .click_at(in_window("x") as i64, in_window("y") as i64);
+    }
+}
+
+impl Drop for Page {
+    /// Whatever a test did, it must have made no script fail and no name into markup.
+    fn drop(&mut self) {
+        if thread::panicking() {
+            return;
+        }
+        let images = self.browser.eval("document.images.length");
+        assert_eq!(images, 1, "the logo is the only image");
+        // Without a daemon, each failed request is logged.
+        if self.daemon.is_some() {
+            assert_eq!(self.browser.console(), Vec::<String>::new());
+        }
+    }
+}
+
+/// An expression that may use `CANVAS_HELPERS`.
+fn on_canvas(expression: &str) -> String {
+    format!("{{ {CANVAS_HELPERS} return {expression}; }}")
+}
+
 #[test]
-fn a_fault_appears_and_leads_to_its_cable_and_a_lost_daemon_shows() {
-    let markup = "<img src=x onerror=alert(1)>";
-    let sim = Sim::start(
-        &fat_tree("70 --radix 8 --chassis").replace("node00009 mlx5_0", markup),
-        true,
+fn the_first_view_sums_the_fabric_up_under_a_strict_policy() {
+    let page = Page::open(TREE_WITH_CHASSIS);
+
+    page.browser.shows("#summary", "70 hosts, 222 links");
+    page.browser.shows(
+        "#summary",
+        "50 switches (18 leaf, 20 spine, 12 core), 5 pods, 4 directors",
     );
-    let (daemon, browser) = (sim.daemon(""), Browser::new());
-    browser.open(&daemon.url());
-    browser.shows("#summary", "Healthy");
-    browser.until("document.querySelector('#map').dataset.cards == 42");
+    page.browser.shows("#panel", "No faults.");
+    let policy = page
+        .browser
+        .eval("(await fetch('.')).headers.get('content-security-policy')");
+    assert!(policy.as_str().unwrap().starts_with("default-src 'none'"));
+}
 
-    sim.set("leaf0003", 1, "SymbolErrorCounter", 60_000);
-    browser.shows("#panel", &format!("leaf0003 port 1 ↔ {markup} port 1"));
-    browser.click("a.finding");
-    browser.shows("#panel", "SymbolErrorCounter\t60000\t0");
-    browser.until("document.querySelector('#map').dataset.chosen == 1 && document.querySelectorAll('svg.chart path[d*=L]').length >= 5");
-    let (address, picture) = (browser.eval("location.href"), browser.screenshot());
+#[test]
+fn a_fault_appears_without_a_reload_and_turns_its_host_red() {
+    let page = Page::with_bad_cable();
 
-    browser.type_in("#search", &format!("leaf0003{ENTER}"));
-    browser.shows("#panel", "8 OF 8 PORTS UP");
-    browser.click(".ports a:nth-child(5)");
-    browser.until("document.querySelector('#map').dataset.chosen == 2");
-    browser.type_in("#map", &format!("+{ESCAPE}"));
-    browser.shows("#panel h2", "Findings");
-    browser.click("#colours a:nth-child(2)");
-    browser.click("#theme");
-    browser.click("#chassis a");
-    browser.until("document.querySelector('#map').dataset.cards == 50");
-    assert!(browser.screenshot() != picture);
+    page.browser.shows("#summary", "1 critical");
+    let cable = format!("leaf0003 port 1 ↔ {MARKUP_NAME} port 1");
+    page.browser.shows("a.finding.critical", &cable);
+    page.host_is_drawn_in("leaf0003", 1, CRITICAL_RED);
+}
 
-    browser.click("#tabs a:nth-child(2)");
-    browser.click("#sorts a:nth-child(3)");
-    browser.shows("#links tbody tr", markup);
-    browser.type_in("#filter", "node00070");
-    browser.shows("#link-count", "1 link");
-    browser.click("#tabs a:nth-child(3)");
-    browser.shows("#events", "finding opened");
-    browser.open("about:blank");
-    browser.open(address.as_str().unwrap());
-    browser.shows("#panel .ends", markup);
+#[test]
+fn clicking_a_finding_shows_its_cable_with_counters_and_charts() {
+    let page = Page::with_bad_cable();
 
-    assert_eq!(browser.eval("document.images.length"), 1);
-    assert_eq!(browser.console(), [""; 0]);
-    assert!(
-        browser
-            .eval("(await fetch('.')).headers.get('content-security-policy')")
-            .as_str()
-            .unwrap()
-            .starts_with("default-src 'none'")
-    );
-    drop(daemon);
-    browser.shows("#banner", "The daemon does not answer");
+    page.browser.click("a.finding");
+
+    let guid = page.guid_of("leaf0003");
+    page.address_becomes(json!({"fabric": "ibsim0:1", "guid": guid, "port": "1"}));
+    page.browser.shows("#panel", "SymbolErrorCounter\t60000\t0");
+    page.browser.shows("#panel .has-errors", "60000");
+    page.map_outlines(1);
+    // Traffic each way, the switch's time stalled, and the errors at each end.
+    let lines_drawn = "document.querySelectorAll('svg.chart path[d*=L]').length";
+    page.browser.until_equal(lines_drawn, 5);
+}
+
+#[test]
+fn a_copied_address_opens_the_same_link() {
+    let page = Page::open(SMALL_TREE);
+    page.search_for("<img");
+    page.browser.shows("#panel .ends", MARKUP_NAME);
+    let address = page.browser.eval("location.href");
+
+    page.browser.open("about:blank");
+    page.browser.open(address.as_str().unwrap());
+
+    page.browser.shows("#panel .ends", MARKUP_NAME);
+    page.browser.shows("#panel .ends", "leaf0003");
+    page.map_outlines(1);
+}
+
+#[test]
+fn searching_for_a_switch_shows_its_ports() {
+    let page = Page::open(SMALL_TREE);
+
+    page.search_for("leaf0003");
+
+    page.address_becomes(json!({"guid": page.guid_of("leaf0003")}));
+    page.browser.shows("#panel h2", "leaf0003");
+    page.browser.shows("#panel", "8 OF 8 PORTS UP");
+    page.map_outlines(1);
+    // It is the switch that is outlined, and not the host on its first port.
+    let outline = on_canvas("colourAt(pixelLeftOfSwitch('leaf0003'))");
+    page.browser.until_equal(&outline, OUTLINE_BLACK);
+}
+
+#[test]
+fn clicking_a_switch_on_the_map_shows_it_and_escape_goes_back() {
+    let page = Page::open(SMALL_TREE);
+
+    page.click_switch_on_map("spine0002");
+    page.address_becomes(json!({"guid": page.guid_of("spine0002")}));
+    page.browser.shows("#panel h2", "spine0002");
+
+    page.browser.type_in("#map", ESCAPE);
+    page.address_becomes(json!({}));
+    page.browser.shows("#panel h2", "Findings");
+    page.map_outlines(0);
+}
+
+#[test]
+fn clicking_an_uplink_port_outlines_the_switches_at_both_ends() {
+    let page = Page::open(SMALL_TREE);
+    page.search_for("leaf0003");
+
+    page.browser.click(".ports a:nth-child(5)");
+
+    page.address_becomes(json!({"guid": page.guid_of("leaf0003"), "port": "5"}));
+    page.browser.shows("#panel .ends", "spine0001");
+    page.map_outlines(2);
+}
+
+#[test]
+fn the_plus_key_zooms_in_and_zero_fits_the_map_again() {
+    let page = Page::open(SMALL_TREE);
+    // In this mode each host has a solid colour, which shows where it is drawn.
+    page.browser.click("#colours a[href*=utilization]");
+    page.host_is_drawn_in("leaf0002", 1, IDLE_BLUE);
+    let fitted = page.map_scale();
+
+    page.browser.type_in("#map", "+");
+    assert_eq!(page.map_scale(), 1.4 * fitted);
+    page.host_is_drawn_in("leaf0002", 1, IDLE_BLUE);
+
+    page.browser.type_in("#map", "0");
+    page.browser.until_equal(&on_canvas("camera.scale"), fitted);
+}
+
+#[test]
+fn colouring_by_utilisation_shows_the_load_and_not_the_fault() {
+    let page = Page::with_bad_cable();
+    page.host_is_drawn_in("leaf0003", 1, CRITICAL_RED);
+
+    page.browser.click("#colours a[href*=utilization]");
+
+    page.address_becomes(json!({"colour": "utilization"}));
+    page.browser.shows("#colours [aria-current]", "Utilisation");
+    page.browser.shows("#legend", "90%");
+    page.host_is_drawn_in("leaf0003", 1, IDLE_BLUE);
+}
+
+#[test]
+fn the_theme_button_darkens_the_page_and_the_map_and_is_remembered() {
+    let page = Page::open(SMALL_TREE);
+    let background = "getComputedStyle(document.body).backgroundColor";
+    page.switch_is_drawn_in("leaf0001", LIGHT_CARD);
+
+    page.browser.click("#theme");
+
+    page.browser.until_equal(background, DARK_PAGE);
+    page.switch_is_drawn_in("leaf0001", DARK_CARD);
+
+    let address = page.browser.eval("location.href");
+    page.browser.open("about:blank");
+    page.browser.open(address.as_str().unwrap());
+    page.browser.until_equal(background, DARK_PAGE);
+}
+
+#[test]
+fn opening_all_chassis_shows_the_switches_in_them() {
+    let page = Page::open(TREE_WITH_CHASSIS);
+    let leaves_and_spines = 18 + 20;
+    let chassis = 4;
+    let core_switches = 12;
+    page.map_has_cards(leaves_and_spines + chassis);
+
+    page.browser.click("#chassis a");
+
+    page.address_becomes(json!({"toggle": "0.1.2.3"}));
+    page.map_has_cards(leaves_and_spines + core_switches);
+    page.browser.shows("#chassis", "Close all chassis");
+}
+
+#[test]
+fn sorting_the_links_by_worst_puts_a_bad_cable_first() {
+    let page = Page::with_bad_cable();
+
+    page.browser.click("#tabs a[href*=links]");
+    page.browser.click("#sorts a[href*=worst]");
+
+    page.address_becomes(json!({"view": "links", "sort": "worst"}));
+    page.browser.shows("#links tbody tr", MARKUP_NAME);
+    page.browser.shows("#links tbody tr", "critical");
+}
+
+#[test]
+fn filtering_the_links_leaves_those_that_match() {
+    let page = Page::open(SMALL_TREE);
+    page.browser.click("#tabs a[href*=links]");
+    page.browser.shows("#link-count", "24 links");
+
+    page.browser.type_in("#filter", "node00012");
+
+    page.address_becomes(json!({"view": "links", "filter": "node00012"}));
+    let count = "document.querySelector('#link-count').innerText";
+    page.browser.until_equal(count, "1 link");
+    page.browser.shows("#links tbody tr", "node00012");
+}
+
+#[test]
+fn the_events_tab_shows_a_finding_that_opened_with_its_severity() {
+    let page = Page::with_bad_cable();
+
+    page.browser.click("#tabs a[href*=events]");
+
+    page.browser.shows("#events .critical", "finding opened");
+    page.browser.shows("#events", MARKUP_NAME);
+}
+
+#[test]
+fn a_daemon_that_stops_answering_greys_the_page_under_a_banner() {
+    let mut page = Page::open(SMALL_TREE);
+
+    page.daemon = None;
+
+    page.browser.shows("#banner", "The daemon does not answer");
+    page.browser.shows("#age", "No contact");
+    let filter = "getComputedStyle(document.querySelector('main')).filter";
+    page.browser.until_equal(filter, "grayscale(1)");
 }

@@ -1,4 +1,6 @@
-use std::process::Command;
+//! `ibmon top` in a real terminal, which tmux provides.
+
+use std::{fs, process::Command};
 
 use rustix::process::Signal;
 
@@ -7,50 +9,72 @@ use crate::{
     hostile_sim,
 };
 
-/// A tmux server of its own, whose one pane runs a command and then shows the terminal's settings.
-struct Terminal<'a>(&'a Sim);
+/// Runs its arguments, and then prints `ended`, their exit code, and `restored` if they left the
+/// terminal's settings as they were. It waits, so that the pane stays.
+const RUN_AND_REPORT: &str = r#"
+    before=$(stty -g)
+    "$@"
+    echo "ended $? $([ $before = $(stty -g) ] && echo restored)"
+    read _
+"#;
+
+/// Becomes its arguments, and leaves its process ID in the file `pid`.
+const RECORD_PID: &str = r#"echo $$ > pid; exec "$@""#;
+
+/// A tmux server of its own, with one pane of 130 columns and 40 lines.
+struct Terminal<'a> {
+    sim: &'a Sim,
+}
 
 impl<'a> Terminal<'a> {
-    fn tmux(&self, args: &[&str]) -> Command {
-        let mut command = Command::new("tmux");
-        command
-            .args(["-u", "-f", "/dev/null", "-S"])
-            .arg(self.0.path("tmux"))
-            .args(args)
-            .current_dir(self.0.path(""));
-        command
-    }
-
     fn running(sim: &'a Sim, command: &Command) -> Self {
-        let (terminal, script) = (
-            Self(sim),
-            "before=$(stty -g); \"$@\"; echo \"ended $? $([ $before = $(stty -g) ] && echo restored)\"; read _",
-        );
-        let mut start = terminal.tmux(&[
-            "new-session",
-            "-d",
-            "-x",
-            "130",
-            "-y",
-            "40",
-            "sh",
-            "-c",
-            script,
-            "sh",
-        ]);
-        start
+        let terminal = Self { sim };
+        terminal
+            .tmux(&["new-session", "-d", "-x", "130", "-y", "40"])
+            .args(["sh", "-c", RUN_AND_REPORT, "sh"])
             .arg(command.get_program())
             .args(command.get_args())
             .ok();
         terminal
     }
 
-    #[track_caller]
-    fn after(&self, keys: &[&str], words: &str) -> String {
+    /// Runs `ibmon top` on the daemon at that URL.
+    fn attached(sim: &'a Sim, url: &str) -> Self {
+        let mut command = Command::new("sh");
+        command
+            .args(["-c", RECORD_PID, "sh"])
+            .arg(env!("CARGO_BIN_EXE_ibmon"))
+            .args(["top", "--url", url]);
+        Self::running(sim, &command)
+    }
+
+    /// That of the `top` that `attached` started.
+    fn pid_of_top(&self) -> String {
+        self.sim.read("pid").trim().to_owned()
+    }
+
+    fn tmux(&self, args: &[&str]) -> Command {
+        let mut command = Command::new("tmux");
+        // UTF-8, no config, and a socket of its own.
+        command
+            .args(["-u", "-f", "/dev/null", "-S"])
+            .arg(self.sim.path("tmux"))
+            .args(args)
+            .current_dir(self.sim.path(""));
+        command
+    }
+
+    /// Each is text, or tmux's name for a key.
+    fn press(&self, keys: &[&str]) {
         self.tmux(&["send-keys"]).args(keys).ok();
+    }
+
+    /// Waits for those words, and returns the whole screen.
+    #[track_caller]
+    fn shows(&self, words: &str) -> String {
         eventually(words, || {
-            Some(self.tmux(&["capture-pane", "-p"]).ok().out)
-                .filter(|screen| screen.contains(words))
+            let screen = self.tmux(&["capture-pane", "-p"]).ok().out;
+            screen.contains(words).then_some(screen)
         })
     }
 }
@@ -61,76 +85,76 @@ impl Drop for Terminal<'_> {
     }
 }
 
+fn has_ended(pid: &str) -> bool {
+    match fs::read_to_string(format!("/proc/{pid}/status")) {
+        Ok(status) => status.contains("zombie"),
+        Err(_) => true,
+    }
+}
+
 #[test]
 fn top_sweeps_by_itself_drills_down_and_resets_nothing() {
     let sim = hostile_sim();
     sim.write("ibmon.toml", "[sweep]\nreset_threshold = 25");
-    let terminal = Terminal::running(&sim, &sim.ibmon("top --interval 200ms --config ibmon.toml"));
-    terminal.after(&[], " OK  ibsim0:1");
+    let top = sim.ibmon("top --interval 200ms --config ibmon.toml");
+    let terminal = Terminal::running(&sim, &top);
+    terminal.shows(" OK  ibsim0:1");
+
+    // The name of the host on this port begins with an escape character.
     sim.set("leaf0002", 2, "SymbolErrorCounter", 60_000);
-    let screen = terminal.after(&["w"], "link_errors leaf0002 port 2 to [2Jred port 1");
+    terminal.press(&["w"]);
+    let screen = terminal.shows("link_errors leaf0002 port 2 to [2Jred port 1");
     assert!(screen.contains("CRITICAL"), "{screen}");
-    terminal.after(&["/", "red", "Enter"], "1 links that match");
-    terminal.after(&["Enter"], "leaf0002  switch 0x");
-    assert!(
-        terminal
-            .after(&["Enter"], "errors/s")
-            .contains("SymbolErrorCounter")
-    );
-    assert!(
-        !terminal
-            .after(&["q"], "ended 0 restored")
-            .contains("errors/s")
-    );
-    sim.ibmon("counters leaf0002:2")
-        .ok()
-        .says("SymbolErrorCounter=60000");
+
+    terminal.press(&["/", "red", "Enter"]);
+    terminal.shows("1 links that match");
+
+    terminal.press(&["Enter"]);
+    terminal.shows("leaf0002  switch 0x");
+
+    terminal.press(&["Enter"]);
+    let screen = terminal.shows("errors/s");
+    assert!(screen.contains("SymbolErrorCounter"), "{screen}");
+
+    terminal.press(&["q"]);
+    let screen = terminal.shows("ended 0 restored");
+    assert!(!screen.contains("errors/s"), "{screen}");
+
+    let counters = sim.ibmon("counters leaf0002:2").ok();
+    counters.says("SymbolErrorCounter=60000");
 }
 
 #[test]
 fn top_attaches_to_a_daemon_misses_it_and_restores_the_terminal_on_a_signal() {
     let sim = Sim::small();
     let daemon = sim.daemon("");
-    let terminal = attached(&sim, &daemon.url());
-    terminal.after(&[], "24 links, busiest first");
-    daemon.process.signal(Signal::STOP);
-    terminal.after(&[], "NOT CURRENT: no answer for");
-    drop(daemon);
-    terminal.after(&[], "NOT CURRENT: cannot ask");
-    Command::new("kill").arg(sim.read("pid").trim()).ok();
-    terminal.after(&[], "ended 0 restored");
-    sim.work
-        .ibmon("top")
-        .run()
-        .exits(2)
-        .says("needs a terminal");
-}
+    let terminal = Terminal::attached(&sim, &daemon.url());
+    terminal.shows("24 links, busiest first");
 
-/// It leaves its process ID in `pid`.
-fn attached<'a>(sim: &'a Sim, url: &str) -> Terminal<'a> {
-    let mut command = Command::new("sh");
-    command.args([
-        "-c",
-        "echo $$ > pid; exec \"$@\"",
-        "sh",
-        env!("CARGO_BIN_EXE_ibmon"),
-        "top",
-        "--url",
-        url,
-    ]);
-    Terminal::running(sim, &command)
+    daemon.process.signal(Signal::STOP);
+    terminal.shows("NOT CURRENT: no answer for");
+
+    drop(daemon);
+    terminal.shows("NOT CURRENT: cannot ask");
+
+    Command::new("kill").arg(terminal.pid_of_top()).ok();
+    terminal.shows("ended 0 restored");
+
+    let without_terminal = sim.work.ibmon("top").run();
+    without_terminal.exits(2).says("needs a terminal");
 }
 
 #[test]
 fn top_keeps_port_numbers_in_a_narrow_terminal_and_ends_with_it() {
     let sim = Sim::small();
     let daemon = sim.daemon("");
-    let terminal = attached(&sim, &daemon.url());
+    let terminal = Terminal::attached(&sim, &daemon.url());
+
     terminal.tmux(&["resize-window", "-x", "60"]).ok();
-    terminal.after(&["n"], "nod…lx5_0:1");
-    let status = format!("/proc/{}/status", sim.read("pid").trim());
+    terminal.press(&["n"]);
+    terminal.shows("nod…lx5_0:1");
+
+    let pid = terminal.pid_of_top();
     drop(terminal);
-    eventually("its end", || {
-        (!std::fs::read_to_string(&status).is_ok_and(|text| !text.contains("zombie"))).then_some(())
-    });
+    eventually("its end", || has_ended(&pid).then_some(()));
 }

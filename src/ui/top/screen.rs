@@ -1,45 +1,53 @@
 //! What is shown, and what each key does to it.
+//!
+//! There are three levels: the table of links, one node's ports, and one link. The query tells
+//! which: it has a GUID from the second level on, and a port at the third.
 
-use std::time::Instant;
+use std::{ops::ControlFlow, time::Instant};
 
 use ratatui::{
     crossterm::event::{KeyCode, KeyEvent, KeyModifiers},
     widgets::TableState,
 };
 
-use crate::ui::view::{LinkView, NodeView, Query, Row, Rows, Sort, Status};
+use super::source::{Content, Loaded};
+use crate::ui::view::{Query, Row, Sort, Status};
 
-const PAGE: u16 = 20;
-const PATIENCE_SECONDS: f64 = 5.0;
-
-pub(super) enum Content {
-    Links(Rows),
-    Node(NodeView),
-    Link(LinkView),
-}
+const ROWS_PER_PAGE: u16 = 20;
+/// After so long with no answer, the screen is marked as not current.
+const LONGEST_SILENCE_SECONDS: f64 = 5.0;
 
 #[derive(Default)]
 pub(super) struct Screen {
     pub query: Query,
+    /// `None` until the first answer.
     pub status: Option<Status>,
     pub content: Option<Content>,
+    /// Why the last request failed, if it did.
     error: Option<String>,
     answered_at: Option<Instant>,
+    /// The selected row and the scroll position.
     pub table: TableState,
+    /// Whether keys go into the filter.
     pub is_typing: bool,
 }
 
 impl Screen {
-    pub fn take(&mut self, loaded: anyhow::Result<(Status, Option<Content>)>, query: &Query) {
-        match loaded {
-            Ok(_) if *query != self.query => {}
-            Ok((status, content)) => {
-                (self.status, self.content, self.error) = (Some(status), content, None);
+    /// An answer to a query that the user has since changed is dropped.
+    pub fn take_answer(&mut self, query: &Query, answer: anyhow::Result<Loaded>) {
+        match answer {
+            Ok(loaded) if *query == self.query => {
+                self.status = Some(loaded.status);
+                self.content = loaded.content;
+                self.error = None;
                 self.answered_at = Some(Instant::now());
             }
+            Ok(_) => {}
             Err(error) => self.error = Some(format!("{error:#}")),
         }
-        self.table.select(self.table.selected().or(Some(0)));
+        if self.table.selected().is_none() {
+            self.table.select(Some(0));
+        }
     }
 
     pub fn seconds_since_answer(&self) -> f64 {
@@ -47,107 +55,127 @@ impl Screen {
             .map_or(0.0, |at| at.elapsed().as_secs_f64())
     }
 
-    /// Why this is not the present, if it is not.
-    pub fn trouble(&self) -> Option<String> {
+    /// Why the screen does not show the present, if it does not.
+    pub fn staleness(&self) -> Option<String> {
+        if let Some(error) = &self.error {
+            return Some(error.clone());
+        }
         let seconds = self.seconds_since_answer();
-        let silence = (seconds > PATIENCE_SECONDS).then(|| format!("no answer for {seconds:.0} s"));
-        self.error
-            .clone()
-            .or(silence)
-            .or_else(|| self.status.as_ref()?.stale.clone())
+        if seconds > LONGEST_SILENCE_SECONDS {
+            return Some(format!("no answer for {seconds:.0} s"));
+        }
+        self.status.as_ref()?.stale.clone()
     }
 
+    /// The rows of the table, at the levels that have one.
     pub fn rows(&self) -> &[Row] {
         match &self.content {
             Some(Content::Links(links)) => &links.rows,
             Some(Content::Node(node)) => &node.ports,
-            _ => &[],
+            Some(Content::Link(_)) | None => &[],
         }
     }
 
-    /// From a link to its switch, and from there to the port.
-    fn open(&mut self) {
-        let Some(end) = self
-            .table
-            .selected()
-            .and_then(|index| self.rows().get(index))
-            .map(|row| row.near.clone())
-        else {
-            return;
-        };
-        self.query.port = end.port.filter(|_| self.query.guid.is_some());
-        self.query.guid = end.guid;
-        (self.content, self.table) = (
-            None,
-            TableState::new().with_selected(end.port.map(|port| usize::from(port) - 1)),
-        );
-    }
-
-    fn close(&mut self) {
-        match (self.query.port.take(), self.query.guid) {
-            (Some(_), _) => {}
-            (None, Some(_)) => (self.query.guid, self.table) = (None, TableState::new()),
-            (None, None) => return self.query.filter.clear(),
+    /// Breaks if the key quits.
+    pub fn press(&mut self, key: KeyEvent) -> ControlFlow<()> {
+        if key.code == KeyCode::Char('c') && key.modifiers.contains(KeyModifiers::CONTROL) {
+            return ControlFlow::Break(());
         }
-        self.content = None;
-    }
-
-    fn next_fabric(&mut self) {
-        let names: Vec<_> = self
-            .status
-            .iter()
-            .flat_map(|status| &status.fabrics)
-            .map(|fabric| fabric.name.clone())
-            .collect();
-        let current = names
-            .iter()
-            .position(|name| Some(name) == self.query.fabric.as_ref())
-            .unwrap_or(0);
-        self.query = Query {
-            fabric: names.into_iter().cycle().nth(current + 1),
-            guid: None,
-            port: None,
-            ..self.query.clone()
-        };
-    }
-
-    /// Returns whether to go on.
-    pub fn press(&mut self, key: KeyEvent) -> bool {
-        let mut sort_by = |sort| {
-            (
-                self.query.sort,
-                self.query.reverse,
-                self.query.guid,
-                self.query.port,
-            ) = (sort, false, None, None)
-        };
         match key.code {
-            KeyCode::Char('c') if key.modifiers.contains(KeyModifiers::CONTROL) => return false,
             KeyCode::Char(typed) if self.is_typing => self.query.filter.push(typed),
-            KeyCode::Backspace if self.is_typing => _ = self.query.filter.pop(),
+            KeyCode::Backspace if self.is_typing => {
+                self.query.filter.pop();
+            }
             KeyCode::Enter if self.is_typing => self.is_typing = false,
-            KeyCode::Esc if self.is_typing => {
-                (self.is_typing, self.query.filter) = (false, String::new())
-            }
-            KeyCode::Char('q') => return false,
-            KeyCode::Char('b') => sort_by(Sort::Busiest),
-            KeyCode::Char('c') => sort_by(Sort::Congested),
-            KeyCode::Char('w') => sort_by(Sort::Worst),
-            KeyCode::Char('n') => sort_by(Sort::Name),
-            KeyCode::Char('r') => self.query.reverse ^= true,
-            KeyCode::Char('/') => {
-                (self.is_typing, self.query.guid, self.query.port) = (true, None, None)
-            }
+            KeyCode::Esc if self.is_typing => self.cancel_filter(),
+
+            KeyCode::Char('q') => return ControlFlow::Break(()),
+            KeyCode::Char('b') => self.sort_by(Sort::Busiest),
+            KeyCode::Char('c') => self.sort_by(Sort::Congested),
+            KeyCode::Char('w') => self.sort_by(Sort::Worst),
+            KeyCode::Char('n') => self.sort_by(Sort::Name),
+            KeyCode::Char('r') => self.query.reverse = !self.query.reverse,
+            KeyCode::Char('/') => self.start_filter(),
             KeyCode::Tab => self.next_fabric(),
-            KeyCode::Enter | KeyCode::Right => self.open(),
-            KeyCode::Esc | KeyCode::Left | KeyCode::Backspace => self.close(),
+            KeyCode::Enter | KeyCode::Right => self.open_selected_row(),
+            KeyCode::Esc | KeyCode::Left | KeyCode::Backspace => self.go_back(),
+
             KeyCode::Down | KeyCode::Char('j') => self.table.select_next(),
             KeyCode::Up | KeyCode::Char('k') => self.table.select_previous(),
-            KeyCode::PageDown => self.table.scroll_down_by(PAGE),
-            KeyCode::PageUp => self.table.scroll_up_by(PAGE),
+            KeyCode::PageDown => self.table.scroll_down_by(ROWS_PER_PAGE),
+            KeyCode::PageUp => self.table.scroll_up_by(ROWS_PER_PAGE),
             KeyCode::Home => self.table.select_first(),
             _ => {}
         }
-        true
+        ControlFlow::Continue(())
+    }
+
+    fn return_to_links(&mut self) {
+        self.query.guid = None;
+        self.query.port = None;
+    }
+
+    fn sort_by(&mut self, sort: Sort) {
+        self.query.sort = sort;
+        self.query.reverse = false;
+        self.return_to_links();
+    }
+
+    fn start_filter(&mut self) {
+        self.is_typing = true;
+        self.return_to_links();
+    }
+
+    fn cancel_filter(&mut self) {
+        self.is_typing = false;
+        self.query.filter.clear();
+    }
+
+    /// From a link to its switch, with that port selected, and from there to the port.
+    fn open_selected_row(&mut self) {
+        let Some(row) = self.selected_row() else {
+            return;
+        };
+        let end = row.near.clone();
+        let is_in_node = self.query.guid.is_some();
+        self.query.port = if is_in_node { end.port } else { None };
+        self.query.guid = end.guid;
+        self.content = None;
+        let row_of_port = end.port.map(|port| usize::from(port) - 1);
+        self.table = TableState::new().with_selected(row_of_port);
+    }
+
+    fn selected_row(&self) -> Option<&Row> {
+        self.rows().get(self.table.selected()?)
+    }
+
+    /// Goes up a level. At the top it clears the filter.
+    fn go_back(&mut self) {
+        if self.query.port.is_some() {
+            self.query.port = None;
+            self.content = None;
+        } else if self.query.guid.is_some() {
+            self.query.guid = None;
+            self.content = None;
+            self.table = TableState::new();
+        } else {
+            self.query.filter.clear();
+        }
+    }
+
+    fn next_fabric(&mut self) {
+        self.query.fabric = self.name_of_next_fabric();
+        self.return_to_links();
+    }
+
+    /// After the last comes the first.
+    fn name_of_next_fabric(&self) -> Option<String> {
+        let fabrics = &self.status.as_ref()?.fabrics;
+        let current = fabrics
+            .iter()
+            .position(|fabric| Some(&fabric.name) == self.query.fabric.as_ref())
+            .unwrap_or(0);
+        let next = fabrics.get(current + 1).or(fabrics.first())?;
+        Some(next.name.clone())
     }
 }

@@ -1,159 +1,140 @@
-//! The live map: its shapes, which are sent once, and their colours, which are sent after each sweep.
+//! The live map's two views: its shapes, which are sent once for each topology, and their paint,
+//! which is sent after each sweep.
 
-use std::sync::Arc;
-
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::wiring::{Health, Measure, Wiring, health_of};
+use super::{drawing::ShapePorts, health::Health, measure::Measure, sweep::Sweep};
 use crate::{
-    analysis::Structure,
-    model::{Fabric, PortId, Topology},
-    output::layout::{MapOptions, Scene, lay_out},
+    model::Verdict,
+    output::layout::{Caption, Card, Wire},
 };
 
-pub(super) struct Drawing {
-    scene: Scene,
-    /// The port indexes of each card, then of each chip, then of each wire.
-    members: Vec<Vec<u32>>,
-    /// In the same order.
-    is_gone: Vec<bool>,
+/// Stands for a share that is not known.
+const UNKNOWN_PERCENT: i8 = -1;
+
+/// What colours the shapes. Each list has the cards, then the chips, then the wires, and gives each
+/// shape the worst value of its links.
+#[derive(Debug, Serialize)]
+pub(super) struct Paint {
+    /// The `Wiring::id` of the shapes that it fits.
+    wiring: String,
+    /// A `Health` as a number.
+    health: Vec<u8>,
+    /// In percent.
+    utilization: Vec<i8>,
+    /// The share of time stalled, in percent.
+    congestion: Vec<i8>,
 }
 
-impl Drawing {
-    pub fn new(fabric: &Fabric, drawn: &Arc<Topology>, toggle: &str) -> Self {
-        let toggled = toggle
-            .split('.')
-            .filter_map(|word| word.parse().ok())
-            .collect();
-        // A fabric that is one director would be one box.
-        let is_collapsed = Structure::new(drawn).chassis.len() > 1;
-        let options = MapOptions {
-            is_collapsed,
-            toggled,
-            ..MapOptions::default()
-        };
-        let mut scene = lay_out(&Fabric::new(fabric.name.clone(), drawn.clone()), &options);
-
-        let topology = &fabric.topology;
-        let index = |id: PortId| Some(topology.port_index(id)? as u32);
-        let both_ends = |id: PortId| {
-            [id].into_iter()
-                .chain(drawn.port(id).and_then(|(_, port)| port.remote))
-        };
-        let is_ghost = |guid| topology.node(guid).is_none();
-        let mut members = Vec::<Vec<u32>>::new();
-        for card in &mut scene.cards {
-            let nodes = card.guids.iter().filter_map(|&guid| drawn.node(guid));
-            let ports = nodes.flat_map(|node| {
-                node.ports
-                    .iter()
-                    .map(move |port| (node.port_id(port), port))
-            });
-            // The links to a switch that is gone colour it, and not its healthy neighbours.
-            let ports = ports.filter_map(|(id, port)| {
-                match port.remote.and_then(|far| drawn.node(far.guid)) {
-                    _ if is_ghost(id.guid) => port.remote,
-                    Some(peer) if peer.is_switch() && is_ghost(peer.guid) => None,
-                    _ => Some(id),
-                }
-            });
-            members.push(ports.filter_map(index).collect());
-            if card.guids.iter().all(|&guid| is_ghost(guid)) {
-                card.detail = "not in sight".to_owned();
-            }
-        }
-        let chips = scene.cards.iter().flat_map(|card| &card.chips);
-        members.extend(chips.clone().map(|chip| Vec::from_iter(index(chip.port))));
-        let wires = scene
-            .wires
-            .iter()
-            .map(|wire| wire.links.iter().flat_map(|&id| both_ends(id)));
-        members.extend(wires.map(|ends| ends.filter_map(index).collect()));
-
-        let is_linked = |id: &PortId| topology.link(*id).is_some();
-        let is_gone = (scene
-            .cards
-            .iter()
-            .map(|card| card.guids.iter().all(|&guid| is_ghost(guid))))
-        .chain(chips.map(|chip| !is_linked(&chip.port)))
-        .chain(
-            scene
-                .wires
-                .iter()
-                .map(|wire| !wire.links.iter().any(is_linked)),
-        )
-        .collect();
-        Self {
-            scene,
-            members,
-            is_gone,
-        }
-    }
+pub(super) fn shapes(sweep: &Sweep, toggle: &str) -> Value {
+    let drawing = sweep.drawing(toggle);
+    let scene = &drawing.scene;
+    json!({
+        "frames": scene.frames,
+        "cards": scene.cards,
+        "chips": chips_json(&scene.cards),
+        "wires": scene.wires.iter().map(wire_json).collect::<Value>(),
+        "captions": scene.captions.iter().map(caption_json).collect::<Value>(),
+    })
 }
 
-pub(super) fn shapes(Drawing { scene, .. }: &Drawing) -> Value {
-    let chips = scene.cards.iter().enumerate().flat_map(|(index, card)| {
-        card.chips.iter().map(move |chip| {
-            let (rect, node) = (
-                card.place_of(chip),
-                card.guids.iter().position(|&guid| guid == chip.port.guid),
-            );
-            json!([
-                index,
-                node,
+/// There is a chip for each host, so each is an array, which is far shorter than an object.
+/// `PackedChip` in `web/page/api.js` names its items.
+fn chips_json(cards: &[Card]) -> Value {
+    let mut chips = Vec::new();
+    for (card_index, card) in cards.iter().enumerate() {
+        for chip in &card.chips {
+            let switch_index = card.guids.iter().position(|&guid| guid == chip.port.guid);
+            let rect = card.place_of(chip);
+            chips.push(json!([
+                card_index,
+                switch_index,
                 chip.port.port,
                 rect.x,
                 rect.y,
                 rect.width,
                 rect.height,
                 chip.label
-            ])
-        })
-    });
-    let wires = scene.wires.iter().map(|wire| json!({"curve": wire.curve, "cables": wire.cables, "thickness": wire.thickness, "guid": wire.links[0].guid, "port": wire.links[0].port, "ends": wire.ends}));
-    let captions = scene.captions.iter().map(|caption| json!({"rect": caption.rect, "text": caption.text, "size": caption.size, "is_tag": caption.is_tag}));
-    json!({"frames": scene.frames, "cards": scene.cards, "chips": chips.collect::<Value>(), "wires": wires.collect::<Value>(), "captions": captions.collect::<Value>()})
-}
-
-/// For each shape, the worst of its links: a health from 0 to 3, and percentages or -1.
-pub(super) fn paint(fabric: &Fabric, wiring: &Wiring, drawing: &Drawing) -> Value {
-    let measures = wiring.measure(fabric);
-    let mut worst: Vec<_> = drawing
-        .members
-        .iter()
-        .zip(&drawing.is_gone)
-        .map(|(ports, &is_gone)| {
-            let least = Measure {
-                health: if is_gone { Health::Unread } else { Health::Ok },
-                ..Measure::default()
-            };
-            ports
-                .iter()
-                .map(|&port| measures[port as usize])
-                .fold(least, Measure::worse)
-        })
-        .collect();
-    let verdict = fabric.verdict();
-    for (finding, end) in verdict.findings.iter().flat_map(|finding| {
-        finding
-            .ends
-            .iter()
-            .filter(|end| end.port.is_none())
-            .map(move |end| (finding, end))
-    }) {
-        if let Some(card) = drawing.scene.cards.iter().position(|card| {
-            health_of(finding.severity) > Health::Ok
-                && card.guids.iter().any(|&guid| Some(guid) == end.guid)
-        }) {
-            worst[card].health = worst[card].health.max(health_of(finding.severity));
+            ]));
         }
     }
-    let percents = |share: fn(&Measure) -> Option<f32>| {
-        worst
+    Value::Array(chips)
+}
+
+fn wire_json(wire: &Wire) -> Value {
+    // A click on the wire leads here.
+    let first_link = wire.links[0];
+    json!({
+        "curve": wire.curve,
+        "cables": wire.cables,
+        "thickness": wire.thickness,
+        "guid": first_link.guid,
+        "port": first_link.port,
+        "ends": wire.ends,
+    })
+}
+
+fn caption_json(caption: &Caption) -> Value {
+    json!({
+        "rect": caption.rect,
+        "text": caption.text,
+        "size": caption.size,
+        "is_tag": caption.is_tag,
+    })
+}
+
+pub(super) fn paint(sweep: &Sweep, toggle: &str) -> Paint {
+    let drawing = sweep.drawing(toggle);
+    let port_measures = sweep.measures();
+    let mut shapes: Vec<Measure> = drawing
+        .shapes
+        .iter()
+        .map(|shape| worst_of(shape, &port_measures))
+        .collect();
+    let cards = &drawing.scene.cards;
+    mark_faulty_nodes(&mut shapes[..cards.len()], cards, &sweep.verdict);
+    Paint {
+        wiring: sweep.wiring.id.clone(),
+        health: shapes.iter().map(|shape| shape.health as u8).collect(),
+        utilization: shapes
             .iter()
-            .map(|measure| share(measure).map_or(-1, |share| (100.0 * share).min(100.0) as i8))
-            .collect::<Vec<_>>()
-    };
-    let health: Vec<_> = worst.iter().map(|measure| measure.health as u8).collect();
-    json!({"wiring": wiring.id, "health": health, "utilization": percents(|measure| measure.utilization), "congestion": percents(|measure| measure.stalled)})
+            .map(|shape| percent(shape.utilization))
+            .collect(),
+        congestion: shapes.iter().map(|shape| percent(shape.stalled)).collect(),
+    }
+}
+
+fn worst_of(shape: &ShapePorts, port_measures: &[Measure]) -> Measure {
+    let mut worst = Measure::default();
+    if shape.is_lost {
+        worst.health = Health::Unread;
+    }
+    for &port in &shape.ports {
+        worst = worst.worse(port_measures[port as usize]);
+    }
+    worst
+}
+
+/// A finding about a whole node is in no port's measure, so it colours that node's card directly.
+fn mark_faulty_nodes(card_measures: &mut [Measure], cards: &[Card], verdict: &Verdict) {
+    for finding in &verdict.findings {
+        let health = Health::from(finding.severity);
+        if health == Health::Ok {
+            continue;
+        }
+        let whole_nodes = finding.ends.iter().filter(|end| end.port.is_none());
+        for guid in whole_nodes.filter_map(|end| end.guid) {
+            if let Some(index) = cards.iter().position(|card| card.guids.contains(&guid)) {
+                card_measures[index].health.worsen_to(health);
+            }
+        }
+    }
+}
+
+fn percent(share: Option<f32>) -> i8 {
+    match share {
+        Some(share) => (100.0 * share).min(100.0) as i8,
+        None => UNKNOWN_PERCENT,
+    }
 }

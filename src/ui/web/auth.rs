@@ -1,70 +1,103 @@
-//! Basic and bearer authentication.
+//! Basic and bearer authentication, by the `Authorization` header.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 use axum::{
     extract::{Request, State},
-    http::{StatusCode, header},
+    http::{HeaderMap, StatusCode, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
 use base64::prelude::{BASE64_STANDARD, Engine};
 use subtle::ConstantTimeEq;
 
-use crate::{input::files::read_secret, model::Secret, ui::web::HttpConfig};
+use super::config::HttpConfig;
+use crate::{input::files::read_secret, model::Secret};
 
-/// Each accepted scheme with its credentials as they are sent. With none, everyone is let in.
-pub(super) struct Doorkeeper(Vec<(&'static str, Secret<String>)>);
+/// Under its name in the header.
+#[derive(Clone, Copy, strum::Display, strum::EnumString, PartialEq)]
+#[strum(ascii_case_insensitive)]
+enum Scheme {
+    Basic,
+    Bearer,
+}
 
-impl Doorkeeper {
+struct Credential {
+    scheme: Scheme,
+    /// As a client sends it after the scheme's name.
+    secret: Secret<String>,
+}
+
+/// The credentials that the server accepts. With none, everyone is let in.
+pub(super) struct Credentials {
+    accepted: Vec<Credential>,
+}
+
+impl Credentials {
+    /// Reads the files that the config names.
     pub fn load(config: &HttpConfig) -> Result<Self> {
         let mut accepted = Vec::new();
-        if let Some((username, path)) = config.username.as_ref().zip(config.password_file.as_ref())
+        if let Some(username) = &config.username
+            && let Some(path) = &config.password_file
         {
-            let pair = format!("{username}:{}", read_secret(path)?.expose());
-            accepted.push(("Basic", Secret::new(BASE64_STANDARD.encode(pair))));
+            let password = read_secret(path)?;
+            let encoded = BASE64_STANDARD.encode(format!("{username}:{}", password.expose()));
+            accepted.push(Credential {
+                scheme: Scheme::Basic,
+                secret: Secret::new(encoded),
+            });
         }
         if let Some(path) = &config.token_file {
-            accepted.push(("Bearer", read_secret(path)?));
+            accepted.push(Credential {
+                scheme: Scheme::Bearer,
+                secret: read_secret(path)?,
+            });
         }
-        Ok(Self(accepted))
+        Ok(Self { accepted })
+    }
+
+    fn is_any_offered(&self, headers: &HeaderMap) -> bool {
+        let authorization = headers
+            .get(header::AUTHORIZATION)
+            .and_then(|value| str::from_utf8(value.as_bytes()).ok());
+        let Some((scheme, secret)) = authorization.and_then(|text| text.split_once(' ')) else {
+            return false;
+        };
+        let Ok(scheme) = scheme.parse() else {
+            return false;
+        };
+        self.accepted
+            .iter()
+            .any(|credential| credential.matches(scheme, secret.trim()))
     }
 }
 
-pub(super) async fn check(
-    State(keeper): State<Arc<Doorkeeper>>,
+impl Credential {
+    /// Compares in constant time, so that the time of an answer gives nothing of the secret away.
+    fn matches(&self, scheme: Scheme, secret: &str) -> bool {
+        let expected = self.secret.expose().as_bytes();
+        scheme == self.scheme && bool::from(secret.as_bytes().ct_eq(expected))
+    }
+}
+
+/// Middleware that answers 401 to a request that lacks the credentials.
+pub(super) async fn require_credentials(
+    State(credentials): State<Arc<Credentials>>,
     request: Request,
     next: Next,
 ) -> Response {
-    let offered = request
-        .headers()
-        .get(header::AUTHORIZATION)
-        .and_then(|value| str::from_utf8(value.as_bytes()).ok()?.split_once(' '));
-    let is_offered = |(scheme, secret): &(&str, Secret<String>)| {
-        offered.is_some_and(|offer| {
-            offer.0.eq_ignore_ascii_case(scheme)
-                && offer
-                    .1
-                    .trim()
-                    .as_bytes()
-                    .ct_eq(secret.expose().as_bytes())
-                    .into()
-        })
-    };
-    match keeper.0.first() {
-        Some((scheme, _)) if !keeper.0.iter().any(is_offered) => {
-            let challenge = [(
-                header::WWW_AUTHENTICATE,
-                format!("{scheme} realm=\"ibmon\""),
-            )];
-            (
-                StatusCode::UNAUTHORIZED,
-                challenge,
-                "credentials are needed\n",
-            )
-                .into_response()
-        }
-        _ => next.run(request).await,
+    if let Some(preferred) = credentials.accepted.first()
+        && !credentials.is_any_offered(request.headers())
+    {
+        return unauthorized(preferred.scheme);
     }
+    next.run(request).await
+}
+
+fn unauthorized(scheme: Scheme) -> Response {
+    let challenge = format!("{scheme} realm=\"ibmon\"");
+    let headers = [(header::WWW_AUTHENTICATE, challenge)];
+    let body = "credentials are needed\n";
+    (StatusCode::UNAUTHORIZED, headers, body).into_response()
 }

@@ -1,8 +1,9 @@
-//! Asking a running daemon.
+//! Asking a running daemon, for the commands that take `--url`.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
+use axum::http::StatusCode;
 use serde::de::DeserializeOwned;
 use ureq::tls::{RootCerts, TlsConfig};
 
@@ -15,79 +16,55 @@ use crate::{
     ui::view::Query,
 };
 
-const TIMEOUT: Duration = Duration::from_secs(60);
-const LONGEST_ANSWER: u64 = 1 << 30;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
+const LONGEST_ANSWER_BYTES: u64 = 1 << 30;
 
 pub(crate) struct Client {
     agent: ureq::Agent,
+    /// With no `/` at its end.
     url: String,
+    /// The value of the `Authorization` header.
     authorization: Option<Secret<String>>,
 }
 
 impl Client {
     pub fn new(url: &ServerUrl, authorization: Option<Secret<String>>) -> Self {
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .build();
         let config = ureq::Agent::config_builder()
             .max_redirects(0)
             .proxy(None)
-            .timeout_connect(Some(TIMEOUT / 12))
-            .timeout_global(Some(TIMEOUT));
-        let agent = config
-            .tls_config(
-                TlsConfig::builder()
-                    .root_certs(RootCerts::PlatformVerifier)
-                    .build(),
-            )
-            .build()
-            .into();
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_global(Some(REQUEST_TIMEOUT))
+            .tls_config(tls)
+            .build();
         Self {
-            agent,
-            url: url.0.as_str().trim_end_matches('/').to_owned(),
+            agent: config.into(),
+            url: url.get().as_str().trim_end_matches('/').to_owned(),
             authorization,
         }
     }
 
-    fn text(&self, route: &str) -> Result<String> {
-        let request = self.authorization.iter().fold(
-            self.agent.get(format!("{}/{route}", self.url)),
-            |request, secret| request.header("Authorization", secret.expose()),
-        );
-        match request.call().and_then(|mut response| {
-            response
-                .body_mut()
-                .with_config()
-                .limit(LONGEST_ANSWER)
-                .read_to_string()
-        }) {
-            Ok(text) => Ok(text),
-            Err(ureq::Error::StatusCode(401)) => {
-                bail!(
-                    "{} wants credentials; give --token-file, or --username and --password-file",
-                    self.url
-                )
-            }
-            Err(error) => bail!(
-                "cannot ask {}: {error}; see whether `ibmon daemon` runs there",
-                self.url
-            ),
-        }
-    }
-
+    /// The JSON at a route such as `api/v1/findings`.
     pub fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
-        serde_json::from_str(&self.text(route)?)
-            .with_context(|| format!("{} does not answer as ibmon does", self.url))
+        let text = self.text(route)?;
+        serde_json::from_str(&text).with_context(|| self.not_ibmon())
     }
 
+    /// One of the views, as `Views::answer` gives it.
     pub fn view(&self, view: &str, query: &Query) -> Result<serde_json::Value> {
-        self.get(&format!(
-            "ui/{view}?{}",
-            serde_urlencoded::to_string(query)?
-        ))
+        let parameters = serde_urlencoded::to_string(query)?;
+        self.get(&format!("ui/{view}?{parameters}"))
     }
 
+    /// The daemon's latest sweep of each fabric. It is an error if it reaches none.
     pub fn snapshot(&self) -> Result<Saved> {
-        let saved = parse_saved(&self.text("api/v1/fabrics")?, "")
-            .and_then(Result::ok)
-            .ok_or_else(|| anyhow!("{} does not answer as ibmon does", self.url))?;
+        let text = self.text("api/v1/fabrics")?;
+        let Some(Ok(saved)) = parse_saved(&text, "") else {
+            bail!(self.not_ibmon());
+        };
         if saved.fabrics.iter().all(Fabric::is_unreachable) {
             bail!(
                 "the daemon at {} has no fabric in sight; see its log",
@@ -95,5 +72,34 @@ impl Client {
             );
         }
         Ok(saved)
+    }
+
+    fn text(&self, route: &str) -> Result<String> {
+        self.request(route).map_err(|error| self.explain(&error))
+    }
+
+    fn request(&self, route: &str) -> Result<String, ureq::Error> {
+        let mut request = self.agent.get(format!("{}/{route}", self.url));
+        if let Some(authorization) = &self.authorization {
+            request = request.header("Authorization", authorization.expose());
+        }
+        let mut response = request.call()?;
+        let body = response.body_mut().with_config();
+        body.limit(LONGEST_ANSWER_BYTES).read_to_string()
+    }
+
+    /// Says what to do about a request that failed.
+    fn explain(&self, error: &ureq::Error) -> anyhow::Error {
+        let url = &self.url;
+        match error {
+            ureq::Error::StatusCode(status) if *status == StatusCode::UNAUTHORIZED => anyhow!(
+                "{url} wants credentials; give --token-file, or --username and --password-file"
+            ),
+            _ => anyhow!("cannot ask {url}: {error}; see whether `ibmon daemon` runs there"),
+        }
+    }
+
+    fn not_ibmon(&self) -> String {
+        format!("{} does not answer as ibmon does", self.url)
     }
 }

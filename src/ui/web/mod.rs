@@ -1,4 +1,6 @@
-//! The HTTP server. It only ever reads the last snapshots.
+//! The daemon's HTTP server, with the web page and the API, and the client that asks it.
+//!
+//! The server only ever reads what the sweeps have published, so no request reaches the fabric.
 
 mod auth;
 mod client;
@@ -7,6 +9,7 @@ mod page;
 mod routes;
 mod server;
 mod stream;
+mod tls;
 
 pub(crate) use client::Client;
 pub(crate) use config::HttpConfig;

@@ -1,4 +1,4 @@
-//! What each path answers.
+//! What each path answers. `/metrics`, `/api/v1/` and `/healthz` are stable; the rest is the page's.
 
 use std::{
     io::{self, Write},
@@ -14,34 +14,38 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
-use tokio::sync::Semaphore;
+use serde::Deserialize;
+use tokio::{sync::Semaphore, task::spawn_blocking, time::timeout};
 use tower_http::{CompressionLevel, compression::CompressionLayer};
 
 use super::{
-    auth::{self, Doorkeeper},
+    auth::{Credentials, require_credentials},
+    config::HttpConfig,
     page,
     stream::streamed,
 };
 use crate::{
     input::values::Retention,
-    model::Verdict,
+    model::{LoggedEvent, Verdict},
     output::{
         format::{PrometheusOptions, Snapshot, host_name, json, prometheus},
         writer::{BoardReader, WriterHealth, staleness, verdict_of},
     },
     state::{history::History, read_events},
-    ui::{
-        view::{self, Views},
-        web::HttpConfig,
-    },
+    ui::view::{self, EventView, Views},
 };
 
 /// Each holds a thread and a snapshot until its client has read it all.
-const RENDERS_AT_ONCE: usize = 8;
+const SNAPSHOTS_AT_ONCE: usize = 8;
+/// So that any number of open pages leaves the sweeps a processor.
+const VIEWS_AT_ONCE: usize = 1;
+const RETRY_AFTER_SECONDS: &str = "5";
+const DEFAULT_EVENT_AGE: Duration = Duration::from_secs(24 * 3600);
 
 /// What the routes read.
 #[derive(Clone)]
 pub(crate) struct Feed {
+    /// The latest sweep of each fabric.
     pub board: BoardReader,
     pub writers: Vec<Arc<WriterHealth>>,
     pub http: HttpConfig,
@@ -50,85 +54,54 @@ pub(crate) struct Feed {
     pub history: Arc<History>,
 }
 
+/// What every request's handler shares.
 struct Shared {
     feed: Feed,
-    renders: Arc<Semaphore>,
     views: Views,
-    /// One at a time, so that any number of open pages leaves the sweeps a processor.
-    viewing: Arc<Semaphore>,
+    snapshot_permits: Arc<Semaphore>,
+    view_permits: Arc<Semaphore>,
 }
 
-pub(super) fn router(feed: Feed, keeper: Doorkeeper) -> Router {
-    let views = Views::new(
-        feed.board.clone(),
-        feed.history.clone(),
-        feed.sweep_interval,
-    );
+pub(super) fn router(feed: Feed, credentials: Credentials) -> Router {
+    let latest = feed.board.clone();
+    let shared = Shared {
+        views: Views::new(latest, feed.history.clone(), feed.sweep_interval),
+        feed,
+        snapshot_permits: Arc::new(Semaphore::new(SNAPSHOTS_AT_ONCE)),
+        view_permits: Arc::new(Semaphore::new(VIEWS_AT_ONCE)),
+    };
+    let authentication = middleware::from_fn_with_state(Arc::new(credentials), require_credentials);
+    // A layer covers only the routes above it.
     page::router()
+        .route("/ui/events", get(events_for_page))
         .route("/ui/{view}", get(view))
         .route("/metrics", get(metrics))
         .route("/api/v1/fabrics", get(fabrics))
         .route("/api/v1/findings", get(findings))
         .route("/api/v1/events", get(events))
-        .layer(middleware::from_fn_with_state(
-            Arc::new(keeper),
-            auth::check,
-        ))
+        .layer(authentication)
         // It tells nothing of the fabric, and load balancers have no credentials.
         .route("/healthz", get(health))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
-        .layer(middleware::map_response(async |mut response: Response| {
-            response.headers_mut().insert(
-                header::X_CONTENT_TYPE_OPTIONS,
-                HeaderValue::from_static("nosniff"),
-            );
-            response.headers_mut().insert(
-                header::CONTENT_SECURITY_POLICY,
-                HeaderValue::from_static(page::CONTENT_SECURITY_POLICY),
-            );
-            response
-        }))
-        .with_state(Arc::new(Shared {
-            feed,
-            views,
-            viewing: Arc::new(Semaphore::new(1)),
-            renders: Arc::new(Semaphore::new(RENDERS_AT_ONCE)),
-        }))
+        .layer(middleware::map_response(add_security_headers))
+        .with_state(Arc::new(shared))
 }
 
-async fn render(
-    shared: Arc<Shared>,
-    content_type: &'static str,
-    write: fn(&Snapshot, &Feed, &mut dyn Write) -> io::Result<()>,
-) -> Response {
-    let turn = tokio::time::timeout(
-        shared.feed.http.client_timeout.0,
-        shared.renders.clone().acquire_owned(),
+async fn add_security_headers(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    headers.insert(
+        header::X_CONTENT_TYPE_OPTIONS,
+        HeaderValue::from_static("nosniff"),
     );
-    let Ok(Ok(permit)) = turn.await else {
-        return (
-            StatusCode::SERVICE_UNAVAILABLE,
-            [(header::RETRY_AFTER, "5")],
-            "too many requests at once\n",
-        )
-            .into_response();
-    };
-    let body = streamed(move |out| {
-        let (_permit, board) = (permit, shared.feed.board.borrow().clone());
-        write(
-            &Snapshot::new(
-                &host_name(),
-                board.values().map(|published| &*published.fabric),
-            ),
-            &shared.feed,
-            out,
-        )
-    });
-    ([(header::CONTENT_TYPE, content_type)], body).into_response()
+    headers.insert(
+        header::CONTENT_SECURITY_POLICY,
+        HeaderValue::from_static(page::CONTENT_SECURITY_POLICY),
+    );
+    response
 }
 
 async fn metrics(State(shared): State<Arc<Shared>>) -> Response {
-    render(shared, prometheus::CONTENT_TYPE, |snapshot, feed, out| {
+    stream_snapshot(shared, prometheus::CONTENT_TYPE, |snapshot, feed, out| {
         let writers: Vec<_> = feed.writers.iter().map(|health| health.counts()).collect();
         prometheus::write(snapshot, &feed.prometheus, Some(&writers), out)
     })
@@ -136,10 +109,33 @@ async fn metrics(State(shared): State<Arc<Shared>>) -> Response {
 }
 
 async fn fabrics(State(shared): State<Arc<Shared>>) -> Response {
-    render(shared, "application/json", |snapshot, _, out| {
+    stream_snapshot(shared, "application/json", |snapshot, _feed, out| {
         json::write(snapshot, out)
     })
     .await
+}
+
+/// Sends the latest sweeps as `write` formats them, or 503 if too many others are being sent.
+async fn stream_snapshot(
+    shared: Arc<Shared>,
+    content_type: &'static str,
+    write: fn(&Snapshot, &Feed, &mut dyn Write) -> io::Result<()>,
+) -> Response {
+    let longest_wait = shared.feed.http.client_timeout.get();
+    let acquire = shared.snapshot_permits.clone().acquire_owned();
+    let Ok(Ok(permit)) = timeout(longest_wait, acquire).await else {
+        let headers = [(header::RETRY_AFTER, RETRY_AFTER_SECONDS)];
+        let body = "too many requests at once\n";
+        return (StatusCode::SERVICE_UNAVAILABLE, headers, body).into_response();
+    };
+    let body = streamed(move |out| {
+        let _held_until_sent = permit;
+        let latest = shared.feed.board.borrow().clone();
+        let fabrics = latest.values().map(|published| &*published.fabric);
+        let host = host_name();
+        write(&Snapshot::new(&host, fabrics), &shared.feed, out)
+    });
+    ([(header::CONTENT_TYPE, content_type)], body).into_response()
 }
 
 async fn view(
@@ -147,59 +143,70 @@ async fn view(
     Path(name): Path<String>,
     Query(query): Query<view::Query>,
 ) -> Response {
-    let turn = shared.viewing.clone().acquire_owned().await;
-    let answer = tokio::task::spawn_blocking(move || {
-        (
-            Json(shared.views.answer(&name, &query)).into_response(),
-            turn,
-        )
-            .0
+    let permit = shared.view_permits.clone().acquire_owned().await;
+    let work = spawn_blocking(move || {
+        // The work holds it, since that goes on even if the client hangs up.
+        let _held_until_done = permit;
+        Json(shared.views.answer(&name, &query)).into_response()
     });
-    answer
-        .await
-        .unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+    match work.await {
+        Ok(response) => response,
+        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+    }
 }
 
 async fn findings(State(shared): State<Arc<Shared>>) -> Json<Verdict> {
-    Json(verdict_of(
-        &shared.feed.board.borrow().clone(),
-        shared.feed.sweep_interval,
-    ))
+    let latest = shared.feed.board.borrow().clone();
+    Json(verdict_of(&latest, shared.feed.sweep_interval))
 }
 
-#[derive(serde::Deserialize)]
+#[derive(Deserialize)]
 struct EventsQuery {
+    /// How far back to go.
     since: Option<Retention>,
+    /// How many of the newest to give.
     limit: Option<usize>,
 }
 
 async fn events(State(shared): State<Arc<Shared>>, Query(query): Query<EventsQuery>) -> Response {
-    let age = query
-        .since
-        .map_or(Duration::from_secs(24 * 3600), |since| since.0);
-    let read = move || {
-        shared
-            .feed
-            .history
-            .directory
-            .as_deref()
-            .map_or(Ok(Vec::new()), |directory| {
-                read_events(directory, age, query.limit.unwrap_or(usize::MAX))
-            })
+    let Some(events) = logged_events(&shared.feed, query).await else {
+        return state_unreadable();
     };
-    match tokio::task::spawn_blocking(read).await {
-        Ok(Ok(events)) => Json(serde_json::json!({"schema": 1, "events": events})).into_response(),
-        _ => (
-            StatusCode::SERVICE_UNAVAILABLE,
-            "the state cannot be read; see the log\n",
-        )
-            .into_response(),
+    Json(serde_json::json!({"schema": 1, "events": events})).into_response()
+}
+
+async fn events_for_page(
+    State(shared): State<Arc<Shared>>,
+    Query(query): Query<EventsQuery>,
+) -> Response {
+    let Some(events) = logged_events(&shared.feed, query).await else {
+        return state_unreadable();
+    };
+    let events: Vec<EventView> = events.into_iter().map(EventView::from).collect();
+    Json(events).into_response()
+}
+
+/// Oldest first. Empty if no state is kept, and `None` if it cannot be read.
+async fn logged_events(feed: &Feed, query: EventsQuery) -> Option<Vec<LoggedEvent>> {
+    let Some(directory) = feed.history.directory.clone() else {
+        return Some(Vec::new());
+    };
+    let age = query.since.map_or(DEFAULT_EVENT_AGE, Retention::get);
+    let limit = query.limit.unwrap_or(usize::MAX);
+    match spawn_blocking(move || read_events(&directory, age, limit)).await {
+        Ok(Ok(events)) => Some(events),
+        _ => None,
     }
 }
 
-async fn health(State(shared): State<Arc<Shared>>) -> (StatusCode, String) {
+fn state_unreadable() -> Response {
+    let body = "the state cannot be read; see the log\n";
+    (StatusCode::SERVICE_UNAVAILABLE, body).into_response()
+}
+
+async fn health(State(shared): State<Arc<Shared>>) -> Response {
     match staleness(&shared.feed.board.borrow(), shared.feed.sweep_interval) {
-        None => (StatusCode::OK, "ok\n".to_owned()),
-        Some(reason) => (StatusCode::SERVICE_UNAVAILABLE, format!("{reason}\n")),
+        None => "ok\n".into_response(),
+        Some(reason) => (StatusCode::SERVICE_UNAVAILABLE, format!("{reason}\n")).into_response(),
     }
 }

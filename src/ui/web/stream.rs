@@ -6,16 +6,22 @@ use axum::body::{Body, Bytes};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 
+/// How far the writer may get ahead of the client before it blocks.
 const CHUNKS_AHEAD: usize = 4;
 
-struct Pipe(mpsc::Sender<io::Result<Bytes>>);
+/// Sends each write to the response as one chunk.
+struct ChunkWriter {
+    chunks: mpsc::Sender<io::Result<Bytes>>,
+}
 
-impl Write for Pipe {
+impl Write for ChunkWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0
-            .blocking_send(Ok(Bytes::copy_from_slice(bytes)))
-            .map_err(|_| io::ErrorKind::BrokenPipe)?;
-        Ok(bytes.len())
+        let chunk = Bytes::copy_from_slice(bytes);
+        match self.chunks.blocking_send(Ok(chunk)) {
+            Ok(()) => Ok(bytes.len()),
+            // The client has gone.
+            Err(_) => Err(io::ErrorKind::BrokenPipe.into()),
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -23,16 +29,16 @@ impl Write for Pipe {
     }
 }
 
-/// Each write is one chunk, so `fill` should make them large.
+/// Runs `fill` on a thread that may block. Each write is one chunk, so it should make them large.
 pub(super) fn streamed(
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static,
 ) -> Body {
-    let (sender, receiver) = mpsc::channel(CHUNKS_AHEAD);
+    let (chunks, receiver) = mpsc::channel(CHUNKS_AHEAD);
     tokio::task::spawn_blocking(move || {
-        let mut pipe = Pipe(sender);
+        let mut writer = ChunkWriter { chunks };
         // The error cuts the connection, so that half a body does not pass for a whole one.
-        if let Err(error) = fill(&mut pipe) {
-            pipe.0.blocking_send(Err(error)).ok();
+        if let Err(error) = fill(&mut writer) {
+            writer.chunks.blocking_send(Err(error)).ok();
         }
     });
     Body::from_stream(ReceiverStream::new(receiver))

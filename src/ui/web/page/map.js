@@ -1,193 +1,224 @@
-// The map's camera, and what the pointer and the keys do to it.
+// The Map tab: what the canvas shows, where its camera is, and what is selected on it.
+//
+// The canvas also tells in `data-cards` and `data-selected` how many cards it has and how many
+// shapes are outlined, for tests to wait on.
 
+import { fetchShapes, fetchView } from './api.js';
+import { Camera } from './camera.js';
+import { colourMode } from './colours.js';
 import { byId, element, fill } from './dom.js';
-import { Painter, centre, chipRect, overlaps } from './paint.js';
-import { href, hrefOf, route } from './route.js';
+import { boundsOf, overlaps } from './geometry.js';
+import { ColouredMap, Painter } from './paint.js';
+import { href, route } from './route.js';
 
-/** @import { Paint, Rect, Shapes } from './api.js' */
+/** @import { FabricStatus, Paint, Rect, Shapes } from './api.js' */
+/** @import { Point } from './geometry.js' */
+/** @import { Place } from './route.js' */
 
-const canvas = /** @type {HTMLCanvasElement} */ (document.getElementById('map'));
-const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
 const LARGEST_SCALE = 4;
+/** How far one can zoom out, as a share of the scale that fits the whole map. */
+const FARTHEST_ZOOM = 0.5;
+/** Below this scale, a selected shape is too small to make out. */
+const LEGIBLE_SCALE = 0.5;
+const WHOLE_MAP_FRAMING = { margin: 80, largestScale: 1.5 };
+const SELECTION_FRAMING = { margin: 240, largestScale: 1.1 };
 
-/** @type {import('./paint.js').Camera} The map's point in the middle of the canvas. */
-let camera = { x: 0, y: 0, scale: 1 };
-/** @type {?Painter} */
-let painter = null;
+export const canvas = /** @type {HTMLCanvasElement} */ (byId('map'));
+export const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+
+export let camera = new Camera(canvas, { x: 0, y: 0 }, 1);
+/** @type {?ColouredMap} `null` until the first answer. */
+export let colouredMap = null;
+
+/** The name of the fabric on the map. */
+let shownFabric = '';
+/** All that the shapes on the map depend on, so that they are fetched only when it changes. */
+let shownShapesKey = '';
 /** @type {Rect[]} */
-let chosen = [];
+let selected = [];
+/** Until the user moves it, the camera keeps the whole map in sight. */
 let isFitted = true;
-let isScheduled = false;
+let isDrawRequested = false;
 
-/** @param {Rect[]} rects */
-function around(rects) {
-  const [x, y] = [Math.min(...rects.map((rect) => rect.x)), Math.min(...rects.map((rect) => rect.y))];
-  return { x, y, width: Math.max(...rects.map((rect) => rect.x + rect.width)) - x, height: Math.max(...rects.map((rect) => rect.y + rect.height)) - y };
+/**
+ * Fetches the map, and returns what shows it.
+ * @param {FabricStatus} fabric
+ */
+export async function loadMap(fabric) {
+  const query = { fabric: fabric.name, toggle: route().toggle };
+  const shapesKey = JSON.stringify([fabric.name, fabric.wiring, query.toggle]);
+  const shapesRequest = shapesKey === shownShapesKey ? colouredMap?.shapes : fetchShapes(query);
+  /** @type {Promise<?Paint>} */
+  const paintRequest = fetchView('paint', query);
+  const [shapes, paint] = await Promise.all([shapesRequest, paintRequest]);
+  return () => {
+    // If the topology has changed since the status was fetched, the next poll brings the new one.
+    if (!shapes || paint?.wiring !== fabric.wiring) {
+      return;
+    }
+    if (shownFabric !== fabric.name) {
+      fit();
+    }
+    shownFabric = fabric.name;
+    shownShapesKey = shapesKey;
+    show(shapes, paint);
+  };
 }
 
-/** @type {(rect: Rect, margin: number, largest: number) => import('./paint.js').Camera} */
-function framing(rect, margin, largest) {
-  const [x, y] = centre(rect);
-  return { x, y, scale: Math.max(0.01, Math.min(largest, (canvas.clientWidth - margin) / rect.width, (canvas.clientHeight - margin) / rect.height)) };
-}
-
-function wholeMap() {
-  const { cards, frames, captions } = painter?.shapes ?? { cards: [], frames: [], captions: [] };
-  return cards.length > 0 ? framing(around([...cards, ...frames, ...captions].map(({ rect }) => rect)), 80, 1.5) : camera;
-}
-
-/** @type {(left: number, top: number) => [number, number]} */
-const toMap = (left, top) => [camera.x + (left - canvas.clientWidth / 2) / camera.scale, camera.y + (top - canvas.clientHeight / 2) / camera.scale];
-
-function visible() {
-  const [x, y] = toMap(0, 0);
-  return { x, y, width: canvas.clientWidth / camera.scale, height: canvas.clientHeight / camera.scale };
-}
-
-/** Draws at once. Anything but a benchmark should let `redraw` pick the moment. */
-export function draw() {
-  isScheduled = false;
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((size) => Math.round(size * devicePixelRatio));
-  if (canvas.width !== width || canvas.height !== height) [canvas.width, canvas.height] = [width, height];
-  if (isFitted) camera = wholeMap();
-  const [view, zoom] = [visible(), camera.scale * devicePixelRatio];
-  pen.resetTransform();
-  pen.clearRect(0, 0, width, height);
-  pen.setTransform(zoom, 0, 0, zoom, -view.x * zoom, -view.y * zoom);
-  painter?.draw(pen, view, camera.scale, chosen);
-}
-
-function redraw() {
-  if (!isScheduled) requestAnimationFrame(draw);
-  isScheduled = true;
-}
-
-/** @param {import('./paint.js').Camera} to */
-function move(to) {
-  [camera, isFitted] = [to, false];
-  redraw();
-}
-
-export function fit() {
-  isFitted = true;
-  redraw();
-}
-
-/** The point under `left` and `top` stays put. */
-export function zoom(/** @type {number} */ factor, left = canvas.clientWidth / 2, top = canvas.clientHeight / 2) {
-  const [[x, y], scale] = [toMap(left, top), Math.min(LARGEST_SCALE, Math.max(wholeMap().scale / 2, camera.scale * factor))];
-  move({ x: x - ((x - camera.x) * camera.scale) / scale, y: y - ((y - camera.y) * camera.scale) / scale, scale });
-}
-
-/** @type {(shapes: Shapes, paint: Paint, mode: import('./paint.js').Mode) => void} */
-export function show(shapes, paint, mode) {
-  painter = new Painter(shapes, paint, mode);
+/**
+ * @param {Shapes} shapes
+ * @param {Paint} paint
+ */
+function show(shapes, paint) {
+  colouredMap = new ColouredMap(shapes, paint, colourMode());
   canvas.dataset.cards = `${shapes.cards.length}`;
-  const [closed, open] = [shapes.cards, shapes.frames].map((all) => all.flatMap(({ chassis }) => chassis ?? []));
-  const address = toggled(...(closed.length > 0 ? closed : open));
-  fill(byId('chassis'), [closed.length + open.length > 0 && element('a', { href: address }, `${closed.length > 0 ? 'Open' : 'Close'} all chassis`)]);
-  redraw();
+  fill(byId('chassis'), [allChassisLink(shapes)]);
+  requestDraw();
+}
+
+/**
+ * It opens every chassis or, if all are open, closes them.
+ * @param {Shapes} shapes
+ */
+function allChassisLink(shapes) {
+  const closed = shapes.cards.flatMap((card) => card.chassis ?? []);
+  if (closed.length > 0) {
+    return element('a', { href: hrefToggling(closed) }, 'Open all chassis');
+  }
+  const open = shapes.frames.flatMap((frame) => frame.chassis ?? []);
+  if (open.length > 0) {
+    return element('a', { href: hrefToggling(open) }, 'Close all chassis');
+  }
+  return null;
+}
+
+/**
+ * The address at which those chassis are open if they are closed now, and the other way round.
+ * @param {number[]} chassisNumbers
+ */
+export function hrefToggling(chassisNumbers) {
+  const toggled = new Set((route().toggle ?? '').split('.').filter(Boolean));
+  for (const chassis of new Set(chassisNumbers.map(String))) {
+    if (toggled.has(chassis)) {
+      toggled.delete(chassis);
+    } else {
+      toggled.add(chassis);
+    }
+  }
+  return href({ toggle: [...toggled].join('.') });
 }
 
 /**
  * Outlines a node, or a cable by its ends.
- * @param {{guid?: string, port?: number}[]} ends
- * @param {boolean} isNew Whether to bring it into view.
+ * @param {Place[]} places
  */
-export function choose(ends, isNew) {
-  const { cards = [], chips = [] } = painter?.shapes ?? {};
-  const chip = chips.find(([card, node, port]) => ends.some((end) => end.port === port && end.guid === cards[card].guids[node]));
-  chosen = chip ? [chipRect(chip)] : cards.filter((card) => ends.some((end) => end.guid && card.guids.includes(end.guid))).map((card) => card.rect);
-  canvas.dataset.chosen = `${chosen.length}`;
-  if (isNew && chosen.length > 0) {
-    const [now, target] = [isFitted ? wholeMap() : camera, framing(around(chosen), 240, 1.1)];
-    const isInSight = isFitted || chosen.every((rect) => overlaps(rect, visible()));
-    if (!isInSight || now.scale < Math.min(0.5, target.scale)) move(target);
-  }
-  redraw();
-}
-
-/** @param {...(number | undefined)} numbers Those of chassis. */
-function toggled(...numbers) {
-  const all = new Set((route().toggle ?? '').split('.').filter(Boolean));
-  new Set(numbers).forEach((chassis) => chassis === undefined || all.delete(`${chassis}`) || all.add(`${chassis}`));
-  return href({ toggle: [...all].join('.') });
+export function select(places) {
+  selected = colouredMap ? rectsOf(places, colouredMap.shapes) : [];
+  canvas.dataset.selected = `${selected.length}`;
+  requestDraw();
 }
 
 /**
- * What is under the pointer.
- * @param {MouseEvent} event
- * @returns {?{text: string, href: string, index: number}}
+ * The chip of a host's link, or else the cards of the nodes.
+ * @param {Place[]} places
+ * @param {Shapes} shapes
  */
-function target({ offsetX, offsetY }) {
-  if (!painter) return null;
-  const [{ cards, chips, wires, frames }, [x, y]] = [painter.shapes, toMap(offsetX, offsetY)];
-  const spot = { x, y, width: 0, height: 0 };
-  const chip = camera.scale < 0.4 ? -1 : painter.chipRects.findIndex((rect) => overlaps(rect, spot));
-  if (chip >= 0) {
-    const [card, node, port] = chips[chip];
-    return { text: `${cards[card].label} port ${port}`, href: hrefOf({ guid: cards[card].guids[node], port }), index: cards.length + chip };
+function rectsOf(places, shapes) {
+  const chip = shapes.chips.find(({ guid, port }) =>
+    places.some((place) => place.port === port && place.guid === guid));
+  if (chip) {
+    return [chip.rect];
   }
-  const index = cards.findIndex((card) => overlaps(card.rect, spot));
-  if (index >= 0) {
-    const { label, guids, chassis } = cards[index];
-    return chassis === undefined ? { text: label, href: hrefOf({ guid: guids[0] }), index } : { text: `${label}: click to open`, href: toggled(chassis), index };
-  }
-  pen.resetTransform();
-  const wire = painter.curves.findLastIndex((curve, at) => {
-    pen.lineWidth = Math.max(wires[at].thickness, 8 / camera.scale);
-    return pen.isPointInStroke(curve, x, y);
-  });
-  if (wire >= 0) {
-    const { cables, guid, port } = wires[wire];
-    return { text: cables > 1 ? `${cables} cables` : '1 cable', href: hrefOf(cables > 1 ? { guid } : { guid, port }), index: painter.firstWire + wire };
-  }
-  const chassis = frames.find((frame) => frame.chassis !== undefined && overlaps(frame.rect, spot))?.chassis;
-  return chassis === undefined ? null : { text: 'Click to close the chassis', href: toggled(chassis), index: -1 };
+  const guids = places.flatMap((place) => place.guid ?? []);
+  const cards = shapes.cards.filter((card) => guids.some((guid) => card.guids.includes(guid)));
+  return cards.map((card) => card.rect);
 }
 
-/** @param {PointerEvent} event */
-function hover(event) {
-  const [tip, found] = [byId('tip'), target(event)];
-  const value = found && painter?.mode !== 'health' ? (painter?.values[found.index] ?? -1) : -1;
-  tip.hidden = !found;
-  tip.textContent = `${found?.text}${value < 0 ? '' : ` · up to ${value}%`}`;
-  tip.style.left = `${Math.min(event.offsetX + 14, canvas.clientWidth - tip.offsetWidth - 4)}px`;
-  tip.style.top = `${Math.min(event.offsetY + 16, canvas.clientHeight - 30)}px`;
-  canvas.style.cursor = found ? 'pointer' : '';
+/** Moves the camera to what is selected, if that is out of sight or too small to make out. */
+export function revealSelection() {
+  if (selected.length === 0) {
+    return;
+  }
+  const present = isFitted ? wholeMapCamera() : camera;
+  const closeUp = camera.framing(boundsOf(selected), SELECTION_FRAMING);
+  const isInSight = isFitted || selected.every((rect) => overlaps(rect, camera.visibleRect()));
+  const isTooSmall = present.scale < Math.min(LEGIBLE_SCALE, closeUp.scale);
+  if (!isInSight || isTooSmall) {
+    moveTo(closeUp);
+  }
 }
 
-export function startMap() {
-  let dragged = 0;
-  const pan = (/** @type {number} */ right, /** @type {number} */ down) => move({ ...camera, x: camera.x + right / camera.scale, y: camera.y + down / camera.scale });
-  canvas.addEventListener('pointerdown', (event) => {
-    dragged = 0;
-    canvas.setPointerCapture(event.pointerId);
-  });
-  canvas.addEventListener('pointermove', (event) => {
-    if (!event.buttons) return hover(event);
-    dragged += Math.abs(event.movementX) + Math.abs(event.movementY);
-    if (dragged > 4) pan(-event.movementX, -event.movementY);
-  });
-  canvas.addEventListener('pointerleave', () => { byId('tip').hidden = true; });
-  canvas.addEventListener('click', (event) => {
-    if (dragged <= 4) location.hash = target(event)?.href ?? hrefOf({});
-  });
-  canvas.addEventListener('wheel', (event) => {
-    event.preventDefault();
-    zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.06 : 0.002)), event.offsetX, event.offsetY);
-  }, { passive: false });
-  /** @type {Record<string, () => void>} */
-  const keys = {
-    ArrowLeft: () => pan(-80, 0), ArrowRight: () => pan(80, 0), ArrowUp: () => pan(0, -80), ArrowDown: () => pan(0, 80),
-    '+': () => zoom(1.4), '=': () => zoom(1.4), '-': () => zoom(1 / 1.4), 0: fit,
-  };
-  addEventListener('keydown', (event) => {
-    const isForMap = event.target === canvas || (event.target === document.body && canvas.offsetParent);
-    if (!isForMap || !keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    keys[event.key]();
-  });
-  Object.entries({ 'zoom-in': '+', 'zoom-out': '-', 'zoom-fit': '0' }).forEach(([id, key]) => byId(id).addEventListener('click', keys[key]));
-  new ResizeObserver(redraw).observe(canvas);
+function wholeMapCamera() {
+  if (!colouredMap || colouredMap.shapes.cards.length === 0) {
+    return camera;
+  }
+  const { cards, frames, captions } = colouredMap.shapes;
+  const rects = [...cards, ...frames, ...captions].map((shape) => shape.rect);
+  return camera.framing(boundsOf(rects), WHOLE_MAP_FRAMING);
+}
+
+/** @param {Camera} moved */
+function moveTo(moved) {
+  camera = moved;
+  isFitted = false;
+  requestDraw();
+}
+
+export function fit() {
+  isFitted = true;
+  requestDraw();
+}
+
+/**
+ * @param {number} right In pixels.
+ * @param {number} down In pixels.
+ */
+export function pan(right, down) {
+  moveTo(camera.panned(right, down));
+}
+
+/**
+ * @param {number} factor Above 1 to zoom in.
+ * @param {Point} [pixel] What is under it stays put. The default is the middle of the canvas.
+ */
+export function zoom(factor, pixel = { x: canvas.clientWidth / 2, y: canvas.clientHeight / 2 }) {
+  const smallestScale = wholeMapCamera().scale * FARTHEST_ZOOM;
+  const scale = Math.min(LARGEST_SCALE, Math.max(smallestScale, camera.scale * factor));
+  moveTo(camera.zoomedTo(scale, pixel));
+}
+
+/** Draws before the next frame, once however often it is called. */
+export function requestDraw() {
+  if (!isDrawRequested) {
+    isDrawRequested = true;
+    requestAnimationFrame(draw);
+  }
+}
+
+/** Draws at once. Anything but a benchmark should let `requestDraw` pick the moment. */
+export function draw() {
+  isDrawRequested = false;
+  matchScreenResolution();
+  if (isFitted) {
+    camera = wholeMapCamera();
+  }
+  context.resetTransform();
+  context.clearRect(0, 0, canvas.width, canvas.height);
+
+  const view = camera.visibleRect();
+  const scale = camera.scale * devicePixelRatio;
+  context.setTransform(scale, 0, 0, scale, -view.x * scale, -view.y * scale);
+  if (colouredMap) {
+    new Painter(context, colouredMap, camera).draw(selected);
+  }
+}
+
+/** Gives the canvas one pixel for each of the screen's, so that it is sharp. */
+function matchScreenResolution() {
+  const width = Math.round(canvas.clientWidth * devicePixelRatio);
+  const height = Math.round(canvas.clientHeight * devicePixelRatio);
+  if (canvas.width !== width || canvas.height !== height) {
+    canvas.width = width;
+    canvas.height = height;
+  }
 }

@@ -1,200 +1,429 @@
-// Drawing the map. Shapes of one colour are gathered first, so a frame is a few passes over flat lists.
+// Drawing the map on its canvas.
+//
+// A `ColouredMap` is made once for each sweep, and groups the shapes by colour. A `Painter` draws
+// it once, in a few passes over those flat lists, so that panning stays smooth on a large fabric.
 
-/** @import { Chip, Paint, Rect, Shapes } from './api.js' */
-/** @typedef {'health' | 'utilization' | 'congestion'} Mode */
-/** @typedef {{x: number, y: number, scale: number}} Camera */
+import { HEALTH, Palette, SCALES } from './colours.js';
+import { centreOf, grown, overlaps } from './geometry.js';
 
-/** For each mode: the least value of each colour, its CSS variable, and its words. */
-export const SCALES = /** @type {Record<Mode, [number, string, string][]>} */ ({
-  health: [[0, 'calm', 'Fine'], [1, 'unread', 'Gone or not read'], [2, 'warning', '▲ Warning'], [3, 'critical', '✖ Critical']],
-  utilization: [[-1, 'none', 'Unknown'], ...[0, 10, 25, 50, 75, 90].map((least, index) => [least, `load-${index}`, `${least}%`])],
-  congestion: [[-1, 'none', 'Unknown'], ...[0, 1, 5, 10, 25, 50].map((least, index) => [least, `stall-${index}`, `${least}%`])],
-});
+/** @import { Caption, Card, Chip, Paint, Rect, Shapes, Wire } from './api.js' */
+/** @import { Camera } from './camera.js' */
+/** @import { Band, ColourMode } from './colours.js' */
+
+/**
+ * A `value` is the shape's health or percentage, whichever the map is coloured by.
+ * @typedef {{card: Card, value: number, band: Band, health: number}} ColouredCard
+ * @typedef {{chip: Chip, value: number, band: Band}} ColouredChip
+ * @typedef {{wire: Wire, value: number, band: Band, path: Path2D}} ColouredWire
+ */
 
 const FONT = 'ui-monospace, "DejaVu Sans Mono", monospace';
+/** As shares of the font's size. */
 const LETTER_WIDTH = 0.6;
-const SMALLEST_TEXT = 4.5;
+const MIDDLE_TO_BASELINE = 0.35;
+
+// In map units, so they grow with the zoom.
+const FRAME_RADIUS = 10;
+const CARD_RADIUS = 5;
+const TAG_RADIUS = 7;
+const LABEL_SIZE = 12;
+const SMALL_TEXT_SIZE = 10;
+const LARGEST_LONE_LABEL_SIZE = 22;
+const LABEL_BASELINE = 16;
+const LONE_LABEL_BASELINE = 23;
+const DETAIL_BASELINE = 29;
+const CHIP_TEXT_INDENT = 4;
+const CHIP_BASELINE = 11;
+/** How far the curve between two selected cards in one row is pulled up. */
+const SELECTION_ARCH = 80;
+
+// In pixels, so they stay the same at any zoom.
+const SMALLEST_TEXT_PX = 4.5;
+const SMALLEST_RADIUS_PX = 2;
+const LONE_LABEL_PX = 10;
+const TIER_NAME_PX = 11;
+const THINNEST_WIRE_PX = 1.2;
+const CARD_DASHES_PX = [4, 3];
+const WIRE_DASHES_PX = [6, 4];
+const SELECTION_LINE_PX = 2.5;
+const SELECTION_MARGIN_PX = 3;
+const MARKER_RADIUS_PX = 8;
+const MARKER_LINE_PX = 1.5;
+const MARKER_TEXT_PX = 11;
+const MARKER_BASELINE_PX = 4;
+
+/** The most of a card's width that its label may take. */
+const LONE_LABEL_SHARE = 0.92;
+const WIRE_OPACITY = 0.9;
+const FINE_WIRE_OPACITY = 0.6;
+const FINE_NAMED_CHIP_OPACITY = 0.28;
 const MOST_MARKERS = 300;
+/** In radians. Any angle from 2π up closes a circle. */
+const FULL_TURN = 7;
 
-/** @param {Chip} chip */
-export const chipRect = ([, , , x, y, width, height]) => ({ x, y, width, height });
-
-/** @type {(a: Rect, b: Rect) => boolean} */
-export const overlaps = (a, b) => a.x <= b.x + b.width && b.x <= a.x + a.width && a.y <= b.y + b.height && b.y <= a.y + a.height;
-
-/** @type {(rect: Rect) => [number, number]} */
-export const centre = (rect) => [rect.x + rect.width / 2, rect.y + rect.height / 2];
-
-export class Painter {
+/** The map's shapes, each with the colour that one sweep gives it. */
+export class ColouredMap {
   /**
    * @param {Shapes} shapes
    * @param {Paint} paint
-   * @param {Mode} mode
+   * @param {ColourMode} mode
    */
   constructor(shapes, paint, mode) {
-    const style = getComputedStyle(document.documentElement);
-    /** @type {Record<string, string>} */
-    const known = {};
-    this.colour = (/** @type {string} */ name) => (known[name] ??= style.getPropertyValue(`--${name}`));
     this.shapes = shapes;
-    this.left = Math.min(...shapes.cards.map(({ rect }) => rect.x));
     this.mode = mode;
-    this.health = paint.health;
-    this.values = paint[mode];
-    this.levels = this.values.map((value) => SCALES[mode].findLastIndex(([least]) => value >= least));
-    this.inks = SCALES[mode].map(([, name]) => this.colour(name));
-    /** What is not known is drawn dashed or hollow, so that it differs by more than its hue. */
-    this.unknownLevel = mode === 'health' ? 1 : 0;
-    this.firstWire = shapes.cards.length + shapes.chips.length;
-    this.chipRects = shapes.chips.map(chipRect);
-    /** @type {number[][]} */
-    this.chipsByLevel = this.inks.map(() => []);
-    shapes.chips.forEach((_, index) => this.chipsByLevel[this.levels[shapes.cards.length + index]].push(index));
-    this.curves = shapes.wires.map(({ curve: [a, b, c, d] }) => new Path2D(`M${a}C${b} ${c} ${d}`));
+    this.palette = new Palette();
+    this.leftOfCards = Math.min(...shapes.cards.map((card) => card.rect.x));
+
+    const scale = SCALES[mode];
+    const values = paint[mode];
+    const firstChip = shapes.cards.length;
+    const firstWire = firstChip + shapes.chips.length;
+
+    /** @type {ColouredCard[]} */
+    this.cards = shapes.cards.map((card, index) => {
+      const value = values[index];
+      return { card, value, band: bandOf(value, scale), health: paint.health[index] };
+    });
+    /** @type {ColouredChip[]} */
+    this.chips = shapes.chips.map((chip, index) => {
+      const value = values[firstChip + index];
+      return { chip, value, band: bandOf(value, scale) };
+    });
+    /** @type {ColouredWire[]} */
+    this.wires = shapes.wires.map((wire, index) => {
+      const value = values[firstWire + index];
+      return { wire, value, band: bandOf(value, scale), path: pathOf(wire) };
+    });
+
+    /** In the order of drawing, which leaves the worst on top. */
+    this.layers = scale.map((band) => ({
+      band,
+      chips: this.chips.filter((chip) => chip.band === band),
+      wires: this.wires.filter((wire) => wire.band === band),
+    }));
+  }
+}
+
+/**
+ * @param {number} value
+ * @param {Band[]} scale
+ */
+function bandOf(value, scale) {
+  return scale.findLast((band) => value >= band.least) ?? scale[0];
+}
+
+/** @param {Wire} wire */
+function pathOf(wire) {
+  const [start, firstControl, secondControl, end] = wire.curve;
+  // An SVG path. As text, each point is `x,y`.
+  return new Path2D(`M${start}C${firstControl} ${secondControl} ${end}`);
+}
+
+/** Draws the map once, as one camera sees it. */
+export class Painter {
+  /**
+   * @param {CanvasRenderingContext2D} context Already transformed to map units.
+   * @param {ColouredMap} map
+   * @param {Camera} camera
+   */
+  constructor(context, map, camera) {
+    this.context = context;
+    this.map = map;
+    this.palette = map.palette;
+    this.scale = camera.scale;
+    this.view = camera.visibleRect();
+  }
+
+  /** @param {Rect[]} selected One card or chip, or the cards at the two ends of a cable. */
+  draw(selected) {
+    this.drawFrames();
+    this.drawWires();
+    this.drawCards();
+    if (!this.isFar()) {
+      this.drawChips();
+    }
+    this.drawCardLabels();
+    this.drawCaptions();
+    this.drawSelection(selected);
+    this.drawFaultMarkers();
   }
 
   /**
-   * @param {CanvasRenderingContext2D} pen Set to the map's coordinates.
-   * @param {Rect} view
-   * @param {number} scale
-   * @param {Rect[]} chosen One thing, or the two ends of a cable.
+   * That many pixels, in map units.
+   * @param {number} count
    */
-  draw(pen, view, scale, chosen) {
-    /** @type {(rect: Rect, fill: ?string, stroke: ?string, radius: number) => void} */
-    const box = ({ x, y, width, height }, fill, stroke, radius) => {
-      if (fill) pen.fillStyle = fill;
-      if (radius * scale < 2) {
-        if (fill) pen.fillRect(x, y, width, height);
-        return;
-      }
-      pen.beginPath();
-      pen.roundRect(x, y, width, height, radius);
-      if (fill) pen.fill();
-      if (stroke) pen.strokeStyle = stroke;
-      if (stroke) pen.stroke();
-    };
-    pen.lineWidth = 1 / scale;
-    for (const isBlock of [false, true]) {
-      for (const { rect, kind } of this.shapes.frames.filter((frame) => (frame.kind === 'block') === isBlock && overlaps(frame.rect, view))) {
-        box(rect, this.colour(isBlock ? 'block' : 'frame'), isBlock ? null : this.colour(kind === 'chassis' ? 'accent' : 'line'), 10);
-      }
-    }
-    this.drawWires(pen, scale);
-    // From afar a card is too small for its hosts to show, so it takes the colour itself.
-    const isFar = 5 * scale < 2;
-    this.shapes.cards.forEach(({ rect }, index) => {
-      if (!overlaps(rect, view)) return;
-      const [level, isPlain] = [this.levels[index], this.mode === 'health' && this.levels[index] === 0];
-      pen.lineWidth = isPlain ? 1 / scale : 2 / scale;
-      pen.setLineDash(level === this.unknownLevel ? [4 / scale, 3 / scale] : []);
-      box(rect, isFar ? this.inks[level] : this.colour('card'), isPlain ? this.colour('edge') : this.inks[level], 5);
-    });
-    pen.setLineDash([]);
-    if (!isFar) this.drawChips(pen, view, scale);
-    this.drawText(pen, view, scale, box);
-    this.drawChosen(pen, scale, chosen);
-    this.drawMarkers(pen, scale);
+  pixels(count) {
+    return count / this.scale;
   }
 
-  /** @type {(pen: CanvasRenderingContext2D, scale: number) => void} */
-  drawWires(pen, scale) {
-    const order = this.curves.map((_, index) => index).sort((a, b) => this.levels[this.firstWire + a] - this.levels[this.firstWire + b]);
-    for (const index of order) {
-      const level = this.levels[this.firstWire + index];
-      pen.globalAlpha = this.mode === 'health' && level === 0 ? 0.6 : 0.9;
-      pen.strokeStyle = this.inks[level];
-      pen.lineWidth = Math.max(this.shapes.wires[index].thickness, 1.2 / scale);
-      pen.setLineDash(level === this.unknownLevel ? [6 / scale, 4 / scale] : []);
-      pen.stroke(this.curves[index]);
-    }
-    pen.globalAlpha = 1;
+  /** @param {number} size A font's, in map units. */
+  isReadable(size) {
+    return size * this.scale >= SMALLEST_TEXT_PX;
   }
 
-  /** @type {(pen: CanvasRenderingContext2D, view: Rect, scale: number) => void} */
-  drawChips(pen, view, scale) {
-    pen.lineWidth = 1 / scale;
-    pen.font = `10px ${FONT}`;
-    pen.textAlign = 'left';
-    this.chipsByLevel.forEach((indexes, level) => {
-      for (const index of indexes) {
-        const [rect, label] = [this.chipRects[index], this.shapes.chips[index][7]];
-        if (!overlaps(rect, view)) continue;
-        const isPlain = this.mode === 'health' && level === 0;
-        pen.globalAlpha = label && isPlain ? 0.28 : 1;
-        pen.fillStyle = pen.strokeStyle = this.inks[level];
-        pen[level === this.unknownLevel ? 'strokeRect' : 'fillRect'](rect.x, rect.y, rect.width, rect.height);
-        pen.globalAlpha = 1;
-        if (!label || 10 * scale < SMALLEST_TEXT) continue;
-        pen.fillStyle = this.colour((this.mode === 'health' ? level > 1 : level > 3) ? 'sheet' : 'text');
-        pen.fillText(label, rect.x + 4, rect.y + 11);
+  /** From afar a card is too small to show its hosts or its outline. */
+  isFar() {
+    return CARD_RADIUS * this.scale < SMALLEST_RADIUS_PX;
+  }
+
+  /**
+   * What is not known is dashed.
+   * @param {Band} band
+   * @param {number[]} dashesPx
+   */
+  setDashes(band, dashesPx) {
+    this.context.setLineDash(band.isUnknown ? dashesPx.map((length) => this.pixels(length)) : []);
+  }
+
+  /**
+   * A rounded rectangle. If its corners are too small to see, it is a plain one with no outline,
+   * which is much faster.
+   * @param {Rect} rect
+   * @param {{fill: string, outline?: string, radius: number}} style With names from the palette.
+   */
+  drawBox(rect, { fill, outline, radius }) {
+    const { context } = this;
+    context.fillStyle = this.palette.get(fill);
+    if (radius * this.scale < SMALLEST_RADIUS_PX) {
+      context.fillRect(rect.x, rect.y, rect.width, rect.height);
+      return;
+    }
+    context.beginPath();
+    context.roundRect(rect.x, rect.y, rect.width, rect.height, radius);
+    context.fill();
+    if (outline) {
+      context.strokeStyle = this.palette.get(outline);
+      context.stroke();
+    }
+  }
+
+  drawFrames() {
+    this.context.lineWidth = this.pixels(1);
+    const frames = this.map.shapes.frames.filter((frame) => overlaps(frame.rect, this.view));
+    // Blocks lie inside the others, so they come last.
+    for (const frame of frames.filter(({ kind }) => kind !== 'block')) {
+      const outline = frame.kind === 'chassis' ? 'accent' : 'line';
+      this.drawBox(frame.rect, { fill: 'frame', outline, radius: FRAME_RADIUS });
+    }
+    for (const block of frames.filter(({ kind }) => kind === 'block')) {
+      this.drawBox(block.rect, { fill: 'block', radius: FRAME_RADIUS });
+    }
+  }
+
+  drawWires() {
+    const { context } = this;
+    for (const { band, wires } of this.map.layers) {
+      context.globalAlpha = band.isFine ? FINE_WIRE_OPACITY : WIRE_OPACITY;
+      context.strokeStyle = this.palette.get(band.colour);
+      this.setDashes(band, WIRE_DASHES_PX);
+      for (const { wire, path } of wires) {
+        context.lineWidth = Math.max(wire.thickness, this.pixels(THINNEST_WIRE_PX));
+        context.stroke(path);
       }
-    });
+    }
+    context.globalAlpha = 1;
   }
 
-  /** @type {(pen: CanvasRenderingContext2D, view: Rect, scale: number, box: (rect: Rect, fill: string, stroke: string, radius: number) => void) => void} */
-  drawText(pen, view, scale, box) {
-    pen.textAlign = 'center';
-    const [cards, isDetailed] = [this.shapes.cards.filter((card) => overlaps(card.rect, view)), 10 * scale >= SMALLEST_TEXT];
-    for (const { rect, label, detail } of cards) {
-      // With no room for its detail, a name grows to fill the card.
-      const size = isDetailed ? 12 : Math.min(10 / scale, 22, (0.92 * rect.width) / (LETTER_WIDTH * label.length));
-      if (size * scale < SMALLEST_TEXT) continue;
-      pen.font = `bold ${size.toFixed(0)}px ${FONT}`;
-      pen.fillStyle = this.colour('text');
-      pen.fillText(label, centre(rect)[0], rect.y + (isDetailed ? 16 : 23));
-      if (!isDetailed) continue;
-      pen.font = `10px ${FONT}`;
-      pen.fillStyle = this.colour('quiet');
-      pen.fillText(detail, centre(rect)[0], rect.y + 29);
+  drawCards() {
+    for (const { card, band } of this.map.cards) {
+      if (!overlaps(card.rect, this.view)) {
+        continue;
+      }
+      this.context.lineWidth = this.pixels(band.isFine ? 1 : 2);
+      this.setDashes(band, CARD_DASHES_PX);
+      this.drawBox(card.rect, {
+        // With neither hosts nor an outline to show its colour, the card takes it itself.
+        fill: this.isFar() ? band.colour : 'card',
+        outline: band.isFine ? 'edge' : band.colour,
+        radius: CARD_RADIUS,
+      });
     }
-    pen.lineWidth = 1 / scale;
-    for (const { rect, text, size: given, is_tag: isTag } of this.shapes.captions) {
-      // A tier's name stands in the margin, where it can stay readable at any zoom.
-      const size = rect.x + rect.width <= this.left ? Math.max(given, 11 / scale) : given;
-      if (size * scale < SMALLEST_TEXT || !overlaps(rect, view)) continue;
-      if (isTag) box(rect, this.colour('sheet'), this.colour('line'), 7);
-      pen.font = `${size}px ${FONT}`;
-      pen.fillStyle = this.colour('quiet');
-      pen.fillText(text, centre(rect)[0] - ((size - given) * LETTER_WIDTH * text.length) / 2, centre(rect)[1] + 0.35 * size);
+    this.context.setLineDash([]);
+  }
+
+  drawChips() {
+    const { context } = this;
+    context.lineWidth = this.pixels(1);
+    context.font = `${SMALL_TEXT_SIZE}px ${FONT}`;
+    context.textAlign = 'left';
+    for (const { band, chips } of this.map.layers) {
+      context.strokeStyle = this.palette.get(band.colour);
+      for (const { chip } of chips) {
+        if (overlaps(chip.rect, this.view)) {
+          this.drawChip(chip, band);
+        }
+      }
     }
   }
 
   /**
-   * A sign of the same size at any zoom and in any mode, on each switch with a fault.
-   * @type {(pen: CanvasRenderingContext2D, scale: number) => void}
+   * @param {Chip} chip
+   * @param {Band} band
    */
-  drawMarkers(pen, scale) {
-    pen.font = `bold ${11 / scale}px system-ui, sans-serif`;
-    pen.lineWidth = 1.5 / scale;
-    const faulty = this.shapes.cards.map(({ rect }, index) => ({ rect, health: this.health[index] })).filter(({ health }) => health > 1);
-    for (const { rect, health } of faulty.slice(0, MOST_MARKERS)) {
-      pen.beginPath();
-      pen.arc(rect.x + rect.width, rect.y, 8 / scale, 0, 7);
-      [pen.fillStyle, pen.strokeStyle] = [this.colour(health > 2 ? 'critical' : 'warning'), this.colour('sheet')];
-      pen.fill();
-      pen.stroke();
-      pen.fillStyle = this.colour('sheet');
-      pen.fillText(health > 2 ? '✖' : '!', rect.x + rect.width, rect.y + 4 / scale);
+  drawChip({ rect, label }, band) {
+    const { context } = this;
+    context.globalAlpha = label && band.isFine ? FINE_NAMED_CHIP_OPACITY : 1;
+    if (band.isUnknown) {
+      context.strokeRect(rect.x, rect.y, rect.width, rect.height);
+    } else {
+      context.fillStyle = this.palette.get(band.colour);
+      context.fillRect(rect.x, rect.y, rect.width, rect.height);
+    }
+    context.globalAlpha = 1;
+
+    if (label && this.isReadable(SMALL_TEXT_SIZE)) {
+      context.fillStyle = this.palette.get(band.isStrong ? 'sheet' : 'text');
+      context.fillText(label, rect.x + CHIP_TEXT_INDENT, rect.y + CHIP_BASELINE);
     }
   }
 
-  /** @type {(pen: CanvasRenderingContext2D, scale: number, chosen: Rect[]) => void} */
-  drawChosen(pen, scale, chosen) {
-    pen.strokeStyle = this.colour('text');
-    pen.lineWidth = 2.5 / scale;
-    pen.beginPath();
-    const margin = 3 / scale;
-    chosen.forEach(({ x, y, width, height }) => pen.roundRect(x - margin, y - margin, width + 2 * margin, height + 2 * margin, 2 * margin));
-    const isChosen = (/** @type {{card?: number}} */ { card = -1 }) => chosen.includes(this.shapes.cards[card]?.rect);
-    const wire = this.shapes.wires.findIndex(({ ends }) => ends.every(isChosen));
-    if (wire >= 0) pen.stroke(this.curves[wire]);
-    else if (chosen.length === 2) {
-      const [upper, lower] = [...chosen].sort((a, b) => a.y - b.y);
-      const [top, bottom] = [upper.y === lower.y ? upper.y - margin : upper.y + upper.height + margin, lower.y - margin];
-      const bend = upper.y === lower.y ? top - 80 : (top + bottom) / 2;
-      pen.moveTo(centre(upper)[0], top);
-      pen.bezierCurveTo(centre(upper)[0], bend, centre(lower)[0], bend, centre(lower)[0], bottom);
+  drawCardLabels() {
+    this.context.textAlign = 'center';
+    for (const card of this.map.shapes.cards) {
+      if (!overlaps(card.rect, this.view)) {
+        continue;
+      }
+      if (this.isReadable(SMALL_TEXT_SIZE)) {
+        this.drawLabel(card, LABEL_SIZE, LABEL_BASELINE);
+        this.drawDetail(card);
+      } else {
+        this.drawLoneLabel(card);
+      }
     }
-    pen.stroke();
+  }
+
+  /**
+   * With no room for its detail, a name grows to fill the card.
+   * @param {Card} card
+   */
+  drawLoneLabel(card) {
+    const fittingSize = (LONE_LABEL_SHARE * card.rect.width) / (LETTER_WIDTH * card.label.length);
+    const size = Math.min(this.pixels(LONE_LABEL_PX), LARGEST_LONE_LABEL_SIZE, fittingSize);
+    if (this.isReadable(size)) {
+      this.drawLabel(card, size, LONE_LABEL_BASELINE);
+    }
+  }
+
+  /**
+   * @param {Card} card
+   * @param {number} size
+   * @param {number} baseline From the card's top.
+   */
+  drawLabel(card, size, baseline) {
+    this.context.font = `bold ${size.toFixed(0)}px ${FONT}`;
+    this.context.fillStyle = this.palette.get('text');
+    this.context.fillText(card.label, centreOf(card.rect).x, card.rect.y + baseline);
+  }
+
+  /** @param {Card} card */
+  drawDetail(card) {
+    this.context.font = `${SMALL_TEXT_SIZE}px ${FONT}`;
+    this.context.fillStyle = this.palette.get('quiet');
+    this.context.fillText(card.detail, centreOf(card.rect).x, card.rect.y + DETAIL_BASELINE);
+  }
+
+  drawCaptions() {
+    this.context.textAlign = 'center';
+    this.context.lineWidth = this.pixels(1);
+    for (const caption of this.map.shapes.captions) {
+      const size = this.sizeOfCaption(caption);
+      if (this.isReadable(size) && overlaps(caption.rect, this.view)) {
+        this.drawCaption(caption, size);
+      }
+    }
+  }
+
+  /**
+   * A tier's name stands in the left margin, where it can stay readable at any zoom.
+   * @param {Caption} caption
+   */
+  sizeOfCaption({ rect, size }) {
+    const isInMargin = rect.x + rect.width <= this.map.leftOfCards;
+    return isInMargin ? Math.max(size, this.pixels(TIER_NAME_PX)) : size;
+  }
+
+  /**
+   * @param {Caption} caption
+   * @param {number} size If that is more than its own, it grows to the left, away from the cards.
+   */
+  drawCaption(caption, size) {
+    if (caption.is_tag) {
+      this.drawBox(caption.rect, { fill: 'sheet', outline: 'line', radius: TAG_RADIUS });
+    }
+    const centre = centreOf(caption.rect);
+    const extraWidth = (size - caption.size) * LETTER_WIDTH * caption.text.length;
+    const baseline = centre.y + MIDDLE_TO_BASELINE * size;
+    this.context.font = `${size}px ${FONT}`;
+    this.context.fillStyle = this.palette.get('quiet');
+    this.context.fillText(caption.text, centre.x - extraWidth / 2, baseline);
+  }
+
+  /**
+   * Outlines what is selected, and joins the two ends of a cable.
+   * @param {Rect[]} selected
+   */
+  drawSelection(selected) {
+    const { context } = this;
+    const margin = this.pixels(SELECTION_MARGIN_PX);
+    context.strokeStyle = this.palette.get('text');
+    context.lineWidth = this.pixels(SELECTION_LINE_PX);
+    context.beginPath();
+    for (const rect of selected) {
+      const outline = grown(rect, margin);
+      context.roundRect(outline.x, outline.y, outline.width, outline.height, 2 * margin);
+    }
+    const wire = this.wireBetween(selected);
+    if (wire) {
+      context.stroke(wire.path);
+    } else if (selected.length === 2) {
+      this.traceCable(selected, margin);
+    }
+    context.stroke();
+  }
+
+  /** @param {Rect[]} rects Those of cards. */
+  wireBetween(rects) {
+    const { cards } = this.map.shapes;
+    return this.map.wires.find(({ wire }) =>
+      wire.ends.every((end) => end.card !== undefined && rects.includes(cards[end.card].rect)));
+  }
+
+  /**
+   * Adds a curve between two cards to the path, for a cable whose wire ends at a block instead.
+   * @param {Rect[]} ends
+   * @param {number} margin
+   */
+  traceCable(ends, margin) {
+    const [upper, lower] = [...ends].sort((a, b) => a.y - b.y);
+    const isInOneRow = upper.y === lower.y;
+    const startX = centreOf(upper).x;
+    const startY = isInOneRow ? upper.y - margin : upper.y + upper.height + margin;
+    const endX = centreOf(lower).x;
+    const endY = lower.y - margin;
+    const controlY = isInOneRow ? startY - SELECTION_ARCH : (startY + endY) / 2;
+    this.context.moveTo(startX, startY);
+    this.context.bezierCurveTo(startX, controlY, endX, controlY, endX, endY);
+  }
+
+  /** A symbol on each switch with a fault. It has the same size at any zoom, and in any mode. */
+  drawFaultMarkers() {
+    const { context } = this;
+    context.font = `bold ${this.pixels(MARKER_TEXT_PX)}px system-ui, sans-serif`;
+    context.textAlign = 'center';
+    context.lineWidth = this.pixels(MARKER_LINE_PX);
+    context.strokeStyle = this.palette.get('sheet');
+    const faulty = this.map.cards.filter(({ health }) => health >= HEALTH.warning);
+    for (const { card, health } of faulty.slice(0, MOST_MARKERS)) {
+      const isCritical = health === HEALTH.critical;
+      const right = card.rect.x + card.rect.width;
+      const top = card.rect.y;
+      context.beginPath();
+      context.arc(right, top, this.pixels(MARKER_RADIUS_PX), 0, FULL_TURN);
+      context.fillStyle = this.palette.get(isCritical ? 'critical' : 'warning');
+      context.fill();
+      context.stroke();
+      context.fillStyle = this.palette.get('sheet');
+      context.fillText(isCritical ? '✖' : '!', right, top + this.pixels(MARKER_BASELINE_PX));
+    }
   }
 }

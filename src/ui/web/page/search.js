@@ -1,40 +1,92 @@
-// The search box.
+// The search box, and the list of hits under it.
 
-import { ask } from './api.js';
-import { byId, element, fill } from './dom.js';
+import { fetchView } from './api.js';
+import { byId, element, fill, inputById, isTyping } from './dom.js';
 import { hrefOf } from './route.js';
+import { note } from './widgets.js';
 
-export function startSearch() {
-  const [input, hits] = [byId('search'), byId('hits')];
-  let pending = Promise.resolve();
-  const look = async () => {
-    const filter = input.value;
-    /** @type {?[import('./api.js').End, string][]} */
-    const found = await ask('ui/search', { fabric: byId('fabric').value, filter }).catch(() => null);
-    if (filter !== input.value) return;
-    const links = (found ?? []).map(([end, facts]) => element('a', { href: hrefOf(end) }, element('p.place', {}, end.name), element('p.mono.quiet', {}, facts)));
-    fill(hits, links.length > 0 ? links : [element('p.quiet', {}, found ? 'Nothing on this fabric matches.' : 'The daemon does not answer.')]);
-    hits.hidden = !filter.trim();
-  };
-  input.addEventListener('input', () => { pending = look(); });
-  input.parentElement?.addEventListener('keydown', async (event) => {
-    const stops = [input, ...hits.querySelectorAll('a')];
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step) {
-      event.preventDefault();
-      stops[stops.indexOf(/** @type {HTMLInputElement} */ (document.activeElement)) + step]?.focus();
-    } else if (event.key === 'Enter' && event.target === input) {
-      await pending;
-      hits.querySelector('a')?.click();
-      if (hits.querySelector('a')) input.blur();
+/** @import { SearchHit } from './api.js' */
+
+const input = inputById('search');
+const hitList = byId('hits');
+
+/** Enter waits for it, so that it opens a hit for all that was typed. */
+let latestSearch = Promise.resolve();
+
+export function listenToSearch() {
+  input.addEventListener('input', () => {
+    latestSearch = search(input.value);
+  });
+  input.parentElement?.addEventListener('keydown', onKeyInSearch);
+  document.addEventListener('keydown', onKeyAnywhere);
+  document.addEventListener('click', (event) => {
+    if (event.target !== input) {
+      hitList.hidden = true;
     }
   });
-  document.addEventListener('click', (event) => { hits.hidden ||= event.target !== input; });
-  document.addEventListener('keydown', (event) => {
-    hits.hidden ||= event.key === 'Escape';
-    if (event.key === '/' && !(event.target instanceof HTMLInputElement)) {
-      event.preventDefault();
-      input.select();
-    }
-  });
+}
+
+/** @param {string} text */
+async function search(text) {
+  const query = { fabric: inputById('fabric').value, filter: text };
+  /** @type {?SearchHit[]} */
+  const hits = await fetchView('search', query).catch(() => null);
+  const isOutdated = text !== input.value;
+  if (isOutdated) {
+    return;
+  }
+  fill(hitList, hitElements(hits));
+  hitList.hidden = text.trim() === '';
+}
+
+/** @param {?SearchHit[]} hits */
+function hitElements(hits) {
+  if (!hits) {
+    return [note('The daemon does not answer.')];
+  }
+  if (hits.length === 0) {
+    return [note('Nothing on this fabric matches.')];
+  }
+  return hits.map(([target, facts]) => element(
+    'a',
+    { href: hrefOf(target) },
+    element('p.place', {}, target.name),
+    element('p.mono.quiet', {}, facts),
+  ));
+}
+
+/** @param {KeyboardEvent} event */
+function onKeyInSearch(event) {
+  if (event.key === 'ArrowDown' || event.key === 'ArrowUp') {
+    event.preventDefault();
+    moveFocus(event.key === 'ArrowDown' ? 1 : -1);
+  } else if (event.key === 'Enter' && event.target === input) {
+    openFirstHit();
+  }
+}
+
+/** @param {number} step Down through the box and its hits. */
+function moveFocus(step) {
+  const stops = [input, ...hitList.querySelectorAll('a')];
+  const focused = stops.findIndex((stop) => stop === document.activeElement);
+  stops[focused + step]?.focus();
+}
+
+async function openFirstHit() {
+  await latestSearch;
+  const first = hitList.querySelector('a');
+  if (first) {
+    first.click();
+    input.blur();
+  }
+}
+
+/** @param {KeyboardEvent} event */
+function onKeyAnywhere(event) {
+  if (event.key === 'Escape') {
+    hitList.hidden = true;
+  } else if (event.key === '/' && !isTyping(event)) {
+    event.preventDefault();
+    input.select();
+  }
 }

@@ -1,0 +1,32 @@
+//! How text and numbers are put on the screen.
+
+use ratatui::text::Span;
+
+use crate::{model::printable, output::format::table::scaled};
+
+const BITS_PER_BYTE: f64 = 8.0;
+
+/// Text with no control characters. Even a daemon's text is from outside, and could hold escapes.
+pub(super) fn safe_span(text: impl ToString) -> Span<'static> {
+    printable(&text.to_string()).into()
+}
+
+/// What was not read is a dash, and never 0.
+pub(super) fn or_dash(value: Option<impl Into<f64>>, format: fn(f64) -> String) -> String {
+    match value {
+        Some(value) => format(value.into()),
+        None => "-".to_owned(),
+    }
+}
+
+pub(super) fn bit_rate(bytes_per_second: f64) -> String {
+    scaled((BITS_PER_BYTE * bytes_per_second).round(), "b/s")
+}
+
+pub(super) fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}
+
+pub(super) fn count(value: f64) -> String {
+    scaled(value, "")
+}

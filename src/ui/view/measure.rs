@@ -1,0 +1,125 @@
+//! The health, load and errors of every link, worked out afresh from each sweep.
+
+use serde::{Deserialize, Serialize};
+
+use super::{cables::Cable, health::Health};
+use crate::model::{CounterGroup, Fabric, PortId, Rate, Reading, Verdict};
+
+/// How a port is doing, or the worst of several ports. What was not read is `None`.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Measure {
+    pub health: Health,
+    /// The share of the data rate in use, from 0 to 1.
+    pub utilization: Option<f32>,
+    /// The share of time spent waiting for credit, from 0 to 1.
+    pub stalled: Option<f32>,
+    /// Ticks of PortXmitWait per second.
+    pub wait: Option<f32>,
+    /// Errors per second.
+    pub errors: Option<f32>,
+    /// The sum of all error counters.
+    pub error_total: Option<f32>,
+}
+
+impl Measure {
+    /// The worse of the two in each respect.
+    pub(super) fn worse(self, other: Self) -> Self {
+        Self {
+            health: self.health.max(other.health),
+            utilization: greater(self.utilization, other.utilization),
+            stalled: greater(self.stalled, other.stalled),
+            wait: greater(self.wait, other.wait),
+            errors: greater(self.errors, other.errors),
+            error_total: greater(self.error_total, other.error_total),
+        }
+    }
+
+    /// What the counters alone say. Health comes from gaps and findings.
+    fn of_reading(reading: &Reading) -> Self {
+        let rate = |rate| Some(reading.rates.as_ref()?.get(rate)? as f32);
+        let error_total = reading
+            .totals_or_counters()
+            .iter()
+            .filter(|(counter, _)| counter.spec().group == CounterGroup::Errors)
+            .map(|(_, count)| count as f32)
+            .reduce(|sum, count| sum + count);
+        Self {
+            health: Health::Ok,
+            utilization: rate(Rate::Utilization),
+            stalled: rate(Rate::Stalled),
+            wait: rate(Rate::WaitTicks),
+            errors: rate(Rate::Errors),
+            error_total,
+        }
+    }
+
+    /// A link is as bad as the worse of its ends.
+    fn of_link(near: Self, far: Self) -> Self {
+        let mut link = near.worse(far);
+        if link.error_total.is_none() {
+            link.health.worsen_to(Health::Unread);
+        }
+        // Each end counts only the errors that it receives, so one clean end proves nothing.
+        let has_errors = link.errors.is_some_and(|errors| errors > 0.0);
+        if !has_errors && (near.may_hide_errors() || far.may_hide_errors()) {
+            link.errors = None;
+        }
+        link
+    }
+
+    fn may_hide_errors(self) -> bool {
+        self.health > Health::Ok && self.errors.is_none()
+    }
+}
+
+/// Any known value is greater than an unknown one.
+fn greater(a: Option<f32>, b: Option<f32>) -> Option<f32> {
+    if a > b { a } else { b }
+}
+
+/// By `Topology::port_index`, with both ends of a link alike.
+pub(super) fn measure_ports(fabric: &Fabric, verdict: &Verdict, cables: &[Cable]) -> Vec<Measure> {
+    let mut measures: Vec<Measure> = fabric
+        .readings
+        .iter()
+        .map(|reading| {
+            reading
+                .as_ref()
+                .map(Measure::of_reading)
+                .unwrap_or_default()
+        })
+        .collect();
+    // There are no readings at all if no counters were asked for.
+    measures.resize(fabric.topology.port_count(), Measure::default());
+
+    mark_gaps_and_findings(&mut measures, fabric, verdict);
+
+    for cable in cables {
+        if let Some(far) = cable.far {
+            let link = Measure::of_link(measures[cable.near], measures[far]);
+            measures[cable.near] = link;
+            measures[far] = link;
+        }
+    }
+    measures
+}
+
+/// Worsens the health of each port that a gap or an open finding names.
+fn mark_gaps_and_findings(measures: &mut [Measure], fabric: &Fabric, verdict: &Verdict) {
+    let mut mark = |id: PortId, health: Health| {
+        if let Some(index) = fabric.topology.port_index(id) {
+            measures[index].health.worsen_to(health);
+        }
+    };
+    for gap in &fabric.gaps {
+        if let Some(port) = gap.port {
+            let guid = gap.guid;
+            mark(PortId { guid, port }, Health::Unread);
+        }
+    }
+    for finding in &verdict.findings {
+        for id in finding.ends.iter().filter_map(|end| end.port_id()) {
+            mark(id, finding.severity.into());
+        }
+    }
+}

@@ -1,0 +1,70 @@
+// One node in the side panel: a grid of its ports, its findings, and a table of its links.
+
+import { element } from './dom.js';
+import { findingWithPlace } from './findings.js';
+import { hrefOf } from './route.js';
+import { SYMBOLS, backToFindings, bar, table } from './widgets.js';
+import { endName, percent, scaled } from './words.js';
+
+/** @import { NodeView, Row } from './api.js' */
+
+const LINK_COLUMNS = [
+  { heading: 'Port' },
+  { heading: 'Peer' },
+  { heading: 'Link' },
+  { heading: 'Busy', isNumber: true },
+  { heading: 'Errors', isNumber: true },
+];
+
+/** @param {NodeView} node */
+export function nodePanel({ name, facts, ports, findings }) {
+  const portsUp = ports.filter((row) => row.is_up).length;
+  const links = ports.filter((row) => row.far || row.is_up);
+  return [
+    backToFindings(),
+    element('h2', {}, name),
+    element('p.mono.quiet', {}, facts),
+    ports.length > 0 && element('h3', {}, `${portsUp} of ${ports.length} ports up`),
+    element('div.ports', {}, ...ports.map(portTile)),
+    ...findings.map(findingWithPlace),
+    links.length > 0 && element('h3', {}, 'Links'),
+    links.length > 0 && table(LINK_COLUMNS, links.map(linkCells)),
+  ];
+}
+
+/** @param {Row} row */
+function portTile(row) {
+  const selector = row.is_up ? `a.${row.health}` : `a.${row.health}.down`;
+  const title = describePort(row);
+  const symbol = row.health === 'ok' ? '' : SYMBOLS[row.health];
+  return element(
+    selector,
+    { href: hrefOf(row.near), title, 'aria-label': title },
+    `${symbol}${row.near.port}`,
+    bar(row.utilization),
+  );
+}
+
+/**
+ * Such as `Port 5: 4X HDR, to spine1 port 3, ok`.
+ * @param {Row} row
+ */
+function describePort(row) {
+  const parts = [row.link];
+  if (row.far) {
+    parts.push(`${row.is_up ? 'to' : 'was to'} ${endName(row.far)}`);
+  }
+  parts.push(row.health);
+  return `Port ${row.near.port}: ${parts.join(', ')}`;
+}
+
+/** @param {Row} row */
+function linkCells(row) {
+  return [
+    `${row.near.port}`,
+    element('a', { href: hrefOf(row.near) }, row.far?.name ?? 'unknown'),
+    row.link,
+    percent(row.utilization),
+    scaled(row.error_total),
+  ];
+}

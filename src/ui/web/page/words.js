@@ -1,0 +1,64 @@
+// Numbers, times and places as text. What was not read is a dash, and never 0.
+
+/** @import { End } from './api.js' */
+
+export const DASH = '–';
+export const BITS_PER_BYTE = 8;
+
+const SI_PREFIXES = ['', 'k', 'M', 'G', 'T', 'P', 'E'];
+/** At three digits 999.5 rounds to 1000, so it must take the next prefix already. */
+const ROUNDING_ALLOWANCE = 1.0005;
+
+/**
+ * Three digits and an SI prefix, such as `12.3 kb/s`.
+ * @param {?number} value
+ */
+export function scaled(value, unit = '') {
+  if (value === null) {
+    return DASH;
+  }
+  const thousands = Math.floor(Math.log10(value * ROUNDING_ALLOWANCE) / 3);
+  const power = Math.max(0, Math.min(SI_PREFIXES.length - 1, thousands));
+  const digits = Number((value / 1000 ** power).toPrecision(3));
+  return `${digits} ${SI_PREFIXES[power]}${unit}`.trim();
+}
+
+/** @param {?number} bytesPerSecond */
+export function bitRate(bytesPerSecond) {
+  if (bytesPerSecond === null) {
+    return DASH;
+  }
+  return scaled(BITS_PER_BYTE * bytesPerSecond, 'b/s');
+}
+
+/** @param {?number} share From 0 to 1. */
+export function percent(share) {
+  if (share === null) {
+    return DASH;
+  }
+  return `${Math.round(100 * share)}%`;
+}
+
+/**
+ * Such as `1 link` or `1,024 links`.
+ * @param {number} count
+ * @param {string} singular
+ */
+export function countOf(count, singular, plural = `${singular}s`) {
+  return `${count.toLocaleString()} ${count === 1 ? singular : plural}`;
+}
+
+/** @param {End} end */
+export function endName(end) {
+  return end.port ? `${end.name} port ${end.port}` : end.name;
+}
+
+/** @param {string} name Such as `link_down`. */
+export function withSpaces(name) {
+  return name.replaceAll('_', ' ');
+}
+
+/** @param {number | string} time */
+export function timeOfDay(time) {
+  return new Date(time).toLocaleTimeString(undefined, { hourCycle: 'h23' });
+}
