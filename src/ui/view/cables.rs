@@ -64,7 +64,7 @@ impl Cabling {
         }
     }
 
-    /// A port with no peer in sight is listed if the peer is silent or lost, and not if it is spare.
+    /// A port with no peer in sight is listed if its peer is silent or lost, but not if spare.
     fn add_loose_end(&mut self, topology: &Topology, near: IndexedPort) {
         if near.end.port.is_up() || lists_a_lost_cable(topology, near.end) {
             self.cables.push(Cable {

@@ -1,4 +1,4 @@
-//! What each path answers. `/metrics`, `/api/v1/` and `/healthz` are stable; the rest is the page's.
+//! What each path answers. Those under `/ui/` and `/page/` are private to the page and `top`.
 
 use std::{
     io::{self, Write},

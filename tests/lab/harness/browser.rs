@@ -119,6 +119,7 @@ impl Browser {
     }
 
     /// As PNG.
+    #[allow(dead_code, reason = "only the benchmark of the page takes them")]
     pub fn screenshot(&self) -> Vec<u8> {
         let url = format!("{}/screenshot", self.session_url);
         let base64 = value_of(self.agent.get(url).call().unwrap());

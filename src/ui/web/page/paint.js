@@ -58,8 +58,6 @@ const WIRE_OPACITY = 0.9;
 const FINE_WIRE_OPACITY = 0.6;
 const FINE_NAMED_CHIP_OPACITY = 0.28;
 const MOST_MARKERS = 300;
-/** In radians. Any angle from 2π up closes a circle. */
-const FULL_TURN = 7;
 
 /** The map's shapes, each with the colour that one sweep gives it. */
 export class ColouredMap {
@@ -418,7 +416,7 @@ export class Painter {
       const right = card.rect.x + card.rect.width;
       const top = card.rect.y;
       context.beginPath();
-      context.arc(right, top, this.pixels(MARKER_RADIUS_PX), 0, FULL_TURN);
+      context.arc(right, top, this.pixels(MARKER_RADIUS_PX), 0, 2 * Math.PI);
       context.fillStyle = this.palette.get(isCritical ? 'critical' : 'warning');
       context.fill();
       context.stroke();
