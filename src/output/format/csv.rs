@@ -3,165 +3,202 @@
 use std::io::{self, Write};
 
 use super::{Snapshot, Time};
-use crate::model::{Counter, Node, Port, Rate};
+use crate::model::{Counter, Counts, Fabric, Port, PortRef, Rate, Rates, Reading};
 
-/// A spreadsheet would run a name that starts like a formula.
+const NEAR_END_TITLES: [&str; 5] = ["node", "guid", "type", "port", "lid"];
+const FAR_END_TITLES: [&str; 5] = ["peer", "peer_guid", "peer_type", "peer_port", "peer_lid"];
+const LINK_TITLES: [&str; 4] = ["state", "width", "speed", "data_rate_bps"];
+
+/// Puts a `'` before a name that starts like a formula, which a spreadsheet would run.
 pub(crate) fn guarded(name: &str) -> String {
-    let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) {
-        "'"
+    if name.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{name}")
     } else {
-        ""
-    };
-    format!("{guard}{name}")
-}
-
-fn cell(value: Option<impl ToString>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
-}
-
-const END: [&str; 5] = ["node", "guid", "type", "port", "lid"];
-const LINK: [&str; 4] = ["state", "width", "speed", "data_rate_bps"];
-const PEER: [&str; 5] = ["peer", "peer_guid", "peer_type", "peer_port", "peer_lid"];
-
-fn end(end: Option<(&Node, &Port)>) -> [String; 5] {
-    let Some((node, port)) = end else {
-        return Default::default();
-    };
-    [
-        guarded(&node.name),
-        node.guid.to_string(),
-        node.kind.to_string(),
-        port.number.to_string(),
-        cell(port.lid),
-    ]
-}
-
-fn link_cells(fabric: &str, near: (&Node, &Port), far: Option<(&Node, &Port)>) -> Vec<String> {
-    let is_slower = |far: &&Port| {
-        far.data_rate_bps()
-            .is_some_and(|bps| Some(bps) < near.1.data_rate_bps())
-    };
-    let port = far.map(|far| far.1).filter(is_slower).unwrap_or(near.1);
-    let link = [
-        cell(port.state),
-        cell(port.width),
-        cell(port.speed),
-        cell(port.data_rate_bps()),
-    ];
-    [guarded(fabric)]
-        .into_iter()
-        .chain(end(Some(near)))
-        .chain(end(far))
-        .chain(link)
-        .collect()
-}
-
-fn link_header() -> impl Iterator<Item = String> {
-    ["fabric"]
-        .into_iter()
-        .chain(END)
-        .chain(PEER)
-        .chain(LINK)
-        .map(str::to_owned)
-}
-
-fn write_rows(
-    out: &mut dyn Write,
-    header: Vec<String>,
-    rows: impl Iterator<Item = Vec<String>>,
-) -> io::Result<()> {
-    let mut writer = csv::Writer::from_writer(out);
-    for row in [header].into_iter().chain(rows) {
-        // The conversion that the library offers would hide a closed pipe.
-        writer
-            .write_record(row)
-            .map_err(|error| match error.into_kind() {
-                csv::ErrorKind::Io(error) => error,
-                other => io::Error::other(format!("{other:?}")),
-            })?;
+        name.to_owned()
     }
-    writer.flush()
 }
 
 /// A row for each link.
 pub(crate) fn write_links(snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> {
-    let rows = snapshot.fabrics.iter().flat_map(|fabric| {
-        fabric
-            .topology
-            .links()
-            .map(|[near, far]| link_cells(&fabric.name, near, Some(far)))
-    });
-    write_rows(out, link_header().collect(), rows)
+    let mut writer = csv::Writer::from_writer(out);
+    let mut row = Row::default();
+    row.add_link_titles();
+    row.write_to(&mut writer)?;
+
+    for fabric in &snapshot.fabrics {
+        for link in fabric.topology.all_links() {
+            row.add_link(fabric, link.near, Some(link.far));
+            row.write_to(&mut writer)?;
+        }
+    }
+    writer.flush()
 }
 
-/// A row for each port whose link is up.
+/// A row for each port whose link is up. It has totals and rates too, if any port has totals.
 pub(crate) fn write_counters(snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> {
-    let has_totals = snapshot.fabrics.iter().any(|fabric| {
-        fabric
-            .read_ports()
-            .any(|(_, _, reading)| reading.totals().is_some())
-    });
-    let mut header: Vec<_> = link_header().chain(["time".to_owned()]).collect();
-    header.extend(
-        Counter::ALL
-            .iter()
-            .map(Counter::to_string)
-            .chain(["saturated".to_owned()]),
-    );
+    let has_totals = snapshot.fabrics.iter().copied().any(has_totals);
+    let mut writer = csv::Writer::from_writer(out);
+    let mut row = Row::default();
+    row.add_link_titles();
+    row.add_reading_titles();
     if has_totals {
-        header.extend(
-            Counter::ALL
-                .iter()
-                .map(|counter| format!("{counter}_total"))
-                .chain(["seconds".to_owned()]),
-        );
-        header.extend(
-            Rate::all()
-                .map(|rate| rate.to_string())
-                .chain(["lower_bounds".to_owned()]),
-        );
+        row.add_total_titles();
+        row.add_rate_titles();
     }
-    let entries = snapshot
-        .fabrics
-        .iter()
-        .flat_map(|fabric| fabric.ports().map(move |entry| (fabric, entry)));
-    let rows = entries
-        .filter(|(_, entry)| entry.port.is_up())
-        .map(|(fabric, entry)| {
-            let reading = entry.reading;
-            let peer = entry.port.remote.and_then(|id| fabric.topology.port(id));
-            let mut row = link_cells(&fabric.name, (entry.node, entry.port), peer);
-            row.push(cell(reading.map(|reading| Time(reading.time))));
-            row.extend(
-                Counter::ALL.iter().map(|&counter| {
-                    cell(reading.and_then(|reading| reading.counters.get(counter)))
-                }),
-            );
-            row.push(cell(reading.map(|reading| {
-                reading
-                    .saturated
-                    .iter()
-                    .map(Counter::name)
-                    .collect::<Vec<_>>()
-                    .join(" ")
-            })));
+    row.write_to(&mut writer)?;
+
+    for fabric in &snapshot.fabrics {
+        for entry in fabric.ports().filter(|entry| entry.port.is_up()) {
+            let near = PortRef {
+                node: entry.node,
+                port: entry.port,
+            };
+            let far = entry
+                .port
+                .remote
+                .and_then(|id| fabric.topology.find_port(id));
+            row.add_link(fabric, near, far);
+            row.add_reading(entry.reading);
             if has_totals {
-                let rates = reading.and_then(|reading| reading.rates.as_deref());
-                row.extend(Counter::ALL.iter().map(|&counter| {
-                    cell(reading.and_then(|reading| reading.totals()?.get(counter)))
-                }));
-                row.push(cell(rates.map(|rates| rates.seconds)));
-                row.extend(Rate::all().map(|rate| cell(rates.and_then(|rates| rates.get(rate)))));
-                let bounded = Rate::all()
-                    .filter(|&rate| rates.is_some_and(|rates| rates.is_lower_bound(rate)));
-                row.push(
-                    bounded
-                        .map(|rate| rate.into_str())
-                        .collect::<Vec<_>>()
-                        .join(" "),
-                );
+                row.add_counts(entry.reading.and_then(Reading::totals));
+                row.add_rates(entry.reading.and_then(|reading| reading.rates.as_deref()));
             }
-            row
-        });
-    write_rows(out, header, rows)
+            row.write_to(&mut writer)?;
+        }
+    }
+    writer.flush()
+}
+
+fn has_totals(fabric: &Fabric) -> bool {
+    let mut ports = fabric.ports_read();
+    ports.any(|entry| entry.reading.totals().is_some())
+}
+
+/// The ends of a link are read at different moments, so they can disagree about its rate.
+fn slower_end<'a>(near: &'a Port, far: &'a Port) -> &'a Port {
+    match (near.data_rate_bps(), far.data_rate_bps()) {
+        (Some(near_bps), Some(far_bps)) if far_bps < near_bps => far,
+        _ => near,
+    }
+}
+
+/// The cells of the row that is being built. Each group of columns has a method for its titles,
+/// and one for its values.
+#[derive(Default)]
+struct Row {
+    cells: Vec<String>,
+}
+
+impl Row {
+    /// Leaves the row empty, for the next one.
+    fn write_to(&mut self, writer: &mut csv::Writer<&mut dyn Write>) -> io::Result<()> {
+        let written = writer.write_record(self.cells.drain(..));
+        // The conversion that the library offers would hide a closed pipe.
+        written.map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(error) => error,
+            other => io::Error::other(format!("{other:?}")),
+        })
+    }
+
+    fn add(&mut self, value: impl ToString) {
+        self.cells.push(value.to_string());
+    }
+
+    fn add_each(&mut self, values: impl IntoIterator<Item: ToString>) {
+        for value in values {
+            self.add(value);
+        }
+    }
+
+    fn add_if_known(&mut self, value: Option<impl ToString>) {
+        match value {
+            Some(value) => self.add(value),
+            None => self.add_unknown(1),
+        }
+    }
+
+    fn add_unknown(&mut self, count: usize) {
+        self.cells.resize(self.cells.len() + count, String::new());
+    }
+
+    fn add_name(&mut self, name: &str) {
+        self.cells.push(guarded(name));
+    }
+
+    /// One cell, with spaces between the words.
+    fn add_words(&mut self, words: impl Iterator<Item = &'static str>) {
+        let words: Vec<_> = words.collect();
+        self.cells.push(words.join(" "));
+    }
+
+    fn add_link_titles(&mut self) {
+        self.add("fabric");
+        self.add_each(NEAR_END_TITLES);
+        self.add_each(FAR_END_TITLES);
+        self.add_each(LINK_TITLES);
+    }
+
+    fn add_link(&mut self, fabric: &Fabric, near: PortRef, far: Option<PortRef>) {
+        self.add_name(&fabric.name);
+        self.add_end(near);
+        match far {
+            Some(far) => self.add_end(far),
+            None => self.add_unknown(FAR_END_TITLES.len()),
+        }
+        let port = far.map_or(near.port, |far| slower_end(near.port, far.port));
+        self.add_if_known(port.state);
+        self.add_if_known(port.width);
+        self.add_if_known(port.speed);
+        self.add_if_known(port.data_rate_bps());
+    }
+
+    fn add_end(&mut self, end: PortRef) {
+        self.add_name(&end.node.name);
+        self.add(end.node.guid);
+        self.add(end.node.kind);
+        self.add(end.port.number);
+        self.add_if_known(end.port.lid);
+    }
+
+    fn add_reading_titles(&mut self) {
+        self.add("time");
+        self.add_each(Counter::ALL);
+        self.add("saturated");
+    }
+
+    fn add_reading(&mut self, reading: Option<&Reading>) {
+        self.add_if_known(reading.map(|reading| Time(reading.time)));
+        self.add_counts(reading.map(Reading::counters));
+        match reading {
+            Some(reading) => self.add_words(reading.saturated.iter().map(Counter::name)),
+            None => self.add_unknown(1),
+        }
+    }
+
+    fn add_total_titles(&mut self) {
+        for counter in Counter::ALL {
+            self.add(format_args!("{counter}_total"));
+        }
+    }
+
+    fn add_counts(&mut self, counts: Option<&Counts>) {
+        for &counter in Counter::ALL {
+            self.add_if_known(counts.and_then(|counts| counts.get(counter)));
+        }
+    }
+
+    fn add_rate_titles(&mut self) {
+        self.add("seconds");
+        self.add_each(Rate::all());
+        self.add("lower_bounds");
+    }
+
+    fn add_rates(&mut self, rates: Option<&Rates>) {
+        self.add_if_known(rates.map(|rates| rates.seconds));
+        for rate in Rate::all() {
+            self.add_if_known(rates.and_then(|rates| rates.get(rate)));
+        }
+        let lower_bounds = rates.map(Rates::lower_bounds).unwrap_or_default();
+        self.add_words(lower_bounds.iter().map(|rate| rate.into_str()));
+    }
 }

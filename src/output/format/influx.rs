@@ -1,4 +1,4 @@
-//! InfluxDB's line protocol.
+//! InfluxDB's line protocol, in which a point is `measurement,tag=a,tag=b field=1i,field=2.5 time`.
 
 use std::{
     fmt::{self, Write as _},
@@ -8,8 +8,9 @@ use std::{
 use serde::Deserialize;
 
 use super::{Snapshot, since_1970};
-use crate::model::{Fabric, Rate};
+use crate::model::{Fabric, ReadPort, Source};
 
+/// Which measurement, tags and fields the points have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum InfluxSchema {
@@ -22,43 +23,33 @@ pub(crate) enum InfluxSchema {
 impl InfluxSchema {
     /// The unit of its timestamps, if not the protocol's default of nanoseconds.
     pub fn precision(self) -> Option<&'static str> {
-        (self == Self::Fabricmon).then_some("s")
+        match self {
+            Self::Native => None,
+            Self::Fabricmon => Some("s"),
+        }
     }
 }
 
-/// `,key=value`, or nothing for an empty value, which the protocol does not allow.
-struct Tag<'a>(&'static str, &'a str);
+/// Takes each point as one line, without its newline.
+type Emit<'a> = dyn FnMut(&[u8]) -> io::Result<()> + 'a;
 
-impl fmt::Display for Tag<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.1.is_empty() {
-            return Ok(());
-        }
-        write!(f, ",{}=", self.0)?;
-        let mut chars = self.1.chars().peekable();
-        while let Some(c) = chars.next() {
-            match c {
-                ',' | '=' | ' ' => write!(f, "\\{c}")?,
-                // The protocol has no escape for a backslash, and here one would derail the parser.
-                '\\' if matches!(chars.peek(), None | Some('=')) => f.write_char('\u{29f5}')?,
-                _ => f.write_char(c)?,
-            }
-        }
-        Ok(())
+/// Writes the points of the native schema.
+pub(crate) fn write(snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> {
+    for fabric in &snapshot.fabrics {
+        native_points(snapshot.host, fabric, &mut |line| {
+            out.write_all(line)?;
+            writeln!(out)
+        })?;
     }
+    Ok(())
 }
 
-/// Integer fields are signed.
-fn field(value: u64) -> u64 {
-    value & (u64::MAX >> 1)
-}
-
-/// Hands `emit` each point as one line, without its newline.
+/// Hands `emit` the points of every port whose counters were read.
 pub(crate) fn each_point(
     schema: InfluxSchema,
     host: &str,
     fabric: &Fabric,
-    emit: &mut dyn FnMut(&[u8]) -> io::Result<()>,
+    emit: &mut Emit,
 ) -> io::Result<()> {
     match schema {
         InfluxSchema::Native => native_points(host, fabric, emit),
@@ -66,113 +57,149 @@ pub(crate) fn each_point(
     }
 }
 
-pub(crate) fn write(snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> {
-    let mut emit = |line: &[u8]| out.write_all(line).and_then(|()| writeln!(out));
-    snapshot
-        .fabrics
-        .iter()
-        .try_for_each(|fabric| native_points(snapshot.host, fabric, &mut emit))
-}
-
-fn native_points(
-    host: &str,
-    fabric: &Fabric,
-    emit: &mut dyn FnMut(&[u8]) -> io::Result<()>,
-) -> io::Result<()> {
+fn native_points(host: &str, fabric: &Fabric, emit: &mut Emit) -> io::Result<()> {
     let mut line = Vec::new();
-    for (node, port, reading) in fabric.read_ports() {
+    for entry in fabric.ports_read() {
         line.clear();
-        write!(
-            line,
-            "ibmon_port{},guid={}{}{}",
-            Tag("fabric", &fabric.name),
-            node.guid,
-            Tag("host", host),
-            Tag("node", node.label())
-        )?;
-        if let Some((peer, peer_port)) = port.remote.and_then(|id| fabric.topology.port(id)) {
-            write!(
-                line,
-                ",peer_guid={}{},peer_port={}",
-                peer.guid,
-                Tag("peer_node", peer.label()),
-                peer_port.number
-            )?;
-        }
-        write!(
-            line,
-            ",port={},type={} saturated={}",
-            port.number,
-            node.kind,
-            !reading.saturated.is_empty()
-        )?;
-        for (counter, value) in reading.totals_or_counters().iter() {
-            write!(line, ",{counter}={}i", field(value))?;
-        }
-        if let Some(bps) = port.data_rate_bps() {
-            write!(line, ",data_rate_bps={bps}i")?;
-        }
-        if let Some(rates) = &reading.rates {
-            rates
-                .iter()
-                .try_for_each(|(rate, value)| write!(line, ",{rate}={value}"))?;
-            write!(
-                line,
-                ",lower_bound={}",
-                Rate::all().any(|rate| rates.is_lower_bound(rate))
-            )?;
-        }
-        write!(line, " {}000000", since_1970(reading.time).as_millis())?;
+        line.extend_from_slice(b"ibmon_port");
+        write_native_tags(host, fabric, entry, &mut line)?;
+        write_native_fields(entry, &mut line)?;
+        // In nanoseconds, but exact only to the millisecond.
+        let milliseconds = since_1970(entry.reading.time).as_millis();
+        write!(line, " {milliseconds}000000")?;
         emit(&line)?;
     }
     Ok(())
 }
 
-fn fabricmon_points(
+fn write_native_tags(
     host: &str,
     fabric: &Fabric,
-    emit: &mut dyn FnMut(&[u8]) -> io::Result<()>,
+    entry: ReadPort,
+    line: &mut Vec<u8>,
 ) -> io::Result<()> {
+    let ReadPort { node, port, .. } = entry;
+    write!(
+        line,
+        "{},guid={}{}{}",
+        text_tag("fabric", &fabric.name),
+        node.guid,
+        text_tag("host", host),
+        text_tag("node", node.label())
+    )?;
+    if let Some(peer) = port.remote.and_then(|id| fabric.topology.find_port(id)) {
+        write!(
+            line,
+            ",peer_guid={}{},peer_port={}",
+            peer.node.guid,
+            text_tag("peer_node", peer.node.label()),
+            peer.port.number
+        )?;
+    }
+    write!(line, ",port={},type={}", port.number, node.kind)
+}
+
+fn write_native_fields(entry: ReadPort, line: &mut Vec<u8>) -> io::Result<()> {
+    let ReadPort { port, reading, .. } = entry;
+    write!(line, " saturated={}", !reading.saturated.is_empty())?;
+    for (counter, value) in reading.totals_or_counters().iter() {
+        write!(line, ",{counter}={}i", low_63_bits(value))?;
+    }
+    if let Some(bps) = port.data_rate_bps() {
+        write!(line, ",data_rate_bps={bps}i")?;
+    }
+    if let Some(rates) = &reading.rates {
+        for (rate, value) in rates.iter() {
+            write!(line, ",{rate}={value}")?;
+        }
+        write!(line, ",lower_bound={}", !rates.lower_bounds().is_empty())?;
+    }
+    Ok(())
+}
+
+fn fabricmon_points(host: &str, fabric: &Fabric, emit: &mut Emit) -> io::Result<()> {
     let Some(source) = fabric.sources.first() else {
         return Ok(());
     };
-    let (mut tags, mut line) = (Vec::new(), Vec::new());
-    // FabricMon reads no adapters, so its dashboards would count their traffic twice.
-    for (node, port, reading) in fabric.read_ports().filter(|(node, ..)| node.is_switch()) {
-        tags.clear();
-        write!(
-            tags,
-            ",guid={:016x}{}{}",
-            node.guid.get(),
-            Tag("hca", &source.ca),
-            Tag("host", host)
-        )?;
-        write!(
-            tags,
-            "{},port={}",
-            Tag("node_desc", node.label()),
-            port.number
-        )?;
-        if let Some(peer) = port.remote.and_then(|id| fabric.topology.node(id.guid)) {
-            write!(
-                tags,
-                ",remote_guid={:016x}{}",
-                peer.guid.get(),
-                Tag("remote_node_desc", peer.label())
-            )?;
+    let mut port_tags = Vec::new();
+    let mut line = Vec::new();
+    for entry in fabric.ports_read() {
+        // FabricMon reads no adapters, so its dashboards would count their traffic twice.
+        if !entry.node.is_switch() {
+            continue;
         }
-        write!(tags, ",src_port={}", source.port)?;
-        for (counter, value) in reading.totals_or_counters().iter() {
+        port_tags.clear();
+        write_fabricmon_tags(host, source, fabric, entry, &mut port_tags)?;
+        let seconds = since_1970(entry.reading.time).as_secs();
+        for (counter, value) in entry.reading.totals_or_counters().iter() {
             line.clear();
             write!(line, "fabricmon_counters,counter={counter}")?;
-            line.extend_from_slice(&tags);
-            write!(
-                line,
-                " value={}i {}",
-                field(value),
-                since_1970(reading.time).as_secs()
-            )?;
+            line.extend_from_slice(&port_tags);
+            write!(line, " value={}i {seconds}", low_63_bits(value))?;
             emit(&line)?;
+        }
+    }
+    Ok(())
+}
+
+/// The tags that all the points of one port share.
+fn write_fabricmon_tags(
+    host: &str,
+    source: &Source,
+    fabric: &Fabric,
+    entry: ReadPort,
+    tags: &mut Vec<u8>,
+) -> io::Result<()> {
+    let ReadPort { node, port, .. } = entry;
+    write!(
+        tags,
+        ",guid={:016x}{}{}{},port={}",
+        node.guid.get(),
+        text_tag("hca", &source.ca),
+        text_tag("host", host),
+        text_tag("node_desc", node.label()),
+        port.number
+    )?;
+    if let Some(peer) = port.remote.and_then(|id| fabric.topology.node(id.guid)) {
+        write!(
+            tags,
+            ",remote_guid={:016x}{}",
+            peer.guid.get(),
+            text_tag("remote_node_desc", peer.label())
+        )?;
+    }
+    write!(tags, ",src_port={}", source.port)
+}
+
+/// The protocol's integer fields are signed.
+fn low_63_bits(value: u64) -> u64 {
+    value & (u64::MAX >> 1)
+}
+
+/// Prints as `,key=value` with the value escaped, or as nothing if the value is empty, which the
+/// protocol does not allow.
+fn text_tag(key: &'static str, value: &str) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        if value.is_empty() {
+            return Ok(());
+        }
+        write!(f, ",{key}=")?;
+        write_escaped(value, f)
+    })
+}
+
+fn write_escaped(value: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// REVERSE SOLIDUS OPERATOR.
+    const BACKSLASH_LOOKALIKE: char = '\u{29f5}';
+    let mut chars = value.chars().peekable();
+    while let Some(c) = chars.next() {
+        match c {
+            ',' | '=' | ' ' => write!(f, "\\{c}")?,
+            // The protocol has no escape for a backslash, and here one would derail the parser.
+            '\\' if matches!(chars.peek(), None | Some('=')) => {
+                f.write_char(BACKSLASH_LOOKALIKE)?;
+            }
+            _ => f.write_char(c)?,
         }
     }
     Ok(())

@@ -1,10 +1,13 @@
-//! FabricMon's topology files, one for each local port.
+//! The writer of FabricMon's topology files, one for each local port.
 
 use std::{path::PathBuf, sync::Arc};
 
-use super::{WriteResult, Writer, latest::write_into};
+use super::{
+    files::write_file,
+    interface::{WriteResult, Writer},
+};
 use crate::{
-    model::Fabric,
+    model::{Fabric, Source},
     output::format::{forcegraph, host_name},
 };
 
@@ -18,12 +21,17 @@ impl Writer for ForcegraphWriter {
     }
 
     fn write(&mut self, fabric: &Arc<Fabric>) -> WriteResult {
-        fabric.sources.iter().try_for_each(|source| {
-            let name =
-                format!("{}-{}-p{}.json", host_name(), source.ca, source.port).replace('/', "_");
-            write_into(&self.directory, &name, |out| {
+        for source in &fabric.sources {
+            write_file(&self.directory, &file_name(source), |out| {
                 forcegraph::write(&[fabric], out)
-            })
-        })
+            })?;
+        }
+        Ok(())
     }
+}
+
+/// Such as `admin1-mlx5_0-p1.json`.
+fn file_name(source: &Source) -> String {
+    let name = format!("{}-{}-p{}.json", host_name(), source.ca, source.port);
+    name.replace('/', "_")
 }

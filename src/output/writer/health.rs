@@ -4,21 +4,33 @@ use parking_lot::Mutex;
 
 use crate::{model::printable, output::format::prometheus::WriterCounts};
 
+/// Failures of one kind in a row are logged once, though their messages may differ.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum FailureKind {
+    /// A method of the writer returned an error or panicked.
+    Call,
+    /// Its server did not answer.
+    NoAnswer,
+    /// Its server refused with this HTTP status.
+    HttpStatus(u16),
+}
+
 #[derive(Debug)]
 pub(crate) struct WriterHealth {
     counts: Mutex<WriterCounts>,
-    /// What kind of failure was last logged, while it lasts.
-    logged: Mutex<Option<String>>,
+    /// The kind of failure that was last logged, until the writer works again.
+    logged_failure: Mutex<Option<FailureKind>>,
 }
 
 impl WriterHealth {
     pub fn new(name: String) -> Self {
+        let counts = WriterCounts {
+            name,
+            ..WriterCounts::default()
+        };
         Self {
-            counts: Mutex::new(WriterCounts {
-                name,
-                ..WriterCounts::default()
-            }),
-            logged: Mutex::default(),
+            counts: Mutex::new(counts),
+            logged_failure: Mutex::default(),
         }
     }
 
@@ -30,21 +42,30 @@ impl WriterHealth {
         self.counts.lock().name.clone()
     }
 
-    pub fn count(&self, change: impl FnOnce(&mut WriterCounts)) {
-        change(&mut self.counts.lock());
+    pub(super) fn record_dropped_snapshots(&self, count: u64) {
+        self.counts.lock().dropped_snapshots += count;
     }
 
-    /// Failures of one `kind` in a row are logged once, though their messages may differ.
-    pub fn failed(&self, kind: &str, message: &str) {
-        self.count(|counts| (counts.failures, counts.is_failing) = (counts.failures + 1, true));
-        if self.logged.lock().replace(kind.to_owned()).as_deref() != Some(kind) {
+    pub(super) fn record_dropped_points(&self, count: u64) {
+        self.counts.lock().dropped_points += count;
+    }
+
+    pub(super) fn record_failure(&self, kind: FailureKind, message: &str) {
+        {
+            let mut counts = self.counts.lock();
+            counts.failures += 1;
+            counts.is_failing = true;
+        }
+        let previous = self.logged_failure.lock().replace(kind);
+        if previous != Some(kind) {
             tracing::warn!("writer {}: {}", self.name(), printable(message));
         }
     }
 
-    pub fn succeeded(&self) {
-        self.count(|counts| counts.is_failing = false);
-        if self.logged.lock().take().is_some() {
+    pub(super) fn record_success(&self) {
+        self.counts.lock().is_failing = false;
+        let previous = self.logged_failure.lock().take();
+        if previous.is_some() {
             tracing::info!("writer {}: working again", self.name());
         }
     }

@@ -1,8 +1,8 @@
-//! Feeds the charts.
+//! The writer that adds each snapshot to the history, which the charts are drawn from.
 
 use std::sync::Arc;
 
-use super::{WriteResult, Writer};
+use super::interface::{WriteResult, Writer};
 use crate::{model::Fabric, state::history::History};
 
 pub(crate) struct HistoryWriter(pub Arc<History>);
@@ -13,7 +13,8 @@ impl Writer for HistoryWriter {
     }
 
     fn write(&mut self, fabric: &Arc<Fabric>) -> WriteResult {
-        Ok(self.0.add(fabric).map_err(|error| format!("{error:#}"))?)
+        self.0.add(fabric).map_err(with_causes)?;
+        Ok(())
     }
 
     fn forget(&mut self, name: &str) -> WriteResult {
@@ -22,6 +23,12 @@ impl Writer for HistoryWriter {
     }
 
     fn finish(&mut self) -> WriteResult {
-        Ok(self.0.store_all().map_err(|error| format!("{error:#}"))?)
+        self.0.store_all().map_err(with_causes)?;
+        Ok(())
     }
+}
+
+/// The error's message, followed by those of its causes.
+fn with_causes(error: anyhow::Error) -> String {
+    format!("{error:#}")
 }

@@ -1,75 +1,131 @@
-//! `latest.json`: the newest snapshot of every fabric.
+//! The channel from the sweeps to their readers. It holds each fabric's newest snapshot and no
+//! more, so a stuck reader costs no memory.
 
 use std::{
     collections::BTreeMap,
-    fs,
-    io::{self, Write},
-    path::{Path, PathBuf},
     sync::Arc,
+    time::{Duration, Instant},
 };
 
-use super::{WriteResult, Writer};
-use crate::{
-    input::files::write_atomically,
-    model::Fabric,
-    output::format::{Snapshot, host_name, json},
-};
+use tokio::sync::watch;
 
-/// The newest snapshot of every fabric, by name.
-#[derive(Default)]
-pub(super) struct Newest(pub BTreeMap<String, Arc<Fabric>>);
+use crate::model::{Fabric, Judged, Verdict};
 
-impl Newest {
-    pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        json::write(
-            &Snapshot::new(&host_name(), self.0.values().map(Arc::as_ref)),
-            out,
-        )
+/// A sweep is overdue after this many intervals without one, plus `OVERDUE_SLACK`.
+const OVERDUE_INTERVALS: u32 = 3;
+const OVERDUE_SLACK: Duration = Duration::from_secs(5);
+
+/// One fabric's newest snapshot.
+#[derive(Debug, Clone)]
+pub(crate) struct Published {
+    pub fabric: Arc<Fabric>,
+    pub verdict: Arc<Verdict>,
+    /// Rises by one with each snapshot of this fabric.
+    pub sequence: u64,
+    /// When it was published.
+    pub at: Instant,
+}
+
+impl Published {
+    /// Whether the next snapshot should have come long ago.
+    fn is_overdue(&self, interval: Duration) -> bool {
+        // A sweep that outlasts the interval sets the pace itself.
+        let pace = interval.max(self.fabric.effort.sweep_time);
+        self.at.elapsed() > OVERDUE_INTERVALS * pace + OVERDUE_SLACK
     }
 }
 
-pub(super) fn write_into(
-    directory: &Path,
-    name: &str,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> WriteResult {
-    let path = directory.join(name);
-    let written = fs::create_dir_all(directory).and_then(|()| write_atomically(&path, fill));
-    Ok(written.map_err(|error| format!("cannot write {}: {error}", path.display()))?)
+/// The newest snapshot of every fabric, by fabric name.
+pub(crate) type Latest = BTreeMap<String, Published>;
+
+/// The receiving end of the channel.
+pub(crate) type LatestReader = watch::Receiver<Latest>;
+
+/// The sending end of the channel. Its clones all feed the same readers.
+#[derive(Clone, Default)]
+pub(crate) struct Publisher {
+    sender: watch::Sender<Latest>,
 }
 
-pub(crate) struct LatestWriter {
-    directory: PathBuf,
-    newest: Newest,
+impl Publisher {
+    pub fn subscribe(&self) -> LatestReader {
+        self.sender.subscribe()
+    }
+
+    /// A copy of what readers see now.
+    pub fn latest(&self) -> Latest {
+        self.sender.borrow().clone()
+    }
+
+    // OLD
+    pub fn board(&self) -> Latest {
+        self.latest()
+    }
+
+    /// Replaces the snapshot of the fabric with that name, and wakes the readers.
+    pub fn publish(&self, judged: Judged) {
+        self.sender.send_modify(|latest| {
+            let name = judged.fabric.name.clone();
+            let sequence = match latest.get(&name) {
+                Some(previous) => previous.sequence + 1,
+                None => 0,
+            };
+            let published = Published {
+                fabric: judged.fabric,
+                verdict: judged.verdict,
+                sequence,
+                at: Instant::now(),
+            };
+            latest.insert(name, published);
+        });
+    }
+
+    /// Removes the fabric with that name, if there is one.
+    pub fn withdraw(&self, name: &str) {
+        self.sender
+            .send_if_modified(|latest| latest.remove(name).is_some());
+    }
 }
 
-impl LatestWriter {
-    pub fn new(directory: PathBuf) -> Self {
-        Self {
-            directory,
-            newest: Newest::default(),
+/// Why the latest snapshots do not show the present.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+// OLD
+#[derive(strum::IntoStaticStr)]
+pub(crate) enum Staleness {
+    #[strum(to_string = "no fabric has been swept yet")]
+    NotSweptYet,
+    #[strum(to_string = "no local port reaches a fabric")]
+    Unreachable,
+    #[strum(to_string = "a sweep is overdue")]
+    Overdue,
+}
+
+impl Staleness {
+    /// `None` if every snapshot is fresh. `interval` is the configured time between sweeps.
+    pub fn of(latest: &Latest, interval: Duration) -> Option<Self> {
+        if latest.is_empty() {
+            return Some(Self::NotSweptYet);
         }
-    }
-
-    fn save(&self) -> WriteResult {
-        write_into(&self.directory, "latest.json", |out| {
-            self.newest.write_json(out)
-        })
+        for published in latest.values() {
+            if published.fabric.is_unreachable() {
+                return Some(Self::Unreachable);
+            }
+            if published.is_overdue(interval) {
+                return Some(Self::Overdue);
+            }
+        }
+        None
     }
 }
 
-impl Writer for LatestWriter {
-    fn name(&self) -> String {
-        "snapshot".to_owned()
-    }
+// OLD
+pub(crate) fn staleness(latest: &Latest, interval: Duration) -> Option<&'static str> {
+    Staleness::of(latest, interval).map(Into::into)
+}
 
-    fn write(&mut self, fabric: &Arc<Fabric>) -> WriteResult {
-        self.newest.0.insert(fabric.name.clone(), fabric.clone());
-        self.save()
-    }
-
-    fn forget(&mut self, name: &str) -> WriteResult {
-        self.newest.0.remove(name);
-        self.save()
-    }
+/// One verdict for all the fabrics. Stale snapshots are its error.
+pub(crate) fn verdict_of(latest: &Latest, interval: Duration) -> Verdict {
+    let verdicts = latest.values().map(|published| &*published.verdict);
+    let error = Staleness::of(latest, interval).map(|staleness| staleness.to_string());
+    Verdict::merge(verdicts, error)
 }

@@ -1,49 +1,40 @@
 //! Where the daemon's snapshots go. Each writer has a thread, so none can delay a sweep or another.
+//!
+//! The sweeps publish to the channel in `latest`. For each [`Writer`], a thread in `runner` reads
+//! that channel and hands over what is new.
 
 mod archive;
-mod board;
+mod files;
 mod forcegraph;
 mod health;
 mod history;
 mod influx;
+mod interface;
 mod latest;
+mod latest_json;
 mod runner;
 
-use std::{error::Error, sync::Arc};
-
 pub(crate) use archive::ArchiveWriter;
-pub(crate) use board::{Board, BoardReader, Publisher, staleness, verdict_of};
 pub(crate) use forcegraph::ForcegraphWriter;
 pub(crate) use health::WriterHealth;
 pub(crate) use history::HistoryWriter;
 pub(crate) use influx::{Buffer, InfluxConfig, InfluxWriter};
-pub(crate) use latest::LatestWriter;
+pub use interface::{WriteResult, Writer};
+pub(crate) use latest::{Publisher, verdict_of};
 pub(crate) use runner::RunningWriter;
 
-use crate::model::Fabric;
+// OLD: the `allow` goes once the callers use these.
+#[allow(unused_imports)]
+pub(crate) use {
+    archive::ArchiveOptions,
+    latest::{Latest, LatestReader, Staleness},
+    latest_json::LatestJsonWriter,
+    runner::Delivery,
+};
 
-/// What a writer's methods return. An error is counted, and logged when it starts and ends.
-pub type WriteResult = Result<(), Box<dyn Error + Send + Sync>>;
-
-/// A destination for the daemon's snapshots. Hand it to [`main_with_writers`](crate::main_with_writers).
-///
-/// Its methods are called on a thread of its own, and may block. A writer that falls behind gets
-/// each fabric's newest snapshot and misses those in between, whose counts are in the totals.
-pub trait Writer: Send + 'static {
-    /// A short name for logs and metrics.
-    fn name(&self) -> String;
-
-    /// Called after each sweep of each fabric. While no local port reaches a fabric, its last
-    /// snapshot has no nodes and one gap.
-    fn write(&mut self, fabric: &Arc<Fabric>) -> WriteResult;
-
-    /// Called when the fabric of that name has been renamed, merged or configured away.
-    fn forget(&mut self, _name: &str) -> WriteResult {
-        Ok(())
-    }
-
-    /// Called once, last. The daemon waits ten seconds for it.
-    fn finish(&mut self) -> WriteResult {
-        Ok(())
-    }
-}
+// OLD
+#[allow(unused_imports)]
+pub(crate) use {
+    latest::{Latest as Board, LatestReader as BoardReader, staleness},
+    latest_json::LatestJsonWriter as LatestWriter,
+};

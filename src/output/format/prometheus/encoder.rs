@@ -1,87 +1,17 @@
-//! Lines of the text format. A scrape is millions of them, so labels are rendered once for each port.
+//! The lines of the text format. All the series of one metric are a family:
+//!
+//! ```text
+//! # HELP ibmon_port_lanes The link's width.
+//! # TYPE ibmon_port_lanes gauge
+//! ibmon_port_lanes{guid="0x0002c90200001000",port="1"} 4
+//! ```
 
-use std::{
-    fmt::{Display, Write as _},
-    io::{self, Write},
-};
+use std::io::{self, Write};
 
-const CHUNK_SIZE: usize = 128 << 10;
+use super::labels::{Labelled, Labels};
 
-#[derive(Debug, Clone, Default)]
-pub(super) struct Labels(String);
-
-impl Labels {
-    pub fn after(rendered: &str) -> Self {
-        Self(rendered.to_owned())
-    }
-
-    /// For a value that needs no escaping, such as a number or a GUID.
-    pub fn plain(mut self, name: &str, value: impl Display) -> Self {
-        let separator = if self.0.is_empty() { "" } else { "," };
-        write!(self.0, "{separator}{name}=\"{value}\"").ok();
-        self
-    }
-
-    pub fn text(self, name: &str, value: &str) -> Self {
-        match value.contains(['\\', '"', '\n']) {
-            true => self.plain(
-                name,
-                value
-                    .replace('\\', "\\\\")
-                    .replace('"', "\\\"")
-                    .replace('\n', "\\n"),
-            ),
-            false => self.plain(name, value),
-        }
-    }
-
-    pub fn plain_if_known(self, name: &str, value: Option<impl Display>) -> Self {
-        value
-            .into_iter()
-            .fold(self, |labels, value| labels.plain(name, value))
-    }
-
-    pub fn text_if_known(self, name: &str, value: Option<&str>) -> Self {
-        value
-            .into_iter()
-            .fold(self, |labels, value| labels.text(name, value))
-    }
-
-    pub fn render(self) -> String {
-        self.0
-    }
-}
-
-impl AsRef<str> for Labels {
-    fn as_ref(&self) -> &str {
-        &self.0
-    }
-}
-
-pub(super) trait Value: Copy {
-    fn append_to(self, line: &mut Vec<u8>);
-}
-
-impl Value for u64 {
-    fn append_to(self, line: &mut Vec<u8>) {
-        line.extend_from_slice(itoa::Buffer::new().format(self).as_bytes());
-    }
-}
-
-impl Value for u128 {
-    fn append_to(self, line: &mut Vec<u8>) {
-        match u64::try_from(self) {
-            Ok(small) => small.append_to(line),
-            Err(_) => line.extend_from_slice(itoa::Buffer::new().format(self).as_bytes()),
-        }
-    }
-}
-
-impl Value for f64 {
-    fn append_to(self, line: &mut Vec<u8>) {
-        line.extend_from_slice(self.to_string().as_bytes());
-    }
-}
+/// Lines are gathered until there is this much to write.
+const CHUNK_BYTES: usize = 128 << 10;
 
 pub(super) struct Encoder<'a> {
     out: &'a mut dyn Write,
@@ -92,64 +22,147 @@ impl<'a> Encoder<'a> {
     pub fn new(out: &'a mut dyn Write) -> Self {
         Self {
             out,
-            chunk: Vec::with_capacity(2 * CHUNK_SIZE),
+            chunk: Vec::with_capacity(2 * CHUNK_BYTES),
         }
     }
 
-    pub fn counter<L: AsRef<str>, V: Value>(
+    /// Writes a gauge, with a series for each of `items` that `value_of` has a value for.
+    pub fn gauge<T, V: Value>(
         &mut self,
         name: &str,
         help: &str,
-        samples: impl IntoIterator<Item = (L, V)>,
+        items: &[Labelled<T>],
+        value_of: impl Fn(&T) -> Option<V>,
     ) -> io::Result<()> {
-        self.family("counter", name, help, samples)
+        self.family(Kind::Gauge, name, help)
+            .add_all(items, value_of)
     }
 
-    pub fn gauge<L: AsRef<str>, V: Value>(
+    /// Writes a counter, in the same way as `gauge`.
+    pub fn counter<T, V: Value>(
         &mut self,
         name: &str,
         help: &str,
-        samples: impl IntoIterator<Item = (L, V)>,
+        items: &[Labelled<T>],
+        value_of: impl Fn(&T) -> Option<V>,
     ) -> io::Result<()> {
-        self.family("gauge", name, help, samples)
+        self.family(Kind::Counter, name, help)
+            .add_all(items, value_of)
     }
 
-    /// A gauge that is always 1, and says everything in its labels.
-    pub fn info(
-        &mut self,
-        name: &str,
-        help: &str,
-        series: impl IntoIterator<Item = Labels>,
-    ) -> io::Result<()> {
-        self.gauge(name, help, series.into_iter().map(|labels| (labels, 1_u64)))
+    /// Starts a metric whose series are added one by one. `help` has no full stop.
+    pub fn family<'f>(&'f mut self, kind: Kind, name: &'f str, help: &'f str) -> Family<'f, 'a> {
+        Family {
+            encoder: self,
+            kind,
+            name,
+            help,
+            has_header: false,
+        }
     }
 
-    fn family<L: AsRef<str>, V: Value>(
-        &mut self,
-        kind: &str,
-        name: &str,
-        help: &str,
-        samples: impl IntoIterator<Item = (L, V)>,
-    ) -> io::Result<()> {
-        for (index, (labels, value)) in samples.into_iter().enumerate() {
-            if index == 0 {
-                writeln!(self.chunk, "# HELP {name} {help}.\n# TYPE {name} {kind}")?;
-            }
-            self.chunk.extend_from_slice(name.as_bytes());
-            self.chunk.push(b'{');
-            self.chunk.extend_from_slice(labels.as_ref().as_bytes());
-            self.chunk.extend_from_slice(b"} ");
-            value.append_to(&mut self.chunk);
-            self.chunk.push(b'\n');
-            if self.chunk.len() >= CHUNK_SIZE {
-                self.out.write_all(&self.chunk)?;
-                self.chunk.clear();
-            }
+    /// Writes the lines that are left.
+    pub fn finish(self) -> io::Result<()> {
+        self.out.write_all(&self.chunk)
+    }
+}
+
+/// The type of a metric.
+#[derive(Debug, Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum Kind {
+    Counter,
+    Gauge,
+}
+
+/// A metric that is being written. One that gets no series writes nothing, not even its header.
+pub(super) struct Family<'f, 'a> {
+    encoder: &'f mut Encoder<'a>,
+    kind: Kind,
+    name: &'f str,
+    help: &'f str,
+    has_header: bool,
+}
+
+impl Family<'_, '_> {
+    pub fn add(&mut self, labels: &Labels, value: impl Value) -> io::Result<()> {
+        let chunk = &mut self.encoder.chunk;
+        if !self.has_header {
+            writeln!(chunk, "# HELP {} {}.", self.name, self.help)?;
+            writeln!(chunk, "# TYPE {} {}", self.name, self.kind)?;
+            self.has_header = true;
+        }
+        chunk.extend_from_slice(self.name.as_bytes());
+        chunk.push(b'{');
+        chunk.extend_from_slice(labels.as_str().as_bytes());
+        chunk.extend_from_slice(b"} ");
+        value.append_to(chunk);
+        chunk.push(b'\n');
+        if chunk.len() >= CHUNK_BYTES {
+            self.encoder.out.write_all(chunk)?;
+            chunk.clear();
         }
         Ok(())
     }
 
-    pub fn finish(self) -> io::Result<()> {
-        self.out.write_all(&self.chunk)
+    /// Adds a series that is always 1, and says everything in its labels.
+    pub fn add_info(&mut self, labels: &Labels) -> io::Result<()> {
+        self.add(labels, 1_u8)
+    }
+
+    fn add_all<T, V: Value>(
+        mut self,
+        items: &[Labelled<T>],
+        value_of: impl Fn(&T) -> Option<V>,
+    ) -> io::Result<()> {
+        for Labelled { labels, item } in items {
+            if let Some(value) = value_of(item) {
+                self.add(labels, value)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What a series can have as its value: an integer, an `f64`, or a `bool` as 0 or 1.
+pub(super) trait Value {
+    fn append_to(self, line: &mut Vec<u8>);
+}
+
+fn append_integer(value: impl itoa::Integer, line: &mut Vec<u8>) {
+    line.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+}
+
+macro_rules! integer_values {
+    ($($integer:ty),+) => {$(
+        impl Value for $integer {
+            fn append_to(self, line: &mut Vec<u8>) {
+                append_integer(self, line);
+            }
+        }
+    )+};
+}
+
+integer_values!(u8, u16, u32, u64, usize, i8, i16, i32, i64);
+
+impl Value for u128 {
+    fn append_to(self, line: &mut Vec<u8>) {
+        // Nearly every value fits in 64 bits, which are faster to print.
+        match u64::try_from(self) {
+            Ok(small) => append_integer(small, line),
+            Err(_) => append_integer(self, line),
+        }
+    }
+}
+
+impl Value for f64 {
+    fn append_to(self, line: &mut Vec<u8>) {
+        line.extend_from_slice(self.to_string().as_bytes());
+    }
+}
+
+impl Value for bool {
+    fn append_to(self, line: &mut Vec<u8>) {
+        line.push(if self { b'1' } else { b'0' });
     }
 }

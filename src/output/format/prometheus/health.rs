@@ -1,197 +1,229 @@
-//! ibmon's own health, which is the same in every schema.
+//! ibmon's own health and its findings, which are the same in every schema.
 
 use std::{io, time::SystemTime};
 
-use super::encoder::{Encoder, Labels};
+use super::{
+    encoder::{Encoder, Kind},
+    labels::{Labelled, Labels},
+};
 use crate::{
-    model::{Effort, Fabric, GapKind, Severity},
-    output::format::{Snapshot, since_1970},
+    model::{Fabric, GapKind, Severity, Verdict},
+    output::format::since_1970,
 };
 
+/// How one of the daemon's writers has fared since it started.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct WriterCounts {
     pub name: String,
+    /// Whether its last try failed.
     pub is_failing: bool,
     pub failures: u64,
     pub dropped_snapshots: u64,
     pub dropped_points: u64,
 }
 
-pub(super) fn write(
-    snapshot: &Snapshot,
-    writers: Option<&[WriterCounts]>,
-    encoder: &mut Encoder,
-) -> io::Result<()> {
-    let fabrics = || {
-        snapshot
-            .fabrics
-            .iter()
-            .map(|&fabric| (Labels::default().text("fabric", &fabric.name), fabric))
-    };
-    let each = |value: fn(&Fabric) -> usize| {
-        fabrics().map(move |(labels, fabric)| (labels, value(fabric) as u64))
-    };
-    let effort = |count: fn(&Effort) -> u64| {
-        fabrics().map(move |(labels, fabric)| (labels, count(&fabric.effort)))
-    };
-    let seconds = |value: fn(&Fabric) -> Option<std::time::Duration>| {
-        fabrics().filter_map(move |(labels, fabric)| {
-            Some((
-                labels,
-                value(fabric)
-                    .filter(|_| !fabric.is_unreachable())?
-                    .as_secs_f64(),
-            ))
-        })
-    };
+/// A fabric that the daemon has published, with the verdict on it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct JudgedFabric<'a> {
+    pub fabric: &'a Fabric,
+    pub verdict: &'a Verdict,
+}
 
-    let version = Labels::default().plain("version", env!("CARGO_PKG_VERSION"));
-    encoder.info("ibmon_build_info", "The version of ibmon", [version])?;
+fn fabric_labels(fabric: &Fabric) -> Labels {
+    Labels::new().text("fabric", &fabric.name)
+}
+
+fn labelled<'a>(fabrics: &[&'a Fabric]) -> Vec<Labelled<&'a Fabric>> {
+    let label = |fabric| Labelled {
+        labels: fabric_labels(fabric),
+        item: fabric,
+    };
+    fabrics.iter().copied().map(label).collect()
+}
+
+/// An unreachable fabric has had no sweep to tell the time of.
+fn labelled_if_reachable<'a>(fabrics: &[&'a Fabric]) -> Vec<Labelled<&'a Fabric>> {
+    let mut fabrics = labelled(fabrics);
+    fabrics.retain(|fabric| !fabric.item.is_unreachable());
+    fabrics
+}
+
+/// The version of ibmon, what the last sweep covered, and how long it took.
+pub(super) fn write_last_sweep(fabrics: &[&Fabric], encoder: &mut Encoder) -> io::Result<()> {
+    let version = Labels::new().plain("version", env!("CARGO_PKG_VERSION"));
+    let mut family = encoder.family(Kind::Gauge, "ibmon_build_info", "The version of ibmon");
+    family.add_info(&version)?;
+
+    write_coverage(&labelled(fabrics), encoder)?;
+    write_times(&labelled_if_reachable(fabrics), encoder)
+}
+
+fn write_coverage(fabrics: &[Labelled<&Fabric>], encoder: &mut Encoder) -> io::Result<()> {
     encoder.gauge(
         "ibmon_fabric_up",
         "Whether a local port reaches the fabric",
-        each(|fabric| (!fabric.is_unreachable()).into()),
+        fabrics,
+        |fabric| Some(!fabric.is_unreachable()),
     )?;
     encoder.gauge(
         "ibmon_ports_read",
         "Ports whose counters the last sweep read",
-        each(|fabric| fabric.read_ports().count()),
+        fabrics,
+        |fabric| Some(fabric.ports_read().count()),
     )?;
     encoder.gauge(
         "ibmon_faults",
         "Faults on this host that keep ibmon from storing totals or resetting",
-        each(|fabric| fabric.faults.len()),
+        fabrics,
+        |fabric| Some(fabric.faults.len()),
     )?;
-    let gaps = fabrics().flat_map(|(labels, fabric)| {
-        let count = move |&what| fabric.gaps.iter().filter(|gap| gap.what == what).count() as u64;
-        GapKind::ALL
-            .iter()
-            .map(move |what| (labels.clone().plain("what", what), count(what)))
-    });
-    encoder.gauge(
-        "ibmon_gaps",
-        "Things that the last sweep could not read",
-        gaps,
-    )?;
+
+    let help = "Things that the last sweep could not read";
+    let mut family = encoder.family(Kind::Gauge, "ibmon_gaps", help);
+    for fabric in fabrics {
+        for &what in GapKind::ALL {
+            let gaps = fabric.item.gaps.iter().filter(|gap| gap.what == what);
+            family.add(&fabric.labels.clone().plain("what", what), gaps.count())?;
+        }
+    }
+    Ok(())
+}
+
+fn write_times(fabrics: &[Labelled<&Fabric>], encoder: &mut Encoder) -> io::Result<()> {
     encoder.gauge(
         "ibmon_sweep_timestamp_seconds",
         "When the last sweep began",
-        seconds(|fabric| fabric.time.map(since_1970)),
+        fabrics,
+        |fabric| Some(since_1970(fabric.time?).as_secs_f64()),
     )?;
     encoder.gauge(
         "ibmon_sweep_duration_seconds",
         "How long the last sweep took",
-        seconds(|fabric| Some(fabric.effort.sweep_time)),
+        fabrics,
+        |fabric| Some(fabric.effort.sweep_time.as_secs_f64()),
     )?;
     encoder.gauge(
         "ibmon_discovery_duration_seconds",
         "How long the last discovery took",
-        seconds(|fabric| Some(fabric.effort.discovery_time)),
-    )?;
-    let checked =
-        || fabrics().filter_map(|(labels, fabric)| Some((labels, fabric.verdict.as_deref()?)));
-    let counts = checked().flat_map(|(labels, verdict)| {
-        Severity::ALL.iter().map(move |&severity| {
-            (
-                labels.clone().plain("severity", severity),
-                verdict.count(severity) as u64,
-            )
-        })
-    });
-    encoder.gauge(
-        "ibmon_findings",
-        "Open findings that are not silenced",
-        counts,
-    )?;
-    let findings = checked().flat_map(|(labels, verdict)| {
-        verdict.findings.iter().map(move |finding| {
-            labels
-                .clone()
+        fabrics,
+        |fabric| Some(fabric.effort.discovery_time.as_secs_f64()),
+    )
+}
+
+/// The open findings. An unreachable fabric has not been checked, so it has no series rather than
+/// counts of zero.
+pub(super) fn write_findings(judged: &[JudgedFabric], encoder: &mut Encoder) -> io::Result<()> {
+    let mut checked = judged.to_vec();
+    checked.retain(|judged| !judged.fabric.is_unreachable());
+
+    let help = "Open findings that are not silenced";
+    let mut family = encoder.family(Kind::Gauge, "ibmon_findings", help);
+    for JudgedFabric { fabric, verdict } in &checked {
+        for severity in [Severity::Info, Severity::Warning, Severity::Critical] {
+            let labels = fabric_labels(fabric).plain("severity", severity);
+            family.add(&labels, verdict.count(severity))?;
+        }
+    }
+
+    let mut family = encoder.family(Kind::Gauge, "ibmon_finding_info", "An open finding");
+    for JudgedFabric { fabric, verdict } in &checked {
+        for finding in &verdict.findings {
+            let check = finding.check.to_string();
+            let labels = fabric_labels(fabric)
                 .text("id", &finding.id)
-                .text("check", &finding.check)
+                .text("check", &check)
                 .plain("severity", finding.severity)
-                .text("place", &finding.place())
-        })
-    });
-    encoder.info("ibmon_finding_info", "An open finding", findings)?;
+                .text("place", &finding.place());
+            family.add_info(&labels)?;
+        }
+    }
+    Ok(())
+}
 
-    let Some(writers) = writers else {
-        return Ok(());
-    };
-
-    let age = seconds(|fabric| {
-        Some(
-            SystemTime::now()
-                .duration_since(fabric.time?)
-                .unwrap_or_default(),
-        )
-    });
+/// The last sweep's age, and the work done since the daemon started.
+pub(super) fn write_daemon(fabrics: &[&Fabric], encoder: &mut Encoder) -> io::Result<()> {
     encoder.gauge(
         "ibmon_sweep_age_seconds",
         "Time since the last sweep began",
-        age,
+        &labelled_if_reachable(fabrics),
+        |fabric| Some(seconds_since(fabric.time?)),
     )?;
-    encoder.counter(
-        "ibmon_sweeps_total",
-        "Sweeps",
-        effort(|effort| effort.sweeps),
-    )?;
+
+    let fabrics = labelled(fabrics);
+    encoder.counter("ibmon_sweeps_total", "Sweeps", &fabrics, |fabric| {
+        Some(fabric.effort.sweeps)
+    })?;
     encoder.counter(
         "ibmon_discoveries_total",
         "Discoveries",
-        effort(|effort| effort.discoveries),
+        &fabrics,
+        |fabric| Some(fabric.effort.discoveries),
     )?;
-    let mads = fabrics().flat_map(|(labels, Fabric { effort, .. })| {
-        [("smp", effort.smps), ("pma", effort.pmas)]
-            .map(|(class, count)| (labels.clone().plain("class", class), count))
-    });
-    encoder.counter(
-        "ibmon_mads_total",
-        "Management datagrams sent, retries included",
-        mads,
-    )?;
-    encoder.counter(
-        "ibmon_mad_timeouts_total",
-        "Management datagrams that got no answer",
-        effort(|effort| effort.timeouts),
-    )?;
+    write_mads(&fabrics, encoder)?;
     encoder.counter(
         "ibmon_resets_total",
         "Counters that ibmon reset",
-        effort(|effort| effort.resets),
+        &fabrics,
+        |fabric| Some(fabric.effort.resets),
     )?;
     encoder.counter(
         "ibmon_reset_failures_total",
         "Counters that ibmon could not reset",
-        effort(|effort| effort.failed_resets),
-    )?;
+        &fabrics,
+        |fabric| Some(fabric.effort.failed_resets),
+    )
+}
 
-    let each = |value: fn(&WriterCounts) -> u64| {
-        writers.iter().map(move |writer| {
-            (
-                Labels::default().text("writer", &writer.name),
-                value(writer),
-            )
+fn seconds_since(time: SystemTime) -> f64 {
+    time.elapsed().unwrap_or_default().as_secs_f64()
+}
+
+fn write_mads(fabrics: &[Labelled<&Fabric>], encoder: &mut Encoder) -> io::Result<()> {
+    let help = "Management datagrams sent, retries included";
+    let mut family = encoder.family(Kind::Counter, "ibmon_mads_total", help);
+    for fabric in fabrics {
+        let effort = &fabric.item.effort;
+        family.add(&fabric.labels.clone().plain("class", "smp"), effort.smps)?;
+        family.add(&fabric.labels.clone().plain("class", "pma"), effort.pmas)?;
+    }
+    encoder.counter(
+        "ibmon_mad_timeouts_total",
+        "Management datagrams that got no answer",
+        fabrics,
+        |fabric| Some(fabric.effort.timeouts),
+    )
+}
+
+pub(super) fn write_writers(writers: &[WriterCounts], encoder: &mut Encoder) -> io::Result<()> {
+    let writers: Vec<_> = writers
+        .iter()
+        .map(|writer| Labelled {
+            labels: Labels::new().text("writer", &writer.name),
+            item: writer,
         })
-    };
+        .collect();
     encoder.gauge(
         "ibmon_writer_up",
         "Whether the writer's last try worked",
-        each(|writer| (!writer.is_failing).into()),
+        &writers,
+        |writer| Some(!writer.is_failing),
     )?;
     encoder.counter(
         "ibmon_writer_failures_total",
         "Writes that failed",
-        each(|writer| writer.failures),
+        &writers,
+        |writer| Some(writer.failures),
     )?;
     encoder.counter(
         "ibmon_writer_dropped_snapshots_total",
         "Snapshots that the writer was too slow for",
-        each(|writer| writer.dropped_snapshots),
+        &writers,
+        |writer| Some(writer.dropped_snapshots),
     )?;
     encoder.counter(
         "ibmon_writer_dropped_points_total",
         "Points that overflowed the buffer, or were in a batch that the server rejected",
-        each(|writer| writer.dropped_points),
+        &writers,
+        |writer| Some(writer.dropped_points),
     )
 }

@@ -1,194 +1,277 @@
-//! ibmon's own names and labels.
+//! The metrics of a fabric, under ibmon's own names and labels.
+//!
+//! # Adding a gauge
+//!
+//! A gauge is one statement. For a field of `NodeMeasurements`, add this to `write_nodes`:
+//!
+//! ```text
+//! encoder.gauge("ibmon_node_temperature_celsius", "The chip's temperature", &nodes, |entry| {
+//!     entry.fabric.measurements.nodes.get(&entry.node.guid)?.temperature
+//! })?;
+//! ```
+//!
+//! For a field of `PortMeasurements`, add this to `write_ports`:
+//!
+//! ```text
+//! encoder.gauge("ibmon_port_bit_error_ratio", "The share of bits in error", &ports, |entry| {
+//!     entry.fabric.measurements.ports.get(&entry.id())?.bit_error_ratio
+//! })?;
+//! ```
+//!
+//! The labels are there already. Where the closure returns `None`, there is no series.
 
 use std::io;
 
 use super::{
-    Labelled, PrometheusOptions,
-    encoder::{Encoder, Labels},
-    is_stale, write_counters,
+    encoder::{Encoder, Kind},
+    labels::{Labelled, Labels},
+    options::{MetricGroup, PrometheusOptions},
+    ports::{FabricPort, write_counters},
 };
 use crate::{
-    model::{Fabric, Node, Port, PortReading, SubnetManager},
-    output::format::{Snapshot, by_node},
+    model::{Fabric, Node, SubnetManager},
+    output::format::by_node,
 };
 
-fn node_labels(fabric: &Fabric, node: &Node) -> Labels {
-    Labels::default()
-        .text("fabric", &fabric.name)
-        .plain("guid", node.guid)
-}
-
 pub(super) fn write(
-    snapshot: &Snapshot,
+    fabrics: &[&Fabric],
     options: &PrometheusOptions,
     encoder: &mut Encoder,
 ) -> io::Result<()> {
-    write_managers(snapshot, encoder)?;
-    let nodes = snapshot
-        .fabrics
-        .iter()
-        .flat_map(|&fabric| by_node(fabric).map(move |ports| (fabric, ports[0].node)));
-    let nodes = nodes.map(|(fabric, node)| {
-        node_labels(fabric, node)
-            .text("node", node.label())
-            .plain("type", node.kind)
-            .text_if_known("description", node.description.as_deref())
-            .plain_if_known("system_guid", node.system_guid)
-            .plain_if_known("vendor_id", node.vendor_id)
-            .plain_if_known("device_id", node.device_id)
-    });
-    encoder.info("ibmon_node_info", "A node", nodes)?;
+    write_managers(fabrics, encoder)?;
+    write_nodes(fabrics, encoder)?;
+    write_ports(fabrics, options, encoder)
+}
 
+/// Every metric that has a series for each node.
+fn write_nodes(fabrics: &[&Fabric], encoder: &mut Encoder) -> io::Result<()> {
+    let nodes = labelled_nodes(fabrics);
+    write_node_info(&nodes, encoder)?;
+    Ok(())
+}
+
+/// Every metric that has a series for each port.
+fn write_ports(
+    fabrics: &[&Fabric],
+    options: &PrometheusOptions,
+    encoder: &mut Encoder,
+) -> io::Result<()> {
+    let ports = labelled_ports(fabrics, options);
+    if options.includes(MetricGroup::Link) {
+        write_link_states(&ports, encoder)?;
+        write_link_info(&ports, options, encoder)?;
+        write_last_peers(&ports, options, encoder)?;
+    }
+    write_saturated(&ports, options, encoder)?;
+    write_counters("ibmon_port", &ports, options, encoder)?;
+    Ok(())
+}
+
+/// A node, with everything that its series are made from.
+#[derive(Debug, Clone, Copy)]
+struct FabricNode<'a> {
+    fabric: &'a Fabric,
+    node: &'a Node,
+}
+
+impl FabricNode<'_> {
+    /// The labels that every series of the node, or of anything on it, starts with.
+    fn identity(self) -> Labels {
+        Labels::new()
+            .text("fabric", &self.fabric.name)
+            .plain("guid", self.node.guid)
+    }
+}
+
+/// The nodes that have ports, or on a shard those that have one of its own.
+fn labelled_nodes<'a>(fabrics: &[&'a Fabric]) -> Vec<Labelled<FabricNode<'a>>> {
+    let mut nodes = Vec::new();
+    for &fabric in fabrics {
+        for ports in by_node(fabric) {
+            let node = ports[0].node;
+            let item = FabricNode { fabric, node };
+            let labels = item
+                .identity()
+                .text("node", node.label())
+                .plain("type", node.kind);
+            nodes.push(Labelled { labels, item });
+        }
+    }
+    nodes
+}
+
+/// The ports, except for the stale ones.
+fn labelled_ports<'a>(
+    fabrics: &[&'a Fabric],
+    options: &PrometheusOptions,
+) -> Vec<Labelled<FabricPort<'a>>> {
     let mut ports = Vec::new();
-    for &fabric in &snapshot.fabrics {
-        for group in by_node(fabric) {
-            let node = group[0].node;
-            let before = node_labels(fabric, node).render();
-            let after = Labels::default()
-                .text_if_known("node", options.name_labels.then(|| node.label()))
-                .plain("type", node.kind)
-                .render();
-            for entry in group.into_iter().filter(|entry| !is_stale(fabric, entry)) {
-                let labels = [
-                    &before,
-                    ",port=\"",
-                    itoa::Buffer::new().format(entry.port.number),
-                    "\",",
-                    &after,
-                ]
-                .concat();
-                ports.push(Labelled {
-                    fabric,
-                    entry,
-                    labels,
-                });
+    for &fabric in fabrics {
+        for entries in by_node(fabric) {
+            let node = entries[0].node;
+            let before = FabricNode { fabric, node }.identity();
+            let after = Labels::new()
+                .text_if_known("node", name_if_wanted(node.label(), options))
+                .plain("type", node.kind);
+            for entry in entries {
+                let item = FabricPort::new(fabric, entry);
+                if !item.is_stale() {
+                    let labels = Labels::around_port(&before, item.port.number, &after);
+                    ports.push(Labelled { labels, item });
+                }
             }
         }
     }
-    if options.has_links() {
-        write_links(&ports, options, encoder)?;
-    }
-    let saturated = ports.iter().filter_map(|port| {
-        Some((
-            port,
-            port.entry
-                .reading
-                .filter(|reading| !reading.saturated.is_empty())?,
-        ))
-    });
-    let saturated = saturated.flat_map(|(port, reading)| {
-        let counters = options
-            .counters()
-            .filter(|&counter| reading.is_saturated(counter));
-        counters.map(|counter| Labels::after(&port.labels).plain("counter", counter))
-    });
-    encoder.info(
-        "ibmon_port_saturated",
-        "A counter that is stuck at its maximum, so that its total is a lower bound",
-        saturated,
-    )?;
-    write_counters("ibmon_port", &ports, options, encoder)
+    ports
 }
 
-fn write_managers(snapshot: &Snapshot, encoder: &mut Encoder) -> io::Result<()> {
-    let managers = || {
-        snapshot.fabrics.iter().flat_map(|&fabric| {
-            fabric
-                .subnet_managers
-                .iter()
-                .filter_map(move |manager: &SubnetManager| {
-                    let node = fabric.topology.node(manager.guid)?;
-                    Some((
-                        node_labels(fabric, node)
-                            .plain_if_known("port_guid", manager.port_guid)
-                            .text("node", node.label()),
-                        manager,
-                    ))
-                })
-        })
-    };
-    let states = managers().map(|(labels, manager)| labels.plain_if_known("state", manager.state));
-    encoder.info(
-        "ibmon_subnet_manager_info",
-        "A subnet manager that answered",
-        states,
-    )?;
-    let priorities = managers().map(|(labels, manager)| (labels, u64::from(manager.priority)));
+fn name_if_wanted<'a>(name: &'a str, options: &PrometheusOptions) -> Option<&'a str> {
+    options.name_labels.then_some(name)
+}
+
+fn labelled_managers<'a>(fabrics: &[&'a Fabric]) -> Vec<Labelled<&'a SubnetManager>> {
+    let mut managers = Vec::new();
+    for &fabric in fabrics {
+        for manager in &fabric.subnet_managers {
+            let Some(node) = fabric.topology.node(manager.guid) else {
+                continue;
+            };
+            let labels = FabricNode { fabric, node }
+                .identity()
+                .plain_if_known("port_guid", manager.port_guid)
+                .text("node", node.label());
+            managers.push(Labelled {
+                labels,
+                item: manager,
+            });
+        }
+    }
+    managers
+}
+
+fn write_managers(fabrics: &[&Fabric], encoder: &mut Encoder) -> io::Result<()> {
+    let managers = labelled_managers(fabrics);
+    let help = "A subnet manager that answered";
+    let mut family = encoder.family(Kind::Gauge, "ibmon_subnet_manager_info", help);
+    for Labelled { labels, item } in &managers {
+        family.add_info(&labels.clone().plain_if_known("state", item.state))?;
+    }
     encoder.gauge(
         "ibmon_subnet_manager_priority",
         "Its priority, from 0 to 15",
-        priorities,
+        &managers,
+        |manager| Some(manager.priority),
     )?;
-    let activities = managers().map(|(labels, manager)| (labels, u64::from(manager.activity)));
     encoder.counter(
         "ibmon_subnet_manager_activity_total",
         "Its activity count; for OpenSM, the SMPs and replies that it has sent",
-        activities,
+        &managers,
+        |manager| Some(manager.activity),
     )
 }
 
-fn write_links(
-    ports: &[Labelled],
-    options: &PrometheusOptions,
-    encoder: &mut Encoder,
-) -> io::Result<()> {
-    let each = |value: fn(&Port) -> Option<u64>| {
-        ports
-            .iter()
-            .filter_map(move |port| Some((&port.labels, value(port.entry.port)?)))
-    };
+fn write_node_info(nodes: &[Labelled<FabricNode>], encoder: &mut Encoder) -> io::Result<()> {
+    let mut family = encoder.family(Kind::Gauge, "ibmon_node_info", "A node");
+    for Labelled { labels, item } in nodes {
+        let labels = labels
+            .clone()
+            .text_if_known("description", item.node.description.as_deref())
+            .plain_if_known("system_guid", item.node.system_guid)
+            .plain_if_known("vendor_id", item.node.vendor_id)
+            .plain_if_known("device_id", item.node.device_id);
+        family.add_info(&labels)?;
+    }
+    Ok(())
+}
+
+fn write_link_states(ports: &[Labelled<FabricPort>], encoder: &mut Encoder) -> io::Result<()> {
+    // The two states have their codes in PortInfo, which count the variants from 1.
     encoder.gauge(
         "ibmon_port_state",
         "1 down, 2 init, 3 armed, 4 active",
-        each(|port| Some(port.state? as u64 + 1)),
+        ports,
+        |entry| Some(entry.port.state? as u8 + 1),
     )?;
     encoder.gauge(
         "ibmon_port_physical_state",
         "1 sleep, 2 polling, 3 disabled, 4 training, 5 link up, 6 error recovery, 7 test",
-        each(|port| Some(port.phys_state? as u64 + 1)),
+        ports,
+        |entry| Some(entry.port.phys_state? as u8 + 1),
     )?;
-    encoder.gauge(
-        "ibmon_port_lanes",
-        "The link's width",
-        each(|port| Some(port.width?.lanes().into())),
-    )?;
+    encoder.gauge("ibmon_port_lanes", "The link's width", ports, |entry| {
+        Some(entry.port.width?.lanes())
+    })?;
     encoder.gauge(
         "ibmon_port_rate_bytes_per_second",
         "The link's data rate",
-        each(|port| Some(port.data_rate_bps()? / 8)),
-    )?;
-
-    let links = ports.iter().filter(|port| port.entry.port.is_up()).map(
-        |Labelled {
-             fabric,
-             entry: PortReading { port, .. },
-             labels,
-         }| {
-            let labels = Labels::after(labels)
-                .plain_if_known("width", port.width)
-                .plain_if_known("speed", port.speed);
-            let Some((peer, peer_port)) = port.remote.and_then(|id| fabric.topology.port(id))
-            else {
-                return labels;
-            };
-            labels
-                .plain("peer_guid", peer.guid)
-                .plain("peer_port", peer_port.number)
-                .text_if_known("peer_node", options.name_labels.then(|| peer.label()))
-                .plain("peer_type", peer.kind)
-        },
-    );
-    encoder.info("ibmon_port_link_info", "A link that is up", links)?;
-    let lost = ports.iter().filter_map(|port| {
-        let last = port.entry.port.lost_peer()?;
-        let labels = Labels::after(&port.labels)
-            .plain("peer_guid", last.id.guid)
-            .plain("peer_port", last.id.port);
-        Some(labels.text_if_known("peer_node", options.name_labels.then_some(&last.name)))
-    });
-    encoder.info(
-        "ibmon_port_last_peer_info",
-        "The peer that a port had before it went down",
-        lost,
+        ports,
+        |entry| Some(entry.port.data_rate_bps()? / 8),
     )
+}
+
+fn write_link_info(
+    ports: &[Labelled<FabricPort>],
+    options: &PrometheusOptions,
+    encoder: &mut Encoder,
+) -> io::Result<()> {
+    let mut family = encoder.family(Kind::Gauge, "ibmon_port_link_info", "A link that is up");
+    for Labelled { labels, item } in ports {
+        if !item.port.is_up() {
+            continue;
+        }
+        let mut labels = labels
+            .clone()
+            .plain_if_known("width", item.port.width)
+            .plain_if_known("speed", item.port.speed);
+        if let Some(peer) = item.peer() {
+            labels = labels
+                .plain("peer_guid", peer.node.guid)
+                .plain("peer_port", peer.port.number)
+                .text_if_known("peer_node", name_if_wanted(peer.node.label(), options))
+                .plain("peer_type", peer.node.kind);
+        }
+        family.add_info(&labels)?;
+    }
+    Ok(())
+}
+
+fn write_last_peers(
+    ports: &[Labelled<FabricPort>],
+    options: &PrometheusOptions,
+    encoder: &mut Encoder,
+) -> io::Result<()> {
+    let help = "The peer that a port had before it went down";
+    let mut family = encoder.family(Kind::Gauge, "ibmon_port_last_peer_info", help);
+    for Labelled { labels, item } in ports {
+        let Some(peer) = item.port.lost_peer() else {
+            continue;
+        };
+        let labels = labels
+            .clone()
+            .plain("peer_guid", peer.id.guid)
+            .plain("peer_port", peer.id.port)
+            .text_if_known("peer_node", name_if_wanted(&peer.name, options));
+        family.add_info(&labels)?;
+    }
+    Ok(())
+}
+
+fn write_saturated(
+    ports: &[Labelled<FabricPort>],
+    options: &PrometheusOptions,
+    encoder: &mut Encoder,
+) -> io::Result<()> {
+    let help = "A counter that is stuck at its maximum, so that its total is a lower bound";
+    let mut family = encoder.family(Kind::Gauge, "ibmon_port_saturated", help);
+    for Labelled { labels, item } in ports {
+        let Some(reading) = item.reading else {
+            continue;
+        };
+        for counter in reading.saturated.iter() {
+            if options.includes(MetricGroup::of(counter)) {
+                family.add_info(&labels.clone().plain("counter", counter))?;
+            }
+        }
+    }
+    Ok(())
 }

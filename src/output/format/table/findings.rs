@@ -1,141 +1,159 @@
-//! The findings, under a first line that suits Nagios and Icinga.
+//! The findings, under a first line in the format of a Nagios or Icinga plugin:
+//! `IBMON STATUS - text | performance data`.
 
 use std::io::{self, Write};
 
-use super::{Colour, Tone};
+use super::colour::{Colour, Tone};
 use crate::model::{Coverage, Finding, Severity, Verdict, count_of, printable};
 
-/// Information beyond this many lines for one check is only counted.
-const NOTES_PER_CHECK: usize = 3;
+/// With `InfoFindings::FirstFew`, those of one check beyond this many are only counted.
+const INFO_FINDINGS_PER_CHECK: usize = 3;
 
-/// Nagios takes whatever follows a `|` for performance data. A daemon's text is from outside too.
-fn plain(text: &str) -> String {
-    printable(text).replace('|', "/")
+/// Which findings of severity `info` to show. Worse ones are always shown.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum InfoFindings {
+    FirstFew,
+    All,
 }
 
-fn coverage(
-    Coverage {
-        ports,
-        read,
-        compared,
-        gaps,
-    }: Coverage,
-) -> String {
-    let caveat = match (read, compared) {
-        (0, _) => ", so no counters were judged".to_owned(),
-        (_, 0) => " once, so no rates were judged".to_owned(),
-        _ if compared < read => format!(", {} of them only once", read - compared),
-        _ => String::new(),
-    };
-    format!(
-        "read {read} of {}{caveat}{}",
-        count_of(ports, "port"),
-        if gaps > 0 {
-            format!("; {}", count_of(gaps, "gap"))
+pub(crate) fn write_findings(
+    verdict: &Verdict,
+    info_findings: InfoFindings,
+    colour: Colour,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let text = sanitized(&status_text(verdict));
+    let first_line = format!("{text} | {}", performance_data(verdict));
+    colour.line(out, Tone::Heading, &first_line)?;
+
+    for group in verdict.findings.chunk_by(are_alike) {
+        let is_cut = group[0].severity == Severity::Info && info_findings == InfoFindings::FirstFew;
+        let shown = if is_cut {
+            group.len().min(INFO_FINDINGS_PER_CHECK)
         } else {
-            String::new()
+            group.len()
+        };
+        for finding in &group[..shown] {
+            write_finding(finding, colour, out)?;
         }
-    )
+        let hidden = group.len() - shown;
+        if hidden > 0 {
+            let line = format!("  and {hidden} more like it; --all shows them");
+            colour.line(out, Tone::Quiet, &line)?;
+        }
+    }
+    for finding in &verdict.silenced {
+        write_finding(finding, colour, out)?;
+    }
+    Ok(())
 }
 
+// OLD
 pub(crate) fn write_verdict(
     verdict: &Verdict,
     shows_all: bool,
     colour: Colour,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let [critical, warning, info] = [Severity::Critical, Severity::Warning, Severity::Info]
-        .map(|severity| verdict.count(severity));
-    let worst = verdict
-        .findings
-        .first()
-        .filter(|worst| worst.severity > Severity::Info);
-    let headline = match worst {
-        Some(worst) => format!(
-            "{critical} critical, {}, first {} at {}; ",
-            count_of(warning, "warning"),
-            worst.check,
-            worst.place()
-        ),
-        None => String::new(),
-    };
-    let error = verdict
-        .error
-        .as_ref()
-        .map(|error| format!("{error}; "))
-        .unwrap_or_default();
-    let (status, Coverage { ports, read, .. }) =
-        (verdict.status.as_str().to_uppercase(), verdict.coverage);
-    let scope = if ports == 0 {
-        "no port was read".to_owned()
+    let info_findings = if shows_all {
+        InfoFindings::All
     } else {
-        coverage(verdict.coverage)
+        InfoFindings::FirstFew
     };
-    let first = plain(&format!("IBMON {status} - {headline}{error}{scope}"));
-    colour.line(
-        out,
-        Tone::Heading,
-        &format!("{first} | critical={critical} warning={warning} info={info} ports_read={read};;;0;{ports}"),
-    )?;
+    write_findings(verdict, info_findings, colour, out)
+}
 
-    for group in verdict
-        .findings
-        .chunk_by(|a, b| (a.severity, &a.check) == (b.severity, &b.check))
+fn check_name(finding: &Finding) -> String {
+    finding.check.to_string()
+}
+
+fn are_alike(a: &Finding, b: &Finding) -> bool {
+    a.severity == b.severity && check_name(a) == check_name(b)
+}
+
+/// Nagios takes whatever follows a `|` for performance data. Control characters go too, because
+/// the text may come from a daemon over the network.
+fn sanitized(text: &str) -> String {
+    printable(text).replace('|', "/")
+}
+
+/// Such as `IBMON WARNING - 0 critical, 1 warning, first CHECK at PLACE; read 8 of 8 ports`.
+fn status_text(verdict: &Verdict) -> String {
+    let mut parts = Vec::new();
+    if let Some(worst) = verdict.findings.first()
+        && worst.severity > Severity::Info
     {
-        let shown = if group[0].severity == Severity::Info && !shows_all {
-            NOTES_PER_CHECK
-        } else {
-            usize::MAX
-        };
-        group
-            .iter()
-            .take(shown)
-            .try_for_each(|finding| write_finding(finding, colour, out))?;
-        if group.len() > shown {
-            colour.line(
-                out,
-                Tone::Quiet,
-                &format!(
-                    "  and {} more like it; --all shows them",
-                    group.len() - shown
-                ),
-            )?;
-        }
+        parts.push(format!(
+            "{} critical, {}, first {} at {}",
+            verdict.count(Severity::Critical),
+            count_of(verdict.count(Severity::Warning), "warning"),
+            check_name(worst),
+            worst.place()
+        ));
     }
-    verdict
-        .silenced
-        .iter()
-        .try_for_each(|finding| write_finding(finding, colour, out))
+    if let Some(error) = &verdict.error {
+        parts.push(error.to_string());
+    }
+    parts.push(coverage_text(verdict.coverage));
+
+    let status = verdict.status.to_string().to_uppercase();
+    format!("IBMON {status} - {}", parts.join("; "))
+}
+
+fn coverage_text(coverage: Coverage) -> String {
+    if coverage.ports == 0 {
+        return "no port was read".to_owned();
+    }
+    let read = coverage.read;
+    let mut text = format!("read {read} of {}", count_of(coverage.ports, "port"));
+    if read == 0 {
+        text += ", so no counters were judged";
+    } else if coverage.compared == 0 {
+        text += " once, so no rates were judged";
+    } else if coverage.compared < read {
+        text += &format!(", {} of them only once", read - coverage.compared);
+    }
+    if coverage.gaps > 0 {
+        text += &format!("; {}", count_of(coverage.gaps, "gap"));
+    }
+    text
+}
+
+/// Each figure is `name=value`, and may go on `;warning;critical;min;max`.
+fn performance_data(verdict: &Verdict) -> String {
+    let critical = verdict.count(Severity::Critical);
+    let warning = verdict.count(Severity::Warning);
+    let info = verdict.count(Severity::Info);
+    let Coverage { ports, read, .. } = verdict.coverage;
+    format!("critical={critical} warning={warning} info={info} ports_read={read};;;0;{ports}")
 }
 
 fn write_finding(finding: &Finding, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
-    let (word, tone, advice) = match &finding.silence {
-        Some(silence) => (
-            "silenced",
-            Tone::Quiet,
-            format!("until {:.0}: {}", silence.until, silence.reason),
-        ),
-        None => (
-            finding.severity.as_str(),
-            if finding.severity == Severity::Info {
-                Tone::Plain
-            } else {
-                Tone::Warning
-            },
-            format!("to do: {}", finding.advice),
-        ),
+    let state = match finding.silence {
+        Some(_) => "SILENCED".to_owned(),
+        None => finding.severity.to_string().to_uppercase(),
     };
+    let title = format!("{state} {}: {}", check_name(finding), finding.place());
+    let summary = finding.summary.to_string();
+    let next_step = match &finding.silence {
+        Some(silence) => format!("until {:.0}: {}", silence.until, silence.reason),
+        None => format!("to do: {}", finding.advice),
+    };
+    let id = format!("  id: {}", finding.id);
+
     writeln!(out)?;
-    colour.line(
-        out,
-        tone,
-        &plain(&format!(
-            "{} {}: {}",
-            word.to_uppercase(),
-            finding.check,
-            finding.place()
-        )),
-    )?;
-    writeln!(out, "  {}\n  {}", plain(&finding.summary), plain(&advice))?;
-    colour.line(out, Tone::Quiet, &plain(&format!("  id: {}", finding.id)))
+    colour.line(out, tone_of(finding), &sanitized(&title))?;
+    writeln!(out, "  {}", sanitized(&summary))?;
+    writeln!(out, "  {}", sanitized(&next_step))?;
+    colour.line(out, Tone::Quiet, &sanitized(&id))
+}
+
+fn tone_of(finding: &Finding) -> Tone {
+    if finding.silence.is_some() {
+        Tone::Quiet
+    } else if finding.severity == Severity::Info {
+        Tone::Plain
+    } else {
+        Tone::Warning
+    }
 }

@@ -2,20 +2,25 @@
 
 use std::io::{self, Write};
 
-use super::{Colour, Tone, align, nodes_by_name, or_dash, summary};
+use super::{
+    colour::{Colour, Tone},
+    columns::{Column, align_columns, or_dash},
+    order::nodes_by_name,
+    summary::{write_gaps, write_summary},
+};
 use crate::{
     model::{Fabric, PhysState, Port, PortReading, ranges},
     output::format::Snapshot,
 };
 
-const TITLES: [&str; 7] = [
-    ">PORT",
-    "STATE",
-    "LINK",
-    "PEER",
-    ">PEER PORT",
-    ">PEER LID",
-    "PEER GUID",
+const COLUMNS: [Column; 7] = [
+    Column::number("PORT"),
+    Column::text("STATE"),
+    Column::text("LINK"),
+    Column::text("PEER"),
+    Column::number("PEER PORT"),
+    Column::number("PEER LID"),
+    Column::text("PEER GUID"),
 ];
 
 pub(crate) fn write_links(
@@ -28,116 +33,155 @@ pub(crate) fn write_links(
             writeln!(out)?;
         }
         write_nodes(fabric, colour, out)?;
-        summary::write_census(fabric, colour, out)?;
-        summary::write_gaps(fabric, colour, out)?;
+        write_summary(fabric, colour, out)?;
+        write_gaps(fabric, colour, out)?;
     }
     Ok(())
 }
 
-/// An empty port is summed up with the others like it.
-fn is_empty(port: &Port) -> bool {
-    port.phys_state
-        .is_none_or(|state| matches!(state, PhysState::Polling | PhysState::Sleep))
-        && !port.is_up()
-        && port.last_remote.is_none()
-}
-
 fn write_nodes(fabric: &Fabric, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
-    let is_on_a_switch = |entry: &PortReading| {
-        entry
-            .port
-            .remote
-            .and_then(|id| fabric.topology.node(id.guid))
-            .is_some_and(|peer| peer.is_switch())
-    };
     let mut nodes = nodes_by_name(fabric);
-    nodes.retain(|ports| ports[0].node.is_switch() || !ports.iter().all(is_on_a_switch));
-    let rows = nodes
-        .iter()
-        .flatten()
-        .filter(|entry| !is_empty(entry.port))
-        .map(|entry| row(fabric, entry.port));
-    let mut lines = align(&TITLES, rows).into_iter();
+    nodes.retain(|ports| has_own_table(fabric, ports));
+
+    // The rows of all nodes are aligned together, and then dealt out to their nodes in order.
+    let listed = nodes.iter().flat_map(|ports| listed_ports(ports));
+    let rows = listed.map(|port| row(fabric, port));
+    let mut lines = align_columns(&COLUMNS, rows).into_iter();
     let header = lines.next().unwrap_or_default();
 
     for ports in &nodes {
-        let PortReading { node, port, .. } = ports[0];
-        let up = ports.iter().filter(|entry| entry.port.is_up()).count();
-        let title = format!(
-            "{}  ({} {}, LID {}, {up} of {} ports up)",
-            node.name,
-            node.kind,
-            node.guid,
-            or_dash(port.lid),
-            ports.len()
-        );
-        colour.line(out, Tone::Heading, &title)?;
+        colour.line(out, Tone::Heading, &title(ports))?;
         colour.line(out, Tone::Quiet, &format!("  {header}"))?;
-        for (entry, line) in ports
-            .iter()
-            .filter(|entry| !is_empty(entry.port))
-            .zip(lines.by_ref())
-        {
-            let is_fine = entry.port.remote.is_some()
-                && (entry.port.is_active() || entry.port.state.is_none());
-            colour.line(
-                out,
-                if is_fine { Tone::Plain } else { Tone::Warning },
-                &format!("  {line}"),
-            )?;
+        for (port, line) in listed_ports(ports).zip(&mut lines) {
+            colour.line(out, tone_of(port), &format!("  {line}"))?;
         }
-        let empty: Vec<_> = ports
-            .iter()
-            .filter(|entry| is_empty(entry.port))
-            .map(|entry| entry.port.number)
-            .collect();
-        if !empty.is_empty() {
-            let is_read = empty
-                .iter()
-                .all(|&number| node.port(number).is_some_and(|port| port.state.is_some()));
-            colour.line(
-                out,
-                Tone::Quiet,
-                &format!(
-                    "  {}: {}",
-                    if is_read { "down" } else { "no link seen" },
-                    ranges(&empty)
-                ),
-            )?;
-        }
+        write_empty_ports(ports, colour, out)?;
         writeln!(out)?;
     }
     Ok(())
 }
 
+/// An adapter whose ports are all cabled to switches shows in their tables, and needs none.
+fn has_own_table(fabric: &Fabric, ports: &[PortReading]) -> bool {
+    let is_on_a_switch = |entry: &PortReading| {
+        let peer = entry
+            .port
+            .remote
+            .and_then(|id| fabric.topology.node(id.guid));
+        peer.is_some_and(|peer| peer.is_switch())
+    };
+    ports[0].node.is_switch() || !ports.iter().all(is_on_a_switch)
+}
+
+/// Whether a port shows no sign of a cable, now or earlier. It then has no row of its own.
+fn is_empty(port: &Port) -> bool {
+    let is_idle = matches!(
+        port.phys_state,
+        None | Some(PhysState::Polling | PhysState::Sleep)
+    );
+    is_idle && !port.is_up() && port.last_remote.is_none()
+}
+
+/// The ports of a node that have a row.
+fn listed_ports<'a>(ports: &[PortReading<'a>]) -> impl Iterator<Item = &'a Port> {
+    let ports = ports.iter().map(|entry| entry.port);
+    ports.filter(|port| !is_empty(port))
+}
+
+/// Such as `leaf1  (switch 0x…, LID 3, 30 of 36 ports up)`.
+fn title(ports: &[PortReading]) -> String {
+    let PortReading { node, port, .. } = ports[0];
+    let up = ports.iter().filter(|entry| entry.port.is_up()).count();
+    format!(
+        "{}  ({} {}, LID {}, {up} of {} ports up)",
+        node.name,
+        node.kind,
+        node.guid,
+        or_dash(port.lid),
+        ports.len()
+    )
+}
+
+fn tone_of(port: &Port) -> Tone {
+    // Some saved formats have no states.
+    let seems_active = port.is_active() || port.state.is_none();
+    if port.remote.is_some() && seems_active {
+        Tone::Plain
+    } else {
+        Tone::Warning
+    }
+}
+
+/// Such as `down: 5-8, 12`.
+fn write_empty_ports(ports: &[PortReading], colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+    let ports = ports.iter().map(|entry| entry.port);
+    let empty: Vec<&Port> = ports.filter(|port| is_empty(port)).collect();
+    if empty.is_empty() {
+        return Ok(());
+    }
+    let state = if empty.iter().all(|port| port.state.is_some()) {
+        "down"
+    } else {
+        "no link seen"
+    };
+    let numbers: Vec<u8> = empty.iter().map(|port| port.number).collect();
+    let line = format!("  {state}: {}", ranges(&numbers));
+    colour.line(out, Tone::Quiet, &line)
+}
+
 fn row(fabric: &Fabric, port: &Port) -> Vec<String> {
-    let state = match port.phys_state {
-        Some(state) if !matches!(state, PhysState::LinkUp | PhysState::Polling) => {
-            state.to_string()
+    let peer = PeerCells::of(fabric, port);
+    vec![
+        port.number.to_string(),
+        state_cell(port),
+        or_dash(port.link_label()),
+        peer.name,
+        peer.port,
+        peer.lid,
+        peer.guid,
+    ]
+}
+
+/// The logical state, unless the physical one is unusual and so says more.
+fn state_cell(port: &Port) -> String {
+    match port.phys_state {
+        None | Some(PhysState::LinkUp | PhysState::Polling) => or_dash(port.state),
+        Some(unusual) => unusual.to_string(),
+    }
+}
+
+#[derive(Default)]
+struct PeerCells {
+    name: String,
+    port: String,
+    lid: String,
+    guid: String,
+}
+
+impl PeerCells {
+    fn of(fabric: &Fabric, port: &Port) -> Self {
+        if let Some(id) = port.remote {
+            let peer = fabric.topology.find_port(id);
+            Self {
+                name: fabric.topology.name_of(id.guid),
+                port: id.port.to_string(),
+                lid: or_dash(peer.and_then(|peer| peer.port.lid)),
+                guid: id.guid.to_string(),
+            }
+        } else if let Some(last) = port.lost_peer() {
+            Self {
+                name: format!("was {}", last.name),
+                port: last.id.port.to_string(),
+                lid: "-".to_owned(),
+                guid: last.id.guid.to_string(),
+            }
+        } else if port.is_up() {
+            Self {
+                name: "(unknown)".to_owned(),
+                ..Self::default()
+            }
+        } else {
+            Self::default()
         }
-        _ => or_dash(port.state),
-    };
-    let peer = match (port.remote, port.lost_peer()) {
-        (Some(id), _) => {
-            let lid = fabric.topology.port(id).and_then(|(_, port)| port.lid);
-            [
-                fabric.topology.name_of(id.guid),
-                id.port.to_string(),
-                or_dash(lid),
-                id.guid.to_string(),
-            ]
-        }
-        (None, Some(last)) => [
-            format!("was {}", last.name),
-            last.id.port.to_string(),
-            "-".to_owned(),
-            last.id.guid.to_string(),
-        ],
-        (None, None) if port.is_up() => ["(unknown)", "", "", ""].map(str::to_owned),
-        (None, None) => Default::default(),
-    };
-    [port.number.to_string(), state, or_dash(port.link_label())]
-        .into_iter()
-        .chain(peer)
-        .collect()
+    }
 }

@@ -1,21 +1,18 @@
 //! This host's ports, a paragraph for each.
 
-use std::io::{self, Write};
+use std::{
+    fmt::Display,
+    io::{self, Write},
+};
 
-use super::{Colour, Tone, or_dash, scaled};
+use super::{
+    colour::{Colour, Tone},
+    units::scaled,
+};
 use crate::{input::sysfs::HostPort, model::PortState};
 
-fn known(parts: &[(&str, Option<String>)]) -> String {
-    parts
-        .iter()
-        .filter_map(|(title, value)| Some(format!("{title}{}", value.as_ref()?)))
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
-fn shown(value: Option<impl ToString>) -> Option<String> {
-    value.map(|value| value.to_string())
-}
+/// Drivers add counters of their own, so those of errors are known by a part of their file's name.
+const ERROR_NAME_PARTS: [&str; 5] = ["err", "discard", "drop", "down", "out_of"];
 
 pub(crate) fn write_ports(
     ports: &[HostPort],
@@ -23,79 +20,115 @@ pub(crate) fn write_ports(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     for port in ports {
-        // A port that is down still shows a rate.
-        let rate = port
-            .rate
-            .clone()
-            .filter(|_| port.state != Some(PortState::Down));
-        let kind = shown(port.technology).or(port.link_layer.clone());
-        let link = known(&[
-            ("", kind),
-            ("", shown(port.state)),
-            ("", shown(port.phys_state)),
-            ("", rate),
-        ]);
-        colour.line(out, Tone::Heading, &format!("{}  {link}", port.source))?;
-        let is_error = |name: &str| {
-            ["err", "discard", "drop", "down", "out_of"]
-                .iter()
-                .any(|word| name.contains(word))
-        };
-        let errors = port
-            .counters
-            .iter()
-            .chain(&port.hw_counters)
-            .filter(|(name, _)| is_error(name));
-        let counted: Vec<_> = errors
-            .clone()
-            .filter(|entry| *entry.1 > 0)
-            .map(|(name, count)| format!("{name}={count}"))
-            .collect();
-        let bytes = |name| port.bytes(name).map(|bytes| scaled(bytes, "B"));
-        let lines = [
-            (
-                "adapter",
-                known(&[
-                    ("", port.hca_type.clone()),
-                    ("firmware ", port.firmware.clone()),
-                    ("called ", port.description.clone()),
-                ]),
-            ),
-            (
-                "address",
-                known(&[
-                    ("LID ", shown(port.lid)),
-                    ("SM LID ", shown(port.sm_lid)),
-                    ("port ", shown(port.guid)),
-                    ("node ", shown(port.node_guid)),
-                ]),
-            ),
-            (
-                "traffic",
-                known(&[
-                    ("sent ", bytes("port_xmit_data")),
-                    ("received ", bytes("port_rcv_data")),
-                ]),
-            ),
-            (
-                "errors",
-                if counted.is_empty() {
-                    or_dash(errors.clone().next().map(|_| "none"))
-                } else {
-                    counted.join(" ")
-                },
-            ),
-            (
-                "sweep",
-                port.why_not
-                    .as_ref()
-                    .map_or("yes, as root".to_owned(), |reason| format!("no: {reason}")),
-            ),
-        ];
-        lines
-            .iter()
-            .filter(|line| !line.1.is_empty())
-            .try_for_each(|(title, text)| writeln!(out, "  {title:8} {text}"))?;
+        let heading = format!("{}  {}", port.source, link(port));
+        colour.line(out, Tone::Heading, &heading)?;
+        write_detail("adapter", &adapter(port), out)?;
+        write_detail("address", &address(port), out)?;
+        write_detail("traffic", &traffic(port), out)?;
+        write_detail("errors", &errors(port), out)?;
+        write_detail("sweep", &can_sweep(port), out)?;
     }
     Ok(())
+}
+
+/// A detail of which nothing is known has no line.
+fn write_detail(title: &str, text: &str, out: &mut dyn Write) -> io::Result<()> {
+    if text.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "  {title:8} {text}")
+}
+
+/// A list that leaves out whatever is unknown.
+#[derive(Default)]
+struct Facts {
+    known: Vec<String>,
+}
+
+impl Facts {
+    fn add(&mut self, value: Option<impl Display>) {
+        if let Some(value) = value {
+            self.known.push(value.to_string());
+        }
+    }
+
+    fn add_named(&mut self, name: &str, value: Option<impl Display>) {
+        if let Some(value) = value {
+            self.known.push(format!("{name} {value}"));
+        }
+    }
+
+    fn join(self) -> String {
+        self.known.join(", ")
+    }
+}
+
+fn link(port: &HostPort) -> String {
+    let mut facts = Facts::default();
+    if port.technology.is_some() {
+        facts.add(port.technology);
+    } else {
+        facts.add(port.link_layer.as_ref());
+    }
+    facts.add(port.state);
+    facts.add(port.phys_state);
+    // The kernel gives a rate even for a port that is down.
+    if port.state != Some(PortState::Down) {
+        facts.add(port.rate.as_ref());
+    }
+    facts.join()
+}
+
+fn adapter(port: &HostPort) -> String {
+    let mut facts = Facts::default();
+    facts.add(port.hca_type.as_ref());
+    facts.add_named("firmware", port.firmware.as_ref());
+    facts.add_named("called", port.description.as_ref());
+    facts.join()
+}
+
+fn address(port: &HostPort) -> String {
+    let mut facts = Facts::default();
+    facts.add_named("LID", port.lid);
+    facts.add_named("SM LID", port.sm_lid);
+    facts.add_named("port", port.guid);
+    facts.add_named("node", port.node_guid);
+    facts.join()
+}
+
+fn traffic(port: &HostPort) -> String {
+    let amount = |file| port.bytes(file).map(|bytes| scaled(bytes, "B"));
+    let mut facts = Facts::default();
+    facts.add_named("sent", amount("port_xmit_data"));
+    facts.add_named("received", amount("port_rcv_data"));
+    facts.join()
+}
+
+/// The error counters that are not zero.
+fn errors(port: &HostPort) -> String {
+    let mut has_error_counters = false;
+    let mut words = Vec::new();
+    for (file, &count) in port.counters.iter().chain(&port.hw_counters) {
+        if !ERROR_NAME_PARTS.iter().any(|part| file.contains(part)) {
+            continue;
+        }
+        has_error_counters = true;
+        if count > 0 {
+            words.push(format!("{file}={count}"));
+        }
+    }
+    if !has_error_counters {
+        "-".to_owned()
+    } else if words.is_empty() {
+        "none".to_owned()
+    } else {
+        words.join(" ")
+    }
+}
+
+fn can_sweep(port: &HostPort) -> String {
+    match &port.why_not {
+        Some(reason) => format!("no: {reason}"),
+        None => "yes, as root".to_owned(),
+    }
 }

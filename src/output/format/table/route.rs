@@ -2,11 +2,23 @@
 
 use std::io::{self, Write};
 
-use super::{Colour, Tone, align, counters::error_words, or_dash};
+use super::{
+    colour::{Colour, Tone},
+    columns::{Column, align_columns, or_dash},
+    counters::errors_cell,
+};
 use crate::{
     collect::Path,
-    model::{End, Fabric},
+    model::{End, Fabric, LinkRef},
 };
+
+const COLUMNS: [Column; 5] = [
+    Column::number("HOP"),
+    Column::text("FROM"),
+    Column::text("TO"),
+    Column::text("LINK"),
+    Column::text("ERRORS"),
+];
 
 pub(crate) fn write_route(
     fabric: &Fabric,
@@ -16,35 +28,43 @@ pub(crate) fn write_route(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     colour.line(out, Tone::Heading, &format!("From {from} to {to}"))?;
-    let rows = (1..)
-        .zip(path.links(&fabric.topology))
-        .map(|(hop, link): (u8, _)| {
-            let errors = ["sender", "receiver"]
-                .into_iter()
-                .zip(link)
-                .filter(|_| !fabric.readings.is_empty());
-            let errors = errors.map(|(role, (node, port))| {
-                (role, error_words(fabric.reading(node.port_id(port))))
-            });
-            let errors: Vec<_> = errors
-                .filter(|(_, words)| !words.is_empty())
-                .map(|(role, words)| format!("{role}: {words}"))
-                .collect();
-            let errors = if errors.is_empty() {
-                or_dash((!fabric.readings.is_empty()).then_some("none"))
-            } else {
-                errors.join("; ")
-            };
-            vec![
-                hop.to_string(),
-                End::port(link[0]).to_string(),
-                End::port(link[1]).to_string(),
-                or_dash(link[0].1.link_label()),
-                errors,
-            ]
-        });
-    colour.table(out, &align(&[">HOP", "FROM", "TO", "LINK", "ERRORS"], rows))?;
-    path.error.iter().try_for_each(|error| {
-        colour.line(out, Tone::Warning, &format!("It does not arrive: {error}"))
-    })
+
+    let exits = path.exits.iter();
+    let links = exits.filter_map(|&exit| fabric.topology.link_at(exit));
+    let rows = (1..).zip(links).map(|(hop, link)| row(fabric, hop, link));
+    colour.table(out, &align_columns(&COLUMNS, rows))?;
+
+    if let Some(error) = &path.error {
+        colour.line(out, Tone::Warning, &format!("It does not arrive: {error}"))?;
+    }
+    Ok(())
+}
+
+/// The link's near end is the sender.
+fn row(fabric: &Fabric, hop: usize, link: LinkRef) -> Vec<String> {
+    vec![
+        hop.to_string(),
+        End::at(link.near).to_string(),
+        End::at(link.far).to_string(),
+        or_dash(link.near.port.link_label()),
+        or_dash(errors_of_both_ends(fabric, link)),
+    ]
+}
+
+/// `None` if no counters were asked for.
+fn errors_of_both_ends(fabric: &Fabric, link: LinkRef) -> Option<String> {
+    if fabric.readings.is_empty() {
+        return None;
+    }
+    let mut parts = Vec::new();
+    for (role, end) in [("sender", link.near), ("receiver", link.far)] {
+        let errors = errors_cell(fabric.reading(end.id()));
+        if !errors.is_empty() {
+            parts.push(format!("{role}: {errors}"));
+        }
+    }
+    if parts.is_empty() {
+        return Some("none".to_owned());
+    }
+    Some(parts.join("; "))
 }

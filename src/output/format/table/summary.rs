@@ -1,4 +1,4 @@
-//! The lines that end a fabric's table, where they stay on the screen.
+//! The summary of a fabric, and its gaps. They come after its table, where they stay on the screen.
 
 use std::{
     cmp::Reverse,
@@ -6,112 +6,122 @@ use std::{
     io::{self, Write},
 };
 
-use super::{Colour, Tone, or_dash};
-use crate::analysis::Structure;
-use crate::model::{Fabric, Node, NodeKind, SmState, count_of};
+use super::{
+    colour::{Colour, Tone},
+    columns::or_dash,
+};
+use crate::{
+    analysis::Structure,
+    model::{Fabric, NodeKind, SmState, Topology, count_of},
+};
 
 const GAPS_SHOWN: usize = 20;
 
-pub(super) fn write_census(fabric: &Fabric, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
-    let count = |is_kind: fn(&Node) -> bool| {
-        fabric
-            .topology
-            .nodes()
-            .iter()
-            .filter(|node| is_kind(node))
-            .count()
-    };
-    let nodes = [
-        (count(Node::is_switch), "switch"),
-        (count(Node::is_host), "adapter"),
-        (count(Node::is_sharp), "SHARP node"),
-        (count(|node| node.kind == NodeKind::Router), "router"),
-    ];
-    let mut parts: Vec<_> = nodes
-        .into_iter()
-        .filter(|&(count, _)| count > 0)
-        .map(|(count, noun)| count_of(count, noun))
-        .collect();
+/// What the fabric is made of, its shape, and its subnet managers.
+pub(super) fn write_summary(
+    fabric: &Fabric,
+    colour: Colour,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut parts = node_counts(&fabric.topology);
+    parts.push(link_counts(&fabric.topology));
+    let heading = format!("Fabric {}: {}", fabric.name, parts.join(", "));
+    colour.line(out, Tone::Heading, &heading)?;
 
-    let mut by_label = BTreeMap::<_, usize>::new();
-    fabric
-        .topology
-        .links()
-        .for_each(|[(_, port), _]| *by_label.entry(port.link_label()).or_default() += 1);
-    parts.push(count_of(by_label.values().sum(), "link"));
-    let mut kinds: Vec<_> = by_label.into_iter().collect();
-    kinds.sort_by_key(|&(_, count)| Reverse(count));
-    let kinds: Vec<_> = kinds
-        .into_iter()
-        .map(|(label, count)| {
-            format!(
-                "{count} at {}",
-                label.as_deref().unwrap_or("an unknown rate")
-            )
-        })
-        .collect();
-    let kinds = if kinds.is_empty() {
-        String::new()
-    } else {
-        format!(" ({})", kinds.join(", "))
-    };
-    colour.line(
-        out,
-        Tone::Heading,
-        &format!("Fabric {}: {}{kinds}", fabric.name, parts.join(", ")),
-    )?;
+    let structure = Structure::new(&fabric.topology);
+    if structure.graph.switches().next().is_some() {
+        writeln!(out, "Shape: {}", structure.describe())?;
+    }
+    write_managers(fabric, colour, out)
+}
 
-    write_shape(&Structure::new(&fabric.topology), out)?;
+/// Such as `3 switches` and `20 adapters`, for each kind of node that there is.
+fn node_counts(topology: &Topology) -> Vec<String> {
+    let mut switches = 0;
+    let mut adapters = 0;
+    let mut sharp_nodes = 0;
+    let mut routers = 0;
+    for node in topology.nodes() {
+        match node.kind {
+            NodeKind::Switch => switches += 1,
+            NodeKind::Ca if node.is_sharp() => sharp_nodes += 1,
+            NodeKind::Ca => adapters += 1,
+            NodeKind::Router => routers += 1,
+        }
+    }
+    let mut parts = Vec::new();
+    for (count, noun) in [
+        (switches, "switch"),
+        (adapters, "adapter"),
+        (sharp_nodes, "SHARP node"),
+        (routers, "router"),
+    ] {
+        if count > 0 {
+            parts.push(count_of(count, noun));
+        }
+    }
+    parts
+}
+
+/// Such as `26 links (24 at 4X HDR, 2 at 4X EDR)`, with the commonest rate first.
+fn link_counts(topology: &Topology) -> String {
+    let mut counts_by_rate = BTreeMap::<Option<String>, usize>::new();
+    for link in topology.all_links() {
+        let rate = link.near.port.link_label();
+        *counts_by_rate.entry(rate).or_default() += 1;
+    }
+    let total = count_of(counts_by_rate.values().sum(), "link");
+    if counts_by_rate.is_empty() {
+        return total;
+    }
+
+    let mut counts: Vec<_> = counts_by_rate.into_iter().collect();
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    let mut parts = Vec::new();
+    for (rate, count) in counts {
+        let rate = rate.as_deref().unwrap_or("an unknown rate");
+        parts.push(format!("{count} at {rate}"));
+    }
+    format!("{total} ({})", parts.join(", "))
+}
+
+fn write_managers(fabric: &Fabric, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
     for manager in &fabric.subnet_managers {
-        let (name, state, lid) = (
+        writeln!(
+            out,
+            "Subnet manager: {}, {}, LID {}, priority {}",
             fabric.topology.name_of(manager.guid),
             or_dash(manager.state),
             or_dash(manager.lid),
-        );
-        writeln!(
-            out,
-            "Subnet manager: {name}, {state}, LID {lid}, priority {}",
             manager.priority
         )?;
     }
+    // Another tool's file names no local port, and says nothing of subnet managers.
     let was_swept = !fabric.sources.is_empty() && !fabric.is_unreachable();
-    if was_swept
-        && !fabric
-            .subnet_managers
-            .iter()
-            .any(|manager| manager.state == Some(SmState::Master))
-    {
+    if was_swept && master_count(fabric) == 0 {
         colour.line(out, Tone::Warning, "No master subnet manager answered")?;
     }
     Ok(())
 }
 
-fn write_shape(structure: &Structure, out: &mut dyn Write) -> io::Result<()> {
-    if structure.graph.switches().next().is_none() {
-        Ok(())
-    } else {
-        writeln!(out, "Shape: {}", structure.describe())
-    }
+/// How many subnet managers say that they are the master.
+pub(super) fn master_count(fabric: &Fabric) -> usize {
+    let managers = fabric.subnet_managers.iter();
+    managers
+        .filter(|manager| manager.state == Some(SmState::Master))
+        .count()
 }
 
 pub(crate) fn write_gaps(fabric: &Fabric, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
-    let gaps = fabric.describe_gaps();
-    for (subject, error) in gaps.iter().take(GAPS_SHOWN) {
-        colour.line(
-            out,
-            Tone::Warning,
-            &format!("Could not read {subject}: {error}"),
-        )?;
+    let groups = fabric.gap_groups();
+    for group in groups.iter().take(GAPS_SHOWN) {
+        let line = format!("Could not read {}: {}", group.subject, group.error);
+        colour.line(out, Tone::Warning, &line)?;
     }
-    if gaps.len() > GAPS_SHOWN {
-        colour.line(
-            out,
-            Tone::Warning,
-            &format!(
-                "Could not read {} more; --json lists them all",
-                gaps.len() - GAPS_SHOWN
-            ),
-        )?;
+    if groups.len() > GAPS_SHOWN {
+        let hidden = groups.len() - GAPS_SHOWN;
+        let line = format!("Could not read {hidden} more; --json lists them all");
+        colour.line(out, Tone::Warning, &line)?;
     }
     Ok(())
 }

@@ -1,17 +1,20 @@
 //! Numbers as people read them.
 
+const SI_PREFIXES: [&str; 6] = ["k", "M", "G", "T", "P", "E"];
+
 /// Three digits and an SI prefix, such as `12.3 GB`.
-pub(crate) fn scaled(value: f64, unit: &str) -> String {
-    let mut value = value;
-    let mut prefixes = ["k", "M", "G", "T", "P", "E"].into_iter();
+pub(crate) fn scaled(mut value: f64, unit: &str) -> String {
+    // Each limit below is where rounding would bring a fourth digit.
     let mut prefix = "";
-    while value >= 999.5
-        && let Some(next) = prefixes.next()
-    {
-        (value, prefix) = (value / 1000.0, next);
+    for larger_prefix in SI_PREFIXES {
+        if value >= 999.5 {
+            value /= 1000.0;
+            prefix = larger_prefix;
+        }
     }
+    let is_exact = prefix.is_empty() && value.fract() == 0.0;
     let decimals = match value {
-        _ if prefix.is_empty() && value.fract() == 0.0 => 0,
+        _ if is_exact => 0,
         ..9.995 => 2,
         ..99.95 => 1,
         _ => 0,
@@ -26,11 +29,11 @@ mod tests {
 
     #[test]
     fn keeps_three_digits() {
-        let shown =
-            [0.0, 28.8, 999.0, 999.6, 12_340_000_000.0, 7.4e19].map(|value| scaled(value, "B"));
-        assert_eq!(
-            shown,
-            ["0 B", "28.8 B", "999 B", "1.00 kB", "12.3 GB", "74.0 EB"]
-        );
+        assert_eq!(scaled(0.0, "B"), "0 B");
+        assert_eq!(scaled(28.8, "B"), "28.8 B");
+        assert_eq!(scaled(999.0, "B"), "999 B");
+        assert_eq!(scaled(999.6, "B"), "1.00 kB");
+        assert_eq!(scaled(12_340_000_000.0, "B"), "12.3 GB");
+        assert_eq!(scaled(7.4e19, "B"), "74.0 EB");
     }
 }

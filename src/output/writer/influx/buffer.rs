@@ -1,158 +1,125 @@
-//! Compressed batches of points, waiting to be sent.
+//! The queue of batches between the writer and its sender. When it is full, the oldest are dropped.
 
-use std::{
-    collections::VecDeque,
-    io::{self, BufRead, BufReader, BufWriter, Write},
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
-use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use parking_lot::{Condvar, Mutex};
 
-use crate::output::writer::WriterHealth;
+use super::batch::Batch;
+use crate::output::writer::health::WriterHealth;
 
-pub(super) struct Batch {
-    pub gzipped: Box<[u8]>,
-    pub points: u64,
-}
-
-impl Batch {
-    pub fn halves(&self) -> io::Result<[Self; 2]> {
-        let mut halves = [BatchBuilder::new(), BatchBuilder::new()];
-        for (index, line) in (0..).zip(BufReader::new(GzDecoder::new(&*self.gzipped)).split(b'\n'))
-        {
-            halves[usize::from(index >= self.points / 2)].add(&line?)?;
-        }
-        let [first, second] = halves;
-        Ok([first.finish()?, second.finish()?])
-    }
-}
-
-pub(super) struct BatchBuilder {
-    out: BufWriter<GzEncoder<Vec<u8>>>,
-    points: u64,
-}
-
-impl BatchBuilder {
-    pub fn new() -> Self {
-        Self {
-            out: BufWriter::with_capacity(
-                64 << 10,
-                GzEncoder::new(Vec::new(), Compression::new(2)),
-            ),
-            points: 0,
-        }
-    }
-
-    pub fn points(&self) -> u64 {
-        self.points
-    }
-
-    pub fn add(&mut self, point: &[u8]) -> io::Result<()> {
-        self.points += 1;
-        self.out.write_all(point).and_then(|()| writeln!(self.out))
-    }
-
-    pub fn finish(self) -> io::Result<Batch> {
-        Ok(Batch {
-            gzipped: self.out.into_inner()?.finish()?.into(),
-            points: self.points,
-        })
-    }
+pub(crate) struct Buffer {
+    pub(super) health: Arc<WriterHealth>,
+    limit_bytes: usize,
+    contents: Mutex<Contents>,
+    /// Signalled when a batch is added, and when the buffer is closed.
+    changed: Condvar,
 }
 
 #[derive(Default)]
 struct Contents {
+    /// Oldest first.
     batches: VecDeque<Batch>,
+    /// Their compressed size.
     bytes: usize,
+    /// Set when the writer has finished.
     is_closed: bool,
-    is_overflowing: bool,
+    /// An overflow is logged once, and not again until the buffer has been empty.
+    has_logged_overflow: bool,
     /// Takes what is unsent when a reload replaces this writer.
-    heir: Option<Arc<Buffer>>,
+    successor: Option<Arc<Buffer>>,
 }
 
-pub(crate) struct Buffer {
-    pub(super) health: Arc<WriterHealth>,
-    limit: usize,
-    contents: Mutex<Contents>,
-    changed: Condvar,
+impl Contents {
+    fn pop_oldest(&mut self) -> Option<Batch> {
+        let batch = self.batches.pop_front()?;
+        self.bytes -= batch.gzipped.len();
+        Some(batch)
+    }
 }
 
 impl Buffer {
-    pub fn new(limit: usize, health: Arc<WriterHealth>) -> Self {
+    pub fn new(limit_bytes: usize, health: Arc<WriterHealth>) -> Self {
         Self {
             health,
-            limit,
+            limit_bytes,
             contents: Mutex::default(),
             changed: Condvar::new(),
         }
     }
 
+    /// Adds a batch as the newest.
     pub(super) fn push(&self, batch: Batch) {
-        self.insert(batch, VecDeque::push_back);
-    }
-
-    /// For a batch that was taken and has not been sent.
-    pub(super) fn put_back(&self, batch: Batch) {
-        self.insert(batch, VecDeque::push_front);
-    }
-
-    fn insert(&self, batch: Batch, place: fn(&mut VecDeque<Batch>, Batch)) {
         let mut contents = self.contents.lock();
         contents.bytes += batch.gzipped.len();
-        place(&mut contents.batches, batch);
-        while contents.bytes > self.limit
-            && let Some(oldest) = contents.batches.pop_front()
+        contents.batches.push_back(batch);
+        self.drop_overflow(&mut contents);
+        self.changed.notify_all();
+    }
+
+    /// Returns a batch that was taken and has not been sent. It is the oldest again.
+    pub(super) fn put_back(&self, batch: Batch) {
+        let mut contents = self.contents.lock();
+        contents.bytes += batch.gzipped.len();
+        contents.batches.push_front(batch);
+        self.drop_overflow(&mut contents);
+        self.changed.notify_all();
+    }
+
+    fn drop_overflow(&self, contents: &mut Contents) {
+        while contents.bytes > self.limit_bytes
+            && let Some(oldest) = contents.pop_oldest()
         {
-            contents.bytes -= oldest.gzipped.len();
-            self.health
-                .count(|counts| counts.dropped_points += oldest.points);
-            if !std::mem::replace(&mut contents.is_overflowing, true) {
+            self.health.record_dropped_points(oldest.points);
+            if !contents.has_logged_overflow {
+                contents.has_logged_overflow = true;
                 tracing::warn!(
-                    "writer {}: its buffer is full, so the oldest points are dropped; see `buffer_mib`",
+                    "writer {}: its buffer is full, so the oldest points are dropped; \
+                     see `buffer_mib`",
                     self.health.name()
                 );
             }
         }
-        self.changed.notify_all();
     }
 
-    /// Waits for a batch. `None` once the buffer is closed and empty.
+    /// Waits for the oldest batch. `None` once the buffer is closed and empty.
     pub(super) fn take(&self) -> Option<Batch> {
         let mut contents = self.contents.lock();
-        contents.is_overflowing &= !contents.batches.is_empty();
-        self.changed.wait_while(&mut contents, |contents| {
-            contents.batches.is_empty() && !contents.is_closed
-        });
-        let batch = contents.batches.pop_front()?;
-        contents.bytes -= batch.gzipped.len();
-        Some(batch)
+        if contents.batches.is_empty() {
+            contents.has_logged_overflow = false;
+        }
+        while contents.batches.is_empty() && !contents.is_closed {
+            self.changed.wait(&mut contents);
+        }
+        contents.pop_oldest()
     }
 
     /// Waits that long, or until the buffer is closed.
-    pub fn pause(&self, duration: Duration) {
-        self.changed.wait_while_for(
-            &mut self.contents.lock(),
-            |contents| !contents.is_closed,
-            duration,
-        );
+    pub(super) fn pause(&self, duration: Duration) {
+        let mut contents = self.contents.lock();
+        self.changed
+            .wait_while_for(&mut contents, |contents| !contents.is_closed, duration);
     }
 
-    pub fn bequeath_to(&self, heir: Arc<Self>) {
-        self.contents.lock().heir = Some(heir);
+    /// From now on, the sender moves batches to `successor` instead of sending them.
+    pub fn hand_over_to(&self, successor: Arc<Self>) {
+        self.contents.lock().successor = Some(successor);
     }
 
-    pub(super) fn heir(&self) -> Option<Arc<Self>> {
-        self.contents.lock().heir.clone()
+    // OLD
+    pub fn bequeath_to(&self, successor: Arc<Self>) {
+        self.hand_over_to(successor);
     }
 
-    pub fn close(&self) {
+    pub(super) fn successor(&self) -> Option<Arc<Self>> {
+        self.contents.lock().successor.clone()
+    }
+
+    pub(super) fn close(&self) {
         self.contents.lock().is_closed = true;
         self.changed.notify_all();
     }
 
-    pub fn is_closed(&self) -> bool {
+    pub(super) fn is_closed(&self) -> bool {
         self.contents.lock().is_closed
     }
 }

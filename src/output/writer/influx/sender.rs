@@ -1,62 +1,91 @@
-//! Empties the buffer, oldest first, and backs off while the server will not take it.
+//! The thread that empties the buffer, oldest first. While the server takes nothing, it retries
+//! with exponential backoff.
 
 use std::time::Duration;
 
 use super::{
+    batch::Batch,
     buffer::Buffer,
     client::{Client, Remedy},
 };
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// A server's `Retry-After` is obeyed up to this.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(600);
 
 /// Returns once the buffer is closed, and is empty or cannot be sent.
 pub(super) fn run(client: &Client, buffer: &Buffer) {
-    let health = &buffer.health;
-    let mut pause = FIRST_PAUSE;
+    let mut sender = Sender {
+        client,
+        buffer,
+        next_pause: FIRST_PAUSE,
+    };
     while let Some(batch) = buffer.take() {
-        if let Some(heir) = buffer.heir() {
-            heir.push(batch);
-            continue;
+        match buffer.successor() {
+            Some(successor) => successor.push(batch),
+            None => sender.send(batch),
         }
-        let is_last_try = buffer.is_closed();
-        let Err(refusal) = client.post(&batch.gzipped) else {
-            health.succeeded();
-            pause = FIRST_PAUSE;
-            continue;
+    }
+}
+
+struct Sender<'a> {
+    client: &'a Client,
+    buffer: &'a Buffer,
+    next_pause: Duration,
+}
+
+impl Sender<'_> {
+    /// Tries once. What should be tried again goes back into the buffer.
+    fn send(&mut self, batch: Batch) {
+        let health = &self.buffer.health;
+        let is_last_try = self.buffer.is_closed();
+        let Err(refusal) = self.client.post(&batch.gzipped) else {
+            health.record_success();
+            self.next_pause = FIRST_PAUSE;
+            return;
         };
+
         if refusal.remedy == Remedy::Split
             && batch.points > 1
-            && let Ok(halves) = batch.halves()
+            && let Ok([first, second]) = batch.halves()
         {
-            halves
-                .into_iter()
-                .rev()
-                .for_each(|half| buffer.put_back(half));
-            continue;
+            self.buffer.put_back(second);
+            self.buffer.put_back(first);
+            return;
         }
-        health.failed(&format!("{:?}", refusal.status), &refusal.message);
+
+        health.record_failure(refusal.kind, &refusal.message);
         match refusal.remedy {
-            Remedy::Split | Remedy::Drop => {
-                health.count(|counts| counts.dropped_points += batch.points)
-            }
-            Remedy::Retry(_) if is_last_try => {
-                let unsent = batch.points
-                    + std::iter::from_fn(|| buffer.take())
-                        .map(|batch| batch.points)
-                        .sum::<u64>();
-                health.count(|counts| counts.dropped_points += unsent);
-                tracing::warn!(
-                    "writer {}: stopping with {unsent} points unsent",
-                    health.name()
-                );
-            }
-            Remedy::Retry(asked) => {
-                buffer.put_back(batch);
-                buffer.pause(asked.map_or(pause, |asked| asked.clamp(pause, LONGEST_RETRY_AFTER)));
-                pause = (pause * 2).min(LONGEST_PAUSE);
+            Remedy::Split | Remedy::Drop => health.record_dropped_points(batch.points),
+            Remedy::Retry if is_last_try => self.give_up(&batch),
+            Remedy::Retry => {
+                self.buffer.put_back(batch);
+                self.back_off(refusal.retry_after);
             }
         }
+    }
+
+    fn back_off(&mut self, retry_after: Option<Duration>) {
+        let pause = match retry_after {
+            Some(asked) => asked.clamp(self.next_pause, LONGEST_RETRY_AFTER),
+            None => self.next_pause,
+        };
+        self.buffer.pause(pause);
+        self.next_pause = (self.next_pause * 2).min(LONGEST_PAUSE);
+    }
+
+    /// Drops the batch that failed, and all that is left in the closed buffer.
+    fn give_up(&self, failed: &Batch) {
+        let mut unsent = failed.points;
+        while let Some(batch) = self.buffer.take() {
+            unsent += batch.points;
+        }
+        let health = &self.buffer.health;
+        health.record_dropped_points(unsent);
+        tracing::warn!(
+            "writer {}: stopping with {unsent} points unsent",
+            health.name()
+        );
     }
 }

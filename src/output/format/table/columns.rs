@@ -1,0 +1,62 @@
+//! Cells, lined up in columns.
+
+use comfy_table::{CellAlignment, Table, presets};
+
+const SPACES_BETWEEN_COLUMNS: u16 = 2;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Column<'a> {
+    title: &'a str,
+    alignment: CellAlignment,
+}
+
+impl<'a> Column<'a> {
+    /// Aligned to the left.
+    pub const fn text(title: &'a str) -> Self {
+        Self {
+            title,
+            alignment: CellAlignment::Left,
+        }
+    }
+
+    /// Aligned to the right.
+    pub const fn number(title: &'a str) -> Self {
+        Self {
+            title,
+            alignment: CellAlignment::Right,
+        }
+    }
+}
+
+/// Returns the header's line, and then each row's.
+pub(crate) fn align_columns(
+    columns: &[Column],
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> Vec<String> {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING);
+    table.set_header(columns.iter().map(|column| column.title));
+    table.add_rows(rows);
+    for (table_column, column) in table.column_iter_mut().zip(columns) {
+        table_column.set_padding((0, SPACES_BETWEEN_COLUMNS));
+        table_column.set_cell_alignment(column.alignment);
+    }
+    table.lines().collect()
+}
+
+// OLD
+pub(crate) fn align(titles: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Vec<String> {
+    let columns = titles.iter().map(|title| match title.strip_prefix('>') {
+        Some(title) => Column::number(title),
+        None => Column::text(title),
+    });
+    align_columns(&columns.collect::<Vec<_>>(), rows)
+}
+
+/// The cell for a value that may be unknown.
+pub(super) fn or_dash(value: Option<impl ToString>) -> String {
+    match value {
+        Some(value) => value.to_string(),
+        None => "-".to_owned(),
+    }
+}
