@@ -1,232 +1,310 @@
-//! Which nodes are drawn, and what each card holds.
+//! Which nodes are drawn, and what each card holds. A node is its index in the graph.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Card, HostStyle, Ink, Inks, LABEL_SIZE, MapOptions, Rect, SMALL_SIZE,
-    scene::{Chip, shorten, text_width},
+    card_size,
+    geometry::Rect,
+    link_colours::LinkColours,
+    options::{HostStyle, MapOptions, Surroundings},
+    scene::{Card, Chip, ColourRole},
+    text::shorten,
 };
 use crate::{
     analysis::Structure,
-    model::{Fabric, GapKind, Link, count_of},
+    model::{Fabric, GapKind, LinkRef, PortRef, count_of},
 };
 
+/// With more hosts than this, they are dots unless the user asks for names.
 const MOST_NAMED_HOSTS: usize = 200;
-const PADDING: i32 = 7;
-const HEADER: i32 = 36;
-const DOT: i32 = 8;
+const CARD_LABEL_COLUMNS: usize = 26;
+const HOST_NAME_COLUMNS: usize = 20;
+/// A card's second line has room for this many counts.
+const MOST_DETAILS: usize = 2;
 
-fn visible(structure: &Structure, options: &MapOptions) -> Vec<bool> {
-    let graph = &structure.graph;
-    let near = options.around.as_ref().map(|(guids, hops)| {
-        // The surroundings of a host are those of its switch.
-        let centres = guids
-            .iter()
-            .filter_map(|&guid| structure.topology.node_index(guid));
-        let centres = centres.flat_map(|node| {
-            graph.switches_by[node]
-                .iter()
-                .copied()
-                .filter(move |_| !graph.nodes[node].is_switch())
-                .chain([node])
-        });
-        (graph.distances(centres), *hops)
-    });
-    let is_visible = |node: usize| {
-        !graph.nodes[node].is_sharp()
-            && (options.tiers.is_empty() || options.tiers.contains(&structure.tiers[node]))
-            && near.as_ref().is_none_or(|(distances, hops)| {
-                distances[node].is_some_and(|distance| distance <= *hops)
-            })
-    };
-    (0..graph.nodes.len()).map(is_visible).collect()
+pub(super) struct Cards {
+    /// In the order of their names. They have their sizes, but no places yet.
+    pub cards: Vec<Card>,
+    /// For each node, the index of the card that stands for it.
+    pub card_of_node: Vec<Option<usize>>,
 }
 
-/// The cards in the order of their names, all of one size in each tier, and the card of each node that has one.
 pub(super) fn make(
     fabric: &Fabric,
     structure: &Structure,
-    inks: &Inks,
+    colours: &LinkColours,
     options: &MapOptions,
-) -> (Vec<Card>, Vec<Option<usize>>) {
-    let (graph, is_visible) = (&structure.graph, visible(structure, options));
-    let has_card = |&node: &usize| {
-        is_visible[node]
-            && (graph.nodes[node].is_switch()
-                || !graph.switches_by[node]
-                    .iter()
-                    .any(|&switch| is_visible[switch]))
+) -> Cards {
+    let is_visible = visible_nodes(structure, options);
+    let maker = CardMaker {
+        fabric,
+        structure,
+        colours,
+        host_style: host_style(structure, &is_visible, options),
+        is_visible,
     };
-    let mut members = BTreeMap::<_, Vec<usize>>::new();
-    for node in (0..graph.nodes.len()).filter(has_card) {
-        members
-            .entry(
-                structure.chassis_of[node]
-                    .filter(|chassis| options.is_collapsed != options.toggled.contains(chassis))
-                    .ok_or(node),
-            )
-            .or_default()
-            .push(node);
+    let mut cards = Vec::new();
+    for (subject, nodes) in maker.nodes_by_subject(options) {
+        cards.push(maker.card(subject, &nodes));
     }
-    let host_count = (0..graph.nodes.len())
-        .filter(|&node| is_visible[node] && !graph.nodes[node].is_switch())
-        .count();
-    let style = options.hosts.unwrap_or(if host_count <= MOST_NAMED_HOSTS {
+    cards.sort_by(|a, b| natord::compare(&a.label, &b.label));
+    card_size::size_by_tier(&mut cards);
+
+    let mut card_of_node = vec![None; structure.graph.nodes.len()];
+    for (index, card) in cards.iter().enumerate() {
+        for &guid in &card.guids {
+            if let Some(node) = structure.topology.node_index(guid) {
+                card_of_node[node] = Some(index);
+            }
+        }
+    }
+    Cards {
+        cards,
+        card_of_node,
+    }
+}
+
+/// For each node, whether the options let it be shown. A SHARP node never is.
+fn visible_nodes(structure: &Structure, options: &MapOptions) -> Vec<bool> {
+    let nodes = structure.graph.nodes;
+    let mut is_visible = match options.surroundings() {
+        Some(surroundings) => nodes_within(structure, &surroundings),
+        None => vec![true; nodes.len()],
+    };
+    for (index, node) in nodes.iter().enumerate() {
+        if node.is_sharp() || !options.shows_tier(structure.tiers[index]) {
+            is_visible[index] = false;
+        }
+    }
+    is_visible
+}
+
+/// For each node, whether it is in the surroundings.
+fn nodes_within(structure: &Structure, surroundings: &Surroundings) -> Vec<bool> {
+    let graph = &structure.graph;
+    let mut centres = Vec::new();
+    for &guid in &surroundings.centres {
+        let Some(node) = structure.topology.node_index(guid) else {
+            continue;
+        };
+        // The surroundings of a host are those of its switch.
+        if !graph.nodes[node].is_switch() {
+            centres.extend_from_slice(&graph.switches_by[node]);
+        }
+        centres.push(node);
+    }
+    let distances = graph.distances(centres).into_iter();
+    distances
+        .map(|distance| distance.is_some_and(|hops| hops <= surroundings.hops))
+        .collect()
+}
+
+fn host_style(structure: &Structure, is_visible: &[bool], options: &MapOptions) -> HostStyle {
+    if let Some(style) = options.hosts {
+        return style;
+    }
+    let nodes = structure.graph.nodes.iter().enumerate();
+    let hosts = nodes.filter(|&(index, node)| is_visible[index] && !node.is_switch());
+    if hosts.count() <= MOST_NAMED_HOSTS {
         HostStyle::Names
     } else {
         HostStyle::Dots
-    });
-
-    let card = |(key, nodes): (Result<usize, usize>, Vec<usize>)| {
-        let edges = nodes
-            .iter()
-            .filter(|&&node| graph.nodes[node].is_switch())
-            .flat_map(|&node| graph.host_edges(node).map(move |edge| (node, edge)));
-        let link = |node: usize, port, peer: usize, peer_port| {
-            Some([
-                (&graph.nodes[node], graph.nodes[node].port(port)?),
-                (&graph.nodes[peer], graph.nodes[peer].port(peer_port)?),
-            ])
-        };
-        let shown = edges.clone().filter(|(_, edge)| is_visible[edge.peer]);
-        let hosts: Vec<_> = shown
-            .filter_map(|(node, edge)| {
-                Some((link(node, edge.port, edge.peer, edge.peer_port)?, edge.peer))
-            })
-            .collect();
-        let trunks = nodes
-            .iter()
-            .flat_map(|&node| &graph.edges[node])
-            .filter(|edge| graph.nodes[edge.peer].is_switch() && !nodes.contains(&edge.peer));
-        let parts = [
-            (nodes.len() * usize::from(key.is_ok()), "chip"),
-            (
-                edges
-                    .map(|(_, edge)| graph.nodes[edge.peer].host_name().ok_or(edge.peer))
-                    .collect::<BTreeSet<_>>()
-                    .len(),
-                "host",
-            ),
-            (trunks.count(), "trunk"),
-        ];
-        let has_gap = nodes.iter().any(|&node| {
-            fabric
-                .gaps_of(graph.nodes[node].guid)
-                .iter()
-                .any(|gap| gap.what != GapKind::SubnetManager)
-        });
-        let is_odd = hosts.iter().any(|(link, _)| inks.of(*link) == Ink::Odd);
-        let card = Card {
-            rect: Rect::default(),
-            guids: nodes.iter().map(|&node| graph.nodes[node].guid).collect(),
-            label: shorten(
-                &key.map_or_else(
-                    |node| structure.label(node),
-                    |chassis| structure.chassis[chassis].name.clone(),
-                ),
-                26,
-            ),
-            detail: parts
-                .iter()
-                .filter(|part| part.0 > 0)
-                .take(2)
-                .map(|&(count, noun)| count_of(count, noun))
-                .collect::<Vec<_>>()
-                .join(", "),
-            tier: nodes
-                .iter()
-                .map(|&node| structure.tiers[node])
-                .min()
-                .unwrap_or(0),
-            chassis: key.ok(),
-            alert: is_odd.then_some(Ink::Odd).or(has_gap.then_some(Ink::Gap)),
-            chips: hosts
-                .iter()
-                .filter(|_| style != HostStyle::Count)
-                .map(|&(link, host)| chip(link, structure, host, inks, style))
-                .collect(),
-        };
-        (card, nodes)
-    };
-    let mut cards: Vec<_> = members.into_iter().map(card).collect();
-    cards.sort_by(|a, b| natord::compare(&a.0.label, &b.0.label));
-    let mut card_of = vec![None; graph.nodes.len()];
-    cards
-        .iter()
-        .enumerate()
-        .for_each(|(index, (_, nodes))| nodes.iter().for_each(|&node| card_of[node] = Some(index)));
-    let mut cards: Vec<_> = cards.into_iter().map(|entry| entry.0).collect();
-    let mut by_tier: Vec<_> = cards.iter_mut().collect();
-    by_tier.sort_by_key(|card| card.tier);
-    by_tier
-        .chunk_by_mut(|a, b| a.tier == b.tier)
-        .for_each(size_alike);
-    (cards, card_of)
-}
-
-fn chip(link: Link, structure: &Structure, host: usize, inks: &Inks, style: HostStyle) -> Chip {
-    let ([(node, port), (peer, _)], ink) = (link, inks.of(link));
-    let name = peer
-        .host_name()
-        .map_or_else(|| structure.label(host), str::to_owned);
-    let label = if style == HostStyle::Names {
-        format!("{:2} {}", port.number, shorten(&name, 20))
-    } else {
-        String::new()
-    };
-    Chip {
-        rect: Rect::default(),
-        port: node.port_id(port),
-        label,
-        ink,
     }
 }
 
-fn size_alike(cards: &mut [&mut Card]) {
-    let chips = || cards.iter().flat_map(|card| &card.chips);
-    let most = cards.iter().map(|card| card.chips.len()).max().unwrap_or(0) as i32;
-    let text = cards
-        .iter()
-        .map(|card| text_width(&card.label, LABEL_SIZE).max(text_width(&card.detail, SMALL_SIZE)))
-        .max()
-        .unwrap_or(0);
-    let (cell, columns) = match chips()
-        .map(|chip| text_width(&chip.label, SMALL_SIZE))
-        .max()
-    {
-        Some(label @ 1..) => ((label + 12, 17), (most + 15) / 16),
-        _ => (
-            (DOT + 2, DOT + 2),
-            (text / (DOT + 2)).max((2 * most).isqrt()).max(1),
-        ),
-    };
-    let inner = text.max(cell.0 * columns.min(most) - 2);
-    let rows = (most + columns - 1) / columns;
-    for card in cards {
-        card.rect = Rect {
-            x: 0,
-            y: 0,
-            width: inner + 2 * PADDING,
-            height: HEADER
-                + if most > 0 {
-                    rows * cell.1 + PADDING - 2
-                } else {
-                    0
-                },
-        };
-        for (index, chip) in (0..).zip(&mut card.chips) {
-            // Names read downwards, and dots across.
-            let (column, row, step) = if chip.label.is_empty() {
-                (index % columns, index / columns, cell.0)
-            } else {
-                (index / rows, index % rows, (inner + 2) / columns)
+/// What a card stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Subject {
+    Chassis(usize),
+    Node(usize),
+}
+
+/// What tells hosts apart. Adapters with the same host name are one host.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum HostIdentity<'a> {
+    Name(&'a str),
+    NamelessNode(usize),
+}
+
+/// A link from a switch to a host that is visible.
+struct HostLink<'a> {
+    /// Its near end is the switch.
+    link: LinkRef<'a>,
+    host: usize,
+    colour: ColourRole,
+}
+
+struct CardMaker<'a> {
+    fabric: &'a Fabric,
+    structure: &'a Structure<'a>,
+    colours: &'a LinkColours<'a>,
+    is_visible: Vec<bool>,
+    host_style: HostStyle,
+}
+
+impl<'a> CardMaker<'a> {
+    /// The nodes of each card.
+    fn nodes_by_subject(&self, options: &MapOptions) -> BTreeMap<Subject, Vec<usize>> {
+        let mut nodes_by_subject = BTreeMap::<_, Vec<_>>::new();
+        for node in 0..self.structure.graph.nodes.len() {
+            if !self.needs_card(node) {
+                continue;
+            }
+            let subject = match self.structure.chassis_of[node] {
+                Some(chassis) if options.collapses(chassis) => Subject::Chassis(chassis),
+                _ => Subject::Node(node),
             };
-            chip.rect = Rect {
-                x: PADDING + column * step,
-                y: HEADER + row * cell.1,
-                width: step - 2,
-                height: cell.1 - 2,
-            };
+            nodes_by_subject.entry(subject).or_default().push(node);
         }
+        nodes_by_subject
+    }
+
+    /// A host is shown in the card of its switch, and needs its own only if that is hidden.
+    fn needs_card(&self, node: usize) -> bool {
+        let graph = &self.structure.graph;
+        if !self.is_visible[node] {
+            return false;
+        }
+        let mut switches = graph.switches_by[node].iter();
+        graph.nodes[node].is_switch() || switches.all(|&switch| !self.is_visible[switch])
+    }
+
+    fn card(&self, subject: Subject, nodes: &[usize]) -> Card {
+        let Structure { graph, tiers, .. } = self.structure;
+        let name = match subject {
+            Subject::Chassis(chassis) => self.structure.chassis[chassis].name.clone(),
+            Subject::Node(node) => self.structure.label(node),
+        };
+        let chassis = match subject {
+            Subject::Chassis(chassis) => Some(chassis),
+            Subject::Node(_) => None,
+        };
+        let host_links = self.host_links(nodes);
+        let chips = if self.host_style == HostStyle::Count {
+            Vec::new()
+        } else {
+            host_links.iter().map(|link| self.chip(link)).collect()
+        };
+        Card {
+            rect: Rect::default(),
+            guids: nodes.iter().map(|&node| graph.nodes[node].guid).collect(),
+            label: shorten(&name, CARD_LABEL_COLUMNS),
+            detail: self.detail(subject, nodes),
+            tier: nodes.iter().map(|&node| tiers[node]).min().unwrap_or(0),
+            chassis,
+            alert: self.alert(nodes, &host_links),
+            chips,
+        }
+    }
+
+    fn switches_among(&self, nodes: &[usize]) -> impl Iterator<Item = usize> {
+        let all_nodes = self.structure.graph.nodes;
+        let nodes = nodes.iter().copied();
+        nodes.filter(move |&node| all_nodes[node].is_switch())
+    }
+
+    fn host_links(&self, nodes: &[usize]) -> Vec<HostLink<'a>> {
+        let mut links = Vec::new();
+        for switch in self.switches_among(nodes) {
+            for edge in self.structure.graph.host_edges(switch) {
+                if self.is_visible[edge.peer]
+                    && let Some(near) = self.port_of(switch, edge.port)
+                    && let Some(far) = self.port_of(edge.peer, edge.peer_port)
+                {
+                    let link = LinkRef { near, far };
+                    links.push(HostLink {
+                        link,
+                        host: edge.peer,
+                        colour: self.colours.of(link),
+                    });
+                }
+            }
+        }
+        links
+    }
+
+    fn port_of(&self, node: usize, number: u8) -> Option<PortRef<'a>> {
+        let node = &self.structure.graph.nodes[node];
+        let port = node.port(number)?;
+        Some(PortRef { node, port })
+    }
+
+    fn chip(&self, host_link: &HostLink) -> Chip {
+        let LinkRef { near, far } = host_link.link;
+        let mut label = String::new();
+        if self.host_style == HostStyle::Names {
+            let name = match far.node.host_name() {
+                Some(name) => shorten(name, HOST_NAME_COLUMNS),
+                None => shorten(&self.structure.label(host_link.host), HOST_NAME_COLUMNS),
+            };
+            label = format!("{:2} {name}", near.port.number);
+        }
+        Chip {
+            rect: Rect::default(),
+            port: near.id(),
+            label,
+            colour: host_link.colour,
+        }
+    }
+
+    /// Such as `20 hosts, 20 trunks`. A chassis starts with the number of its switch chips.
+    fn detail(&self, subject: Subject, nodes: &[usize]) -> String {
+        let mut parts = Vec::new();
+        if let Subject::Chassis(_) = subject {
+            parts.push(count_of(nodes.len(), "chip"));
+        }
+        let hosts = self.host_count(nodes);
+        if hosts > 0 {
+            parts.push(count_of(hosts, "host"));
+        }
+        let trunks = self.trunk_count(nodes);
+        if trunks > 0 {
+            parts.push(count_of(trunks, "trunk"));
+        }
+        parts.truncate(MOST_DETAILS);
+        parts.join(", ")
+    }
+
+    /// The hosts on these nodes, visible or not.
+    fn host_count(&self, nodes: &[usize]) -> usize {
+        let graph = &self.structure.graph;
+        let mut hosts = BTreeSet::new();
+        for switch in self.switches_among(nodes) {
+            for edge in graph.host_edges(switch) {
+                hosts.insert(match graph.nodes[edge.peer].host_name() {
+                    Some(name) => HostIdentity::Name(name),
+                    None => HostIdentity::NamelessNode(edge.peer),
+                });
+            }
+        }
+        hosts.len()
+    }
+
+    /// The links from these nodes to switches that are not among them.
+    fn trunk_count(&self, nodes: &[usize]) -> usize {
+        let graph = &self.structure.graph;
+        let edges = nodes.iter().flat_map(|&node| &graph.edges[node]);
+        edges
+            .filter(|edge| graph.nodes[edge.peer].is_switch() && !nodes.contains(&edge.peer))
+            .count()
+    }
+
+    fn alert(&self, nodes: &[usize], host_links: &[HostLink]) -> Option<ColourRole> {
+        if host_links
+            .iter()
+            .any(|link| link.colour == ColourRole::Slow)
+        {
+            Some(ColourRole::Slow)
+        } else if nodes.iter().any(|&node| self.has_gap(node)) {
+            Some(ColourRole::Gap)
+        } else {
+            None
+        }
+    }
+
+    /// A subnet manager that did not answer takes nothing from the map.
+    fn has_gap(&self, node: usize) -> bool {
+        let gaps = self.fabric.gaps_of(self.structure.graph.nodes[node].guid);
+        gaps.iter().any(|gap| gap.what != GapKind::SubnetManager)
     }
 }

@@ -1,71 +1,47 @@
-//! A fabric that is no tree: each switch as far from the others as it is in hops, on a grid.
+//! Places the cards of a fabric that is no tree, each about as far from the others as it is in hops.
+//!
+//! The algorithm is stress minimisation by stochastic gradient descent: take one pair of cards at a
+//! time, and move both towards their ideal distance, by steps that shrink from round to round. Only
+//! a few pivots are paired with every card, which keeps the cost in step with the size. The result
+//! is then snapped to a grid, so that no cards overlap. Nothing is random: a fabric always gets the
+//! same map.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    f64::consts::TAU,
+};
 
-use super::{Cable, Card};
+use super::{cable::Cable, scene::Card};
 
-/// Distances from this many switches fix the shape, and keep the cost in step with the size.
-const PIVOTS: usize = 64;
+const MOST_PIVOTS: usize = 64;
 const ROUNDS: i32 = 40;
-const GAP: i32 = 46;
+/// The step size of the last round.
+const FINAL_STEP: f64 = 0.05;
+/// Keeps two cards in the same place from causing a division by zero.
+const LEAST_DISTANCE: f64 = 1e-6;
 
-fn hops_from(start: usize, neighbours: &[BTreeSet<usize>]) -> Vec<Option<f64>> {
-    let (mut hops, mut queue) = (vec![None; neighbours.len()], VecDeque::from([(start, 0.0)]));
-    hops[start] = Some(0.0);
-    while let Some((card, distance)) = queue.pop_front() {
-        for &next in &neighbours[card] {
-            if hops[next].is_none() {
-                hops[next] = Some(distance + 1.0);
-                queue.push_back((next, distance + 1.0));
-            }
-        }
-    }
-    hops
+/// The least room between two cards, in pixels.
+const CARD_GAP: i32 = 46;
+/// So many grid cells for each card leave room to put it near its position.
+const CELLS_PER_CARD: f64 = 3.0;
+/// Keeps a single card from causing a division by zero.
+const LEAST_VARIANCE: f64 = 0.1;
+/// These make the picture wider than it is high, and keep its area.
+const HORIZONTAL_STRETCH: f64 = 1.25;
+const VERTICAL_STRETCH: f64 = 0.8;
+
+/// Where a card is, in units of one hop.
+#[derive(Debug, Clone, Copy)]
+struct Position {
+    x: f64,
+    y: f64,
 }
 
-/// Stress majorization by gradient descent, one pair at a time.
-fn relax(neighbours: &[BTreeSet<usize>]) -> Vec<(f64, f64)> {
-    const GOLDEN_ANGLE: f64 = 2.399_963;
-    let count = neighbours.len();
-    let far = (0..count)
-        .step_by(count.div_ceil(PIVOTS))
-        .flat_map(|pivot| {
-            hops_from(pivot, neighbours)
-                .into_iter()
-                .enumerate()
-                .filter_map(move |(card, hops)| {
-                    Some((pivot, card, hops.filter(|&hops| hops > 1.0)?))
-                })
-        });
-    let near = neighbours
-        .iter()
-        .enumerate()
-        .flat_map(|(card, others)| others.iter().map(move |&other| (card, other, 1.0)));
-    let mut pairs: Vec<_> = far.chain(near).collect();
-    pairs.sort_by_key(|&(a, b, _)| ((a * count + b) as u32).wrapping_mul(0x9E37_79B9));
-    let spiral = |index: usize| {
-        (
-            (index as f64 * GOLDEN_ANGLE).sin_cos(),
-            (index as f64).sqrt(),
-        )
-    };
-    let mut places: Vec<_> = (0..count)
-        .map(spiral)
-        .map(|((sin, cos), radius)| (radius * cos, radius * sin))
-        .collect();
-    let longest = pairs.iter().map(|pair| pair.2).fold(1.0, f64::max);
-    for round in 0..ROUNDS {
-        let heat = longest.powi(2)
-            * (0.05 / longest.powi(2)).powf(f64::from(round) / f64::from(ROUNDS - 1));
-        for &(a, b, hops) in &pairs {
-            let (x, y) = (places[a].0 - places[b].0, places[a].1 - places[b].1);
-            let length = (x * x + y * y).sqrt().max(1e-6);
-            let pull = (heat / (hops * hops)).min(1.0) * (length - hops) / (2.0 * length);
-            places[a] = (places[a].0 - pull * x, places[a].1 - pull * y);
-            places[b] = (places[b].0 + pull * x, places[b].1 + pull * y);
-        }
-    }
-    places
+/// Two cards, and the distance that they should have.
+struct Pair {
+    first: usize,
+    second: usize,
+    hops: f64,
 }
 
 pub(super) fn place(cards: &mut [Card], cables: &[Cable]) {
@@ -73,45 +49,176 @@ pub(super) fn place(cards: &mut [Card], cables: &[Cable]) {
         return;
     }
     let mut neighbours = vec![BTreeSet::new(); cards.len()];
-    for &Cable { cards: [a, b], .. } in cables {
-        neighbours[a].insert(b);
-        neighbours[b].insert(a);
+    for cable in cables {
+        neighbours[cable.near_card].insert(cable.far_card);
+        neighbours[cable.far_card].insert(cable.near_card);
     }
-    let places = relax(&neighbours);
-    let cell = cards.iter().fold((0, 0), |cell, card| {
-        (
-            cell.0.max(card.rect.width + GAP),
-            cell.1.max(card.rect.height + GAP),
-        )
-    });
-    // Three cells for each card leave room to put it near its place.
-    let spread = places.iter().map(|(x, y)| x * x + y * y).sum::<f64>() / cards.len() as f64 - {
-        let (x, y) = places
-            .iter()
-            .fold((0.0, 0.0), |sum, place| (sum.0 + place.0, sum.1 + place.1));
-        (x * x + y * y) / (cards.len() as f64).powi(2)
-    };
-    let scale = (3.0 * cards.len() as f64 * f64::from(cell.0) * f64::from(cell.1)
-        / (std::f64::consts::TAU * spread.max(0.1)))
-    .sqrt();
+    let mut positions: Vec<_> = (0..cards.len()).map(starting_position).collect();
+    minimise_stress(&mut positions, &shuffled_pairs(&neighbours));
+    snap_to_grid(cards, &positions);
+}
+
+/// A point on Vogel's sunflower spiral, which spreads any number of points evenly over a disc.
+fn starting_position(index: usize) -> Position {
+    const GOLDEN_ANGLE: f64 = 2.399_963;
+    let radius = (index as f64).sqrt();
+    let (sin, cos) = (index as f64 * GOLDEN_ANGLE).sin_cos();
+    Position {
+        x: radius * cos,
+        y: radius * sin,
+    }
+}
+
+/// Each card with its neighbours, and each pivot with every other card that it reaches.
+fn shuffled_pairs(neighbours: &[BTreeSet<usize>]) -> Vec<Pair> {
+    let count = neighbours.len();
+    let mut pairs = Vec::new();
+    for pivot in (0..count).step_by(count.div_ceil(MOST_PIVOTS)) {
+        for (card, hops) in hops_from(pivot, neighbours).into_iter().enumerate() {
+            if let Some(hops @ 2..) = hops {
+                pairs.push(Pair {
+                    first: pivot,
+                    second: card,
+                    hops: f64::from(hops),
+                });
+            }
+        }
+    }
+    for (card, others) in neighbours.iter().enumerate() {
+        for &other in others {
+            pairs.push(Pair {
+                first: card,
+                second: other,
+                hops: 1.0,
+            });
+        }
+    }
+    pairs.sort_by_key(|pair| fibonacci_hash(pair.first * count + pair.second));
+    pairs
+}
+
+/// Multiplies by 2^32 over the golden ratio, which scatters numbers that are close together.
+fn fibonacci_hash(number: usize) -> u32 {
+    (number as u32).wrapping_mul(0x9E37_79B9)
+}
+
+/// A breadth-first search. A card that cannot be reached has `None`.
+fn hops_from(start: usize, neighbours: &[BTreeSet<usize>]) -> Vec<Option<u32>> {
+    let mut hops = vec![None; neighbours.len()];
+    hops[start] = Some(0);
+    let mut queue = VecDeque::from([start]);
+    while let Some(card) = queue.pop_front() {
+        let one_further = hops[card].map(|hops| hops + 1);
+        for &next in &neighbours[card] {
+            if hops[next].is_none() {
+                hops[next] = one_further;
+                queue.push_back(next);
+            }
+        }
+    }
+    hops
+}
+
+fn minimise_stress(positions: &mut [Position], pairs: &[Pair]) {
+    // The step size falls exponentially. At first it corrects even the farthest pair in full.
+    let most_hops = pairs.iter().map(|pair| pair.hops).fold(1.0, f64::max);
+    let first_step = most_hops.powi(2);
+    for round in 0..ROUNDS {
+        let progress = f64::from(round) / f64::from(ROUNDS - 1);
+        let step = first_step * (FINAL_STEP / first_step).powf(progress);
+        for pair in pairs {
+            adjust_pair(positions, pair, step);
+        }
+    }
+}
+
+/// Moves two cards equally, along the line between them, towards their ideal distance.
+fn adjust_pair(positions: &mut [Position], pair: &Pair, step: f64) {
+    let dx = positions[pair.first].x - positions[pair.second].x;
+    let dy = positions[pair.first].y - positions[pair.second].y;
+    let distance = (dx * dx + dy * dy).sqrt().max(LEAST_DISTANCE);
+    // The share of the error to correct. Near pairs weigh more.
+    let share = (step / (pair.hops * pair.hops)).min(1.0);
+    let pull = share * (distance - pair.hops) / (2.0 * distance);
+
+    positions[pair.first].x -= pull * dx;
+    positions[pair.first].y -= pull * dy;
+    positions[pair.second].x += pull * dx;
+    positions[pair.second].y += pull * dy;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Cell {
+    column: i32,
+    row: i32,
+}
+
+impl Cell {
+    fn offset(self, columns: i32, rows: i32) -> Self {
+        Self {
+            column: self.column + columns,
+            row: self.row + rows,
+        }
+    }
+}
+
+/// Gives each card in turn the free cell that is nearest to its position.
+fn snap_to_grid(cards: &mut [Card], positions: &[Position]) {
+    let widest = cards.iter().map(|card| card.rect.width).max();
+    let highest = cards.iter().map(|card| card.rect.height).max();
+    let cell_width = widest.unwrap_or(0) + CARD_GAP;
+    let cell_height = highest.unwrap_or(0) + CARD_GAP;
+
+    // Points that fill a disc evenly cover an area of 2π times their variance.
+    let area_in_hops = TAU * variance(positions).max(LEAST_VARIANCE);
+    let cell_count = CELLS_PER_CARD * cards.len() as f64;
+    let area_in_pixels = cell_count * f64::from(cell_width) * f64::from(cell_height);
+    let pixels_per_hop = (area_in_pixels / area_in_hops).sqrt();
+
     let mut taken = BTreeSet::new();
-    for (card, (x, y)) in cards.iter_mut().zip(places) {
-        let wish = (
-            (1.25 * x * scale / f64::from(cell.0)).round() as i32,
-            (0.8 * y * scale / f64::from(cell.1)).round() as i32,
-        );
-        let ring = |radius: i32| {
-            (-radius..=radius).flat_map(move |step| {
-                [
-                    (step, -radius),
-                    (step, radius),
-                    (-radius, step),
-                    (radius, step),
-                ]
-            })
+    for (card, position) in cards.iter_mut().zip(positions) {
+        let x = HORIZONTAL_STRETCH * position.x * pixels_per_hop;
+        let y = VERTICAL_STRETCH * position.y * pixels_per_hop;
+        let wanted = Cell {
+            column: (x / f64::from(cell_width)).round() as i32,
+            row: (y / f64::from(cell_height)).round() as i32,
         };
-        let mut spots = (0..).flat_map(ring).map(|(x, y)| (wish.0 + x, wish.1 + y));
-        let (column, row) = spots.find(|&spot| taken.insert(spot)).unwrap_or(wish);
-        (card.rect.x, card.rect.y) = (column * cell.0, row * cell.1);
+        let cell = nearest_free_cell(wanted, &taken);
+        taken.insert(cell);
+        card.rect.x = cell.column * cell_width;
+        card.rect.y = cell.row * cell_height;
+    }
+}
+
+/// The mean squared distance of the positions from their centre.
+fn variance(positions: &[Position]) -> f64 {
+    let mut sum_x = 0.0;
+    let mut sum_y = 0.0;
+    let mut sum_of_squares = 0.0;
+    for &Position { x, y } in positions {
+        sum_x += x;
+        sum_y += y;
+        sum_of_squares += x * x + y * y;
+    }
+    let count = positions.len() as f64;
+    sum_of_squares / count - (sum_x * sum_x + sum_y * sum_y) / count.powi(2)
+}
+
+/// Searches ever larger square rings around `wanted`.
+fn nearest_free_cell(wanted: Cell, taken: &BTreeSet<Cell>) -> Cell {
+    let mut radius = 0;
+    loop {
+        for along in -radius..=radius {
+            let top = wanted.offset(along, -radius);
+            let bottom = wanted.offset(along, radius);
+            let left = wanted.offset(-radius, along);
+            let right = wanted.offset(radius, along);
+            for cell in [top, bottom, left, right] {
+                if !taken.contains(&cell) {
+                    return cell;
+                }
+            }
+        }
+        radius += 1;
     }
 }

@@ -1,83 +1,58 @@
 //! Where everything goes on a map. No I/O.
+//!
+//! [`lay_out`] turns a fabric into a [`Scene`], which SVG, DOT and the web page all draw. Switches
+//! become cards, and the cables between them wires. A tree is drawn in `rows`, and any other fabric
+//! as a `mesh`.
 
+mod cable;
+mod card_size;
 mod cards;
-mod inks;
+mod geometry;
+mod groups;
+mod legend;
+mod link_colours;
 mod mesh;
-mod notes;
+mod options;
+mod row_fit;
 mod rows;
 mod scene;
 #[cfg(test)]
 mod tests;
+mod text;
+mod wire_labels;
 mod wires;
 
-use std::collections::BTreeSet;
+pub(crate) use geometry::{Point, Rect};
+use link_colours::LinkColours;
+pub(crate) use options::{HostStyle, MapOptions};
+// OLD: the `allow` goes once the callers use it.
+#[allow(unused_imports)]
+pub(crate) use options::Surroundings;
+pub(crate) use scene::{Anchor, Caption, Card, Chip, ColourRole, Frame, FrameKind, Scene, Wire};
+pub(crate) use text::{LABEL_SIZE, SMALL_SIZE, shorten};
 
-use inks::Inks;
-pub(crate) use scene::{
-    Anchor, Caption, Card, FrameKind, Ink, LABEL_SIZE, Point, Rect, SMALL_SIZE, Scene, Wire,
-    shorten,
-};
-
-use crate::{
-    analysis::Structure,
-    model::{Fabric, Guid, Link},
-};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum HostStyle {
-    Names,
-    Dots,
-    Count,
-}
-
-#[derive(Debug, Clone, Default)]
-pub(crate) struct MapOptions {
-    /// By the size of the fabric, if `None`.
-    pub hosts: Option<HostStyle>,
-    pub is_collapsed: bool,
-    /// The chassis that are exceptions to that.
-    pub toggled: Vec<usize>,
-    /// All, if empty.
-    pub tiers: Vec<u8>,
-    /// Nodes, and how many hops around them to show.
-    pub around: Option<(BTreeSet<Guid>, u32)>,
-}
-
-/// A link between two cards.
-struct Cable<'a> {
-    link: Link<'a>,
-    cards: [usize; 2],
-    ink: Ink,
-}
+use crate::{analysis::Structure, model::Fabric};
 
 pub(crate) fn lay_out(fabric: &Fabric, options: &MapOptions) -> Scene {
-    let (structure, topology) = (Structure::new(&fabric.topology), &fabric.topology);
-    let inks = Inks::new(&structure);
-    let (cards, card_of) = cards::make(fabric, &structure, &inks, options);
-    let cables = topology.links().filter_map(|link| {
-        let [a, b] = link.map(|(node, _)| card_of[topology.node_index(node.guid)?]);
-        Some(Cable {
-            link,
-            cards: [a?, b?],
-            ink: inks.of(link),
-        })
-        .filter(|cable| cable.cards[0] != cable.cards[1])
-    });
-    let (cables, mut scene) = (
-        cables.collect::<Vec<_>>(),
-        Scene {
-            cards,
-            ..Scene::default()
-        },
-    );
+    let structure = Structure::new(&fabric.topology);
+    let colours = LinkColours::new(&structure);
+    let cards = cards::make(fabric, &structure, &colours, options);
+    let cables = cable::between_cards(&fabric.topology, &cards.card_of_node, &colours);
+
+    let mut scene = Scene {
+        cards: cards.cards,
+        ..Scene::default()
+    };
     if structure.is_tree {
         let anchors = rows::place(&mut scene, &structure, &cables);
-        wires::draw_tiered(&mut scene, &cables, &anchors);
+        scene.wires = wires::between_rows(&scene, &cables, &anchors);
     } else {
         mesh::place(&mut scene.cards, &cables);
-        wires::draw_straight(&mut scene, &cables);
+        scene.wires = wires::across_mesh(&scene, &cables);
     }
-    let bundle_size = wires::label(&mut scene, &inks);
-    notes::add(&mut scene, fabric, &structure, &inks, bundle_size);
+
+    let unlabelled_size = wire_labels::unlabelled_size(&scene.wires);
+    wire_labels::add(&mut scene, &colours, unlabelled_size);
+    legend::add(&mut scene, fabric, &structure, &colours, unlabelled_size);
     scene
 }

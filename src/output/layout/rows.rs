@@ -1,307 +1,270 @@
-//! A tree: a row for each tier, with pods and chassis side by side.
+//! Places the cards of a tree: a row for each tier, with pods and chassis side by side.
 //!
-//! Past a hundred or so bundles, lines between single switches are a hairball. The switches of
-//! each pod or chassis and tier then become a block, and cables are drawn between blocks.
+//! This is a layered graph drawing whose layers are the tiers. It does not minimise crossings:
+//! cards stay in the order of their names. `groups` explains groups, blocks and bands.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::{
-    Anchor, Cable, Caption, Card, FrameKind, Ink, Rect, Scene,
-    scene::{Frame, shorten},
+    cable::Cable,
+    geometry::{Point, Rect},
+    groups::{self, Band, Group, GroupKind, wire_count},
+    row_fit::{BandWidths, BlockGrid, CARD_GAP, Fit, GROUP_GAP},
+    scene::{Anchor, Caption, Card, ColourRole, Frame, FrameKind, Scene},
+    text::shorten,
 };
 use crate::analysis::{Structure, tier_name};
 
-const MOST_BUNDLES: usize = 110;
-const MOST_CARDS_IN_A_ROW: usize = 24;
-const CARD_GAP: i32 = 8;
-const GROUP_GAP: i32 = 64;
+/// Past either of these, wires between single cards could not be followed.
+const MOST_WIRES_BETWEEN_CARDS: usize = 110;
+const MOST_CARDS_IN_A_TIER: usize = 24;
+
+/// No block wraps to make a picture narrower than this.
 const SMALLEST_WIDTH_TO_WRAP: i32 = 1700;
+const UNLIMITED_WIDTH: i32 = i32::MAX / 4;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Owner {
-    Pod(usize),
-    Chassis(usize),
-    Rest,
+/// Between the name of a tier and the left edge of the picture.
+const TIER_NAME_GAP: i32 = 40;
+const FRAME_NAME_SIZE: i32 = 16;
+/// The room for one character of a frame's name.
+const FRAME_NAME_COLUMN_WIDTH: i32 = 10;
+const FRAME_NAME_PADDING: i32 = 4;
+
+/// What the wires are drawn between.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Detail {
+    /// Single cards. Each tier is one row.
+    Cards,
+    /// Whole blocks, each of which has a frame and may wrap into several rows.
+    Blocks,
 }
 
-/// A pod or chassis: its cards in each tier.
-struct Group {
-    owner: Owner,
-    blocks: BTreeMap<u8, Vec<usize>>,
-}
-
-fn pair_count<K: Ord + Copy>(cables: &[Cable], key: impl Fn(usize) -> K) -> usize {
-    cables
-        .iter()
-        .map(|cable| cable.cards.map(&key))
-        .map(|[a, b]| (a.min(b), a.max(b)))
-        .collect::<BTreeSet<_>>()
-        .len()
-}
-
-/// As finely as leaves few enough bands of cables.
-fn groups(cards: &[Card], structure: &Structure, cables: &[Cable]) -> Vec<Group> {
-    let pod_of: BTreeMap<_, _> = structure
-        .pods
-        .iter()
-        .enumerate()
-        .flat_map(|(index, pod)| pod.iter().map(move |&node| (node, index)))
-        .collect();
-    let owner = |card: usize, coarseness: u8| {
-        let node = structure
-            .topology
-            .node_index(cards[card].guids[0])
-            .unwrap_or_default();
-        match (structure.chassis_of[node], pod_of.get(&node)) {
-            (Some(_), _) if cards[card].guids.len() > 1 => Owner::Rest,
-            (Some(chassis), _) if coarseness < 1 => Owner::Chassis(chassis),
-            (_, Some(&pod)) if coarseness < 2 && structure.pods.len() > 1 => Owner::Pod(pod),
-            _ => Owner::Rest,
+impl Detail {
+    fn for_tree(cards: &[Card], cables: &[Cable]) -> Self {
+        let mut cards_by_tier = BTreeMap::<u8, usize>::new();
+        for card in cards {
+            *cards_by_tier.entry(card.tier).or_default() += 1;
         }
-    };
-    let coarseness = (0..2)
-        .find(|&level| {
-            pair_count(cables, |card| (owner(card, level), cards[card].tier)) <= 2 * MOST_BUNDLES
-        })
-        .unwrap_or(2);
-    let mut groups = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
-    for (index, card) in cards.iter().enumerate() {
-        let owner = owner(index, coarseness);
-        // Loose switches have no frame to hold their tiers together.
-        groups
-            .entry((owner, (owner == Owner::Rest).then_some(card.tier)))
-            .or_default()
-            .entry(card.tier)
-            .or_default()
-            .push(index);
-    }
-    groups
-        .into_iter()
-        .map(|((owner, _), blocks)| Group { owner, blocks })
-        .collect()
-}
-
-/// Groups that share a tier must stand side by side. The lowest band comes first.
-fn bands(mut groups: Vec<Group>) -> Vec<Vec<Group>> {
-    groups.sort_by_key(|group| group.blocks.keys().next().copied());
-    let (mut bands, mut top) = (Vec::<Vec<Group>>::new(), None);
-    for group in groups {
-        let (lowest, highest) = (
-            group.blocks.keys().next().copied(),
-            group.blocks.keys().last().copied(),
-        );
-        match bands.last_mut() {
-            Some(band) if lowest <= top => band.push(group),
-            _ => bands.push(vec![group]),
-        }
-        top = top.max(highest);
-    }
-    bands
-}
-
-/// A block at most `room` wide: its columns, width and height.
-fn grid(cards: &[Card], block: &[usize], room: i32) -> (i32, i32, i32) {
-    let (count, Rect { width, height, .. }) = (block.len() as i32, cards[block[0]].rect);
-    let columns = ((room + CARD_GAP) / (width + CARD_GAP)).clamp(1, count);
-    let rows = (count + columns - 1) / columns;
-    let columns = (count + rows - 1) / rows;
-    (
-        columns,
-        columns * (width + CARD_GAP) - CARD_GAP,
-        rows * (height + CARD_GAP) - CARD_GAP,
-    )
-}
-
-/// The width that each group of a band takes if no block may have more than `rows` rows.
-fn widths(cards: &[Card], band: &[Group], rows: usize) -> Vec<i32> {
-    let width = |block: &Vec<usize>| {
-        block.len().div_ceil(rows) as i32 * (cards[block[0]].rect.width + CARD_GAP) - CARD_GAP
-    };
-    band.iter()
-        .map(|group| group.blocks.values().map(width).max().unwrap_or(0))
-        .collect()
-}
-
-fn span(widths: &[i32]) -> i32 {
-    widths.iter().map(|width| width + GROUP_GAP).sum::<i32>() - GROUP_GAP
-}
-
-/// Each band's group widths, and each tier's height.
-type Fit = (Vec<Vec<i32>>, BTreeMap<u8, i32>);
-
-/// With as few rows as fit `limit`.
-fn fit(cards: &[Card], bands: &[Vec<Group>], limit: i32) -> Fit {
-    let narrowest = |band: &Vec<Group>| {
-        let most = band
-            .iter()
-            .flat_map(|group| group.blocks.values())
-            .map(Vec::len)
-            .max()
-            .unwrap_or(1);
-        let rows: Vec<_> = (1..most).collect();
-        widths(
-            cards,
-            band,
-            1 + rows.partition_point(|&rows| span(&widths(cards, band, rows)) > limit),
-        )
-    };
-    let (all_widths, mut heights) = (
-        bands.iter().map(narrowest).collect::<Vec<_>>(),
-        BTreeMap::new(),
-    );
-    for (group, &room) in bands.iter().flatten().zip(all_widths.iter().flatten()) {
-        for (&tier, block) in &group.blocks {
-            let height = heights.entry(tier).or_default();
-            *height = grid(cards, block, room).2.max(*height);
+        let largest_tier = cards_by_tier.into_values().max().unwrap_or(0);
+        if largest_tier <= MOST_CARDS_IN_A_TIER
+            && wire_count(cables, |card| card) <= MOST_WIRES_BETWEEN_CARDS
+        {
+            Self::Cards
+        } else {
+            Self::Blocks
         }
     }
-    (all_widths, heights)
+
+    fn least_width_limit(self) -> i32 {
+        match self {
+            Self::Cards => UNLIMITED_WIDTH,
+            Self::Blocks => SMALLEST_WIDTH_TO_WRAP,
+        }
+    }
+
+    /// The room for wires below a tier. In a wide picture they would otherwise run too flat.
+    fn tier_gap(self, picture_width: i32) -> i32 {
+        match self {
+            Self::Cards => (picture_width / 8).clamp(110, 300),
+            Self::Blocks => 90,
+        }
+    }
+
+    /// The room that is added to that between two bands.
+    fn band_gap(self, picture_width: i32) -> i32 {
+        match self {
+            Self::Cards => 0,
+            Self::Blocks => (picture_width / 16).min(300),
+        }
+    }
 }
 
-/// Returns what each card's cables are drawn from.
+/// Places the cards, and adds the frames and their names. Returns, for each card, what its cables
+/// are drawn from.
 pub(super) fn place(scene: &mut Scene, structure: &Structure, cables: &[Cable]) -> Vec<Anchor> {
-    let bands = bands(groups(&scene.cards, structure, cables));
-    let longest_row = (0..=u8::MAX)
-        .map(|tier| scene.cards.iter().filter(|card| card.tier == tier).count())
-        .max()
-        .unwrap_or(0);
-    let is_detailed =
-        pair_count(cables, |card| card) <= MOST_BUNDLES && longest_row <= MOST_CARDS_IN_A_ROW;
-    let limits = std::iter::successors(
-        Some(if is_detailed {
-            i32::MAX / 4
-        } else {
-            SMALLEST_WIDTH_TO_WRAP
-        }),
-        |limit| Some(limit + limit / 10),
-    );
-    let mut fits = limits.map(|limit| (limit, fit(&scene.cards, &bands, limit)));
-    let is_landscape = |(limit, (widths, heights)): &(i32, Fit)| {
-        widths.iter().all(|band| span(band) <= *limit)
-            && *limit >= 2 * heights.values().map(|height| height + 100).sum::<i32>()
+    let bands = groups::bands(&scene.cards, structure, cables);
+    let detail = Detail::for_tree(&scene.cards, cables);
+    let fit = Fit::landscape(detail.least_width_limit(), &bands, &scene.cards);
+
+    let mut placer = Placer {
+        anchors: (0..scene.cards.len()).map(Anchor::Card).collect(),
+        scene,
+        structure,
+        detail,
+        picture_width: fit.width(),
+        tier_tops: tier_tops(&bands, &fit, detail),
     };
-    let (_, (all_widths, heights)) = fits.find(is_landscape).unwrap_or_default();
-    let width = all_widths.iter().map(|band| span(band)).max().unwrap_or(0);
-
-    let (mut tops, mut y) = (BTreeMap::new(), 0);
-    for band in bands.iter().rev() {
-        let tiers: BTreeSet<_> = band
-            .iter()
-            .flat_map(|group| group.blocks.keys().copied())
-            .collect();
-        for &tier in tiers.iter().rev() {
-            tops.insert(tier, y);
-            y += heights[&tier]
-                + if is_detailed {
-                    (width / 8).clamp(110, 300)
-                } else {
-                    90
-                };
-        }
-        y += if is_detailed {
-            0
-        } else {
-            (width / 16).min(300)
-        };
+    for (level, (band, widths)) in bands.iter().zip(&fit.band_widths).enumerate() {
+        // A frame's name goes on the side that no cables leave by.
+        let name_side = if level == 0 { Side::Below } else { Side::Above };
+        placer.place_band(band, widths, name_side);
     }
-
-    let mut anchors: Vec<_> = (0..scene.cards.len()).map(Anchor::Card).collect();
-    for (level, (band, widths)) in bands.iter().zip(&all_widths).enumerate() {
-        let spare = (width - span(widths)) / band.len() as i32;
-        let mut x = 0;
-        for (group, &room) in band.iter().zip(widths.iter()) {
-            // With a line for each switch, a short row spreads out above a long one.
-            let slot = room + spare;
-            let (left, room) = if is_detailed && group.owner == Owner::Rest {
-                (x, slot)
-            } else {
-                (x + spare / 2, room)
-            };
-            let mut rects = Vec::new();
-            for (tier, block) in &group.blocks {
-                let (columns, block_width, _) = grid(&scene.cards, block, room);
-                let stretch = if is_detailed {
-                    (room - block_width) / columns
-                } else {
-                    0
-                };
-                let first = left + (room - block_width - stretch * (columns - 1)) / 2;
-                for (index, &card) in (0..).zip(block) {
-                    let rect = &mut scene.cards[card].rect;
-                    (rect.x, rect.y) = (
-                        first + index % columns * (rect.width + CARD_GAP + stretch),
-                        tops[tier] + index / columns * (rect.height + CARD_GAP),
-                    );
-                }
-                rects.push(
-                    Rect::around(block.iter().map(|&card| scene.cards[card].rect)).grown(CARD_GAP),
-                );
-                if !is_detailed {
-                    block
-                        .iter()
-                        .for_each(|&card| anchors[card] = Anchor::Frame(scene.frames.len()));
-                    scene.frames.push(Frame {
-                        rect: rects[rects.len() - 1],
-                        kind: FrameKind::Block,
-                        chassis: None,
-                    });
-                }
-            }
-            frame(
-                scene,
-                structure,
-                group.owner,
-                Rect::around(rects.into_iter()).grown(CARD_GAP),
-                level == 0,
-            );
-            x += slot + GROUP_GAP;
-        }
-    }
-    let size = (width / 110).clamp(14, 36);
-    for (tier, top) in tops {
-        let mut caption = Caption::at((0, top), tier_name(tier), size, Ink::Quiet);
-        caption.rect.x = -caption.rect.width - 40;
-        scene.captions.push(caption);
-    }
-    anchors
+    placer.name_tiers();
+    placer.anchors
 }
 
-/// The name goes on the side that no cables leave by.
-fn frame(scene: &mut Scene, structure: &Structure, owner: Owner, rect: Rect, is_at_bottom: bool) {
-    let (kind, name) = match owner {
-        Owner::Pod(pod) => (FrameKind::Pod, format!("pod {}", pod + 1)),
-        Owner::Chassis(chassis) => (FrameKind::Chassis, structure.chassis[chassis].name.clone()),
-        Owner::Rest => return,
-    };
-    let mut caption = Caption::at(
-        (0, 0),
-        shorten(&name, (rect.width / 10) as usize),
-        16,
-        Ink::Text,
-    );
-    let height = caption.rect.height + 4;
-    let y = if is_at_bottom {
-        rect.bottom() + height / 2 - 4
-    } else {
-        rect.y - height / 2 + 4
-    };
-    caption.rect = Rect::centred(
-        (rect.centre().0, y),
-        caption.rect.width,
-        caption.rect.height,
-    );
-    scene.frames.push(Frame {
-        rect: Rect {
-            y: rect.y - if is_at_bottom { 0 } else { height },
-            height: rect.height + height,
-            ..rect
-        },
-        kind,
-        chassis: if let Owner::Chassis(chassis) = owner {
-            Some(chassis)
-        } else {
-            None
-        },
-    });
-    scene.captions.push(caption);
+/// The `y` of each tier, with the highest at the top.
+fn tier_tops(bands: &[Band], fit: &Fit, detail: Detail) -> BTreeMap<u8, i32> {
+    let picture_width = fit.width();
+    let mut tops = BTreeMap::new();
+    let mut y = 0;
+    for band in bands.iter().rev() {
+        for tier in band.tiers().into_iter().rev() {
+            tops.insert(tier, y);
+            y += fit.tier_heights[&tier] + detail.tier_gap(picture_width);
+        }
+        y += detail.band_gap(picture_width);
+    }
+    tops
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Side {
+    Above,
+    Below,
+}
+
+/// The part of the picture's width that a group may use.
+#[derive(Debug, Clone, Copy)]
+struct Span {
+    left: i32,
+    width: i32,
+}
+
+struct Placer<'a> {
+    scene: &'a mut Scene,
+    structure: &'a Structure<'a>,
+    detail: Detail,
+    picture_width: i32,
+    tier_tops: BTreeMap<u8, i32>,
+    /// For each card, what its cables are drawn from.
+    anchors: Vec<Anchor>,
+}
+
+impl Placer<'_> {
+    /// The groups share out the width that their band does not need.
+    fn place_band(&mut self, band: &Band, widths: &BandWidths, name_side: Side) {
+        let spare = (self.picture_width - widths.total()) / band.groups.len() as i32;
+        let mut x = 0;
+        for (group, &width) in band.groups.iter().zip(&widths.groups) {
+            let is_loose = matches!(group.kind, GroupKind::Loose { .. });
+            let span = if is_loose && self.detail == Detail::Cards {
+                // With wires to each card, a short row spreads out above a long one.
+                Span {
+                    left: x,
+                    width: width + spare,
+                }
+            } else {
+                Span {
+                    left: x + spare / 2,
+                    width,
+                }
+            };
+            self.place_group(group, span, name_side);
+            x += width + spare + GROUP_GAP;
+        }
+    }
+
+    fn place_group(&mut self, group: &Group, span: Span, name_side: Side) {
+        let mut block_rects = Vec::new();
+        for (tier, block) in &group.blocks {
+            let rect = self.place_block(block, span, self.tier_tops[tier]);
+            if self.detail == Detail::Blocks {
+                self.frame_block(block, rect);
+            }
+            block_rects.push(rect);
+        }
+        let rect = Rect::around(block_rects).grown(CARD_GAP);
+        self.frame_group(group.kind, rect, name_side);
+    }
+
+    /// Centres a block's cards in `span`. Returns the rectangle around them, with a margin.
+    fn place_block(&mut self, block: &[usize], span: Span, top: i32) -> Rect {
+        let cards = &mut self.scene.cards;
+        let grid = BlockGrid::within(span.width, block, cards);
+        let extra_gap = match self.detail {
+            Detail::Cards => (span.width - grid.width) / grid.columns,
+            Detail::Blocks => 0,
+        };
+        let used_width = grid.width + extra_gap * (grid.columns - 1);
+        let left = span.left + (span.width - used_width) / 2;
+
+        for (index, &card) in (0..).zip(block) {
+            let column = index % grid.columns;
+            let row = index / grid.columns;
+            let rect = &mut cards[card].rect;
+            rect.x = left + column * (rect.width + CARD_GAP + extra_gap);
+            rect.y = top + row * (rect.height + CARD_GAP);
+        }
+        Rect::around(block.iter().map(|&card| cards[card].rect)).grown(CARD_GAP)
+    }
+
+    /// Adds a frame around a block, and draws its cards' cables from there.
+    fn frame_block(&mut self, block: &[usize], rect: Rect) {
+        let anchor = Anchor::Frame(self.scene.frames.len());
+        for &card in block {
+            self.anchors[card] = anchor;
+        }
+        self.scene.frames.push(Frame {
+            rect,
+            kind: FrameKind::Block,
+            chassis: None,
+        });
+    }
+
+    fn frame_group(&mut self, kind: GroupKind, rect: Rect, name_side: Side) {
+        match kind {
+            GroupKind::Pod(pod) => {
+                let frame = Frame {
+                    rect,
+                    kind: FrameKind::Pod,
+                    chassis: None,
+                };
+                self.add_named_frame(frame, &format!("pod {}", pod + 1), name_side);
+            }
+            GroupKind::Chassis(chassis) => {
+                let frame = Frame {
+                    rect,
+                    kind: FrameKind::Chassis,
+                    chassis: Some(chassis),
+                };
+                self.add_named_frame(frame, &self.structure.chassis[chassis].name, name_side);
+            }
+            GroupKind::Loose { .. } => {}
+        }
+    }
+
+    /// The frame grows by a strip on one side, which holds the name.
+    fn add_named_frame(&mut self, mut frame: Frame, name: &str, side: Side) {
+        let inner = frame.rect;
+        let name = shorten(name, (inner.width / FRAME_NAME_COLUMN_WIDTH) as usize);
+        let mut caption = Caption::at(Point::default(), name, FRAME_NAME_SIZE, ColourRole::Text);
+        let strip_height = caption.rect.height + FRAME_NAME_PADDING;
+
+        let name_offset = strip_height / 2 - FRAME_NAME_PADDING;
+        let name_y = match side {
+            Side::Above => inner.y - name_offset,
+            Side::Below => inner.bottom() + name_offset,
+        };
+        let centre = Point::new(inner.centre().x, name_y);
+        caption.rect = Rect::centred(centre, caption.rect.width, caption.rect.height);
+        self.scene.captions.push(caption);
+
+        frame.rect.height += strip_height;
+        if let Side::Above = side {
+            frame.rect.y -= strip_height;
+        }
+        self.scene.frames.push(frame);
+    }
+
+    /// The names stand to the left of the picture, and grow with it to stay readable.
+    fn name_tiers(&mut self) {
+        let size = (self.picture_width / 110).clamp(14, 36);
+        for (&tier, &top) in &self.tier_tops {
+            let corner = Point::new(0, top);
+            let mut caption = Caption::at(corner, tier_name(tier), size, ColourRole::Quiet);
+            caption.rect.x = -caption.rect.width - TIER_NAME_GAP;
+            self.scene.captions.push(caption);
+        }
+    }
 }

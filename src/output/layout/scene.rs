@@ -1,114 +1,56 @@
-//! A picture of a fabric, in pixels from the top left. Every format draws the same one.
+//! A picture of a fabric, as shapes that have their places. Every format draws the same one.
+//!
+//! | Shape | What it stands for |
+//! |---|---|
+//! | [`Card`] | A switch, drawn as a box |
+//! | [`Chip`] | A host, drawn as a small box inside the card of its switch |
+//! | [`Frame`] | Cards that belong together, such as a pod |
+//! | [`Wire`] | The cables between two cards or frames, drawn as one line |
+//! | [`Caption`] | Any other text |
 
 use serde::Serialize;
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use super::{
+    geometry::{Curve, Point, Rect},
+    text::text_width,
+};
 use crate::model::{Guid, PortId};
 
-pub(crate) const LABEL_SIZE: i32 = 12;
-pub(crate) const SMALL_SIZE: i32 = 10;
-
-/// All text is in a monospace font, so that its width is known without one.
-pub(crate) fn text_width(text: &str, size: i32) -> i32 {
-    text.width() as i32 * size * 61 / 100
+#[derive(Debug, Clone, Default, Serialize)]
+pub(crate) struct Scene {
+    /// Around everything, with a margin. It need not start at 0.
+    pub bounds: Rect,
+    pub frames: Vec<Frame>,
+    pub cards: Vec<Card>,
+    pub wires: Vec<Wire>,
+    /// The names of tiers and frames, and the labels on wires.
+    #[serde(skip)]
+    pub captions: Vec<Caption>,
+    /// The title and the legend.
+    #[serde(skip)]
+    pub notes: Vec<Caption>,
 }
 
-/// The end of a name tells it from its neighbours', so the middle goes.
-pub(crate) fn shorten(text: &str, columns: usize) -> String {
-    let fitting = |chars: &mut dyn Iterator<Item = char>, room: usize| {
-        let mut used = 0;
-        let fits = |c: &char| {
-            used += c.width().unwrap_or(1).max(1);
-            used <= room
-        };
-        chars.take_while(fits).collect::<Vec<_>>()
-    };
-    if text.width() <= columns {
-        return text.to_owned();
-    }
-    let (head, tail) = (
-        fitting(&mut text.chars(), columns / 3),
-        fitting(&mut text.chars().rev(), columns - columns / 3 - 1),
-    );
-    head.into_iter()
-        .chain(['…'])
-        .chain(tail.into_iter().rev())
-        .collect()
-}
-
-pub(crate) type Point = (i32, i32);
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-pub(crate) struct Rect {
-    pub x: i32,
-    pub y: i32,
-    pub width: i32,
-    pub height: i32,
-}
-
-impl Rect {
-    pub fn centred((x, y): Point, width: i32, height: i32) -> Self {
-        Self {
-            x: x - width / 2,
-            y: y - height / 2,
-            width,
-            height,
+impl Scene {
+    pub(super) fn rect_of(&self, anchor: Anchor) -> Rect {
+        match anchor {
+            Anchor::Card(index) => self.cards[index].rect,
+            Anchor::Frame(index) => self.frames[index].rect,
         }
     }
-
-    pub fn centre(self) -> Point {
-        (self.x + self.width / 2, self.y + self.height / 2)
-    }
-
-    pub fn right(self) -> i32 {
-        self.x + self.width
-    }
-
-    pub fn bottom(self) -> i32 {
-        self.y + self.height
-    }
-
-    pub fn grown(self, by: i32) -> Self {
-        Self {
-            x: self.x - by,
-            y: self.y - by,
-            width: self.width + 2 * by,
-            height: self.height + 2 * by,
-        }
-    }
-
-    pub fn overlaps(self, other: Self) -> bool {
-        self.x < other.right()
-            && other.x < self.right()
-            && self.y < other.bottom()
-            && other.y < self.bottom()
-    }
-
-    pub fn around(rects: impl Iterator<Item = Self>) -> Self {
-        let join = |a: Self, b: Self| {
-            let (x, y) = (a.x.min(b.x), a.y.min(b.y));
-            Self {
-                x,
-                y,
-                width: a.right().max(b.right()) - x,
-                height: a.bottom().max(b.bottom()) - y,
-            }
-        };
-        rects.reduce(join).unwrap_or_default()
-    }
 }
 
-/// What a colour says.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Ink {
-    /// One of the fabric's rates, by how common it is.
+/// What a shape's colour says. The format picks the colour itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ColourRole {
+    /// A link at one of the fabric's rates. The commonest is 0.
     Rate(u8),
-    /// Slower than its siblings.
-    Odd,
+    /// A link that is slower than others like it.
+    Slow,
     /// Not wholly read.
     Gap,
     Text,
+    /// Text that matters less.
     Quiet,
 }
 
@@ -117,48 +59,62 @@ pub(crate) enum Ink {
 pub(crate) enum FrameKind {
     Chassis,
     Pod,
-    /// Switches whose cables are drawn as one band.
+    /// The switches of one tier in a pod or chassis, whose cables are drawn together.
     Block,
 }
 
+/// A box around cards that belong together.
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Frame {
     pub rect: Rect,
     pub kind: FrameKind,
+    /// The index of the chassis that it stands for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chassis: Option<usize>,
 }
 
-/// A host, inside the card of its switch.
+/// A host's link, inside the card of its switch.
 #[derive(Debug, Clone)]
 pub(crate) struct Chip {
-    /// From the card's corner.
+    /// From the card's top left corner.
     pub rect: Rect,
     /// The switch's port.
     pub port: PortId,
     /// Empty on a large fabric.
     pub label: String,
-    pub ink: Ink,
+    pub colour: ColourRole,
+}
+
+impl Chip {
+    /// Whether it is a small square without a name.
+    pub fn is_dot(&self) -> bool {
+        self.label.is_empty()
+    }
 }
 
 /// A switch, a collapsed chassis, or an end node that is on no switch in the picture.
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Card {
     pub rect: Rect,
+    /// The nodes that it stands for. Never empty.
     pub guids: Vec<Guid>,
+    /// Its first line: a name.
     pub label: String,
+    /// Its second line, such as `20 hosts, 20 trunks`.
     pub detail: String,
     pub tier: u8,
-    /// The number of the collapsed chassis that it stands for.
+    /// The index of the collapsed chassis that it stands for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chassis: Option<usize>,
+    /// The colour of its outline, if something on it needs a look.
     #[serde(skip)]
-    pub alert: Option<Ink>,
+    pub alert: Option<ColourRole>,
     #[serde(skip)]
     pub chips: Vec<Chip>,
 }
 
 impl Card {
+    /// Where one of its chips is in the scene.
     pub fn place_of(&self, chip: &Chip) -> Rect {
         Rect {
             x: self.rect.x + chip.rect.x,
@@ -168,6 +124,7 @@ impl Card {
     }
 }
 
+/// What a wire ends at, by its index in the scene.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Anchor {
@@ -175,19 +132,26 @@ pub(crate) enum Anchor {
     Frame(usize),
 }
 
-/// A bundle of cables, as a cubic Bézier curve.
+/// A bundle of cables, drawn as one line.
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Wire {
-    pub curve: [Point; 4],
+    pub curve: Curve,
+    /// Where the curve starts and ends. It starts at the upper one, or in a row at the left one.
     pub ends: [Anchor; 2],
     pub cables: usize,
     #[serde(skip)]
     pub thickness: f32,
     #[serde(skip)]
-    pub ink: Ink,
-    /// One end of each.
+    pub colour: ColourRole,
+    /// The near end of each cable.
     #[serde(skip)]
     pub links: Vec<PortId>,
+}
+
+impl Wire {
+    pub(super) fn starts_at_frame(&self) -> bool {
+        matches!(self.ends, [Anchor::Frame(_), _])
+    }
 }
 
 /// Text that stands alone, centred in its rectangle.
@@ -195,39 +159,28 @@ pub(crate) struct Wire {
 pub(crate) struct Caption {
     pub rect: Rect,
     pub text: String,
+    /// The font size.
     pub size: i32,
-    pub ink: Ink,
+    pub colour: ColourRole,
     /// It lies on a wire, and needs a background.
     pub is_tag: bool,
 }
 
 impl Caption {
-    pub(super) fn at((x, y): Point, text: String, size: i32, ink: Ink) -> Self {
+    /// With its top left corner at `corner`, and just wide enough for the text.
+    pub(super) fn at(corner: Point, text: String, size: i32, colour: ColourRole) -> Self {
+        let rect = Rect {
+            x: corner.x,
+            y: corner.y,
+            width: text_width(&text, size),
+            height: size * 3 / 2,
+        };
         Self {
-            rect: Rect {
-                x,
-                y,
-                width: text_width(&text, size),
-                height: size * 3 / 2,
-            },
+            rect,
             text,
             size,
-            ink,
+            colour,
             is_tag: false,
         }
     }
-}
-
-#[derive(Debug, Clone, Default, Serialize)]
-pub(crate) struct Scene {
-    /// Around everything, with a margin. It need not start at 0.
-    pub bounds: Rect,
-    pub frames: Vec<Frame>,
-    pub cards: Vec<Card>,
-    pub wires: Vec<Wire>,
-    #[serde(skip)]
-    pub captions: Vec<Caption>,
-    /// The title and the legend.
-    #[serde(skip)]
-    pub notes: Vec<Caption>,
 }

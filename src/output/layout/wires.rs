@@ -1,215 +1,242 @@
-//! Cables as bundles, and the counts on them.
+//! Bundles cables into wires, and gives each wire its curve.
+//!
+//! The cables that share both ends and a colour are one wire, which is thicker the more they are.
 
 use std::collections::BTreeMap;
 
-use super::{Anchor, Cable, Caption, Ink, Inks, Point, Rect, SMALL_SIZE, Scene, Wire};
-use crate::model::link_rate;
+use super::{
+    cable::Cable,
+    geometry::{Curve, Point, Rect},
+    scene::{Anchor, ColourRole, Scene, Wire},
+};
+use crate::model::PortId;
 
-/// More labels than this could not be read anyway.
-const MOST_LABELS: usize = 400;
+const SINGLE_CABLE_THICKNESS: f32 = 1.3;
+const MOST_THICKNESS: f32 = 44.0;
+const SLOW_THICKNESS: f32 = 3.0;
 
-fn rect_of(scene: &Scene, anchor: Anchor) -> Rect {
-    match anchor {
-        Anchor::Card(index) => scene.cards[index].rect,
-        Anchor::Frame(index) => scene.frames[index].rect,
-    }
+/// In a mesh, a wire's control points lie to one side by its length over this.
+const BOW_DIVISOR: i32 = 8;
+
+/// An arch rises by the least height plus its width over the divisor, up to the most height.
+const LEAST_ARCH_HEIGHT: i32 = 30;
+const ARCH_WIDTH_DIVISOR: i32 = 10;
+const MOST_ARCH_HEIGHT: i32 = 110;
+
+/// What the cables of one wire share. Wires are drawn in this order, so slow ones lie on top.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct BundleKey {
+    colour: ColourRole,
+    ends: [Anchor; 2],
 }
 
-/// An odd cable is drawn between its own two switches, so that it can be found.
-fn bundle(scene: &Scene, cables: &[Cable], anchor: impl Fn(usize) -> Anchor) -> Vec<Wire> {
-    let mut bundles = BTreeMap::<_, Vec<_>>::new();
+/// The wires, without curves yet. `anchor_of` gives what a card's cables are drawn from.
+fn bundle(scene: &Scene, cables: &[Cable], anchor_of: impl Fn(usize) -> Anchor) -> Vec<Wire> {
+    let mut bundles = BTreeMap::<BundleKey, Vec<PortId>>::new();
     for cable in cables {
-        let mut ends = cable.cards.map(&anchor);
-        if cable.ink == Ink::Odd || ends[0] == ends[1] {
-            ends = cable.cards.map(Anchor::Card);
-        }
-        ends.sort_by_key(|&end| (rect_of(scene, end).y, rect_of(scene, end).x));
-        bundles
-            .entry((cable.ink, ends))
-            .or_default()
-            .push(cable.link[0].0.port_id(cable.link[0].1));
-    }
-    let wire = |((ink, ends), links): ((Ink, [Anchor; 2]), Vec<_>)| {
-        let thickness = if ink == Ink::Odd {
-            3.0
+        let near = anchor_of(cable.near_card);
+        let far = anchor_of(cable.far_card);
+        // A slow cable is drawn between its own two cards, so that it can be found.
+        let mut ends = if cable.colour == ColourRole::Slow || near == far {
+            [Anchor::Card(cable.near_card), Anchor::Card(cable.far_card)]
         } else {
-            (1.3 * (links.len() as f32).sqrt()).min(44.0)
+            [near, far]
         };
-        Wire {
-            curve: Default::default(),
+        ends.sort_by_key(|&end| {
+            let rect = scene.rect_of(end);
+            (rect.y, rect.x)
+        });
+        let key = BundleKey {
+            colour: cable.colour,
             ends,
+        };
+        bundles.entry(key).or_default().push(cable.near_port);
+    }
+
+    let mut wires = Vec::with_capacity(bundles.len());
+    for (key, links) in bundles {
+        wires.push(Wire {
+            curve: Curve::default(),
+            ends: key.ends,
             cables: links.len(),
-            thickness,
-            ink,
+            thickness: thickness(key.colour, links.len()),
+            colour: key.colour,
             links,
-        }
-    };
-    bundles.into_iter().map(wire).collect()
+        });
+    }
+    wires
 }
 
-pub(super) fn draw_straight(scene: &mut Scene, cables: &[Cable]) {
-    scene.wires = bundle(scene, cables, Anchor::Card);
-    for index in 0..scene.wires.len() {
-        let [a, b] = scene.wires[index]
-            .ends
-            .map(|end| rect_of(scene, end).centre());
-        // A slight bow keeps a line from hiding behind the cards of its own row.
-        let bend = if scene.wires[index].ink == Ink::Odd {
-            -8
+fn thickness(colour: ColourRole, cables: usize) -> f32 {
+    if colour == ColourRole::Slow {
+        return SLOW_THICKNESS;
+    }
+    (SINGLE_CABLE_THICKNESS * (cables as f32).sqrt()).min(MOST_THICKNESS)
+}
+
+/// Wires from the centre of one card to that of another. A slight bow keeps them from hiding behind
+/// the cards of their own row.
+pub(super) fn across_mesh(scene: &Scene, cables: &[Cable]) -> Vec<Wire> {
+    let mut wires = bundle(scene, cables, Anchor::Card);
+    for wire in &mut wires {
+        let [start, end] = wire.ends.map(|anchor| scene.rect_of(anchor).centre());
+        // A slow wire bows the other way, and so clears a sound one between the same cards.
+        let divisor = if wire.colour == ColourRole::Slow {
+            -BOW_DIVISOR
         } else {
-            8
+            BOW_DIVISOR
         };
-        let bow = |thirds: i32| {
-            (
-                a.0 + (b.0 - a.0) * thirds / 3 + (b.1 - a.1) / bend,
-                a.1 + (b.1 - a.1) * thirds / 3 - (b.0 - a.0) / bend,
-            )
-        };
-        scene.wires[index].curve = [a, bow(1), bow(2), b];
+        wire.curve = bow(start, end, divisor);
+    }
+    wires
+}
+
+/// The control points are one and two thirds of the way along, and off to one side.
+fn bow(start: Point, end: Point, divisor: i32) -> Curve {
+    let dx = end.x - start.x;
+    let dy = end.y - start.y;
+    let control = |thirds: i32| Point {
+        x: start.x + dx * thirds / 3 + dy / divisor,
+        y: start.y + dy * thirds / 3 - dx / divisor,
+    };
+    Curve {
+        start,
+        start_control: control(1),
+        end_control: control(2),
+        end,
     }
 }
 
-/// A wire runs from the bottom of one thing to the top of another, or arches between two in a row.
-pub(super) fn draw_tiered(scene: &mut Scene, cables: &[Cable], anchors: &[Anchor]) {
+/// Wires that run from the bottom of one shape to the top of another, or arch between two in a row.
+/// `anchors` has what each card's cables are drawn from.
+pub(super) fn between_rows(scene: &Scene, cables: &[Cable], anchors: &[Anchor]) -> Vec<Wire> {
     let mut wires = bundle(scene, cables, |card| anchors[card]);
-    let is_level = |[a, b]: [Rect; 2]| b.y < a.bottom();
-    // The wires on each edge are spread along it in the order of their far ends, so that they do not cross there.
-    let mut edges = BTreeMap::<_, Vec<_>>::new();
-    for (index, wire) in wires.iter().enumerate() {
-        let rects = wire.ends.map(|end| rect_of(scene, end));
-        for side in 0..2 {
-            edges
-                .entry((wire.ends[side], side == 0 && !is_level(rects)))
-                .or_default()
-                .push((rects[1 - side].centre().0, index, side));
-        }
-    }
-    for ((anchor, is_bottom), mut ends) in edges {
-        let (rect, count) = (rect_of(scene, anchor), ends.len() as i32);
-        ends.sort_unstable();
-        let is_over_all = count > 1
-            && ends
-                .iter()
-                .all(|end| (rect.x..rect.right()).contains(&end.0))
-            && ends.is_sorted_by(|a, b| a.0 < b.0);
-        for (place, (far, index, side)) in (0..).zip(ends) {
-            let x = if is_over_all {
-                far
-            } else {
-                rect.x + rect.width * (2 * place + 1) / (2 * count)
-            };
-            wires[index].curve[3 * side] = (x, if is_bottom { rect.bottom() } else { rect.y });
-        }
+    for (edge, attachments) in attachments_by_edge(scene, &wires) {
+        attach(
+            scene.rect_of(edge.anchor),
+            edge.side,
+            attachments,
+            &mut wires,
+        );
     }
     for wire in &mut wires {
-        let ([a, _, _, b], is_level) = (
-            wire.curve,
-            is_level(wire.ends.map(|end| rect_of(scene, end))),
-        );
-        let (arch, middle) = ((30 + (b.0 - a.0).abs() / 10).min(110), a.1.midpoint(b.1));
-        wire.curve = if is_level {
-            [a, (a.0, a.1 - arch), (b.0, b.1 - arch), b]
+        let Curve { start, end, .. } = wire.curve;
+        wire.curve = if is_within_a_row(scene, wire) {
+            arch(start, end)
         } else {
-            [a, (a.0, middle), (b.0, middle), b]
+            s_curve(start, end)
         };
     }
-    scene.wires = wires;
+    wires
 }
 
-fn along(curve: [Point; 4], t: f32) -> Point {
-    let weights = [
-        (1.0 - t).powi(3),
-        3.0 * t * (1.0 - t).powi(2),
-        3.0 * t * t * (1.0 - t),
-        t.powi(3),
-    ];
-    let (x, y) = curve
-        .into_iter()
-        .zip(weights)
-        .fold((0.0, 0.0), |sum, (point, weight)| {
-            (
-                sum.0 + point.0 as f32 * weight,
-                sum.1 + point.1 as f32 * weight,
-            )
-        });
-    (x.round() as i32, y.round() as i32)
+fn is_within_a_row(scene: &Scene, wire: &Wire) -> bool {
+    let [upper, lower] = wire.ends;
+    scene.rect_of(lower).y < scene.rect_of(upper).bottom()
 }
 
-/// Where most of many bundles are the same size, that size is returned for the legend, and only the others are labelled.
-pub(super) fn label(scene: &mut Scene, inks: &Inks) -> usize {
-    let mut sizes = BTreeMap::<_, usize>::new();
-    scene
-        .wires
-        .iter()
-        .for_each(|wire| *sizes.entry(wire.cables).or_default() += 1);
-    let is_banded = scene
-        .wires
-        .iter()
-        .any(|wire| matches!(wire.ends[0], Anchor::Frame(_)));
-    let usual = sizes
-        .into_iter()
-        .find(|&(_, count)| {
-            count > if is_banded { 48 } else { 12 } && 2 * count > scene.wires.len()
-        })
-        .map_or(1, |entry| entry.0);
-    let mut taken: Vec<_> = scene
-        .cards
-        .iter()
-        .map(|card| card.rect)
-        .chain(scene.captions.iter().map(|caption| caption.rect))
-        .collect();
-    for wire in scene
-        .wires
-        .iter()
-        .rev()
-        .filter(|wire| wire.cables != usual || wire.ink == Ink::Odd)
-        .take(MOST_LABELS)
-    {
-        let rate = wire
-            .links
-            .first()
-            .and_then(|id| link_rate(inks.odd.get(id)?.0));
-        let text = match (rate, wire.cables) {
-            (Some(rate), 1) => rate.to_string(),
-            (Some(rate), count) => format!("{count} at {rate}"),
-            (None, count) => format!("×{count}"),
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Side {
+    Top,
+    Bottom,
+}
+
+/// The top or bottom edge of a card or frame.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Edge {
+    anchor: Anchor,
+    side: Side,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum WireEnd {
+    Start,
+    End,
+}
+
+/// One end of a wire, which needs a point on an edge.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Attachment {
+    /// The centre of the shape at the wire's other end. Attachments sort by this.
+    far_x: i32,
+    wire: usize,
+    end: WireEnd,
+}
+
+fn attachments_by_edge(scene: &Scene, wires: &[Wire]) -> BTreeMap<Edge, Vec<Attachment>> {
+    let mut by_edge = BTreeMap::<Edge, Vec<Attachment>>::new();
+    for (index, wire) in wires.iter().enumerate() {
+        let mut add = |end: WireEnd, anchor: Anchor, side: Side, far: Anchor| {
+            let attachment = Attachment {
+                far_x: scene.rect_of(far).centre().x,
+                wire: index,
+                end,
+            };
+            let edge = Edge { anchor, side };
+            by_edge.entry(edge).or_default().push(attachment);
         };
-        let (size, ink) = (
-            SMALL_SIZE + if is_banded { 4 } else { 1 },
-            if rate.is_some() { Ink::Odd } else { Ink::Text },
-        );
-        let caption = Caption {
-            is_tag: true,
-            ..Caption::at((0, 0), text, size, ink)
+        let [upper, lower] = wire.ends;
+        let start_side = if is_within_a_row(scene, wire) {
+            Side::Top
+        } else {
+            Side::Bottom
         };
-        // Wires cross in the middle, where a label could be any one's.
-        let is_alone = matches!(wire.ends[0], Anchor::Frame(_))
-            && (wire.curve[0].0 - wire.curve[3].0).abs() < 10
-            && wire.curve[3].1 - wire.curve[0].1 < 200;
-        let order = [
-            if is_alone { 0.5 } else { 0.9 },
-            0.8,
-            0.1,
-            0.2,
-            0.7,
-            0.3,
-            0.5,
-            0.6,
-            0.4,
-        ];
-        let mut spots = order.into_iter().map(|t| {
-            Rect::centred(
-                along(wire.curve, t),
-                caption.rect.width + 8,
-                caption.rect.height,
-            )
-        });
-        if let Some(rect) =
-            spots.find(|spot| !taken.iter().any(|other| other.overlaps(spot.grown(1))))
-        {
-            taken.push(rect);
-            scene.captions.push(Caption { rect, ..caption });
+        add(WireEnd::Start, upper, start_side, lower);
+        add(WireEnd::End, lower, Side::Top, upper);
+    }
+    by_edge
+}
+
+/// Spreads wires along one edge in the order of their far ends, so that they do not cross there.
+fn attach(rect: Rect, side: Side, mut attachments: Vec<Attachment>, wires: &mut [Wire]) {
+    attachments.sort_unstable();
+    let y = match side {
+        Side::Top => rect.y,
+        Side::Bottom => rect.bottom(),
+    };
+    let count = attachments.len() as i32;
+    let run_vertically = can_all_run_vertically(rect, &attachments);
+    for (slot, attachment) in (0..).zip(attachments) {
+        let x = if run_vertically {
+            attachment.far_x
+        } else {
+            // The middle of one of `count` equal slots.
+            rect.x + rect.width * (2 * slot + 1) / (2 * count)
+        };
+        let curve = &mut wires[attachment.wire].curve;
+        match attachment.end {
+            WireEnd::Start => curve.start = Point::new(x, y),
+            WireEnd::End => curve.end = Point::new(x, y),
         }
     }
-    usual
+}
+
+/// Whether there are several wires, each with its far end over or under another point of the edge.
+fn can_all_run_vertically(rect: Rect, sorted: &[Attachment]) -> bool {
+    let edge = rect.x..rect.right();
+    sorted.len() > 1
+        && sorted.iter().all(|end| edge.contains(&end.far_x))
+        && sorted.is_sorted_by(|a, b| a.far_x < b.far_x)
+}
+
+fn arch(start: Point, end: Point) -> Curve {
+    let width = (end.x - start.x).abs();
+    let height = (LEAST_ARCH_HEIGHT + width / ARCH_WIDTH_DIVISOR).min(MOST_ARCH_HEIGHT);
+    Curve {
+        start,
+        start_control: Point::new(start.x, start.y - height),
+        end_control: Point::new(end.x, end.y - height),
+        end,
+    }
+}
+
+/// It is vertical at both ends.
+fn s_curve(start: Point, end: Point) -> Curve {
+    let middle_y = start.y.midpoint(end.y);
+    Curve {
+        start,
+        start_control: Point::new(start.x, middle_y),
+        end_control: Point::new(end.x, middle_y),
+        end,
+    }
 }

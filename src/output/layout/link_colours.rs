@@ -1,0 +1,81 @@
+//! The colour of each link: one for each rate on the fabric, and one for the links that are slow.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use super::scene::ColourRole;
+use crate::{
+    analysis::{Structure, slow_links},
+    model::{LinkRate, LinkRef, PortId, PortRef, Topology},
+};
+
+pub(super) struct LinkColours<'a> {
+    /// The rates of the links that are not slow, with the commonest first.
+    pub rates: Vec<RateCount>,
+    /// By near end.
+    pub slow: BTreeMap<PortId, SlowLink<'a>>,
+}
+
+pub(super) struct RateCount {
+    /// `None` for the links whose rate is unknown.
+    pub rate: Option<LinkRate>,
+    pub links: usize,
+}
+
+/// A link that is slower than others like it, and not by design.
+pub(super) struct SlowLink<'a> {
+    pub link: LinkRef<'a>,
+    /// The rate of the others.
+    pub usual: LinkRate,
+}
+
+impl<'a> LinkColours<'a> {
+    pub fn new(structure: &Structure<'a>) -> Self {
+        let slow = find_slow_links(structure);
+        let rates = count_rates(structure.topology, &slow);
+        Self { rates, slow }
+    }
+
+    pub fn of(&self, link: LinkRef) -> ColourRole {
+        if self.slow.contains_key(&link.near.id()) {
+            return ColourRole::Slow;
+        }
+        let rate = link.rate();
+        match self.rates.iter().position(|count| count.rate == rate) {
+            Some(rank) => ColourRole::Rate(rank as u8),
+            None => ColourRole::Slow,
+        }
+    }
+}
+
+fn find_slow_links<'a>(structure: &Structure<'a>) -> BTreeMap<PortId, SlowLink<'a>> {
+    let mut slow = BTreeMap::new();
+    for group in slow_links(structure) {
+        if group.is_design {
+            continue;
+        }
+        let usual = group.usual;
+        for link in group.links {
+            // OLD: these two lines go once `slow_links` gives `LinkRef`s.
+            let [near, far] = link.map(|(node, port)| PortRef { node, port });
+            let link = LinkRef { near, far };
+            slow.insert(link.near.id(), SlowLink { link, usual });
+        }
+    }
+    slow
+}
+
+fn count_rates(topology: &Topology, slow: &BTreeMap<PortId, SlowLink>) -> Vec<RateCount> {
+    let mut links_by_rate = BTreeMap::new();
+    for link in topology.all_links() {
+        // The link to a SHARP node is inside the switch, and is not drawn.
+        if !link.far.node.is_sharp() && !slow.contains_key(&link.near.id()) {
+            *links_by_rate.entry(link.rate()).or_default() += 1;
+        }
+    }
+    let mut rates: Vec<_> = links_by_rate
+        .into_iter()
+        .map(|(rate, links)| RateCount { rate, links })
+        .collect();
+    rates.sort_by_key(|count| Reverse(count.links));
+    rates
+}
