@@ -1,4 +1,4 @@
-//! Places the cards of a fabric that is no tree, each about as far from the others as it is in hops.
+//! Places the cards of a fabric that is no tree, so that distances on the map follow those in hops.
 //!
 //! The algorithm is stress minimisation by stochastic gradient descent: take one pair of cards at a
 //! time, and move both towards their ideal distance, by steps that shrink from round to round. Only

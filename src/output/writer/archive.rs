@@ -122,7 +122,7 @@ impl Writer for ArchiveWriter {
             return Ok(());
         }
 
-        // Removal comes first, so that a full disk can recover. Its failure does not stop the write.
+        // Removal comes first, so that a full disk can recover. If it fails, the write goes ahead.
         let removal = self.remove_old(now);
         self.save(now)?;
         self.last_written = Some(now);

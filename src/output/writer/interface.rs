@@ -7,7 +7,8 @@ use crate::model::Fabric;
 /// What a writer's methods return. An error is counted, and logged when it starts and ends.
 pub type WriteResult = Result<(), Box<dyn Error + Send + Sync>>;
 
-/// A destination for the daemon's snapshots. Hand it to [`main_with_writers`](crate::main_with_writers).
+/// A destination for the daemon's snapshots. Hand it to
+/// [`main_with_writers`](crate::main_with_writers).
 ///
 /// Its methods are called on a thread of its own, and may block. A writer that falls behind gets
 /// each fabric's newest snapshot and misses those in between, whose counts are in the totals.

@@ -4,8 +4,8 @@ use crate::output::layout::{Card, Chip, ColourRole, FrameKind};
 
 pub(super) const FONT: &str = "DejaVu Sans Mono";
 
-/// For the commonest rate first. After the first, these are Okabe and Ito's, which colour-blind
-/// readers can tell apart.
+/// For the commonest rate first. The second to the fourth are from Okabe and Ito's palette, which
+/// colour-blind readers can tell apart.
 const RATE_COLOURS: [&str; 6] = [
     "#5b7fa6", "#009e73", "#cc79a7", "#56b4e9", "#8a6d00", "#6f4bb8",
 ];

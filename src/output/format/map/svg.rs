@@ -208,9 +208,7 @@ fn write_caption(caption: &Caption, out: &mut dyn Write) -> io::Result<()> {
     let centre = caption.rect.centre();
     let x = centre.x;
     let y = centre.y + size * BASELINE_DROP_PERCENT / 100;
-    writeln!(
-        out,
-        r#"<text x="{x}" y="{y}" font-size="{size}" text-anchor="middle" fill="{colour}">{}</text>"#,
-        encode_text(&caption.text)
-    )
+    let text = encode_text(&caption.text);
+    write!(out, r#"<text x="{x}" y="{y}" font-size="{size}" "#)?;
+    writeln!(out, r#"text-anchor="middle" fill="{colour}">{text}</text>"#)
 }
