@@ -1,0 +1,67 @@
+//! Holds `src/` to its structure: nine folders that import only downwards, and no import circles.
+//!
+//! Test code is exempt. What counts as an import is explained in `structure/imports.rs`.
+
+#[path = "structure"]
+mod checker {
+    pub mod imports;
+    pub mod modules;
+    pub mod paths;
+    pub mod resolve;
+    pub mod rules;
+    mod tests;
+}
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use checker::{imports::Import, rules};
+
+/// The folders of `src/`, from the bottom up.
+const FOLDERS: [&str; 9] = [
+    "model", "mad", "input", "collect", "state", "analysis", "output", "ui", "app",
+];
+
+fn src() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
+}
+
+fn imports_of_src() -> Vec<Import> {
+    checker::imports::read(&src())
+}
+
+#[test]
+fn src_has_exactly_the_nine_folders() {
+    let mut found = BTreeSet::new();
+    for entry in fs::read_dir(src()).unwrap() {
+        found.insert(entry.unwrap().file_name().into_string().unwrap());
+    }
+    let mut expected = BTreeSet::from(FOLDERS.map(String::from));
+    expected.insert("lib.rs".to_owned());
+    expected.insert("main.rs".to_owned());
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn each_folder_imports_only_from_those_before_it() {
+    let upward = rules::upward_imports(&imports_of_src(), &FOLDERS);
+    assert!(
+        upward.is_empty(),
+        "the order is {}, but:\n{}",
+        FOLDERS.join(" < "),
+        upward.join("\n")
+    );
+}
+
+#[test]
+fn no_files_import_each_other_in_a_circle() {
+    let circles = rules::circles(&imports_of_src());
+    assert!(
+        circles.is_empty(),
+        "each group of files forms a circle; move what they share to a file of its own:\n\n{}",
+        circles.join("\n\n")
+    );
+}
