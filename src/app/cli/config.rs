@@ -1,6 +1,6 @@
-//! `ibmon config`
+//! `ibmon config`: checks a config file, or prints the default one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 use serde_json::json;
@@ -23,28 +23,36 @@ pub(super) enum Command {
 }
 
 pub(super) fn run(global: &GlobalOptions, command: &Command) -> CommandResult {
-    let Command::Check { file, json } = command else {
-        return to_stdout(|out| out.write_all(DEFAULT_TEXT.as_bytes())).map(|()| Outcome::Complete);
-    };
-    let path = file.as_deref().or(global.config_file());
-    let path = path.ok_or_else(|| {
-        Failure::Usage(anyhow!(
-            "there is no {DEFAULT_FILE}; name the file to check"
-        ))
-    })?;
-    let verdict = config::load(path)
-        .and_then(|config| Inputs::load(&config).and_then(|_| daemon::check(&config)));
-    to_stdout(|out| match (&verdict, json) {
-        (Ok(()), true) => writeln!(out, "{}", json!({"schema": 1, "valid": true})),
-        (Err(error), true) => {
-            writeln!(
-                out,
-                "{}",
-                json!({"schema": 1, "valid": false, "error": format!("{error:#}")})
-            )
+    match command {
+        Command::Default => to_stdout(|out| out.write_all(DEFAULT_TEXT.as_bytes()))?,
+        Command::Check { file, json } => {
+            let Some(path) = file.as_deref().or(global.config_file()) else {
+                let error = anyhow!("there is no {DEFAULT_FILE}; name the file to check");
+                return Err(Failure::Usage(error));
+            };
+            let verdict = check(path);
+            if *json {
+                print_as_json(&verdict)?;
+            } else if verdict.is_ok() {
+                to_stdout(|out| writeln!(out, "{} is valid", path.display()))?;
+            }
+            verdict.map_err(Failure::Usage)?;
         }
-        (Ok(()), false) => writeln!(out, "{} is valid", path.display()),
-        (Err(_), false) => Ok(()),
-    })?;
-    verdict.map(|()| Outcome::Complete).map_err(Failure::Usage)
+    }
+    Ok(Outcome::Complete)
+}
+
+/// Reads all that the daemon would read at its start.
+fn check(path: &Path) -> anyhow::Result<()> {
+    let config = config::load(path)?;
+    Inputs::load(&config)?;
+    daemon::check(&config)
+}
+
+fn print_as_json(verdict: &anyhow::Result<()>) -> Result<(), Failure> {
+    let value = match verdict {
+        Ok(()) => json!({"schema": 1, "valid": true}),
+        Err(error) => json!({"schema": 1, "valid": false, "error": format!("{error:#}")}),
+    };
+    to_stdout(|out| writeln!(out, "{value}"))
 }

@@ -1,4 +1,4 @@
-//! `ibmon diff`
+//! `ibmon diff`: shows how a fabric differs from a saved one, or from a cabling plan.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{
     CommandResult, Failure, Outcome,
     options::{GapOptions, GlobalOptions},
-    output::PlainOutput,
+    output::{PlainOutput, warn_of_gaps},
     source::{self, SourceOptions},
 };
 use crate::{
@@ -17,6 +17,10 @@ use crate::{
     model::{Fabric, GapKind, count_of},
     output::format::table,
 };
+
+const EXIT_SAME: u8 = 0;
+const EXIT_DIFFERENT: u8 = 1;
+const EXIT_TROUBLE: u8 = 2;
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -37,80 +41,89 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    compare(global, args).map_err(|failure| match failure {
-        Failure::Failed(error) => Failure::Usage(error),
-        other => other,
-    })
+    match compare(global, args) {
+        // The usual code for a failure would mean "different". That for bad usage means "trouble".
+        Err(Failure::Failed(error)) => Err(Failure::Usage(error)),
+        result => result,
+    }
 }
 
 fn compare(global: &GlobalOptions, args: &Args) -> CommandResult {
     let config = args.source.config(global)?;
     let baseline = load_baseline(&args.old, &Inputs::name_map(&config)?.get())?;
-    let mut fabrics = match &args.new {
+    let new = match &args.new {
         Some(path) => source::load(path, &config)?.fabrics,
         None => args.source.look(config, "ibmon diff")?.fabrics,
     };
     let changes = baseline
-        .compare(&fabrics.iter().collect::<Vec<_>>())
+        .compare(&Vec::from_iter(&new))
         .map_err(|problem| anyhow!("{}, {problem}", args.old.display()))?;
-    if let Baseline::Fabrics(old) = baseline {
-        if old.len() < fabrics.len() {
-            tracing::warn!(
-                "{} holds {} of the {} fabrics; the rest are not compared",
-                args.old.display(),
-                old.len(),
-                fabrics.len()
-            );
+    if let Baseline::Fabrics(old) = &baseline
+        && old.len() < new.len()
+    {
+        tracing::warn!(
+            "{} holds {} of the {} fabrics; the rest are not compared",
+            args.old.display(),
+            old.len(),
+            new.len()
+        );
+    }
+
+    let fabrics = both_sides_with_topology_gaps(baseline, new);
+    let is_complete = fabrics.iter().all(Fabric::is_complete);
+    let value = json!({"schema": 1, "complete": is_complete, "changes": changes});
+    let written = args.output.write(&value, |colour, out| {
+        for change in &changes {
+            let kind = change.kind.to_string().replace('_', " ");
+            writeln!(out, "{kind:14} {}", change.summary)?;
         }
+        writeln!(out, "{}", conclusion(changes.len(), &fabrics))?;
+        for fabric in &fabrics {
+            table::write_gaps(fabric, colour, out)?;
+        }
+        Ok(())
+    });
+    match written {
+        // A reader of just the first line must not turn a change into exit 0.
+        Ok(()) | Err(Failure::ClosedPipe) => {}
+        Err(failure) => return Err(failure),
+    }
+    if !args.output.is_table_on_stdout() {
+        warn_of_gaps(&fabrics);
+    }
+
+    let code = if !changes.is_empty() {
+        EXIT_DIFFERENT
+    } else if args.gaps.outcome(&fabrics) == Outcome::Complete {
+        EXIT_SAME
+    } else {
+        EXIT_TROUBLE
+    };
+    Ok(Outcome::Code(code))
+}
+
+/// The new fabrics and then the old, each with only those gaps that could hide a change.
+fn both_sides_with_topology_gaps(baseline: Baseline, new: Vec<Fabric>) -> Vec<Fabric> {
+    let mut fabrics = new;
+    if let Baseline::Fabrics(old) = baseline {
         fabrics.extend(old);
     }
-    fabrics.iter_mut().for_each(|fabric| {
+    for fabric in &mut fabrics {
         fabric
             .gaps
-            .retain(|gap| !matches!(gap.what, GapKind::Counters | GapKind::SubnetManager))
-    });
-    let is_complete = fabrics.iter().all(Fabric::is_complete);
-
-    let written = args.output.write(
-        &json!({"schema": 1, "complete": is_complete, "changes": changes}),
-        |colour, out| {
-            changes.iter().try_for_each(|change| {
-                writeln!(
-                    out,
-                    "{:14} {}",
-                    change.kind.as_str().replace('_', " "),
-                    change.summary
-                )
-            })?;
-            let caveat = if is_complete {
-                ""
-            } else {
-                " in what could be read"
-            };
-            writeln!(
-                out,
-                "{}{caveat}",
-                if changes.is_empty() {
-                    "No change".to_owned()
-                } else {
-                    count_of(changes.len(), "change")
-                }
-            )?;
-            fabrics
-                .iter()
-                .try_for_each(|fabric| table::write_gaps(fabric, colour, out))
-        },
-    );
-    // A reader of just the first line must not turn a change into exit 0.
-    if !matches!(written, Err(Failure::ClosedPipe)) {
-        written?;
+            .retain(|gap| !matches!(gap.what, GapKind::Counters | GapKind::SubnetManager));
     }
-    args.output
-        .options
-        .warn_of_gaps(&fabrics, !args.output.is_json());
-    Ok(Outcome::Code(match args.gaps.outcome(&fabrics) {
-        _ if !changes.is_empty() => 1,
-        Outcome::Complete => 0,
-        _ => 2,
-    }))
+    fabrics
+}
+
+/// Such as `3 changes`, or `No change in what could be read`.
+fn conclusion(change_count: usize, fabrics: &[Fabric]) -> String {
+    let mut words = match change_count {
+        0 => "No change".to_owned(),
+        count => count_of(count, "change"),
+    };
+    if !fabrics.iter().all(Fabric::is_complete) {
+        words.push_str(" in what could be read");
+    }
+    words
 }

@@ -1,9 +1,9 @@
-//! `ibmon discover`
+//! `ibmon discover`: shows the topology.
 
 use super::{
     CommandResult,
     options::{GapOptions, GlobalOptions},
-    output::OutputOptions,
+    output::{OutputOptions, warn_of_gaps},
     source::SourceOptions,
 };
 use crate::output::format::{Snapshot, csv, forcegraph, ibnetdiscover, slurm, table};
@@ -33,9 +33,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let seen = args
-        .source
-        .look(args.source.config(global)?, "ibmon discover")?;
+    let config = args.source.config(global)?;
+    let seen = args.source.look(config, "ibmon discover")?;
     let format = args.output.format(args.format).unwrap_or(Format::Table);
     let snapshot = Snapshot::new(&seen.host, &seen.fabrics);
     args.output.write(|out| match format {
@@ -47,7 +46,10 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
         Format::Forcegraph => forcegraph::write(&snapshot.fabrics, out),
         Format::Slurm => slurm::write(&snapshot, out),
     })?;
-    args.output
-        .warn_of_gaps(&seen.fabrics, format == Format::Table);
+
+    let is_table_on_stdout = format == Format::Table && args.output.file().is_none();
+    if !is_table_on_stdout {
+        warn_of_gaps(&seen.fabrics);
+    }
     Ok(args.gaps.outcome(&seen.fabrics))
 }

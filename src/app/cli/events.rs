@@ -1,22 +1,27 @@
-//! `ibmon events`
+//! `ibmon events`: lists what has happened, from a state directory or from a running daemon.
 
-use std::path::{Path, PathBuf};
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::Context;
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CommandResult, Outcome, daemon::default_state_dir, options::GlobalOptions, output::PlainOutput,
-    remote::RemoteOptions,
+    CommandResult, Failure, Outcome, daemon::default_state_dir, options::GlobalOptions,
+    output::PlainOutput, remote::RemoteOptions,
 };
 use crate::{
     input::values::Retention,
     model::{LoggedEvent, printable},
-    output::format::table::align,
+    output::format::table::{Colour, align},
     state::read_events,
 };
 
-/// Where the shipped unit keeps its state.
+/// Where the shipped systemd unit keeps its state.
 const SERVICE_STATE_DIR: &str = "/var/lib/ibmon";
 
 #[derive(Debug, clap::Args)]
@@ -33,6 +38,7 @@ pub(super) struct Args {
     remote: RemoteOptions,
 }
 
+/// The JSON that this command prints, and that the daemon's API answers with.
 #[derive(Serialize, Deserialize)]
 struct Events {
     schema: u32,
@@ -40,50 +46,53 @@ struct Events {
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
+    let since = args.since.get();
     let answer = match args.remote.client()? {
-        Some(client) => client.get(&format!("api/v1/events?since={}s", args.since.0.as_secs()))?,
+        Some(client) => client.get(&format!("api/v1/events?since={}s", since.as_secs()))?,
         None => {
-            let usual = || {
-                Some(Path::new(SERVICE_STATE_DIR))
-                    .filter(|path| path.exists())
-                    .map(PathBuf::from)
-            };
-            let directory = args
-                .state_dir
-                .clone()
-                .or(global.load_config()?.state.dir)
-                .or_else(usual)
-                .map_or_else(default_state_dir, Ok)?;
-            Events {
-                schema: 1,
-                events: read_events(&directory, args.since.0, usize::MAX)
-                    .context("check --state-dir, run as its owner, or ask a daemon with --url")?,
-            }
+            let directory = state_dir(global, args)?;
+            let events = read_events(&directory, since, usize::MAX)
+                .context("check --state-dir, run as its owner, or ask a daemon with --url")?;
+            Events { schema: 1, events }
         }
     };
     args.output.write(&answer, |colour, out| {
-        if answer.events.is_empty() {
-            return writeln!(
-                out,
-                "No events in the last {}",
-                humantime::format_duration(args.since.0)
-            );
-        }
-        let rows = answer.events.iter().map(|event| {
-            let time = jiff::tz::TimeZone::system()
-                .to_datetime(event.time)
-                .strftime("%F %T")
-                .to_string();
-            [
-                &time,
-                &event.fabric,
-                &event.kind.to_string(),
-                &event.summary,
-            ]
-            .map(|text| printable(text))
-            .into()
-        });
-        colour.table(out, &align(&["TIME", "FABRIC", "EVENT", "WHAT"], rows))
+        write_table(&answer.events, since, colour, out)
     })?;
     Ok(Outcome::Complete)
+}
+
+fn state_dir(global: &GlobalOptions, args: &Args) -> Result<PathBuf, Failure> {
+    let config = global.load_config()?;
+    if let Some(directory) = args.state_dir.clone().or(config.state.dir) {
+        Ok(directory)
+    } else if Path::new(SERVICE_STATE_DIR).exists() {
+        Ok(PathBuf::from(SERVICE_STATE_DIR))
+    } else {
+        Ok(default_state_dir()?)
+    }
+}
+
+fn write_table(
+    events: &[LoggedEvent],
+    since: Duration,
+    colour: Colour,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if events.is_empty() {
+        let period = humantime::format_duration(since);
+        return writeln!(out, "No events in the last {period}");
+    }
+    let rows = events.iter().map(row_of);
+    colour.table(out, &align(&["TIME", "FABRIC", "EVENT", "WHAT"], rows))
+}
+
+fn row_of(event: &LoggedEvent) -> Vec<String> {
+    let local_time = TimeZone::system().to_datetime(event.time);
+    vec![
+        local_time.strftime("%F %T").to_string(),
+        printable(&event.fabric),
+        printable(&event.kind.to_string()),
+        printable(&event.summary),
+    ]
 }

@@ -5,17 +5,19 @@ use std::{
     process::Command,
 };
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, bail, ensure};
 
-/// `program` is a layout engine, such as `dot`.
+/// What `program`, a layout engine such as `dot`, makes of a graph in the DOT language.
 pub(super) fn render(program: &str, flags: &[&str], dot: &[u8]) -> Result<Vec<u8>> {
     let mut input = tempfile::tempfile()?;
     input.write_all(dot)?;
     input.rewind()?;
-    let output = Command::new(program).args(flags).stdin(input).output();
-    let output = output.map_err(|error| {
-        anyhow!("cannot run Graphviz's {program}: {error}; install the graphviz package")
-    })?;
+    let output = match Command::new(program).args(flags).stdin(input).output() {
+        Ok(output) => output,
+        Err(error) => {
+            bail!("cannot run Graphviz's {program}: {error}; install the graphviz package")
+        }
+    };
     ensure!(
         output.status.success(),
         "{program} failed: {:.300}",

@@ -15,14 +15,22 @@ use tracing_subscriber::{
 use super::progress;
 use crate::input::values::LogLevel;
 
-static LEVEL: OnceLock<reload::Handle<LevelFilter, Registry>> = OnceLock::new();
+/// Changes the level after the start, since the config is read later and can be reloaded.
+static LEVEL_HANDLE: OnceLock<reload::Handle<LevelFilter, Registry>> = OnceLock::new();
 
-struct Line {
-    is_timed: bool,
+/// How each line of the log begins.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum LogStyle {
+    /// With the program's name.
+    Command,
+    /// With the time and the level.
+    Daemon,
 }
 
-impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static>
-    FormatEvent<S, N> for Line
+impl<S, N> FormatEvent<S, N> for LogStyle
+where
+    S: Subscriber + for<'a> LookupSpan<'a>,
+    N: for<'a> FormatFields<'a> + 'static,
 {
     fn format_event(
         &self,
@@ -30,11 +38,14 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
         mut out: Writer<'_>,
         event: &Event<'_>,
     ) -> fmt::Result {
-        match *event.metadata().level() {
-            level if self.is_timed => write!(out, "{:.3} {level:5} ", jiff::Timestamp::now())?,
-            Level::ERROR => out.write_str("ibmon: error: ")?,
-            Level::WARN => out.write_str("ibmon: warning: ")?,
-            _ => out.write_str("ibmon: ")?,
+        let level = *event.metadata().level();
+        match self {
+            Self::Daemon => write!(out, "{:.3} {level:5} ", jiff::Timestamp::now())?,
+            Self::Command => out.write_str(match level {
+                Level::ERROR => "ibmon: error: ",
+                Level::WARN => "ibmon: warning: ",
+                _ => "ibmon: ",
+            })?,
         }
         context.format_fields(out.by_ref(), event)?;
         writeln!(out)
@@ -46,7 +57,8 @@ struct Stderr;
 
 impl io::Write for Stderr {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        progress::suspend(|| io::stderr().write_all(line)).map(|()| line.len())
+        progress::suspend(|| io::stderr().write_all(line))?;
+        Ok(line.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -54,45 +66,55 @@ impl io::Write for Stderr {
     }
 }
 
-/// systemd names the stream that it connected, and the variable can outlive a redirection.
+/// systemd puts the device and inode of the stream that it connected into `JOURNAL_STREAM`. They
+/// are compared with stderr's, because the variable can outlive a redirection.
 fn is_stderr_the_journal() -> bool {
-    let stream =
-        rustix::fs::fstat(io::stderr()).map(|stat| format!("{}:{}", stat.st_dev, stat.st_ino));
-    env::var("JOURNAL_STREAM").is_ok_and(|journal| stream == Ok(journal))
+    let Ok(journal) = env::var("JOURNAL_STREAM") else {
+        return false;
+    };
+    let Ok(stderr) = rustix::fs::fstat(io::stderr()) else {
+        return false;
+    };
+    journal == format!("{}:{}", stderr.st_dev, stderr.st_ino)
 }
 
-pub(super) fn start(is_daemon: bool, level: LogLevel) {
-    let (filter, handle) = reload::Layer::new(LevelFilter::from_level(level.0));
-    let journal = (is_daemon && is_stderr_the_journal())
-        .then(|| tracing_journald::layer().ok())
-        .flatten();
-    let lines = tracing_subscriber::fmt::layer()
-        .log_internal_errors(false)
-        .with_writer(|| Stderr);
-    let lines = journal.is_none().then(|| {
-        lines.event_format(Line {
-            is_timed: is_daemon,
-        })
-    });
-    // A program that embeds ibmon may have set up logging of its own.
-    if tracing_subscriber::registry()
+pub(super) fn start(style: LogStyle, level: LogLevel) {
+    let (filter, handle) = reload::Layer::new(LevelFilter::from_level(level.get()));
+    let to_journal = if style == LogStyle::Daemon && is_stderr_the_journal() {
+        tracing_journald::layer().ok()
+    } else {
+        None
+    };
+    let to_stderr = if to_journal.is_none() {
+        let layer = tracing_subscriber::fmt::layer()
+            .log_internal_errors(false)
+            .with_writer(|| Stderr)
+            .event_format(style);
+        Some(layer)
+    } else {
+        None
+    };
+    let subscriber = tracing_subscriber::registry()
         .with(filter)
-        .with(journal)
-        .with(lines)
-        .try_init()
-        .is_ok()
-    {
-        LEVEL.set(handle).ok();
+        .with(to_journal)
+        .with(to_stderr);
+    // This fails if a program that embeds ibmon has set up logging of its own.
+    if subscriber.try_init().is_ok() {
+        LEVEL_HANDLE.set(handle).ok();
     }
 }
 
 pub(super) fn set_level(level: LogLevel) {
-    LEVEL
-        .get()
-        .map(|handle| handle.reload(LevelFilter::from_level(level.0)));
+    set_filter(LevelFilter::from_level(level.get()));
 }
 
 /// For a command that takes over the terminal.
 pub(super) fn silence() {
-    LEVEL.get().map(|handle| handle.reload(LevelFilter::OFF));
+    set_filter(LevelFilter::OFF);
+}
+
+fn set_filter(filter: LevelFilter) {
+    if let Some(handle) = LEVEL_HANDLE.get() {
+        handle.reload(filter).ok();
+    }
 }

@@ -1,4 +1,4 @@
-//! `ibmon map`
+//! `ibmon map`: draws the fabric.
 
 use anyhow::anyhow;
 use serde_json::json;
@@ -6,16 +6,20 @@ use serde_json::json;
 use super::{
     CommandResult, Failure, graphviz,
     options::{GapOptions, GlobalOptions},
-    output::OutputOptions,
+    output::{OutputOptions, warn_of_gaps},
     source::{SourceOptions, choose},
 };
 use crate::{
     analysis::tier_name,
+    model::Fabric,
     output::{
         format::map::{write_dot, write_svg},
-        layout::{HostStyle, MapOptions, lay_out},
+        layout::{HostStyle, MapOptions, Scene, lay_out},
     },
 };
+
+/// No fabric has more tiers, since a directed route has at most 63 hops.
+const MAX_TIERS: u8 = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -30,7 +34,7 @@ enum Format {
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// Show only these: host, leaf, spine, core, or their numbers from 0
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = tier)]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_tier)]
     tiers: Vec<u8>,
     /// Show only the surroundings of this node
     #[arg(long, value_name = "NODE")]
@@ -55,79 +59,99 @@ pub(super) struct Args {
     source: SourceOptions,
 }
 
-fn tier(word: &str) -> Result<u8, String> {
-    let by_name =
-        (0..64).find(|&tier| tier_name(tier).eq_ignore_ascii_case(word.trim_end_matches('s')));
-    by_name
-        .or(word.parse().ok())
-        .ok_or_else(|| "give host, leaf, spine, core or a number".to_owned())
+/// Takes a tier's name, in the singular or the plural, or its number.
+fn parse_tier(word: &str) -> Result<u8, String> {
+    let singular = word.trim_end_matches('s');
+    for tier in 0..MAX_TIERS {
+        if tier_name(tier).eq_ignore_ascii_case(singular) {
+            return Ok(tier);
+        }
+    }
+    word.parse()
+        .map_err(|_| "give host, leaf, spine, core or a number".to_owned())
 }
 
+/// A fabric with its layout, as the formats take them.
+type Picture<'a> = (&'a Fabric, Scene);
+
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let format = args.output.format(args.format);
-    if format.is_none()
-        && args
-            .output
-            .file()
-            .is_some_and(|path| path.extension().is_some())
+    let format = choose_format(args)?;
+    let config = args.source.config(global)?;
+    let fabrics = args.source.look(config, "ibmon map")?.fabrics;
+    let pictures = lay_out_all(&fabrics, args)?;
+    if pictures.is_empty() {
+        let error = anyhow!("there is nothing to draw; `ibmon discover` shows the fabric's tiers");
+        return Err(error.into());
+    }
+
+    let output = &args.output;
+    match format {
+        Format::Svg => output.write(|out| write_svg(&pictures, out))?,
+        Format::Dot => output.write(|out| write_dot(&pictures, out))?,
+        Format::Png => write_through_graphviz(&pictures, "-Tpng", output)?,
+        Format::Gif => write_through_graphviz(&pictures, "-Tgif", output)?,
+        Format::Pdf => write_through_graphviz(&pictures, "-Tpdf", output)?,
+        Format::Json => write_json(&pictures, output)?,
+    }
+    warn_of_gaps(&fabrics);
+    Ok(args.gaps.outcome(&fabrics))
+}
+
+fn choose_format(args: &Args) -> Result<Format, Failure> {
+    if let Some(format) = args.output.format(args.format) {
+        return Ok(format);
+    }
+    if let Some(path) = args.output.file()
+        && path.extension().is_some()
     {
         return Err(Failure::Usage(anyhow!(
             "end the file's name in .svg, .dot, .png, .gif or .pdf, or give --format"
         )));
     }
-    let fabrics = args
-        .source
-        .look(args.source.config(global)?, "ibmon map")?
-        .fabrics;
-    let pictures = fabrics
-        .iter()
-        .zip(choose(&fabrics, &args.around)?)
-        .map(|(fabric, centres)| {
-            let around = (!args.around.is_empty())
-                .then(|| (centres.iter().map(|id| id.guid).collect(), args.hops));
-            (
-                fabric,
-                lay_out(
-                    fabric,
-                    &MapOptions {
-                        hosts: args.hosts,
-                        is_collapsed: args.collapse,
-                        toggled: Vec::new(),
-                        tiers: args.tiers.clone(),
-                        around,
-                    },
-                ),
-            )
-        });
-    let pictures: Vec<_> = pictures
-        .filter(|(_, scene)| !scene.cards.is_empty())
-        .collect();
-    if pictures.is_empty() {
-        return Err(
-            anyhow!("there is nothing to draw; `ibmon discover` shows the fabric's tiers").into(),
-        );
-    }
-    let through_graphviz = |flag| {
-        let mut dot = Vec::new();
-        write_dot(&pictures, &mut dot).map_err(anyhow::Error::from)?;
-        let image = graphviz::render("dot", &[flag], &dot)?;
-        args.output.write(|out| out.write_all(&image))
-    };
-    match format.unwrap_or(Format::Svg) {
-        Format::Svg => args.output.write(|out| write_svg(&pictures, out)),
-        Format::Dot => args.output.write(|out| write_dot(&pictures, out)),
-        Format::Png => through_graphviz("-Tpng"),
-        Format::Gif => through_graphviz("-Tgif"),
-        Format::Pdf => through_graphviz("-Tpdf"),
-        Format::Json => {
-            let maps: Vec<_> = pictures
-                .iter()
-                .map(|(fabric, scene)| json!({"name": fabric.name, "map": scene}))
-                .collect();
-            args.output
-                .write_value(&json!({"schema": 1, "fabrics": maps}))
+    Ok(Format::Svg)
+}
+
+/// Leaves out each fabric of which the flags leave nothing to draw.
+fn lay_out_all<'a>(fabrics: &'a [Fabric], args: &Args) -> Result<Vec<Picture<'a>>, Failure> {
+    let centres_by_fabric = choose(fabrics, &args.around)?;
+    let mut pictures = Vec::new();
+    for (fabric, centres) in fabrics.iter().zip(centres_by_fabric) {
+        let around = if args.around.is_empty() {
+            None
+        } else {
+            let guids = centres.iter().map(|id| id.guid).collect();
+            Some((guids, args.hops))
+        };
+        let options = MapOptions {
+            hosts: args.hosts,
+            is_collapsed: args.collapse,
+            toggled: Vec::new(),
+            tiers: args.tiers.clone(),
+            around,
+        };
+        let scene = lay_out(fabric, &options);
+        if !scene.cards.is_empty() {
+            pictures.push((fabric, scene));
         }
-    }?;
-    args.output.warn_of_gaps(&fabrics, false);
-    Ok(args.gaps.outcome(&fabrics))
+    }
+    Ok(pictures)
+}
+
+fn write_through_graphviz(
+    pictures: &[Picture],
+    format_flag: &str,
+    output: &OutputOptions,
+) -> Result<(), Failure> {
+    let mut dot = Vec::new();
+    write_dot(pictures, &mut dot).map_err(anyhow::Error::from)?;
+    let image = graphviz::render("dot", &[format_flag], &dot)?;
+    output.write(|out| out.write_all(&image))
+}
+
+fn write_json(pictures: &[Picture], output: &OutputOptions) -> Result<(), Failure> {
+    let maps: Vec<_> = pictures
+        .iter()
+        .map(|(fabric, scene)| json!({"name": fabric.name, "map": scene}))
+        .collect();
+    output.write_value(&json!({"schema": 1, "fabrics": maps}))
 }

@@ -1,4 +1,7 @@
-//! The command line: one file for each subcommand.
+//! The command line: parses it, runs a subcommand, and turns its result into an exit code.
+//!
+//! Each subcommand has a file with its `Args` and its `run`. The doc comments on the fields of an
+//! `Args` are the text of `--help`.
 
 mod check;
 mod config;
@@ -13,28 +16,33 @@ mod manual;
 mod map;
 mod names;
 mod options;
+mod outcome;
 mod output;
 mod plan;
-mod plan_extras;
 mod ports;
 mod progress;
 mod remote;
 mod report;
 mod sm;
 mod source;
+mod sysfs;
 mod top;
 mod trace;
 mod zabbix;
 
-use std::{
-    io::{self, Write},
-    process::ExitCode,
-};
+use std::{env, process::ExitCode};
 
 use clap::{CommandFactory, Parser, Subcommand};
+use logging::LogStyle;
 use options::GlobalOptions;
+use outcome::{CommandResult, Failure, Outcome};
+use output::to_stdout;
 
 use crate::{model::printable, output::writer::Writer};
+
+const EXIT_FAILED: u8 = 1;
+const EXIT_BAD_USAGE: u8 = 2;
+const EXIT_HAS_GAPS: u8 = 3;
 
 /// InfiniBand fabric monitor
 #[derive(Debug, Parser)]
@@ -90,92 +98,81 @@ enum Command {
     Man,
 }
 
-/// How a command ends when it has a result.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Outcome {
-    Complete,
-    HasGaps,
-    /// For a command with exit codes of its own.
-    Code(u8),
-}
-
-/// How a command ends when it has none.
-#[derive(Debug)]
-enum Failure {
-    Failed(anyhow::Error),
-    Usage(anyhow::Error),
-    /// Whoever read our output has had enough.
-    ClosedPipe,
-}
-
-impl From<anyhow::Error> for Failure {
-    fn from(error: anyhow::Error) -> Self {
-        Self::Failed(error)
-    }
-}
-
-type CommandResult = Result<Outcome, Failure>;
-
-fn is_check() -> bool {
-    let names: Vec<_> = Cli::command()
-        .get_subcommands()
-        .map(|command| command.get_name().to_owned())
-        .collect();
-    std::env::args_os()
-        .skip(1)
-        .find(|word| names.iter().any(|name| word == name.as_str()))
-        .is_some_and(|word| word == "check")
-}
-
+/// `writers` are those that an embedding program adds to the daemon's.
 pub(crate) fn main(writers: Vec<Box<dyn Writer>>) -> ExitCode {
-    let Cli { command, global } = match Cli::try_parse() {
+    let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // To Nagios, clap's exit code would mean "critical".
-        Err(error) if error.use_stderr() && is_check() => {
+        Err(error) if error.use_stderr() && is_subcommand_check() => {
             error.print().ok();
             return ExitCode::from(check::UNKNOWN);
         }
         Err(error) => error.exit(),
     };
-    logging::start(
-        matches!(command, Command::Daemon(_)),
-        global.log_level.unwrap_or_default(),
-    );
-    let print = |fill: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
-        output::to_stdout(fill).map(|()| Outcome::Complete)
+    let log_style = match cli.command {
+        Command::Daemon(_) => LogStyle::Daemon,
+        _ => LogStyle::Command,
     };
-    let result = match command {
-        Command::Discover(args) => discover::run(&global, &args),
-        Command::Counters(args) => counters::run(&global, &args),
-        Command::Daemon(args) => daemon::run(&global, &args, writers),
-        Command::Check(args) => check::run(&global, &args),
-        Command::Events(args) => events::run(&global, &args),
-        Command::Top(args) => top::run(&global, &args),
-        Command::Map(args) => map::run(&global, &args),
-        Command::Diff(args) => diff::run(&global, &args),
-        Command::Trace(args) => trace::run(&global, &args),
-        Command::Sm(args) => sm::run(&global, &args),
-        Command::Names(args) => names::run(&global, &args),
-        Command::Plan(args) => plan::run(&global, &args),
-        Command::Ports(args) => ports::run(&global, &args),
-        Command::Zabbix(args) => zabbix::run(&global, &args),
-        Command::Report(args) => report::run(&global, &args),
-        Command::Config(command) => config::run(&global, &command),
-        Command::Completions { shell } => print(&|out| {
-            // The generator panics on a closed pipe.
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "ibmon", &mut script);
-            out.write_all(&script)
-        }),
-        Command::Man => print(&|out| manual::write(Cli::command(), out)),
-    };
-    let (error, code) = match result {
-        Ok(Outcome::Complete) | Err(Failure::ClosedPipe) => return ExitCode::SUCCESS,
-        Ok(Outcome::HasGaps) => return ExitCode::from(3),
-        Ok(Outcome::Code(code)) => return ExitCode::from(code),
-        Err(Failure::Failed(error)) => (error, 1),
-        Err(Failure::Usage(error)) => (error, 2),
-    };
+    logging::start(log_style, cli.global.log_level.unwrap_or_default());
+
+    match run(cli.command, &cli.global, writers) {
+        Ok(Outcome::Complete) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
+        Ok(Outcome::HasGaps) => ExitCode::from(EXIT_HAS_GAPS),
+        Ok(Outcome::Code(code)) => ExitCode::from(code),
+        Err(Failure::Failed(error)) => fail(&error, EXIT_FAILED),
+        Err(Failure::Usage(error)) => fail(&error, EXIT_BAD_USAGE),
+    }
+}
+
+/// For a command line that does not parse: whether the first subcommand on it is `check`.
+fn is_subcommand_check() -> bool {
+    let root = Cli::command();
+    for word in env::args_os().skip(1) {
+        let mut subcommands = root.get_subcommands();
+        if subcommands.any(|subcommand| word == subcommand.get_name()) {
+            return word == "check";
+        }
+    }
+    false
+}
+
+fn run(command: Command, global: &GlobalOptions, writers: Vec<Box<dyn Writer>>) -> CommandResult {
+    match command {
+        Command::Discover(args) => discover::run(global, &args),
+        Command::Counters(args) => counters::run(global, &args),
+        Command::Daemon(args) => daemon::run(global, &args, writers),
+        Command::Check(args) => check::run(global, &args),
+        Command::Events(args) => events::run(global, &args),
+        Command::Top(args) => top::run(global, &args),
+        Command::Map(args) => map::run(global, &args),
+        Command::Diff(args) => diff::run(global, &args),
+        Command::Trace(args) => trace::run(global, &args),
+        Command::Sm(args) => sm::run(global, &args),
+        Command::Names(args) => names::run(global, &args),
+        Command::Plan(args) => plan::run(global, &args),
+        Command::Ports(args) => ports::run(global, &args),
+        Command::Zabbix(args) => zabbix::run(global, &args),
+        Command::Report(args) => report::run(global, &args),
+        Command::Config(command) => config::run(global, &command),
+        Command::Completions { shell } => print_completions(shell),
+        Command::Man => print_manual(),
+    }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> CommandResult {
+    // The generator panics on a closed pipe, so it writes to memory.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "ibmon", &mut script);
+    to_stdout(|out| out.write_all(&script))?;
+    Ok(Outcome::Complete)
+}
+
+fn print_manual() -> CommandResult {
+    to_stdout(|out| manual::write(&Cli::command(), out))?;
+    Ok(Outcome::Complete)
+}
+
+fn fail(error: &anyhow::Error, code: u8) -> ExitCode {
     tracing::error!("{}", printable(&format!("{error:#}")));
     ExitCode::from(code)
 }

@@ -1,22 +1,34 @@
-//! `ibmon names`
+//! `ibmon names`: writes, extends or lints a node name map.
 
-use serde_json::json;
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use anyhow::anyhow;
+use serde_json::{Value, json};
 
 use super::{
     CommandResult, Failure, Outcome,
     options::{GapOptions, GlobalOptions},
-    output::PlainOutput,
+    output::{PlainOutput, warn_of_gaps},
     source::SourceOptions,
 };
 use crate::{
     analysis::{Structure, factory_named_hosts, lint_names, propose_names},
-    app::config::{Inputs, TABLE_LIMIT_MIB},
-    input::{files::read_text, parse::NameMap},
-    model::count_of,
-    output::format::table::align,
+    app::config::{Config, Inputs, TABLE_LIMIT_MIB},
+    input::{
+        files::read_text,
+        parse::{NameMap, Problem},
+    },
+    model::{End, Fabric, Guid, count_of},
+    output::format::table::{Colour, align},
 };
 
-const CURE: &str = "On each, run `systemctl enable --now rdma-ndd`, or write \"HOST DEVICE\" to /sys/class/infiniband/DEVICE/node_desc.";
+const EXIT_MAP_HAS_FAULTS: u8 = 2;
+
+const FACTORY_NAME_ADVICE: &str = "On each, run `systemctl enable --now rdma-ndd`, or write \
+    \"HOST DEVICE\" to /sys/class/infiniband/DEVICE/node_desc.";
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -36,113 +48,196 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let (mut config, is_map) = (
-        args.source.config(global)?,
-        !args.lint && !args.output.is_json(),
-    );
-    if let Some(existing) = args
-        .output
-        .options
-        .file()
-        .filter(|path| is_map && path.is_file())
-    {
-        if args
-            .source
-            .live
-            .node_name_map
-            .as_ref()
-            .is_some_and(|given| given.canonicalize().ok() != existing.canonicalize().ok())
-        {
-            return Err(Failure::Usage(anyhow::anyhow!(
-                "{} exists and would be extended; leave out --node-name-map, or write to a new file",
-                existing.display()
-            )));
-        }
-        config.node_name_map = Some(existing.clone());
+    let mut config = args.source.config(global)?;
+    let writes_map = !args.lint && !args.output.is_json();
+    if writes_map && let Some(existing) = file_to_extend(args)? {
+        config.node_name_map = Some(existing);
     }
-    let path = Inputs::name_map_file(&config);
-    let text = path
-        .as_deref()
-        .map(|path| read_text(path, TABLE_LIMIT_MIB))
-        .transpose()
-        .map_err(Failure::Usage)?
-        .unwrap_or_default();
+    let map = MapFile::read(&config)?;
+
+    let can_lint_without_fabric = args.lint && args.source.from.is_none() && map.path.is_some();
     let fabrics = match args.source.look(config, "ibmon names") {
-        Err(Failure::Failed(error))
-            if args.lint && args.source.from.is_none() && path.is_some() =>
-        {
+        Ok(seen) => seen.fabrics,
+        Err(Failure::Failed(error)) if can_lint_without_fabric => {
             tracing::warn!("judging the map alone: {error:#}");
             Vec::new()
         }
-        seen => seen?.fabrics,
+        Err(failure) => return Err(failure),
     };
-    let (map, topologies) = (
-        NameMap::parse(&text).0,
-        fabrics
-            .iter()
-            .map(|fabric| &*fabric.topology)
-            .collect::<Vec<_>>(),
-    );
-    let proposals: Vec<_> = topologies
-        .iter()
-        .flat_map(|topology| propose_names(&Structure::new(topology), &map))
-        .collect();
-    let hosts: Vec<_> = topologies
-        .iter()
-        .flat_map(|topology| factory_named_hosts(topology))
-        .collect();
-    let problems = lint_names(&text, &topologies);
 
-    let value = json!({
-        "schema": 1,
-        "proposals": proposals.iter().map(|(guid, name)| json!({"guid": guid, "name": name})).collect::<Vec<_>>(),
-        "problems": problems.iter().map(|problem| json!({"line": problem.line, "message": problem.message})).collect::<Vec<_>>(),
-        "factory_named_hosts": hosts.iter().map(|[host, peer]| json!({"host": host, "peer": peer})).collect::<Vec<_>>(),
-    });
-    args.output.write(&value, |colour, out| {
-        if is_map {
-            text.lines().try_for_each(|line| writeln!(out, "{line}"))?;
-            return proposals
-                .iter()
-                .try_for_each(|(guid, name)| writeln!(out, "{guid} \"{name}\""));
+    let review = Review::new(map, &fabrics);
+    args.output.write(&review.to_json(), |colour, out| {
+        if writes_map {
+            review.write_extended_map(out)
+        } else {
+            review.write_lint(colour, out)
         }
-        match &path {
-            Some(path) if problems.is_empty() => writeln!(out, "{} has no faults", path.display())?,
-            Some(path) => problems
-                .iter()
-                .try_for_each(|problem| writeln!(out, "{}, {problem}", path.display()))?,
-            None => writeln!(out, "There is no node name map")?,
-        }
-        if !proposals.is_empty() {
-            writeln!(
-                out,
-                "`ibmon names` would add names for {}",
-                count_of(proposals.len(), "node")
-            )?;
-        }
-        if hosts.is_empty() {
-            return Ok(());
-        }
-        writeln!(out, "\nThese hosts announce a factory name. {CURE}")?;
-        let rows = hosts.iter().map(|[host, peer]| {
-            vec![
-                peer.to_string(),
-                host.guid.map(|guid| guid.to_string()).unwrap_or_default(),
-                host.name.clone(),
-            ]
-        });
-        colour.table(out, &align(&["CABLED TO", "GUID", "ANNOUNCES"], rows))
     })?;
-    if is_map && !hosts.is_empty() {
+    if writes_map && !review.factory_named.is_empty() {
         tracing::info!(
             "{} with a factory name should name themselves; `ibmon names --lint` lists them",
-            count_of(hosts.len(), "adapter")
+            count_of(review.factory_named.len(), "adapter")
         );
     }
-    args.output.options.warn_of_gaps(&fabrics, false);
-    Ok(if args.lint && !problems.is_empty() {
-        Outcome::Code(2)
+    warn_of_gaps(&fabrics);
+
+    if args.lint && !review.problems.is_empty() {
+        Ok(Outcome::Code(EXIT_MAP_HAS_FAULTS))
     } else {
-        args.gaps.outcome(&fabrics)
-    })
+        Ok(args.gaps.outcome(&fabrics))
+    }
+}
+
+/// The `--output` file, if it exists. It is the map to start from, so that no name in it is lost.
+fn file_to_extend(args: &Args) -> Result<Option<PathBuf>, Failure> {
+    let Some(existing) = args.output.options.file().filter(|path| path.is_file()) else {
+        return Ok(None);
+    };
+    if let Some(given) = &args.source.live.node_name_map
+        && given.canonicalize().ok() != existing.canonicalize().ok()
+    {
+        return Err(Failure::Usage(anyhow!(
+            "{} exists and would be extended; leave out --node-name-map, or write to a new file",
+            existing.display()
+        )));
+    }
+    Ok(Some(existing.clone()))
+}
+
+/// The node name map in use.
+struct MapFile {
+    /// `None` if there is no map. Then `text` is empty.
+    path: Option<PathBuf>,
+    text: String,
+}
+
+impl MapFile {
+    fn read(config: &Config) -> Result<Self, Failure> {
+        let path = Inputs::name_map_file(config);
+        let text = match &path {
+            Some(path) => read_text(path, TABLE_LIMIT_MIB).map_err(Failure::Usage)?,
+            None => String::new(),
+        };
+        Ok(Self { path, text })
+    }
+}
+
+/// A name for a node that needs one.
+struct Proposal {
+    guid: Guid,
+    name: String,
+}
+
+/// A host that announces a factory name, and the port that it is cabled to.
+struct FactoryNamedHost {
+    host: End,
+    peer: End,
+}
+
+/// What a comparison of the map with the fabrics has found.
+struct Review {
+    map: MapFile,
+    proposals: Vec<Proposal>,
+    factory_named: Vec<FactoryNamedHost>,
+    problems: Vec<Problem>,
+}
+
+impl Review {
+    fn new(map: MapFile, fabrics: &[Fabric]) -> Self {
+        // `lint_names` finds the same problems, among others.
+        let (names, _problems) = NameMap::parse(&map.text);
+        let topologies: Vec<_> = fabrics.iter().map(|fabric| &*fabric.topology).collect();
+        let mut proposals = Vec::new();
+        let mut factory_named = Vec::new();
+        for topology in &topologies {
+            for (guid, name) in propose_names(&Structure::new(topology), &names) {
+                proposals.push(Proposal { guid, name });
+            }
+            for [host, peer] in factory_named_hosts(topology) {
+                factory_named.push(FactoryNamedHost { host, peer });
+            }
+        }
+        Self {
+            problems: lint_names(&map.text, &topologies),
+            map,
+            proposals,
+            factory_named,
+        }
+    }
+
+    fn to_json(&self) -> Value {
+        let proposals: Value = self
+            .proposals
+            .iter()
+            .map(|proposal| json!({"guid": proposal.guid, "name": proposal.name}))
+            .collect();
+        let problems: Value = self
+            .problems
+            .iter()
+            .map(|problem| json!({"line": problem.line, "message": problem.message}))
+            .collect();
+        let hosts: Value = self
+            .factory_named
+            .iter()
+            .map(|entry| json!({"host": entry.host, "peer": entry.peer}))
+            .collect();
+        json!({
+            "schema": 1,
+            "proposals": proposals,
+            "problems": problems,
+            "factory_named_hosts": hosts,
+        })
+    }
+
+    fn write_extended_map(&self, out: &mut dyn Write) -> io::Result<()> {
+        for line in self.map.text.lines() {
+            writeln!(out, "{line}")?;
+        }
+        for Proposal { guid, name } in &self.proposals {
+            writeln!(out, "{guid} \"{name}\"")?;
+        }
+        Ok(())
+    }
+
+    fn write_lint(&self, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+        self.write_problems(out)?;
+        if !self.proposals.is_empty() {
+            let nodes = count_of(self.proposals.len(), "node");
+            writeln!(out, "`ibmon names` would add names for {nodes}")?;
+        }
+        if !self.factory_named.is_empty() {
+            writeln!(out)?;
+            writeln!(
+                out,
+                "These hosts announce a factory name. {FACTORY_NAME_ADVICE}"
+            )?;
+            let rows = self.factory_named.iter().map(FactoryNamedHost::row);
+            colour.table(out, &align(&["CABLED TO", "GUID", "ANNOUNCES"], rows))?;
+        }
+        Ok(())
+    }
+
+    fn write_problems(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Some(path) = &self.map.path else {
+            return writeln!(out, "There is no node name map");
+        };
+        if self.problems.is_empty() {
+            writeln!(out, "{} has no faults", path.display())?;
+        }
+        for problem in &self.problems {
+            writeln!(out, "{}, {problem}", path.display())?;
+        }
+        Ok(())
+    }
+}
+
+impl FactoryNamedHost {
+    fn row(&self) -> Vec<String> {
+        let guid = self.host.guid.map(|guid| guid.to_string());
+        vec![
+            self.peer.to_string(),
+            guid.unwrap_or_default(),
+            self.host.name.clone(),
+        ]
+    }
 }

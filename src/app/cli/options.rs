@@ -32,41 +32,47 @@ pub(super) struct GlobalOptions {
 }
 
 impl GlobalOptions {
+    /// The file that `--config` names, else the default one if it exists.
     pub fn config_file(&self) -> Option<&Path> {
-        self.config
-            .as_deref()
-            .or(Some(Path::new(config::DEFAULT_FILE)).filter(|path| path.exists()))
+        if let Some(given) = &self.config {
+            return Some(given);
+        }
+        let default = Path::new(config::DEFAULT_FILE);
+        default.exists().then_some(default)
     }
 
+    /// The config file's settings, or the built-in ones, with `--log-level` on top.
     pub fn read_config(&self) -> anyhow::Result<Config> {
-        let mut config = self
-            .config_file()
-            .map(config::load)
-            .transpose()?
-            .unwrap_or_default();
+        let mut config = match self.config_file() {
+            Some(path) => config::load(path)?,
+            None => Config::default(),
+        };
         set(&mut config.log_level, self.log_level);
         Ok(config)
     }
 
-    /// For any command but the daemon, which alone is ever a shard. Takes the log level into use.
+    /// The config for any command but the daemon. Its log level takes effect.
     pub fn load_config(&self) -> Result<Config, Failure> {
-        let config = self.read_config().map_err(Failure::Usage)?;
+        let mut config = self.read_config().map_err(Failure::Usage)?;
         logging::set_level(config.log_level);
-        Ok(Config {
-            shard: Default::default(),
-            ..config
-        })
+        // Only the daemon is ever a shard.
+        config.shard = Default::default();
+        Ok(config)
     }
 }
 
+/// Overrides a setting, if its flag was given.
 pub(super) fn set<T>(setting: &mut T, flag: Option<T>) {
     if let Some(value) = flag {
         *setting = value;
     }
 }
 
+/// The same as `set`, for a path that the config need not have.
 pub(super) fn set_path(setting: &mut Option<PathBuf>, flag: &Option<PathBuf>) {
-    set(setting, flag.clone().map(Some));
+    if let Some(path) = flag {
+        *setting = Some(path.clone());
+    }
 }
 
 #[derive(Debug, clap::Args)]
@@ -108,7 +114,10 @@ impl FabricOptions {
                 ca: self.ca.clone(),
                 port: self.port,
             }];
-            config.sweep.exclude.retain(|_| self.ca.is_none());
+        }
+        // A device that is asked for by name is used even if the config excludes it.
+        if self.ca.is_some() {
+            config.sweep.exclude.clear();
         }
         set_path(&mut config.node_name_map, &self.node_name_map);
         set_path(&mut config.mad.m_key_file, &self.m_key_file);

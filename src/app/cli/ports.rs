@@ -1,55 +1,29 @@
-//! `ibmon ports`
+//! `ibmon ports`: shows this host's adapters from sysfs, once or as their throughput over time.
 
 use std::{
-    io::{self, IsTerminal},
-    path::PathBuf,
+    io::{self, IsTerminal, Write},
     thread,
 };
 
 use anyhow::anyhow;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{CommandResult, Failure, Outcome, options::GlobalOptions, output::OutputOptions};
+use super::{
+    CommandResult, Failure, Outcome, options::GlobalOptions, output::OutputOptions,
+    sysfs::SysfsOptions,
+};
 use crate::{
-    app::config::Config,
     input::{
-        sysfs::{Sysfs, Throughput},
+        sysfs::{HostPort, Sysfs, Throughput},
         values::Interval,
     },
     mad::host::{NO_ADAPTER, PortFilter, PortPattern},
     model::Source,
-    output::format::{prometheus, table},
+    output::format::{
+        prometheus,
+        table::{self, Colour},
+    },
 };
-
-#[derive(Debug, clap::Args)]
-pub(super) struct SysfsOptions {
-    /// Where sysfs is mounted
-    #[arg(long, global = true, value_name = "DIR", default_value = "/sys")]
-    sysfs_root: PathBuf,
-    /// Never read this device or port
-    #[arg(
-        long,
-        global = true,
-        value_name = "DEVICE[:PORT]",
-        value_delimiter = ','
-    )]
-    exclude: Vec<PortPattern>,
-}
-
-impl SysfsOptions {
-    pub fn sysfs(&self) -> Sysfs {
-        Sysfs {
-            root: self.sysfs_root.clone(),
-        }
-    }
-
-    pub fn filter(&self, config: &Config) -> PortFilter {
-        PortFilter {
-            include: Vec::new(),
-            exclude: [&self.exclude[..], &config.sweep.exclude].concat(),
-        }
-    }
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -82,54 +56,64 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let (config, sysfs) = (global.load_config()?, args.sysfs.sysfs());
-    let (admitted, pattern) = (
-        args.sysfs.filter(&config),
-        PortPattern {
-            ca: args.ca.clone(),
-            port: args.port,
-        },
-    );
-    let filter = PortFilter {
-        include: vec![pattern.clone()],
-        ..admitted.clone()
+    let config = global.load_config()?;
+    let sysfs = args.sysfs.sysfs();
+    let not_excluded = args.sysfs.filter(&config);
+    let pattern = PortPattern {
+        ca: args.ca.clone(),
+        port: args.port,
     };
-    let sources = sysfs.sources(&filter);
+    let chosen = PortFilter {
+        include: vec![pattern.clone()],
+        ..not_excluded.clone()
+    };
+    let sources = sysfs.sources(&chosen);
     if sources.is_empty() {
-        let others: Vec<_> = sysfs
-            .sources(&admitted)
-            .iter()
-            .map(Source::to_string)
-            .collect();
-        return Err(match (others.is_empty(), admitted.exclude.is_empty()) {
-            (true, true) => anyhow!(NO_ADAPTER).into(),
-            (true, false) => anyhow!("this host has no port that is not excluded").into(),
-            _ => Failure::Usage(anyhow!(
-                "this host has no {pattern}, or it is excluded; choose among {}",
-                others.join(", ")
-            )),
-        });
+        return Err(why_no_port(&sysfs, &not_excluded, &pattern));
     }
-    let ports = || sysfs.ports(&filter, &config.port_filter());
-    match (
-        args.output.format(args.format).unwrap_or(Format::Table),
-        args.watch,
-    ) {
-        (Format::Prometheus, Some(_)) => {
-            Err(Failure::Usage(anyhow!("--watch prints a table or JSON")))
+
+    let format = args.output.format(args.format).unwrap_or(Format::Table);
+    match args.watch {
+        None => {
+            let ports = sysfs.ports(&chosen, &config.port_filter());
+            write_ports(&ports, format, &args.output)?;
         }
-        (format, Some(interval)) => watch(args, &sysfs, &sources, interval, format == Format::Json),
-        (Format::Table, None) => args
-            .output
-            .write(|out| table::write_ports(&ports(), args.output.colour(), out)),
-        (Format::Json, None) => args
-            .output
-            .write_value(&json!({"schema": 1, "ports": ports()})),
-        (Format::Prometheus, None) => args
-            .output
-            .write(|out| prometheus::write_ports(&ports(), out)),
-    }?;
+        Some(_) if format == Format::Prometheus => {
+            return Err(Failure::Usage(anyhow!("--watch prints a table or JSON")));
+        }
+        Some(interval) => watch(args, &sysfs, &sources, interval, format)?,
+    }
     Ok(Outcome::Complete)
+}
+
+fn why_no_port(sysfs: &Sysfs, not_excluded: &PortFilter, pattern: &PortPattern) -> Failure {
+    let others = sysfs.sources(not_excluded);
+    if !others.is_empty() {
+        let names: Vec<String> = others.iter().map(Source::to_string).collect();
+        Failure::Usage(anyhow!(
+            "this host has no {pattern}, or it is excluded; choose among {}",
+            names.join(", ")
+        ))
+    } else if not_excluded.exclude.is_empty() {
+        Failure::Failed(anyhow!(NO_ADAPTER))
+    } else {
+        Failure::Failed(anyhow!("this host has no port that is not excluded"))
+    }
+}
+
+fn write_ports(ports: &[HostPort], format: Format, output: &OutputOptions) -> Result<(), Failure> {
+    match format {
+        Format::Table => output.write(|out| table::write_ports(ports, output.colour(), out)),
+        Format::Json => output.write_value(&json!({"schema": 1, "ports": ports})),
+        Format::Prometheus => output.write(|out| prometheus::write_ports(ports, out)),
+    }
+}
+
+/// One port's bytes per second over one interval, where they are known.
+struct PortRates<'a> {
+    source: &'a Source,
+    sent: Option<f64>,
+    received: Option<f64>,
 }
 
 fn watch(
@@ -137,58 +121,79 @@ fn watch(
     sysfs: &Sysfs,
     sources: &[Source],
     interval: Interval,
-    is_json: bool,
+    format: Format,
 ) -> Result<(), Failure> {
-    const KEYS: [&str; 2] = ["transmit_bytes_per_second", "receive_bytes_per_second"];
-    let mut last: Vec<_> = sources
+    let mut last_readings: Vec<Throughput> = sources
         .iter()
         .map(|source| Throughput::read(sysfs, source))
         .collect();
     for round in 0..args.count.unwrap_or(usize::MAX) {
-        thread::sleep(interval.0);
-        let rates = sources.iter().zip(&mut last).map(|(source, last)| {
+        thread::sleep(interval.get());
+        let mut rates = Vec::new();
+        for (source, last) in sources.iter().zip(&mut last_readings) {
             let now = Throughput::read(sysfs, source);
-            (
+            let [sent, received] = now.bytes_per_second_since(*last);
+            *last = now;
+            rates.push(PortRates {
                 source,
-                now.bytes_per_second_since(std::mem::replace(last, now)),
-            )
-        });
+                sent,
+                received,
+            });
+        }
         args.output.write(|out| {
-            if is_json {
-                let port = |(source, rates): (&Source, [Option<f64>; 2])| {
-                    let known = KEYS
-                        .into_iter()
-                        .zip(rates)
-                        .filter_map(|(key, rate)| Some((key, json!(rate?))));
-                    Value::from_iter(
-                        [("ca", json!(source.ca)), ("port", json!(source.port))]
-                            .into_iter()
-                            .chain(known),
-                    )
-                };
-                return writeln!(
-                    out,
-                    "{}",
-                    json!({"schema": 1, "ports": rates.map(port).collect::<Value>()})
-                );
+            if format == Format::Json {
+                return write_rates_as_json(&rates, out);
             }
             if round > 0 && io::stdout().is_terminal() {
-                // Back to the top of the last table, and clear it.
-                write!(out, "\x1b[{}A\x1b[J", sources.len() + 1)?;
+                // The table has a line of titles too.
+                erase_lines(rates.len() + 1, out)?;
             }
-            let cell = |rate: Option<f64>| {
-                format!(
-                    "{:>10}",
-                    rate.map_or("-".to_owned(), |rate| table::scaled(rate.round(), "B/s"))
-                )
-            };
-            let rows = rates.map(|(source, [sent, received])| {
-                vec![source.to_string(), cell(sent), cell(received)]
-            });
-            args.output
-                .colour()
-                .table(out, &table::align(&["PORT", ">SENT", ">RECEIVED"], rows))
+            write_rates_as_table(&rates, args.output.colour(), out)
         })?;
     }
     Ok(())
+}
+
+/// Moves a terminal's cursor up by `count` lines, and clears from there down.
+fn erase_lines(count: usize, out: &mut dyn Write) -> io::Result<()> {
+    write!(out, "\x1b[{count}A\x1b[J")
+}
+
+fn write_rates_as_json(rates: &[PortRates], out: &mut dyn Write) -> io::Result<()> {
+    let mut ports = Vec::new();
+    for port in rates {
+        let mut object = json!({"ca": port.source.ca, "port": port.source.port});
+        if let Some(sent) = port.sent {
+            object["transmit_bytes_per_second"] = json!(sent);
+        }
+        if let Some(received) = port.received {
+            object["receive_bytes_per_second"] = json!(received);
+        }
+        ports.push(object);
+    }
+    writeln!(out, "{}", json!({"schema": 1, "ports": ports}))
+}
+
+fn write_rates_as_table(
+    rates: &[PortRates],
+    colour: Colour,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let rows = rates.iter().map(|port| {
+        vec![
+            port.source.to_string(),
+            rate_cell(port.sent),
+            rate_cell(port.received),
+        ]
+    });
+    colour.table(out, &table::align(&["PORT", ">SENT", ">RECEIVED"], rows))
+}
+
+/// Its width is fixed, so that the columns stay in place from one interval to the next.
+fn rate_cell(bytes_per_second: Option<f64>) -> String {
+    let text = match bytes_per_second {
+        Some(rate) => table::scaled(rate.round(), "B/s"),
+        None => "-".to_owned(),
+    };
+    format!("{text:>10}")
 }

@@ -29,36 +29,39 @@ pub(super) struct RemoteOptions {
 }
 
 impl RemoteOptions {
+    /// `None` without `--url`.
     pub fn client(&self) -> Result<Option<Client>, Failure> {
-        let connect = |url: &String| {
-            // Parsed here, since clap's error would repeat a password in it.
-            let url: ServerUrl = if url.contains("://") {
-                url.parse()
-            } else {
-                format!("http://{url}").parse()
-            }
-            .map_err(anyhow::Error::msg)?;
-            let secret = self
-                .token_file
-                .as_deref()
-                .or(self.password_file.as_deref())
-                .map(read_secret)
-                .transpose()?;
-            let header = secret.map(|secret| match &self.username {
-                Some(name) => {
-                    format!(
-                        "Basic {}",
-                        BASE64_STANDARD.encode(format!("{name}:{}", secret.expose()))
-                    )
-                }
-                None => format!("Bearer {}", secret.expose()),
-            });
-            Ok(Client::new(&url, header.map(Secret::new)))
+        let Some(url) = &self.url else {
+            return Ok(None);
         };
-        self.url
-            .as_ref()
-            .map(connect)
-            .transpose()
-            .map_err(Failure::Usage)
+        let url = parse_url(url).map_err(Failure::Usage)?;
+        let authorization = self.authorization().map_err(Failure::Usage)?;
+        Ok(Some(Client::new(&url, authorization)))
     }
+
+    /// The value of the `Authorization` header, if credentials were given.
+    fn authorization(&self) -> anyhow::Result<Option<Secret<String>>> {
+        let Some(path) = self.token_file.as_ref().or(self.password_file.as_ref()) else {
+            return Ok(None);
+        };
+        let secret = read_secret(path)?;
+        let header = match &self.username {
+            Some(username) => {
+                let credentials = format!("{username}:{}", secret.expose());
+                format!("Basic {}", BASE64_STANDARD.encode(credentials))
+            }
+            None => format!("Bearer {}", secret.expose()),
+        };
+        Ok(Some(Secret::new(header)))
+    }
+}
+
+/// This is not left to clap, whose error would repeat a password in the URL.
+fn parse_url(text: &str) -> anyhow::Result<ServerUrl> {
+    let parsed = if text.contains("://") {
+        text.parse()
+    } else {
+        format!("http://{text}").parse()
+    };
+    parsed.map_err(anyhow::Error::msg)
 }

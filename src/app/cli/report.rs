@@ -1,14 +1,19 @@
-//! `ibmon report`
+//! `ibmon report`: writes a support bundle, and prints a summary of it.
 
+use anyhow::anyhow;
 use serde_json::json;
 
 use super::{
-    CommandResult, Outcome,
+    CommandResult, Failure, Outcome,
     options::{FabricOptions, GlobalOptions, context},
     output::{OutputOptions, to_stdout},
-    ports::SysfsOptions,
+    sysfs::SysfsOptions,
 };
-use crate::{app::report::Report, output::format::host_name};
+use crate::{
+    app::{pipeline::Context, report::Report},
+    input::sysfs::HostPort,
+    output::format::host_name,
+};
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("json", |arg| arg.help("Print the summary as JSON")))]
@@ -33,47 +38,55 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     config.sweep.exclude.clone_from(&filter.exclude);
     let ports = args.sysfs.sysfs().ports(&filter, &config.port_filter());
     let context = context(config, args.fabric.state_dir.as_deref(), "ibmon report")?;
-    let inventory = context.inventory();
-    if inventory.is_mismatch()
-        && ports
-            .iter()
-            .all(|port| !context.config.port_filter().admits(&[&port.source]))
-    {
-        return Err(super::Failure::Usage(anyhow::anyhow!(
-            inventory.why_nothing_is_usable(&context.config.port_filter())
-        )));
-    }
-    // The stock tools read every device.
-    let report = Report::gather(
-        &context,
-        &ports,
-        if filter.exclude.is_empty() {
-            Report::TOOLS
-        } else {
-            &[]
-        },
-    )?;
+    ensure_chosen_port_exists(&context, &ports)?;
 
-    let host = host_name().replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-    let name = format!(
-        "ibmon-report-{host}-{}",
-        jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ")
-    );
+    // The stock tools would read the excluded devices too.
+    let tools = if filter.exclude.is_empty() {
+        Report::TOOLS
+    } else {
+        &[]
+    };
+    let report = Report::gather(&context, &ports, tools)?;
+
+    let name = bundle_name();
     let output = args.output.or_file(format!("{name}.tar.gz").into());
     output.write(|out| report.write_archive(&name, out))?;
+    // There is no summary if the archive itself went to stdout.
     if let Some(path) = output.file() {
-        to_stdout(|out| match output.json || args.format.is_some() {
-            true => writeln!(
-                out,
-                "{}",
-                json!({"schema": 1, "file": path.to_string_lossy(), "ports": report.visits})
-            ),
-            false => writeln!(out, "{}\nWrote {}", report.summary(), path.display()),
-        })?;
+        let summary = if output.json || args.format.is_some() {
+            let file = path.to_string_lossy();
+            json!({"schema": 1, "file": file, "ports": report.visits}).to_string()
+        } else {
+            format!("{}\nWrote {}", report.summary(), path.display())
+        };
+        to_stdout(|out| writeln!(out, "{summary}"))?;
     }
-    Ok(if report.is_complete() || args.allow_gaps {
-        Outcome::Complete
+
+    if report.is_complete() || args.allow_gaps {
+        Ok(Outcome::Complete)
     } else {
-        Outcome::HasGaps
-    })
+        Ok(Outcome::HasGaps)
+    }
+}
+
+/// Fails if the user chose a port that neither libibumad nor sysfs knows.
+fn ensure_chosen_port_exists(context: &Context, sysfs_ports: &[HostPort]) -> Result<(), Failure> {
+    let inventory = context.inventory();
+    let chosen = context.config.port_filter();
+    let is_in_sysfs = sysfs_ports
+        .iter()
+        .any(|port| chosen.admits(&[&port.source]));
+    if inventory.is_mismatch() && !is_in_sysfs {
+        let reason = inventory.why_nothing_is_usable(&chosen);
+        return Err(Failure::Usage(anyhow!(reason)));
+    }
+    Ok(())
+}
+
+/// The name of the archive's one directory, and by default of its file.
+fn bundle_name() -> String {
+    let is_unsafe_in_a_name = |c: char| !c.is_ascii_alphanumeric() && c != '-';
+    let host = host_name().replace(is_unsafe_in_a_name, "_");
+    let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ");
+    format!("ibmon-report-{host}-{time}")
 }

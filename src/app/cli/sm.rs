@@ -1,11 +1,11 @@
-//! `ibmon sm`
+//! `ibmon sm`: lists the subnet managers.
 
 use anyhow::anyhow;
 
 use super::{
     CommandResult,
     options::{GapOptions, GlobalOptions},
-    output::PlainOutput,
+    output::{PlainOutput, warn_of_gaps},
     source::SourceOptions,
 };
 use crate::{
@@ -24,25 +24,25 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let mut fabrics = args
-        .source
-        .look(args.source.config(global)?, "ibmon sm")?
-        .fabrics;
+    let config = args.source.config(global)?;
+    let mut fabrics = args.source.look(config, "ibmon sm")?.fabrics;
+    // Only ibmon's own sweeps have a source port, and only they ask for subnet managers.
     if fabrics.iter().all(|fabric| fabric.sources.is_empty()) {
-        return Err(anyhow!(
-            "that file does not record subnet managers; `ibmon discover --json` does"
-        )
-        .into());
+        let error =
+            anyhow!("that file does not record subnet managers; `ibmon discover --json` does");
+        return Err(error.into());
     }
-    fabrics
-        .iter_mut()
-        .for_each(|fabric| fabric.gaps.retain(|gap| gap.what != GapKind::Counters));
-    args.output
-        .write(&json::managers(&fabrics), |colour, out| {
-            table::write_managers(&fabrics, colour, out)
-        })?;
-    args.output
-        .options
-        .warn_of_gaps(&fabrics, !args.output.is_json());
+    // Counters that a snapshot lacks take nothing from this answer.
+    for fabric in &mut fabrics {
+        fabric.gaps.retain(|gap| gap.what != GapKind::Counters);
+    }
+
+    let value = json::managers(&fabrics);
+    args.output.write(&value, |colour, out| {
+        table::write_managers(&fabrics, colour, out)
+    })?;
+    if !args.output.is_table_on_stdout() {
+        warn_of_gaps(&fabrics);
+    }
     Ok(args.gaps.outcome(&fabrics))
 }

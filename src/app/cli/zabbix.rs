@@ -1,12 +1,15 @@
-//! `ibmon zabbix`
+//! `ibmon zabbix`: answers the Zabbix agent's questions about this host's ports, from sysfs.
 
 use anyhow::anyhow;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
-    CommandResult, Outcome, options::GlobalOptions, output::to_stdout, ports::SysfsOptions,
+    CommandResult, Failure, Outcome, options::GlobalOptions, output::to_stdout, sysfs::SysfsOptions,
 };
-use crate::input::sysfs::zabbix::{discovery, item};
+use crate::{
+    app::config::Config,
+    input::sysfs::zabbix::{discovery, item},
+};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -33,17 +36,35 @@ enum Command {
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let sysfs = args.sysfs.sysfs();
     let answer = match &args.command {
-        Command::Discovery => discovery(&sysfs, &args.sysfs.filter(&global.load_config()?)).to_string(),
-        Command::Get { key, port } => match item(&sysfs, &args.sysfs.filter(&Default::default()), key, port) {
-            Some(value) if args.json => json!({"schema": 1, "value": value.parse::<u64>().map_or(json!(value), |number| json!(number))}).to_string(),
-            Some(value) => value,
-            None => {
-                to_stdout(|out| writeln!(out, "ZBX_NOTSUPPORTED"))?;
-                return Err(anyhow!("{port} has no {key}; `ibmon ports --json` shows what there is").into());
-            }
-        },
+        Command::Discovery => {
+            let filter = args.sysfs.filter(&global.load_config()?);
+            discovery(&args.sysfs.sysfs(), &filter).to_string()
+        }
+        Command::Get { key, port } => get(args, key, port)?,
     };
-    to_stdout(|out| writeln!(out, "{answer}")).map(|()| Outcome::Complete)
+    to_stdout(|out| writeln!(out, "{answer}"))?;
+    Ok(Outcome::Complete)
+}
+
+/// One value of one port. It reads no config file.
+fn get(args: &Args, key: &str, port: &str) -> Result<String, Failure> {
+    let filter = args.sysfs.filter(&Config::default());
+    let Some(value) = item(&args.sysfs.sysfs(), &filter, key, port) else {
+        to_stdout(|out| writeln!(out, "ZBX_NOTSUPPORTED"))?;
+        let error = anyhow!("{port} has no {key}; `ibmon ports --json` shows what there is");
+        return Err(error.into());
+    };
+    if args.json {
+        Ok(json!({"schema": 1, "value": number_or_text(&value)}).to_string())
+    } else {
+        Ok(value)
+    }
+}
+
+fn number_or_text(value: &str) -> Value {
+    match value.parse::<u64>() {
+        Ok(number) => json!(number),
+        Err(_) => json!(value),
+    }
 }
