@@ -22,38 +22,34 @@ impl Writer for BadCables {
     }
 
     fn write(&mut self, fabric: &Arc<Fabric>) -> WriteResult {
-        for PortReading {
-            node,
-            port,
-            reading,
-            ..
-        } in fabric.ports()
-        {
+        for entry in fabric.ports() {
             // A port that was not read has no total, which is not the same as no errors.
-            let Some(total) =
-                reading.and_then(|reading| reading.totals()?.get(Counter::SymbolErrors))
-            else {
+            let Some(total) = symbol_errors(&entry) else {
                 continue;
             };
-            let last = self.last_totals.insert(
-                PortId {
-                    guid: node.guid,
-                    port: port.number,
-                },
-                total,
-            );
-            if let Some(last) = last.filter(|&last| total > last) {
+            let id = PortId {
+                guid: entry.node.guid,
+                port: entry.port.number,
+            };
+            if let Some(last_total) = self.last_totals.insert(id, total)
+                && total > last_total
+            {
                 writeln!(
                     io::stdout(),
                     "{} port {}: {} new symbol errors",
-                    node.name,
-                    port.number,
-                    total - last
+                    entry.node.name,
+                    entry.port.number,
+                    total - last_total
                 )?;
             }
         }
         Ok(())
     }
+}
+
+/// The port's total, which never falls, whatever resets its counter.
+fn symbol_errors(entry: &PortReading) -> Option<u64> {
+    entry.reading?.totals()?.get(Counter::SymbolErrors)
 }
 
 fn main() -> ExitCode {

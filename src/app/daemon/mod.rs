@@ -1,5 +1,9 @@
 //! The daemon: sweeps on their own threads, and signals, writers and HTTP on tokio.
+//!
+//! The supervisor runs the sweeps and publishes each result. The outputs subscribe to those. This
+//! file starts both, reloads their config on SIGHUP, and stops them.
 
+mod http_server;
 mod outputs;
 mod schedule;
 mod supervisor;
@@ -7,8 +11,10 @@ mod systemd;
 #[cfg(test)]
 mod tests;
 mod worker;
+mod writer_spec;
+mod writers;
 
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use outputs::Outputs;
@@ -27,6 +33,8 @@ use crate::{
     output::writer::{Publisher, Writer},
 };
 
+const TOKIO_THREADS: usize = 2;
+
 /// Reads the config again, with the same flags on top.
 pub(crate) type Reload<'a> = &'a dyn Fn() -> Result<(Config, Inputs)>;
 
@@ -38,7 +46,7 @@ pub(crate) fn run(
     on_reload: &dyn Fn(&Config),
 ) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(2)
+        .worker_threads(TOKIO_THREADS)
         .enable_all()
         .build()?;
     let result = runtime.block_on(serve(context, writers, reload, on_reload));
@@ -53,13 +61,13 @@ async fn serve(
     reload: Reload<'_>,
     on_reload: &dyn Fn(&Config),
 ) -> Result<()> {
-    let (mut terminate, mut interrupt) = (
-        signal(SignalKind::terminate())?,
-        signal(SignalKind::interrupt())?,
-    );
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     let mut hangup = signal(SignalKind::hangup())?;
-    let (publisher, heartbeats) = (Publisher::default(), Heartbeats::default());
-    let state_dir = context.state.lock().directory().map(Into::into);
+
+    let publisher = Publisher::default();
+    let heartbeats = Heartbeats::default();
+    let state_dir = context.state.lock().directory().map(PathBuf::from);
     let mut outputs = Outputs::start(&context.config, state_dir, &publisher, writers).await?;
     let mut supervisor = SupervisorHandle::spawn(context.clone(), publisher, heartbeats.clone())?;
     tokio::spawn(systemd::feed_watchdog(heartbeats));
@@ -67,27 +75,25 @@ async fn serve(
     // The adapter may not be up yet, and the boot should not wait for it.
     notify(&[NotifyState::Ready]);
 
+    // Each round waits for a signal, and goes on to a reload only for SIGHUP.
     loop {
         tokio::select! {
             _ = terminate.recv() => break,
             _ = interrupt.recv() => break,
-            () = supervisor.ended() => bail!("the sweeps stopped on an internal error; please report it"),
+            () = supervisor.ended() => {
+                bail!("the sweeps stopped on an internal error; please report it")
+            }
             _ = hangup.recv() => {}
         }
-        notify(
-            &[NotifyState::Reloading]
-                .into_iter()
-                .chain(NotifyState::monotonic_usec_now())
-                .collect::<Vec<_>>(),
-        );
-        match apply(reload, &context, &mut outputs).await {
+        systemd::notify_reloading();
+        match reload_config(reload, &context, &mut outputs).await {
             Ok(reloaded) => {
                 context = reloaded;
                 on_reload(&context.config);
                 supervisor.reconfigure(context.clone());
                 log_settings("reloaded its config", &context.config);
             }
-            // Its ports are now another shard's, and two must not reset them.
+            // This shard's ports have gone to another, and two must not reset them.
             Err(error) if error.is::<NoShare>() => {
                 tracing::error!("stopping: {error:#}");
                 break;
@@ -104,9 +110,14 @@ async fn serve(
     Ok(())
 }
 
-async fn apply(reload: Reload<'_>, context: &Context, outputs: &mut Outputs) -> Result<Context> {
+/// Reads the config and applies it to the outputs. Returns the context for the sweeps to take.
+async fn reload_config(
+    reload: Reload<'_>,
+    context: &Context,
+    outputs: &mut Outputs,
+) -> Result<Context> {
     let (config, inputs) = reload()?;
-    outputs.reconfigure(&Arc::new(config.clone())).await?;
+    outputs.reconfigure(&config).await?;
     if config.state.dir != context.config.state.dir {
         tracing::warn!("the new state directory is used only after a restart");
     }
@@ -114,12 +125,10 @@ async fn apply(reload: Reload<'_>, context: &Context, outputs: &mut Outputs) -> 
 }
 
 fn log_settings(event: &str, config: &Config) {
-    let (version, interval) = (
-        env!("CARGO_PKG_VERSION"),
-        humantime::format_duration(config.sweep.interval.0),
-    );
+    let version = env!("CARGO_PKG_VERSION");
+    let interval = humantime::format_duration(config.sweep.interval.get());
+    let threshold = config.sweep.reset_threshold;
     tracing::info!(
-        "ibmon {version} {event}: a sweep every {interval}, reset threshold {}",
-        config.sweep.reset_threshold
+        "ibmon {version} {event}: a sweep every {interval}, reset threshold {threshold}"
     );
 }

@@ -1,4 +1,4 @@
-//! Talking to systemd, and a watchdog that is fed only while every sweeping thread gets on.
+//! Talking to systemd, and feeding its watchdog only while every sweeping thread makes progress.
 
 use std::sync::{
     Arc, Weak,
@@ -8,6 +8,9 @@ use std::sync::{
 use parking_lot::Mutex;
 use sd_notify::NotifyState;
 
+/// How often the watchdog is offered a message within its time limit.
+const CHECKS_PER_WATCHDOG_LIMIT: u32 = 4;
+
 /// Does nothing outside systemd.
 pub(super) fn notify(states: &[NotifyState]) {
     if let Err(error) = sd_notify::notify(states) {
@@ -15,47 +18,64 @@ pub(super) fn notify(states: &[NotifyState]) {
     }
 }
 
-/// A thread beats for each MAD that completes, and while it rests between sweeps.
+/// Says that a reload has begun, and when.
+pub(super) fn notify_reloading() {
+    let mut states = vec![NotifyState::Reloading];
+    if let Ok(now) = NotifyState::monotonic_usec_now() {
+        states.push(now);
+    }
+    notify(&states);
+}
+
+/// One thread's sign of life. It beats for each MAD that completes, and while it rests between
+/// sweeps.
 #[derive(Clone)]
-pub(super) struct Heartbeat(Arc<AtomicBool>);
+pub(super) struct Heartbeat {
+    has_beaten: Arc<AtomicBool>,
+}
 
 impl Heartbeat {
     pub fn beat(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.has_beaten.store(true, Ordering::Relaxed);
     }
 }
 
+/// The heartbeats of all the threads that the watchdog stands for.
 #[derive(Clone, Default)]
-pub(crate) struct Heartbeats(Arc<Mutex<Vec<Weak<AtomicBool>>>>);
+pub(crate) struct Heartbeats {
+    flags: Arc<Mutex<Vec<Weak<AtomicBool>>>>,
+}
 
 impl Heartbeats {
-    /// It is watched until its last clone is dropped.
+    /// The new heartbeat is watched until its last clone is dropped.
     pub(super) fn add(&self) -> Heartbeat {
-        let (heartbeat, mut all) = (Arc::new(AtomicBool::new(true)), self.0.lock());
-        all.retain(|other| other.strong_count() > 0);
-        all.push(Arc::downgrade(&heartbeat));
-        Heartbeat(heartbeat)
+        let has_beaten = Arc::new(AtomicBool::new(true));
+        let mut flags = self.flags.lock();
+        flags.retain(|flag| flag.strong_count() > 0);
+        flags.push(Arc::downgrade(&has_beaten));
+        Heartbeat { has_beaten }
     }
 
     /// Whether each has beaten since this last returned `true`.
     fn have_all_beaten(&self) -> bool {
-        let live: Vec<_> = self.0.lock().iter().filter_map(Weak::upgrade).collect();
-        let have_beaten = live
-            .iter()
-            .all(|heartbeat| heartbeat.load(Ordering::Relaxed));
-        live.iter()
-            .filter(|_| have_beaten)
-            .for_each(|heartbeat| heartbeat.store(false, Ordering::Relaxed));
-        have_beaten
+        let live: Vec<_> = self.flags.lock().iter().filter_map(Weak::upgrade).collect();
+        if !live.iter().all(|flag| flag.load(Ordering::Relaxed)) {
+            return false;
+        }
+        for flag in live {
+            flag.store(false, Ordering::Relaxed);
+        }
+        true
     }
 }
 
+/// Runs for ever, unless systemd has set no watchdog.
 pub(super) async fn feed_watchdog(heartbeats: Heartbeats) {
     let Some(limit) = sd_notify::watchdog_enabled() else {
         return;
     };
     loop {
-        tokio::time::sleep(limit / 4).await;
+        tokio::time::sleep(limit / CHECKS_PER_WATCHDOG_LIMIT).await;
         if heartbeats.have_all_beaten() {
             notify(&[NotifyState::Watchdog]);
         }
@@ -69,7 +89,8 @@ mod tests {
     #[test]
     fn one_stuck_thread_starves_the_watchdog() {
         let all = Heartbeats::default();
-        let (busy, stuck) = (all.add(), all.add());
+        let busy = all.add();
+        let stuck = all.add();
         assert!(all.have_all_beaten());
         busy.beat();
         assert!(!all.have_all_beaten());

@@ -1,5 +1,9 @@
-//! The support bundle.
+//! The support bundle: all that this host can see of its fabrics, gathered into one archive.
+//!
+//! It holds the host's ports, the output of the stock tools, a directory for the sweep from each
+//! port, and a snapshot, findings and map of all the subnets together.
 
+mod archive;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -7,16 +11,19 @@ mod visit;
 
 use std::{
     io::{self, Write},
-    thread,
+    slice, thread,
 };
 
-use flate2::{Compression, write::GzEncoder};
+use archive::Archive;
+use serde_json::json;
+use tools::ToolRun;
 use visit::{Status, Visit};
 
 use crate::{
     analysis::check::{Checker, Settings},
     app::pipeline::Context,
     input::sysfs::HostPort,
+    mad::host::NO_ADAPTER,
     model::{Fabric, Verdict},
     output::{
         format::{
@@ -27,89 +34,57 @@ use crate::{
     },
 };
 
+const NO_COLOUR: Colour = Colour(false);
+
 #[derive(Default)]
 pub(crate) struct Report {
+    /// What came of each local port.
     pub visits: Vec<Visit>,
-    /// What became of each tool.
-    notes: Vec<String>,
-    files: Vec<(String, Vec<u8>)>,
+    /// A line for each tool that did not end well.
+    tool_problems: Vec<String>,
+    archive: Archive,
 }
 
 impl Report {
+    /// The command lines of the stock tools that a support case asks for.
     pub const TOOLS: &[&str] = &["ibstat", "ibstatus", "ibv_devices", "ibv_devinfo -v"];
 
     pub fn gather(context: &Context, ports: &[HostPort], tools: &[&str]) -> anyhow::Result<Self> {
-        let (mut report, host) = (Self::default(), host_name());
-        report.add("ports.txt", |out| {
-            table::write_ports(ports, Colour(false), out)
-        })?;
-        report.add("ports.json", |out| {
-            Ok(serde_json::to_writer_pretty(
-                out,
-                &serde_json::json!({"schema": 1, "ports": ports}),
-            )?)
-        })?;
-        let (outputs, visits) = thread::scope(|scope| {
-            let runs: Vec<_> = tools
+        let host = host_name();
+        let mut report = Self::default();
+        add_host_ports(&mut report.archive, ports)?;
+
+        // The tools run beside the sweeps, since any of them can hang for a while.
+        thread::scope(|scope| {
+            let threads: Vec<_> = tools
                 .iter()
                 .map(|line| scope.spawn(|| tools::run(line)))
                 .collect();
-            let visits = visit::each_port(context, ports);
-            (
-                runs.into_iter()
-                    .filter_map(|run| run.join().ok())
-                    .collect::<Vec<_>>(),
-                visits,
-            )
+            report.visits = visit::each_port(context, ports);
+            for thread in threads {
+                if let Ok(run) = thread.join() {
+                    report.add_tool_run(run);
+                }
+            }
         });
-        for (line, (output, note)) in tools.iter().zip(outputs) {
-            report.files.extend(output.map(|output| {
-                (
-                    format!("tools/{}.txt", line.split(' ').next().unwrap_or(line)),
-                    output,
-                )
-            }));
-            report
-                .notes
-                .extend(note.map(|note| format!("{line}: {note}")));
+
+        let fabrics: Vec<&Fabric> = report
+            .visits
+            .iter()
+            .filter_map(|visit| visit.fabric.as_ref())
+            .collect();
+        for fabric in &fabrics {
+            add_sweep(&mut report.archive, &host, fabric)?;
+        }
+        if !fabrics.is_empty() {
+            add_subnets(
+                &mut report.archive,
+                context,
+                &host,
+                &one_for_each_subnet(&fabrics),
+            )?;
         }
 
-        let mut subnets = Vec::<&Fabric>::new();
-        for fabric in visits.iter().filter_map(|visit| visit.fabric.as_ref()) {
-            report.add_port(&host, fabric)?;
-            if !subnets.iter().any(|other| {
-                other.sources.contains(&fabric.sources[0])
-                    || other.topology.shares_a_switch_with(&fabric.topology)
-            }) {
-                subnets.push(fabric);
-            }
-        }
-        if !subnets.is_empty() {
-            report.add("snapshot.json", |out| {
-                json::write(&Snapshot::new(&host, subnets.iter().copied()), out)
-            })?;
-            let settings = Settings {
-                is_live: false,
-                ..context.config.check.settings(&context.names.get())?
-            };
-            let verdicts: Vec<_> = subnets
-                .iter()
-                .map(|fabric| Checker::default().judge(fabric, &settings).0)
-                .collect();
-            let verdict = Verdict::merge(verdicts.iter(), None);
-            report.add("findings.txt", |out| {
-                table::write_verdict(&verdict, true, Colour(false), out)
-            })?;
-            report.add("findings.json", |out| {
-                Ok(serde_json::to_writer_pretty(out, &verdict)?)
-            })?;
-            let pictures: Vec<_> = subnets
-                .iter()
-                .map(|&fabric| (fabric, lay_out(fabric, &Default::default())))
-                .collect();
-            report.add("map.svg", |out| map::write_svg(&pictures, out))?;
-        }
-        report.visits = visits;
         let summary = format!(
             "ibmon {} on {host}, {:.0}\n\n{}\n",
             env!("CARGO_PKG_VERSION"),
@@ -117,81 +92,129 @@ impl Report {
             report.summary()
         );
         report
-            .files
-            .insert(0, ("summary.txt".to_owned(), summary.into()));
+            .archive
+            .add_first("summary.txt", summary.into_bytes());
         Ok(report)
     }
 
-    fn add(
-        &mut self,
-        name: &str,
-        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let mut contents = Vec::new();
-        fill(&mut contents).map(|()| self.files.push((name.to_owned(), contents)))
-    }
-
-    fn add_port(&mut self, host: &str, fabric: &Fabric) -> io::Result<()> {
-        let (snapshot, plain) = (Snapshot::new(host, [fabric]), Colour(false));
-        let path = |name| format!("{}-{}/{name}", fabric.sources[0].ca, fabric.sources[0].port);
-        self.add(&path("hosts.txt"), |out| table::write_hosts(fabric, out))?;
-        self.add(&path("links.txt"), |out| {
-            table::write_links(&snapshot, plain, out)
-        })?;
-        self.add(&path("subnet-managers.txt"), |out| {
-            table::write_managers(std::slice::from_ref(fabric), plain, out)
-        })?;
-        self.add(&path("counters.txt"), |out| {
-            table::write_counters(&snapshot, plain, out)
-        })?;
-        self.add(&path("counters.csv"), |out| {
-            csv::write_counters(&snapshot, out)
-        })?;
-        self.add(&path("ibnetdiscover.topo"), |out| {
-            ibnetdiscover::write_dump(&snapshot, out)
-        })?;
-        self.add(&path("snapshot.json"), |out| json::write(&snapshot, out))
-    }
-
-    pub fn is_complete(&self) -> bool {
-        let statuses = || {
-            self.visits
-                .iter()
-                .map(|visit| visit.status)
-                .filter(|&status| status != Status::Skipped)
-        };
-        statuses().next().is_some() && statuses().all(|status| status == Status::Read)
-    }
-
-    pub fn summary(&self) -> String {
-        let ports = self
-            .visits
-            .iter()
-            .map(|visit| format!("{}: {}: {}", visit.name, visit.status, visit.detail));
-        let none = self
-            .visits
-            .is_empty()
-            .then(|| crate::mad::host::NO_ADAPTER.to_owned());
-        ports
-            .chain(none)
-            .chain(self.notes.iter().cloned())
-            .collect::<Vec<_>>()
-            .join("\n")
-    }
-
-    pub fn write_archive(&self, directory: &str, out: &mut dyn Write) -> io::Result<()> {
-        let mut archive = tar::Builder::new(GzEncoder::new(out, Compression::default()));
-        for (name, contents) in &self.files {
-            let mut header = tar::Header::new_gnu();
-            header.set_size(contents.len() as u64);
-            header.set_mode(0o644);
-            header.set_mtime(jiff::Timestamp::now().as_second().unsigned_abs());
-            archive.append_data(
-                &mut header,
-                format!("{directory}/{name}"),
-                contents.as_slice(),
-            )?;
+    fn add_tool_run(&mut self, run: ToolRun) {
+        if let Some(output) = run.output {
+            self.archive
+                .add(&format!("tools/{}.txt", run.program), output);
         }
-        archive.into_inner()?.try_finish()
+        if let Some(problem) = run.problem {
+            self.tool_problems.push(format!("{}: {problem}", run.line));
+        }
     }
+
+    /// Whether at least one port was read, and all that were not skipped were read without a gap.
+    pub fn is_complete(&self) -> bool {
+        let is_read = |visit: &Visit| visit.status == Status::Read;
+        let is_read_or_skipped = |visit: &Visit| is_read(visit) || visit.status == Status::Skipped;
+        self.visits.iter().any(is_read) && self.visits.iter().all(is_read_or_skipped)
+    }
+
+    /// A line for each port, and for each tool that did not end well.
+    pub fn summary(&self) -> String {
+        let mut lines = Vec::new();
+        for visit in &self.visits {
+            lines.push(format!(
+                "{}: {}: {}",
+                visit.name, visit.status, visit.detail
+            ));
+        }
+        if self.visits.is_empty() {
+            lines.push(NO_ADAPTER.to_owned());
+        }
+        lines.extend_from_slice(&self.tool_problems);
+        lines.join("\n")
+    }
+
+    /// Writes a `.tar.gz` file that unpacks into `directory`.
+    pub fn write_archive(&self, directory: &str, out: &mut dyn Write) -> io::Result<()> {
+        self.archive.write(directory, out)
+    }
+}
+
+fn add_host_ports(archive: &mut Archive, ports: &[HostPort]) -> io::Result<()> {
+    archive.add_with("ports.txt", |out| table::write_ports(ports, NO_COLOUR, out))?;
+    archive.add_json("ports.json", &json!({"schema": 1, "ports": ports}))
+}
+
+/// Adds the directory of the local port that `fabric` was swept from.
+fn add_sweep(archive: &mut Archive, host: &str, fabric: &Fabric) -> io::Result<()> {
+    let snapshot = Snapshot::new(host, [fabric]);
+    let source = &fabric.sources[0];
+    let path = |name| format!("{}-{}/{name}", source.ca, source.port);
+    archive.add_with(&path("hosts.txt"), |out| table::write_hosts(fabric, out))?;
+    archive.add_with(&path("links.txt"), |out| {
+        table::write_links(&snapshot, NO_COLOUR, out)
+    })?;
+    archive.add_with(&path("subnet-managers.txt"), |out| {
+        table::write_managers(slice::from_ref(fabric), NO_COLOUR, out)
+    })?;
+    archive.add_with(&path("counters.txt"), |out| {
+        table::write_counters(&snapshot, NO_COLOUR, out)
+    })?;
+    archive.add_with(&path("counters.csv"), |out| {
+        csv::write_counters(&snapshot, out)
+    })?;
+    archive.add_with(&path("ibnetdiscover.topo"), |out| {
+        ibnetdiscover::write_dump(&snapshot, out)
+    })?;
+    archive.add_with(&path("snapshot.json"), |out| json::write(&snapshot, out))
+}
+
+/// Several local ports may be on one subnet. This keeps the first sweep of each subnet.
+fn one_for_each_subnet<'a>(fabrics: &[&'a Fabric]) -> Vec<&'a Fabric> {
+    let mut subnets: Vec<&Fabric> = Vec::new();
+    for &fabric in fabrics {
+        let is_known = subnets.iter().any(|subnet| {
+            subnet.sources.contains(&fabric.sources[0])
+                || subnet.topology.shares_a_switch_with(&fabric.topology)
+        });
+        if !is_known {
+            subnets.push(fabric);
+        }
+    }
+    subnets
+}
+
+/// Adds the snapshot, the findings and the map of all the subnets together.
+fn add_subnets(
+    archive: &mut Archive,
+    context: &Context,
+    host: &str,
+    subnets: &[&Fabric],
+) -> anyhow::Result<()> {
+    let snapshot = Snapshot::new(host, subnets.iter().copied());
+    archive.add_with("snapshot.json", |out| json::write(&snapshot, out))?;
+
+    let verdict = judge(context, subnets)?;
+    let shows_all = true;
+    archive.add_with("findings.txt", |out| {
+        table::write_verdict(&verdict, shows_all, NO_COLOUR, out)
+    })?;
+    archive.add_json("findings.json", &verdict)?;
+
+    let pictures: Vec<_> = subnets
+        .iter()
+        .map(|&fabric| (fabric, lay_out(fabric, &Default::default())))
+        .collect();
+    archive.add_with("map.svg", |out| map::write_svg(&pictures, out))?;
+    Ok(())
+}
+
+/// Each subnet was read only once, so it is judged as a saved fabric is.
+fn judge(context: &Context, subnets: &[&Fabric]) -> anyhow::Result<Verdict> {
+    let settings = Settings {
+        is_live: false,
+        ..context.config.check.settings(&context.names.get())?
+    };
+    let mut verdicts = Vec::new();
+    for fabric in subnets {
+        let (verdict, _events) = Checker::default().judge(fabric, &settings);
+        verdicts.push(verdict);
+    }
+    Ok(Verdict::merge(verdicts.iter(), None))
 }

@@ -1,45 +1,58 @@
+//! A report from a host that has a port in every kind of condition.
+
 use super::Report;
 use crate::{
     app::testing::{Rig, World},
+    mad::MKey,
     model::{Counter, NodeKind},
 };
 
+const M_KEY: u64 = 0x5EC2_E75E_C2E7;
+
+/// Two subnets, whose every port is guarded by `M_KEY`. This host has six adapters.
+fn world() -> World {
+    let mut world = World::tree(1, 3, 0);
+    let second = world.add(NodeKind::Ca, "second", 1);
+    let ethernet = world.add(NodeKind::Ca, "ethernet", 1);
+    let down = world.add(NodeKind::Ca, "down", 1);
+    let dead = world.add(NodeKind::Ca, "dead", 1);
+    let switch = world.add(NodeKind::Switch, "other", 4);
+    world.cable((second, 1), (switch, 1));
+    world.cable((ethernet, 1), (switch, 2));
+    world.cable((dead, 1), (switch, 3));
+    world.device("ethernet").link_layer = "Ethernet";
+    world.device("dead").is_sma_silent = true;
+
+    let on_first_subnet = world.index("node2");
+    for (number, device) in (1..).zip([dead, ethernet, down, second, on_first_subnet]) {
+        world.adapters.push((format!("mlx5_{number}"), device));
+    }
+    for device in &mut world.devices {
+        for jack in &mut device.jacks {
+            jack.m_key = M_KEY;
+        }
+    }
+    world
+}
+
+fn text_of<'a>(report: &'a Report, name: &str) -> &'a str {
+    let files = &report.archive.files;
+    let file = files.iter().find(|file| file.name == name).unwrap();
+    str::from_utf8(&file.contents).unwrap()
+}
+
 #[test]
 fn every_port_is_read_or_accounted_for_and_nothing_is_changed_or_disclosed() {
-    let mut world = World::tree(1, 3, 0);
-    let [second, ethernet, down, dead] =
-        ["second", "ethernet", "down", "dead"].map(|name| world.add(NodeKind::Ca, name, 1));
-    let switch = world.add(NodeKind::Switch, "other", 4);
-    [(second, 1), (ethernet, 2), (dead, 3)]
-        .into_iter()
-        .for_each(|(host, port)| world.cable((host, 1), (switch, port)));
-    (
-        world.device("ethernet").link_layer,
-        world.device("dead").is_sma_silent,
-    ) = ("Ethernet", true);
-    world
-        .adapters
-        .extend((1..).map(|n| format!("mlx5_{n}")).zip([
-            dead,
-            ethernet,
-            down,
-            second,
-            world.index("node2"),
-        ]));
-    world
-        .devices
-        .iter_mut()
-        .flat_map(|device| &mut device.jacks)
-        .for_each(|jack| jack.m_key = 0x5EC2E75EC2E7);
-    let mut rig = Rig::new(world).resetting_at(25);
-    rig.config.mad.m_key = crate::mad::MKey::new(0x5EC2E75EC2E7);
+    let mut rig = Rig::new(world()).resetting_at(25);
+    rig.config.mad.m_key = MKey::new(M_KEY);
     rig.count("node3", 1, Counter::SymbolErrors, 65_000);
     rig.lab.take_seen();
 
-    let report =
-        Report::gather(&rig.context("state"), &[], &["echo hello", "no-such-tool"]).unwrap();
+    let tools = ["echo hello", "no-such-tool"];
+    let report = Report::gather(&rig.context("state"), &[], &tools).unwrap();
+
     let summary = report.summary();
-    let expected = [
+    let expected_starts = [
         "mlx5_0:1: read: 4 nodes, 6 ports, 0 gaps",
         "mlx5_1:1: failed: the local port does not answer",
         "mlx5_2:1: skipped: it is in Ethernet mode",
@@ -48,43 +61,23 @@ fn every_port_is_read_or_accounted_for_and_nothing_is_changed_or_disclosed() {
         "mlx5_5:1: read: 4 nodes",
         "no-such-tool: not installed",
     ];
-    assert!(
-        summary.lines().count() == 7
-            && summary
-                .lines()
-                .zip(expected)
-                .all(|(line, start)| line.starts_with(start)),
-        "{summary}"
-    );
-    let file = |name: &str| {
-        String::from_utf8(
-            report
-                .files
-                .iter()
-                .find(|file| file.0 == name)
-                .unwrap()
-                .1
-                .clone(),
-        )
-        .unwrap()
-    };
-    assert_eq!(
-        (
-            file("snapshot.json").matches("\"sources\"").count(),
-            file("tools/echo.txt").as_str()
-        ),
-        (2, "hello\n")
-    );
-    assert!(
-        file("mlx5_5-1/counters.txt").contains("SymbolErrorCounter=65000")
-            && file("mlx5_4-1/hosts.txt").contains("second")
-    );
-    assert!(!report.is_complete() && rig.lab.take_seen().iter().all(|mad| !mad.is_set));
-    assert!(
-        report
-            .files
-            .iter()
-            .all(|(name, _)| !file(name).to_lowercase().contains("5ec2e7")
-                && !file(name).contains(&0x5EC2E75EC2E7_u64.to_string()))
-    );
+    assert_eq!(summary.lines().count(), expected_starts.len(), "{summary}");
+    for (line, start) in summary.lines().zip(expected_starts) {
+        assert!(line.starts_with(start), "{summary}");
+    }
+    assert!(!report.is_complete());
+
+    let subnets = text_of(&report, "snapshot.json").matches("\"sources\"");
+    assert_eq!(subnets.count(), 2);
+    assert_eq!(text_of(&report, "tools/echo.txt"), "hello\n");
+    assert!(text_of(&report, "mlx5_5-1/counters.txt").contains("SymbolErrorCounter=65000"));
+    assert!(text_of(&report, "mlx5_4-1/hosts.txt").contains("second"));
+
+    // The counter is over the threshold, and yet it was not reset.
+    assert!(rig.lab.take_seen().iter().all(|mad| !mad.is_set));
+    for file in &report.archive.files {
+        let text = text_of(&report, &file.name);
+        assert!(!text.to_lowercase().contains("5ec2e7"), "{}", file.name);
+        assert!(!text.contains(&M_KEY.to_string()), "{}", file.name);
+    }
 }

@@ -3,43 +3,79 @@
 use std::{
     env,
     io::{self, Read, Seek},
-    process::{Command, Stdio},
+    process::{Command, ExitStatus, Stdio},
 };
 
 use wait_timeout::ChildExt;
 
 use super::visit::PATIENCE;
 
-/// Its output if it ran, and a note if it did not end well.
-pub(super) fn run(line: &str) -> (Option<Vec<u8>>, Option<String>) {
-    let run = || -> io::Result<_> {
-        let (mut file, mut words, mut output) =
-            (tempfile::tempfile()?, line.split(' '), Vec::new());
-        let mut command = Command::new(words.next().unwrap_or(line));
-        // cron's PATH lacks it.
-        command
-            .args(words)
-            .env("PATH", env::var("PATH").unwrap_or_default() + ":/usr/sbin");
-        let mut child = command
+/// What came of one tool.
+pub(super) struct ToolRun<'a> {
+    /// Its command line.
+    pub line: &'a str,
+    /// The first word of that.
+    pub program: &'a str,
+    /// Its stdout and stderr together, if it ran.
+    pub output: Option<Vec<u8>>,
+    pub problem: Option<ToolProblem>,
+}
+
+/// Why a tool did not end well.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum ToolProblem {
+    #[error("not installed")]
+    NotInstalled,
+    #[error("{0}")]
+    CannotRun(io::Error),
+    #[error("{0}")]
+    Failed(ExitStatus),
+    #[error("it hangs")]
+    Hangs,
+}
+
+/// The words of `line` are split at spaces. A tool that hangs is killed.
+pub(super) fn run(line: &str) -> ToolRun<'_> {
+    let mut run = ToolRun {
+        line,
+        program: line.split(' ').next().unwrap_or(line),
+        output: None,
+        problem: None,
+    };
+    if let Err(error) = run.execute() {
+        run.problem = Some(match error.kind() {
+            io::ErrorKind::NotFound => ToolProblem::NotInstalled,
+            _ => ToolProblem::CannotRun(error),
+        });
+    }
+    run
+}
+
+impl ToolRun<'_> {
+    fn execute(&mut self) -> io::Result<()> {
+        let mut file = tempfile::tempfile()?;
+        // cron's PATH lacks /usr/sbin.
+        let path = env::var("PATH").unwrap_or_default() + ":/usr/sbin";
+        let mut child = Command::new(self.program)
+            .args(self.line.split(' ').skip(1))
+            .env("PATH", path)
             .stdin(Stdio::null())
             .stdout(file.try_clone()?)
             .stderr(file.try_clone()?)
             .spawn()?;
-        let note = match child.wait_timeout(PATIENCE)? {
-            Some(status) => (!status.success()).then(|| status.to_string()),
-            None => child.kill().map(|()| Some("it hangs".to_owned()))?,
-        };
+        match child.wait_timeout(PATIENCE)? {
+            Some(status) if status.success() => {}
+            Some(status) => self.problem = Some(ToolProblem::Failed(status)),
+            None => {
+                child.kill()?;
+                self.problem = Some(ToolProblem::Hangs);
+            }
+        }
+
+        let mut output = Vec::new();
         file.rewind()?;
-        file.read_to_end(&mut output).map(|_| (Some(output), note))
-    };
-    run().unwrap_or_else(|error| {
-        (
-            None,
-            Some(if error.kind() == io::ErrorKind::NotFound {
-                "not installed".to_owned()
-            } else {
-                error.to_string()
-            }),
-        )
-    })
+        file.read_to_end(&mut output)?;
+        self.output = Some(output);
+        Ok(())
+    }
 }

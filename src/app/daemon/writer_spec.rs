@@ -1,0 +1,142 @@
+//! The writers that a config can ask for, and how each is made.
+
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use anyhow::Result;
+
+use crate::{
+    app::config::Config,
+    output::writer::{
+        ArchiveWriter, Buffer, ForcegraphWriter, InfluxConfig, InfluxWriter, LatestWriter, Writer,
+        WriterHealth,
+    },
+};
+
+/// All the settings of one writer. A reload leaves a writer running if they are still the same.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum WriterSpec {
+    Latest {
+        directory: PathBuf,
+    },
+    Archive {
+        directory: PathBuf,
+        every: Duration,
+        keep: Duration,
+        compress: bool,
+    },
+    Forcegraph {
+        directory: PathBuf,
+    },
+    Influx(Box<InfluxConfig>),
+}
+
+impl WriterSpec {
+    /// The writers that `config` asks for.
+    pub fn all_in(config: &Config) -> Vec<Self> {
+        let mut specs = Vec::new();
+        let snapshots = &config.snapshots;
+        if let Some(directory) = &snapshots.dir {
+            specs.push(Self::Latest {
+                directory: directory.clone(),
+            });
+            if let Some(keep) = snapshots.keep {
+                specs.push(Self::Archive {
+                    directory: directory.clone(),
+                    every: snapshots.every.get(),
+                    keep: keep.get(),
+                    compress: snapshots.compress,
+                });
+            }
+        }
+        if let Some(directory) = &config.forcegraph.dir {
+            specs.push(Self::Forcegraph {
+                directory: directory.clone(),
+            });
+        }
+        for target in &config.influxdb {
+            specs.push(Self::Influx(Box::new(target.clone())));
+        }
+        specs
+    }
+
+    /// Makes the writer, under a name that none of `others` has.
+    pub fn build(self, others: &[Arc<WriterHealth>]) -> Result<NewWriter> {
+        let mut new = match self.clone() {
+            Self::Latest { directory } => {
+                NewWriter::new(Box::new(LatestWriter::new(directory)), others)
+            }
+            Self::Archive {
+                directory,
+                every,
+                keep,
+                compress,
+            } => {
+                let writer = ArchiveWriter::new(directory, every, keep, compress);
+                NewWriter::new(Box::new(writer), others)
+            }
+            Self::Forcegraph { directory } => {
+                NewWriter::new(Box::new(ForcegraphWriter { directory }), others)
+            }
+            Self::Influx(target) => NewWriter::for_influx(&target, others)?,
+        };
+        new.spec = Some(self);
+        Ok(new)
+    }
+
+    /// Whether both are InfluxDB targets, and the points that wait for `old` are meant for this one.
+    /// That is so if the server or the database is the same, since the user has corrected the other.
+    pub fn is_correction_of(&self, old: &Self) -> bool {
+        let Self::Influx(new) = self else {
+            return false;
+        };
+        let Self::Influx(old) = old else {
+            return false;
+        };
+        let is_same_database = old.database == new.database && old.bucket == new.bucket;
+        old.schema == new.schema && (old.url == new.url || is_same_database)
+    }
+}
+
+/// A writer that has been made but not started.
+pub(super) struct NewWriter {
+    /// `None` for a writer that does not come from the config.
+    pub spec: Option<WriterSpec>,
+    pub writer: Box<dyn Writer>,
+    pub health: Arc<WriterHealth>,
+    /// The points that an InfluxDB writer has yet to send.
+    pub buffer: Option<Arc<Buffer>>,
+}
+
+impl NewWriter {
+    /// It gets a name that none of `others` has.
+    pub fn new(writer: Box<dyn Writer>, others: &[Arc<WriterHealth>]) -> Self {
+        Self {
+            spec: None,
+            health: uniquely_named_health(&writer.name(), others),
+            writer,
+            buffer: None,
+        }
+    }
+
+    fn for_influx(target: &InfluxConfig, others: &[Arc<WriterHealth>]) -> Result<Self> {
+        let health = uniquely_named_health(&InfluxWriter::name_of(target), others);
+        let writer = InfluxWriter::new(target, health.clone())?;
+        Ok(Self {
+            spec: None,
+            buffer: Some(writer.buffer.clone()),
+            writer: Box::new(writer),
+            health,
+        })
+    }
+}
+
+/// A writer's name labels its series, so a second `name` becomes `name#2`, and so on.
+fn uniquely_named_health(name: &str, others: &[Arc<WriterHealth>]) -> Arc<WriterHealth> {
+    let mut unique = name.to_owned();
+    let mut number = 1;
+    while others.iter().any(|other| other.name() == unique) {
+        number += 1;
+        unique = format!("{name}#{number}");
+    }
+    Arc::new(WriterHealth::new(unique))
+}
