@@ -1,19 +1,24 @@
-//! Every check, on one sweep's result.
+//! The time to run every check on one sweep's result.
 
 mod common;
 
+use common::{ports_read, time};
 use ibmon::Workload;
+
+const RUNS: usize = 7;
+const HOSTS_PER_LEAF: u8 = 20;
 
 fn main() {
     for pods in [5, 40] {
-        let mut workload = Workload::new(pods, 20);
+        let mut workload = Workload::new(pods, HOSTS_PER_LEAF);
+        // The checks need rates, and so a second sweep.
         workload.sweep();
         workload.add_traffic();
-        let (fabric, mut findings) = (workload.sweep(), 0);
-        let (ports, seconds) = (
-            fabric.ports().filter(|port| port.reading.is_some()).count(),
-            common::time(7, || findings = workload.check(&fabric)),
-        );
+        let fabric = workload.sweep();
+
+        let ports = ports_read(&fabric);
+        let mut findings = 0;
+        let seconds = time(RUNS, || findings = workload.check(&fabric));
         println!(
             "{ports:6} ports: {:.0} ms for {findings} findings",
             seconds * 1e3

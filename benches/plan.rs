@@ -1,4 +1,4 @@
-//! 16,000 hosts over 16 samplers, from the file to the files.
+//! The time to plan 16,000 hosts over 16 samplers, from reading the fabric to writing the files.
 
 mod common;
 
@@ -7,15 +7,20 @@ use common::{
     time_command,
 };
 
+const RUNS: usize = 5;
+const HOSTS: usize = 16_000;
+const SAMPLERS: usize = 16;
+
 fn main() {
-    let samplers: String = (0..16)
-        .map(|index| format!("node{:05}\n", 1 + 1000 * index))
+    let samplers: String = (1..=HOSTS)
+        .step_by(HOSTS / SAMPLERS)
+        .map(|number| format!("node{number:05}\n"))
         .collect();
-    let desk = Desk::with(&[("fabric", &fat_tree("16000")), ("samplers", &samplers)]);
+    let fabric = fat_tree(&HOSTS.to_string());
+    let desk = Desk::with(&[("fabric", &fabric), ("samplers", &samplers)]);
+
     let line = "plan --from fabric --samplers samplers --out p";
-    println!(
-        "{}{:.2} s",
-        desk.ibmon(line).ok().out,
-        time_command(5, &mut desk.ibmon(line), &[0])
-    );
+    let summary = desk.ibmon(line).ok().out;
+    let seconds = time_command(RUNS, &mut desk.ibmon(line), &[0]);
+    println!("{summary}{seconds:.2} s");
 }

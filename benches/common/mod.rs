@@ -1,3 +1,4 @@
+//! What the benchmarks share: timing, memory figures, and the lab tests' harness.
 #![allow(dead_code, unused_imports, reason = "each benchmark uses a part")]
 
 #[path = "../../tests/lab/harness/mod.rs"]
@@ -5,28 +6,33 @@ pub mod harness;
 
 use std::{
     fs,
-    io::{self, Write},
+    hint::black_box,
+    io::{self, BufReader, Write},
     net::TcpStream,
     process::{Command, Stdio},
     time::Instant,
 };
 
+use ibmon::Fabric;
+
 /// 20 µs on the wire, and 250 µs for each request at an agent that serves one at a time.
 pub const STANDARD_MODEL: [(&str, &str); 2] =
     [("MADTAP_WIRE_US", "20"), ("MADTAP_SERVICE_US", "250")];
 
-/// The median, in seconds.
+/// The median time of `work`, in seconds.
 pub fn time<T>(runs: usize, work: impl FnMut() -> T) -> f64 {
     median(times(runs, work))
 }
 
+/// The time of each run of `work`, in seconds. It includes dropping the result.
 pub fn times<T>(runs: usize, mut work: impl FnMut() -> T) -> Vec<f64> {
-    let once = |_| {
+    let mut seconds = Vec::with_capacity(runs);
+    for _ in 0..runs {
         let start = Instant::now();
-        std::hint::black_box(work());
-        start.elapsed().as_secs_f64()
-    };
-    (0..runs).map(once).collect()
+        black_box(work());
+        seconds.push(start.elapsed().as_secs_f64());
+    }
+    seconds
 }
 
 pub fn median(mut values: Vec<f64>) -> f64 {
@@ -34,46 +40,44 @@ pub fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// The median in seconds. Each run must end with one of `codes`.
+/// The median time of `command`, in seconds. Each run must exit with one of `codes`.
 pub fn time_command(runs: usize, command: &mut Command, codes: &[i32]) -> f64 {
     median(times_of_command(runs, command, codes))
 }
 
+/// The time of each run of `command`, in seconds. Each must exit with one of `codes`.
 pub fn times_of_command(runs: usize, command: &mut Command, codes: &[i32]) -> Vec<f64> {
     command.stdout(Stdio::null()).stderr(Stdio::null());
     times(runs, || {
-        assert!(
-            codes.contains(&command.status().unwrap().code().unwrap()),
-            "{command:?}"
-        )
+        let code = command.status().unwrap().code().unwrap();
+        assert!(codes.contains(&code), "{command:?}");
     })
+}
+
+/// How many ports had their counters read.
+pub fn ports_read(fabric: &Fabric) -> usize {
+    fabric.ports().filter(|port| port.reading.is_some()).count()
 }
 
 /// A number from a file in /proc/PID, such as `VmHWM` (in KiB) from `status`.
 pub fn proc_value(pid: u32, file: &str, key: &str) -> f64 {
     let text = fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap();
-    text.lines()
-        .find_map(|line| {
-            line.strip_prefix(key)?
-                .split_whitespace()
-                .nth(1)?
-                .parse()
-                .ok()
-        })
-        .unwrap()
+    // A line is such as `VmHWM:   5120 kB`.
+    let line = text.lines().find(|line| line.starts_with(key)).unwrap();
+    let number = line.split_whitespace().nth(1).unwrap();
+    number.parse().unwrap()
 }
 
+/// A process's memory in MiB: `VmRSS` is what is resident now, and `VmHWM` the peak of that.
 pub fn mib(pid: u32, key: &str) -> f64 {
     proc_value(pid, "status", key) / 1024.0
 }
 
-/// Takes an uncompressed answer of any size, and returns that size.
+/// Asks a server for `path`, throws away its uncompressed answer, and returns the size in bytes.
 pub fn drain(address: &str, path: &str) -> u64 {
+    const BUFFER_BYTES: usize = 256 * 1024;
     let mut stream = TcpStream::connect(address).unwrap();
     write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
-    io::copy(
-        &mut io::BufReader::with_capacity(1 << 18, stream),
-        &mut io::sink(),
-    )
-    .unwrap()
+    let mut answer = BufReader::with_capacity(BUFFER_BYTES, stream);
+    io::copy(&mut answer, &mut io::sink()).unwrap()
 }

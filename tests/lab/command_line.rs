@@ -1,118 +1,79 @@
-use std::{fs, path::Path, process::Stdio, thread, time::Duration};
+//! What every command shares: its errors, its flags, and where its output goes.
+
+use std::{process::Stdio, thread, time::Duration};
 
 use crate::{
     HOSTILE_NAMES,
-    harness::{Background, Desk, Run, Sim, ibmon, nodes},
+    harness::{Background, Desk, Run, Sim, nodes},
     hostile_sim,
 };
 
-fn add_adapter(root: &Path, name: &str, link_layer: &str) {
-    let (guid, gid) = (
-        "0002:c903:0000:0001",
-        "fe80:0000:0000:0000:0002:c903:0000:0002",
-    );
-    let device = [
+/// Adds the files that libibumad reads to a made-up sysfs. The adapter has one active port.
+fn add_adapter(host: &Desk, name: &str, link_layer: &str) {
+    let files = [
         ("node_type", "1: CA"),
-        ("node_guid", guid),
-        ("sys_image_guid", guid),
+        ("node_guid", "0002:c903:0000:0001"),
+        ("sys_image_guid", "0002:c903:0000:0001"),
+        ("ports/1/link_layer", link_layer),
+        ("ports/1/state", "4: ACTIVE"),
+        ("ports/1/phys_state", "5: LinkUp"),
+        ("ports/1/lid", "0x1"),
+        ("ports/1/lid_mask_count", "0"),
+        ("ports/1/sm_lid", "0x1"),
+        ("ports/1/sm_sl", "0"),
+        ("ports/1/rate", "100 Gb/sec (4X EDR)"),
+        ("ports/1/cap_mask", "0x0"),
+        ("ports/1/gids/0", "fe80:0000:0000:0000:0002:c903:0000:0002"),
+        ("ports/1/pkeys/0", "0xffff"),
     ];
-    let port = [
-        ("link_layer", link_layer),
-        ("state", "4: ACTIVE"),
-        ("phys_state", "5: LinkUp"),
-        ("lid", "0x1"),
-        ("lid_mask_count", "0"),
-        ("sm_lid", "0x1"),
-        ("sm_sl", "0"),
-        ("rate", "100 Gb/sec (4X EDR)"),
-        ("cap_mask", "0x0"),
-        ("gids/0", gid),
-        ("pkeys/0", "0xffff"),
-    ];
-    for (directory, files) in [("", &device[..]), ("ports/1", &port)] {
-        files.iter().for_each(|(file, text)| {
-            put(
-                &root
-                    .join("sys/class/infiniband")
-                    .join(name)
-                    .join(directory)
-                    .join(file),
-                text,
-            )
-        });
+    for (file, text) in files {
+        let path = format!("sys/class/infiniband/{name}/{file}");
+        host.write(&path, format!("{text}\n"));
     }
 }
 
-fn put(path: &Path, text: &str) {
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, format!("{text}\n")).unwrap();
+/// Asserts that ibmon, on the made-up `host`, ends with one line on stderr and no output.
+#[track_caller]
+fn assert_refuses(host: &Desk, line: &str, code: i32, words: &str) {
+    let mut command = host.ibmon(line);
+    command.env("FAKEHOST_ROOT", host.root());
+    let ran = command.run().exits(code).says(words);
+    assert_eq!(ran.err.lines().count(), 1, "{}", ran.err);
+    assert_eq!(ran.out, "");
 }
 
 #[test]
 fn each_thing_that_a_host_can_lack_gets_one_clear_line() {
-    let root = tempfile::tempdir().unwrap();
-    let refuses = |args: &[&str], code, words| {
-        let ran = ibmon(args)
-            .env("FAKEHOST_ROOT", root.path())
-            .run()
-            .exits(code)
-            .says(words);
-        assert_eq!(
-            (ran.err.lines().count(), ran.out.as_str()),
-            (1, ""),
-            "{}",
-            ran.err
-        );
-    };
-    refuses(&["discover"], 1, "no InfiniBand adapter");
-    add_adapter(root.path(), "mlx5_0", "Ethernet");
-    refuses(&["discover"], 1, "mlx5_0:1 is in Ethernet mode");
-    add_adapter(root.path(), "mlx5_1", "InfiniBand");
-    refuses(&["counters"], 1, "modprobe ib_umad");
-    refuses(
-        &["counters", "-C", "mlx4_0"],
-        2,
-        "no device mlx4_0; choose among mlx5_0:1, mlx5_1:1",
-    );
-    for (file, text) in [
-        ("abi_version", "5"),
-        ("umad0/ibdev", "mlx5_1"),
-        ("umad0/port", "1"),
-    ] {
-        put(
-            &root.path().join("sys/class/infiniband_mad").join(file),
-            text,
-        );
-    }
-    refuses(&["discover"], 1, "run ibmon as root");
+    let host = Desk::with(&[]);
+    assert_refuses(&host, "discover", 1, "no InfiniBand adapter");
+
+    add_adapter(&host, "mlx5_0", "Ethernet");
+    assert_refuses(&host, "discover", 1, "mlx5_0:1 is in Ethernet mode");
+
+    add_adapter(&host, "mlx5_1", "InfiniBand");
+    assert_refuses(&host, "counters", 1, "modprobe ib_umad");
+    let choices = "no device mlx4_0; choose among mlx5_0:1, mlx5_1:1";
+    assert_refuses(&host, "counters -C mlx4_0", 2, choices);
+
+    // The module is loaded, but its device cannot be opened.
+    host.write("sys/class/infiniband_mad/abi_version", "5\n");
+    host.write("sys/class/infiniband_mad/umad0/ibdev", "mlx5_1\n");
+    host.write("sys/class/infiniband_mad/umad0/port", "1\n");
+    assert_refuses(&host, "discover", 1, "run ibmon as root");
 }
 
 #[test]
 fn a_port_that_never_opens_is_logged_once() {
-    let root = tempfile::tempdir().unwrap();
-    add_adapter(root.path(), "mlx5_0", "InfiniBand");
-    let mut command = ibmon(&[
-        "daemon",
-        "--listen",
-        "off",
-        "--interval",
-        "100ms",
-        "--state-dir",
-    ]);
-    let mut daemon = Background::start(
-        command.arg(root.path()).env("FAKEHOST_ROOT", root.path()),
-        root.path(),
-    );
+    let host = Desk::with(&[]);
+    add_adapter(&host, "mlx5_0", "InfiniBand");
+    let mut command = host.ibmon("daemon --listen off --interval 100ms --state-dir");
+    command.arg(host.root()).env("FAKEHOST_ROOT", host.root());
+    let mut daemon = Background::start(&mut command, host.root());
     daemon.logs("modprobe ib_umad");
     // Time for several more tries.
     thread::sleep(Duration::from_secs(1));
-    assert_eq!(
-        (
-            daemon.terminate(),
-            daemon.log().matches("modprobe ib_umad").count()
-        ),
-        (Some(0), 1)
-    );
+    assert_eq!(daemon.terminate(), Some(0));
+    assert_eq!(daemon.log().matches("modprobe ib_umad").count(), 1);
 }
 
 #[test]
@@ -141,19 +102,17 @@ fn hostile_names_stay_text() {
         .collect();
     assert_eq!(names, HOSTILE_NAMES.map(|name| name.replace('\x1b', " ")));
     assert!(!sim.ibmon("counters").ok().out.contains('\x1b'));
+
+    const PEER_NAME_COLUMN: usize = 6;
     let table = sim.ibmon("discover --format csv").ok().out;
     let peers: Vec<_> = csv::Reader::from_reader(table.as_bytes())
         .records()
-        .map(|row| row.unwrap()[6].to_owned())
+        .map(|row| row.unwrap()[PEER_NAME_COLUMN].to_owned())
         .collect();
-    assert_eq!(
-        (peers.len(), &peers[1], &peers[2]),
-        (
-            24,
-            &HOSTILE_NAMES[0].to_owned(),
-            &format!("'{}", HOSTILE_NAMES[1])
-        )
-    );
+    assert_eq!(peers.len(), 24);
+    assert_eq!(peers[1], HOSTILE_NAMES[0]);
+    // The apostrophe keeps a spreadsheet from taking it for a formula.
+    assert_eq!(peers[2], format!("'{}", HOSTILE_NAMES[1]));
 }
 
 #[test]
@@ -163,10 +122,10 @@ fn output_goes_to_dated_files_and_a_closed_pipe_is_no_error() {
     sim.ibmon("counters --node-name-map names -o snap-%Y.json")
         .ok()
         .says("names, line 2");
-    assert!(
-        sim.read(&format!("snap-{}.json", jiff::ZonedDateTime::now().year()))
-            .contains("\"name\":\"login\"")
-    );
+    let year = jiff::ZonedDateTime::now().year();
+    let snapshot = sim.read(&format!("snap-{year}.json"));
+    assert!(snapshot.contains("\"name\":\"login\""));
+
     sim.ibmon("counters node0001")
         .run()
         .exits(2)
@@ -180,27 +139,27 @@ fn output_goes_to_dated_files_and_a_closed_pipe_is_no_error() {
         .unwrap();
     drop(child.stdout.take());
     let ended = child.wait_with_output().unwrap();
-    assert!(ended.status.success() && !String::from_utf8_lossy(&ended.stderr).contains("ibmon:"));
+    assert!(ended.status.success());
+    assert!(!String::from_utf8_lossy(&ended.stderr).contains("ibmon:"));
 }
 
 #[test]
 fn housekeeping_works_with_no_adapter() {
-    let directory = tempfile::tempdir().unwrap();
-    let path = directory.path().join("ibmon.toml");
-    fs::write(&path, ibmon(&["config", "default"]).ok().out).unwrap();
-    ibmon(&["config", "check"]).arg(&path).ok().says("is valid");
-    fs::write(&path, "[mad]\nm_key_file = 'absent'").unwrap();
-    ibmon(&["config", "check"])
-        .arg(&path)
+    let desk = Desk::with(&[]);
+    desk.write("ibmon.toml", desk.ibmon("config default").ok().out);
+    desk.ibmon("config check ibmon.toml").ok().says("is valid");
+    desk.write("ibmon.toml", "[mad]\nm_key_file = 'absent'");
+    desk.ibmon("config check ibmon.toml")
         .run()
         .exits(2)
         .says("absent");
-    ibmon(&["man"])
+
+    desk.ibmon("man")
         .ok()
         .says("IBMON COUNTERS")
         .says("IBMON ZABBIX GET")
         .says("0 ok, 1 warning");
-    ibmon(&["completions", "bash"])
+    desk.ibmon("completions bash")
         .ok()
         .says("--reset-threshold");
 }

@@ -1,108 +1,145 @@
+//! The daemon writing to a real InfluxDB.
+
+use rustix::process::Signal;
 use serde_json::json;
 
 use crate::{
     HOSTILE_NAMES,
-    harness::{InfluxDb, Sim, eventually, free_port, items},
+    harness::{Daemon, InfluxDb, Sim, eventually, free_port, items, wait_until},
     hostile_sim,
 };
 
+const WRONG_PASSWORD: &str = "not-the-word";
+
+/// One `[[influxdb]]` table of a config.
 fn target(url: &str, database: &str, password_file: &str) -> String {
     format!(
-        "[[influxdb]]\nurl = '{url}'\ndatabase = '{database}'\nusername = 'ibmon'\npassword_file = '{password_file}'\n"
+        "[[influxdb]]\n\
+         url = '{url}'\n\
+         database = '{database}'\n\
+         username = 'ibmon'\n\
+         password_file = '{password_file}'\n"
     )
+}
+
+/// Writes `ibmon.toml`, with one good target and three bad ones.
+fn write_config(sim: &Sim, influx: &InfluxDb) {
+    sim.write("right", InfluxDb::PASSWORD);
+    sim.write("wrong", WRONG_PASSWORD);
+    let no_server = format!("http://127.0.0.1:{}", free_port());
+    let targets = [
+        target(&influx.url, "native", "right"),
+        target(&influx.url, "old", "wrong"),
+        target(&influx.url, "absent", "right"),
+        target(&no_server, "x", "right"),
+    ];
+    sim.write("ibmon.toml", targets.concat());
+}
+
+/// How many points there are of the port with 42 errors. Each sweep makes one.
+fn stored_points(influx: &InfluxDb) -> Option<u64> {
+    let series = influx.query(
+        "SELECT count(PortRcvErrors) FROM ibmon_port \
+         WHERE node = 'leaf0002' AND port = '3' AND PortRcvErrors = 42",
+    );
+    series["values"][0][1].as_u64()
+}
+
+fn sweeps_so_far(daemon: &Daemon) -> u64 {
+    daemon.process.log().matches("swept in").count() as u64
+}
+
+/// The sweeps that the good target's writer skipped because it was busy.
+fn skipped_sweeps(daemon: &Daemon) -> u64 {
+    let metrics = daemon.fetch("/metrics").body;
+    let is_wanted = |line: &&str| {
+        line.starts_with("ibmon_writer_dropped_snapshots_total") && line.contains("/native")
+    };
+    let line = metrics.lines().find(is_wanted).unwrap();
+    let (_series, value) = line.rsplit_once(' ').unwrap();
+    value.parse().unwrap()
+}
+
+/// Changes a setting of the good target, so that a reload replaces its writer.
+fn replace_writer_during_outage(sim: &Sim, daemon: &Daemon) {
+    let config = sim.read("ibmon.toml");
+    let edited = config.replacen("database =", "buffer_mib = 200\ndatabase =", 1);
+    sim.write("ibmon.toml", edited);
+    daemon.process.signal(Signal::HUP);
+    wait_until("the new writer's first try", || {
+        match daemon.process.log().split_once("reloaded") {
+            Some((_before, since_reload)) => since_reload.contains("/native: cannot reach"),
+            None => false,
+        }
+    });
+}
+
+fn assert_hostile_names_are_stored(influx: &InfluxDb) {
+    let names = influx.query("SHOW TAG VALUES WITH KEY = node");
+    for name in HOSTILE_NAMES {
+        // A tag cannot end in a backslash, so it gets a character that looks like one.
+        let stored = name.replace('\x1b', " ").replace("ends\\", "ends\u{29f5}");
+        let row = json!(["node", stored]);
+        assert!(
+            items(&names["values"]).contains(&row),
+            "{stored} in {names}"
+        );
+    }
 }
 
 #[test]
 fn no_point_is_lost_across_an_outage_and_bad_targets_stop_nothing() {
-    let (sim, mut influx) = (hostile_sim(), InfluxDb::new());
-    sim.write("right", InfluxDb::PASSWORD);
-    sim.write("wrong", "not-the-word");
-    let nowhere = format!("http://127.0.0.1:{}", free_port());
-    let targets = [
-        (&influx.url, "native", "right"),
-        (&influx.url, "old", "wrong"),
-        (&influx.url, "absent", "right"),
-        (&nowhere, "x", "right"),
-    ];
-    sim.write(
-        "ibmon.toml",
-        targets
-            .map(|(url, database, password)| target(url, database, password))
-            .concat(),
-    );
+    let sim = hostile_sim();
+    let mut influx = InfluxDb::new();
+    write_config(&sim, &influx);
     sim.set("leaf0002", 3, "PortRcvErrors", 42);
     let mut daemon = sim.daemon("--config ibmon.toml --log-level debug");
-    let count = |influx: &InfluxDb| {
-        influx.query("SELECT count(PortRcvErrors) FROM ibmon_port WHERE node = 'leaf0002' AND port = '3' AND PortRcvErrors = 42")["values"][0][1].as_u64()
-    };
-    let sweeps = |log: String| log.matches("swept in").count() as u64;
-    eventually("a point", || count(&influx));
+    eventually("a point", || stored_points(&influx));
 
     influx.stop();
-    let at_outage = sweeps(daemon.process.log());
-    eventually("sweeps during the outage", || {
-        (sweeps(daemon.process.log()) > at_outage + 5).then_some(())
+    let before_outage = sweeps_so_far(&daemon);
+    wait_until("sweeps during the outage", || {
+        sweeps_so_far(&daemon) > before_outage + 5
     });
-    let edited = sim
-        .read("ibmon.toml")
-        .replacen("database =", "buffer_mib = 200\ndatabase =", 1);
-    sim.write("ibmon.toml", edited);
-    daemon.process.signal(rustix::process::Signal::HUP);
-    eventually("the new writer's first try", || {
-        daemon
-            .process
-            .log()
-            .split_once("reloaded")?
-            .1
-            .contains("/native: cannot reach")
-            .then_some(())
-    });
+    replace_writer_during_outage(&sim, &daemon);
     influx.start();
     daemon.process.logs("/native: working again");
-    let metrics = daemon.get("/metrics").1;
-    let skipped = metrics.lines().find(|line| {
-        line.starts_with("ibmon_writer_dropped_snapshots_total") && line.contains("/native")
-    });
-    let skipped: u64 = skipped
-        .unwrap()
-        .rsplit(' ')
-        .next()
-        .unwrap()
-        .parse()
-        .unwrap();
-    assert_eq!(daemon.process.terminate(), Some(0));
-    let log = daemon.process.log();
-    assert!(count(&influx).unwrap() + skipped >= sweeps(log.clone()));
 
-    let names = influx.query("SHOW TAG VALUES WITH KEY = node");
-    for name in
-        HOSTILE_NAMES.map(|name| name.replace('\x1b', " ").replace("ends\\", "ends\u{29f5}"))
-    {
-        assert!(
-            items(&names["values"]).contains(&json!(["node", name])),
-            "{name} in {names}"
-        );
-    }
-    assert!(log.contains("check the username and password") && log.contains("create the database"));
+    let skipped = skipped_sweeps(&daemon);
+    assert_eq!(daemon.process.terminate(), Some(0));
+    assert!(stored_points(&influx).unwrap() + skipped >= sweeps_so_far(&daemon));
+    assert_hostile_names_are_stored(&influx);
+
+    let log = daemon.process.log();
+    assert!(log.contains("check the username and password"));
+    assert!(log.contains("create the database"));
     assert_eq!(log.matches("/x: cannot reach the server").count(), 1);
-    assert!(!log.contains(InfluxDb::PASSWORD) && !log.contains("not-the-word"));
+    assert!(!log.contains(InfluxDb::PASSWORD));
+    assert!(!log.contains(WRONG_PASSWORD));
 }
 
 #[test]
 fn a_fabricmon_config_gives_fabricmons_points() {
-    let (sim, influx) = (Sim::small(), InfluxDb::new());
-    let (url, password) = (&influx.url, InfluxDb::PASSWORD);
-    sim.write(
-        "fabricmon.yml",
-        format!(
-            "influxdb:\n- url: {url}\n  database: old\n  username: ibmon\n  password: {password}\n"
-        ),
-    );
+    let sim = Sim::small();
+    let influx = InfluxDb::new();
+    let config = [
+        "influxdb:",
+        &format!("- url: {}", influx.url),
+        "  database: old",
+        "  username: ibmon",
+        &format!("  password: {}\n", InfluxDb::PASSWORD),
+    ]
+    .join("\n");
+    sim.write("fabricmon.yml", config);
+    // FabricMon's points lack a value's top bit.
     sim.set("leaf0001", 2, "PortUnicastXmitPkts", (1 << 63) + 5);
     let _daemon = sim.daemon("--config fabricmon.yml");
-    let query = "SELECT * FROM old..fabricmon_counters WHERE node_desc = 'leaf0001' AND port = '2' AND counter = 'PortUnicastXmitPkts'";
+
+    let query = "SELECT * FROM old..fabricmon_counters \
+                 WHERE node_desc = 'leaf0001' AND port = '2' AND counter = 'PortUnicastXmitPkts'";
     let series = eventually("a point", || {
-        Some(influx.query(query)).filter(|series| series.is_object())
+        let series = influx.query(query);
+        series.is_object().then_some(series)
     });
     let columns = [
         "time",
@@ -118,8 +155,10 @@ fn a_fabricmon_config_gives_fabricmons_points() {
         "value",
     ];
     assert_eq!(series["columns"], json!(columns));
-    assert_eq!(
-        json!(items(&series["values"][0])[7..]),
-        json!(["0c42a10300000020", "node00002 mlx5_0", "1", 5])
-    );
+    let point = items(&series["values"][0]);
+    let value_of = |column| &point[columns.iter().position(|name| *name == column).unwrap()];
+    assert_eq!(value_of("remote_guid"), "0c42a10300000020");
+    assert_eq!(value_of("remote_node_desc"), "node00002 mlx5_0");
+    assert_eq!(value_of("src_port"), "1");
+    assert_eq!(value_of("value"), 5);
 }

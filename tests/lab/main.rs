@@ -6,6 +6,7 @@ mod command_line;
 mod daemon;
 mod harness;
 mod host;
+mod hostile;
 mod http;
 mod influxdb;
 mod maps;
@@ -21,20 +22,4 @@ mod top;
 mod totals;
 mod trace;
 
-/// Node descriptions that have hurt other monitors, as `node00002` onwards of a small fabric get them.
-const HOSTILE_NAMES: [&str; 5] = [
-    "a,b=c d\\ e",
-    "=1+1 <b>&'x'",
-    "two  spaces [1] lid 4 4xSDR",
-    "ends\\",
-    "\x1b[2Jred",
-];
-
-fn hostile_sim() -> harness::Sim {
-    let mut net = harness::fat_tree("12 --radix 8");
-    for (number, name) in (2..).zip(HOSTILE_NAMES) {
-        let header = format!("# \"node{number:05} mlx5_0\"\n");
-        net = net.replace(&header, &format!("# \"{name}\"\n"));
-    }
-    harness::Sim::start(&net, true)
-}
+use hostile::{HOSTILE_NAMES, hostile_sim};

@@ -1,4 +1,4 @@
-//! ibmon beside the stock tools.
+//! ibmon beside the stock tools, which are the oracle for what is on a fabric.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,37 +6,41 @@ use serde_json::Value;
 
 use crate::harness::{Run, Sim, fat_tree, items, nodes, port};
 
-/// Each linked port as `lid port guid width speed peer-lid peer-port peer-guid`.
+/// Each linked port that ibnetdiscover lists, as
+/// `lid port guid width speed peer-lid peer-port peer-guid`.
 pub fn stock_links(sim: &Sim) -> BTreeSet<String> {
     let listing = sim.tool("ibnetdiscover -p").ok().out;
-    let lines = listing
-        .lines()
-        .map(|line| line.split_whitespace().collect::<Vec<_>>())
-        .filter(|words| words.get(6) == Some(&"-"));
-    lines
-        .map(|words| {
-            [&words[1..6], &words[8..11]]
-                .concat()
-                .join(" ")
-                .replace("x ", "X ")
-        })
-        .collect()
+    let mut links = BTreeSet::new();
+    for line in listing.lines() {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        if let [_kind, lid, number, guid, width, speed, "-", peer @ ..] = &words[..]
+            && let [_peer_kind, peer_lid, peer_number, peer_guid, ..] = peer
+        {
+            let width = width.to_uppercase();
+            links.insert(format!(
+                "{lid} {number} {guid} {width} {speed} {peer_lid} {peer_number} {peer_guid}"
+            ));
+        }
+    }
+    links
 }
 
+/// Each linked port of a snapshot, in the form of `stock_links`.
 pub fn own_links(snapshot: &Value) -> BTreeSet<String> {
-    let ports = || {
-        nodes(snapshot)
-            .iter()
-            .flat_map(|node| items(&node["ports"]).iter().map(move |port| (node, port)))
-    };
-    let by_id: BTreeMap<_, _> = ports()
-        .map(|(node, port)| (format!("{}{}", node["guid"], port["number"]), port))
-        .collect();
-    let line = |port: &Value| {
-        let peer = by_id.get(&format!(
-            "{}{}",
-            port["remote"]["guid"], port["remote"]["port"]
-        ))?;
+    let id = |guid: &Value, number: &Value| format!("{guid}:{number}");
+    let mut ports_by_id = BTreeMap::new();
+    for node in nodes(snapshot) {
+        for port in items(&node["ports"]) {
+            ports_by_id.insert(id(&node["guid"], &port["number"]), port);
+        }
+    }
+
+    let mut links = BTreeSet::new();
+    for port in ports_by_id.values() {
+        let remote = &port["remote"];
+        let Some(peer) = ports_by_id.get(&id(&remote["guid"], &remote["port"])) else {
+            continue;
+        };
         let words = [
             &port["lid"],
             &port["number"],
@@ -47,29 +51,47 @@ pub fn own_links(snapshot: &Value) -> BTreeSet<String> {
             &peer["number"],
             &peer["guid"],
         ];
-        Some(
-            words
-                .map(|word| word.to_string().replace('"', ""))
-                .join(" "),
-        )
-    };
-    ports().filter_map(|(_, port)| line(port)).collect()
+        let unquoted = words.map(|word| word.to_string().replace('"', ""));
+        links.insert(unquoted.join(" "));
+    }
+    links
 }
 
+/// The counters of a snapshot's port, as perfquery reads them now with those flags.
 fn perfquery(sim: &Sim, flags: &str, port: &Value) -> BTreeMap<String, u64> {
-    let text = sim
-        .tool(&format!(
-            "perfquery {flags} {} {}",
-            port["lid"], port["number"]
-        ))
-        .ok()
-        .out;
-    let pairs = text.lines().filter_map(|line| line.split_once(":."));
-    pairs
-        .filter_map(|(name, value)| {
-            Some((name.to_owned(), value.trim_start_matches('.').parse().ok()?))
-        })
-        .collect()
+    let command = format!("perfquery {flags} {} {}", port["lid"], port["number"]);
+    let mut counters = BTreeMap::new();
+    // A line is such as `SymbolErrorCounter:..............7`.
+    for line in sim.tool(&command).ok().out.lines() {
+        if let Some((name, padded)) = line.split_once(":.")
+            && let Ok(value) = padded.trim_start_matches('.').parse()
+        {
+            counters.insert(name.to_owned(), value);
+        }
+    }
+    counters
+}
+
+/// Every counter of a snapshot's port, in its extended form where it has one.
+fn stock_counters(sim: &Sim, port: &Value) -> BTreeMap<String, u64> {
+    let mut counters = perfquery(sim, "", port);
+    counters.extend(perfquery(sim, "-x", port));
+    counters
+}
+
+/// Changes the rate of the link of the host with that number, at both its ends.
+fn with_host_rate(net: &str, host: u32, rate: &str) -> String {
+    let port_guid = format!("(c42a1030000{:04x})", 16 * host + 1);
+    let mut changed = String::new();
+    for line in net.lines() {
+        if line.contains(&port_guid) {
+            changed.push_str(&line.replace("4xHDR", rate));
+        } else {
+            changed.push_str(line);
+        }
+        changed.push('\n');
+    }
+    changed
 }
 
 #[test]
@@ -83,86 +105,69 @@ fn the_topology_is_that_of_ibnetdiscover() {
         (6, "12xEDR"),
         (7, "2xHDR"),
     ] {
-        let guid = format!("(c42a1030000{:04x})", 16 * host + 1);
-        let slow = |line: &str| {
-            if line.contains(&guid) {
-                line.replace("4xHDR", rate)
-            } else {
-                line.to_owned()
-            }
-        };
-        net = net.lines().map(|line| slow(line) + "\n").collect();
+        net = with_host_rate(&net, host, rate);
     }
-    let sim = Sim::start(&net, true);
+    let sim = Sim::new(&net);
     let snapshot = sim.ibmon("discover --json").ok().json();
+
     let links = own_links(&snapshot);
     assert_eq!(links, stock_links(&sim));
-    assert!(links.len() > 400 && links.iter().any(|line| line.contains("12X EDR")));
-    assert_eq!(
-        nodes(&snapshot).len(),
-        sim.tool("ibnetdiscover -l")
-            .ok()
-            .out
-            .lines()
-            .filter(|line| line.contains(" : 0x"))
-            .count()
-    );
-    assert_eq!(
-        snapshot["fabrics"][0]["subnet_managers"][0]["state"],
-        "master"
-    );
+    assert!(links.len() > 400);
+    assert!(links.iter().any(|line| line.contains("12X EDR")));
+
+    let node_list = sim.tool("ibnetdiscover -l").ok().out;
+    let stock_nodes = node_list.lines().filter(|line| line.contains(" : 0x"));
+    assert_eq!(nodes(&snapshot).len(), stock_nodes.count());
+    let subnet_manager = &snapshot["fabrics"][0]["subnet_managers"][0];
+    assert_eq!(subnet_manager["state"], "master");
 
     let from_switch = sim
         .ibmon("counters --json")
-        .env("SIM_HOST", sim.id("spine0003").trim_matches('"'))
+        .env("SIM_HOST", sim.host_id("spine0003"))
         .ok()
         .json();
     assert_eq!(own_links(&from_switch), links);
+}
+
+/// The simulator never fills in the last extended counter.
+fn is_simulated(counter: &str) -> bool {
+    !counter.contains("MulticastRcv")
+}
+
+/// A value other than zero that fits the counter, and differs from that of its neighbours.
+fn test_value(counter: &str, ordinal: u64) -> u64 {
+    const NARROWEST_MAX: u64 = 15;
+    if counter.ends_with("Data") {
+        (1 << 40) + ordinal
+    } else {
+        ordinal % NARROWEST_MAX + 1
+    }
 }
 
 #[test]
 fn every_counter_is_that_of_perfquery() {
     let sim = Sim::small();
     for (name, number) in [("leaf0002", 3), ("node00007", 1)] {
-        let counters = sim.ibmon("counters --json").ok().json();
-        let place = port(&counters, name, number);
-        let names: Vec<_> = place["counters"].as_object().unwrap().keys().collect();
-        // The simulator never fills in the last extended counter.
-        for (value, counter) in (1..)
-            .zip(&names)
-            .filter(|(_, counter)| !counter.contains("MulticastRcv"))
-        {
-            sim.set(
-                name,
-                number,
-                counter,
-                if counter.ends_with("Data") {
-                    (1 << 40) + value
-                } else {
-                    value % 15 + 1
-                },
-            );
+        let first_snapshot = sim.ibmon("counters --json").ok().json();
+        let tested = port(&first_snapshot, name, number);
+        let counters: Vec<_> = tested["counters"].as_object().unwrap().keys().collect();
+        assert_eq!(counters.len(), 21);
+        for (ordinal, counter) in (1..).zip(&counters) {
+            if is_simulated(counter) {
+                sim.set(name, number, counter, test_value(counter, ordinal));
+            }
         }
-        let stock = || {
-            perfquery(&sim, "", place)
-                .into_iter()
-                .chain(perfquery(&sim, "-x", place))
-                .collect::<BTreeMap<_, _>>()
-        };
-        let (before, own, after) = (stock(), sim.ibmon("counters --json").ok().json(), stock());
-        assert_eq!(names.len(), 21);
-        for counter in names {
-            let value = port(&own, name, number)["counters"][counter]
-                .as_u64()
-                .unwrap();
-            assert!(
-                (before[counter]..=after[counter]).contains(&value),
-                "{counter} of {name}"
-            );
-            assert!(
-                value > 0 || counter.contains("MulticastRcv"),
-                "{counter} of {name}"
-            );
+
+        // The queries themselves move the traffic counters, so ibmon reads between two of them.
+        let before = stock_counters(&sim, tested);
+        let snapshot = sim.ibmon("counters --json").ok().json();
+        let after = stock_counters(&sim, tested);
+        let own = &port(&snapshot, name, number)["counters"];
+        for counter in counters {
+            let value = own[counter].as_u64().unwrap();
+            let expected = before[counter]..=after[counter];
+            assert!(expected.contains(&value), "{counter} of {name}");
+            assert!(value > 0 || !is_simulated(counter), "{counter} of {name}");
         }
     }
 }
@@ -185,57 +190,64 @@ fn only_a_threshold_makes_it_send_a_set() {
         .ok()
         .says("reset LinkDownedCounter at 250");
     let left = perfquery(&sim, "", port(&snapshot, "leaf0002", 3));
-    assert_eq!(
-        (left["SymbolErrorCounter"], left["LinkDownedCounter"]),
-        (7, 0)
-    );
+    assert_eq!(left["SymbolErrorCounter"], 7);
+    assert_eq!(left["LinkDownedCounter"], 0);
+
     let snapshot = sim
         .ibmon("counters --json --state-dir state leaf0002:3")
         .ok()
         .json();
-    assert_eq!(
-        port(&snapshot, "leaf0002", 3)["totals"]["LinkDownedCounter"],
-        250
-    );
+    let totals = &port(&snapshot, "leaf0002", 3)["totals"];
+    assert_eq!(totals["LinkDownedCounter"], 250);
 }
 
 #[test]
 fn other_hardware_and_lost_packets_leave_no_gap() {
     let sim = Sim::small();
     sim.set("node00003", 1, "PortRcvErrors", 11);
-    for (setting, value, speed, has_wait) in [
-        ("MADTAP_PMA", "modern", "HDR", true),
-        ("MADTAP_PMA", "legacy", "HDR", false),
-        ("MADTAP_SPEED", "ndr", "NDR", true),
-        ("MADTAP_LOSS_PERCENT", "3", "HDR", true),
-    ] {
-        let snapshot = sim.ibmon("counters --json").env(setting, value).ok().json();
+    let read_port_with = |variable: &str, value: &str| {
+        let snapshot = sim
+            .ibmon("counters --json")
+            .env(variable, value)
+            .ok()
+            .json();
         let port = port(&snapshot, "node00003", 1);
-        assert_eq!(
-            (&port["counters"]["PortRcvErrors"], &port["speed"]),
-            (&11.into(), &speed.into()),
-            "{value}"
-        );
-        assert_eq!(port["counters"]["PortXmitWait"].is_u64(), has_wait);
-    }
+        assert_eq!(port["counters"]["PortRcvErrors"], 11, "{variable}={value}");
+        port.clone()
+    };
+    let has_xmit_wait = |port: &Value| port["counters"]["PortXmitWait"].is_u64();
+
+    let modern = read_port_with("MADTAP_PMA", "modern");
+    assert_eq!(modern["speed"], "HDR");
+    assert!(has_xmit_wait(&modern));
+
+    let legacy = read_port_with("MADTAP_PMA", "legacy");
+    assert_eq!(legacy["speed"], "HDR");
+    assert!(!has_xmit_wait(&legacy));
+
+    let ndr = read_port_with("MADTAP_SPEED", "ndr");
+    assert_eq!(ndr["speed"], "NDR");
+    assert!(has_xmit_wait(&ndr));
+
+    let lossy = read_port_with("MADTAP_LOSS_PERCENT", "3");
+    assert_eq!(lossy["speed"], "HDR");
+    assert!(has_xmit_wait(&lossy));
 }
 
 #[test]
 fn what_is_silent_is_a_gap_and_the_exit_code_says_so() {
     let sim = Sim::small();
-    let lid = port(&sim.ibmon("discover --json").ok().json(), "leaf0002", 1)["lid"].to_string();
     let snapshot = sim
         .ibmon("counters --json")
-        .env("MADTAP_DEAD_LID", lid)
+        .env("MADTAP_DEAD_LID", sim.lid("leaf0002"))
         .run()
         .exits(3)
         .json();
     assert_eq!(items(&snapshot["fabrics"][0]["gaps"]).len(), 8);
-    assert!(
-        port(&snapshot, "leaf0002", 1)["counters"].is_null()
-            && port(&snapshot, "node00005", 1)["counters"].is_object()
-    );
+    assert!(port(&snapshot, "leaf0002", 1)["counters"].is_null());
+    assert!(port(&snapshot, "node00005", 1)["counters"].is_object());
 
+    // This host now drops every packet.
     sim.console(&format!("Error {} 100", sim.id("node00012")));
     sim.ibmon("discover")
         .run()
@@ -247,7 +259,7 @@ fn what_is_silent_is_a_gap_and_the_exit_code_says_so() {
 
 #[test]
 fn it_discovers_with_no_subnet_manager() {
-    let sim = Sim::start(&fat_tree("12 --radix 8"), false);
+    let sim = Sim::without_sm(&fat_tree("12 --radix 8"));
     sim.ibmon("discover")
         .ok()
         .says("5 switches, 12 adapters, 24 links")

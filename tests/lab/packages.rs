@@ -1,9 +1,14 @@
-use std::{fs, process::Command};
+//! The deb and the RPM that `scripts/package` builds.
 
-use crate::harness::{Desk, Run, Sim, nodes, project};
+use std::{fs, path::Path, process::Command};
 
+use crate::harness::{Desk, Ran, Run, Sim, nodes, project};
+
+const CONFIG_FILE: &str = "/etc/ibmon/ibmon.toml";
+
+/// What each package must hold.
 const FILES: [&str; 8] = [
-    "/etc/ibmon/ibmon.toml",
+    CONFIG_FILE,
     "/usr/lib/systemd/system/ibmon.service",
     "/usr/share/man/man1/ibmon.1.gz",
     "/usr/share/bash-completion/completions/ibmon",
@@ -13,64 +18,67 @@ const FILES: [&str; 8] = [
     "/usr/share/ibmon/schemas/snapshot.json",
 ];
 
-fn pack(kind: &str, desk: &Desk) -> String {
-    let mut command = Command::new(project("scripts/package"));
-    command
+/// Builds a package of that kind in `desk`, and returns its path.
+fn build_package(kind: &str, desk: &Desk) -> String {
+    let built = Command::new(project("scripts/package"))
         .args([kind, env!("CARGO_BIN_EXE_ibmon")])
-        .arg(desk.path(""))
-        .ok()
-        .out
-        .trim()
-        .to_owned()
+        .arg(desk.root())
+        .ok();
+    built.out.trim().to_owned()
 }
 
-fn assert_whole_and_inert(listing: &str, scripts: &str) {
-    FILES
-        .iter()
-        .for_each(|file| assert!(listing.contains(file), "{file}"));
-    let verbs = scripts
+fn assert_has_every_file(listing: &str) {
+    for file in FILES {
+        assert!(listing.contains(file), "{file}");
+    }
+}
+
+/// `scripts` are those that run when the package is installed and removed.
+fn assert_starts_nothing(listing: &str, scripts: &str) {
+    let systemctl_verbs: Vec<&str> = scripts
         .split("systemctl ")
         .skip(1)
-        .map(|rest| rest.split(' ').next().unwrap());
-    assert_eq!(verbs.collect::<Vec<_>>(), ["daemon-reload", "disable"]);
-    assert!(!listing.contains("/etc/cron") && !listing.contains(".wants"));
+        .map(|arguments| arguments.split(' ').next().unwrap())
+        .collect();
+    assert_eq!(systemctl_verbs, ["daemon-reload", "disable"]);
+    assert!(!listing.contains("/etc/cron"));
+    assert!(!listing.contains(".wants"));
+}
+
+/// Asserts that each link in the Markdown pages of `docs` leads to a file.
+fn assert_no_broken_links(docs: &Path) {
+    for entry in fs::read_dir(docs).unwrap() {
+        let page = entry.unwrap().path();
+        // Pictures and directories have no text.
+        let text = fs::read_to_string(&page).unwrap_or_default();
+        for link in text.split("](").skip(1) {
+            let target = link.split([')', '#']).next().unwrap();
+            assert!(docs.join(target).exists(), "{page:?} links to {target}");
+        }
+    }
+}
+
+fn dpkg_deb(desk: &Desk, args: &[&str]) -> Ran {
+    Command::new("dpkg-deb")
+        .args(args)
+        .current_dir(desk.root())
+        .ok()
 }
 
 #[test]
 fn the_deb_is_whole_starts_nothing_and_its_program_works() {
     let sim = Sim::small();
-    let deb = pack("deb", &sim);
-    let dpkg = |flag: &str, rest: &[&str]| {
-        Command::new("dpkg-deb")
-            .args([flag, &deb])
-            .args(rest)
-            .current_dir(sim.path(""))
-            .ok()
-    };
-    assert_whole_and_inert(
-        &dpkg("-c", &[]).out,
-        &dpkg("-I", &["postinst", "prerm"]).out,
-    );
-    dpkg("-f", &["Depends"])
+    let deb = build_package("deb", &sim);
+    let listing = dpkg_deb(&sim, &["--contents", &deb]).out;
+    let scripts = dpkg_deb(&sim, &["--info", &deb, "postinst", "prerm"]).out;
+    assert_has_every_file(&listing);
+    assert_starts_nothing(&listing, &scripts);
+    dpkg_deb(&sim, &["--field", &deb, "Depends"])
         .says("libibumad3")
         .says("libibmad5");
-    dpkg("-x", &["root"]);
-    for page in fs::read_dir(sim.path("root/usr/share/doc/ibmon/docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-    {
-        for link in fs::read_to_string(&page)
-            .unwrap_or_default()
-            .split("](")
-            .skip(1)
-        {
-            let target = link.split([')', '#']).next().unwrap();
-            assert!(
-                page.parent().unwrap().join(target).exists(),
-                "{page:?} links to {target}"
-            );
-        }
-    }
+
+    dpkg_deb(&sim, &["--extract", &deb, "root"]);
+    assert_no_broken_links(&sim.path("root/usr/share/doc/ibmon/docs"));
     let snapshot = sim
         .tool("root/usr/bin/ibmon counters --json --config /dev/null")
         .ok()
@@ -83,7 +91,7 @@ fn the_deb_is_whole_starts_nothing_and_its_program_works() {
 #[test]
 fn the_rpm_is_whole_and_starts_nothing() {
     let desk = Desk::with(&[]);
-    let rpm = pack("rpm", &desk);
+    let rpm = build_package("rpm", &desk);
     let query = |flag| {
         Command::new("rpm")
             .arg("--dbpath")
@@ -91,7 +99,9 @@ fn the_rpm_is_whole_and_starts_nothing() {
             .args(["-qp", flag, &rpm])
             .ok()
     };
-    assert_whole_and_inert(&query("--list").out, &query("--scripts").out);
+    let listing = query("--list").out;
+    assert_has_every_file(&listing);
+    assert_starts_nothing(&listing, &query("--scripts").out);
     query("--requires").says("libibumad.so.3");
-    assert_eq!(query("--configfiles").out.trim(), FILES[0]);
+    assert_eq!(query("--configfiles").out.trim(), CONFIG_FILE);
 }

@@ -2,72 +2,103 @@
 
 use std::{thread, time::Duration};
 
+use fastrand::Rng;
+use serde_json::Value;
+
 use crate::harness::{Background, Run, Sim, port};
 
-const PLACES: [(&str, u64); 3] = [("leaf0001", 5), ("spine0002", 1), ("node00009", 1)];
 const COUNTER: &str = "SymbolErrorCounter";
-const CRON: &str = "counters --json --state-dir state --reset-threshold 50";
+const CRON_JOB: &str = "counters --json --state-dir state --reset-threshold 50";
+const DAEMON: &str = "daemon --listen off --interval 100ms --state-dir state --reset-threshold 50";
+
+/// A port that the test adds errors to.
+struct NoisyPort {
+    node: &'static str,
+    number: u64,
+    true_total: u64,
+}
+
+impl NoisyPort {
+    fn new(node: &'static str, number: u64) -> Self {
+        Self {
+            node,
+            number,
+            true_total: 0,
+        }
+    }
+
+    fn in_snapshot<'a>(&self, snapshot: &'a Value) -> &'a Value {
+        port(snapshot, self.node, self.number)
+    }
+
+    fn add_errors(&mut self, sim: &Sim, last_snapshot: &Value, count: u64) {
+        let counter = &self.in_snapshot(last_snapshot)["counters"][COUNTER];
+        sim.set(
+            self.node,
+            self.number,
+            COUNTER,
+            counter.as_u64().unwrap() + count,
+        );
+        self.true_total += count;
+    }
+
+    /// As another tool would, without ibmon's knowledge.
+    fn clear_counters(&self, sim: &Sim, last_snapshot: &Value) {
+        let lid = &self.in_snapshot(last_snapshot)["lid"];
+        sim.tool(&format!("perfquery -R {lid} {}", self.number))
+            .ok();
+    }
+}
+
+/// Starts a cron job or a daemon, and sends it SIGKILL at a random moment.
+fn start_and_kill(sim: &Sim, random: &mut Rng) {
+    let mut command = sim.ibmon(if random.bool() { CRON_JOB } else { DAEMON });
+    command.env("MADTAP_SERVICE_US", "300");
+    let process = Background::start(&mut command, sim.root());
+    thread::sleep(Duration::from_millis(random.u64(5..120)));
+    drop(process);
+    sim.free_slot();
+}
 
 #[test]
 fn totals_are_exact_through_resets_and_kill_9() {
-    let (sim, mut random, mut truth) =
-        (Sim::small(), fastrand::Rng::with_seed(7), [0; PLACES.len()]);
-    let mut snapshot = sim.ibmon(CRON).ok().json();
+    let sim = Sim::small();
+    let mut random = Rng::with_seed(7);
+    let mut noisy_ports = [
+        NoisyPort::new("leaf0001", 5),
+        NoisyPort::new("spine0002", 1),
+        NoisyPort::new("node00009", 1),
+    ];
+    let mut snapshot = sim.ibmon(CRON_JOB).ok().json();
     for round in 0..40 {
-        for (index, (name, number)) in PLACES.into_iter().enumerate() {
-            // The last run left it under the threshold, so this never saturates.
-            let (now, more) = (
-                port(&snapshot, name, number)["counters"][COUNTER]
-                    .as_u64()
-                    .unwrap(),
-                random.u64(1..30_000),
-            );
-            sim.set(name, number, COUNTER, now + more);
-            truth[index] += more;
+        for noisy in &mut noisy_ports {
+            // The last run left the counter under the threshold, so this never saturates it.
+            noisy.add_errors(&sim, &snapshot, random.u64(1..30_000));
         }
-        let mut victim = match random.bool() {
-            true => sim.ibmon(CRON),
-            false => sim.ibmon(
-                "daemon --listen off --interval 100ms --state-dir state --reset-threshold 50",
-            ),
-        };
-        let victim = Background::start(victim.env("MADTAP_SERVICE_US", "300"), &sim.path(""));
-        thread::sleep(Duration::from_millis(random.u64(5..120)));
-        drop(victim);
-        sim.free_slot();
-
-        sim.ibmon(CRON).ok();
+        start_and_kill(&sim, &mut random);
+        sim.ibmon(CRON_JOB).ok();
         if random.u8(..3) == 0 {
-            let (name, number) = PLACES[random.usize(..PLACES.len())];
-            sim.tool(&format!(
-                "perfquery -R {} {number}",
-                port(&snapshot, name, number)["lid"]
-            ))
-            .ok();
+            let chosen = random.usize(..noisy_ports.len());
+            noisy_ports[chosen].clear_counters(&sim, &snapshot);
         }
-        snapshot = sim.ibmon(CRON).ok().json();
-        let totals = PLACES.map(|(name, number)| {
-            port(&snapshot, name, number)["totals"][COUNTER]
-                .as_u64()
-                .unwrap()
-        });
-        assert_eq!(totals, truth, "round {round}");
+
+        snapshot = sim.ibmon(CRON_JOB).ok().json();
+        for noisy in &noisy_ports {
+            let total = &noisy.in_snapshot(&snapshot)["totals"][COUNTER];
+            assert_eq!(*total, noisy.true_total, "{} in round {round}", noisy.node);
+        }
     }
-    assert!(
-        port(&snapshot, "node00009", 1)["rates"]["seconds"]
-            .as_f64()
-            .unwrap()
-            > 0.0
-    );
+    let rates = &port(&snapshot, "node00009", 1)["rates"];
+    assert!(rates["seconds"].as_f64().unwrap() > 0.0);
 }
 
 #[test]
 fn a_run_beside_the_daemon_is_told_who_holds_the_lock() {
     let sim = Sim::small();
     let daemon = sim.daemon("--state-dir state --reset-threshold 80");
-    daemon.snapshot_until(|_| true);
+    daemon.wait_for_first_sweep();
     let holder = format!("held by ibmon daemon (pid {})", daemon.process.child.id());
-    sim.ibmon(CRON).run().exits(1).says(&holder);
+    sim.ibmon(CRON_JOB).run().exits(1).says(&holder);
     sim.ibmon("counters --state-dir other --reset-threshold 80")
         .ok()
         .says("not resetting")

@@ -1,88 +1,89 @@
-use std::{fs, net::TcpListener, process::Command};
+//! A real Prometheus and a real InfluxDB, each on loopback with its data in a temporary directory.
+
+use std::process::Command;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use super::{Background, eventually, get, items, project, unpacked};
-
-/// Below the range that the kernel hands out, which is also as high as Zabbix goes.
-pub fn free_port() -> u16 {
-    std::iter::repeat_with(|| fastrand::u16(20_000..32_000))
-        .find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok())
-        .unwrap()
-}
+use super::{Background, Desk, eventually, fetch, free_port, items, project, unpacked};
 
 pub struct Prometheus {
+    // Fields are dropped in order, so the process ends before its directory goes.
     _process: Background,
-    url: String,
-    _directory: TempDir,
+    query_url: String,
+    _desk: Desk,
 }
 
 impl Prometheus {
+    /// It scrapes those addresses every second, and has the shipped alert rules.
     pub fn scraping(targets: &[&str]) -> Self {
-        let (directory, address) = (
-            tempfile::tempdir().unwrap(),
-            format!("127.0.0.1:{}", free_port()),
-        );
+        let address = format!("127.0.0.1:{}", free_port());
         let config = json!({
             "global": {"scrape_interval": "1s"},
             "rule_files": [project("packaging/prometheus/ibmon.rules.yml")],
             "scrape_configs": [{"job_name": "ibmon", "static_configs": [{"targets": targets}]}],
         });
-        fs::write(directory.path().join("prometheus.yml"), config.to_string()).unwrap();
+        let desk = Desk::with(&[("prometheus.yml", &config.to_string())]);
         let mut command = Command::new(unpacked("prometheus"));
-        command.args([
-            "--config.file=prometheus.yml",
-            "--storage.tsdb.path=data",
-            "--web.listen-address",
-            &address,
-        ]);
-        let process = Background::start(command.current_dir(&directory), directory.path());
+        command
+            .args(["--config.file=prometheus.yml", "--storage.tsdb.path=data"])
+            .args(["--web.listen-address", &address])
+            .current_dir(desk.root());
         Self {
-            _process: process,
-            url: format!("http://{address}/api/v1/query"),
-            _directory: directory,
+            _process: Background::start(&mut command, desk.root()),
+            query_url: format!("http://{address}/api/v1/query"),
+            _desk: desk,
         }
     }
 
-    /// Waits for a result that is not empty.
+    /// Waits for a result that is not empty, and returns its series.
     #[track_caller]
     pub fn query(&self, query: &str) -> Vec<Value> {
         eventually(query, || {
-            let (status, body) = get(&self.url, &[("query", query)])?;
-            assert_ne!(status, 400, "{query}: {body}");
-            let answer: Value = serde_json::from_str(&body).ok()?;
-            Some(items(&answer["data"]["result"]).to_vec()).filter(|series| !series.is_empty())
+            let response = fetch(&self.query_url, &[("query", query)])?;
+            assert_ne!(response.status, 400, "{query}: {}", response.body);
+            let answer: Value = serde_json::from_str(&response.body).ok()?;
+            match items(&answer["data"]["result"]) {
+                [] => None,
+                series => Some(series.to_vec()),
+            }
         })
     }
 }
 
 /// With the user `ibmon`, whose password is `PASSWORD`, and the databases `native` and `old`.
 pub struct InfluxDb {
+    /// `None` while it is stopped.
     process: Option<Background>,
     pub url: String,
-    directory: TempDir,
+    desk: Desk,
 }
 
 impl InfluxDb {
     pub const PASSWORD: &str = "s3cret-word";
 
     pub fn new() -> Self {
-        let (directory, address) = (
-            tempfile::tempdir().unwrap(),
-            format!("127.0.0.1:{}", free_port()),
-        );
+        let http_address = format!("127.0.0.1:{}", free_port());
+        let rpc_address = format!("127.0.0.1:{}", free_port());
         let config = format!(
-            "reporting-enabled = false\nreporting-disabled = true\nbind-address = '127.0.0.1:{}'\n[meta]\ndir = 'meta'\n\
-             [data]\ndir = 'data'\nwal-dir = 'wal'\n[monitor]\nstore-enabled = false\n\
-             [http]\nbind-address = '{address}'\nauth-enabled = true\nlog-enabled = false\n",
-            free_port()
+            "reporting-enabled = false\n\
+             reporting-disabled = true\n\
+             bind-address = '{rpc_address}'\n\
+             [meta]\n\
+             dir = 'meta'\n\
+             [data]\n\
+             dir = 'data'\n\
+             wal-dir = 'wal'\n\
+             [monitor]\n\
+             store-enabled = false\n\
+             [http]\n\
+             bind-address = '{http_address}'\n\
+             auth-enabled = true\n\
+             log-enabled = false\n"
         );
-        fs::write(directory.path().join("influxdb.conf"), config).unwrap();
         let mut server = Self {
             process: None,
-            url: format!("http://{address}"),
-            directory,
+            url: format!("http://{http_address}"),
+            desk: Desk::with(&[("influxdb.conf", &config)]),
         };
         server.start();
         server.query(&format!(
@@ -93,20 +94,21 @@ impl InfluxDb {
         server
     }
 
+    /// Waits until it answers.
     pub fn start(&mut self) {
         let mut command = Command::new(unpacked("influxd"));
         command
             .args(["run", "-config", "influxdb.conf"])
-            .current_dir(&self.directory);
-        self.process = Some(Background::start(&mut command, self.directory.path()));
-        eventually("InfluxDB", || get(&format!("{}/ping", self.url), &[]));
+            .current_dir(self.desk.root());
+        self.process = Some(Background::start(&mut command, self.desk.root()));
+        eventually("InfluxDB", || fetch(&format!("{}/ping", self.url), &[]));
     }
 
     pub fn stop(&mut self) {
         self.process.take().unwrap().terminate();
     }
 
-    /// The first series.
+    /// The first series of the answer. `Null` if there is none.
     pub fn query(&self, query: &str) -> Value {
         let parameters = [
             ("q", query),
@@ -114,8 +116,9 @@ impl InfluxDb {
             ("u", "ibmon"),
             ("p", Self::PASSWORD),
         ];
-        let (status, body) = get(&format!("{}/query", self.url), &parameters).unwrap();
-        assert_eq!(status, 200, "{body}");
-        serde_json::from_str::<Value>(&body).unwrap()["results"][0]["series"][0].clone()
+        let response = fetch(&format!("{}/query", self.url), &parameters).unwrap();
+        assert_eq!(response.status, 200, "{}", response.body);
+        let answer: Value = serde_json::from_str(&response.body).unwrap();
+        answer["results"][0]["series"][0].clone()
     }
 }

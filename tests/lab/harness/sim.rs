@@ -1,77 +1,98 @@
+//! A simulated fabric: ibsim with OpenSM, as `scripts/lab/with-fabric` starts them.
+//!
+//! A command on it takes `MADTAP_*` variables, which delay, drop, alter or count its MADs.
+
 use std::{
     io::{BufRead, BufReader},
-    path::PathBuf,
+    ops::Deref,
+    path::{Path, PathBuf},
     process::{Child, Command, Stdio},
 };
 
 use serde_json::Value;
 
-use super::{Background, Desk, Run, eventually, get, process::without_own_config, project};
+use super::{Daemon, Desk, Run, desk::without_own_config, port, project};
 
-/// A topology file. With `--radix 8`, leafNNNN has four hosts on ports 1 to 4.
+/// The text of a topology file, from `scripts/lab/fattree` with those arguments. With `--radix 8`,
+/// each leaf has four hosts on ports 1 to 4.
 pub fn fat_tree(args: &str) -> String {
-    Command::new(project("scripts/lab/fattree"))
-        .args(args.split(' '))
-        .ok()
-        .out
+    let mut command = Command::new(project("scripts/lab/fattree"));
+    command.args(args.split(' ')).ok().out
 }
 
-/// ibsim with OpenSM.
+/// The simulator, with a `Desk` that commands on it run in.
 pub struct Sim {
+    /// The topology, which is also in the file `fabric.net`.
     pub net: String,
     pub sm_pid: String,
+    /// The directory of the `on-fabric` and `sim` scripts.
     tools: PathBuf,
-    keeper: Child,
+    /// `with-fabric`, which keeps the simulator running until its stdin is closed.
+    launcher: Child,
     pub work: Desk,
 }
 
 impl Sim {
     /// Twelve hosts on three leaves, under two spines: 48 linked ports.
     pub fn small() -> Self {
-        Self::start(&fat_tree("12 --radix 8"), true)
+        Self::new(&fat_tree("12 --radix 8"))
     }
 
+    /// `net` is the text of a topology file.
+    pub fn new(net: &str) -> Self {
+        Self::launch(net, &[("FABRIC_NO_SM", "")])
+    }
+
+    /// With no subnet manager, so that no port has a LID or is active.
+    pub fn without_sm(net: &str) -> Self {
+        Self::launch(net, &[("FABRIC_NO_SM", "1")])
+    }
+
+    // OLD
     pub fn start(net: &str, has_sm: bool) -> Self {
+        if has_sm {
+            Self::new(net)
+        } else {
+            Self::without_sm(net)
+        }
+    }
+
+    fn launch(net: &str, variables: &[(&str, &str)]) -> Self {
+        const REPORT_AND_WAIT: &str = "echo \"$FABRIC_SM_PID $FABRIC_DIR\"; read _";
         let work = Desk::with(&[("fabric.net", net)]);
-        let mut keeper = Command::new(project("scripts/lab/with-fabric"))
-            .args([
-                "fabric.net",
-                "sh",
-                "-c",
-                "echo \"$FABRIC_SM_PID $FABRIC_DIR\"; read _",
-            ])
-            .env("FABRIC_NO_SM", if has_sm { "" } else { "1" })
-            .current_dir(&work.0)
+        let mut launcher = Command::new(project("scripts/lab/with-fabric"))
+            .args(["fabric.net", "sh", "-c", REPORT_AND_WAIT])
+            .envs(variables.iter().copied())
+            .current_dir(work.root())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let line = BufReader::new(keeper.stdout.take().unwrap())
-            .lines()
-            .next()
-            .expect("a simulator")
-            .unwrap();
-        let (sm_pid, directory) = line.split_once(' ').unwrap();
+        let stdout = BufReader::new(launcher.stdout.take().unwrap());
+        let report = stdout.lines().next().expect("a simulator").unwrap();
+        let (sm_pid, directory) = report.split_once(' ').unwrap();
         Self {
-            net: net.into(),
-            sm_pid: sm_pid.into(),
-            tools: PathBuf::from(directory).join("bin"),
-            keeper,
+            net: net.to_owned(),
+            sm_pid: sm_pid.to_owned(),
+            tools: Path::new(directory).join("bin"),
+            launcher,
             work,
         }
     }
 
-    /// Runs on the fabric. Words are split at spaces.
+    /// A command that runs on the fabric. The words of `line` are split at spaces.
     pub fn tool(&self, line: &str) -> Command {
         let mut command = Command::new(self.tools.join("on-fabric"));
         command
             .args(line.split_whitespace())
-            .current_dir(&self.work.0);
+            .current_dir(self.root());
         command
     }
 
+    /// ibmon on the fabric. The words of `line` are split at spaces.
     pub fn ibmon(&self, line: &str) -> Command {
-        let (mut command, args) = (self.tool(""), line.split_whitespace().collect::<Vec<_>>());
+        let args: Vec<&str> = line.split_whitespace().collect();
+        let mut command = self.tool("");
         command
             .arg(env!("CARGO_BIN_EXE_ibmon"))
             .args(without_own_config(&args))
@@ -79,21 +100,17 @@ impl Sim {
         command
     }
 
+    /// A daemon that sweeps often, and listens on a free port.
     pub fn daemon(&self, flags: &str) -> Daemon {
-        self.daemon_from(&mut self.ibmon(&format!(
-            "daemon --listen 127.0.0.1:0 --interval 200ms {flags}"
-        )))
+        let line = format!("daemon --listen 127.0.0.1:0 --interval 200ms {flags}");
+        self.daemon_from(&mut self.ibmon(&line))
     }
 
     pub fn daemon_from(&self, command: &mut Command) -> Daemon {
-        let process = Background::start(command, self.work.0.path());
-        Daemon {
-            address: process.logs("listening on "),
-            process,
-        }
+        Daemon::start(command, self.root())
     }
 
-    /// The last that a run with `MADTAP_STATS=stats` wrote.
+    /// The last counts of MADs that a run with `MADTAP_STATS=stats` wrote.
     pub fn stats(&self) -> Value {
         serde_json::from_str(self.read("stats").lines().last().unwrap()).unwrap()
     }
@@ -103,38 +120,51 @@ impl Sim {
         Command::new(self.tools.join("sim")).arg(line).ok();
     }
 
-    /// ibsim's quoted id of the node whose description starts so.
+    /// ibsim's id, in quotes, of the node whose description starts with `name`.
     pub fn id(&self, name: &str) -> &str {
-        let is_header =
-            |line: &&str| !line.starts_with('[') && line.contains(&format!("# \"{name}"));
-        self.net
-            .lines()
-            .find(is_header)
-            .unwrap()
-            .split_whitespace()
-            .nth(2)
-            .unwrap()
+        // A node's header is such as `Ca 1 "H-0c42a10300000010" # "node00001 mlx5_0"`.
+        let comment = format!("# \"{name}");
+        let is_header = |line: &&str| !line.starts_with('[') && line.contains(&comment);
+        let header = self.net.lines().find(is_header).unwrap();
+        header.split_whitespace().nth(2).unwrap()
     }
 
+    /// The value of `SIM_HOST` that makes a command run on that node.
+    pub fn host_id(&self, name: &str) -> &str {
+        self.id(name).trim_matches('"')
+    }
+
+    /// Discovers the LID of that node's first port.
+    pub fn lid(&self, name: &str) -> String {
+        let snapshot = self.ibmon("discover --json").ok().json();
+        port(&snapshot, name, 1)["lid"].to_string()
+    }
+
+    /// Sets a port's counter, by its name in perfquery.
     pub fn set(&self, name: &str, port: u64, counter: &str, value: u64) {
         let attribute = if counter.ends_with("Data") || counter.ends_with("Pkts") {
             "PortCountersExtended"
         } else {
             "PortCounters"
         };
+        let id = self.id(name);
         self.console(&format!(
-            "PerformanceSet {}[{port}] {attribute}.{counter}={value}",
-            self.id(name)
+            "PerformanceSet {id}[{port}] {attribute}.{counter}={value}"
         ));
     }
 
-    /// A killed client keeps its slot.
+    /// Pulls the cable out of that port.
+    pub fn unlink(&self, name: &str, port: u64) {
+        self.console(&format!("Unlink {}[{port}]", self.id(name)));
+    }
+
+    /// Disconnects a client that was killed, which would otherwise keep its slot in ibsim.
     pub fn free_slot(&self) {
         Command::new(self.tools.join("sim")).arg("X 1").run();
     }
 }
 
-impl std::ops::Deref for Sim {
+impl Deref for Sim {
     type Target = Desk;
 
     fn deref(&self) -> &Desk {
@@ -144,35 +174,7 @@ impl std::ops::Deref for Sim {
 
 impl Drop for Sim {
     fn drop(&mut self) {
-        self.keeper.wait().ok();
-    }
-}
-
-pub struct Daemon {
-    pub process: Background,
-    pub address: String,
-}
-
-impl Daemon {
-    pub fn url(&self) -> String {
-        format!("http://{}", self.address)
-    }
-
-    pub fn get(&self, path: &str) -> (u16, String) {
-        get(&format!("{}{path}", self.url()), &[]).unwrap()
-    }
-
-    #[track_caller]
-    pub fn json_until(&self, path: &str, is_so: impl Fn(&Value) -> bool) -> Value {
-        eventually(path, || {
-            serde_json::from_str(&self.get(path).1).ok().filter(&is_so)
-        })
-    }
-
-    #[track_caller]
-    pub fn snapshot_until(&self, is_so: impl Fn(&Value) -> bool) -> Value {
-        self.json_until("/api/v1/fabrics", |snapshot| {
-            snapshot["fabrics"][0].is_object() && is_so(snapshot)
-        })
+        // Waiting closes its stdin first.
+        self.launcher.wait().ok();
     }
 }

@@ -1,0 +1,58 @@
+//! A running `ibmon daemon`, and asking it over HTTP.
+
+use std::{path::Path, process::Command};
+
+use serde_json::Value;
+
+use super::{Background, eventually, fetch, http::Response};
+
+pub struct Daemon {
+    pub process: Background,
+    /// Such as `127.0.0.1:40123`.
+    pub address: String,
+}
+
+impl Daemon {
+    /// Waits until it listens. Its log goes to a file in `directory`.
+    pub(super) fn start(command: &mut Command, directory: &Path) -> Self {
+        let process = Background::start(command, directory);
+        let address = process.logs("listening on ");
+        Self { process, address }
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    pub fn fetch(&self, path: &str) -> Response {
+        fetch(&format!("{}{path}", self.url()), &[]).unwrap()
+    }
+
+    // OLD
+    pub fn get(&self, path: &str) -> (u16, String) {
+        let response = self.fetch(path);
+        (response.status, response.body)
+    }
+
+    /// Asks for `path` until its JSON satisfies `is_so`.
+    #[track_caller]
+    pub fn json_until(&self, path: &str, is_so: impl Fn(&Value) -> bool) -> Value {
+        eventually(path, || {
+            let answer = serde_json::from_str(&self.fetch(path).body).ok();
+            answer.filter(&is_so)
+        })
+    }
+
+    /// Waits for a snapshot that has a fabric and satisfies `is_so`.
+    #[track_caller]
+    pub fn snapshot_until(&self, is_so: impl Fn(&Value) -> bool) -> Value {
+        self.json_until("/api/v1/fabrics", |snapshot| {
+            snapshot["fabrics"][0].is_object() && is_so(snapshot)
+        })
+    }
+
+    #[track_caller]
+    pub fn wait_for_first_sweep(&self) {
+        self.snapshot_until(|_| true);
+    }
+}
