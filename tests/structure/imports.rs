@@ -43,18 +43,6 @@ pub fn read(src: &Path) -> Vec<Import> {
 
 fn imports_of(modules: &[Module], scope: ModuleId) -> Vec<Import> {
     let mut resolver = Resolver::new(modules);
-    let import = |path: &[String], definition: Option<Definition>| Import {
-        file: modules[scope].file.clone(),
-        path: path.join("::"),
-        through_file: modules[Resolver::new(modules).last_module(scope, path)]
-            .file
-            .clone(),
-        item: definition.map(|definition| Item {
-            file: modules[definition.module].file.clone(),
-            name: definition.name,
-        }),
-    };
-
     let mut imports = Vec::new();
     let paths = &modules[scope].paths;
     for leaf in paths.uses.iter().filter(|leaf| !leaf.is_reexport) {
@@ -66,12 +54,32 @@ fn imports_of(modules: &[Module], scope: ModuleId) -> Vec<Import> {
                 name: "*".to_owned(),
             }),
         };
-        imports.push(import(&leaf.path, definition));
+        imports.push(Import::new(modules, scope, &leaf.path, definition));
     }
     for path in BTreeSet::from_iter(&paths.inline) {
         if let Some(definition) = resolver.item(scope, path) {
-            imports.push(import(path, Some(definition)));
+            imports.push(Import::new(modules, scope, path, Some(definition)));
         }
     }
     imports
+}
+
+impl Import {
+    fn new(
+        modules: &[Module],
+        scope: ModuleId,
+        path: &[String],
+        definition: Option<Definition>,
+    ) -> Self {
+        let last_module = Resolver::new(modules).last_module(scope, path);
+        Self {
+            file: modules[scope].file.clone(),
+            path: path.join("::"),
+            through_file: modules[last_module].file.clone(),
+            item: definition.map(|definition| Item {
+                file: modules[definition.module].file.clone(),
+                name: definition.name,
+            }),
+        }
+    }
 }

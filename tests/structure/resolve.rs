@@ -111,7 +111,8 @@ impl<'a> Resolver<'a> {
         self.imported(scope, name, Namespace::Items)
     }
 
-    /// What the `use` declarations of `scope` bind to `name`. A module counts as its own definer.
+    /// What the `use` declarations of `scope` bind to `name`. If that is a module, the result's
+    /// `module` is that module itself.
     fn imported(
         &mut self,
         scope: ModuleId,

@@ -27,7 +27,8 @@ const EXIT_TROUBLE: u8 = 2;
     after_help = "Exit codes: 0 the same, 1 different, 2 trouble, or no change seen but gaps."
 )]
 pub(super) struct Args {
-    /// A saved fabric, or a CSV cabling plan: node, port, peer, peer port, and perhaps width and speed
+    /// A saved fabric, or a CSV cabling plan: node, port, peer, peer port, and perhaps width
+    /// and speed
     old: PathBuf,
     /// A saved fabric [default: the live one]
     #[arg(conflicts_with = "from")]

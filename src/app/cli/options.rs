@@ -23,7 +23,8 @@ use crate::{
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "General")]
 pub(super) struct GlobalOptions {
-    /// The config file; a .yml or .yaml file is read as FabricMon's [default: /etc/ibmon/ibmon.toml]
+    /// The config file; a .yml or .yaml file is read as FabricMon's
+    /// [default: /etc/ibmon/ibmon.toml]
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// error, warn, info, debug or trace [default: info]

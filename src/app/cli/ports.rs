@@ -41,7 +41,8 @@ pub(super) struct Args {
     #[arg(short = 'P', long, value_name = "N")]
     port: Option<u8>,
     /// Show throughput in bytes, at this interval
-    #[arg(long, value_name = "TIME", num_args = 0..=1, default_missing_value = "1s", conflicts_with = "output")]
+    #[arg(long, value_name = "TIME", conflicts_with = "output")]
+    #[arg(num_args = 0..=1, default_missing_value = "1s")]
     watch: Option<Interval>,
     /// Stop watching after this many intervals
     #[arg(long, value_name = "N", requires = "watch")]

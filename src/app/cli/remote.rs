@@ -21,7 +21,8 @@ pub(super) struct RemoteOptions {
     #[arg(long, value_name = "FILE", requires = "url")]
     token_file: Option<PathBuf>,
     /// For its basic authentication
-    #[arg(long, value_name = "NAME", requires_all = ["url", "password_file"], conflicts_with = "token_file")]
+    #[arg(long, value_name = "NAME")]
+    #[arg(requires_all = ["url", "password_file"], conflicts_with = "token_file")]
     username: Option<String>,
     /// A file that holds that user's password
     #[arg(long, value_name = "FILE", requires = "username")]

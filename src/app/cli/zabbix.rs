@@ -28,7 +28,8 @@ enum Command {
     Discovery,
     /// Print one value
     Get {
-        /// state, phys_state, rate, rate_bps, port_xmit_bytes, port_rcv_bytes, or a counter's file name
+        /// state, phys_state, rate, rate_bps, port_xmit_bytes, port_rcv_bytes, or a counter's
+        /// file name
         key: String,
         #[arg(value_name = "DEVICE:PORT")]
         port: String,

@@ -83,8 +83,8 @@ impl WriterSpec {
         Ok(new)
     }
 
-    /// Whether both are InfluxDB targets, and the points that wait for `old` are meant for this one.
-    /// That is so if the server or the database is the same, since the user has corrected the other.
+    /// Whether both are InfluxDB targets, and the points that wait for `old` are meant for this
+    /// one. That is so if the server or the database is the same: the user has corrected the other.
     pub fn is_correction_of(&self, old: &Self) -> bool {
         let Self::Influx(new) = self else {
             return false;

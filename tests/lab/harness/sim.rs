@@ -160,7 +160,10 @@ impl Sim {
 
     /// Disconnects a client that was killed, which would otherwise keep its slot in ibsim.
     pub fn free_slot(&self) {
-        Command::new(self.tools.join("sim")).arg("X 1").run();
+        // ibsim complains if the client was killed before it took a slot, which does no harm.
+        let ran = Command::new(self.tools.join("sim")).arg("X 1").run();
+        // The next client would wait for ever.
+        assert!(!ran.err.contains("no answer from ibsim"), "{}", ran.err);
     }
 }
 
