@@ -12,7 +12,7 @@ use std::{
 };
 
 use common::{
-    harness::{Browser, get},
+    harness::{Browser, fetch},
     time,
 };
 use ibmon::Workload;
@@ -117,7 +117,7 @@ fn measure_sweeps(workload: &mut Workload, address: SocketAddr) {
 fn poll_like_a_page(address: SocketAddr, is_done: &AtomicBool) {
     while !is_done.load(Ordering::Relaxed) {
         for view in ["status", "paint"] {
-            get(&format!("http://{address}/ui/{view}"), &[]).unwrap();
+            fetch(&format!("http://{address}/ui/{view}"), &[]).unwrap();
         }
         thread::sleep(PAGE_POLL_INTERVAL);
     }

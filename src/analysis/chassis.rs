@@ -32,7 +32,7 @@ fn named_place(node: &Node) -> Option<(String, String)> {
         .then(|| (name.to_owned(), blade.trim().to_owned()))
 }
 
-/// A Voltaire fabric board: its chassis's model, and how many of its ports lead to each line board.
+/// A Voltaire fabric latest: its chassis's model, and how many of its ports lead to each line board.
 fn voltaire_spine(node: &Node) -> Option<(&'static str, u8)> {
     match node
         .device_id

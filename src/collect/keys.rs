@@ -2,15 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{mad::MKey, model::Guid};
+use crate::{input::parse::OpenSmPort, mad::MKey, model::Guid};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct MKeys {
     /// For every port that has no key of its own.
     pub common: MKey,
     pub by_port_guid: FxHashMap<Guid, MKey>,
-    /// The port GUID at the far end, by the port GUID and number of the near end.
-    pub neighbors: FxHashMap<(Guid, u8), Guid>,
+    /// The port GUID at the far end, by the near end.
+    pub neighbors: FxHashMap<OpenSmPort, Guid>,
 }
 
 impl MKeys {
@@ -20,8 +20,8 @@ impl MKeys {
     }
 
     /// The key of whoever is cabled to that port. It is needed before the peer will say who it is.
-    pub(super) fn beyond(&self, port_guid: Option<Guid>, port: u8) -> MKey {
-        let peer = port_guid.and_then(|guid| self.neighbors.get(&(guid, port)));
+    pub(super) fn beyond(&self, port_guid: Option<Guid>, number: u8) -> MKey {
+        let peer = port_guid.and_then(|port_guid| self.neighbors.get(&OpenSmPort { port_guid, number }));
         self.of(peer.copied())
     }
 }

@@ -23,24 +23,8 @@ mod tests;
 
 pub(crate) use keys::MKeys;
 pub(crate) use observed::{FullCounters, Observed};
-pub(crate) use path::{Ending, Path, PathFailure};
+pub(crate) use path::{Ending, NamedPath, Path, PathFailure};
 pub(crate) use reset::{Permit, ResetOutcome};
 pub(crate) use session::{Discovered, Interrupt, Progress, Reach, Session, SessionOptions};
 pub(crate) use sweeper::{SweepRequest, Sweeper};
 
-// OLD
-pub(crate) fn duplicated_guid(gap: &crate::model::Gap) -> Option<crate::model::Guid> {
-    match gap.cause {
-        crate::model::GapCause::DuplicateGuid(guid) => Some(guid),
-        _ => None,
-    }
-}
-// OLD
-pub(crate) fn has_own_check(gap: &crate::model::Gap) -> bool {
-    use crate::model::GapCause::*;
-    gap.what == crate::model::GapKind::SubnetManager
-        || matches!(
-            gap.cause,
-            NotActive | LocalPortNotActive | SharedGuid | SharedLid(_) | DuplicateGuid(_)
-        )
-}

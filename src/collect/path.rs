@@ -67,13 +67,17 @@ impl Path {
         }
     }
 
-    /// Why it did not arrive, in words.
-    pub fn error(&self) -> Option<String> {
-        self.failure.as_ref().map(PathFailure::to_string)
-    }
+    
 
     /// The links that it crosses. Each one's near end is its sender.
     pub fn links<'a>(&self, topology: &'a Topology) -> impl Iterator<Item = LinkRef<'a>> + Clone {
         self.exits.iter().filter_map(|&exit| topology.link_at(exit))
     }
+}
+
+/// A path, with the places that it was meant to join.
+pub(crate) struct NamedPath<'a> {
+    pub from: &'a End,
+    pub to: &'a End,
+    pub path: &'a Path,
 }

@@ -73,7 +73,7 @@ impl Page {
     /// Waits until the page has drawn the map, and says that all is well.
     fn open(tree: &str) -> Self {
         let net = fat_tree(tree).replace("node00009 mlx5_0", MARKUP_NAME);
-        let sim = Sim::start(&net, true);
+        let sim = Sim::new(&net);
         let daemon = sim.daemon("");
         let browser = Browser::new();
         browser.open(&daemon.url());

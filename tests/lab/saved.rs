@@ -19,7 +19,7 @@ fn linked_ports(listing: &str) -> BTreeSet<&str> {
 
 #[test]
 fn it_reads_what_the_stock_tool_writes_and_ibsim_loads_what_it_writes() {
-    let sim = Sim::start(&fat_tree("40 --radix 8 --sharp --chassis"), true);
+    let sim = Sim::new(&fat_tree("40 --radix 8 --sharp --chassis"));
     let links = stock_links(&sim);
     for flags in ["", "-g", "-f", "-p", "-s"] {
         let stock_output = sim.tool(&format!("ibnetdiscover {flags}")).ok().out;
@@ -34,12 +34,12 @@ fn it_reads_what_the_stock_tool_writes_and_ibsim_loads_what_it_writes() {
     assert_eq!(linked_ports(&own_listing), linked_ports(&stock_listing));
 
     let own_dump = sim.ibmon("discover --format ibnetdiscover").ok().out;
-    assert_eq!(stock_links(&Sim::start(&own_dump, true)), links);
+    assert_eq!(stock_links(&Sim::new(&own_dump)), links);
 }
 
 #[test]
 fn a_diff_with_a_snapshot_tells_a_silent_node_from_a_missing_one() {
-    let sim = Sim::start(&fat_tree("40 --radix 8 --sharp --chassis"), true);
+    let sim = Sim::new(&fat_tree("40 --radix 8 --sharp --chassis"));
     sim.ibmon("counters -o before.json").ok();
 
     sim.console(&format!("Error {} 100", sim.id("node00040")));
@@ -125,7 +125,7 @@ fn names_extend_a_map_that_the_stock_tools_then_read() {
     let net = fat_tree("8 --radix 8 --sharp")
         .replace("\"leaf0002\"", "\"Quantum Mellanox Technologies\"")
         .replace("node00003 mlx5_0", "HCA-1");
-    let sim = Sim::start(&net, true);
+    let sim = Sim::new(&net);
     let own_lines = "# ours\n0x0c42a10300000010 \"admin\" # rack 1";
     sim.write("names", own_lines);
 
@@ -190,7 +190,7 @@ fn voltaire_chassis() -> String {
 
 #[test]
 fn voltaire_blades_are_those_of_ibnetdiscover_g() {
-    let sim = Sim::start(&voltaire_chassis(), false);
+    let sim = Sim::without_sm(&voltaire_chassis());
     let grouped = sim.tool("ibnetdiscover -g").ok().out;
     let name_map = sim.ibmon("names").ok().out;
     assert_eq!(name_map.lines().count(), 4);

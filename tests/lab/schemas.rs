@@ -108,7 +108,7 @@ pub fn assert_fits(name: &str, text: &str) {
 /// A fabric with faults that bring out the optional keys, and the files that the commands name.
 fn fabric_with_faults() -> Sim {
     let net = fat_tree("70 --radix 8 --chassis").replace("node00009 mlx5_0", "localhost HCA-1");
-    let sim = Sim::start(&net, true);
+    let sim = Sim::new(&net);
     sim.write("samplers", "node00001\nnode00040\n");
     sim.write("names", "nonsense\n");
     sim.write(
@@ -133,7 +133,7 @@ fn every_json_format_fits_its_schema_on_a_fabric_with_faults() {
     let daemon = sim.daemon("");
     daemon.snapshot_until(|_| true);
     for case in HTTP_PATHS {
-        let (_status, body) = daemon.get(case.request);
+        let body = daemon.fetch(case.request).body;
         assert_fits(case.schema, &body);
     }
 }

@@ -19,7 +19,7 @@ use crate::{
     collect::Interrupt,
     input::values::{Interval, Threshold},
     model::{Fabric, Judged, Status, Verdict, printable},
-    output::format::table,
+    output::format::table::{self, InfoFindings},
     state::ResetPermit,
 };
 
@@ -70,8 +70,9 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     } else {
         verdict
     };
-    let written = args.output.write(&verdict, |colour, out| {
-        table::write_verdict(&verdict, args.all, colour, out)
+    let info = if args.all { InfoFindings::All } else { InfoFindings::FirstFew };
+let written = args.output.write(&verdict, |colour, out| {
+        table::write_findings(&verdict, info, colour, out)
     });
     match written {
         Ok(()) => {

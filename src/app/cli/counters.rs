@@ -7,7 +7,7 @@ use anyhow::anyhow;
 use super::{
     CommandResult, Failure, Outcome,
     options::{CounterOptions, GapOptions, GlobalOptions},
-    output::OutputOptions,
+    output::{OutputOptions, warn_of_gaps},
     progress::with_progress,
     remote::RemoteOptions,
     source::{SourceOptions, choose, load_whole_or_part},
@@ -128,10 +128,12 @@ fn write(args: &Args, config: &Config, host: &str, fabrics: &[Fabric]) -> Result
         Format::Table => table::write_counters(&snapshot, args.output.colour(), out),
         Format::Json => args.output.write_json(&snapshot, out),
         Format::Csv => csv::write_counters(&snapshot, out),
-        Format::Prometheus => prometheus::write(&snapshot, &config.prometheus, None, out),
+        Format::Prometheus => prometheus::write_once(&snapshot, &config.prometheus, out),
         Format::Influx => influx::write(&snapshot, out),
     })?;
-    args.output.warn_of_gaps(fabrics, format == Format::Table);
+    // A table lists the gaps itself.
+ let is_table_on_stdout = format == Format::Table && args.output.file().is_none();
+ if !is_table_on_stdout { warn_of_gaps(fabrics); }
 
     Ok(())
 }

@@ -17,7 +17,7 @@ use super::{
 use crate::{
     input::values::Retention,
     model::{LoggedEvent, printable},
-    output::format::table::{Colour, align},
+    output::format::table::{Colour, Column, align_columns},
     state::read_events,
 };
 
@@ -84,7 +84,8 @@ fn write_table(
         return writeln!(out, "No events in the last {period}");
     }
     let rows = events.iter().map(row_of);
-    colour.table(out, &align(&["TIME", "FABRIC", "EVENT", "WHAT"], rows))
+    let columns = ["TIME", "FABRIC", "EVENT", "WHAT"].map(Column::text);
+colour.table(out, &align_columns(&columns, rows))
 }
 
 fn row_of(event: &LoggedEvent) -> Vec<String> {

@@ -13,8 +13,8 @@ use crate::{
     analysis::tier_name,
     model::Fabric,
     output::{
-        format::map::{write_dot, write_svg},
-        layout::{HostStyle, MapOptions, Scene, lay_out},
+        format::map::{Picture, dot, svg},
+        layout::{HostStyle, MapOptions, Surroundings, lay_out},
     },
 };
 
@@ -71,8 +71,7 @@ fn parse_tier(word: &str) -> Result<u8, String> {
         .map_err(|_| "give host, leaf, spine, core or a number".to_owned())
 }
 
-/// A fabric with its layout, as the formats take them.
-type Picture<'a> = (&'a Fabric, Scene);
+
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let format = choose_format(args)?;
@@ -86,8 +85,8 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
 
     let output = &args.output;
     match format {
-        Format::Svg => output.write(|out| write_svg(&pictures, out))?,
-        Format::Dot => output.write(|out| write_dot(&pictures, out))?,
+        Format::Svg => output.write(|out| svg::write(&pictures, out))?,
+        Format::Dot => output.write(|out| dot::write(&pictures, out))?,
         Format::Png => write_through_graphviz(&pictures, "-Tpng", output)?,
         Format::Gif => write_through_graphviz(&pictures, "-Tgif", output)?,
         Format::Pdf => write_through_graphviz(&pictures, "-Tpdf", output)?,
@@ -119,8 +118,7 @@ fn lay_out_all<'a>(fabrics: &'a [Fabric], args: &Args) -> Result<Vec<Picture<'a>
         let around = if args.around.is_empty() {
             None
         } else {
-            let guids = centres.iter().map(|id| id.guid).collect();
-            Some((guids, args.hops))
+            Some(Surroundings { centres: centres.iter().map(|id| id.guid).collect(), hops: args.hops })
         };
         let options = MapOptions {
             hosts: args.hosts,
@@ -131,7 +129,7 @@ fn lay_out_all<'a>(fabrics: &'a [Fabric], args: &Args) -> Result<Vec<Picture<'a>
         };
         let scene = lay_out(fabric, &options);
         if !scene.cards.is_empty() {
-            pictures.push((fabric, scene));
+            pictures.push(Picture { fabric, scene });
         }
     }
     Ok(pictures)
@@ -142,16 +140,16 @@ fn write_through_graphviz(
     format_flag: &str,
     output: &OutputOptions,
 ) -> Result<(), Failure> {
-    let mut dot = Vec::new();
-    write_dot(pictures, &mut dot).map_err(anyhow::Error::from)?;
-    let image = graphviz::render("dot", &[format_flag], &dot)?;
+    let mut graph = Vec::new();
+    dot::write(pictures, &mut graph).map_err(anyhow::Error::from)?;
+    let image = graphviz::render("dot", &[format_flag], &graph)?;
     output.write(|out| out.write_all(&image))
 }
 
 fn write_json(pictures: &[Picture], output: &OutputOptions) -> Result<(), Failure> {
     let maps: Vec<_> = pictures
         .iter()
-        .map(|(fabric, scene)| json!({"name": fabric.name, "map": scene}))
+        .map(|picture| json!({"name": picture.fabric.name, "map": picture.scene}))
         .collect();
     output.write_value(&json!({"schema": 1, "fabrics": maps}))
 }

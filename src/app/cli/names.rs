@@ -22,7 +22,7 @@ use crate::{
         parse::{NameMap, Problem},
     },
     model::{End, Fabric, Guid, count_of},
-    output::format::table::{Colour, align},
+    output::format::table::{Colour, Column, align_columns},
 };
 
 const EXIT_MAP_HAS_FAULTS: u8 = 2;
@@ -145,7 +145,7 @@ struct Review {
 impl Review {
     fn new(map: MapFile, fabrics: &[Fabric]) -> Self {
         // `lint_names` finds the same problems, among others.
-        let (names, _problems) = NameMap::parse(&map.text);
+        let names = NameMap::from_text(&map.text).value;
         let topologies: Vec<_> = fabrics.iter().map(|fabric| &*fabric.topology).collect();
         let mut proposals = Vec::new();
         let mut factory_named = Vec::new();
@@ -212,7 +212,8 @@ impl Review {
                 "These hosts announce a factory name. {FACTORY_NAME_ADVICE}"
             )?;
             let rows = self.factory_named.iter().map(FactoryNamedHost::row);
-            colour.table(out, &align(&["CABLED TO", "GUID", "ANNOUNCES"], rows))?;
+            let columns = ["CABLED TO", "GUID", "ANNOUNCES"].map(Column::text);
+colour.table(out, &align_columns(&columns, rows))?;
         }
         Ok(())
     }

@@ -172,7 +172,7 @@ pub(super) fn context(
     role: &'static str,
 ) -> Result<Context, Failure> {
     let inputs = Inputs::load(&config).map_err(Failure::Usage)?;
-    let open = |path| State::open(path, role, config.state.forget_after.0, Boot::current());
+    let open = |path| State::open(path, role, config.state.forget_after.get(), Boot::current());
     let state = state_dir
         .map(open)
         .transpose()

@@ -80,7 +80,7 @@ impl OutputOptions {
     }
 
     pub fn colour(&self) -> Colour {
-        Colour(self.is_terminal() && AutoStream::choice(&io::stdout()) != ColorChoice::Never)
+        if self.is_terminal() && AutoStream::choice(&io::stdout()) != ColorChoice::Never { Colour::On } else { Colour::Off }
     }
 
     /// Writes a result other than a snapshot as JSON. It is indented on a terminal.
@@ -117,12 +117,6 @@ impl OutputOptions {
         }
     }
 
-    // OLD
-    pub fn warn_of_gaps(&self, fabrics: &[Fabric], is_table: bool) {
-        if !is_table || self.file().is_some() {
-            warn_of_gaps(fabrics);
-        }
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

@@ -133,13 +133,10 @@ fn watch(
         let mut rates = Vec::new();
         for (source, last) in sources.iter().zip(&mut last_readings) {
             let now = Throughput::read(sysfs, source);
-            let [sent, received] = now.bytes_per_second_since(*last);
+            let bytes = now.rates_since(*last);
             *last = now;
             rates.push(PortRates {
-                source,
-                sent,
-                received,
-            });
+                source, sent: bytes.sent, received: bytes.received });
         }
         args.output.write(|out| {
             if format == Format::Json {
@@ -187,7 +184,8 @@ fn write_rates_as_table(
             rate_cell(port.received),
         ]
     });
-    colour.table(out, &table::align(&["PORT", ">SENT", ">RECEIVED"], rows))
+    let columns = [table::Column::text("PORT"), table::Column::number("SENT"), table::Column::number("RECEIVED")];
+colour.table(out, &table::align_columns(&columns, rows))
 }
 
 /// Its width is fixed, so that the columns stay in place from one interval to the next.

@@ -99,7 +99,7 @@ fn local_source(publisher: Publisher, interval: Duration) -> top::Source {
     let views = Views::new(publisher.subscribe(), history.clone(), interval);
     let mut last_sequences = BTreeMap::new();
     Box::new(move |view, query| {
-        for (name, published) in publisher.board() {
+        for (name, published) in publisher.latest() {
             let last = last_sequences.insert(name, published.sequence);
             if last != Some(published.sequence) {
                 history.add(&published.fabric)?;

@@ -7,17 +7,17 @@ use anyhow::{Context, anyhow};
 use super::{
     CommandResult, Failure, Outcome,
     options::{GapOptions, GlobalOptions},
-    output::PlainOutput,
+    output::{PlainOutput, warn_of_gaps},
     progress::with_progress,
     source::{SourceOptions, choose},
 };
 use crate::{
     analysis::Graph,
     app::{config::CounterScope, pipeline::Pipeline},
-    collect::{Path, PathFailure},
+    collect::{NamedPath, Path, PathFailure},
     input::values::Threshold,
     model::{End, Fabric, GapKind, Lid, PortId, PortRef, Topology},
-    output::format::{json, table},
+    output::format::{json::{self, RouteBasis}, table},
 };
 
 #[derive(Debug, clap::Args)]
@@ -80,7 +80,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     write(&trace, args)?;
 
     let fabrics = [trace.fabric];
-    args.output.options.warn_of_gaps(&fabrics, false);
+    warn_of_gaps(&fabrics);
     if trace.outward.failure.is_some() || trace.back.failure.is_some() {
         return Ok(Outcome::HasGaps);
     }
@@ -253,19 +253,20 @@ fn write(trace: &Trace, args: &Args) -> Result<(), Failure> {
     let destination =
         end_of(trace.endpoints.destination, fabric).context("the destination is gone")?;
     let routes = [
-        ([source.clone(), destination.clone()], &trace.outward),
-        ([destination, source], &trace.back),
+        NamedPath { from: &source, to: &destination, path: &trace.outward },
+        NamedPath { from: &destination, to: &source, path: &trace.back },
     ];
-    let is_from_tables = args.source.from.is_none();
-    let caveat = if is_from_tables {
-        "These are the static routes. Adaptive routing may use others too."
-    } else {
-        "A file has no forwarding tables. These are shortest paths, and the real routes may differ."
+    let basis = match args.source.from {
+        Some(_) => RouteBasis::Cabling,
+        None => RouteBasis::ForwardingTables,
     };
-    let value = json::routes(fabric, &routes, is_from_tables);
-    args.output.write(&value, |colour, out| {
-        for (ends, path) in &routes {
-            table::write_route(fabric, ends, path, colour, out)?;
+    let caveat = match basis {
+        RouteBasis::ForwardingTables => "These are the static routes. Adaptive routing may use others too.",
+        RouteBasis::Cabling => "A file has no forwarding tables. These are shortest paths, and the real routes may differ.",
+    };
+    args.output.write(&json::trace(fabric, &routes, basis), |colour, out| {
+        for route in &routes {
+            table::write_route(fabric, route, colour, out)?;
             writeln!(out)?;
         }
         writeln!(out, "{caveat}")

@@ -69,7 +69,7 @@ impl Outputs {
     fn prepare(&self, config: &Config) -> Result<Prepared> {
         let writer_changes = self.writers.prepare(config)?;
         let site = Site::new(Feed {
-            board: self.publisher.subscribe(),
+            latest: self.publisher.subscribe(),
             writers: writer_changes.healths(),
             http: config.http.clone(),
             prometheus: config.prometheus.clone(),

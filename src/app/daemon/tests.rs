@@ -7,7 +7,7 @@ use crate::{
     app::testing::{Fate, Lab, Logs, Rig, World},
     input::values::Interval,
     model::{Counter, Fabric},
-    output::writer::{BoardReader, Publisher},
+    output::writer::{LatestReader, Publisher},
 };
 
 /// A worker on the virtual clock.
@@ -36,7 +36,7 @@ impl Bench {
         while self.rig.lab.now() < end {
             self.worker.step().unwrap();
         }
-        self.publisher.board()["mlx5_0:1"].fabric.clone()
+        self.publisher.latest()["mlx5_0:1"].fabric.clone()
     }
 }
 
@@ -114,7 +114,7 @@ fn a_dead_subnet_manager_is_logged_when_it_dies_and_when_it_returns() {
 }
 
 /// Waits until the only fabric is so. The limit only turns a hang into a failure.
-async fn until(reader: &mut BoardReader, is_so: impl Fn(&Fabric) -> bool) -> Arc<Fabric> {
+async fn until(reader: &mut LatestReader, is_so: impl Fn(&Fabric) -> bool) -> Arc<Fabric> {
     let wait = reader.wait_for(|latest| {
         latest.len() == 1 && latest.values().all(|published| is_so(&published.fabric))
     });

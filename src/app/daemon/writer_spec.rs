@@ -1,13 +1,13 @@
 //! The writers that a config can ask for, and how each is made.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc};
 
 use anyhow::Result;
 
 use crate::{
     app::config::Config,
     output::writer::{
-        ArchiveWriter, Buffer, ForcegraphWriter, InfluxConfig, InfluxWriter, LatestWriter, Writer,
+        ArchiveOptions, ArchiveWriter, Buffer, ForcegraphWriter, InfluxConfig, InfluxWriter, LatestJsonWriter, Writer,
         WriterHealth,
     },
 };
@@ -18,12 +18,7 @@ pub(super) enum WriterSpec {
     Latest {
         directory: PathBuf,
     },
-    Archive {
-        directory: PathBuf,
-        every: Duration,
-        keep: Duration,
-        compress: bool,
-    },
+    Archive(ArchiveOptions),
     Forcegraph {
         directory: PathBuf,
     },
@@ -40,12 +35,7 @@ impl WriterSpec {
                 directory: directory.clone(),
             });
             if let Some(keep) = snapshots.keep {
-                specs.push(Self::Archive {
-                    directory: directory.clone(),
-                    every: snapshots.every.get(),
-                    keep: keep.get(),
-                    compress: snapshots.compress,
-                });
+                specs.push(Self::Archive(ArchiveOptions { directory: directory.clone(), every: snapshots.every.get(), keep: keep.get(), compress: snapshots.compress, }));
             }
         }
         if let Some(directory) = &config.forcegraph.dir {
@@ -63,17 +53,9 @@ impl WriterSpec {
     pub fn build(self, others: &[Arc<WriterHealth>]) -> Result<NewWriter> {
         let mut new = match self.clone() {
             Self::Latest { directory } => {
-                NewWriter::new(Box::new(LatestWriter::new(directory)), others)
+                NewWriter::new(Box::new(LatestJsonWriter::new(directory)), others)
             }
-            Self::Archive {
-                directory,
-                every,
-                keep,
-                compress,
-            } => {
-                let writer = ArchiveWriter::new(directory, every, keep, compress);
-                NewWriter::new(Box::new(writer), others)
-            }
+            Self::Archive(options) => NewWriter::new(Box::new(ArchiveWriter::new(options)), others),
             Self::Forcegraph { directory } => {
                 NewWriter::new(Box::new(ForcegraphWriter { directory }), others)
             }

@@ -8,7 +8,7 @@ use tokio::task::JoinSet;
 use super::writer_spec::{NewWriter, WriterSpec};
 use crate::{
     app::config::Config,
-    output::writer::{Buffer, Publisher, RunningWriter, Writer, WriterHealth},
+    output::writer::{Buffer, Delivery, Publisher, RunningWriter, Writer, WriterHealth},
 };
 
 /// How long the writers get to finish when the daemon stops.
@@ -65,9 +65,9 @@ impl Writers {
 
     fn start(&mut self, new: NewWriter) -> Result<()> {
         // A writer with a buffer has not yet sent its points when `write` returns.
-        let is_synchronous = new.buffer.is_none();
+        let delivery = match new.buffer { Some(_) => Delivery::Buffered, None => Delivery::Immediate };
         let subscription = self.publisher.subscribe();
-        let running = RunningWriter::start(new.writer, new.health, is_synchronous, subscription)?;
+        let running = RunningWriter::spawn(new.writer, new.health, delivery, subscription)?;
         self.active.push(ActiveWriter {
             spec: new.spec,
             running,
@@ -138,7 +138,7 @@ impl ActiveWriter {
             && let Some(successor) = additions.iter().find(|new| self.is_replaced_by(new))
             && let Some(successors_buffer) = &successor.buffer
         {
-            buffer.bequeath_to(successors_buffer.clone());
+            buffer.hand_over_to(successors_buffer.clone());
         }
     }
 

@@ -28,13 +28,13 @@ use crate::{
     output::{
         format::{
             Snapshot, csv, host_name, ibnetdiscover, json, map,
-            table::{self, Colour},
+            table::{self, Colour, InfoFindings},
         },
         layout::lay_out,
     },
 };
 
-const NO_COLOUR: Colour = Colour(false);
+
 
 #[derive(Default)]
 pub(crate) struct Report {
@@ -137,7 +137,7 @@ impl Report {
 }
 
 fn add_host_ports(archive: &mut Archive, ports: &[HostPort]) -> io::Result<()> {
-    archive.add_with("ports.txt", |out| table::write_ports(ports, NO_COLOUR, out))?;
+    archive.add_with("ports.txt", |out| table::write_ports(ports, Colour::Off, out))?;
     archive.add_json("ports.json", &json!({"schema": 1, "ports": ports}))
 }
 
@@ -148,13 +148,13 @@ fn add_sweep(archive: &mut Archive, host: &str, fabric: &Fabric) -> io::Result<(
     let path = |name| format!("{}-{}/{name}", source.ca, source.port);
     archive.add_with(&path("hosts.txt"), |out| table::write_hosts(fabric, out))?;
     archive.add_with(&path("links.txt"), |out| {
-        table::write_links(&snapshot, NO_COLOUR, out)
+        table::write_links(&snapshot, Colour::Off, out)
     })?;
     archive.add_with(&path("subnet-managers.txt"), |out| {
-        table::write_managers(slice::from_ref(fabric), NO_COLOUR, out)
+        table::write_managers(slice::from_ref(fabric), Colour::Off, out)
     })?;
     archive.add_with(&path("counters.txt"), |out| {
-        table::write_counters(&snapshot, NO_COLOUR, out)
+        table::write_counters(&snapshot, Colour::Off, out)
     })?;
     archive.add_with(&path("counters.csv"), |out| {
         csv::write_counters(&snapshot, out)
@@ -191,17 +191,17 @@ fn add_subnets(
     archive.add_with("snapshot.json", |out| json::write(&snapshot, out))?;
 
     let verdict = judge(context, subnets)?;
-    let shows_all = true;
+    
     archive.add_with("findings.txt", |out| {
-        table::write_verdict(&verdict, shows_all, NO_COLOUR, out)
+        table::write_findings(&verdict, InfoFindings::All, Colour::Off, out)
     })?;
     archive.add_json("findings.json", &verdict)?;
 
     let pictures: Vec<_> = subnets
         .iter()
-        .map(|&fabric| (fabric, lay_out(fabric, &Default::default())))
+        .map(|&fabric| map::Picture { fabric, scene: lay_out(fabric, &Default::default()) })
         .collect();
-    archive.add_with("map.svg", |out| map::write_svg(&pictures, out))?;
+    archive.add_with("map.svg", |out| map::svg::write(&pictures, out))?;
     Ok(())
 }
 

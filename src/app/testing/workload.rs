@@ -92,7 +92,7 @@ impl Workload {
     /// Serves HTTP on loopback until the runtime is dropped.
     pub fn serve(&self) -> anyhow::Result<(Runtime, SocketAddr)> {
         let feed = Feed {
-            board: self.publisher.subscribe(),
+            latest: self.publisher.subscribe(),
             writers: Vec::new(),
             http: Default::default(),
             prometheus: Default::default(),

@@ -85,19 +85,7 @@ pub(crate) fn parse_neighbor_guids(text: &str) -> Parsed<FxHashMap<OpenSmPort, G
     parsed
 }
 
-// OLD
-pub(crate) fn parse_guid2mkey(text: &str) -> (FxHashMap<Guid, MKey>, Vec<Problem>) {
-    let parsed = parse_port_keys(text);
-    (parsed.value, parsed.problems)
-}
 
-// OLD
-pub(crate) fn parse_neighbors(text: &str) -> (FxHashMap<(Guid, u8), Guid>, Vec<Problem>) {
-    let parsed = parse_neighbor_guids(text);
-    let entries = parsed.value.into_iter();
-    let neighbors = entries.map(|(near, far)| ((near.port_guid, near.number), far));
-    (neighbors.collect(), parsed.problems)
-}
 
 #[cfg(test)]
 mod tests {

@@ -10,8 +10,6 @@ mod thresholds;
 
 pub(crate) use cabling::{PlannedEnd, PlannedLink, parse_cabling};
 pub(crate) use m_keys::{OpenSmPort, parse_m_key, parse_neighbor_guids, parse_port_keys};
-// OLD
-pub(crate) use m_keys::{parse_guid2mkey, parse_neighbors};
 pub(crate) use name_map::NameMap;
 pub(crate) use problem::{Parsed, Problem, warn_of};
 pub(crate) use saved::{Dialect, Saved, load_saved, parse_saved};

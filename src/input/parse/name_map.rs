@@ -96,16 +96,7 @@ impl NameMap {
         uncommented_lines(text).filter_map(|(number, line)| NameMapEntry::parse(number, line).ok())
     }
 
-    // OLD
-    pub fn parse(text: &str) -> (Self, Vec<Problem>) {
-        let parsed = Self::from_text(text);
-        (parsed.value, parsed.problems)
-    }
 
-    // OLD
-    pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str, Guid, String)> {
-        Self::entries(text).map(|entry| (entry.line, entry.text, entry.guid, entry.name))
-    }
 
     pub fn get(&self, guid: Guid) -> Option<&str> {
         self.names.get(&guid).map(String::as_str)

@@ -117,9 +117,6 @@ pub(crate) struct HostPort {
     /// The same for `phys_state`.
     #[serde(skip)]
     pub phys_state_code: Option<u32>,
-    // OLD
-    #[serde(skip)]
-    pub state_codes: [Option<u32>; 2],
 }
 
 impl HostPort {
@@ -158,8 +155,6 @@ impl HostPort {
             lifespan_ms,
             state_code,
             phys_state_code,
-            // OLD
-            state_codes: [state_code, phys_state_code],
         }
     }
 

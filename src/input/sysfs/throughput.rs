@@ -41,11 +41,6 @@ impl Throughput {
         }
     }
 
-    // OLD
-    pub fn bytes_per_second_since(self, earlier: Self) -> [Option<f64>; 2] {
-        let rates = self.rates_since(earlier);
-        [rates.sent, rates.received]
-    }
 }
 
 /// Prefers the counter's 64-bit form.

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::{Snapshot, by_node};
 use crate::{
-    collect::{Ending, Path},
+    collect::{Ending, NamedPath},
     model::{
         End, Fabric, LinkRef, PortRef, Speed, Width,
         snapshot::{
@@ -78,12 +78,7 @@ fn managers_of(fabric: &Fabric) -> Value {
     })
 }
 
-/// The way from one end to another.
-pub(crate) struct Route<'a> {
-    pub from: &'a End,
-    pub to: &'a End,
-    pub path: &'a Path,
-}
+
 
 /// What routes were worked out from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -94,7 +89,7 @@ pub(crate) enum RouteBasis {
 }
 
 /// The result of `ibmon trace`.
-pub(crate) fn trace(fabric: &Fabric, routes: &[Route], basis: RouteBasis) -> Value {
+pub(crate) fn trace(fabric: &Fabric, routes: &[NamedPath], basis: RouteBasis) -> Value {
     let routes: Vec<RouteRecord> = routes
         .iter()
         .map(|route| RouteRecord::new(fabric, route))
@@ -108,19 +103,6 @@ pub(crate) fn trace(fabric: &Fabric, routes: &[Route], basis: RouteBasis) -> Val
     })
 }
 
-// OLD
-pub(crate) fn routes(fabric: &Fabric, routes: &[([End; 2], &Path)], is_from_tables: bool) -> Value {
-    let routes: Vec<Route> = routes
-        .iter()
-        .map(|([from, to], path)| Route { from, to, path })
-        .collect();
-    let basis = if is_from_tables {
-        RouteBasis::ForwardingTables
-    } else {
-        RouteBasis::Cabling
-    };
-    trace(fabric, &routes, basis)
-}
 
 #[derive(Serialize)]
 struct RouteRecord<'a> {
@@ -133,14 +115,13 @@ struct RouteRecord<'a> {
 }
 
 impl<'a> RouteRecord<'a> {
-    fn new(fabric: &'a Fabric, route: &Route<'a>) -> Self {
-        let exits = route.path.exits.iter();
-        let links = exits.filter_map(|&exit| fabric.topology.link_at(exit));
+    fn new(fabric: &'a Fabric, route: &NamedPath<'a>) -> Self {
+        let links = route.path.links(&fabric.topology);
         Self {
             from: route.from,
             to: route.to,
-            ending: route.path.ending,
-            error: route.path.error.clone(),
+            ending: route.path.ending(),
+            error: route.path.failure.as_ref().map(ToString::to_string),
             hops: links.map(|link| HopRecord::new(fabric, link)).collect(),
         }
     }

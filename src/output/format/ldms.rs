@@ -39,20 +39,6 @@ pub(crate) fn write_sampler_ports(
     Ok(())
 }
 
-// OLD
-pub(crate) fn write_port_list(
-    plan: &Plan,
-    sampler: usize,
-    is_annotated: bool,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let style = if is_annotated {
-        PortListStyle::Annotated
-    } else {
-        PortListStyle::Bare
-    };
-    write_sampler_ports(plan, sampler, style, out)
-}
 
 /// `ports` are the ones to sample. A device without a LID cannot be sampled, and is left out.
 fn write_device(
@@ -149,11 +135,6 @@ pub(crate) fn named_lids<'a>(topology: &'a Topology, order: &[Guid]) -> Vec<Name
     named
 }
 
-// OLD
-pub(crate) fn lid_names<'a>(structure: &Structure<'a>, order: &[Guid]) -> Vec<(Lid, &'a str)> {
-    let named = named_lids(structure.topology, order).into_iter();
-    named.map(|entry| (entry.lid, entry.name)).collect()
-}
 
 /// A line for each LID of the nodes that `is_wanted` accepts.
 pub(crate) fn write_lids(

@@ -67,8 +67,8 @@ pub(super) fn make(
 /// For each node, whether the options let it be shown. A SHARP node never is.
 fn visible_nodes(structure: &Structure, options: &MapOptions) -> Vec<bool> {
     let nodes = structure.graph.nodes;
-    let mut is_visible = match options.surroundings() {
-        Some(surroundings) => nodes_within(structure, &surroundings),
+    let mut is_visible = match &options.around {
+        Some(surroundings) => nodes_within(structure, surroundings),
         None => vec![true; nodes.len()],
     };
     for (index, node) in nodes.iter().enumerate() {

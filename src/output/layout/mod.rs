@@ -25,8 +25,7 @@ mod wires;
 pub(crate) use geometry::{Point, Rect};
 use link_colours::LinkColours;
 pub(crate) use options::{HostStyle, MapOptions};
-// OLD: the `allow` goes once the callers use it.
-#[allow(unused_imports)]
+
 pub(crate) use options::Surroundings;
 pub(crate) use scene::{Anchor, Caption, Card, Chip, ColourRole, Frame, FrameKind, Scene, Wire};
 pub(crate) use text::{LABEL_SIZE, SMALL_SIZE, shorten};

@@ -31,8 +31,7 @@ pub(crate) struct MapOptions {
     /// The tiers to show, or all if it is empty.
     pub tiers: Vec<u8>,
     /// The part to show, or the whole fabric if `None`.
-    // OLD: the type is to be `Option<Surroundings>`.
-    pub around: Option<(BTreeSet<Guid>, u32)>,
+    pub around: Option<Surroundings>,
 }
 
 impl MapOptions {
@@ -44,9 +43,4 @@ impl MapOptions {
         self.tiers.is_empty() || self.tiers.contains(&tier)
     }
 
-    // OLD: to be replaced by `around.as_ref()`.
-    pub(super) fn surroundings(&self) -> Option<Surroundings> {
-        let (centres, hops) = self.around.clone()?;
-        Some(Surroundings { centres, hops })
-    }
 }

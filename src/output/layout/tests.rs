@@ -1,6 +1,6 @@
 //! The layout of whole fabrics that are simulated in memory.
 
-use super::{ColourRole, MapOptions, Rect, Scene, lay_out};
+use super::{ColourRole, MapOptions, Rect, Scene, Surroundings, lay_out};
 use crate::app::testing::{Rig, World};
 
 fn scene_of(world: &World, options: &MapOptions) -> Scene {
@@ -67,8 +67,7 @@ fn options_pick_surroundings() {
     let world = World::tree(3, 2, 2);
     let centres = [world.id("node3", 1).guid].into();
     let options = MapOptions {
-        // OLD: to be `Some(Surroundings { centres, hops: 1 })`.
-        around: Some((centres, 1)),
+        around: Some(Surroundings { centres, hops: 1 }),
         ..MapOptions::default()
     };
     assert_eq!(card_labels(&world, &options), ["leaf2", "spine1", "spine2"]);

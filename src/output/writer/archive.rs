@@ -41,7 +41,7 @@ pub(crate) struct ArchiveWriter {
 }
 
 impl ArchiveWriter {
-    pub fn with_options(options: ArchiveOptions) -> Self {
+    pub fn new(options: ArchiveOptions) -> Self {
         Self {
             options,
             fabrics: KnownFabrics::default(),
@@ -49,15 +49,6 @@ impl ArchiveWriter {
         }
     }
 
-    // OLD
-    pub fn new(directory: PathBuf, every: Duration, keep: Duration, compress: bool) -> Self {
-        Self::with_options(ArchiveOptions {
-            directory,
-            every,
-            keep,
-            compress,
-        })
-    }
 
     fn is_due(&self, now: SystemTime) -> bool {
         let Some(last_written) = self.last_written else {
@@ -171,7 +162,7 @@ mod tests {
         ] {
             fs::write(dir.path().join(name), "").unwrap();
         }
-        let mut writer = ArchiveWriter::with_options(ArchiveOptions {
+        let mut writer = ArchiveWriter::new(ArchiveOptions {
             directory: dir.path().into(),
             every: Duration::from_secs(60),
             keep: Duration::from_secs(150),

@@ -57,10 +57,6 @@ impl Publisher {
         self.sender.borrow().clone()
     }
 
-    // OLD
-    pub fn board(&self) -> Latest {
-        self.latest()
-    }
 
     /// Replaces the snapshot of the fabric with that name, and wakes the readers.
     pub fn publish(&self, judged: Judged) {
@@ -89,8 +85,6 @@ impl Publisher {
 
 /// Why the latest snapshots do not show the present.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-// OLD
-#[derive(strum::IntoStaticStr)]
 pub(crate) enum Staleness {
     #[strum(to_string = "no fabric has been swept yet")]
     NotSweptYet,
@@ -118,10 +112,6 @@ impl Staleness {
     }
 }
 
-// OLD
-pub(crate) fn staleness(latest: &Latest, interval: Duration) -> Option<&'static str> {
-    Staleness::of(latest, interval).map(Into::into)
-}
 
 /// One verdict for all the fabrics. Stale snapshots are its error.
 pub(crate) fn verdict_of(latest: &Latest, interval: Duration) -> Verdict {

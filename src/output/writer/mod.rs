@@ -14,27 +14,13 @@ mod latest;
 mod latest_json;
 mod runner;
 
-pub(crate) use archive::ArchiveWriter;
+pub(crate) use archive::{ArchiveOptions, ArchiveWriter};
 pub(crate) use forcegraph::ForcegraphWriter;
 pub(crate) use health::WriterHealth;
 pub(crate) use history::HistoryWriter;
 pub(crate) use influx::{Buffer, InfluxConfig, InfluxWriter};
 pub use interface::{WriteResult, Writer};
-pub(crate) use latest::{Publisher, verdict_of};
-pub(crate) use runner::RunningWriter;
+pub(crate) use latest::{Latest, LatestReader, Publisher, Staleness, verdict_of};
+pub(crate) use latest_json::LatestJsonWriter;
+pub(crate) use runner::{Delivery, RunningWriter};
 
-// OLD: the `allow` goes once the callers use these.
-#[allow(unused_imports)]
-pub(crate) use {
-    archive::ArchiveOptions,
-    latest::{Latest, LatestReader, Staleness},
-    latest_json::LatestJsonWriter,
-    runner::Delivery,
-};
-
-// OLD
-#[allow(unused_imports)]
-pub(crate) use {
-    latest::{Latest as Board, LatestReader as BoardReader, staleness},
-    latest_json::LatestJsonWriter as LatestWriter,
-};

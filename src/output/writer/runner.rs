@@ -63,20 +63,6 @@ impl RunningWriter {
         })
     }
 
-    // OLD
-    pub fn start(
-        writer: Box<dyn Writer>,
-        health: Arc<WriterHealth>,
-        is_synchronous: bool,
-        reader: LatestReader,
-    ) -> io::Result<Self> {
-        let delivery = if is_synchronous {
-            Delivery::Immediate
-        } else {
-            Delivery::Buffered
-        };
-        Self::spawn(writer, health, delivery, reader)
-    }
 
     /// Tells the writer at once to take what is left and finish. The future says when it has.
     pub fn stop(self) -> impl Future<Output = ()> {

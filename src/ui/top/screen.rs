@@ -56,7 +56,7 @@ impl Screen {
     }
 
     /// Why the screen does not show the present, if it does not.
-    pub fn staleness(&self) -> Option<String> {
+    pub fn Staleness::of(&self) -> Option<String> {
         if let Some(error) = &self.error {
             return Some(error.clone());
         }

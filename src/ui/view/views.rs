@@ -17,7 +17,7 @@ use crate::{
     model::Fabric,
     output::{
         format::host_name,
-        writer::{BoardReader, staleness, verdict_of},
+        writer::{LatestReader, Staleness, verdict_of},
     },
     state::history::History,
 };
@@ -27,7 +27,7 @@ const MOST_FINDINGS: usize = 200;
 
 /// The source of all views. It only reads what the sweeps have published.
 pub(crate) struct Views {
-    latest: BoardReader,
+    latest: LatestReader,
     history: Arc<History>,
     /// The time between sweeps.
     interval: Duration,
@@ -36,7 +36,7 @@ pub(crate) struct Views {
 }
 
 impl Views {
-    pub fn new(latest: BoardReader, history: Arc<History>, interval: Duration) -> Self {
+    pub fn new(latest: LatestReader, history: Arc<History>, interval: Duration) -> Self {
         Self {
             latest,
             history,
@@ -96,7 +96,7 @@ impl Views {
         let mut verdict = verdict_of(&latest, self.interval);
         let findings_left_out = verdict.findings.len().saturating_sub(MOST_FINDINGS);
         verdict.findings.truncate(MOST_FINDINGS);
-        let stale = staleness(&latest, self.interval).map(|reason| reason.to_string());
+        let stale = Staleness::of(&latest, self.interval).map(|reason| reason.to_string());
 
         let mut fabrics = Vec::new();
         for published in latest.values() {

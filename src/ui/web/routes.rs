@@ -28,8 +28,8 @@ use crate::{
     input::values::Retention,
     model::{LoggedEvent, Verdict},
     output::{
-        format::{PrometheusOptions, Snapshot, host_name, json, prometheus},
-        writer::{BoardReader, WriterHealth, staleness, verdict_of},
+        format::{PrometheusOptions, Snapshot, host_name, json, prometheus::{self, JudgedFabric}},
+        writer::{Latest, LatestReader, WriterHealth, Staleness, verdict_of},
     },
     state::{history::History, read_events},
     ui::view::{self, EventView, Views},
@@ -46,7 +46,7 @@ const DEFAULT_EVENT_AGE: Duration = Duration::from_secs(24 * 3600);
 #[derive(Clone)]
 pub(crate) struct Feed {
     /// The latest sweep of each fabric.
-    pub board: BoardReader,
+    pub latest: LatestReader,
     pub writers: Vec<Arc<WriterHealth>>,
     pub http: HttpConfig,
     pub prometheus: PrometheusOptions,
@@ -63,7 +63,7 @@ struct Shared {
 }
 
 pub(super) fn router(feed: Feed, credentials: Credentials) -> Router {
-    let latest = feed.board.clone();
+    let latest = feed.latest.clone();
     let shared = Shared {
         views: Views::new(latest, feed.history.clone(), feed.sweep_interval),
         feed,
@@ -101,16 +101,24 @@ async fn add_security_headers(mut response: Response) -> Response {
 }
 
 async fn metrics(State(shared): State<Arc<Shared>>) -> Response {
-    stream_snapshot(shared, prometheus::CONTENT_TYPE, |snapshot, feed, out| {
+    stream_snapshot(shared, prometheus::CONTENT_TYPE, |latest, feed, out| {
+        let mut judged = Vec::new();
+        for published in latest.values() {
+            judged.push(JudgedFabric {
+                fabric: &published.fabric,
+                verdict: &published.verdict,
+            });
+        }
         let writers: Vec<_> = feed.writers.iter().map(|health| health.counts()).collect();
-        prometheus::write(snapshot, &feed.prometheus, Some(&writers), out)
+        prometheus::write_scrape(&judged, &writers, &feed.prometheus, out)
     })
     .await
 }
 
 async fn fabrics(State(shared): State<Arc<Shared>>) -> Response {
-    stream_snapshot(shared, "application/json", |snapshot, _feed, out| {
-        json::write(snapshot, out)
+    stream_snapshot(shared, "application/json", |latest, _feed, out| {
+        let fabrics = latest.values().map(|published| &*published.fabric);
+        json::write(&Snapshot::new(&host_name(), fabrics), out)
     })
     .await
 }
@@ -119,7 +127,7 @@ async fn fabrics(State(shared): State<Arc<Shared>>) -> Response {
 async fn stream_snapshot(
     shared: Arc<Shared>,
     content_type: &'static str,
-    write: fn(&Snapshot, &Feed, &mut dyn Write) -> io::Result<()>,
+    write: fn(&Latest, &Feed, &mut dyn Write) -> io::Result<()>,
 ) -> Response {
     let longest_wait = shared.feed.http.client_timeout.get();
     let acquire = shared.snapshot_permits.clone().acquire_owned();
@@ -130,10 +138,8 @@ async fn stream_snapshot(
     };
     let body = streamed(move |out| {
         let _held_until_sent = permit;
-        let latest = shared.feed.board.borrow().clone();
-        let fabrics = latest.values().map(|published| &*published.fabric);
-        let host = host_name();
-        write(&Snapshot::new(&host, fabrics), &shared.feed, out)
+        let latest = shared.feed.latest.borrow().clone();
+        write(&latest, &shared.feed, out)
     });
     ([(header::CONTENT_TYPE, content_type)], body).into_response()
 }
@@ -156,7 +162,7 @@ async fn view(
 }
 
 async fn findings(State(shared): State<Arc<Shared>>) -> Json<Verdict> {
-    let latest = shared.feed.board.borrow().clone();
+    let latest = shared.feed.latest.borrow().clone();
     Json(verdict_of(&latest, shared.feed.sweep_interval))
 }
 
@@ -205,7 +211,7 @@ fn state_unreadable() -> Response {
 }
 
 async fn health(State(shared): State<Arc<Shared>>) -> Response {
-    match staleness(&shared.feed.board.borrow(), shared.feed.sweep_interval) {
+    match Staleness::of(&shared.feed.latest.borrow(), shared.feed.sweep_interval) {
         None => "ok\n".into_response(),
         Some(reason) => (StatusCode::SERVICE_UNAVAILABLE, format!("{reason}\n")).into_response(),
     }

@@ -28,11 +28,6 @@ impl Daemon {
         fetch(&format!("{}{path}", self.url()), &[]).unwrap()
     }
 
-    // OLD
-    pub fn get(&self, path: &str) -> (u16, String) {
-        let response = self.fetch(path);
-        (response.status, response.body)
-    }
 
     /// Asks for `path` until its JSON satisfies `is_so`.
     #[track_caller]

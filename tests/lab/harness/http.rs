@@ -33,7 +33,3 @@ pub fn fetch(url: &str, query: &[(&str, &str)]) -> Option<Response> {
     })
 }
 
-// OLD
-pub fn get(url: &str, query: &[(&str, &str)]) -> Option<(u16, String)> {
-    fetch(url, query).map(|response| (response.status, response.body))
-}

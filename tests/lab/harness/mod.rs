@@ -17,8 +17,6 @@ pub use browser::Browser;
 pub use daemon::Daemon;
 pub use desk::{Desk, ibmon};
 pub use http::{fetch, free_port};
-// OLD
-pub use http::get;
 pub use json::{items, nodes, port};
 pub use paths::{project, unpacked};
 pub use run::{Ran, Run};

@@ -48,14 +48,6 @@ impl Sim {
         Self::launch(net, &[("FABRIC_NO_SM", "1")])
     }
 
-    // OLD
-    pub fn start(net: &str, has_sm: bool) -> Self {
-        if has_sm {
-            Self::new(net)
-        } else {
-            Self::without_sm(net)
-        }
-    }
 
     fn launch(net: &str, variables: &[(&str, &str)]) -> Self {
         const REPORT_AND_WAIT: &str = "echo \"$FABRIC_SM_PID $FABRIC_DIR\"; read _";

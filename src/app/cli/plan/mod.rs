@@ -136,16 +136,15 @@ fn mark_sharp_nodes(topology: &mut Topology, switch_port: u8) {
 fn print_lid_names(args: &Args, seen: &Saved) -> Result<(), Failure> {
     let mut names = Vec::new();
     for fabric in &seen.fabrics {
-        let structure = Structure::new(&fabric.topology);
-        names.extend(ldms::lid_names(&structure, &seen.order));
+        names.extend(ldms::named_lids(&fabric.topology, &seen.order));
     }
     let lids: Value = names
         .iter()
-        .map(|(lid, name)| json!({"lid": lid, "name": name}))
+        .map(|ldms::NamedLid { lid, name }| json!({"lid": lid, "name": name}))
         .collect();
     let value = json!({"schema": 1, "lids": lids});
     args.output.write(&value, |_colour, out| {
-        for (lid, name) in &names {
+        for ldms::NamedLid { lid, name } in &names {
             if seen.dialect == Dialect::OmniPath {
                 writeln!(out, "{:#06x},{}", lid.get(), guarded(name))?;
             } else {
@@ -204,9 +203,9 @@ fn write_plan(args: &Args, sampled: SampledFabric, prefix: &str) -> CommandResul
     };
     let plan = Plan::new(&structure.graph, samplers);
 
-    for (index, sampler) in plan.samplers.iter().enumerate() {
-        files::save(&files.port_list_path(sampler), |out| {
-            ldms::write_port_list(&plan, index, args.annotate, out)
+    let style = if args.annotate { ldms::PortListStyle::Annotated } else { ldms::PortListStyle::Bare };
+for (index, sampler) in plan.samplers.iter().enumerate() { files::save(&files.port_list_path(sampler), |out| {
+            ldms::write_sampler_ports(&plan, index, style, out)
         })?;
     }
     files.write_pods(&structure)?;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::files::PlanFiles;
 use crate::{
     analysis::plan::Plan,
-    output::format::table::{Colour, align},
+    output::format::table::{Colour, Column, align_columns},
 };
 
 /// One sampler's part of the work.
@@ -54,7 +54,7 @@ impl<'a> Summary<'a> {
     }
 
     pub fn write_table(&self, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
-        let titles = ["SAMPLER", ">PORTS", ">MEAN HOPS", "FILE"];
+        let columns = [Column::text("SAMPLER"), Column::number("PORTS"), Column::number("MEAN HOPS"), Column::text("FILE")];
         let rows = self.shares.iter().map(|share| {
             vec![
                 share.name.to_owned(),
@@ -63,7 +63,7 @@ impl<'a> Summary<'a> {
                 share.file.clone(),
             ]
         });
-        colour.table(out, &align(&titles, rows))?;
+        colour.table(out, &align_columns(&columns, rows))?;
 
         let hops = self.plan.mean_hops();
         writeln!(

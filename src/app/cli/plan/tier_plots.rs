@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::files::save;
-use crate::{analysis::Structure, app::cli::graphviz, output::format::map::write_tier_plot};
+use crate::{analysis::Structure, app::cli::graphviz, output::format::map::tier_plot::{self, LowerNodes}};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum TierPlot {
@@ -26,12 +26,12 @@ impl TierPlot {
     /// Writes the graph, the graph as `program` has laid it out, a PNG and a PDF.
     pub fn write(self, structure: &Structure, program: &str, prefix: &str) -> Result<()> {
         let lower = self.lower_tier();
-        let is_merged = self == Self::MergedHostsAndLeaves;
-        let variant = if is_merged { ".merged" } else { "" };
+        let lower_nodes = match self { Self::MergedHostsAndLeaves => LowerNodes::Merged, _ => LowerNodes::Separate };
+let variant = match lower_nodes { LowerNodes::Merged => ".merged", LowerNodes::Separate => "" };
         let name = format!("{prefix}{variant}{lower}_{}", lower + 1);
 
         let mut graph = Vec::new();
-        write_tier_plot(structure, lower, is_merged, &mut graph)?;
+        tier_plot::write(structure, lower, lower_nodes, &mut graph)?;
         save(&format!("{name}.gv"), |out| out.write_all(&graph))?;
 
         tracing::info!("laying out {name} with {program}, which can take long on a large fabric");

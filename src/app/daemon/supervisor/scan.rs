@@ -258,7 +258,7 @@ impl Supervisor {
         let mut pipeline = Pipeline::new(&self.context, connection, inventory, &taken);
         let size = size_in_words(pipeline.topology());
         tracing::info!("{}: sweeping {size} from {}", pipeline.name(), port.source);
-        if let Some(last) = self.publisher.board().get(pipeline.name()) {
+        if let Some(last) = self.publisher.latest().get(pipeline.name()) {
             pipeline.sweeper.continue_counts(last.fabric.effort);
         }
 
@@ -293,7 +293,7 @@ impl Supervisor {
     }
 
     fn publish_unreachable(&self, name: &str, idle: &Idle) {
-        let latest = self.publisher.board();
+        let latest = self.publisher.latest();
         let last = latest.get(name).map(|published| &published.fabric);
         if last.is_some_and(|last| last.is_unreachable()) {
             return;

@@ -216,7 +216,8 @@ fn write_draw_and_compare(damaged: &Fabric, original: &Fabric) {
     }
     written(damaged, slurm::write);
     let scene = lay_out(damaged, &Default::default());
-    map::write_svg(&[(damaged, scene)], &mut io::sink()).unwrap();
+    let picture = map::Picture { fabric: damaged, scene };
+map::svg::write(&[picture], &mut io::sink()).unwrap();
     propose_names(&Structure::new(&damaged.topology), &Default::default());
     diff(original, damaged);
     diff(damaged, original);

@@ -70,13 +70,6 @@ pub(crate) fn write(pictures: &[Picture], out: &mut dyn Write) -> io::Result<()>
     writeln!(out, "}}")
 }
 
-// OLD
-pub(crate) fn write_dot(
-    pairs: &[(&crate::model::Fabric, crate::output::layout::Scene)],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    write(&Picture::from_pairs(pairs), out)
-}
 
 /// One of the pictures in the graph.
 struct PlacedPicture<'a> {

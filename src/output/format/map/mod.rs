@@ -10,5 +10,3 @@ mod tooltips;
 
 pub(crate) use picture::Picture;
 
-// OLD
-pub(crate) use {dot::write_dot, svg::write_svg, tier_plot::write_tier_plot};

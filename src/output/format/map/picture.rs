@@ -12,13 +12,6 @@ pub(crate) struct Picture<'a> {
 }
 
 impl<'a> Picture<'a> {
-    // OLD
-    pub(super) fn from_pairs(pairs: &[(&'a Fabric, Scene)]) -> Vec<Self> {
-        let pairs = pairs.iter().cloned();
-        pairs
-            .map(|(fabric, scene)| Self { fabric, scene })
-            .collect()
-    }
 
     /// The frames with their indexes, in the order to draw them: blocks lie on top of the others.
     pub(super) fn frames_from_the_back(&self) -> Vec<(usize, &Frame)> {

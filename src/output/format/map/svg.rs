@@ -59,13 +59,6 @@ pub(crate) fn write(pictures: &[Picture], out: &mut dyn Write) -> io::Result<()>
     writeln!(out, "</svg>")
 }
 
-// OLD
-pub(crate) fn write_svg(
-    pairs: &[(&Fabric, crate::output::layout::Scene)],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    write(&Picture::from_pairs(pairs), out)
-}
 
 /// From the back to the front.
 fn write_shapes(picture: &Picture, out: &mut dyn Write) -> io::Result<()> {

@@ -36,20 +36,6 @@ pub(crate) fn write(
     writeln!(out, "}}")
 }
 
-// OLD
-pub(crate) fn write_tier_plot(
-    structure: &Structure,
-    lower_tier: u8,
-    is_merged: bool,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let lower_nodes = if is_merged {
-        LowerNodes::Merged
-    } else {
-        LowerNodes::Separate
-    };
-    write(structure, lower_tier, lower_nodes, out)
-}
 
 /// A SHARP node is part of its switch, and so counts as in no tier.
 fn is_in_tier(structure: &Structure, node: usize, tier: u8) -> bool {

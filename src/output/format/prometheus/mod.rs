@@ -55,22 +55,6 @@ pub(crate) fn write_scrape(
     encoder.finish()
 }
 
-// OLD
-pub(crate) fn write(
-    snapshot: &Snapshot,
-    options: &PrometheusOptions,
-    writers: Option<&[WriterCounts]>,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let Some(writers) = writers else {
-        return write_once(snapshot, options, out);
-    };
-    let verdicts: Vec<_> = snapshot.fabrics.iter().map(|f| f.verdict()).collect();
-    let judged: Vec<_> = (snapshot.fabrics.iter().zip(&verdicts))
-        .map(|(fabric, verdict)| JudgedFabric { fabric, verdict })
-        .collect();
-    write_scrape(&judged, writers, options, out)
-}
 
 fn write_schema(
     fabrics: &[&Fabric],

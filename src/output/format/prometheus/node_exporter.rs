@@ -189,19 +189,13 @@ fn write_gauges(ports: &[Labelled<&HostPort>], encoder: &mut Encoder) -> io::Res
         "node_infiniband_state_id",
         "1 down, 2 init, 3 armed, 4 active",
         ports,
-        |port| {
-            let [state, _physical_state] = port.state_codes;
-            state
-        },
+        |port| port.state_code,
     )?;
     encoder.gauge(
         "node_infiniband_physical_state_id",
         "2 polling, 3 disabled, 5 link up",
         ports,
-        |port| {
-            let [_state, physical_state] = port.state_codes;
-            physical_state
-        },
+        |port| port.phys_state_code,
     )?;
     encoder.gauge(
         "node_infiniband_rate_bytes_per_second",

@@ -12,11 +12,6 @@ pub(crate) enum Colour {
     On,
 }
 
-// OLD
-#[allow(non_snake_case)]
-pub(crate) fn Colour(is_on: bool) -> Colour {
-    if is_on { Colour::On } else { Colour::Off }
-}
 
 /// How much a line should stand out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -44,14 +44,6 @@ pub(crate) fn align_columns(
     table.lines().collect()
 }
 
-// OLD
-pub(crate) fn align(titles: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Vec<String> {
-    let columns = titles.iter().map(|title| match title.strip_prefix('>') {
-        Some(title) => Column::number(title),
-        None => Column::text(title),
-    });
-    align_columns(&columns.collect::<Vec<_>>(), rows)
-}
 
 /// The cell for a value that may be unknown.
 pub(super) fn or_dash(value: Option<impl ToString>) -> String {

@@ -48,20 +48,6 @@ pub(crate) fn write_findings(
     Ok(())
 }
 
-// OLD
-pub(crate) fn write_verdict(
-    verdict: &Verdict,
-    shows_all: bool,
-    colour: Colour,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let info_findings = if shows_all {
-        InfoFindings::All
-    } else {
-        InfoFindings::FirstFew
-    };
-    write_findings(verdict, info_findings, colour, out)
-}
 
 fn check_name(finding: &Finding) -> String {
     finding.check.to_string()

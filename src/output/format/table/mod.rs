@@ -14,7 +14,9 @@ mod summary;
 mod units;
 
 pub(crate) use colour::Colour;
+pub(crate) use columns::{Column, align_columns};
 pub(crate) use counters::write_counters;
+pub(crate) use findings::{InfoFindings, write_findings};
 pub(crate) use hosts::write_hosts;
 pub(crate) use links::write_links;
 pub(crate) use managers::write_managers;
@@ -23,12 +25,3 @@ pub(crate) use route::write_route;
 pub(crate) use summary::write_gaps;
 pub(crate) use units::scaled;
 
-// OLD: the `allow` goes once the callers use these.
-#[allow(unused_imports)]
-pub(crate) use {
-    columns::{Column, align_columns},
-    findings::{InfoFindings, write_findings},
-};
-
-// OLD
-pub(crate) use {columns::align, findings::write_verdict};

@@ -8,7 +8,7 @@ use super::{
     counters::errors_cell,
 };
 use crate::{
-    collect::Path,
+    collect::NamedPath,
     model::{End, Fabric, LinkRef},
 };
 
@@ -22,19 +22,18 @@ const COLUMNS: [Column; 5] = [
 
 pub(crate) fn write_route(
     fabric: &Fabric,
-    [from, to]: &[End; 2],
-    path: &Path,
+    route: &NamedPath,
     colour: Colour,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    colour.line(out, Tone::Heading, &format!("From {from} to {to}"))?;
+    let NamedPath { from, to, path } = route;
+colour.line(out, Tone::Heading, &format!("From {from} to {to}"))?;
 
-    let exits = path.exits.iter();
-    let links = exits.filter_map(|&exit| fabric.topology.link_at(exit));
+    let links = path.links(&fabric.topology);
     let rows = (1..).zip(links).map(|(hop, link)| row(fabric, hop, link));
     colour.table(out, &align_columns(&COLUMNS, rows))?;
 
-    if let Some(error) = &path.error {
+    if let Some(error) = &path.failure {
         colour.line(out, Tone::Warning, &format!("It does not arrive: {error}"))?;
     }
     Ok(())

@@ -105,10 +105,6 @@ impl Buffer {
         self.contents.lock().successor = Some(successor);
     }
 
-    // OLD
-    pub fn bequeath_to(&self, successor: Arc<Self>) {
-        self.hand_over_to(successor);
-    }
 
     pub(super) fn successor(&self) -> Option<Arc<Self>> {
         self.contents.lock().successor.clone()
