@@ -3,14 +3,12 @@
 #![allow(unsafe_code)]
 
 mod devices;
-mod field;
+pub(crate) mod fields;
+mod packet;
 mod port;
+mod sys;
 
 pub(crate) use devices::{Device, DevicePort, device, device_names};
-pub(crate) use field::{Field, Field64, MAD_SIZE, Packet, fields};
-pub(crate) use port::{Arrival, Target, UmadPort, wait_for_either};
-
-#[allow(non_camel_case_types, non_upper_case_globals, dead_code, clippy::all)]
-mod sys {
-    include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
-}
+pub(crate) use fields::Field64;
+pub(crate) use packet::{MAD_SIZE, Packet};
+pub(crate) use port::{Address, Arrival, Ready, UmadPort, wait_for_either};

@@ -1,4 +1,4 @@
-//! An open umad port.
+//! An open umad port, through which the kernel sends and receives MADs.
 
 use std::{
     ffi::{CString, c_int, c_void},
@@ -11,37 +11,45 @@ use super::{MAD_SIZE, Packet, sys};
 /// The umad header is 56 bytes until a port has been opened, and 64 after.
 const MAX_HEADER_SIZE: usize = 64;
 
-#[repr(C, align(8))]
-struct Buffer([u8; MAX_HEADER_SIZE + MAD_SIZE]);
+const CLASS_VERSION: c_int = 1;
+/// ibmon's MADs are single packets, so it has no use for the multi-packet protocol.
+const NO_RMPP: u8 = 0;
+/// The kernel's own retries could carry out a Set twice.
+const NO_RETRIES: c_int = 0;
 
+/// What libibumad calls a umad: its header, and then one MAD.
+#[repr(C, align(8))]
+struct Buffer {
+    bytes: [u8; MAX_HEADER_SIZE + MAD_SIZE],
+}
+
+/// Where a MAD is sent.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Target {
+pub(crate) struct Address {
     pub lid: u16,
+    /// The queue pair at that LID.
     pub qp: u32,
     pub qkey: u32,
+    /// The service level.
     pub sl: u8,
+    /// The entry of the local port's P_Key table to send with.
     pub pkey_index: u16,
 }
 
 /// A reply, or a request of ours that the kernel hands back because it timed out.
 pub(crate) struct Arrival {
     pub packet: Packet,
+    /// How many of the packet's bytes were received.
     pub length: usize,
     pub timed_out: bool,
 }
 
+/// A local port that is open. Dropping it closes it.
 pub(crate) struct UmadPort {
     id: c_int,
+    /// The IDs that `register` has returned.
     agents: Vec<c_int>,
     buffer: Box<Buffer>,
-}
-
-fn milliseconds(duration: Duration) -> c_int {
-    duration
-        .as_micros()
-        .div_ceil(1000)
-        .try_into()
-        .unwrap_or(c_int::MAX)
 }
 
 impl UmadPort {
@@ -49,16 +57,17 @@ impl UmadPort {
         let device = CString::new(device)?;
         // SAFETY: `device` is a C string.
         let id = unsafe { sys::umad_open_port(device.as_ptr(), port.into()) };
-        match -id {
-            // -EIO stands for any failure of open(2).
-            libc::EIO => return Err(io::Error::last_os_error()),
-            code @ 1.. => return Err(io::Error::from_raw_os_error(code)),
-            _ => {}
+        if id == -libc::EIO {
+            // It stands for any failure of open(2), whose own code is still in errno.
+            return Err(io::Error::last_os_error());
+        }
+        if id < 0 {
+            return Err(io::Error::from_raw_os_error(-id));
         }
         let port = Self {
             id,
             agents: Vec::new(),
-            buffer: Box::new(Buffer([0; _])),
+            buffer: Box::new(Buffer { bytes: [0; _] }),
         };
         // SAFETY: it only reads a global.
         if unsafe { sys::umad_size() } > MAX_HEADER_SIZE {
@@ -69,10 +78,14 @@ impl UmadPort {
         Ok(port)
     }
 
-    /// Registers a client of that management class, and returns its agent id.
+    /// Registers a client of that management class, and returns its agent ID.
     pub fn register(&mut self, class: u8) -> io::Result<c_int> {
-        // SAFETY: a null method mask is allowed. Any other would claim a local SM's requests.
-        let agent = unsafe { sys::umad_register(self.id, class.into(), 1, 0, ptr::null_mut()) };
+        // Any other mask would claim the requests that are meant for a local subnet manager.
+        let no_methods = ptr::null_mut();
+        // SAFETY: a null method mask is allowed.
+        let agent = unsafe {
+            sys::umad_register(self.id, class.into(), CLASS_VERSION, NO_RMPP, no_methods)
+        };
         if agent < 0 {
             return Err(io::Error::last_os_error());
         }
@@ -81,18 +94,18 @@ impl UmadPort {
     }
 
     fn umad(&mut self) -> *mut c_void {
-        self.buffer.0.as_mut_ptr().cast()
+        self.buffer.bytes.as_mut_ptr().cast()
     }
 
-    /// Sends once: the kernel's own retries could carry out a Set twice.
+    /// Sends once. The kernel accepts a reply for `timeout`.
     pub fn send(
         &mut self,
         agent: c_int,
-        to: Target,
+        to: Address,
         packet: &Packet,
         timeout: Duration,
     ) -> io::Result<()> {
-        self.buffer.0.fill(0);
+        self.buffer.bytes.fill(0);
         let umad = self.umad();
         // With a timeout of 0 the kernel would drop the reply.
         let timeout = milliseconds(timeout).max(1);
@@ -106,16 +119,14 @@ impl UmadPort {
                 to.qkey as c_int,
             );
             sys::umad_set_pkey(umad, to.pkey_index.into());
-            sys::umad_get_mad(umad)
-                .cast::<[u8; MAD_SIZE]>()
-                .write(packet.0);
-            sys::umad_send(self.id, agent, umad, MAD_SIZE as c_int, timeout, 0)
+            let mad = sys::umad_get_mad(umad).cast::<[u8; MAD_SIZE]>();
+            mad.write(*packet.bytes());
+            sys::umad_send(self.id, agent, umad, MAD_SIZE as c_int, timeout, NO_RETRIES)
         };
         if status < 0 {
-            Err(io::Error::last_os_error())
-        } else {
-            Ok(())
+            return Err(io::Error::last_os_error());
         }
+        Ok(())
     }
 
     /// `None` if nothing came in time, or a signal cut the wait short.
@@ -126,22 +137,31 @@ impl UmadPort {
         let status = unsafe { sys::umad_recv(self.id, umad, &mut length, milliseconds(wait)) };
         if status < 0 {
             let error = io::Error::last_os_error();
-            let is_quiet = matches!(-status, libc::ETIMEDOUT | libc::EAGAIN)
-                || error.kind() == io::ErrorKind::Interrupted;
-            return if is_quiet { Ok(None) } else { Err(error) };
+            let nothing_came = matches!(-status, libc::ETIMEDOUT | libc::EAGAIN);
+            if nothing_came || error.kind() == io::ErrorKind::Interrupted {
+                return Ok(None);
+            }
+            return Err(error);
         }
+        // SAFETY: the buffer holds a umad header and one MAD.
+        let bytes = unsafe { sys::umad_get_mad(umad).cast::<[u8; MAD_SIZE]>().read() };
         // SAFETY: as above.
-        let (bytes, status) = unsafe {
-            (
-                sys::umad_get_mad(umad).cast::<[u8; MAD_SIZE]>().read(),
-                sys::umad_status(umad),
-            )
-        };
+        let umad_status = unsafe { sys::umad_status(umad) };
         Ok(Some(Arrival {
-            packet: Packet(bytes),
+            packet: Packet::from_bytes(bytes),
             length: length.max(0) as usize,
-            timed_out: status != 0,
+            timed_out: umad_status != 0,
         }))
+    }
+
+    /// An entry for poll(2) that waits for something to read.
+    fn poll_entry(&self) -> libc::pollfd {
+        libc::pollfd {
+            // SAFETY: the port is open.
+            fd: unsafe { sys::umad_get_fd(self.id) },
+            events: libc::POLLIN,
+            revents: 0,
+        }
     }
 }
 
@@ -157,23 +177,40 @@ impl Drop for UmadPort {
     }
 }
 
-/// Waits until either port has something to read or has failed, and says which.
-pub(crate) fn wait_for_either(ports: [&UmadPort; 2], wait: Duration) -> io::Result<Option<usize>> {
-    // SAFETY: the ports are open.
-    let descriptors = ports.map(|port| unsafe { sys::umad_get_fd(port.id) });
-    let mut polled = descriptors.map(|fd| libc::pollfd {
-        fd,
-        events: libc::POLLIN,
-        revents: 0,
-    });
+/// Which of two ports has something to read, or has failed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ready {
+    First,
+    Second,
+    Neither,
+}
+
+/// Waits at most `wait` for either port. If both are ready, it names the first.
+pub(crate) fn wait_for_either(
+    first: &UmadPort,
+    second: &UmadPort,
+    wait: Duration,
+) -> io::Result<Ready> {
+    let mut entries = [first.poll_entry(), second.poll_entry()];
     // SAFETY: the array has the two entries that poll(2) is told of.
-    if unsafe { libc::poll(polled.as_mut_ptr(), 2, milliseconds(wait)) } < 0 {
+    if unsafe { libc::poll(entries.as_mut_ptr(), 2, milliseconds(wait)) } < 0 {
         let error = io::Error::last_os_error();
-        return if error.kind() == io::ErrorKind::Interrupted {
-            Ok(None)
-        } else {
-            Err(error)
-        };
+        if error.kind() == io::ErrorKind::Interrupted {
+            return Ok(Ready::Neither);
+        }
+        return Err(error);
     }
-    Ok(polled.iter().position(|entry| entry.revents != 0))
+    if entries[0].revents != 0 {
+        Ok(Ready::First)
+    } else if entries[1].revents != 0 {
+        Ok(Ready::Second)
+    } else {
+        Ok(Ready::Neither)
+    }
+}
+
+/// Rounds up, so that a short wait does not become none at all.
+fn milliseconds(duration: Duration) -> c_int {
+    let milliseconds = duration.as_micros().div_ceil(1000);
+    milliseconds.try_into().unwrap_or(c_int::MAX)
 }

@@ -1,33 +1,24 @@
 //! This host's ports: which can sweep a fabric, and opening them.
+//!
+//! A `Host` lists its adapters. `inventory` sorts their ports into usable and skipped ones, under
+//! the user's `PortFilter`. The `Host` then opens a usable port as a transport for the engine.
 
+mod adapter;
+mod filter;
+mod inventory;
+mod local_port;
 mod partition;
-mod select;
+mod skipped;
+mod transport;
 mod umad;
 
+pub(crate) use adapter::{Adapter, Host};
+pub(crate) use filter::{PortFilter, PortPattern};
+pub(crate) use inventory::{Inventory, NO_ADAPTER, inventory};
+pub(crate) use local_port::LocalPort;
 pub(crate) use partition::PmaAddressing;
-pub(crate) use select::{Inventory, LocalPort, NO_ADAPTER, PortFilter, PortPattern, inventory};
-pub(crate) use umad::{NO_MODULE, UmadHost, uptime};
+pub(crate) use skipped::{SkipReason, Skipped};
+pub(crate) use transport::{NO_MODULE, uptime};
+pub(crate) use umad::UmadHost;
 
-use crate::mad::engine::Transport;
 pub(crate) use crate::mad::ffi::{Device, DevicePort};
-
-#[derive(Debug, Clone)]
-pub(crate) struct Adapter {
-    pub name: String,
-    /// Or why it cannot be used at all.
-    pub device: Result<Device, String>,
-    /// A virtual function usually may not send SMPs, which is no fault.
-    pub is_virtual: bool,
-}
-
-pub(crate) trait Host: Send + Sync {
-    /// A device that `is_excluded` names is not read.
-    fn adapters(&self, is_excluded: &dyn Fn(&str) -> bool) -> Vec<Adapter>;
-
-    /// The error says what to do about it.
-    fn open(
-        &self,
-        port: &LocalPort,
-        addressing: PmaAddressing,
-    ) -> Result<Box<dyn Transport>, String>;
-}

@@ -1,4 +1,6 @@
 //! Which entry of a port's P_Key table counter queries leave by.
+//!
+//! A P_Key is a partition's 15-bit number, under a bit that tells full members from limited ones.
 
 use super::LocalPort;
 
@@ -10,29 +12,34 @@ const DEFAULT_PARTITION: u16 = 0x7FFF;
 pub(crate) struct PmaAddressing {
     /// The default partition, if `None`.
     pub pkey: Option<u16>,
+    /// The service level.
     pub sl: u8,
 }
 
+/// The local port is not in the partition that the config names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("the port is no member of partition {pkey:#06x}; correct `pkey` in the config")]
+pub(crate) struct NotAMember {
+    pkey: u16,
+}
+
 impl PmaAddressing {
-    pub fn pkey_index(self, port: &LocalPort) -> Result<u16, String> {
+    /// With no partition configured, a port outside the default one uses its first entry.
+    pub fn pkey_index(self, port: &LocalPort) -> Result<u16, NotAMember> {
         match self.pkey {
-            Some(pkey) => pkey_index(&port.pkeys, pkey).ok_or_else(|| {
-                format!(
-                    "the port is no member of partition {pkey:#06x}; correct `pkey` in the config"
-                )
-            }),
+            Some(pkey) => pkey_index(&port.pkeys, pkey).ok_or(NotAMember { pkey }),
             None => Ok(pkey_index(&port.pkeys, DEFAULT_PARTITION).unwrap_or(0)),
         }
     }
 }
 
-/// Full membership is preferred, since two limited members cannot talk.
+/// Where a partition is in a table. Full membership is preferred, since two limited members cannot
+/// talk.
 pub(super) fn pkey_index(table: &[u16], pkey: u16) -> Option<u16> {
     let position = |wanted| table.iter().position(|&entry| entry == wanted);
-    position(pkey | FULL_MEMBER)
-        .or_else(|| position(pkey & !FULL_MEMBER))?
-        .try_into()
-        .ok()
+    let as_full_member = position(pkey | FULL_MEMBER);
+    let as_limited_member = position(pkey & !FULL_MEMBER);
+    as_full_member.or(as_limited_member)?.try_into().ok()
 }
 
 #[cfg(test)]
@@ -41,11 +48,9 @@ mod tests {
 
     #[test]
     fn prefers_full_membership_of_the_partition() {
-        assert_eq!(
-            pkey_index(&[0x8001, 0x7FFF, 0xFFFF], DEFAULT_PARTITION),
-            Some(2)
-        );
-        assert_eq!(pkey_index(&[0x8001, 0x7FFF], DEFAULT_PARTITION), Some(1));
-        assert_eq!(pkey_index(&[0x8001], DEFAULT_PARTITION), None);
+        let index_in = |table: &[u16]| pkey_index(table, DEFAULT_PARTITION);
+        assert_eq!(index_in(&[0x8001, 0x7FFF, 0xFFFF]), Some(2));
+        assert_eq!(index_in(&[0x8001, 0x7FFF]), Some(1));
+        assert_eq!(index_in(&[0x8001]), None);
     }
 }

@@ -1,7 +1,17 @@
 //! Typed management datagrams (MADs): requests to bytes, and replies to values. No I/O.
 //!
-//! The only Set that can be built is a reset of chosen counters on one port.
+//! The only Set that can be built is a reset of chosen counters on one port. A `Request` has no way
+//! to express a Set SMP, and code outside `mad` cannot write to a `Packet`.
+//!
+//! Each file opens with the layout of the fields that it uses. An attribute's offsets count from
+//! the start of its data, which is byte 64 of the MAD. Numbers are big-endian. The sources are:
+//!
+//! - `fields.c`: libibmad's table of fields, in rdma-core. The `IB_..._F` constants index it.
+//! - `umad_types.h`, `umad_sm.h` and `mad.h`: rdma-core's headers, for methods and attribute IDs.
+//! - `ib_types.h`: OpenSM's header, for capability bits and codes.
 
+mod class_port_info;
+mod counters;
 mod details;
 mod pma;
 mod port_info;
@@ -9,16 +19,16 @@ mod request;
 mod route;
 mod smp;
 
+pub(crate) use class_port_info::{PmaCapabilities, Redirect};
+pub(crate) use counters::{read_extended, read_narrow};
 pub(crate) use details::{DetailQuery, is_reed_solomon};
-pub(crate) use pma::{PmaCapabilities, PmaQuery, Redirect, ResetMask, read_extended, read_narrow};
+pub(crate) use pma::{PmaQuery, ResetMask};
 pub(crate) use port_info::{Fdr10, PortInfo};
 pub(crate) use request::{
-    CLASS_DIRECTED_SMP, CLASS_PMA, Destination, Request, Status, transaction_id,
+    CLASS_DIRECTED_SMP, CLASS_PMA, Destination, MKey, PERMISSIVE_LID, Request, Status,
+    transaction_id,
 };
 pub(crate) use route::Route;
 pub(crate) use smp::{NodeInfo, SmInfo, SmpQuery, SwitchInfo, forwarding_port, node_description};
 
 pub(crate) use crate::mad::ffi::{MAD_SIZE, Packet};
-
-/// The key that a port's subnet management agent demands.
-pub(crate) type MKey = crate::model::Secret<u64>;

@@ -1,16 +1,22 @@
-//! A directed route: the port to leave by at each hop.
+//! Directed routes, by which SMPs reach a node whether or not it has a LID.
 
 use std::sync::Arc;
 
+/// An SMP's InitialPath has 64 entries (`IB_SUBNET_PATH_HOPS_MAX` in `ib_types.h`), and the first
+/// is unused.
 const MAX_HOPS: usize = 63;
 
+/// The port to leave by at each hop. The empty route leads to the local node.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Route(Arc<[u8]>);
 
 impl Route {
     /// This route and one hop more, unless it is as long as a route can be.
     pub fn then(&self, port: u8) -> Option<Self> {
-        (self.0.len() < MAX_HOPS).then(|| Self(self.0.iter().copied().chain([port]).collect()))
+        if self.hops().len() >= MAX_HOPS {
+            return None;
+        }
+        Some(Self(self.hops().iter().copied().chain([port]).collect()))
     }
 
     pub fn hops(&self) -> &[u8] {
@@ -18,6 +24,6 @@ impl Route {
     }
 
     pub fn starts_with(&self, prefix: &Self) -> bool {
-        self.0.starts_with(&prefix.0)
+        self.hops().starts_with(prefix.hops())
     }
 }

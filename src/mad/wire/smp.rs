@@ -1,11 +1,38 @@
-//! Subnet management attributes, other than PortInfo. All are only ever read.
+//! The subnet management queries, and their replies other than PortInfo. All are only ever read.
+//!
+//! The attribute IDs are from `umad_sm.h`, and the layouts are from `fields.c`.
 
-use super::Packet;
 use crate::{
-    mad::ffi::fields::*,
+    mad::ffi::{Packet, fields::*},
     model::{Guid, Lid, NodeKind, SmState, printable},
 };
 
+const ATTRIBUTE_NODE_DESCRIPTION: u32 = 0x10;
+const ATTRIBUTE_NODE_INFO: u32 = 0x11;
+const ATTRIBUTE_SWITCH_INFO: u32 = 0x12;
+const ATTRIBUTE_PORT_INFO: u32 = 0x15;
+const ATTRIBUTE_LINEAR_FORWARDING_TABLE: u32 = 0x19;
+const ATTRIBUTE_SM_INFO: u32 = 0x20;
+const ATTRIBUTE_PORT_INFO_EXTENDED: u32 = 0x33;
+const ATTRIBUTE_MELLANOX_EXTENDED_PORT_INFO: u32 = 0xFF90;
+
+/// The bit of PortInfo's modifier by which a sender says that it knows extended speeds.
+const KNOWS_EXTENDED_SPEEDS: u32 = 1 << 31;
+
+/// A block of the linear forwarding table has one byte, the exit port, for each of this many LIDs.
+const LIDS_PER_BLOCK: u16 = 64;
+/// The exit port of a LID that has no route.
+const NO_ROUTE: u8 = 0xFF;
+
+const NODE_DESCRIPTION_SIZE: usize = 64;
+
+const NODE_TYPE_CA: u32 = 1;
+const NODE_TYPE_SWITCH: u32 = 2;
+const NODE_TYPE_ROUTER: u32 = 3;
+
+const MAX_PORTS: u8 = 254;
+
+/// An attribute to get from a node's subnet management agent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SmpQuery {
     NodeDescription,
@@ -22,13 +49,14 @@ pub(crate) enum SmpQuery {
     SmInfo,
     /// The block of the linear forwarding table that holds this LID.
     Forwarding(Lid),
-    /// Mellanox's ExtendedPortInfo. Its id means something else to other vendors.
+    /// Mellanox's ExtendedPortInfo. Its ID means something else to other vendors.
     Fdr10 {
         port: u8,
     },
 }
 
 impl SmpQuery {
+    /// PortInfo, without asking for extended speeds.
     pub const fn port_info(port: u8) -> Self {
         Self::PortInfo {
             port,
@@ -38,43 +66,60 @@ impl SmpQuery {
 
     pub(super) fn attribute(self) -> u32 {
         match self {
-            Self::NodeDescription => 0x10,
-            Self::NodeInfo => 0x11,
-            Self::SwitchInfo => 0x12,
-            Self::PortInfo { .. } => 0x15,
-            Self::Forwarding(_) => 0x19,
-            Self::SmInfo => 0x20,
-            Self::PortInfoExtended { .. } => 0x33,
-            Self::Fdr10 { .. } => 0xFF90,
+            Self::NodeDescription => ATTRIBUTE_NODE_DESCRIPTION,
+            Self::NodeInfo => ATTRIBUTE_NODE_INFO,
+            Self::SwitchInfo => ATTRIBUTE_SWITCH_INFO,
+            Self::PortInfo { .. } => ATTRIBUTE_PORT_INFO,
+            Self::Forwarding(_) => ATTRIBUTE_LINEAR_FORWARDING_TABLE,
+            Self::SmInfo => ATTRIBUTE_SM_INFO,
+            Self::PortInfoExtended { .. } => ATTRIBUTE_PORT_INFO_EXTENDED,
+            Self::Fdr10 { .. } => ATTRIBUTE_MELLANOX_EXTENDED_PORT_INFO,
         }
     }
 
+    /// The attribute modifier, which says which port or block is meant.
     pub(super) fn modifier(self) -> u32 {
         match self {
             Self::PortInfo {
                 port,
-                extended_speeds,
-            } => u32::from(port) | u32::from(extended_speeds) << 31,
-            Self::Fdr10 { port } | Self::PortInfoExtended { port } => port.into(),
-            Self::Forwarding(lid) => (lid.get() / 64).into(),
-            _ => 0,
+                extended_speeds: true,
+            } => u32::from(port) | KNOWS_EXTENDED_SPEEDS,
+            Self::PortInfo { port, .. }
+            | Self::PortInfoExtended { port }
+            | Self::Fdr10 { port } => port.into(),
+            Self::Forwarding(lid) => (lid.get() / LIDS_PER_BLOCK).into(),
+            Self::NodeDescription | Self::NodeInfo | Self::SwitchInfo | Self::SmInfo => 0,
         }
     }
 }
 
 /// The port that a switch forwards `lid` to, if it has a route. Port 0 is the switch itself.
 pub(crate) fn forwarding_port(reply: &Packet, lid: Lid) -> Option<u8> {
-    Some(reply.data()[usize::from(lid.get() % 64)]).filter(|&port| port != 0xFF)
+    match reply.data()[usize::from(lid.get() % LIDS_PER_BLOCK)] {
+        NO_ROUTE => None,
+        port => Some(port),
+    }
 }
 
+/// The text of a NodeDescription, which ends at a zero byte unless it fills the attribute.
 pub(crate) fn node_description(reply: &Packet) -> String {
-    let text = reply.data()[..64]
-        .split(|&byte| byte == 0)
-        .next()
-        .unwrap_or_default();
+    let bytes = &reply.data()[..NODE_DESCRIPTION_SIZE];
+    let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
     printable(&String::from_utf8_lossy(text))
 }
 
+/// Who a node is.
+///
+/// | Bytes | Field           |
+/// |-------|-----------------|
+/// | 2     | NodeType        |
+/// | 3     | NumPorts        |
+/// | 4-11  | SystemImageGUID |
+/// | 12-19 | NodeGUID        |
+/// | 20-27 | PortGUID        |
+/// | 30-31 | DeviceID        |
+/// | 36    | LocalPortNum    |
+/// | 37-39 | VendorID        |
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct NodeInfo {
     pub guid: Guid,
@@ -92,15 +137,18 @@ impl NodeInfo {
     /// `None` if the reply describes no possible node.
     pub fn decode(reply: &Packet) -> Option<Self> {
         let kind = match reply.get(IB_NODE_TYPE_F) {
-            1 => NodeKind::Ca,
-            2 => NodeKind::Switch,
-            3 => NodeKind::Router,
+            NODE_TYPE_CA => NodeKind::Ca,
+            NODE_TYPE_SWITCH => NodeKind::Switch,
+            NODE_TYPE_ROUTER => NodeKind::Router,
             _ => return None,
         };
         let port_count = reply.get(IB_NODE_NPORTS_F) as u8;
+        if !(1..=MAX_PORTS).contains(&port_count) {
+            return None;
+        }
         let arrival_port = reply.get(IB_NODE_LOCAL_PORT_F) as u8;
-        let lowest_port = u8::from(kind != NodeKind::Switch);
-        if !(1..=254).contains(&port_count) || !(lowest_port..=port_count).contains(&arrival_port) {
+        let lowest_port = if kind == NodeKind::Switch { 0 } else { 1 };
+        if !(lowest_port..=port_count).contains(&arrival_port) {
             return None;
         }
         Some(Self {
@@ -124,24 +172,44 @@ impl NodeInfo {
         }
     }
 
-    /// Whether the device is known to understand `SmpQuery::Fdr10`.
+    /// Whether the device is known to understand `SmpQuery::Fdr10`. The device IDs are those of
+    /// `is_mlnx_ext_port_info_supported` in rdma-core's libibnetdisc.
     pub fn knows_fdr10(&self) -> bool {
-        const BULL: u32 = 0x119F;
-        let id = self.device_id;
-        matches!(id, 0xC738..=0xC73B | 0xC839 | 0xCB20 | 0xCF08 | 0xCF09 | 0xD2F0 | 0x1003..=0x101B | 0xA2D2)
-            || self.vendor_id == BULL
-                && (matches!(
-                    id,
-                    0x1B02 | 0x1B33 | 0x1B40 | 0x1B41 | 0x1B50 | 0x1B60 | 0x1B61 | 0x1B73 | 0x1B83
-                ) || matches!(id, 0x1B93 | 0x1B94 | 0x1BA0 | 0x1BB4 | 0x1BB5 | 0x1BF0)
-                    || matches!(id, 0x1BC4..=0x1BC6 | 0x1BD0..=0x1BD5))
+        const BULL_VENDOR_ID: u32 = 0x119F;
+        match self.device_id {
+            // Mellanox's switch chips, and the SHARP node in them.
+            0xC738..=0xC73B | 0xC839 | 0xCB20 | 0xCF08 | 0xCF09 | 0xD2F0 => true,
+            // Mellanox's adapters.
+            0x1003..=0x101B | 0xA2D2 => true,
+            // Bull sells the same chips under IDs of its own.
+            0x1B02
+            | 0x1B33
+            | 0x1B40..=0x1B41
+            | 0x1B50
+            | 0x1B60..=0x1B61
+            | 0x1B73
+            | 0x1B83
+            | 0x1B93..=0x1B94
+            | 0x1BA0
+            | 0x1BB4..=0x1BB5
+            | 0x1BC4..=0x1BC6
+            | 0x1BD0..=0x1BD5
+            | 0x1BF0 => self.vendor_id == BULL_VENDOR_ID,
+            _ => false,
+        }
     }
 }
 
+/// What holds for a switch as a whole.
+///
+/// | Bytes     | Field         |
+/// |-----------|---------------|
+/// | 6-7       | LinearFDBTop  |
+/// | 16, bit 3 | EnhancedPort0 |
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct SwitchInfo {
     pub enhanced_port0: bool,
-    /// Entries above it are not in force.
+    /// Entries of the forwarding table above this LID are not in force.
     pub top_lid: u16,
 }
 
@@ -154,20 +222,27 @@ impl SwitchInfo {
     }
 }
 
-/// The reply can also hold the SM_Key, which is left where it is.
+/// What a subnet manager says of itself. The reply can also hold the SM_Key, which is never read.
+///
+/// | Bytes        | Field    |
+/// |--------------|----------|
+/// | 16-19        | ActCount |
+/// | 20, bits 7-4 | Priority |
+/// | 20, bits 3-0 | SMState  |
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct SmInfo {
     pub state: Option<SmState>,
     pub priority: u8,
+    /// A count that rises for as long as the subnet manager is working.
     pub activity: u32,
 }
 
 impl SmInfo {
     pub fn decode(reply: &Packet) -> Self {
+        // SMState counts from 0, in the order of the variants.
+        let state_code = reply.get(IB_SMINFO_STATE_F) as usize;
         Self {
-            state: SmState::ALL
-                .get(reply.get(IB_SMINFO_STATE_F) as usize)
-                .copied(),
+            state: SmState::ALL.get(state_code).copied(),
             priority: reply.get(IB_SMINFO_PRIO_F) as u8,
             activity: reply.get(IB_SMINFO_ACT_F),
         }

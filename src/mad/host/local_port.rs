@@ -1,0 +1,30 @@
+//! A port of this host that can sweep a fabric.
+
+use crate::model::{Guid, PortId, Source};
+
+/// A port of this host that is up, and can send both SMPs and counter queries.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct LocalPort {
+    /// Where counter queries leave from, and the name that users know the port by.
+    pub source: Source,
+    /// The subnet management interface, where SMPs leave from. It differs from `source` only on a
+    /// multi-plane (XDR) adapter.
+    pub smi: Source,
+    pub node_guid: Guid,
+    /// The port GUID.
+    pub guid: Guid,
+    /// The P_Key table: the partitions that the port is in.
+    pub pkeys: Vec<u16>,
+    /// Whether its adapter is an SR-IOV virtual function.
+    pub is_virtual: bool,
+}
+
+impl LocalPort {
+    /// What identifies the port on the fabric.
+    pub fn id(&self) -> PortId {
+        PortId {
+            guid: self.node_guid,
+            port: self.source.port,
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! A simulated switch, adapter or router.
+
+use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashMap;
+
+use super::port::SimPort;
+use crate::model::NodeKind;
+
+const QUANTUM_DEVICE_ID: u16 = 0xD2F0;
+const CONNECTX_6_DEVICE_ID: u16 = 0x101B;
+
+/// What a performance management agent advertises: ClassPortInfo's two capability masks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Pma {
+    pub mask: u16,
+    pub mask2: u32,
+}
+
+// OLD
+#[allow(non_snake_case)]
+pub(crate) const fn Pma(mask: u16, mask2: u32) -> Pma {
+    Pma { mask, mask2 }
+}
+
+impl Pma {
+    /// 32-bit counters only, and no PortXmitWait.
+    pub const LEGACY: Self = Self { mask: 0, mask2: 0 };
+    /// 64-bit traffic counters and narrow error counters.
+    pub const USUAL: Self = Self {
+        mask: 0x1200,
+        mask2: 0,
+    };
+    /// Everything in 64 bits, with QP1Dropped.
+    pub const MODERN: Self = Self {
+        mask: 0xD300,
+        mask2: 2,
+    };
+}
+
+/// What a simulated subnet manager answers to SMInfo.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct SimSm {
+    /// SMState: 2 standby, 3 master.
+    pub state: u8,
+    pub priority: u8,
+    pub activity: u32,
+}
+
+/// A simulated node.
+#[derive(Debug, Clone)]
+pub(crate) struct Device {
+    pub guid: u64,
+    pub kind: NodeKind,
+    /// Bytes, since a real one need not be UTF-8.
+    pub description: Vec<u8>,
+    pub device_id: u16,
+    /// What this host says of the device's ports, if it is one of its adapters.
+    pub link_layer: &'static str,
+    /// By number. Entry 0 is in use only on a switch.
+    pub jacks: Vec<SimPort>,
+    pub pma: Pma,
+    /// It answers no SMP, though it still forwards them.
+    pub is_sma_silent: bool,
+    /// It answers no counter query.
+    pub is_pma_silent: bool,
+    /// The IDs of the attributes that it answers with "unsupported".
+    pub refuses: Vec<u16>,
+    /// Clearing a 32-bit counter clears the 64-bit one too.
+    pub shares_counters: bool,
+    /// The subnet manager that it runs.
+    pub sm: Option<(u8, u8, u32)>, // OLD
+    /// The port that a switch forwards each LID to.
+    pub routes: FxHashMap<u16, u8>,
+}
+
+impl Device {
+    /// A healthy device, with neither cables nor LIDs.
+    pub(super) fn new(guid: u64, kind: NodeKind, description: &str, port_count: u8) -> Self {
+        Self {
+            guid,
+            kind,
+            description: description.into(),
+            device_id: match kind {
+                NodeKind::Switch => QUANTUM_DEVICE_ID,
+                NodeKind::Ca | NodeKind::Router => CONNECTX_6_DEVICE_ID,
+            },
+            link_layer: "InfiniBand",
+            jacks: vec![SimPort::default(); usize::from(port_count) + 1],
+            pma: Pma::USUAL,
+            is_sma_silent: false,
+            is_pma_silent: false,
+            refuses: Vec::new(),
+            shares_counters: false,
+            sm: None,
+            routes: FxHashMap::default(),
+        }
+    }
+
+    // OLD
+    pub(super) fn sm(&self) -> Option<SimSm> {
+        let (state, priority, activity) = self.sm?;
+        Some(SimSm {
+            state,
+            priority,
+            activity,
+        })
+    }
+
+    pub(super) fn is_switch(&self) -> bool {
+        self.kind == NodeKind::Switch
+    }
+
+    /// Port 0 is not counted.
+    pub(super) fn port_count(&self) -> u8 {
+        (self.jacks.len() - 1) as u8
+    }
+
+    /// The ports that have a LID: port 0 of a switch, and every port of any other device.
+    pub(super) fn end_port_numbers(&self) -> RangeInclusive<u8> {
+        if self.is_switch() {
+            0..=0
+        } else {
+            1..=self.port_count()
+        }
+    }
+
+    /// The port that holds the LID and the M_Key for that one. On a switch it is always port 0.
+    pub(super) fn end_port(&self, port: u8) -> &SimPort {
+        if self.is_switch() {
+            &self.jacks[0]
+        } else {
+            &self.jacks[usize::from(port)]
+        }
+    }
+
+    /// A switch's ports all have the switch's GUID.
+    pub fn port_guid(&self, port: u8) -> u64 {
+        if self.is_switch() {
+            self.guid
+        } else {
+            self.guid + u64::from(port)
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! The state that a test's `Lab` shares with the transports that ibmon has opened on it.
+
+use std::time::Duration;
+
+use super::{
+    seen::{Fate, Seen},
+    world::World,
+};
+use crate::mad::{MAD_SIZE, host::uptime};
+
+/// Gets each request with the bytes of its reply, which it may change.
+type Tamper = Box<dyn FnMut(&Seen, &mut [u8; MAD_SIZE]) -> Fate + Send>;
+
+#[derive(Default)]
+pub(super) struct Shared {
+    pub world: World,
+    /// Rises whenever a test takes hold of the world, and so may have changed it.
+    pub world_version: u64,
+    /// It passes only while a transport waits, or when a test says so.
+    pub virtual_time: Duration,
+    pub is_real_time: bool,
+    pub tamper: Option<Tamper>,
+    /// The requests so far, if a test has asked for them.
+    pub record: Option<Vec<Seen>>,
+    /// The real time that answering has taken.
+    pub busy: Duration,
+}
+
+impl Shared {
+    pub fn now(&self) -> Duration {
+        if self.is_real_time {
+            uptime()
+        } else {
+            self.virtual_time
+        }
+    }
+}

@@ -1,0 +1,317 @@
+//! Carries MADs to the simulated devices and back, as the kernel and the links would.
+//!
+//! This is a discrete-event simulation. A request is answered as it is sent, and the reply is
+//! queued under the time at which it is due. Waiting for it moves the virtual clock to that time.
+
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    layout::{self, get, put},
+    pma,
+    port::Endpoint,
+    seen::{Fate, Load, Recipient, Seen},
+    shared::Shared,
+    sma,
+    world::World,
+};
+use crate::{
+    mad::{
+        Destination, Packet,
+        engine::{PortLost, Received, SendError, Transport},
+        transaction_id,
+    },
+    model::Lid,
+};
+
+const ROUND_TRIP: Duration = Duration::from_micros(270);
+
+/// What stands for the kernel's half of each transaction ID.
+const KERNEL_TRANSACTION_ID: u32 = 0xABAB_ABAB;
+
+/// When something arrives. Those that are due at one time keep their order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Due {
+    time: Duration,
+    sequence: u64,
+}
+
+/// A reply or a timeout that is on its way.
+struct Pending {
+    received: Received,
+    /// Who is still serving the request, if its load is being counted.
+    recipient: Option<Recipient>,
+}
+
+/// How an agent has dealt with a request.
+struct Answer {
+    device: usize,
+    /// The port that the request asks about.
+    port: u8,
+    status: u16,
+}
+
+/// An open port of one of this host's simulated adapters.
+pub(super) struct SimTransport {
+    shared: Arc<Mutex<Shared>>,
+    adapter_name: String,
+    local_port: Endpoint,
+    pkey_index: u16,
+    /// The device that each LID leads to.
+    lid_table: FxHashMap<u16, usize>,
+    /// The version of the world that `lid_table` was made from.
+    lid_table_version: Option<u64>,
+    /// The routes that a NodeInfo has taken since the record began.
+    probed_routes: FxHashSet<Vec<u8>>,
+    queue: BTreeMap<Due, Pending>,
+    last_sequence: u64,
+}
+
+impl SimTransport {
+    pub fn new(
+        shared: Arc<Mutex<Shared>>,
+        adapter_name: String,
+        local_port: Endpoint,
+        pkey_index: u16,
+    ) -> Self {
+        Self {
+            shared,
+            adapter_name,
+            local_port,
+            pkey_index,
+            lid_table: FxHashMap::default(),
+            lid_table_version: None,
+            probed_routes: FxHashSet::default(),
+            queue: BTreeMap::new(),
+            last_sequence: 0,
+        }
+    }
+
+    /// Fails once a test has taken the adapter out of the host.
+    fn check_adapter(&self, world: &World) -> Result<(), PortLost> {
+        if world.adapter_named(&self.adapter_name) == Some(self.local_port.device) {
+            Ok(())
+        } else {
+            Err(PortLost("the adapter is gone".into()))
+        }
+    }
+
+    /// Turns the request in `mad` into its reply. `None` if it reached nobody who answers.
+    fn deliver(&mut self, shared: &mut Shared, to: Destination, mad: &mut [u8]) -> Option<Seen> {
+        let attribute = attribute_of(mad);
+        let is_set = is_set(mad);
+        let answer = match to {
+            Destination::Directed => self.deliver_smp(&shared.world, mad)?,
+            Destination::Pma(lid) => self.deliver_pma(shared, lid, mad)?,
+            Destination::Redirected(redirect) => self.deliver_pma(shared, redirect.lid, mad)?,
+        };
+        let mut status = answer.status;
+        if shared.world.devices[answer.device]
+            .refuses
+            .contains(&attribute)
+        {
+            status |= layout::STATUS_UNSUPPORTED;
+        }
+        mad[layout::METHOD] = layout::METHOD_GET_RESPONSE;
+        put(&mut mad[layout::STATUS], status);
+        put(
+            &mut mad[layout::UPPER_TRANSACTION_ID],
+            KERNEL_TRANSACTION_ID,
+        );
+        Some(Seen {
+            device: answer.device,
+            is_smp: to == Destination::Directed,
+            is_set,
+            attribute,
+            port: answer.port,
+            is_redirected: matches!(to, Destination::Redirected(_)),
+            load: None,
+        })
+    }
+
+    fn deliver_smp(&self, world: &World, mad: &mut [u8]) -> Option<Answer> {
+        assert!(!is_set(mad), "a Set SMP");
+        let arrival = world.follow_route(self.local_port, hops_of(mad))?;
+        let device = &world.devices[arrival.device];
+        let m_key = device.end_port(arrival.port).m_key;
+        let has_wrong_key = m_key != 0 && m_key != get(&mad[layout::M_KEY]);
+        if device.is_sma_silent || has_wrong_key {
+            return None;
+        }
+        let attribute = attribute_of(mad);
+        let modifier = get(&mad[layout::MODIFIER]) as u32;
+        let data = &mut mad[layout::SMP_DATA];
+        let status = sma::answer(device, arrival.port, attribute, modifier, data);
+        Some(Answer {
+            device: arrival.device,
+            port: modifier as u8,
+            status: status | layout::STATUS_RETURNING,
+        })
+    }
+
+    fn deliver_pma(&mut self, shared: &mut Shared, lid: Lid, mad: &mut [u8]) -> Option<Answer> {
+        // A device drops what comes from a partition that it is not in.
+        if self.pkey_index != shared.world.pkey_index {
+            return None;
+        }
+        if self.lid_table_version != Some(shared.world_version) {
+            self.lid_table = shared.world.lid_table(self.local_port);
+            self.lid_table_version = Some(shared.world_version);
+        }
+        let index = *self.lid_table.get(&lid.get())?;
+        let device = &mut shared.world.devices[index];
+        if device.is_pma_silent {
+            return None;
+        }
+        let attribute = attribute_of(mad);
+        if is_set(mad) {
+            pma::set(device, attribute, &mad[layout::PMA_DATA]);
+        }
+        let data = &mut mad[layout::PMA_DATA];
+        Some(Answer {
+            device: index,
+            port: data[pma::PORT_SELECT],
+            status: pma::answer(device, attribute, data),
+        })
+    }
+
+    /// Who the sender can know to be the recipient of a request that was delivered.
+    fn recipient_of(&mut self, world: &World, seen: &Seen, request: &[u8]) -> Recipient {
+        if !seen.is_smp {
+            return Recipient::Pma(seen.device);
+        }
+        if seen.attribute == sma::SM_INFO {
+            return Recipient::Sm(seen.device);
+        }
+        let hops = hops_of(request);
+        let is_probe = seen.attribute == sma::NODE_INFO && self.probed_routes.insert(hops.to_vec());
+        if is_probe
+            && let Some((_last_hop, earlier_hops)) = hops.split_last()
+            && let Some(neighbour) = world.follow_route(self.local_port, earlier_hops)
+        {
+            return Recipient::Beyond(neighbour.device);
+        }
+        Recipient::Sma(seen.device)
+    }
+
+    /// The load once one more request goes to that recipient.
+    fn load_on(&self, recipient: Recipient) -> Load {
+        let mut load = Load {
+            recipient,
+            at_recipient: 1,
+            in_class: 1,
+        };
+        for other in self.queue.values().filter_map(|pending| pending.recipient) {
+            if other.takes_smps() == recipient.takes_smps() {
+                load.in_class += 1;
+            }
+            if other == recipient {
+                load.at_recipient += 1;
+            }
+        }
+        load
+    }
+
+    fn enqueue(&mut self, time: Duration, received: Received, recipient: Option<Recipient>) {
+        self.last_sequence += 1;
+        let due = Due {
+            time,
+            sequence: self.last_sequence,
+        };
+        let pending = Pending {
+            received,
+            recipient,
+        };
+        self.queue.insert(due, pending);
+    }
+}
+
+impl Transport for SimTransport {
+    fn send(
+        &mut self,
+        to: Destination,
+        request: &Packet,
+        timeout: Duration,
+    ) -> Result<(), SendError> {
+        let started = Instant::now();
+        let lock = self.shared.clone();
+        let shared = &mut *lock.lock();
+        self.check_adapter(&shared.world).map_err(SendError::Lost)?;
+        let now = shared.now();
+        let timed_out = Received::TimedOut(transaction_id(request));
+
+        let mut reply = request.clone();
+        let Some(mut seen) = self.deliver(shared, to, reply.bytes_mut()) else {
+            self.enqueue(now + timeout, timed_out, None);
+            return Ok(());
+        };
+        if let Some(record) = &mut shared.record {
+            let recipient = self.recipient_of(&shared.world, &seen, request.bytes());
+            seen.load = Some(self.load_on(recipient));
+            record.push(seen);
+        }
+        let fate = match &mut shared.tamper {
+            Some(tamper) => tamper(&seen, reply.bytes_mut()),
+            None => Fate::Arrives,
+        };
+        let recipient = seen.load.map(|load| load.recipient);
+        match fate {
+            Fate::Arrives => self.enqueue(now + ROUND_TRIP, Received::Reply(reply), recipient),
+            Fate::Late(delay) => self.enqueue(now + delay, Received::Reply(reply), recipient),
+            Fate::Twice => {
+                self.enqueue(now + ROUND_TRIP, Received::Reply(reply.clone()), None);
+                self.enqueue(now + ROUND_TRIP, Received::Reply(reply), None);
+            }
+            Fate::Lost => self.enqueue(now + timeout, timed_out, None),
+            Fate::Vanishes => {}
+        }
+        shared.busy += started.elapsed();
+        Ok(())
+    }
+
+    fn receive(&mut self, wait: Duration) -> Result<Option<Received>, PortLost> {
+        let mut shared = self.shared.lock();
+        self.check_adapter(&shared.world)?;
+        let now = shared.now();
+
+        let mut wake_at = now + wait;
+        let mut received = None;
+        if let Some(first) = self.queue.first_entry()
+            && first.key().time <= wake_at
+        {
+            wake_at = first.key().time.max(now);
+            received = Some(first.remove().received);
+        }
+        shared.virtual_time = wake_at;
+        if shared.is_real_time {
+            drop(shared);
+            thread::sleep(wake_at - now);
+        }
+        Ok(received)
+    }
+
+    fn now(&self) -> Duration {
+        self.shared.lock().now()
+    }
+}
+
+fn attribute_of(mad: &[u8]) -> u16 {
+    get(&mad[layout::ATTRIBUTE_ID]) as u16
+}
+
+fn is_set(mad: &[u8]) -> bool {
+    mad[layout::METHOD] == layout::METHOD_SET
+}
+
+/// The directed route of an SMP.
+fn hops_of(mad: &[u8]) -> &[u8] {
+    let count = usize::from(mad[layout::HOP_COUNT]);
+    &mad[layout::FIRST_HOP..][..count]
+}
