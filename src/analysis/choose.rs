@@ -1,4 +1,12 @@
 //! From the `NODE[:PORT]` that a user typed to ports.
+//!
+//! `NODE` is tried as each of these in turn, and the first that matches anything decides:
+//!
+//! 1. a node GUID
+//! 2. a port GUID
+//! 3. a node's name, or a LID
+//! 4. a host name, with or without its domain, which means all of that host's adapters
+//! 5. a node's description, or a managed switch's host name
 
 use std::collections::BTreeSet;
 
@@ -6,148 +14,261 @@ use crate::model::{Guid, Lid, Node, Port, PortId, Topology, printable};
 
 const CANDIDATES_SHOWN: usize = 10;
 
+/// How alike a name must be to be suggested, from 0 to 1.
+const MIN_SIMILARITY: f64 = 0.5;
+
+/// A topology, with what its fabric is called in messages.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct NamedTopology<'a> {
+    pub name: &'a str,
+    pub topology: &'a Topology,
+}
+
+/// Why a user's word selects no ports. The word may hold anything, so messages are made printable.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum SelectError {
+    #[error("{}", printable(&no_such_node_message(.word, .suggestion.as_deref())))]
+    NoSuchNode {
+        word: String,
+        /// The name that is most like it.
+        suggestion: Option<String>,
+    },
+    #[error("{}", printable(&format!("{} has no port {} on this fabric", .node, .port)))]
+    NoSuchPort { node: String, port: u32 },
+    #[error("{}", printable(&ambiguous_message(.word, .candidates)))]
+    Ambiguous {
+        word: String,
+        candidates: Vec<Candidate>,
+    },
+}
+
+/// One of several nodes that a word could mean.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Candidate {
+    guid: Guid,
+    name: String,
+    fabric: String,
+}
+
+fn no_such_node_message(word: &str, suggestion: Option<&str>) -> String {
+    match suggestion {
+        Some(name) => format!("found no node \"{word}\"; did you mean \"{name}\"?"),
+        None => format!("found no node \"{word}\"; `ibmon discover` lists them"),
+    }
+}
+
+fn ambiguous_message(word: &str, candidates: &[Candidate]) -> String {
+    let count = candidates.len();
+    let mut listed = Vec::new();
+    for Candidate { guid, name, fabric } in candidates.iter().take(CANDIDATES_SHOWN) {
+        listed.push(format!("{guid} \"{name}\" on {fabric}"));
+    }
+    if count > CANDIDATES_SHOWN {
+        listed.push(format!("and {} more", count - CANDIDATES_SHOWN));
+    }
+    let listed = listed.join(", ");
+    format!("\"{word}\" could be any of {count} nodes; give a GUID: {listed}")
+}
+
+/// The ports of one node that a word means.
 struct Match<'a> {
+    /// An index into the fabrics that were searched.
     fabric: usize,
     node: &'a Node,
     ports: Vec<&'a Port>,
 }
 
-/// The chosen ports of each topology. A host name means all of that host's adapters.
-pub(crate) fn choose_ports(
-    topologies: &[(&str, &Topology)],
+/// For each fabric, the ports that any of the words means.
+pub(crate) fn select_ports(
+    fabrics: &[NamedTopology],
     words: &[String],
-) -> Result<Vec<BTreeSet<PortId>>, String> {
-    let mut chosen = vec![BTreeSet::new(); topologies.len()];
+) -> Result<Vec<BTreeSet<PortId>>, SelectError> {
+    let mut selected = vec![BTreeSet::new(); fabrics.len()];
     for word in words {
-        for found in resolve(topologies, word).map_err(|error| printable(&error))? {
-            chosen[found.fabric].extend(found.ports.iter().map(|port| found.node.port_id(port)));
+        for found in match_node_and_port(fabrics, word)? {
+            let ids = found.ports.iter().map(|port| found.node.port_id(port));
+            selected[found.fabric].extend(ids);
         }
     }
-    Ok(chosen)
+    Ok(selected)
 }
 
-fn resolve<'a>(topologies: &[(&str, &'a Topology)], word: &str) -> Result<Vec<Match<'a>>, String> {
+/// What a whole `NODE[:PORT]` means. It is never nothing.
+fn match_node_and_port<'a>(
+    fabrics: &[NamedTopology<'a>],
+    word: &str,
+) -> Result<Vec<Match<'a>>, SelectError> {
     // A name can itself end in a colon and a number.
-    let whole = find(topologies, word)?;
-    if !whole.is_empty() {
-        return Ok(whole);
+    let matches = match_node(fabrics, word)?;
+    if !matches.is_empty() {
+        return Ok(matches);
     }
-    let split = word
-        .rsplit_once(':')
-        .and_then(|(name, port)| Some((name, port.parse::<u32>().ok()?)));
-    let Some((name, number)) = split else {
-        return Err(not_found(topologies, word));
+    let Some((node, port)) = word.rsplit_once(':') else {
+        return Err(no_such_node(fabrics, word));
     };
-    let mut matches = find(topologies, name)?;
+    let Ok(number) = port.parse::<u32>() else {
+        return Err(no_such_node(fabrics, word));
+    };
+    let mut matches = match_node(fabrics, node)?;
     if matches.is_empty() {
-        return Err(not_found(topologies, name));
+        return Err(no_such_node(fabrics, node));
     }
-    matches
-        .iter_mut()
-        .for_each(|found| found.ports.retain(|port| u32::from(port.number) == number));
+    for found in &mut matches {
+        found.ports.retain(|port| u32::from(port.number) == number);
+    }
     matches.retain(|found| !found.ports.is_empty());
     if matches.is_empty() {
-        Err(format!("{name} has no port {number} on this fabric"))
-    } else {
-        Ok(matches)
+        return Err(SelectError::NoSuchPort {
+            node: node.to_owned(),
+            port: number,
+        });
     }
+    Ok(matches)
 }
 
-fn find<'a>(topologies: &[(&str, &'a Topology)], word: &str) -> Result<Vec<Match<'a>>, String> {
-    let search = |is_match: &dyn Fn(&Node, &Port) -> bool| {
-        let nodes = topologies
-            .iter()
-            .enumerate()
-            .flat_map(|(fabric, entry)| entry.1.nodes().iter().map(move |node| (fabric, node)));
-        nodes
-            .map(|(fabric, node)| Match {
-                fabric,
-                node,
-                ports: node
-                    .ports
-                    .iter()
-                    .filter(|port| is_match(node, port))
-                    .collect(),
-            })
-            .filter(|found| !found.ports.is_empty())
-            .collect::<Vec<_>>()
-    };
-    let is_word = |text: &str| text.trim().eq_ignore_ascii_case(word.trim());
-    let guid = Guid::from_hex(word)
-        .filter(|_| word.len() == 16 || word.to_ascii_lowercase().starts_with("0x"));
-    let lid = word.parse().ok().and_then(Lid::new);
-    let owns_lid = |port: &Port| lid.is_some_and(|lid| port.owns_lid(lid));
-
-    let mut matches = search(&|node, _| Some(node.guid) == guid);
-    if matches.is_empty() {
-        matches = search(&|_, port| guid.is_some() && port.guid == guid);
+/// What a `NODE` means, which may be nothing.
+fn match_node<'a>(
+    fabrics: &[NamedTopology<'a>],
+    word: &str,
+) -> Result<Vec<Match<'a>>, SelectError> {
+    let mut matches = Vec::new();
+    if let Some(guid) = parse_guid(word) {
+        matches = search(fabrics, |node, _| node.guid == guid);
+        if matches.is_empty() {
+            matches = search(fabrics, |_, port| port.guid == Some(guid));
+        }
     }
     if matches.is_empty() {
-        matches = search(&|node, port| is_word(&node.name) || owns_lid(port));
+        let lid = word.parse().ok().and_then(Lid::new);
+        matches = search(fabrics, |node, port| {
+            is_same_name(&node.name, word) || lid.is_some_and(|lid| port.owns_lid(lid))
+        });
     }
     if matches.is_empty() {
-        let short = word.split('.').next().unwrap_or(word);
-        let is_host = |host: &str| {
-            is_word(host)
-                || host.split('.').next().is_some_and(is_word)
-                || host.eq_ignore_ascii_case(short)
-        };
-        let adapters = search(&|node, _| node.host_name().is_some_and(is_host));
+        let adapters = search(fabrics, |node, _| {
+            node.host_name()
+                .is_some_and(|host| is_same_host(host, word))
+        });
+        // Several nodes are no ambiguity here.
         if !adapters.is_empty() {
             return Ok(adapters);
         }
-        matches = search(&|node, _| {
-            node.description.as_deref().is_some_and(is_word)
-                || node.switch_name().is_some_and(is_word)
+        matches = search(fabrics, |node, _| {
+            let other_names = [node.description.as_deref(), node.switch_name()];
+            other_names
+                .into_iter()
+                .flatten()
+                .any(|name| is_same_name(name, word))
         });
     }
-    if matches
+    // One node can be on several fabrics.
+    let is_one_node = matches
         .iter()
-        .all(|found| found.node.guid == matches[0].node.guid)
-    {
-        return Ok(matches);
+        .all(|found| found.node.guid == matches[0].node.guid);
+    if !is_one_node {
+        return Err(ambiguous(fabrics, word, &matches));
     }
-    let describe = |found: &Match| {
-        format!(
-            "{} \"{}\" on {}",
-            found.node.guid, found.node.name, topologies[found.fabric].0
-        )
-    };
-    let mut listed: Vec<_> = matches
-        .iter()
-        .take(CANDIDATES_SHOWN)
-        .map(describe)
-        .collect();
-    if matches.len() > CANDIDATES_SHOWN {
-        listed.push(format!("and {} more", matches.len() - CANDIDATES_SHOWN));
-    }
-    Err(format!(
-        "\"{word}\" could be any of {} nodes; give a GUID: {}",
-        matches.len(),
-        listed.join(", ")
-    ))
+    Ok(matches)
 }
 
-/// The likeliest first.
-pub(crate) fn nearest_names<'a>(word: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let scored = names.map(|name| (strsim::normalized_damerau_levenshtein(word, name), name));
-    let mut near: Vec<_> = scored.filter(|entry| entry.0 >= 0.5).collect();
-    near.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
-    near.dedup();
-    near.into_iter().map(|entry| entry.1).collect()
+/// Every node with a port that `is_match` accepts.
+fn search<'a>(
+    fabrics: &[NamedTopology<'a>],
+    is_match: impl Fn(&Node, &Port) -> bool,
+) -> Vec<Match<'a>> {
+    let mut matches = Vec::new();
+    for (fabric, named) in fabrics.iter().enumerate() {
+        for node in named.topology.nodes() {
+            let ports: Vec<_> = node
+                .ports
+                .iter()
+                .filter(|port| is_match(node, port))
+                .collect();
+            if !ports.is_empty() {
+                matches.push(Match {
+                    fabric,
+                    node,
+                    ports,
+                });
+            }
+        }
+    }
+    matches
 }
 
-fn not_found(topologies: &[(&str, &Topology)], word: &str) -> String {
-    let names = topologies.iter().flat_map(|entry| entry.1.nodes());
-    let names = names.map(|node| {
-        node.host_name()
-            .or(node.switch_name())
-            .unwrap_or(&node.name)
+/// A GUID needs its `0x` or all 16 digits, or else a LID or a name like `a1` would pass for one.
+fn parse_guid(word: &str) -> Option<Guid> {
+    if word.len() == 16 || word.to_ascii_lowercase().starts_with("0x") {
+        Guid::from_hex(word)
+    } else {
+        None
+    }
+}
+
+fn is_same_name(name: &str, word: &str) -> bool {
+    name.trim().eq_ignore_ascii_case(word.trim())
+}
+
+/// Either of the two may have a domain that the other lacks.
+fn is_same_host(host: &str, word: &str) -> bool {
+    is_same_name(host, word)
+        || is_same_name(without_domain(host), word)
+        || host.eq_ignore_ascii_case(without_domain(word))
+}
+
+fn without_domain(host: &str) -> &str {
+    host.split('.').next().unwrap_or(host)
+}
+
+fn ambiguous(fabrics: &[NamedTopology], word: &str, matches: &[Match]) -> SelectError {
+    let candidates = matches.iter().map(|found| Candidate {
+        guid: found.node.guid,
+        name: found.node.name.clone(),
+        fabric: fabrics[found.fabric].name.to_owned(),
     });
-    match nearest_names(word, names).first() {
-        Some(name) => format!("found no node \"{word}\"; did you mean \"{name}\"?"),
-        None => format!("found no node \"{word}\"; `ibmon discover` lists them"),
+    SelectError::Ambiguous {
+        word: word.to_owned(),
+        candidates: candidates.collect(),
     }
+}
+
+fn no_such_node(fabrics: &[NamedTopology], word: &str) -> SelectError {
+    let names = fabrics
+        .iter()
+        .flat_map(|named| named.topology.nodes())
+        .map(|node| {
+            node.host_name()
+                .or(node.switch_name())
+                .unwrap_or(&node.name)
+        });
+    let nearest = nearest_names(word, names);
+    SelectError::NoSuchNode {
+        word: word.to_owned(),
+        suggestion: nearest.first().map(|&name| name.to_owned()),
+    }
+}
+
+/// The names that `word` may be a misspelling of, by Damerau-Levenshtein distance. The likeliest
+/// comes first.
+pub(crate) fn nearest_names<'a>(word: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    struct Scored<'a> {
+        name: &'a str,
+        similarity: f64,
+    }
+    let mut near = Vec::new();
+    for name in names {
+        let similarity = strsim::normalized_damerau_levenshtein(word, name);
+        if similarity >= MIN_SIMILARITY {
+            near.push(Scored { name, similarity });
+        }
+    }
+    near.sort_by(|a, b| {
+        b.similarity
+            .total_cmp(&a.similarity)
+            .then(a.name.cmp(b.name))
+    });
+    near.dedup_by_key(|scored| scored.name);
+    near.into_iter().map(|scored| scored.name).collect()
 }
 
 #[cfg(test)]
@@ -155,62 +276,64 @@ mod tests {
     use super::*;
     use crate::model::NodeKind;
 
-    fn topology() -> Topology {
-        let nodes = [
-            (0x10, NodeKind::Switch, "MF0;leaf1:MQM8700/U1", 1),
-            (0x20, NodeKind::Ca, "gpu1 mlx5_0", 2),
-            (0x30, NodeKind::Ca, "gpu1 mlx5_1", 3),
-            (0x40, NodeKind::Ca, "localhost HCA-1", 4),
-            (0x50, NodeKind::Ca, "localhost HCA-1", 5),
-        ];
-        Topology::new(Vec::from(nodes.map(|(guid, kind, name, lid)| {
-            Node {
-                name: name.into(),
-                ports: (1..=if kind == NodeKind::Switch { 2 } else { 1 })
-                    .map(|number| Port {
-                        number,
-                        lid: Lid::new(lid),
-                        guid: Some(Guid(guid + 1)),
-                        ..Port::default()
-                    })
-                    .collect(),
-                ..Node::new(Guid(guid), kind)
-            }
-        })))
+    /// Its port GUID is one above its node GUID. A switch has two ports, and an adapter one.
+    fn node(guid: u64, kind: NodeKind, name: &str, lid: u16) -> Node {
+        let port_count = if kind == NodeKind::Switch { 2 } else { 1 };
+        let ports = (1..=port_count).map(|number| Port {
+            number,
+            lid: Lid::new(lid),
+            guid: Some(Guid::from(guid + 1)),
+            ..Port::default()
+        });
+        Node {
+            name: name.into(),
+            ports: ports.collect(),
+            ..Node::new(Guid::from(guid), kind)
+        }
     }
 
-    fn choose(word: &str) -> Result<Vec<(u64, u8)>, String> {
-        let chosen = choose_ports(&[("f", &topology())], &[word.to_owned()])?;
-        Ok(chosen[0].iter().map(|id| (id.guid.0, id.port)).collect())
+    /// Each selected port as `node GUID:port`.
+    fn select(word: &str) -> Result<Vec<String>, SelectError> {
+        let topology = Topology::new(vec![
+            node(0x10, NodeKind::Switch, "MF0;leaf1:MQM8700/U1", 1),
+            node(0x20, NodeKind::Ca, "gpu1 mlx5_0", 2),
+            node(0x30, NodeKind::Ca, "gpu1 mlx5_1", 3),
+            node(0x40, NodeKind::Ca, "localhost HCA-1", 4),
+            node(0x50, NodeKind::Ca, "localhost HCA-1", 5),
+        ]);
+        let fabric = NamedTopology {
+            name: "compute",
+            topology: &topology,
+        };
+        let selected = select_ports(&[fabric], &[word.to_owned()])?;
+        let describe = |id: &PortId| format!("{:#x}:{}", id.guid.get(), id.port);
+        Ok(selected[0].iter().map(describe).collect())
     }
 
     #[test]
     fn takes_hosts_names_guids_and_lids() {
-        assert_eq!(choose("GPU1").unwrap(), [(0x20, 1), (0x30, 1)]);
-        assert_eq!(choose("gpu1.example.org").unwrap(), [(0x20, 1), (0x30, 1)]);
-        assert_eq!(choose("gpu1 mlx5_1").unwrap(), [(0x30, 1)]);
-        assert_eq!(choose("leaf1:2").unwrap(), [(0x10, 2)]);
+        assert_eq!(select("GPU1").unwrap(), ["0x20:1", "0x30:1"]);
+        assert_eq!(select("gpu1.example.org").unwrap(), ["0x20:1", "0x30:1"]);
+        assert_eq!(select("gpu1 mlx5_1").unwrap(), ["0x30:1"]);
+        assert_eq!(select("leaf1:2").unwrap(), ["0x10:2"]);
         assert_eq!(
-            choose("MF0;leaf1:MQM8700/U1").unwrap(),
-            [(0x10, 1), (0x10, 2)]
+            select("MF0;leaf1:MQM8700/U1").unwrap(),
+            ["0x10:1", "0x10:2"]
         );
-        assert_eq!(choose("0x41").unwrap(), [(0x40, 1)]);
-        assert_eq!(choose("5:1").unwrap(), [(0x50, 1)]);
+        assert_eq!(select("0x41").unwrap(), ["0x40:1"]);
+        assert_eq!(select("5:1").unwrap(), ["0x50:1"]);
     }
 
     #[test]
     fn says_what_else_to_try() {
-        let ambiguous = choose("localhost HCA-1").unwrap_err();
-        assert!(
-            ambiguous.contains("0x0000000000000040") && ambiguous.contains("0x0000000000000050")
-        );
+        let message = |word| select(word).unwrap_err().to_string();
+        let ambiguous = message("localhost HCA-1");
+        assert!(ambiguous.contains("0x0000000000000040"));
+        assert!(ambiguous.contains("0x0000000000000050"));
         assert_eq!(
-            choose("gpu2").unwrap_err(),
+            message("gpu2"),
             "found no node \"gpu2\"; did you mean \"gpu1\"?"
         );
-        assert_eq!(
-            choose("leaf1:9").unwrap_err(),
-            "leaf1 has no port 9 on this fabric"
-        );
+        assert_eq!(message("leaf1:9"), "leaf1 has no port 9 on this fabric");
     }
 }

@@ -1,9 +1,12 @@
-//! A topology as lists of neighbours. A node is its index in `Topology::nodes`.
+//! A topology as adjacency lists, with breadth-first searches over them.
+//!
+//! A node is its index in `Topology::nodes`.
 
 use std::collections::VecDeque;
 
 use crate::model::{Node, Topology};
 
+/// A link, as one of its two nodes sees it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Edge {
     pub port: u8,
@@ -11,125 +14,150 @@ pub(crate) struct Edge {
     pub peer_port: u8,
 }
 
+/// One step of a path: a node, and the link that it is left by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Hop {
+    pub from: usize,
+    pub edge: Edge,
+}
+
+/// Who is cabled to whom.
 pub(crate) struct Graph<'a> {
     pub nodes: &'a [Node],
+    /// Each node's links, by port number.
     pub edges: Vec<Vec<Edge>>,
-    /// The switches next to each node, once each.
+    /// The other switches that each node is cabled to, once each.
     pub switches_by: Vec<Vec<usize>>,
 }
 
 impl<'a> Graph<'a> {
     pub fn new(topology: &'a Topology) -> Self {
         let nodes = topology.nodes();
-        let edges_of = |node: &Node| -> Vec<_> {
-            let linked = node
-                .ports
-                .iter()
-                .filter_map(|port| Some((port.number, port.remote?)));
-            linked
-                .filter_map(|(port, id)| {
-                    Some(Edge {
-                        port,
-                        peer: topology.node_index(id.guid)?,
-                        peer_port: id.port,
-                    })
-                })
-                .collect()
-        };
-        let edges: Vec<_> = nodes.iter().map(edges_of).collect();
-        let switches_by = edges.iter().enumerate().map(|(index, edges)| {
-            let mut peers: Vec<_> = edges
-                .iter()
-                .map(|edge| edge.peer)
-                .filter(|&peer| peer != index && nodes[peer].is_switch())
-                .collect();
-            peers.sort_unstable();
-            peers.dedup();
-            peers
-        });
+        let edges: Vec<_> = nodes.iter().map(|node| edges_of(node, topology)).collect();
+        let switches_by = (0..nodes.len())
+            .map(|node| switches_next_to(node, &edges[node], nodes))
+            .collect();
         Self {
             nodes,
-            switches_by: switches_by.collect(),
             edges,
+            switches_by,
         }
     }
 
     pub fn switches(&self) -> impl Iterator<Item = usize> + Clone {
-        (0..self.nodes.len()).filter(|&index| self.nodes[index].is_switch())
+        (0..self.nodes.len()).filter(|&node| self.nodes[node].is_switch())
     }
 
     /// The links from a switch to hosts and routers.
     pub fn host_edges(&self, switch: usize) -> impl Iterator<Item = &Edge> + Clone {
-        self.edges[switch]
-            .iter()
-            .filter(|edge| !self.nodes[edge.peer].is_switch() && !self.nodes[edge.peer].is_sharp())
+        self.edges[switch].iter().filter(|edge| {
+            let peer = &self.nodes[edge.peer];
+            !peer.is_switch() && !peer.is_sharp()
+        })
     }
 
-    /// Hops from the nearest start. Only switches forward.
+    /// Each node's hops from the nearest of `starts`, by a multi-source breadth-first search. Only
+    /// switches forward. `None` for a node that cannot be reached.
     pub fn distances(&self, starts: impl IntoIterator<Item = usize>) -> Vec<Option<u32>> {
         let mut distances = vec![None; self.nodes.len()];
-        let mut queue: VecDeque<_> = starts.into_iter().map(|start| (start, 0)).collect();
-        queue
-            .iter()
-            .for_each(|&(start, _)| distances[start] = Some(0));
-        while let Some((index, distance)) = queue.pop_front() {
-            for edge in &self.edges[index] {
-                if distances[edge.peer].is_none() {
-                    distances[edge.peer] = Some(distance + 1);
-                    queue.extend(
-                        self.nodes[edge.peer]
-                            .is_switch()
-                            .then_some((edge.peer, distance + 1)),
-                    );
+        let mut queue = VecDeque::new();
+        for start in starts {
+            distances[start] = Some(0);
+            queue.push_back(start);
+        }
+        while let Some(node) = queue.pop_front() {
+            let one_further = distances[node].map(|distance| distance + 1);
+            for edge in &self.edges[node] {
+                if distances[edge.peer].is_some() {
+                    continue;
+                }
+                distances[edge.peer] = one_further;
+                if self.nodes[edge.peer].is_switch() {
+                    queue.push_back(edge.peer);
                 }
             }
         }
         distances
     }
 
-    /// The pieces that `members` fall into when only the links that `joins` accepts count.
-    pub fn pieces(
+    /// The connected components of `members`, in the order of their first members. A link counts
+    /// if both its nodes are members, and `joins` accepts it.
+    pub fn connected_components(
         &self,
         members: impl IntoIterator<Item = usize>,
         joins: impl Fn(usize, &Edge) -> bool,
     ) -> Vec<Vec<usize>> {
-        let (members, mut is_free, mut pieces) = (
-            Vec::from_iter(members),
-            vec![false; self.nodes.len()],
-            Vec::new(),
-        );
-        members.iter().for_each(|&member| is_free[member] = true);
+        let members: Vec<_> = members.into_iter().collect();
+        let mut is_unplaced = vec![false; self.nodes.len()];
+        for &member in &members {
+            is_unplaced[member] = true;
+        }
+        let mut components = Vec::new();
         for member in members {
-            let (mut piece, mut next) = (
-                Vec::from_iter(std::mem::take(&mut is_free[member]).then_some(member)),
-                0,
-            );
-            while let Some(&index) = piece.get(next) {
-                let joined = self.edges[index]
-                    .iter()
-                    .filter(|edge| joins(index, edge))
-                    .map(|edge| edge.peer);
-                piece.extend(joined.filter(|&peer| std::mem::take(&mut is_free[peer])));
+            if !is_unplaced[member] {
+                continue;
+            }
+            is_unplaced[member] = false;
+            // The component is also the queue of its own breadth-first search.
+            let mut component = vec![member];
+            let mut next = 0;
+            while let Some(&node) = component.get(next) {
+                for edge in &self.edges[node] {
+                    if is_unplaced[edge.peer] && joins(node, edge) {
+                        is_unplaced[edge.peer] = false;
+                        component.push(edge.peer);
+                    }
+                }
                 next += 1;
             }
-            pieces.extend((!piece.is_empty()).then_some(piece));
+            components.push(component);
         }
-        pieces
+        components
     }
 
-    /// One shortest way, as each node that is left and the link that it is left by.
-    pub fn path(&self, from: usize, to: usize) -> Option<Vec<(usize, Edge)>> {
-        let (distances, mut path, mut at) = (self.distances([to]), Vec::new(), from);
+    /// One of the shortest paths. Where there is a choice, it takes the lowest port.
+    pub fn shortest_path(&self, from: usize, to: usize) -> Option<Vec<Hop>> {
+        let hops_to_go = self.distances([to]);
+        let mut path = Vec::new();
+        let mut at = from;
         while at != to {
-            let is_nearer = |edge: &&Edge| {
-                distances[edge.peer].is_some_and(|distance| Some(distance) < distances[at])
+            let remaining = hops_to_go[at]?;
+            let leads_on = |edge: &&Edge| {
+                let is_nearer = hops_to_go[edge.peer].is_some_and(|hops| hops < remaining);
+                is_nearer && (edge.peer == to || self.nodes[edge.peer].is_switch())
             };
-            let edge = *self.edges[at]
-                .iter()
-                .filter(is_nearer)
-                .find(|edge| edge.peer == to || self.nodes[edge.peer].is_switch())?;
-            path.push((std::mem::replace(&mut at, edge.peer), edge));
+            let edge = *self.edges[at].iter().find(leads_on)?;
+            path.push(Hop { from: at, edge });
+            at = edge.peer;
         }
         Some(path)
     }
+}
+
+/// Leaves out a link to a node that the topology lacks.
+fn edges_of(node: &Node, topology: &Topology) -> Vec<Edge> {
+    let mut edges = Vec::new();
+    for port in &node.ports {
+        if let Some(remote) = port.remote
+            && let Some(peer) = topology.node_index(remote.guid)
+        {
+            edges.push(Edge {
+                port: port.number,
+                peer,
+                peer_port: remote.port,
+            });
+        }
+    }
+    edges
+}
+
+fn switches_next_to(node: usize, edges: &[Edge], nodes: &[Node]) -> Vec<usize> {
+    let mut switches: Vec<_> = edges
+        .iter()
+        .map(|edge| edge.peer)
+        .filter(|&peer| peer != node && nodes[peer].is_switch())
+        .collect();
+    switches.sort_unstable();
+    switches.dedup();
+    switches
 }

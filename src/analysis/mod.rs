@@ -1,4 +1,12 @@
 //! Questions about a fabric that need no I/O.
+//!
+//! - What shape is it? `Structure`, built from `graph`, `tiers` and `chassis`.
+//! - Which ports does the user mean? `choose`.
+//! - What should its nodes be called? `names`.
+//! - Which links are slower than their like? `siblings`.
+//! - What has changed, or differs from the cabling plan? `diff`.
+//! - Which sampler host should read which ports? `plan`.
+//! - What is wrong with it? `check`.
 
 mod chassis;
 pub(crate) mod check;
@@ -6,18 +14,21 @@ mod choose;
 mod diff;
 mod graph;
 mod names;
+mod old; // OLD
 pub(crate) mod plan;
+mod short_guid;
 mod siblings;
 mod structure;
 #[cfg(test)]
 mod tests;
 mod tiers;
 
-pub(crate) use choose::{choose_ports, nearest_names};
+pub(crate) use choose::{NamedTopology, SelectError, nearest_names, select_ports};
 pub(crate) use diff::{Baseline, ChangeKind};
 #[cfg(test)]
 pub(crate) use diff::{diff, diff_with_plan};
 pub(crate) use graph::Graph;
-pub(crate) use names::{factory_named_hosts, lint_names, propose_names};
-pub(crate) use siblings::{is_sizeable, slow_links};
+pub(crate) use names::{hosts_with_factory_names, lint_names, name_proposals};
+pub(crate) use old::{choose_ports, factory_named_hosts, propose_names, slow_links}; // OLD
+pub(crate) use siblings::{is_sizeable, slow_link_groups};
 pub(crate) use structure::{Structure, tier_name};

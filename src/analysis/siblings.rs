@@ -1,98 +1,151 @@
-//! Links that are slower than others between the same tiers and kinds of device.
+//! Links that are slower than their siblings: the others between the same tiers and models.
+//!
+//! Among siblings, the most common rate (the mode) is the usual one. A slower link is odd, unless
+//! it looks like design: many links share its rate, or its two ends can do no better.
 
 use std::collections::BTreeMap;
 
 use super::Structure;
-use crate::model::{Link, LinkRate, Node, Width, is_factory_name, link_rate};
+use crate::model::{LinkRate, LinkRef, Node, NodeKind, Width, is_factory_name};
 
-/// Whether so many links are slow alike that it is no accident. Few ever choose one lane.
+/// One link alone does not make its rate the usual one.
+const MIN_USUAL_COUNT: usize = 2;
+
+/// Whether `count` links at a slow `rate`, beside `others` at the usual one, are too many to be an
+/// accident.
 pub(crate) fn is_sizeable(rate: LinkRate, count: usize, others: usize) -> bool {
-    count >= 16 || count > 2 && 20 * count >= others && rate.width != Width::X1
+    const MANY: usize = 16;
+    const SEVERAL: usize = 3;
+    const MIN_PERCENT: usize = 5;
+
+    if count >= MANY {
+        return true;
+    }
+    // Few ever choose one lane.
+    rate.width != Width::X1 && count >= SEVERAL && 100 * count >= MIN_PERCENT * others
 }
 
-/// A listing has no device IDs, but a switch's factory name starts with its model.
-fn model(node: &Node) -> Result<u16, Option<&str>> {
-    node.device_id.ok_or_else(|| {
-        node.description
-            .as_deref()
-            .filter(|name| node.is_switch() && is_factory_name(name))?
-            .split(' ')
-            .next()
-    })
-}
-
-/// Links that are slow alike.
-pub(crate) struct SlowLinks<'a> {
-    pub links: Vec<Link<'a>>,
+/// Siblings that run at the same rate, below the usual one.
+pub(crate) struct SlowLinkGroup<'a> {
+    pub links: Vec<LinkRef<'a>>,
     pub rate: LinkRate,
     pub usual: LinkRate,
+    /// How many of their siblings run at the usual rate.
     pub usual_count: usize,
+    /// Whether they seem to be meant so.
     pub is_design: bool,
 }
 
-pub(crate) fn slow_links<'a>(structure: &Structure<'a>) -> Vec<SlowLinks<'a>> {
-    let topology = structure.topology;
-    let mut classes = BTreeMap::<_, BTreeMap<LinkRate, Vec<Link>>>::new();
-    // A SHARP node's link is inside the chip.
-    for link in topology
-        .links()
-        .filter(|link| !link.iter().any(|(node, _)| node.is_sharp()))
-    {
-        let mut class = link.map(|(node, _)| {
-            (
-                topology
-                    .node_index(node.guid)
-                    .map(|index| structure.tiers[index]),
-                node.kind,
-                model(node),
-            )
-        });
-        class.sort_unstable();
-        if let Some(rate) = link_rate(link) {
-            classes
-                .entry(class)
-                .or_default()
-                .entry(rate)
-                .or_default()
-                .push(link);
+/// What kind of hardware a node is, as far as can be told.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Model<'a> {
+    DeviceId(u16),
+    Unknown,
+    /// A listing has no device IDs, but a switch's factory name starts with its model.
+    Named(&'a str),
+}
+
+impl<'a> Model<'a> {
+    fn of(node: &'a Node) -> Self {
+        if let Some(device_id) = node.device_id {
+            return Self::DeviceId(device_id);
+        }
+        match &node.description {
+            Some(description) if node.is_switch() && is_factory_name(description) => {
+                Self::Named(description.split(' ').next().unwrap_or_default())
+            }
+            _ => Self::Unknown,
         }
     }
-    let mut groups = Vec::new();
-    for class in classes.into_values() {
-        let usual = class
-            .iter()
-            .map(|(&rate, links)| (links.len(), rate.bps(), rate))
-            .max();
-        let Some((usual_count @ 2.., _, usual)) = usual else {
+}
+
+/// Two links are siblings if their ends are of the same two classes.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct EndClass<'a> {
+    tier: Option<u8>,
+    kind: NodeKind,
+    model: Model<'a>,
+}
+
+impl<'a> EndClass<'a> {
+    fn of(node: &'a Node, structure: &Structure) -> Self {
+        let index = structure.topology.node_index(node.guid);
+        Self {
+            tier: index.map(|index| structure.tiers[index]),
+            kind: node.kind,
+            model: Model::of(node),
+        }
+    }
+}
+
+/// Links that are siblings, by their rate.
+type Siblings<'a> = BTreeMap<LinkRate, Vec<LinkRef<'a>>>;
+
+/// Every link that is slower than is usual among its siblings.
+pub(crate) fn slow_link_groups<'a>(structure: &Structure<'a>) -> Vec<SlowLinkGroup<'a>> {
+    let mut by_class = BTreeMap::<[EndClass; 2], Siblings>::new();
+    for link in structure.topology.all_links() {
+        // A SHARP node's link is inside the chip.
+        if link.near.node.is_sharp() || link.far.node.is_sharp() {
+            continue;
+        }
+        let Some(rate) = link.rate() else {
             continue;
         };
-        for (rate, links) in class
+        let mut classes = link.ends().map(|end| EndClass::of(end.node, structure));
+        classes.sort_unstable();
+        let siblings = by_class.entry(classes).or_default();
+        siblings.entry(rate).or_default().push(link);
+    }
+    by_class.into_values().flat_map(slow_among).collect()
+}
+
+fn slow_among(siblings: Siblings) -> Vec<SlowLinkGroup> {
+    let mut groups = Vec::new();
+    let Some(usual) = most_common_rate(&siblings) else {
+        return groups;
+    };
+    let usual_count = siblings[&usual].len();
+    if usual_count < MIN_USUAL_COUNT {
+        return groups;
+    }
+    for (rate, links) in siblings {
+        if rate.bps() >= usual.bps() {
+            continue;
+        }
+        let are_many = is_sizeable(rate, links.len(), usual_count);
+        let (by_design, odd): (Vec<_>, Vec<_>) = links
             .into_iter()
-            .filter(|(rate, _)| rate.bps() < usual.bps())
-        {
-            let is_sizeable = is_sizeable(rate, links.len(), usual_count);
-            let is_at_its_best = |[(_, near), (_, far)]: &Link| {
-                near.supported
-                    .zip(far.supported)
-                    .and_then(|(a, b)| a.best_with(b))
-                    == Some(rate)
-            };
-            let (design, odd): (Vec<_>, Vec<_>) = links
-                .into_iter()
-                .partition(|link| is_sizeable || is_at_its_best(link));
-            for (links, is_design) in [(design, true), (odd, false)]
-                .into_iter()
-                .filter(|(links, _)| !links.is_empty())
-            {
-                groups.push(SlowLinks {
-                    links,
-                    rate,
-                    usual,
-                    usual_count,
-                    is_design,
-                });
-            }
+            .partition(|&link| are_many || best_supported_rate(link) == Some(rate));
+        let group = |links| SlowLinkGroup {
+            links,
+            rate,
+            usual,
+            usual_count,
+            is_design: false,
+        };
+        if !by_design.is_empty() {
+            groups.push(SlowLinkGroup {
+                is_design: true,
+                ..group(by_design)
+            });
+        }
+        if !odd.is_empty() {
+            groups.push(group(odd));
         }
     }
     groups
+}
+
+/// Of rates that are equally common, the fastest.
+fn most_common_rate(siblings: &Siblings) -> Option<LinkRate> {
+    let rates = siblings.keys().copied();
+    rates.max_by_key(|&rate| (siblings[&rate].len(), rate.bps(), rate))
+}
+
+fn best_supported_rate(link: LinkRef) -> Option<LinkRate> {
+    link.near
+        .port
+        .supported?
+        .best_with(link.far.port.supported?)
 }

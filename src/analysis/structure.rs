@@ -1,62 +1,61 @@
-//! The shape of a fabric, worked out from its graph.
+//! The shape of a fabric, worked out from its graph: its tiers, pods and chassis.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     Graph,
     chassis::{Chassis, find_chassis},
-    tiers::tiers,
+    short_guid::short_guid,
+    tiers::{LEAF_TIER, SPINE_TIER, find_tiers},
 };
-use crate::model::{Topology, count_of, is_factory_name};
+use crate::model::{Guid, Node, Topology, count_of, is_factory_name};
 
+/// A topology with its shape. A node is its index in `Topology::nodes`.
 pub(crate) struct Structure<'a> {
     pub topology: &'a Topology,
     pub graph: Graph<'a>,
     /// For each node: 0 for an end node, 1 for a leaf, and so on up.
     pub tiers: Vec<u8>,
+    /// If not, every switch is in tier 1.
     pub is_tree: bool,
+    /// By name.
     pub chassis: Vec<Chassis>,
+    /// For each node, its index in `chassis`.
     pub chassis_of: Vec<Option<usize>>,
+    /// For each node, the name of its blade.
     blade_of: Vec<Option<String>>,
     /// Leaves that share spines, with those spines. In the order of their leaves' names.
     pub pods: Vec<Vec<usize>>,
 }
 
+/// What the nodes of that tier are called.
 pub(crate) fn tier_name(tier: u8) -> String {
-    ["host", "leaf", "spine", "core"]
-        .get(usize::from(tier))
-        .map_or_else(|| format!("tier{tier}"), |&name| name.to_owned())
+    const NAMES: [&str; 4] = ["host", "leaf", "spine", "core"];
+    match NAMES.get(usize::from(tier)) {
+        Some(&name) => name.to_owned(),
+        None => format!("tier{tier}"),
+    }
 }
 
 impl<'a> Structure<'a> {
     pub fn new(topology: &'a Topology) -> Self {
         let graph = Graph::new(topology);
         let chassis = find_chassis(&graph);
-        let (mut chassis_of, mut blade_of) =
-            (vec![None; graph.nodes.len()], vec![None; graph.nodes.len()]);
+        let mut chassis_of = vec![None; graph.nodes.len()];
+        let mut blade_of = vec![None; graph.nodes.len()];
         for (index, chassis) in chassis.iter().enumerate() {
-            chassis.blades.iter().for_each(|(node, blade)| {
-                (chassis_of[*node], blade_of[*node]) = (Some(index), blade.clone())
-            });
+            for blade in &chassis.blades {
+                chassis_of[blade.switch] = Some(index);
+                blade_of[blade.switch] = blade.name.clone();
+            }
         }
-        let (tiers, is_tree) = tiers(&graph, &chassis_of);
-        let mut lower: Vec<_> = graph
-            .switches()
-            .filter(|&switch| tiers[switch] <= 2)
-            .collect();
-        lower.sort_by(|&a, &b| {
-            tiers[a]
-                .cmp(&tiers[b])
-                .then_with(|| natord::compare(&graph.nodes[a].name, &graph.nodes[b].name))
-        });
-        let pods = graph.pieces(lower, |node, edge| {
-            tiers[node] == 1 || tiers[edge.peer] == 1
-        });
+        let tiers = find_tiers(&graph, &chassis_of);
+        let pods = find_pods(&graph, &tiers.of_node);
         Self {
             topology,
             graph,
-            tiers,
-            is_tree,
+            tiers: tiers.of_node,
+            is_tree: tiers.is_tree,
             chassis,
             chassis_of,
             blade_of,
@@ -64,6 +63,7 @@ impl<'a> Structure<'a> {
         }
     }
 
+    /// Where a switch chip is in its chassis, such as `L01/U1`.
     pub fn blade(&self, node: usize) -> Option<&str> {
         self.blade_of[node].as_deref()
     }
@@ -71,59 +71,87 @@ impl<'a> Structure<'a> {
     /// A short name that tells a node from the others around it.
     pub fn label(&self, index: usize) -> String {
         let node = &self.graph.nodes[index];
-        match self.blade(index) {
-            Some(blade) if node.description.as_ref() == Some(&node.name) => blade.to_owned(),
-            _ if is_factory_name(&node.name) => {
-                format!(
-                    "{} {:06x}",
-                    if node.is_switch() {
-                        "switch"
-                    } else {
-                        "adapter"
-                    },
-                    node.guid.0 & 0xFF_FFFF
-                )
-            }
-            _ => node.short_name().to_owned(),
+        let is_renamed = node.description.as_ref() != Some(&node.name);
+        if let Some(blade) = self.blade(index)
+            && !is_renamed
+        {
+            return blade.to_owned();
         }
+        if is_factory_name(&node.name) {
+            let noun = if node.is_switch() {
+                "switch"
+            } else {
+                "adapter"
+            };
+            return format!("{noun} {}", short_guid(node.guid));
+        }
+        node.short_name().to_owned()
     }
 
     /// Such as `96 hosts, 8 switches (5 leaf, 3 spine)`.
     pub fn describe(&self) -> String {
-        let mut counts = BTreeMap::<_, usize>::new();
-        self.graph
-            .switches()
-            .for_each(|switch| *counts.entry(self.tiers[switch]).or_default() += 1);
-        let tiers: Vec<_> = counts
-            .iter()
-            .map(|(&tier, count)| format!("{count} {}", tier_name(tier)))
-            .collect();
-        let switches = count_of(counts.values().sum(), "switch");
-        let mut parts = vec![
-            count_of(self.host_count(), "host"),
-            format!(
-                "{switches} ({})",
-                if self.is_tree {
-                    tiers.join(", ")
-                } else {
-                    "no tree".into()
-                }
-            ),
-        ];
-        parts.extend((self.pods.len() > 1).then(|| count_of(self.pods.len(), "pod")));
-        parts.extend((!self.chassis.is_empty()).then(|| count_of(self.chassis.len(), "director")));
+        let hosts = count_of(self.host_count(), "host");
+        let switches = count_of(self.graph.switches().count(), "switch");
+        let mut parts = vec![hosts, format!("{switches} ({})", self.describe_tiers())];
+        if self.pods.len() > 1 {
+            parts.push(count_of(self.pods.len(), "pod"));
+        }
+        if !self.chassis.is_empty() {
+            parts.push(count_of(self.chassis.len(), "director"));
+        }
         parts.join(", ")
     }
 
-    /// Adapters are one host's if they share a host name or, lacking one, a system GUID.
-    fn host_count(&self) -> usize {
-        let hosts = self.graph.nodes.iter().filter(|node| node.is_host());
-        hosts
-            .map(|node| {
-                node.host_name()
-                    .ok_or(node.system_guid.unwrap_or(node.guid))
-            })
-            .collect::<BTreeSet<_>>()
-            .len()
+    /// Such as `5 leaf, 3 spine`.
+    fn describe_tiers(&self) -> String {
+        if !self.is_tree {
+            return "no tree".to_owned();
+        }
+        let mut switches_in_tier = BTreeMap::<u8, usize>::new();
+        for switch in self.graph.switches() {
+            *switches_in_tier.entry(self.tiers[switch]).or_default() += 1;
+        }
+        let parts: Vec<_> = switches_in_tier
+            .into_iter()
+            .map(|(tier, count)| format!("{count} {}", tier_name(tier)))
+            .collect();
+        parts.join(", ")
     }
+
+    fn host_count(&self) -> usize {
+        let adapters = self.graph.nodes.iter().filter(|node| node.is_host());
+        let hosts: BTreeSet<_> = adapters.map(HostIdentity::of).collect();
+        hosts.len()
+    }
+}
+
+/// Adapters are one host's if they share a host name or, lacking one, a system GUID.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum HostIdentity<'a> {
+    Name(&'a str),
+    Guid(Guid),
+}
+
+impl<'a> HostIdentity<'a> {
+    fn of(adapter: &'a Node) -> Self {
+        match adapter.host_name() {
+            Some(name) => Self::Name(name),
+            None => Self::Guid(adapter.system_guid.unwrap_or(adapter.guid)),
+        }
+    }
+}
+
+/// The connected components of the leaves and spines, over the links that have a leaf at an end.
+fn find_pods(graph: &Graph, tiers: &[u8]) -> Vec<Vec<usize>> {
+    let mut leaves_and_spines: Vec<_> = graph
+        .switches()
+        .filter(|&switch| tiers[switch] <= SPINE_TIER)
+        .collect();
+    leaves_and_spines.sort_by(|&a, &b| {
+        let by_name = || natord::compare(&graph.nodes[a].name, &graph.nodes[b].name);
+        tiers[a].cmp(&tiers[b]).then_with(by_name)
+    });
+    graph.connected_components(leaves_and_spines, |switch, edge| {
+        tiers[switch] == LEAF_TIER || tiers[edge.peer] == LEAF_TIER
+    })
 }

@@ -1,34 +1,45 @@
-use super::{Structure, diff, diff_with_plan, lint_names, propose_names, slow_links};
+//! Structure, names, slow links and differences, on fabrics from the in-memory `World`.
+
+use super::{Structure, diff, diff_with_plan, lint_names, name_proposals, slow_link_groups};
 use crate::{
     app::testing::{Rig, World},
     input::parse::{NameMap, parse_cabling},
-    model::{NodeKind, Speed},
+    model::{Fabric, NodeKind, Speed},
 };
+
+const WIDTH_1X: u8 = 1;
+const SHARP_DEVICE_ID: u16 = 0xCF09;
 
 fn shape(world: &World) -> String {
     Structure::new(&Rig::look(world).topology).describe()
 }
 
-fn add_host(world: &mut World, name: &str, switch: &str) {
-    let (host, switch) = (world.add(NodeKind::Ca, name, 1), world.index(switch));
+/// Gives the switch one more port, and cables a new host to it.
+fn add_host(world: &mut World, name: &str, switch_name: &str) {
+    let host = world.add(NodeKind::Ca, name, 1);
+    let switch = world.index(switch_name);
+    let new_port = world.devices[switch].jacks.len() as u8;
     world.devices[switch].jacks.push(Default::default());
-    world.cable(
-        (host, 1),
-        (switch, world.devices[switch].jacks.len() as u8 - 1),
-    );
+    world.cable((host, 1), (switch, new_port));
 }
 
 #[test]
 fn tiers_survive_hosts_on_a_spine_or_core_and_a_leaf_with_none() {
     let mut world = World::three_tiers(4, 4);
-    [("a", "spine1"), ("b", "spine1"), ("c", "core3")]
-        .into_iter()
-        .for_each(|(name, switch)| add_host(&mut world, name, switch));
-    (1..=4).for_each(|port| world.unplug("leaf6", port));
+    add_host(&mut world, "a", "spine1");
+    add_host(&mut world, "b", "spine1");
+    add_host(&mut world, "c", "core3");
+    for port in 1..=4 {
+        world.unplug("leaf6", port);
+    }
     assert_eq!(
         shape(&world),
         "63 hosts, 40 switches (16 leaf, 16 spine, 8 core), 4 pods"
     );
+}
+
+#[test]
+fn a_torus_is_no_tree() {
     assert_eq!(shape(&World::torus(4)), "32 hosts, 16 switches (no tree)");
 }
 
@@ -37,14 +48,14 @@ fn adapters_share_a_host_and_a_sharp_node_is_none() {
     let mut world = World::tree(2, 4, 1);
     add_host(&mut world, "node1 mlx5_1", "leaf2");
     add_host(&mut world, "sharp", "spine1");
-    world.device("sharp").device_id = 0xCF09;
+    world.device("sharp").device_id = SHARP_DEVICE_ID;
     assert_eq!(shape(&world), "8 hosts, 3 switches (2 leaf, 1 spine)");
 }
 
-#[test]
-fn blades_are_grouped_and_nameless_nodes_are_named_by_their_place() {
+/// The spines have the GUIDs 0x1000 to 0x3000, `node1` has 0x5000, and the third leaf has 0xa000.
+fn poorly_named_fabric() -> Fabric {
     let mut world = World::tree(3, 2, 3);
-    for (node, name) in [
+    for (name, description) in [
         ("spine1", "QLogic 12800 GUID=0x00066a00e8000001 S201A"),
         ("spine2", "QLogic 12800 GUID=0x00066a00e8000001 S201B"),
         ("spine3", "Quantum Mellanox Technologies"),
@@ -52,13 +63,17 @@ fn blades_are_grouped_and_nameless_nodes_are_named_by_their_place() {
         ("leaf3", "Quantum Mellanox Technologies"),
         ("node2", "localhost HCA-1"),
     ] {
-        world.device(node).description = name.into();
+        world.device(name).description = description.into();
     }
-    let (fabric, map) = (Rig::look(&world), NameMap::parse("0xa000 mine").0);
-    let names: Vec<_> = propose_names(&Structure::new(&fabric.topology), &map)
-        .into_iter()
-        .map(|entry| entry.1)
-        .collect();
+    Rig::look(&world)
+}
+
+#[test]
+fn blades_are_grouped_and_nameless_nodes_are_named_by_their_place() {
+    let fabric = poorly_named_fabric();
+    let (map, _problems) = NameMap::parse("0xa000 mine");
+    let proposals = name_proposals(&Structure::new(&fabric.topology), &map);
+    let names: Vec<_> = proposals.iter().map(|proposal| &proposal.name).collect();
     assert_eq!(
         names,
         [
@@ -68,149 +83,193 @@ fn blades_are_grouped_and_nameless_nodes_are_named_by_their_place() {
             "spine-003000"
         ]
     );
+}
 
-    let problems = lint_names(
-        "0x1000 a\n0x2000,b\n0x3000 a\n0x5001 c\n0x9 d\nx\n",
-        &[&fabric.topology],
-    );
-    let words = [
+#[test]
+fn each_flawed_line_of_a_name_map_is_reported() {
+    let fabric = poorly_named_fabric();
+    let map = "\
+0x1000 a
+0x2000,b
+0x3000 a
+0x5001 c
+0x9 d
+x
+";
+    let problems = lint_names(map, &[&fabric.topology]);
+    let expected_words = [
         "discard",
         "line 1 gives",
         "use its node's",
         "not on the fabric",
         "skipped",
     ];
-    assert!(
-        problems.len() == 5
-            && problems
-                .iter()
-                .zip(words)
-                .all(|(problem, words)| problem.message.contains(words)),
-        "{problems:?}"
-    );
+    assert_eq!(problems.len(), expected_words.len(), "{problems:?}");
+    for (problem, words) in problems.iter().zip(expected_words) {
+        assert!(problem.message.contains(words), "{problem:?}");
+    }
 }
 
 #[test]
 fn one_slow_link_is_odd_and_a_group_is_design() {
     let mut world = World::tree(4, 10, 2);
-    world.on_link("leaf1", 3, |jack| jack.width_code = 1);
-    (1..=8).for_each(|port| {
-        world.on_link("leaf2", port, |jack| {
-            (jack.speed, jack.top_speed) = (Speed::Edr, Some(Speed::Hdr))
-        })
-    });
+    world.on_link("leaf1", 3, |end| end.width_code = WIDTH_1X);
+    for port in 1..=8 {
+        world.on_link("leaf2", port, |end| {
+            end.speed = Speed::Edr;
+            end.top_speed = Some(Speed::Hdr);
+        });
+    }
     let fabric = Rig::look(&world);
-    let groups: Vec<_> = slow_links(&Structure::new(&fabric.topology))
-        .iter()
-        .map(|group| (group.links.len(), group.is_design))
-        .collect();
-    assert_eq!(groups, [(1, false), (8, true)]);
+
+    let groups = slow_link_groups(&Structure::new(&fabric.topology));
+    assert_eq!(groups.len(), 2);
+    assert_eq!(groups[0].links.len(), 1);
+    assert!(!groups[0].is_design);
+    assert_eq!(groups[1].links.len(), 8);
+    assert!(groups[1].is_design);
 }
 
-fn changes(change: impl FnOnce(&mut World)) -> Vec<String> {
+/// What `diff` says, as `kind: summary`, of a change to a tree with three hosts on each leaf.
+fn changes_after(change: impl FnOnce(&mut World)) -> Vec<String> {
     let mut world = World::tree(3, 3, 2);
     let old = Rig::look(&world);
     change(&mut world);
-    diff(&old, &Rig::look(&world))
+    let new = Rig::look(&world);
+    diff(&old, &new)
         .into_iter()
         .map(|change| format!("{}: {}", change.kind, change.summary))
         .collect()
 }
 
 #[test]
-fn each_change_is_one_line_that_names_its_ports() {
+fn a_lost_node_is_one_line_that_names_its_port() {
     assert_eq!(
-        changes(|world| world.unplug("node5", 1)),
+        changes_after(|world| world.unplug("node5", 1)),
         ["node_lost: node5 mlx5_0 is missing; it was on leaf2 port 2"]
     );
+}
+
+#[test]
+fn an_added_node_is_one_line_that_names_its_port() {
     assert_eq!(
-        changes(|world| world.unplug("leaf2", 4)),
+        changes_after(|world| add_host(world, "new", "leaf3")),
+        ["node_added: new is new; it is on leaf3 port 7"]
+    );
+}
+
+#[test]
+fn a_renamed_node_is_one_line_that_names_its_port() {
+    assert_eq!(
+        changes_after(|world| world.device("node5").description = "login".into()),
+        ["node_renamed: node5 mlx5_0 is now called \"login\"; it is on leaf2 port 2"]
+    );
+}
+
+#[test]
+fn a_replaced_switch_is_known_by_its_cables() {
+    let changes = changes_after(|world| {
+        let leaf = world.device("leaf2");
+        leaf.guid = 0xABC000;
+        leaf.description = "spare".into();
+    });
+    assert_eq!(changes.len(), 1, "{changes:?}");
+    assert!(
+        changes[0].starts_with("node_replaced: leaf2 (0x0000000000007000) was replaced by spare"),
+        "{changes:?}"
+    );
+}
+
+#[test]
+fn a_lost_or_added_link_is_one_line_that_names_its_ports() {
+    assert_eq!(
+        changes_after(|world| world.unplug("leaf2", 4)),
         ["link_lost: the link between spine1 port 2 and leaf2 port 4 is missing"]
     );
     assert_eq!(
-        changes(|world| world.plug(("leaf1", 6), ("leaf2", 6))),
+        changes_after(|world| world.plug(("leaf1", 6), ("leaf2", 6))),
         ["link_added: the link between leaf1 port 6 and leaf2 port 6 is new"]
     );
+}
+
+#[test]
+fn a_slower_link_is_one_line_with_both_rates() {
+    let expected = "link_changed: the link between leaf1 port 2 and node2 mlx5_0 port 1 \
+                    runs at 1X HDR; it was 4X HDR";
     assert_eq!(
-        changes(|world| add_host(world, "new", "leaf3")),
-        ["node_added: new is new; it is on leaf3 port 7"]
+        changes_after(|world| world.on_link("node2", 1, |end| end.width_code = WIDTH_1X)),
+        [expected]
     );
+}
+
+#[test]
+fn a_moved_cable_is_one_line() {
+    let changes = changes_after(|world| {
+        world.unplug("node5", 1);
+        world.plug(("node5", 1), ("leaf3", 6));
+    });
     assert_eq!(
-        changes(|world| world.on_link("node2", 1, |jack| jack.width_code = 1)),
-        [
-            "link_changed: the link between leaf1 port 2 and node2 mlx5_0 port 1 runs at 1X HDR; it was 4X HDR"
-        ]
-    );
-    assert_eq!(
-        changes(|world| {
-            world.unplug("node5", 1);
-            world.plug(("node5", 1), ("leaf3", 6));
-        }),
+        changes,
         ["link_moved: node5 mlx5_0 port 1 is cabled to leaf3 port 6; it was on leaf2 port 2"]
     );
-    let swapped = changes(|world| {
-        [("node5", 3), ("node6", 2)]
-            .into_iter()
-            .for_each(|(host, port)| world.plug((host, 1), ("leaf2", port)))
+}
+
+#[test]
+fn two_swapped_cables_are_one_line() {
+    let changes = changes_after(|world| {
+        world.plug(("node5", 1), ("leaf2", 3));
+        world.plug(("node6", 1), ("leaf2", 2));
     });
+    assert_eq!(changes.len(), 1, "{changes:?}");
     assert!(
-        swapped.len() == 1
-            && swapped[0].starts_with("links_swapped: the cables on leaf2 port 2 and leaf2 port 3"),
-        "{swapped:?}"
-    );
-    let renamed = changes(|world| world.device("node5").description = "login".into());
-    assert_eq!(
-        renamed,
-        ["node_renamed: node5 mlx5_0 is now called \"login\"; it is on leaf2 port 2"]
-    );
-    let replaced = changes(|world| {
-        (
-            world.device("leaf2").guid,
-            world.device("leaf2").description,
-        ) = (0xABC000, "spare".into())
-    });
-    assert!(
-        replaced.len() == 1
-            && replaced[0]
-                .starts_with("node_replaced: leaf2 (0x0000000000007000) was replaced by spare"),
-        "{replaced:?}"
+        changes[0].starts_with("links_swapped: the cables on leaf2 port 2 and leaf2 port 3"),
+        "{changes:?}"
     );
 }
 
 #[test]
 fn what_lies_behind_a_gap_is_not_lost() {
-    assert_eq!(
-        changes(|world| world.device("leaf2").is_sma_silent = true),
-        [""; 0]
-    );
+    let changes = changes_after(|world| world.device("leaf2").is_sma_silent = true);
+    assert!(changes.is_empty(), "{changes:?}");
+}
+
+/// Two leaves with three hosts each. `node1`, on the first, has a second adapter on the other.
+fn fabric_with_a_two_adapter_host() -> Fabric {
+    let mut world = World::tree(2, 3, 1);
+    add_host(&mut world, "node1 mlx5_1", "leaf2");
+    Rig::look(&world)
 }
 
 #[test]
 fn a_plan_by_name_finds_the_wrong_and_the_missing_cable() {
-    let mut world = World::tree(2, 3, 1);
-    add_host(&mut world, "node1 mlx5_1", "leaf2");
-    let fabric = Rig::look(&world);
-    let compare = |text| diff_with_plan(&parse_cabling(text).unwrap().unwrap(), &[&fabric]);
-    let plan = "LEAF2,1,node4,1,4X,NDR\nleaf2,5,node5,1\nleaf2,3,node6 mlx5_0,1\nleaf2,4,spine1,2\nleaf2,6,node1,1\nleaf2,7,gpu9,1\n";
-    let changes = compare(plan).unwrap();
+    let text = "\
+LEAF2,1,node4,1,4X,NDR
+leaf2,5,node5,1
+leaf2,3,node6 mlx5_0,1
+leaf2,4,spine1,2
+leaf2,6,node1,1
+leaf2,7,gpu9,1
+";
+    let plan = parse_cabling(text).unwrap().unwrap();
+    let changes = diff_with_plan(&plan, &[&fabric_with_a_two_adapter_host()]).unwrap();
+
+    let summaries: Vec<_> = changes.iter().map(|change| &change.summary).collect();
     let expected = [
         "gpu9 is missing; it should be on leaf2 port 7",
         "node5 mlx5_0 port 1 is cabled to leaf2 port 2; it should be on leaf2 port 5",
         "the link between leaf2 port 1 and node4 mlx5_0 port 1 runs at 4X HDR; it should be 4X NDR",
         "leaf1 is not in the plan; it is on spine1 port 1",
     ];
-    assert_eq!(
-        changes
-            .iter()
-            .map(|change| &change.summary)
-            .collect::<Vec<_>>(),
-        expected
-    );
-    assert_eq!(changes[0].before[0].guid, None);
-    assert_eq!(
-        compare("leaf2,1,node4,1\nleaf2,1,node5,1")
-            .unwrap_err()
-            .line,
-        2
-    );
+    assert_eq!(summaries, expected);
+    let missing_host = &changes[0].before[0];
+    assert_eq!(missing_host.guid, None);
+}
+
+#[test]
+fn a_plan_may_not_put_two_cables_on_one_port() {
+    let plan = parse_cabling("leaf2,1,node4,1\nleaf2,1,node5,1")
+        .unwrap()
+        .unwrap();
+    let problem = diff_with_plan(&plan, &[&fabric_with_a_two_adapter_host()]).unwrap_err();
+    assert_eq!(problem.line, 2);
 }

@@ -1,61 +1,93 @@
-//! How the cabling was, or should be.
+//! How the cabling was, or should be, and which part of that is about which fabric.
 
-use super::{Change, diff, diff_with_plan};
+use std::sync::Arc;
+
+use super::{
+    change::Change,
+    fabrics::diff,
+    plan::{diff_with_plan, rows_about},
+};
 use crate::{
     input::parse::{PlannedLink, Problem},
-    model::{Fabric, Node},
+    model::Fabric,
 };
 
+/// What fabrics are compared with.
 pub(crate) enum Baseline {
+    /// An earlier look at them.
     Fabrics(Vec<Fabric>),
+    /// A cabling plan.
     Plan(Vec<PlannedLink>),
 }
 
-/// How sure it is that the two are one fabric. The least is no likeness at all.
-fn likeness(old: &Fabric, new: &Fabric) -> (usize, bool, bool) {
-    let is_shared = |node: &&Node| node.is_switch() && new.topology.node(node.guid).is_some();
-    (
-        old.topology.nodes().iter().filter(is_shared).count(),
-        new.name == old.name,
-        new.is_unreachable(),
-    )
-}
-
 impl Baseline {
-    /// `new` is every fabric that there is now.
+    /// Compares everything. `new` is every fabric that there is now.
     pub fn compare(&self, new: &[&Fabric]) -> Result<Vec<Change>, Problem> {
-        let old = match self {
-            Self::Plan(plan) => return diff_with_plan(plan, new),
-            Self::Fabrics(old) => old,
-        };
-        let changes = old.iter().flat_map(|before| {
-            let best = new.iter().max_by_key(|after| likeness(before, after));
-            let best = best.filter(|after| {
-                likeness(before, after) != Default::default() || old.len() == 1 && new.len() == 1
-            });
-            diff(
-                before,
-                best.copied()
-                    .unwrap_or(&Fabric::new(before.name.clone(), Default::default())),
-            )
-        });
-        Ok(changes.collect())
+        match self {
+            Self::Plan(plan) => diff_with_plan(plan, new),
+            Self::Fabrics(old) => Ok(diff_each(old, new)),
+        }
     }
 
     /// Leaves out what is about other fabrics. It is an error if nothing is about this one.
     pub fn compare_one(&self, new: &Fabric) -> Result<Vec<Change>, String> {
-        let changes = match self {
-            Self::Plan(plan) => Some(super::plan::rows_about(plan, &new.topology))
-                .filter(|rows| !rows.is_empty())
-                .map(|rows| diff_with_plan(&rows, &[new])),
-            Self::Fabrics(old) => old
-                .iter()
-                .max_by_key(|old| likeness(old, new))
-                .filter(|old| likeness(old, new) != Default::default())
-                .map(|old| Ok(diff(old, new))),
-        };
-        changes
-            .ok_or("the expected file names no switch of this fabric")?
-            .map_err(|problem| problem.to_string())
+        const UNRELATED: &str = "the expected file names no switch of this fabric";
+        match self {
+            Self::Plan(plan) => {
+                let rows = rows_about(plan, &new.topology);
+                if rows.is_empty() {
+                    return Err(UNRELATED.to_owned());
+                }
+                diff_with_plan(&rows, &[new]).map_err(|problem| problem.to_string())
+            }
+            Self::Fabrics(old) => match old.iter().max_by_key(|old| Likeness::of(old, new)) {
+                Some(old) if Likeness::of(old, new).is_any() => Ok(diff(old, new)),
+                _ => Err(UNRELATED.to_owned()),
+            },
+        }
+    }
+}
+
+/// Compares each old fabric with the new one that is most like it.
+fn diff_each(old: &[Fabric], new: &[&Fabric]) -> Vec<Change> {
+    // With one on each side, the user means them to be compared however little they share.
+    let is_only_pair = old.len() == 1 && new.len() == 1;
+    let mut changes = Vec::new();
+    for before in old {
+        match new.iter().max_by_key(|after| Likeness::of(before, after)) {
+            Some(after) if is_only_pair || Likeness::of(before, after).is_any() => {
+                changes.extend(diff(before, after));
+            }
+            _ => {
+                let gone = Fabric::new(before.name.clone(), Arc::default());
+                changes.extend(diff(before, &gone));
+            }
+        }
+    }
+    changes
+}
+
+/// How sure it is that two looks are at one fabric. The weightiest evidence comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Likeness {
+    shared_switches: usize,
+    has_same_name: bool,
+    /// A fabric of which nothing could be read may be any.
+    is_unreachable: bool,
+}
+
+impl Likeness {
+    fn of(old: &Fabric, new: &Fabric) -> Self {
+        let old_switches = old.topology.nodes().iter().filter(|node| node.is_switch());
+        let shared = old_switches.filter(|switch| new.topology.node(switch.guid).is_some());
+        Self {
+            shared_switches: shared.count(),
+            has_same_name: new.name == old.name,
+            is_unreachable: new.is_unreachable(),
+        }
+    }
+
+    fn is_any(&self) -> bool {
+        self.shared_switches > 0 || self.has_same_name || self.is_unreachable
     }
 }

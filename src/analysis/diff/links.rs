@@ -1,194 +1,343 @@
-//! Links between nodes that both fabrics have.
+//! Changes to the links between nodes that both fabrics have.
+//!
+//! The links that only one fabric has are explained by greedy matching, the fullest explanation
+//! first. Two lost and two added links on the same four ports are a swap. A lost and an added link
+//! with a port in common are a move. What remains is simply lost or added.
+//!
+//! Ports go by the new fabric's GUIDs throughout.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{ChangeKind, Comparison, nodes::Successors};
-use crate::model::{End, Link, PortId, link_rate};
+use super::{
+    change::ChangeKind,
+    comparison::{Comparison, Counterparts},
+};
+use crate::model::{End, Fabric, LinkRef, Port, PortId, Speed, Width};
 
-/// Each end's peer, by the new fabric's GUIDs.
-type Peers = BTreeMap<PortId, PortId>;
+/// Reports the changes to links. `successors` has each old node's GUID in the new fabric.
+pub(super) fn compare_links(comparison: &mut Comparison, successors: &Counterparts) {
+    let predecessors = successors.reversed();
+    let mut kept_ports = BTreeSet::new();
+    let mut lost = Vec::new();
+    for before in cables_of(comparison.old) {
+        let Some(cable) = Cable::of(before).translated(successors) else {
+            continue;
+        };
+        match cable.link_in(comparison.new) {
+            Some(after) => {
+                kept_ports.extend(cable.ends());
+                compare_rates(comparison, before, after);
+            }
+            None => lost.push(cable),
+        }
+    }
+    let added: Vec<_> = cables_of(comparison.new)
+        .map(Cable::of)
+        .filter(|cable| !kept_ports.contains(&cable.near))
+        .filter(|cable| cable.translated(&predecessors).is_some())
+        .collect();
 
-fn ids(link: Link) -> [PortId; 2] {
-    link.map(|(node, port)| node.port_id(port))
+    let mut recabling = Recabling {
+        comparison,
+        predecessors,
+        old_peers: Peers::of(&lost),
+        new_peers: Peers::of(&added),
+        recabled_ports: Vec::new(),
+    };
+    for &cable in &lost {
+        recabling.explain_as_swap(cable);
+    }
+    // A host's end stays put more often than a switch's, so the far ends are tried first.
+    for cable in &lost {
+        recabling.explain_as_move(cable.far, cable.near);
+    }
+    for cable in &lost {
+        recabling.explain_as_move(cable.near, cable.far);
+    }
+    recabling.compare_recabled_rates();
+    for cable in lost {
+        recabling.report_if_lost(cable);
+    }
+    for cable in added {
+        recabling.report_if_added(cable);
+    }
 }
 
-fn remove(peers: &mut Peers, end: PortId) {
-    peers.remove(&end).and_then(|peer| peers.remove(&peer));
+/// Every link but those to SHARP nodes, which are inside a chip.
+fn cables_of(fabric: &Fabric) -> impl Iterator<Item = LinkRef<'_>> {
+    let links = fabric.topology.all_links();
+    links.filter(|link| !link.near.node.is_sharp() && !link.far.node.is_sharp())
 }
 
-impl Comparison<'_> {
+/// The two ports of a link. The near one is on a switch, if either is.
+#[derive(Clone, Copy)]
+struct Cable {
+    near: PortId,
+    far: PortId,
+}
+
+impl Cable {
+    fn of(link: LinkRef) -> Self {
+        Self {
+            near: link.near.id(),
+            far: link.far.id(),
+        }
+    }
+
+    fn ends(self) -> [PortId; 2] {
+        [self.near, self.far]
+    }
+
+    /// The same cable under the other fabric's GUIDs, if that has both nodes.
+    fn translated(self, counterparts: &Counterparts) -> Option<Self> {
+        Some(Self {
+            near: counterparts.port(self.near)?,
+            far: counterparts.port(self.far)?,
+        })
+    }
+
+    /// The link between these two ports, if that fabric has one.
+    fn link_in(self, fabric: &Fabric) -> Option<LinkRef<'_>> {
+        let link = fabric.topology.link_at(self.near)?;
+        (link.far.id() == self.far).then_some(link)
+    }
+}
+
+/// Some cables, which can be looked up by either end.
+struct Peers(BTreeMap<PortId, PortId>);
+
+impl Peers {
+    fn of(cables: &[Cable]) -> Self {
+        let mut peers = BTreeMap::new();
+        for cable in cables {
+            peers.insert(cable.near, cable.far);
+            peers.insert(cable.far, cable.near);
+        }
+        Self(peers)
+    }
+
+    fn peer_of(&self, end: PortId) -> Option<PortId> {
+        self.0.get(&end).copied()
+    }
+
+    fn has(&self, end: PortId) -> bool {
+        self.0.contains_key(&end)
+    }
+
+    fn remove_cable_at(&mut self, end: PortId) {
+        if let Some(peer) = self.0.remove(&end) {
+            self.0.remove(&peer);
+        }
+    }
+}
+
+/// The search for what explains the lost and the added cables.
+struct Recabling<'c, 'a> {
+    comparison: &'c mut Comparison<'a>,
+    predecessors: Counterparts,
+    /// The lost cables that nothing explains yet.
+    old_peers: Peers,
+    /// The added cables that nothing explains yet.
+    new_peers: Peers,
+    /// The end that stayed put, of each cable that was swapped or moved.
+    recabled_ports: Vec<PortId>,
+}
+
+impl Recabling<'_, '_> {
+    /// Reports a swap if this lost cable and another have exchanged their near ports.
+    fn explain_as_swap(&mut self, first: Cable) {
+        let Some(second) = self.swapped_with(first) else {
+            return;
+        };
+        self.recabled_ports.extend([first.far, second.far]);
+        for port in [first.near, second.near] {
+            self.old_peers.remove_cable_at(port);
+            self.new_peers.remove_cable_at(port);
+        }
+        let summary = format!(
+            "the cables on {} and {} are swapped: {} {} on the first, and {} on the second",
+            self.end(first.near),
+            self.end(second.near),
+            self.end(first.far),
+            self.comparison.basis.was(),
+            self.end(second.far),
+        );
+        let before = self.ends(&[first.near, first.far, second.near, second.far]);
+        let after = self.ends(&[first.near, second.far, second.near, first.far]);
+        self.comparison
+            .report(ChangeKind::LinksSwapped, summary, before, after);
+    }
+
+    /// The lost cable whose near port `first` has taken, if that has taken `first`'s in return.
+    fn swapped_with(&self, first: Cable) -> Option<Cable> {
+        if !self.old_peers.has(first.near) {
+            return None;
+        }
+        let near = self.new_peers.peer_of(first.far)?;
+        let far = self.old_peers.peer_of(near)?;
+        if self.new_peers.peer_of(first.near) != Some(far) {
+            return None;
+        }
+        Some(Cable { near, far })
+    }
+
+    /// Reports a move if the port `fixed`, which was cabled to `from`, is cabled elsewhere.
+    fn explain_as_move(&mut self, fixed: PortId, from: PortId) {
+        if !self.old_peers.has(fixed) {
+            return;
+        }
+        let Some(to) = self.new_peers.peer_of(fixed) else {
+            return;
+        };
+        self.recabled_ports.push(fixed);
+        self.old_peers.remove_cable_at(fixed);
+        self.new_peers.remove_cable_at(fixed);
+        let summary = format!(
+            "{} is cabled to {}; it {} on {}",
+            self.end(fixed),
+            self.end(to),
+            self.comparison.basis.was(),
+            self.end(from),
+        );
+        let before = self.ends(&[fixed, from]);
+        let after = self.ends(&[fixed, to]);
+        self.comparison
+            .report(ChangeKind::LinkMoved, summary, before, after);
+    }
+
+    /// A cable that was swapped or moved may have changed its rate as well.
+    fn compare_recabled_rates(&mut self) {
+        let old = self.comparison.old;
+        let new = self.comparison.new;
+        for &id in &self.recabled_ports {
+            if let Some(old_id) = self.predecessors.port(id)
+                && let Some(before) = old.topology.link_at(old_id)
+                && let Some(after) = new.topology.link_at(id)
+            {
+                compare_rates(self.comparison, before, after);
+            }
+        }
+    }
+
+    fn report_if_lost(&mut self, cable: Cable) {
+        let is_explained = !self.old_peers.has(cable.near);
+        if is_explained || could_hide(self.comparison.new, cable) {
+            return;
+        }
+        let summary = format!("{} is missing", self.describe(cable));
+        let before = self.ends(&cable.ends());
+        self.comparison
+            .report(ChangeKind::LinkLost, summary, before, Vec::new());
+    }
+
+    fn report_if_added(&mut self, cable: Cable) {
+        let is_explained = !self.new_peers.has(cable.near);
+        let old_cable = cable.translated(&self.predecessors);
+        if is_explained || old_cable.is_some_and(|cable| could_hide(self.comparison.old, cable)) {
+            return;
+        }
+        let summary = format!(
+            "{} {}",
+            self.describe(cable),
+            self.comparison.basis.is_new()
+        );
+        let after = self.ends(&cable.ends());
+        self.comparison
+            .report(ChangeKind::LinkAdded, summary, Vec::new(), after);
+    }
+
+    fn describe(&self, cable: Cable) -> String {
+        format!(
+            "the link between {} and {}",
+            self.end(cable.near),
+            self.end(cable.far)
+        )
+    }
+
     /// The port may be one that the new fabric does not list.
     fn end(&self, id: PortId) -> End {
         End {
             guid: Some(id.guid),
             port: Some(id.port),
-            name: self.new.topology.name_of(id.guid),
+            name: self.comparison.new.topology.name_of(id.guid),
         }
     }
 
-    pub(super) fn compare_links(&mut self, successors: &Successors) {
-        let (old, new) = (self.old, self.new);
-        let is_cable = |link: &Link| !link.iter().any(|(node, _)| node.is_sharp());
-        let (mut lost, mut kept) = (Vec::new(), BTreeSet::new());
-        for link in old.topology.links().filter(is_cable) {
-            let [Some(a), Some(b)] = ids(link).map(|id| {
-                Some(PortId {
-                    guid: *successors.get(&id.guid)?,
-                    ..id
-                })
-            }) else {
-                continue;
-            };
-            match new.topology.port(a).zip(new.topology.port(b)) {
-                Some((near, far)) if near.1.remote == Some(b) => {
-                    kept.extend([a, b]);
-                    self.compare_rates(link, [near, far]);
-                }
-                _ => lost.push([a, b]),
-            }
-        }
-        let predecessors: Successors = successors.iter().map(|(&old, &new)| (new, old)).collect();
-        let added = new.topology.links().filter(is_cable).map(ids);
-        let added: Vec<_> = added
-            .filter(|ends| {
-                !kept.contains(&ends[0])
-                    && ends.iter().all(|id| predecessors.contains_key(&id.guid))
-            })
-            .collect();
-        let both_ways = |links: &[[PortId; 2]]| -> Peers {
-            links.iter().flat_map(|&[a, b]| [(a, b), (b, a)]).collect()
-        };
-        let (mut was, mut is, mut moved) = (both_ways(&lost), both_ways(&added), Vec::new());
+    fn ends(&self, ids: &[PortId]) -> Vec<End> {
+        ids.iter().map(|&id| self.end(id)).collect()
+    }
+}
 
-        for &[a, b] in &lost {
-            if let Some(&now) = is.get(&b)
-                && let Some(&other) = was
-                    .get(&now)
-                    .filter(|&other| is.get(&a) == Some(other) && was.contains_key(&a))
-            {
-                moved.extend([b, other]);
-                let [a_, b_, now_, other_] = [a, b, now, other].map(|id| self.end(id));
-                let verb = self.was();
-                let summary = format!(
-                    "the cables on {a_} and {now_} are swapped: {b_} {verb} on the first, and {other_} on the second"
-                );
-                self.report(
-                    ChangeKind::LinksSwapped,
-                    summary,
-                    vec![a_.clone(), b_.clone(), now_.clone(), other_.clone()],
-                    vec![a_, other_, now_, b_],
-                );
-                [a, now].into_iter().for_each(|end| remove(&mut was, end));
-                [a, now].into_iter().for_each(|end| remove(&mut is, end));
-            }
-        }
-        // A host's end stays put more often than a switch's, so it is tried first.
-        for [fixed, from] in lost
-            .iter()
-            .map(|&[a, b]| [b, a])
-            .chain(lost.iter().copied())
-        {
-            if let Some(&to) = is.get(&fixed).filter(|_| was.contains_key(&fixed)) {
-                [&mut was, &mut is]
-                    .into_iter()
-                    .for_each(|peers| remove(peers, fixed));
-                moved.push(fixed);
-                let [fixed, from, to] = [fixed, from, to].map(|id| self.end(id));
-                let summary = format!("{fixed} is cabled to {to}; it {} on {from}", self.was());
-                self.report(
-                    ChangeKind::LinkMoved,
-                    summary,
-                    vec![fixed.clone(), from],
-                    vec![fixed, to],
-                );
-            }
-        }
-        for id in moved {
-            let before = old.topology.link(PortId {
-                guid: predecessors[&id.guid],
-                ..id
-            });
-            before
-                .zip(new.topology.link(id))
-                .into_iter()
-                .for_each(|(before, after)| self.compare_rates(before, after));
-        }
-        let is_open = |fabric: &crate::model::Fabric, id| {
-            fabric.hides_peer_of(id)
-                && fabric
-                    .topology
-                    .port(id)
-                    .is_none_or(|(_, port)| port.remote.is_none())
-        };
-        for ends in lost
-            .into_iter()
-            .filter(|ends| was.contains_key(&ends[0]) && !ends.iter().any(|&id| is_open(new, id)))
-        {
-            let [a, b] = ends.map(|id| self.end(id));
-            self.report(
-                ChangeKind::LinkLost,
-                format!("the link between {a} and {b} is missing"),
-                vec![a, b],
-                Vec::new(),
-            );
-        }
-        let was_open = |id: &PortId| {
-            is_open(
-                old,
-                PortId {
-                    guid: predecessors[&id.guid],
-                    ..*id
-                },
-            )
-        };
-        for ends in added
-            .into_iter()
-            .filter(|ends| is.contains_key(&ends[0]) && !ends.iter().any(was_open))
-        {
-            let [a, b] = ends.map(|id| self.end(id));
-            let summary = format!(
-                "the link between {a} and {b} is {}",
-                if self.is_plan {
-                    "not in the plan"
-                } else {
-                    "new"
-                }
-            );
-            self.report(ChangeKind::LinkAdded, summary, Vec::new(), vec![a, b]);
+/// Whether the cable could be there after all, because a gap hides the peer of one of its ports.
+fn could_hide(fabric: &Fabric, cable: Cable) -> bool {
+    cable.ends().into_iter().any(|id| {
+        let known_peer = fabric
+            .topology
+            .find_port(id)
+            .and_then(|end| end.port.remote);
+        known_peer.is_none() && fabric.hides_peer_of(id)
+    })
+}
+
+/// As much as is known of a link's rate. A cabling plan may give only the width or only the speed.
+struct PartialRate {
+    width: Option<Width>,
+    speed: Option<Speed>,
+}
+
+impl PartialRate {
+    fn of(link: LinkRef) -> Self {
+        match link.rate() {
+            Some(rate) => Self {
+                width: Some(rate.width),
+                speed: Some(rate.speed),
+            },
+            None => Self {
+                width: link.near.port.width,
+                speed: link.near.port.speed,
+            },
         }
     }
 
-    fn compare_rates(&mut self, old: Link, new: Link) {
-        let parts = |link: Link| {
-            link_rate(link).map_or((link[0].1.width, link[0].1.speed), |rate| {
-                (Some(rate.width), Some(rate.speed))
-            })
-        };
-        let (before, after) = (parts(old), parts(new));
-        if before.0.zip(after.0).is_some_and(|(a, b)| a != b)
-            || before.1.zip(after.1).is_some_and(|(a, b)| a != b)
-        {
-            let label = |(width, speed)| {
-                crate::model::Port {
-                    width,
-                    speed,
-                    ..Default::default()
-                }
-                .link_label()
-                .unwrap_or_default()
-            };
-            let ([a, b], verb) = (new.map(End::port), self.was());
-            let summary = format!(
-                "the link between {a} and {b} runs at {}; it {verb} {}",
-                label(after),
-                label(before).trim_matches(['?', ' '])
-            );
-            self.report(
-                ChangeKind::LinkChanged,
-                summary,
-                old.map(End::port).into(),
-                vec![a, b],
-            );
-        }
+    /// Only what both know can differ.
+    fn differs_from(&self, other: &Self) -> bool {
+        are_known_to_differ(self.width, other.width) || are_known_to_differ(self.speed, other.speed)
     }
+
+    /// Such as `4X HDR`, with `?` for a part that is unknown.
+    fn label(&self) -> String {
+        let port = Port {
+            width: self.width,
+            speed: self.speed,
+            ..Port::default()
+        };
+        port.link_label().unwrap_or_default()
+    }
+}
+
+fn are_known_to_differ<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
+    a.is_some() && b.is_some() && a != b
+}
+
+fn compare_rates(comparison: &mut Comparison, before: LinkRef, after: LinkRef) {
+    let old_rate = PartialRate::of(before);
+    let new_rate = PartialRate::of(after);
+    if !new_rate.differs_from(&old_rate) {
+        return;
+    }
+    let summary = format!(
+        "the link between {} and {} runs at {}; it {} {}",
+        End::at(after.near),
+        End::at(after.far),
+        new_rate.label(),
+        comparison.basis.was(),
+        // What a plan leaves open is left out.
+        old_rate.label().trim_matches(['?', ' '])
+    );
+    comparison.report(
+        ChangeKind::LinkChanged,
+        summary,
+        before.ends().map(End::at).into(),
+        after.ends().map(End::at).into(),
+    );
 }

@@ -1,175 +1,164 @@
-//! Names for the nodes that need one, and what is wrong with a node name map.
+//! Names for the switches, routers and SHARP nodes whose own say nothing, or are shared.
+//!
+//! A node is named after its place if that gives a unique name, and else after its role and GUID.
+//! A SHARP node is named after its switch. Hosts get no proposal, since a host should name itself.
 
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::{Structure, tier_name};
 use crate::{
-    input::parse::{NameMap, Problem},
-    model::{End, Guid, Node, Topology, is_factory_name},
+    analysis::{Structure, short_guid::short_guid, tier_name, tiers::LEAF_TIER},
+    input::parse::NameMap,
+    model::{Guid, Node, is_factory_name},
 };
 
-/// What the stock tools can read back, and a shell can take without quotes.
-fn plain(text: &str) -> String {
-    text.split(|c: char| !c.is_alphanumeric() && !"._".contains(c))
-        .filter(|part| !part.is_empty())
-        .collect::<Vec<_>>()
-        .join("-")
+/// A new entry for the node name map.
+#[derive(Debug)]
+pub(crate) struct NameProposal {
+    pub guid: Guid,
+    pub name: String,
 }
 
-/// From the node's place alone, so that a change elsewhere leaves it as it is.
-fn place_name(structure: &Structure, index: usize) -> Option<String> {
-    let graph = &structure.graph;
-    if let Some(blade) = structure.blade(index) {
-        return Some(format!(
-            "{} {blade}",
-            structure.chassis[structure.chassis_of[index]?].name
-        ));
+/// How many nodes have each name, or could be given it.
+#[derive(Default)]
+struct NameUses(FxHashMap<String, usize>);
+
+impl NameUses {
+    fn add(&mut self, name: &str) {
+        *self.0.entry(name.to_owned()).or_default() += 1;
     }
-    let hosts = graph
-        .host_edges(index)
-        .filter_map(|edge| graph.nodes[edge.peer].host_name());
-    let first = hosts
-        .min_by(|a, b| natord::compare(a, b))
-        .filter(|_| structure.tiers[index] == 1)?;
-    Some(format!("leaf {}", first.split('.').next()?))
+
+    fn count(&self, name: &str) -> usize {
+        self.0.get(name).copied().unwrap_or(0)
+    }
 }
 
-/// For switches, routers and SHARP nodes whose names say nothing or are shared. A host should name itself.
-pub(crate) fn propose_names(structure: &Structure, map: &NameMap) -> Vec<(Guid, String)> {
-    let (graph, mut uses) = (&structure.graph, FxHashMap::<String, usize>::default());
-    graph
-        .nodes
-        .iter()
-        .for_each(|node| *uses.entry(node.name.clone()).or_default() += 1);
+/// A name for each node that needs one and is not in `map`, in the order of the names.
+pub(crate) fn name_proposals(structure: &Structure, map: &NameMap) -> Vec<NameProposal> {
+    let nodes = structure.graph.nodes;
+    let mut uses = NameUses::default();
+    for node in nodes {
+        uses.add(&node.name);
+    }
     let needs_name = |node: &Node| {
-        !node.is_host()
-            && map.get(node.guid).is_none()
-            && (is_factory_name(&node.name) || uses[&node.name] > 1)
+        let has_poor_name = is_factory_name(&node.name) || uses.count(&node.name) > 1;
+        has_poor_name && !node.is_host() && map.get(node.guid).is_none()
     };
-    let (sharps, others): (Vec<_>, Vec<_>) = (0..graph.nodes.len())
-        .filter(|&index| needs_name(&graph.nodes[index]))
-        .partition(|&index| graph.nodes[index].is_sharp());
+    let (sharp_nodes, other_nodes): (Vec<_>, Vec<_>) = (0..nodes.len())
+        .filter(|&index| needs_name(&nodes[index]))
+        .partition(|&index| nodes[index].is_sharp());
 
-    let mut names: BTreeMap<_, _> = others
-        .into_iter()
-        .map(|index| (index, place_name(structure, index).as_deref().map(plain)))
-        .collect();
-    names
-        .values()
-        .flatten()
-        .for_each(|name| *uses.entry(name.clone()).or_default() += 1);
-    let mut taken = FxHashSet::default();
-    for (&index, name) in &mut names {
-        let node = &graph.nodes[index];
-        let chassis =
-            structure.chassis_of[index].map_or("", |chassis| &structure.chassis[chassis].name);
-        let role = if node.is_switch() {
-            tier_name(structure.tiers[index])
-        } else {
-            node.kind.to_string()
-        };
-        let unique = name.take().filter(|name| uses[name] == 1);
-        let candidates = [
-            format!("{:06x}", node.guid.0 & 0xFF_FFFF),
-            format!("{:016x}", node.guid.0),
-        ]
-        .map(|tail| plain(&format!("{chassis} {role} {tail}")));
-        *name = unique.or_else(|| {
-            candidates
-                .into_iter()
-                .find(|name| !uses.contains_key(name) && taken.insert(name.clone()))
-        });
+    let mut names = unique_names(structure, &other_nodes, uses);
+    for index in sharp_nodes {
+        if let Some(name) = sharp_name(structure, index, &names) {
+            names.insert(index, name);
+        }
     }
-    for sharp in sharps {
-        let switch_name = |&switch: &usize| {
-            names.get(&switch).cloned().flatten().unwrap_or_else(|| {
-                let node = &graph.nodes[switch];
-                let blade = structure
-                    .blade(switch)
-                    .filter(|_| node.switch_name().is_some());
-                format!("{} {}", node.short_name(), blade.unwrap_or_default())
-            })
-        };
-        names.insert(
-            sharp,
-            graph.switches_by[sharp]
-                .first()
-                .map(switch_name)
-                .map(|name| plain(&format!("{name} sharp"))),
-        );
-    }
-    let mut names: Vec<_> = names
+    let mut proposals: Vec<_> = names
         .into_iter()
-        .filter_map(|(index, name)| Some((graph.nodes[index].guid, name?)))
+        .map(|(index, name)| NameProposal {
+            guid: nodes[index].guid,
+            name,
+        })
         .collect();
-    names.sort_by(|a, b| natord::compare(&a.1, &b.1));
+    proposals.sort_by(|a, b| natord::compare(&a.name, &b.name));
+    proposals
+}
+
+/// Names for these nodes that no other node has, by node.
+fn unique_names(
+    structure: &Structure,
+    nodes: &[usize],
+    mut uses: NameUses,
+) -> BTreeMap<usize, String> {
+    let mut names = BTreeMap::new();
+    for &index in nodes {
+        if let Some(name) = place_name(structure, index) {
+            uses.add(&name);
+            names.insert(index, name);
+        }
+    }
+    names.retain(|_, name| uses.count(name) == 1);
+
+    for &index in nodes {
+        if names.contains_key(&index) {
+            continue;
+        }
+        let mut candidates = guid_names(structure, index).into_iter();
+        if let Some(name) = candidates.find(|name| uses.count(name) == 0) {
+            uses.add(&name);
+            names.insert(index, name);
+        }
+    }
     names
 }
 
-/// Each port of a host that has a factory name, with the port that it hangs on.
-pub(crate) fn factory_named_hosts(topology: &Topology) -> Vec<[End; 2]> {
-    let is_nameless =
-        |node: &Node| node.is_host() && node.description.is_some() && is_factory_name(&node.name);
-    let ports = topology.ports().filter(|(node, _)| is_nameless(node));
-    let mut hosts: Vec<_> = ports
-        .filter_map(|end| Some([End::port(end), End::port(topology.port(end.1.remote?)?)]))
-        .collect();
-    hosts.sort_by(|[_, a], [_, b]| natord::compare(&a.name, &b.name).then(a.port.cmp(&b.port)));
-    hosts
+/// A blade's chassis and slot, or a leaf's first host. It depends on the node's place alone, so
+/// that a change elsewhere leaves it as it is.
+fn place_name(structure: &Structure, index: usize) -> Option<String> {
+    if let Some(blade) = structure.blade(index) {
+        let chassis = &structure.chassis[structure.chassis_of[index]?];
+        return Some(hyphenated(&format!("{} {blade}", chassis.name)));
+    }
+    if structure.tiers[index] != LEAF_TIER {
+        return None;
+    }
+    let graph = &structure.graph;
+    let first_host = graph
+        .host_edges(index)
+        .filter_map(|edge| graph.nodes[edge.peer].host_name())
+        .min_by(|a, b| natord::compare(a, b))?;
+    let without_domain = first_host.split('.').next()?;
+    Some(hyphenated(&format!("leaf {without_domain}")))
 }
 
-/// With no topologies, only the text is judged.
-pub(crate) fn lint_names(text: &str, topologies: &[&Topology]) -> Vec<Problem> {
-    let (mut problems, mut first_uses) = (NameMap::parse(text).1, FxHashMap::default());
-    let ports = topologies.iter().flat_map(|topology| topology.ports());
-    let owners: FxHashMap<_, _> = ports
-        .filter_map(|(node, port)| Some((port.guid?, node.guid)))
-        .collect();
-    let knows_all = !topologies.is_empty()
-        && topologies
-            .iter()
-            .flat_map(|topology| topology.nodes())
-            .all(|node| !node.guid_is_port);
-    for (number, line, guid, name) in NameMap::lines(text) {
-        let is_known = topologies
-            .iter()
-            .any(|topology| topology.node(guid).is_some());
-        let first_use = *first_uses.entry(name.clone()).or_insert((number, guid));
-        let is_spaced = line
-            .trim_start_matches(|c: char| c.is_ascii_alphanumeric())
-            .starts_with(char::is_whitespace);
-        let faults = [
-            (!is_spaced).then(|| {
-                "the stock tools discard the whole map over this; put a space after the GUID"
-                    .to_owned()
-            }),
-            (line.len() > 254)
-                .then(|| "the stock tools cannot read a line this long; shorten it".to_owned()),
-            name.contains('#')
-                .then(|| "the stock tools cut the name at its #".to_owned()),
-            (first_use.1 != guid).then(|| {
-                format!(
-                    "line {} gives another node the name \"{name}\" too",
-                    first_use.0
-                )
-            }),
-            match owners.get(&guid) {
-                Some(node) if !is_known => {
-                    Some(format!("{guid} is a port's GUID; use its node's, {node}"))
-                }
-                _ => (knows_all && !is_known)
-                    .then(|| format!("{guid} (\"{name}\") is not on the fabric now")),
-            },
-        ];
-        problems.extend(
-            faults
-                .into_iter()
-                .flatten()
-                .map(|message| Problem::new(number, message)),
-        );
+/// Such as `spine-003000`, and the same with the whole GUID in case that is taken.
+fn guid_names(structure: &Structure, index: usize) -> [String; 2] {
+    let node = &structure.graph.nodes[index];
+    let chassis = match structure.chassis_of[index] {
+        Some(chassis) => structure.chassis[chassis].name.as_str(),
+        None => "",
+    };
+    let role = if node.is_switch() {
+        tier_name(structure.tiers[index])
+    } else {
+        node.kind.to_string()
+    };
+    let whole_guid = format!("{:016x}", node.guid.get());
+    [short_guid(node.guid), whole_guid].map(|guid| hyphenated(&format!("{chassis} {role} {guid}")))
+}
+
+/// After the switch that the SHARP node is part of, under its proposed name if it has one.
+fn sharp_name(
+    structure: &Structure,
+    index: usize,
+    proposed: &BTreeMap<usize, String>,
+) -> Option<String> {
+    let switch = *structure.graph.switches_by[index].first()?;
+    let switch_name = match proposed.get(&switch) {
+        Some(name) => name.clone(),
+        None => present_name(structure, switch),
+    };
+    Some(hyphenated(&format!("{switch_name} sharp")))
+}
+
+/// A switch's short name. The chips of a managed director share theirs, so the blade is added.
+fn present_name(structure: &Structure, switch: usize) -> String {
+    let node = &structure.graph.nodes[switch];
+    match (node.switch_name(), structure.blade(switch)) {
+        (Some(_), Some(blade)) => format!("{} {blade}", node.short_name()),
+        _ => node.short_name().to_owned(),
     }
-    problems.sort_by_key(|problem| problem.line);
-    problems
+}
+
+/// The words of `text` joined by hyphens: what the stock tools can read back, and a shell can take
+/// without quotes.
+fn hyphenated(text: &str) -> String {
+    let is_word_character = |c: char| c.is_alphanumeric() || c == '.' || c == '_';
+    let words: Vec<_> = text
+        .split(|c| !is_word_character(c))
+        .filter(|word| !word.is_empty())
+        .collect();
+    words.join("-")
 }

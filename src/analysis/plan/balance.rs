@@ -1,137 +1,205 @@
-//! Each device starts at its nearest sampler. Then the moves that cost the fewest hops even out the
-//! loads. Ties go by GUIDs alone, so a change in one place moves little elsewhere.
+//! Giving each device to a sampler, so that the loads are even and the hops are few.
+//!
+//! This is a generalised assignment problem, solved by greedy local search. Each device starts at
+//! its nearest sampler. Then single devices are moved, those that cost the fewest hops first, until
+//! no move helps. Ties go by rendezvous hashing of the GUIDs alone, so a change in one place moves
+//! little elsewhere.
 
 use std::cmp::Reverse;
 
-use super::{Device, Sampler, affinity};
+use super::{Sampler, affinity::affinity, device::Device};
 
+/// How far a sampler's load may be from the mean.
 const TOLERANCE: f64 = 0.05;
-/// More than any route has.
-const NO_WAY: i32 = 1000;
+/// The hops to a device that cannot be reached: more than any route has.
+const UNREACHABLE: i32 = 1000;
 
-struct Split<'a> {
+/// The sampler of each device.
+pub(super) fn assign(devices: &[Device], samplers: &[Sampler]) -> Vec<usize> {
+    let port_counts = devices.iter().map(|device| device.ports.len());
+    let mean_load = port_counts.clone().sum::<usize>() as f64 / samplers.len() as f64;
+    let largest_device = port_counts.max().unwrap_or(0) as f64;
+    let tight = Bounds {
+        low: mean_load * (1.0 - TOLERANCE),
+        high: mean_load * (1.0 + TOLERANCE),
+    };
+    let loose = Bounds {
+        low: tight.low.min(mean_load - largest_device),
+        high: tight.high.max(mean_load + largest_device),
+    };
+    let upper_only = Bounds {
+        low: f64::NEG_INFINITY,
+        ..tight
+    };
+    let mut assignment = Assignment::by_nearest(devices, samplers);
+
+    // Switches are placed first, since end ports can fill any room that they leave.
+    assignment.weigh(|device| device.node.is_switch());
+    assignment.pursue(&[Goal::RelieveOverloaded], upper_only);
+
+    let even_loads = [Goal::RelieveOverloaded, Goal::FillUnderloaded];
+    assignment.weigh(|_| true);
+    assignment.pursue(&even_loads, tight);
+    // Where whole switches do not fit the tolerance, the bounds give way by one switch.
+    assignment.pursue(&even_loads, loose);
+
+    assignment.pursue(&[Goal::SaveHops], tight);
+    assignment.owners
+}
+
+/// The loads, in ports, that a move may leave its two samplers with.
+#[derive(Clone, Copy)]
+struct Bounds {
+    low: f64,
+    high: f64,
+}
+
+/// What moves are made for.
+#[derive(Clone, Copy)]
+enum Goal {
+    /// Take devices from samplers that are above the bounds.
+    RelieveOverloaded,
+    /// Give devices to samplers that are below the bounds.
+    FillUnderloaded,
+    /// Give devices to nearer samplers.
+    SaveHops,
+}
+
+/// A device going from one sampler to another. The best move sorts first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Move {
+    extra_hops: i32,
+    affinity: Reverse<u64>,
+    device: usize,
+    from: usize,
+    to: usize,
+}
+
+struct Assignment<'a> {
     devices: &'a [Device<'a>],
     samplers: &'a [Sampler],
+    /// The sampler of each device.
     owners: Vec<usize>,
+    /// The ports of each device. One that is given no weight stays where it is.
+    weights: Vec<f64>,
+    /// For each sampler, the weight of its devices.
     loads: Vec<f64>,
-    /// While unset, end ports weigh nothing and stay where they are.
-    has_end_ports: bool,
 }
 
-impl Split<'_> {
-    fn hops(&self, device: usize, sampler: usize) -> i32 {
-        self.devices[device].hops[sampler].map_or(NO_WAY, |hops| hops as i32)
-    }
-
-    fn weight(&self, device: usize) -> f64 {
-        let device = &self.devices[device];
-        if self.has_end_ports || device.node.is_switch() {
-            device.ports.len() as f64
-        } else {
-            0.0
-        }
-    }
-
-    fn weigh(&mut self) {
-        let mut loads = vec![0.0; self.samplers.len()];
-        self.owners
-            .iter()
-            .enumerate()
-            .for_each(|(device, &owner)| loads[owner] += self.weight(device));
-        self.loads = loads;
-    }
-
-    fn affinity(&self, device: usize, sampler: usize) -> Reverse<u64> {
-        Reverse(affinity(
-            self.devices[device].guid(),
-            self.samplers[sampler].port_guid,
-        ))
-    }
-
-    /// Tries the moves that `is_wanted` accepts, the cheapest first, and makes those that `fits` accepts
-    /// too. They get the loads of giver and taker: before the move with its extra hops, and after it.
-    fn shift(
-        &mut self,
-        is_wanted: impl Fn(f64, f64, i32) -> bool,
-        fits: impl Fn(f64, f64) -> bool,
-    ) -> bool {
-        let pairs = (0..self.devices.len())
-            .filter(|&device| self.weight(device) > 0.0)
-            .flat_map(|device| (0..self.samplers.len()).map(move |to| (device, to)));
-        let costed = pairs.map(|(device, to)| {
-            (
-                self.hops(device, to) - self.hops(device, self.owners[device]),
-                device,
-                self.owners[device],
-                to,
-            )
-        });
-        let wanted = costed.filter(|&(cost, _, from, to)| {
-            from != to && is_wanted(self.loads[from], self.loads[to], cost)
-        });
-        let mut moves: Vec<_> = wanted
-            .map(|(cost, device, from, to)| (cost, self.affinity(device, to), device, from, to))
+impl<'a> Assignment<'a> {
+    fn by_nearest(devices: &'a [Device<'a>], samplers: &'a [Sampler]) -> Self {
+        let mut assignment = Self {
+            devices,
+            samplers,
+            owners: Vec::new(),
+            weights: vec![0.0; devices.len()],
+            loads: vec![0.0; samplers.len()],
+        };
+        assignment.owners = (0..devices.len())
+            .map(|device| assignment.nearest_sampler(device))
             .collect();
-        moves.sort_unstable();
-        let mut has_moved = false;
-        for (cost, _, device, from, to) in moves {
-            let (weight, loads) = (self.weight(device), &mut self.loads);
-            if self.owners[device] == from
-                && is_wanted(loads[from], loads[to], cost)
-                && fits(loads[from] - weight, loads[to] + weight)
-            {
-                (loads[from], loads[to], self.owners[device], has_moved) =
-                    (loads[from] - weight, loads[to] + weight, to, true);
+        assignment
+    }
+
+    fn nearest_sampler(&self, device: usize) -> usize {
+        (0..self.samplers.len())
+            .min_by_key(|&sampler| (self.hops(device, sampler), self.affinity(device, sampler)))
+            .unwrap_or(0)
+    }
+
+    fn hops(&self, device: usize, sampler: usize) -> i32 {
+        self.devices[device].hops[sampler].map_or(UNREACHABLE, |hops| hops as i32)
+    }
+
+    /// Reversed, so that the highest sorts first.
+    fn affinity(&self, device: usize, sampler: usize) -> Reverse<u64> {
+        let device_guid = self.devices[device].guid();
+        Reverse(affinity(device_guid, self.samplers[sampler].port_guid))
+    }
+
+    /// Works out the weights and loads afresh, from the devices that `counts` accepts.
+    fn weigh(&mut self, counts: impl Fn(&Device) -> bool) {
+        self.weights.fill(0.0);
+        self.loads.fill(0.0);
+        for (index, device) in self.devices.iter().enumerate() {
+            if counts(device) {
+                let weight = device.ports.len() as f64;
+                self.weights[index] = weight;
+                self.loads[self.owners[index]] += weight;
             }
         }
-        has_moved
     }
-}
 
-pub(super) fn assign(devices: &[Device], samplers: &[Sampler]) -> Vec<usize> {
-    let mut split = Split {
-        devices,
-        samplers,
-        owners: Vec::new(),
-        loads: Vec::new(),
-        has_end_ports: false,
-    };
-    for index in 0..devices.len() {
-        let nearest = (0..samplers.len())
-            .min_by_key(|&sampler| (split.hops(index, sampler), split.affinity(index, sampler)))
-            .unwrap_or(0);
+    /// Makes a pass for each goal in turn, until none of them moves anything.
+    fn pursue(&mut self, goals: &[Goal], bounds: Bounds) {
+        loop {
+            let mut moves_made = 0;
+            for &goal in goals {
+                moves_made += self.make_pass(goal, bounds);
+            }
+            if moves_made == 0 {
+                return;
+            }
+        }
+    }
 
-        split.owners.push(nearest);
+    /// Makes the moves that serve the goal and keep within bounds, and returns how many those were.
+    fn make_pass(&mut self, goal: Goal, bounds: Bounds) -> usize {
+        let mut moves_made = 0;
+        for candidate in self.candidate_moves(goal, bounds) {
+            let Move {
+                extra_hops,
+                device,
+                from,
+                to,
+                ..
+            } = candidate;
+            // The moves before it may have taken the device, or have changed the loads.
+            if self.owners[device] != from || !self.serves(goal, bounds, from, to, extra_hops) {
+                continue;
+            }
+            let load_left = self.loads[from] - self.weights[device];
+            let load_reached = self.loads[to] + self.weights[device];
+            if load_left >= bounds.low && load_reached <= bounds.high {
+                self.loads[from] = load_left;
+                self.loads[to] = load_reached;
+                self.owners[device] = to;
+                moves_made += 1;
+            }
+        }
+        moves_made
     }
-    let mean = devices
-        .iter()
-        .map(|device| device.ports.len())
-        .sum::<usize>() as f64
-        / samplers.len() as f64;
-    let largest = devices
-        .iter()
-        .map(|device| device.ports.len())
-        .max()
-        .unwrap_or(0) as f64;
-    let (low, high) = (mean * (1.0 - TOLERANCE), mean * (1.0 + TOLERANCE));
-    // Switches are placed first, since end ports can fill any room that they leave.
-    split.weigh();
-    while split.shift(|giver, _, _| giver > high, |_, taker| taker <= high) {}
-    split.has_end_ports = true;
-    split.weigh();
-    // Where whole switches do not fit the tolerance, the bounds give way by one switch.
-    for (low, high) in [
-        (low, high),
-        (low.min(mean - largest), high.max(mean + largest)),
-    ] {
-        let fits = |giver, taker| giver >= low && taker <= high;
-        while split.shift(|giver, _, _| giver > high, fits)
-            | split.shift(|_, taker, _| taker < low, fits)
-        {}
+
+    /// Every move that would serve the goal, the best first.
+    fn candidate_moves(&self, goal: Goal, bounds: Bounds) -> Vec<Move> {
+        let mut moves = Vec::new();
+        for (device, &from) in self.owners.iter().enumerate() {
+            if self.weights[device] == 0.0 {
+                continue;
+            }
+            for to in 0..self.samplers.len() {
+                let extra_hops = self.hops(device, to) - self.hops(device, from);
+                if to != from && self.serves(goal, bounds, from, to, extra_hops) {
+                    moves.push(Move {
+                        extra_hops,
+                        affinity: self.affinity(device, to),
+                        device,
+                        from,
+                        to,
+                    });
+                }
+            }
+        }
+        moves.sort_unstable();
+        moves
     }
-    while split.shift(
-        |_, _, cost| cost < 0,
-        |giver, taker| giver >= low && taker <= high,
-    ) {}
-    split.owners
+
+    /// Whether a move between those samplers would serve the goal, at their present loads.
+    fn serves(&self, goal: Goal, bounds: Bounds, from: usize, to: usize, extra_hops: i32) -> bool {
+        match goal {
+            Goal::RelieveOverloaded => self.loads[from] > bounds.high,
+            Goal::FillUnderloaded => self.loads[to] < bounds.low,
+            Goal::SaveHops => extra_hops < 0,
+        }
+    }
 }

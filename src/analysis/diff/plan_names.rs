@@ -1,0 +1,177 @@
+//! Which of a fabric's nodes each name in a cabling plan means.
+//!
+//! A host name stands for any of that host's adapters, so ends are matched to adapters greedily, in
+//! two passes. First each end takes the adapter that is cabled as the plan says. Then each of the
+//! other ends takes the first adapter whose port of that number is still free.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{
+    input::parse::{PlannedEnd, PlannedLink, Problem},
+    model::{Guid, Node, PortId, Topology},
+};
+
+/// Every node under each name that it goes by, in lower case.
+pub(super) struct Directory<'a> {
+    nodes_by_name: FxHashMap<String, Vec<&'a Node>>,
+}
+
+impl<'a> Directory<'a> {
+    pub fn new(topology: &'a Topology) -> Self {
+        let mut directory = Self {
+            nodes_by_name: FxHashMap::default(),
+        };
+        for node in topology.nodes() {
+            directory.add_node(node);
+        }
+        directory
+    }
+
+    fn add_node(&mut self, node: &'a Node) {
+        self.add_name(node, &node.name);
+        self.add_name(node, &node.guid.to_string());
+        if let Some(description) = &node.description {
+            self.add_name(node, description);
+        }
+        if let Some(switch_name) = node.switch_name() {
+            self.add_name(node, switch_name);
+        }
+        if let Some(host_name) = node.host_name() {
+            self.add_name(node, host_name);
+            if let Some((without_domain, _)) = host_name.split_once('.') {
+                self.add_name(node, without_domain);
+            }
+        }
+        if !node.is_switch() {
+            for port_guid in node.ports.iter().filter_map(|port| port.guid) {
+                self.add_name(node, &port_guid.to_string());
+            }
+        }
+    }
+
+    fn add_name(&mut self, node: &'a Node, name: &str) {
+        let nodes = self
+            .nodes_by_name
+            .entry(name.trim().to_lowercase())
+            .or_default();
+        // Several of a node's names may be the same.
+        if nodes.last().is_none_or(|last| last.guid != node.guid) {
+            nodes.push(node);
+        }
+    }
+
+    fn with_name(&self, name: &str) -> &[&'a Node] {
+        self.nodes_by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    fn with_guid(&self, guid: Option<Guid>) -> &[&'a Node] {
+        match guid {
+            Some(guid) => self.with_name(&guid.to_string()),
+            None => &[],
+        }
+    }
+
+    /// The nodes that one end of a planned link could mean.
+    pub fn candidates(&self, end: &PlannedEnd) -> &[&'a Node] {
+        let mut by_name = self.with_name(&end.name.to_lowercase());
+        if by_name.is_empty() && end.name.starts_with("0x") {
+            // A GUID may be written without its leading zeros.
+            by_name = self.with_guid(Guid::from_hex(&end.name));
+        }
+        let by_guid = self.with_guid(end.guid);
+        let Some(guid_owner) = by_guid.first() else {
+            return by_name;
+        };
+        // A GUID column only tells apart nodes of one name, or finds one that was renamed.
+        if by_name.is_empty() || by_name.iter().any(|node| node.guid == guid_owner.guid) {
+            by_guid
+        } else {
+            by_name
+        }
+    }
+
+    /// For each link of the plan, the nodes that its two ends mean, where the fabric has them.
+    pub fn resolve(&self, plan: &[PlannedLink]) -> Result<Vec<[Option<&'a Node>; 2]>, Problem> {
+        for link in plan {
+            self.check_unambiguous(link)?;
+        }
+        let mut resolved = Vec::new();
+        let mut taken_ports = FxHashSet::default();
+        for link in plan {
+            let [near, far] = &link.ends;
+            let nodes = [
+                self.cabled_as_planned(near, far),
+                self.cabled_as_planned(far, near),
+            ];
+            for (node, end) in nodes.iter().zip(&link.ends) {
+                if let Some(node) = node {
+                    taken_ports.insert(port_on(node, end));
+                }
+            }
+            resolved.push(nodes);
+        }
+        for (nodes, link) in resolved.iter_mut().zip(plan) {
+            for (node, end) in nodes.iter_mut().zip(&link.ends) {
+                if node.is_none() {
+                    *node = self.take_free_candidate(end, &mut taken_ports);
+                }
+            }
+        }
+        Ok(resolved)
+    }
+
+    /// Only the adapters of named hosts may share a name.
+    fn check_unambiguous(&self, link: &PlannedLink) -> Result<(), Problem> {
+        for end in &link.ends {
+            let candidates = self.candidates(end);
+            if candidates.len() > 1 && candidates.iter().any(|node| node.host_name().is_none()) {
+                let message = format!(
+                    "\"{}\" could be any of {} nodes; give its full name or its GUID",
+                    end.name,
+                    candidates.len()
+                );
+                return Err(Problem::new(link.line, message));
+            }
+        }
+        Ok(())
+    }
+
+    /// The candidate for `end` whose port really leads to `other_end`.
+    fn cabled_as_planned(&self, end: &PlannedEnd, other_end: &PlannedEnd) -> Option<&'a Node> {
+        let is_other_end = |id: PortId| {
+            let mut peers = self.candidates(other_end).iter();
+            peers.any(|peer| port_on(peer, other_end) == id)
+        };
+        self.candidates(end).iter().copied().find(|node| {
+            let remote = node.port(end.port).and_then(|port| port.remote);
+            remote.is_some_and(is_other_end)
+        })
+    }
+
+    /// The node for an end that is not cabled as planned.
+    fn take_free_candidate(
+        &self,
+        end: &PlannedEnd,
+        taken_ports: &mut FxHashSet<PortId>,
+    ) -> Option<&'a Node> {
+        let candidates = self.candidates(end);
+        // A switch's name, or an adapter's full name, can mean no other node.
+        if let [only] = *candidates
+            && (only.is_switch() || only.name.trim().eq_ignore_ascii_case(&end.name))
+        {
+            return Some(only);
+        }
+        let mut adapters = candidates.iter().copied();
+        let free = adapters.find(|node| !taken_ports.contains(&port_on(node, end)))?;
+        taken_ports.insert(port_on(free, end));
+        Some(free)
+    }
+}
+
+/// The port that `end` would mean on that node.
+fn port_on(node: &Node, end: &PlannedEnd) -> PortId {
+    PortId {
+        guid: node.guid,
+        port: end.port,
+    }
+}

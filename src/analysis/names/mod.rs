@@ -1,0 +1,9 @@
+//! Node names: proposing good ones, finding the hosts that lack one, and linting a node name map.
+
+mod factory_named;
+mod lint;
+mod propose;
+
+pub(crate) use factory_named::hosts_with_factory_names;
+pub(crate) use lint::lint_names;
+pub(crate) use propose::name_proposals;
