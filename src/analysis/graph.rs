@@ -27,20 +27,20 @@ pub(crate) struct Graph<'a> {
     /// Each node's links, by port number.
     pub edges: Vec<Vec<Edge>>,
     /// The other switches that each node is cabled to, once each.
-    pub switches_by: Vec<Vec<usize>>,
+    pub adjacent_switches: Vec<Vec<usize>>,
 }
 
 impl<'a> Graph<'a> {
     pub fn new(topology: &'a Topology) -> Self {
         let nodes = topology.nodes();
         let edges: Vec<_> = nodes.iter().map(|node| edges_of(node, topology)).collect();
-        let switches_by = (0..nodes.len())
+        let adjacent_switches = (0..nodes.len())
             .map(|node| switches_next_to(node, &edges[node], nodes))
             .collect();
         Self {
             nodes,
             edges,
-            switches_by,
+            adjacent_switches,
         }
     }
 

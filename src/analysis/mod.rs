@@ -14,7 +14,6 @@ mod choose;
 mod diff;
 mod graph;
 mod names;
-mod old; // OLD
 pub(crate) mod plan;
 mod short_guid;
 mod siblings;
@@ -29,6 +28,5 @@ pub(crate) use diff::{Baseline, ChangeKind};
 pub(crate) use diff::{diff, diff_with_plan};
 pub(crate) use graph::Graph;
 pub(crate) use names::{hosts_with_factory_names, lint_names, name_proposals};
-pub(crate) use old::{choose_ports, factory_named_hosts, propose_names, slow_links}; // OLD
 pub(crate) use siblings::{is_sizeable, slow_link_groups};
 pub(crate) use structure::{Structure, tier_name};

@@ -18,8 +18,8 @@ fn shape(world: &World) -> String {
 fn add_host(world: &mut World, name: &str, switch_name: &str) {
     let host = world.add(NodeKind::Ca, name, 1);
     let switch = world.index(switch_name);
-    let new_port = world.devices[switch].jacks.len() as u8;
-    world.devices[switch].jacks.push(Default::default());
+    let new_port = world.devices[switch].ports.len() as u8;
+    world.devices[switch].ports.push(Default::default());
     world.cable((host, 1), (switch, new_port));
 }
 

@@ -52,7 +52,7 @@ fn host_count(graph: &Graph, switch: usize) -> usize {
 fn find_leaves(graph: &Graph, chassis_of: &[Option<usize>]) -> Vec<bool> {
     let mut fullest_first: Vec<_> = graph.switches().collect();
     fullest_first.sort_by_cached_key(|&switch| {
-        let neighbour_count = graph.switches_by[switch].len();
+        let neighbour_count = graph.adjacent_switches[switch].len();
         (Reverse(host_count(graph, switch)), neighbour_count)
     });
     let mut search = LeafSearch {
@@ -95,7 +95,7 @@ impl LeafSearch<'_> {
     fn looks_like_leaf(&self, switch: usize) -> bool {
         let hosts = host_count(self.graph, switch);
         let has_hosts = hosts > 0;
-        let neighbours = &self.graph.switches_by[switch];
+        let neighbours = &self.graph.adjacent_switches[switch];
         let adjacent_leaves = self.leaves_next_to(switch).count();
 
         // What joins leaves is a spine, whatever else is cabled to it.
@@ -128,7 +128,7 @@ impl LeafSearch<'_> {
     }
 
     fn leaves_next_to(&self, switch: usize) -> impl Iterator<Item = usize> {
-        let neighbours = self.graph.switches_by[switch].iter().copied();
+        let neighbours = self.graph.adjacent_switches[switch].iter().copied();
         neighbours.filter(|&other| self.is_leaf[other])
     }
 
@@ -139,14 +139,14 @@ impl LeafSearch<'_> {
     /// Whether it is in a chassis, and is cabled to no switch outside it.
     fn is_inside_chassis(&self, switch: usize) -> bool {
         let chassis = self.chassis_of[switch];
-        let mut neighbours = self.graph.switches_by[switch].iter();
+        let mut neighbours = self.graph.adjacent_switches[switch].iter();
         chassis.is_some() && neighbours.all(|&other| self.chassis_of[other] == chassis)
     }
 
     /// Whether a known leaf is cabled to more than half of this switch's neighbours. For a switch
     /// inside a chassis, only the leaves of that chassis count.
     fn has_twin_leaf(&self, switch: usize) -> bool {
-        let neighbours = &self.graph.switches_by[switch];
+        let neighbours = &self.graph.adjacent_switches[switch];
         let is_inside_chassis = self.is_inside_chassis(switch);
         let mut shared_with_leaf = FxHashMap::<usize, usize>::default();
         for &neighbour in neighbours {

@@ -135,7 +135,7 @@ fn sharp_name(
     index: usize,
     proposed: &BTreeMap<usize, String>,
 ) -> Option<String> {
-    let switch = *structure.graph.switches_by[index].first()?;
+    let switch = *structure.graph.adjacent_switches[index].first()?;
     let switch_name = match proposed.get(&switch) {
         Some(name) => name.clone(),
         None => present_name(structure, switch),

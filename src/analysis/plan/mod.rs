@@ -14,11 +14,7 @@ mod split;
 #[cfg(test)]
 mod tests;
 
-#[allow(unused_imports)] // OLD
-pub(crate) use device::Device;
 pub(crate) use file::PlanFile;
 pub(crate) use samplers::{Sampler, find_samplers};
 pub(crate) use shard::{NoShare, Shard};
-#[allow(unused_imports)] // OLD
-pub(crate) use split::MeanHops;
 pub(crate) use split::Plan;

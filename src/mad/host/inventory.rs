@@ -21,8 +21,7 @@ const NO_SMI: u32 = 0x400;
 #[derive(Debug, Default)]
 pub(crate) struct Inventory {
     pub usable: Vec<LocalPort>,
-    // OLD
-    pub skipped: Vec<(String, String)>,
+    pub skipped: Vec<Skipped>,
     /// The GUID of every port that this host has, whatever the filter says.
     pub all_guids: Vec<Guid>,
     /// The name of every port, and of every device whose ports are unknown.
@@ -32,10 +31,7 @@ pub(crate) struct Inventory {
 impl Inventory {
     /// Records that a port or device is not swept from.
     pub fn skip(&mut self, name: String, reason: SkipReason) {
-        let skipped = Skipped { name, reason };
-        // OLD
-        self.skipped
-            .push((skipped.name, skipped.reason.to_string()));
+        self.skipped.push(Skipped { name, reason });
     }
 
     /// Whether the filter names nothing that this host has.
@@ -53,7 +49,7 @@ impl Inventory {
             return format!("{problem}; choose among {}", self.all_names.join(", "));
         }
         let mut reasons = Vec::new();
-        for (name, reason) in &self.skipped {
+        for Skipped { name, reason } in &self.skipped {
             reasons.push(format!("{name} {reason}"));
         }
         format!("no usable InfiniBand port: {}", reasons.join("; "))

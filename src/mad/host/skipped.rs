@@ -38,11 +38,9 @@ pub(crate) enum SkipReason {
 
     // A port that looked usable.
     /// This daemon is a shard of a plan, and the port is on another fabric than the plan's.
-    #[allow(dead_code)] // OLD
     #[error("is not in the plan")]
     NotInPlan,
     /// Opening it or sweeping from it failed, with these words.
-    #[allow(dead_code)] // OLD
     #[error("cannot be used: {0}")]
     Failed(String),
 }

@@ -17,12 +17,6 @@ pub(crate) struct Pma {
     pub mask2: u32,
 }
 
-// OLD
-#[allow(non_snake_case)]
-pub(crate) const fn Pma(mask: u16, mask2: u32) -> Pma {
-    Pma { mask, mask2 }
-}
-
 impl Pma {
     /// 32-bit counters only, and no PortXmitWait.
     pub const LEGACY: Self = Self { mask: 0, mask2: 0 };
@@ -41,10 +35,14 @@ impl Pma {
 /// What a simulated subnet manager answers to SMInfo.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct SimSm {
-    /// SMState: 2 standby, 3 master.
+    /// SMState: 2 is standby, and 3 is master.
     pub state: u8,
     pub priority: u8,
     pub activity: u32,
+}
+
+impl SimSm {
+    pub const MASTER: u8 = 3;
 }
 
 /// A simulated node.
@@ -58,7 +56,7 @@ pub(crate) struct Device {
     /// What this host says of the device's ports, if it is one of its adapters.
     pub link_layer: &'static str,
     /// By number. Entry 0 is in use only on a switch.
-    pub jacks: Vec<SimPort>,
+    pub ports: Vec<SimPort>,
     pub pma: Pma,
     /// It answers no SMP, though it still forwards them.
     pub is_sma_silent: bool,
@@ -69,7 +67,7 @@ pub(crate) struct Device {
     /// Clearing a 32-bit counter clears the 64-bit one too.
     pub shares_counters: bool,
     /// The subnet manager that it runs.
-    pub sm: Option<(u8, u8, u32)>, // OLD
+    pub sm: Option<SimSm>,
     /// The port that a switch forwards each LID to.
     pub routes: FxHashMap<u16, u8>,
 }
@@ -86,7 +84,7 @@ impl Device {
                 NodeKind::Ca | NodeKind::Router => CONNECTX_6_DEVICE_ID,
             },
             link_layer: "InfiniBand",
-            jacks: vec![SimPort::default(); usize::from(port_count) + 1],
+            ports: vec![SimPort::default(); usize::from(port_count) + 1],
             pma: Pma::USUAL,
             is_sma_silent: false,
             is_pma_silent: false,
@@ -97,23 +95,13 @@ impl Device {
         }
     }
 
-    // OLD
-    pub(super) fn sm(&self) -> Option<SimSm> {
-        let (state, priority, activity) = self.sm?;
-        Some(SimSm {
-            state,
-            priority,
-            activity,
-        })
-    }
-
     pub(super) fn is_switch(&self) -> bool {
         self.kind == NodeKind::Switch
     }
 
     /// Port 0 is not counted.
     pub(super) fn port_count(&self) -> u8 {
-        (self.jacks.len() - 1) as u8
+        (self.ports.len() - 1) as u8
     }
 
     /// The ports that have a LID: port 0 of a switch, and every port of any other device.
@@ -128,9 +116,9 @@ impl Device {
     /// The port that holds the LID and the M_Key for that one. On a switch it is always port 0.
     pub(super) fn end_port(&self, port: u8) -> &SimPort {
         if self.is_switch() {
-            &self.jacks[0]
+            &self.ports[0]
         } else {
-            &self.jacks[usize::from(port)]
+            &self.ports[usize::from(port)]
         }
     }
 

@@ -79,10 +79,10 @@ impl Host for Lab {
     fn adapters(&self, _is_excluded: &dyn Fn(&str) -> bool) -> Vec<Adapter> {
         let world = &self.shared.lock().world;
         let mut adapters = Vec::new();
-        for (name, device) in &world.adapters {
+        for adapter in &world.adapters {
             adapters.push(Adapter {
-                name: name.clone(),
-                device: Ok(describe(&world.devices[*device], world.pkey_index)),
+                name: adapter.name.clone(),
+                device: Ok(describe(&world.devices[adapter.device], world.pkey_index)),
                 is_virtual: false,
             });
         }

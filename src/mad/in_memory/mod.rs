@@ -22,7 +22,7 @@ mod sma;
 mod transport;
 mod world;
 
-pub(crate) use device::Pma;
+pub(crate) use device::{Pma, SimSm};
 pub(crate) use lab::Lab;
 pub(crate) use seen::{Fate, Recipient, Seen};
-pub(crate) use world::World;
+pub(crate) use world::{SimAdapter, World};

@@ -93,7 +93,7 @@ pub(super) fn set(device: &mut Device, attribute: u16, data: &[u8]) {
     if attribute != PORT_COUNTERS {
         return;
     }
-    let Some(port) = device.jacks.get_mut(usize::from(data[PORT_SELECT])) else {
+    let Some(port) = device.ports.get_mut(usize::from(data[PORT_SELECT])) else {
         return;
     };
     let counter_select = get(&data[2..4]);
@@ -112,7 +112,7 @@ pub(super) fn set(device: &mut Device, attribute: u16, data: &[u8]) {
 
 /// Fills in the attribute, which comes holding the request's, and returns the status.
 pub(super) fn answer(device: &Device, attribute: u16, data: &mut [u8]) -> u16 {
-    let Some(port) = device.jacks.get(usize::from(data[PORT_SELECT])) else {
+    let Some(port) = device.ports.get(usize::from(data[PORT_SELECT])) else {
         return STATUS_BAD_FIELD;
     };
     let has_extended = device.pma.mask & (EXTENDED_WITH_CASTS | EXTENDED_WITHOUT_CASTS) != 0;

@@ -27,7 +27,7 @@ pub(crate) struct Endpoint {
 #[derive(Debug, Clone)]
 pub(crate) struct SimPort {
     /// The other end of its cable.
-    pub peer: Option<(usize, u8)>, // OLD
+    pub peer: Option<Endpoint>,
     pub lid: u16,
     pub lmc: u8,
     /// PortState while the link is up: 2 init, 3 armed, 4 active.
@@ -82,12 +82,6 @@ impl SimPort {
     pub fn reboot(&mut self) {
         self.narrow.fill(0);
         self.wide.fill(0);
-    }
-
-    // OLD
-    pub(super) fn peer(&self) -> Option<Endpoint> {
-        let (device, port) = self.peer?;
-        Some(Endpoint { device, port })
     }
 
     /// Whether it is up, given its number. Port 0 is inside its switch, and needs no cable.

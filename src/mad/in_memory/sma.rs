@@ -30,13 +30,13 @@ pub(super) fn answer(
         NODE_INFO => node_info(device, arrival, data),
         SWITCH_INFO => switch_info(device, data),
         LINEAR_FORWARDING_TABLE => forwarding_block(device, modifier, data),
-        SM_INFO => match device.sm() {
+        SM_INFO => match device.sm {
             Some(sm) => sm_info(sm, device.port_guid(arrival), data),
             None => return STATUS_UNSUPPORTED,
         },
         PORT_INFO | MELLANOX_EXTENDED_PORT_INFO => {
             let number = modifier as u8;
-            let Some(port) = device.jacks.get(usize::from(number)) else {
+            let Some(port) = device.ports.get(usize::from(number)) else {
                 return STATUS_BAD_FIELD;
             };
             if attribute == PORT_INFO {

@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{
-    device::Device,
+    device::{Device, SimSm},
     port::{Endpoint, STATE_ACTIVE, SimPort},
 };
 use crate::model::{Counter, Guid, NodeKind, PortId};
@@ -13,12 +13,30 @@ use crate::model::{Counter, Guid, NodeKind, PortId};
 /// Leaves room after each node GUID for the GUIDs of its ports.
 const GUID_STEP: u64 = 0x1000;
 
+/// A device that this host has as an adapter.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct SimAdapter {
+    /// Such as `mlx5_0`.
+    pub name: String,
+    /// An index into `World::devices`.
+    pub device: usize,
+}
+
+impl SimAdapter {
+    pub fn new(name: impl Into<String>, device: usize) -> Self {
+        Self {
+            name: name.into(),
+            device,
+        }
+    }
+}
+
 /// Every simulated device, and which of them are this host's.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct World {
     pub devices: Vec<Device>,
     /// This host's adapters. A switch can be one too.
-    pub adapters: Vec<(String, usize)>, // OLD
+    pub adapters: Vec<SimAdapter>,
     /// Where the default partition is in this host's P_Key tables. The devices are in no other.
     pub pkey_index: u16,
     last_lid: u16,
@@ -32,7 +50,7 @@ impl World {
         let mut device = Device::new(guid, kind, description, port_count);
         for number in device.end_port_numbers() {
             self.last_lid += 1;
-            device.jacks[usize::from(number)].lid = self.last_lid;
+            device.ports[usize::from(number)].lid = self.last_lid;
         }
         self.devices.push(device);
         index
@@ -40,8 +58,12 @@ impl World {
 
     /// Makes that device this host's only adapter, and runs the master subnet manager on it.
     pub fn manage_from(mut self, name: &str) -> Self {
-        self.adapters = vec![("mlx5_0".into(), self.index(name))];
-        self.device(name).sm = Some((3, 15, 100));
+        self.adapters = vec![SimAdapter::new("mlx5_0", self.index(name))];
+        self.device(name).sm = Some(SimSm {
+            state: SimSm::MASTER,
+            priority: 15,
+            activity: 100,
+        });
         self
     }
 
@@ -52,8 +74,8 @@ impl World {
             device: peer,
             port: peer_port,
         };
-        self.port_at_mut(near).peer = Some((far.device, far.port));
-        self.port_at_mut(far).peer = Some((near.device, near.port));
+        self.port_at_mut(near).peer = Some(far);
+        self.port_at_mut(far).peer = Some(near);
     }
 
     /// Cables two ports together. Each is written as `(device name, port number)`.
@@ -71,7 +93,7 @@ impl World {
 
     /// Changes both ends of the link on that port.
     pub fn on_link(&mut self, name: &str, port: u8, change: impl Fn(&mut SimPort)) {
-        if let Some(peer) = self.port(name, port).peer() {
+        if let Some(peer) = self.port(name, port).peer {
             change(self.port_at_mut(peer));
         }
         change(self.port(name, port));
@@ -95,12 +117,7 @@ impl World {
     }
 
     pub fn port(&mut self, name: &str, number: u8) -> &mut SimPort {
-        &mut self.device(name).jacks[usize::from(number)]
-    }
-
-    // OLD
-    pub fn jack(&mut self, name: &str, number: u8) -> &mut SimPort {
-        self.port(name, number)
+        &mut self.device(name).ports[usize::from(number)]
     }
 
     /// What ibmon knows that port by.
@@ -112,13 +129,16 @@ impl World {
     }
 
     fn port_at_mut(&mut self, end: Endpoint) -> &mut SimPort {
-        &mut self.devices[end.device].jacks[usize::from(end.port)]
+        &mut self.devices[end.device].ports[usize::from(end.port)]
     }
 
     /// The index of the device that this host has under that name, such as `mlx5_0`.
     pub(super) fn adapter_named(&self, wanted: &str) -> Option<usize> {
-        let (_, device) = self.adapters.iter().find(|(name, _)| name == wanted)?;
-        Some(*device)
+        let adapter = self
+            .adapters
+            .iter()
+            .find(|adapter| adapter.name == wanted)?;
+        Some(adapter.device)
     }
 
     /// The port by which an SMP arrives, if it gets through from `start` along these hops.
@@ -126,12 +146,12 @@ impl World {
         let mut at = start;
         for (hop, &exit_number) in hops.iter().enumerate() {
             let device = &self.devices[at.device];
-            let exit = device.jacks.get(usize::from(exit_number))?;
+            let exit = device.ports.get(usize::from(exit_number))?;
             let can_send = hop == 0 || device.is_switch();
             if !can_send || exit.is_black_hole {
                 return None;
             }
-            at = exit.peer()?;
+            at = exit.peer?;
         }
         Some(at)
     }
@@ -151,14 +171,14 @@ impl World {
             is_visited[at.device] = true;
 
             let exits = if device.is_switch() {
-                &device.jacks[1..]
+                &device.ports[1..]
             } else if at == start {
                 std::slice::from_ref(end_port)
             } else {
                 &[]
             };
             let active_exits = exits.iter().filter(|exit| exit.state == STATE_ACTIVE);
-            stack.extend(active_exits.filter_map(|exit| exit.peer()));
+            stack.extend(active_exits.filter_map(|exit| exit.peer));
         }
         table
     }
