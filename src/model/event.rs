@@ -166,17 +166,14 @@ impl fmt::Display for Change {
     }
 }
 
+/// Such as `warning link_lost: leaf1 port 5 to spine2 port 1: the link is down`.
 fn write_finding(
     f: &mut fmt::Formatter<'_>,
     prefix: impl fmt::Display,
     finding: &Finding,
 ) -> fmt::Result {
     let place = finding.place();
-    write!(
-        f,
-        "{prefix} {}: {place}: {}",
-        finding.check, finding.summary
-    )
+    write!(f, "{prefix} {}: {place}: {}", finding.check, finding.cause)
 }
 
 /// The kind of a `Change`, under its name in JSON.

@@ -12,15 +12,20 @@ pub(crate) struct Judged {
 }
 
 impl Judged {
-    /// For a fabric that no check has looked at, such as an unreachable one. Its verdict is unknown.
+    /// For a fabric that no check has looked at, such as an unreachable one.
     pub fn unchecked(fabric: Arc<Fabric>) -> Self {
+        let verdict = Arc::new(Verdict::unchecked(&fabric));
+        Self { fabric, verdict }
+    }
+}
+
+impl Verdict {
+    /// The verdict on a fabric that no check has looked at: unknown, because of its first gap.
+    pub fn unchecked(fabric: &Fabric) -> Self {
         let reason = match fabric.gap_groups().first() {
             Some(gap) => format!("could not read {}: {}", gap.subject, gap.error),
             None => format!("{} has not been checked", fabric.name),
         };
-        Self {
-            fabric,
-            verdict: Arc::new(Verdict::unknown(reason)),
-        }
+        Self::unknown(reason)
     }
 }

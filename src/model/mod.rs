@@ -24,6 +24,7 @@ mod secret;
 mod subnet_manager;
 mod text;
 mod topology;
+mod verdict;
 
 pub use counter::Counter;
 pub(crate) use counter::{Capability, CounterGroup, CounterSet};
@@ -33,7 +34,11 @@ pub(crate) use event::{Change, Event, EventKind, LoggedEvent, now};
 pub(crate) use fabric::{Effort, ReadPort};
 pub use fabric::{Fabric, PortReading, Source};
 pub(crate) use failure::Failure;
-pub(crate) use finding::{Coverage, Finding, Severity, Silence, Status, Verdict};
+pub(crate) use finding::{
+    BackPressure, BitErrorRate, Cause, CheckKind, CongestedPort, CounterValue, Discards,
+    ErrorPattern, ExceededLimit, FasterRate, Finding, PortErrors, SaturatedPort, Severity, Silence,
+    Trend, Unreadable,
+};
 pub use gap::{Gap, GapKind};
 pub(crate) use gap::{GapCause, GapGroup, sorted_gaps};
 pub use id::{Guid, Lid, PortId};
@@ -57,3 +62,4 @@ pub(crate) use secret::Secret;
 pub use subnet_manager::{SmState, SubnetManager};
 pub(crate) use text::{count_of, printable, ranges};
 pub use topology::Topology;
+pub(crate) use verdict::{Coverage, Status, Verdict};

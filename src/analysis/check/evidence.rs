@@ -1,100 +1,24 @@
-//! What the checks look at, and how they word a finding.
+//! What the rules look at, and the questions that several of them ask of it.
 
-use super::{Recent, Settings};
+use super::{
+    master::{Master, masters},
+    recent::Recent,
+    settings::Settings,
+};
 use crate::{
     analysis::Structure,
-    model::{
-        Counter, End, Fabric, Finding, GapKind, Guid, Link, Node, Port, PortId, Severity, SmState,
-    },
+    model::{Counter, Fabric, GapKind, Guid, LinkRef, PortId, PortRef},
 };
 
+/// One sweep's result, with what is worked out from it and remembered from earlier sweeps.
 pub(super) struct Evidence<'a> {
     pub fabric: &'a Fabric,
     pub settings: &'a Settings,
     pub structure: Structure<'a>,
-    pub links: Vec<Link<'a>>,
+    /// Every link that is a cable. That of a SHARP node is inside the chip.
+    pub cables: Vec<LinkRef<'a>>,
     pub recent: &'a Recent,
-    /// With the seconds for which its activity count has not moved.
-    pub idle_master: Option<(Guid, f64)>,
-}
-
-pub(super) fn id_of((node, port): (&Node, &Port)) -> PortId {
-    node.port_id(port)
-}
-
-/// Such as `40 s` or `3 h`.
-pub(super) fn span(seconds: f64) -> String {
-    let units = [
-        (172_800.0, 86_400.0, "days"),
-        (7200.0, 3600.0, "h"),
-        (120.0, 60.0, "min"),
-    ];
-    let (size, unit) = units
-        .into_iter()
-        .find(|unit| seconds >= unit.0)
-        .map_or((1.0, "s"), |unit| (unit.1, unit.2));
-    format!("{:.*} {unit}", usize::from(seconds < 1.0), seconds / size)
-}
-
-/// The rule's name is added to the id when it returns.
-fn finding(
-    subject: String,
-    owner: Option<PortId>,
-    severity: Severity,
-    ends: Vec<End>,
-    summary: String,
-    advice: &str,
-) -> Finding {
-    let (check, fabric) = Default::default();
-    Finding {
-        id: subject,
-        check,
-        severity,
-        fabric,
-        ends,
-        summary,
-        advice: advice.to_owned(),
-        since: None,
-        silence: None,
-        weight: 0.0,
-        owner,
-    }
-}
-
-/// It is known by its first end.
-pub(super) fn on_ends(
-    ends: Vec<End>,
-    severity: Severity,
-    summary: String,
-    advice: &str,
-) -> Finding {
-    let first = ends.iter().find_map(|end| {
-        Some(PortId {
-            guid: end.guid?,
-            port: end.port.unwrap_or(0),
-        })
-    });
-    let subject = first.map(|id| {
-        if id.port == 0 {
-            id.guid.to_string()
-        } else {
-            id.to_string()
-        }
-    });
-    finding(
-        subject
-            .or(ends.first().map(End::to_string))
-            .unwrap_or_default(),
-        first,
-        severity,
-        ends,
-        summary,
-        advice,
-    )
-}
-
-pub(super) fn on_link(link: Link, severity: Severity, summary: String, advice: &str) -> Finding {
-    on_ends(link.map(End::port).into(), severity, summary, advice)
+    pub last_master: Option<Master>,
 }
 
 impl<'a> Evidence<'a> {
@@ -102,125 +26,83 @@ impl<'a> Evidence<'a> {
         fabric: &'a Fabric,
         settings: &'a Settings,
         recent: &'a Recent,
-        idle_master: Option<(Guid, f64)>,
+        last_master: Option<Master>,
     ) -> Self {
-        let links = fabric
-            .topology
-            .links()
-            .filter(|link| !link[1].0.is_sharp())
-            .collect();
+        let links = fabric.topology.all_links();
         Self {
             fabric,
             settings,
             structure: Structure::new(&fabric.topology),
-            links,
+            cables: links.filter(|link| !link.far.node.is_sharp()).collect(),
             recent,
-            idle_master,
+            last_master,
         }
     }
 
-    /// `topic` tells it from the rule's other findings about the whole fabric.
-    pub fn on_fabric(
-        &self,
-        topic: &str,
-        ends: Vec<End>,
-        severity: Severity,
-        summary: String,
-        advice: &str,
-    ) -> Finding {
-        const MOST_ENDS: usize = 100;
-        let subject = [&self.fabric.name, topic]
-            .join("/")
-            .trim_end_matches('/')
-            .replace(':', "-");
-        finding(
-            subject,
-            None,
-            severity,
-            ends.into_iter().take(MOST_ENDS).collect(),
-            summary,
-            advice,
-        )
-    }
-
-    /// The link of that port, the same from either end. Where another shard reads the far end, this
-    /// one can speak only for its own, which then comes first.
-    pub fn link_at(&self, id: PortId) -> Option<Link<'a>> {
-        let [near, far] = self.fabric.topology.link(id)?;
-        let rank = |end: (&Node, &Port)| {
-            (
-                !self.fabric.owns(Some(id_of(end))),
-                !end.0.is_switch(),
-                id_of(end),
-            )
+    /// The link of that port, turned the same way whichever end is given: a switch is the near
+    /// end, or else the lower id. But where another shard reads one end, this shard can speak only
+    /// for its own, which is then the near one.
+    pub fn link_of(&self, id: PortId) -> Option<LinkRef<'a>> {
+        let link = self.fabric.topology.link_at(id)?;
+        let sort_key = |end: PortRef| {
+            let is_ours = self.fabric.owns(Some(end.id()));
+            (!is_ours, !end.node.is_switch(), end.id())
         };
-        Some(if rank(near) <= rank(far) {
-            [near, far]
+        if sort_key(link.near) <= sort_key(link.far) {
+            Some(link)
         } else {
-            [far, near]
-        })
+            Some(link.reversed())
+        }
     }
 
-    /// Each once.
-    pub fn links_at(&self, ids: impl Iterator<Item = PortId>) -> Vec<Link<'a>> {
-        let mut links: Vec<_> = ids.filter_map(|id| self.link_at(id)).collect();
-        links.sort_by_key(|link| id_of(link[0]));
-        links.dedup_by_key(|link| id_of(link[0]));
+    /// The links of those ports, each once, in the order of their near ends.
+    pub fn links_of(&self, ids: impl Iterator<Item = PortId>) -> Vec<LinkRef<'a>> {
+        let mut links: Vec<_> = ids.filter_map(|id| self.link_of(id)).collect();
+        links.sort_by_key(|link| link.near.id());
+        links.dedup_by_key(|link| link.near.id());
         links
     }
 
-    /// Within the error window.
+    /// How much that counter rose within the error window.
     pub fn rise(&self, id: PortId, counter: Counter) -> u64 {
-        self.recent
-            .rise(id, counter, self.settings.error_window.as_secs_f64())
+        self.recent.rise(id, counter, self.window_seconds())
     }
 
-    pub fn seconds(&self, id: PortId) -> f64 {
-        self.recent.seconds(
-            self.fabric.reading(id),
-            self.settings.error_window.as_secs_f64(),
-        )
+    /// The time that `rise` covers for that port.
+    pub fn seconds_watched(&self, id: PortId) -> f64 {
+        let reading = self.fabric.reading(id);
+        self.recent.seconds_watched(reading, self.window_seconds())
     }
 
-    /// What the optional attributes add, as the end of a sentence.
-    pub fn details(&self, id: PortId, is_about_discards: bool) -> String {
-        let details = self.fabric.measurements.error_details(id).iter();
-        let words: Vec<_> = details
-            .filter(|detail| detail.kind.is_discard() == is_about_discards)
-            .map(|detail| format!("{} {}", detail.count, detail.kind))
-            .collect();
-        if words.is_empty() {
-            String::new()
-        } else {
-            format!("; in all it has counted {}", words.join(", "))
-        }
+    fn window_seconds(&self) -> f64 {
+        self.settings.error_window.as_secs_f64()
     }
 
-    /// Only a sweep looks for subnet managers.
-    pub fn lacks_master(&self) -> bool {
+    /// Whether the fabric was swept from a local port, rather than read from another tool's file.
+    pub fn was_swept(&self) -> bool {
         !self.fabric.sources.is_empty()
-            && !self
-                .fabric
-                .subnet_managers
-                .iter()
-                .any(|manager| manager.state == Some(SmState::Master))
     }
 
-    /// Missing, or left over from the last discovery with every way to it down.
+    /// Whether a master subnet manager was looked for and not found. Only a sweep looks.
+    pub fn lacks_master(&self) -> bool {
+        self.was_swept() && masters(self.fabric).next().is_none()
+    }
+
+    /// Whether a node is missing, or is left over from the last discovery with every way to it
+    /// down.
     pub fn is_gone(&self, guid: Guid) -> bool {
         let Some(index) = self.fabric.topology.node_index(guid) else {
             return true;
         };
-        let (node, graph) = (&self.structure.graph.nodes[index], &self.structure.graph);
-        let is_unread = || {
-            self.fabric
-                .gaps_of(guid)
-                .iter()
-                .any(|gap| gap.what == GapKind::Counters)
-                || node.ports.iter().all(|port| !port.is_up())
-        };
-        graph.switches_by[index].is_empty()
-            && node.ports.iter().any(|port| port.lost_peer().is_some())
-            && is_unread()
+        let graph = &self.structure.graph;
+        if !graph.switches_by[index].is_empty() {
+            return false;
+        }
+        let ports = &graph.nodes[index].ports;
+        let has_lost_a_link = ports.iter().any(|port| port.lost_peer().is_some());
+        let is_all_down = ports.iter().all(|port| !port.is_up());
+        let gaps = self.fabric.gaps_of(guid);
+        let has_unread_counters = gaps.iter().any(|gap| gap.what == GapKind::Counters);
+        has_lost_a_link && (has_unread_counters || is_all_down)
     }
 }

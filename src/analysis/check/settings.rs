@@ -1,12 +1,52 @@
-//! The limits that the checks go by.
+//! The limits that the checks go by, and the findings that the operator has silenced.
 
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use crate::{
     analysis::Baseline,
-    model::{Counts, Finding, Silence, now},
+    model::{Counts, Silence},
 };
 
+/// The `[check]` section of the config, with the files that it names already read.
+pub(crate) struct Settings {
+    /// As opposed to a file, which may well hold a single reading.
+    pub is_live: bool,
+    /// For how long an error counts as recent.
+    pub error_window: Duration,
+    /// The highest that is no fault.
+    pub bit_error_rate: f64,
+    /// From this many failures in an hour, a link is flapping.
+    pub flaps_per_hour: u32,
+    /// From this many dropped packets in the error window, a port is congested.
+    pub discards: u32,
+    /// From this share of its time spent waiting for credit, a port is stalled.
+    pub stalled: f64,
+    /// From this share of its data rate, a port is busy.
+    pub utilization: f64,
+    /// For how long a host may be away before that is a warning.
+    pub host_grace: Duration,
+    /// For how long the master's activity count may stand still.
+    pub sm_stalled_after: Duration,
+    /// From an `ibqueryerrors` threshold file.
+    pub thresholds: Counts,
+    /// How the fabric should be cabled.
+    pub expected: Option<Baseline>,
+    pub silences: Vec<SilenceRule>,
+}
+
+impl Settings {
+    /// The first silence that covers that finding and has not run out.
+    pub(super) fn silence_of(&self, finding_id: &str, now: Timestamp) -> Option<Silence> {
+        self.silences
+            .iter()
+            .find(|rule| rule.covers(finding_id) && rule.silence.until > now)
+            .map(|rule| rule.silence.clone())
+    }
+}
+
+/// One `[[check.silence]]` of the config.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct SilenceRule {
     /// A finding's id, or the start of ids and a `*`.
@@ -14,34 +54,11 @@ pub(crate) struct SilenceRule {
     pub silence: Silence,
 }
 
-pub(crate) struct Settings {
-    /// As opposed to a file, which may well hold a single reading.
-    pub is_live: bool,
-    pub error_window: Duration,
-    pub bit_error_rate: f64,
-    pub flaps_per_hour: u32,
-    pub discards: u32,
-    pub stalled: f64,
-    pub utilization: f64,
-    pub host_grace: Duration,
-    pub sm_stalled_after: Duration,
-    /// From an `ibqueryerrors` threshold file.
-    pub thresholds: Counts,
-    pub expected: Option<Baseline>,
-    pub silences: Vec<SilenceRule>,
-}
-
-impl Settings {
-    pub(super) fn silence_of(&self, finding: &Finding) -> Option<Silence> {
-        let names = |rule: &&SilenceRule| {
-            rule.id
-                .strip_suffix('*')
-                .map_or(rule.id == finding.id, |start| finding.id.starts_with(start))
-        };
-        self.silences
-            .iter()
-            .filter(names)
-            .find(|rule| rule.silence.until > now())
-            .map(|rule| rule.silence.clone())
+impl SilenceRule {
+    fn covers(&self, finding_id: &str) -> bool {
+        match self.id.strip_suffix('*') {
+            Some(prefix) => finding_id.starts_with(prefix),
+            None => finding_id == self.id,
+        }
     }
 }

@@ -1,426 +1,573 @@
-//! Seeded faults, alone and together, in 288 hosts with harmless noise.
+//! Seeded faults, alone and together, in 288 hosts with harmless noise; and how findings change
+//! from sweep to sweep in a small fabric.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{collections::BTreeSet, sync::mpsc, time::Duration};
 
 use crate::{
     app::testing::{Fate, Pma, Rig, World},
-    model::{Counter::*, Finding, Severity, Speed, Status, Verdict},
+    input::values::Retention,
+    model::{CheckKind, Counter, EventKind, Finding, Severity, Speed, Status, Verdict},
     state::read_events,
 };
 
-/// Done to the given leaf before every sweep, and whether for the first time. Its hosts are on
-/// ports 1 to 6, and its uplinks on 7 to 12.
-type Fault = fn(&mut World, &str, bool);
+// Codes in PortInfo and SMInfo.
+const WIDTH_1X: u8 = 1;
+const WIDTH_4X: u8 = 2;
+const WIDTH_2X: u8 = 16;
+const PORT_INIT: u8 = 2;
+const SM_STANDBY: u8 = 2;
+const SM_MASTER: u8 = 3;
 
-fn peer(world: &mut World, leaf: &str, port: u8) -> usize {
-    world.jack(leaf, port).peer.unwrap().0
+/// The index of the device that is cabled to that port.
+fn peer(world: &mut World, name: &str, port: u8) -> usize {
+    let (device, _port) = world.jack(name, port).peer.unwrap();
+    device
 }
 
-/// Ten seconds of waiting for credit on 4X HDR.
-const TICKS: u64 = 200_000_000_000 / 8 / 8 * 10;
+fn run_sm(world: &mut World, name: &str, state: u8, priority: u8, activity: u32) {
+    world.device(name).sm = Some((state, priority, activity));
+}
 
-/// Each with the check that must find it, the leaf's port that it must name (0 for the leaf), and the severity.
-const FAULTS: &[(&str, u8, Severity, Fault)] = &[
-    ("link_errors", 8, Severity::Warning, |world, leaf, _| {
-        world.jack(leaf, 8).count(SymbolErrors, 300);
-        let victim = peer(world, leaf, 1);
-        world.devices[victim].jacks[1].count(RcvRemotePhysicalErrors, 40);
-    }),
-    ("link_errors", 2, Severity::Critical, |world, leaf, _| {
-        let host = peer(world, leaf, 2);
-        world.devices[host].jacks[1].count(RcvErrors, 12_000);
-    }),
-    ("link_degraded", 3, Severity::Warning, |world, leaf, _| {
-        world.on_link(leaf, 3, |jack| jack.width_code = 16)
-    }),
-    ("link_degraded", 9, Severity::Warning, |world, leaf, _| {
-        world.on_link(leaf, 9, |jack| jack.speed = Speed::Qdr)
-    }),
-    ("link_flapping", 10, Severity::Warning, |world, leaf, _| {
-        world.on_link(leaf, 10, |jack| jack.count(LinkDowned, 2))
-    }),
-    (
-        "link_lost",
-        11,
-        Severity::Warning,
-        |world, leaf, is_first| {
-            if is_first {
-                world.unplug(leaf, 11)
-            }
-        },
-    ),
-    (
-        "link_lost",
-        0,
-        Severity::Critical,
-        |world, leaf, is_first| {
-            (7..=12)
-                .filter(|_| is_first)
-                .for_each(|port| world.unplug(leaf, port))
-        },
-    ),
-    ("link_not_active", 4, Severity::Warning, |world, leaf, _| {
-        world.on_link(leaf, 4, |jack| jack.state = 2)
-    }),
-    ("node_silent", 5, Severity::Warning, |world, leaf, _| {
-        let host = peer(world, leaf, 5);
-        (
-            world.devices[host].is_sma_silent,
-            world.devices[host].is_pma_silent,
-        ) = (true, true);
-    }),
-    ("node_silent", 0, Severity::Critical, |world, leaf, _| {
-        world.device(leaf).is_sma_silent = true
-    }),
-    ("node_silent", 0, Severity::Warning, |world, leaf, _| {
-        world.device(leaf).is_pma_silent = true
-    }),
-    (
-        "counter_saturated",
-        6,
-        Severity::Warning,
-        |world, leaf, _| world.jack(leaf, 6).count(XmitConstraintErrors, u64::MAX),
-    ),
-    ("congestion", 1, Severity::Warning, |world, leaf, _| {
-        world.jack(leaf, 1).count(XmitWait, TICKS / 2);
-        (7..=9).for_each(|port| world.on_link(leaf, port, |jack| jack.count(XmitWait, TICKS / 3)));
-        (7..=9).for_each(|port| world.jack(leaf, port).wide[XmitWait as usize] = 0);
-    }),
-    ("congestion", 7, Severity::Warning, |world, leaf, _| {
-        world.jack(leaf, 7).count(XmitDiscards, 50)
-    }),
-    ("duplicate_guid", 3, Severity::Critical, |world, leaf, _| {
-        let (first, twin) = (peer(world, leaf, 2), peer(world, leaf, 3));
-        world.devices[twin].guid = world.devices[first].guid;
-    }),
-];
+fn raise_sm_activity(world: &mut World, name: &str) {
+    if let Some((_state, _priority, activity)) = &mut world.device(name).sm {
+        *activity += 1;
+    }
+}
 
-struct Scenario {
+fn sweep_and_judge(rig: &mut Rig) -> Verdict {
+    let fabric = rig.sweep();
+    Verdict::clone(&rig.judge(fabric).verdict)
+}
+
+/// The findings that are more than information.
+fn warnings(verdict: &Verdict) -> Vec<&Finding> {
+    let findings = verdict.findings.iter();
+    findings
+        .filter(|finding| finding.severity > Severity::Info)
+        .collect()
+}
+
+fn checks_that_warn(verdict: &Verdict) -> Vec<CheckKind> {
+    let warnings = warnings(verdict).into_iter();
+    warnings.map(|finding| finding.check.clone()).collect()
+}
+
+/// Three tiers of 12-port switches, with noise that must raise no warning.
+struct NoisyFabric {
     rig: Rig,
     random: fastrand::Rng,
 }
 
-impl Scenario {
-    /// With older adapters on four leaves, old errors, a factory name, and a standby.
+impl NoisyFabric {
+    /// With old errors, older adapters on four leaves, a standby, and a factory name.
     fn new(seed: u64) -> Self {
-        let (mut world, mut random) = (World::three_tiers(8, 6), fastrand::Rng::with_seed(seed));
+        let mut world = World::three_tiers(8, 6);
+        let mut random = fastrand::Rng::with_seed(seed);
         for device in &mut world.devices {
-            device.pma = if device.jacks.len() > 2 || random.bool() {
+            let is_switch = device.jacks.len() > 2;
+            device.pma = if is_switch || random.bool() {
                 Pma::MODERN
             } else {
                 Pma::USUAL
             };
             let port = random.usize(1..device.jacks.len());
-            device.jacks[port].count(SymbolErrors, random.u64(..500));
+            device.jacks[port].count(Counter::SymbolErrors, random.u64(..500));
         }
-        for (leaf, port) in (45..=48).flat_map(|leaf| (1..=6).map(move |port| (leaf, port))) {
-            world.on_link(&format!("leaf{leaf}"), port, |jack| {
-                (jack.speed, jack.top_speed) = (Speed::Edr, Some(Speed::Hdr))
-            });
+        for leaf in 45..=48 {
+            for port in 1..=6 {
+                world.on_link(&format!("leaf{leaf}"), port, |jack| {
+                    jack.speed = Speed::Edr;
+                    jack.top_speed = Some(Speed::Hdr);
+                });
+            }
         }
-        (world.device("node2").sm, world.device("node3").description) =
-            (Some((2, 1, 0)), "localhost HCA-1".into());
-        let mut scenario = Self {
+        run_sm(&mut world, "node2", SM_STANDBY, 1, 0);
+        world.device("node3").description = "localhost HCA-1".into();
+        let mut fabric = Self {
             rig: Rig::new(world),
             random,
         };
-        scenario.step();
-        scenario
+        fabric.sweep();
+        fabric
     }
 
-    /// Traffic, a stray error, a host that reboots, and a sweep.
-    fn step(&mut self) -> Verdict {
+    /// Traffic, a stray error, a master at work, and a host that reboots.
+    fn make_noise(&mut self) {
+        let random = &mut self.random;
         let mut world = self.rig.lab.world();
-        for jack in world
-            .devices
-            .iter_mut()
-            .flat_map(|device| &mut device.jacks)
-        {
-            [(XmitData, 1 << 34), (RcvPkts, 1 << 20), (XmitWait, 1 << 24)]
-                .into_iter()
-                .for_each(|(counter, most)| jack.count(counter, self.random.u64(1..most)));
+        for device in &mut world.devices {
+            for jack in &mut device.jacks {
+                jack.count(Counter::XmitData, random.u64(1..1 << 34));
+                jack.count(Counter::RcvPkts, random.u64(1..1 << 20));
+                jack.count(Counter::XmitWait, random.u64(1..1 << 24));
+            }
         }
-        world
-            .jack(
-                &format!("spine{}", self.random.u8(1..=48)),
-                self.random.u8(1..=12),
-            )
-            .count(SymbolErrors, 1);
-        world
-            .device("node1")
-            .sm
-            .iter_mut()
-            .for_each(|manager| manager.2 += 1);
-        let host = format!("node{}", self.random.u16(247..=288));
+
+        let spine = format!("spine{}", random.u8(1..=48));
+        let port = random.u8(1..=12);
+        world.jack(&spine, port).count(Counter::SymbolErrors, 1);
+
+        raise_sm_activity(&mut world, "node1");
+
+        let host = format!("node{}", random.u16(247..=288));
         world.on_link(&host, 1, |jack| {
-            [(LinkDowned, 1), (SymbolErrors, 900), (XmitDiscards, 70)]
-                .into_iter()
-                .for_each(|(counter, count)| jack.count(counter, count))
+            jack.count(Counter::LinkDowned, 1);
+            jack.count(Counter::SymbolErrors, 900);
+            jack.count(Counter::XmitDiscards, 70);
         });
         world.jack(&host, 1).reboot();
-        drop(world);
-        let mut fabric = self.rig.sweep();
-        self.rig.monitor().check(&mut fabric);
-        Verdict::clone(&fabric.verdict())
     }
 
-    fn run(&mut self, change: impl Fn(&mut World, bool)) -> Verdict {
-        let sweep = |round| {
-            change(&mut self.rig.lab.world(), round == 0);
+    fn sweep(&mut self) -> Verdict {
+        self.make_noise();
+        sweep_and_judge(&mut self.rig)
+    }
+
+    /// The verdict after enough sweeps for any finding to open. `change` comes before each.
+    fn settle(&mut self, change: impl Fn(&mut World)) -> Verdict {
+        let mut sweep = || {
+            change(&mut self.rig.lab.world());
             self.rig.rediscover();
-            self.step()
+            self.sweep()
         };
-        (0..4).map(sweep).last().unwrap()
+        for _ in 0..3 {
+            sweep();
+        }
+        sweep()
     }
 }
 
-fn warnings(verdict: &Verdict) -> Vec<&Finding> {
-    verdict
-        .findings
-        .iter()
-        .filter(|finding| finding.severity > Severity::Info)
-        .collect()
+/// A fault on one leaf, whose hosts are on ports 1 to 6 and whose uplinks are on 7 to 12.
+struct Fault {
+    /// The check that must find it.
+    check: CheckKind,
+    severity: Severity,
+    /// The leaf's port that the finding must name, or `None` for the leaf itself.
+    port: Option<u8>,
+    /// What is done to the leaf of that name.
+    harm: Harm,
 }
 
-fn find_together(seed: u64, faults: &[(&str, u8, Severity, Fault)]) {
-    let mut scenario = Scenario::new(seed);
+enum Harm {
+    Once(fn(&mut World, &str)),
+    BeforeEachSweep(fn(&mut World, &str)),
+}
+
+/// Ten seconds of waiting for credit on 4X HDR, where a tick is the time for 8 bytes.
+const TICKS_PER_SWEEP: u64 = 200_000_000_000 / 8 / 8 * 10;
+
+const FAULTS: &[Fault] = &[
+    Fault {
+        check: CheckKind::LinkErrors,
+        severity: Severity::Warning,
+        port: Some(8),
+        harm: Harm::BeforeEachSweep(|world, leaf| {
+            world.jack(leaf, 8).count(Counter::SymbolErrors, 300);
+            let downstream = peer(world, leaf, 1);
+            world.devices[downstream].jacks[1].count(Counter::RcvRemotePhysicalErrors, 40);
+        }),
+    },
+    Fault {
+        check: CheckKind::LinkErrors,
+        severity: Severity::Critical,
+        port: Some(2),
+        harm: Harm::BeforeEachSweep(|world, leaf| {
+            let host = peer(world, leaf, 2);
+            world.devices[host].jacks[1].count(Counter::RcvErrors, 12_000);
+        }),
+    },
+    Fault {
+        check: CheckKind::LinkDegraded,
+        severity: Severity::Warning,
+        port: Some(3),
+        harm: Harm::BeforeEachSweep(|world, leaf| {
+            world.on_link(leaf, 3, |jack| jack.width_code = WIDTH_2X);
+        }),
+    },
+    Fault {
+        check: CheckKind::LinkDegraded,
+        severity: Severity::Warning,
+        port: Some(9),
+        harm: Harm::BeforeEachSweep(|world, leaf| {
+            world.on_link(leaf, 9, |jack| jack.speed = Speed::Qdr);
+        }),
+    },
+    Fault {
+        check: CheckKind::LinkFlapping,
+        severity: Severity::Warning,
+        port: Some(10),
+        harm: Harm::BeforeEachSweep(|world, leaf| {
+            world.on_link(leaf, 10, |jack| jack.count(Counter::LinkDowned, 2));
+        }),
+    },
+    Fault {
+        check: CheckKind::LinkLost,
+        severity: Severity::Warning,
+        port: Some(11),
+        harm: Harm::Once(|world, leaf| world.unplug(leaf, 11)),
+    },
+    Fault {
+        check: CheckKind::LinkLost,
+        severity: Severity::Critical,
+        port: None,
+        harm: Harm::Once(|world, leaf| {
+            for uplink in 7..=12 {
+                world.unplug(leaf, uplink);
+            }
+        }),
+    },
+    Fault {
+        check: CheckKind::LinkNotActive,
+        severity: Severity::Warning,
+        port: Some(4),
+        harm: Harm::BeforeEachSweep(|world, leaf| {
+            world.on_link(leaf, 4, |jack| jack.state = PORT_INIT);
+        }),
+    },
+    Fault {
+        check: CheckKind::NodeSilent,
+        severity: Severity::Warning,
+        port: Some(5),
+        harm: Harm::BeforeEachSweep(|world, leaf| {
+            let host = peer(world, leaf, 5);
+            world.devices[host].is_sma_silent = true;
+            world.devices[host].is_pma_silent = true;
+        }),
+    },
+    Fault {
+        check: CheckKind::NodeSilent,
+        severity: Severity::Critical,
+        port: None,
+        harm: Harm::BeforeEachSweep(|world, leaf| world.device(leaf).is_sma_silent = true),
+    },
+    Fault {
+        check: CheckKind::NodeSilent,
+        severity: Severity::Warning,
+        port: None,
+        harm: Harm::BeforeEachSweep(|world, leaf| world.device(leaf).is_pma_silent = true),
+    },
+    Fault {
+        check: CheckKind::CounterSaturated,
+        severity: Severity::Warning,
+        port: Some(6),
+        harm: Harm::BeforeEachSweep(|world, leaf| {
+            let jack = world.jack(leaf, 6);
+            jack.count(Counter::XmitConstraintErrors, u64::MAX);
+        }),
+    },
+    Fault {
+        check: CheckKind::Congestion,
+        severity: Severity::Warning,
+        port: Some(1),
+        harm: Harm::BeforeEachSweep(|world, leaf| {
+            let to_host = world.jack(leaf, 1);
+            to_host.count(Counter::XmitWait, TICKS_PER_SWEEP / 2);
+            // Three spines wait to send down to the leaf. The leaf does not wait for them.
+            for uplink in 7..=9 {
+                world.on_link(leaf, uplink, |jack| {
+                    jack.count(Counter::XmitWait, TICKS_PER_SWEEP / 3);
+                });
+                world.jack(leaf, uplink).wide[Counter::XmitWait as usize] = 0;
+            }
+        }),
+    },
+    Fault {
+        check: CheckKind::Congestion,
+        severity: Severity::Warning,
+        port: Some(7),
+        harm: Harm::BeforeEachSweep(|world, leaf| {
+            world.jack(leaf, 7).count(Counter::XmitDiscards, 50);
+        }),
+    },
+    Fault {
+        check: CheckKind::DuplicateGuid,
+        severity: Severity::Critical,
+        port: Some(3),
+        harm: Harm::BeforeEachSweep(|world, leaf| {
+            let first = peer(world, leaf, 2);
+            let second = peer(world, leaf, 3);
+            world.devices[second].guid = world.devices[first].guid;
+        }),
+    },
+];
+
+impl Fault {
+    fn is_named_by(&self, finding: &Finding, leaf: &str) -> bool {
+        let mut ends = finding.ends.iter();
+        finding.check == self.check && ends.any(|end| end.name == leaf && end.port == self.port)
+    }
+}
+
+/// Puts each fault on a leaf of its own. Each must be found, and nothing else.
+fn assert_found_together(seed: u64, faults: &[Fault]) {
+    let mut fabric = NoisyFabric::new(seed);
     let mut leaves: Vec<_> = (2..=40).map(|number| format!("leaf{number}")).collect();
-    scenario.random.shuffle(&mut leaves);
-    let verdict = scenario.run(|world, is_first| {
-        faults
-            .iter()
-            .zip(&leaves)
-            .for_each(|(fault, leaf)| fault.3(world, leaf, is_first))
+    fabric.random.shuffle(&mut leaves);
+    for (fault, leaf) in faults.iter().zip(&leaves) {
+        if let Harm::Once(harm) = fault.harm {
+            harm(&mut fabric.rig.lab.world(), leaf);
+        }
+    }
+    let verdict = fabric.settle(|world| {
+        for (fault, leaf) in faults.iter().zip(&leaves) {
+            if let Harm::BeforeEachSweep(harm) = fault.harm {
+                harm(world, leaf);
+            }
+        }
     });
+
     let found = warnings(&verdict);
-    for (&(check, port, severity, _), leaf) in faults.iter().zip(&leaves) {
-        let is_it = |finding: &&Finding| {
-            finding.check == check
-                && finding
-                    .ends
-                    .iter()
-                    .any(|end| end.name == *leaf && end.port.unwrap_or(0) == port)
-        };
+    for (fault, leaf) in faults.iter().zip(&leaves) {
+        let finding = found
+            .iter()
+            .find(|finding| fault.is_named_by(finding, leaf));
         assert_eq!(
-            found
-                .iter()
-                .copied()
-                .find(is_it)
-                .map(|finding| finding.severity),
-            Some(severity),
-            "{check} on {leaf}:{port} in {found:?}"
+            finding.map(|finding| finding.severity),
+            Some(fault.severity),
+            "{} on {leaf} port {:?} in {found:?}",
+            fault.check,
+            fault.port
         );
     }
     assert_eq!(found.len(), faults.len(), "{found:?}");
 }
 
 #[test]
-fn a_healthy_fabric_has_no_warning_and_its_first_look_is_no_ok() {
+fn a_healthy_fabric_has_no_warning() {
     for seed in 0..3 {
-        let verdict = Scenario::new(seed).run(|_, _| {});
-        assert_eq!(
-            (verdict.status, verdict.coverage.compared),
-            (Status::Ok, 1728),
-            "{:?}",
-            warnings(&verdict)
-        );
-        let checks: BTreeSet<_> = verdict
-            .findings
-            .iter()
-            .map(|finding| finding.check.as_str())
-            .collect();
-        assert_eq!(
-            checks,
-            ["generic_name", "link_degraded", "link_errors"].into()
-        );
+        let verdict = NoisyFabric::new(seed).settle(|_| {});
+        assert_eq!(verdict.status, Status::Ok, "{:?}", warnings(&verdict));
+        assert_eq!(verdict.coverage.compared, 1728);
+        let findings = verdict.findings.into_iter();
+        let checks: BTreeSet<_> = findings.map(|finding| finding.check).collect();
+        let of_the_noise = [
+            CheckKind::GenericName,
+            CheckKind::LinkDegraded,
+            CheckKind::LinkErrors,
+        ];
+        assert_eq!(checks, of_the_noise.into());
     }
+}
+
+#[test]
+fn a_first_look_is_unknown_rather_than_ok() {
     let mut rig = Rig::new(World::tree(1, 2, 0));
-    let mut fabric = rig.sweep();
-    rig.monitor().check(&mut fabric);
-    assert_eq!(fabric.verdict().status, Status::Unknown);
+    assert_eq!(sweep_and_judge(&mut rig).status, Status::Unknown);
 }
 
 #[test]
 fn each_fault_alone_is_one_finding_at_its_cable() {
-    (10..)
-        .zip(FAULTS.chunks(1))
-        .for_each(|(seed, fault)| find_together(seed, fault));
+    for (seed, fault) in (10..).zip(FAULTS) {
+        assert_found_together(seed, std::slice::from_ref(fault));
+    }
 }
 
 #[test]
 fn several_faults_at_once_are_each_found() {
-    (30..33).for_each(|seed| find_together(seed, FAULTS));
-}
-
-type Change = fn(&mut World, bool);
-type Step = (Verdict, Vec<String>);
-
-#[test]
-fn faults_of_the_whole_subnet_are_found() {
-    let faults: [(&[&str], Change); 5] = [
-        (&["sm_missing"], |world, _| world.device("node1").sm = None),
-        (&["sm_multiple_masters"], |world, _| {
-            world.device("node2").sm = Some((3, 1, 0))
-        }),
-        (&["sm_stalled"], |world, _| {
-            world.device("node1").sm = Some((3, 15, 7))
-        }),
-        (&["duplicate_lid"], |world, _| {
-            world.jack("node20", 1).lid = world.jack("node90", 1).lid
-        }),
-        (&["link_lost"; 3], |world, is_first| {
-            (7..=9)
-                .filter(|_| is_first)
-                .for_each(|port| world.unplug("leaf9", port))
-        }),
-    ];
-    for (seed, (expected, fault)) in (40..).zip(faults) {
-        let mut scenario = Scenario::new(seed);
-        scenario.run(fault);
-        let verdict = scenario.run(|world, _| fault(world, false));
-        assert_eq!(
-            warnings(&verdict)
-                .iter()
-                .map(|finding| &finding.check)
-                .collect::<Vec<_>>(),
-            expected
-        );
+    for seed in 30..33 {
+        assert_found_together(seed, FAULTS);
     }
 }
 
-fn small(change: impl FnOnce(&mut Rig)) -> impl FnMut(&dyn Fn(&mut World)) -> Step {
-    let mut rig = Rig::new(World::tree(4, 4, 2)).resetting_at(80);
-    rig.config.check.sm_stalled_after.0 = Duration::MAX;
-    change(&mut rig);
-    let mut seen = 0;
-    move |change| {
-        change(&mut rig.lab.world());
-        rig.rediscover();
-        let mut fabric = rig.sweep();
-        rig.monitor().check(&mut fabric);
-        let events =
-            read_events(&rig.dir.path().join("state"), Duration::from_secs(600), 100).unwrap();
-        let kinds = events[std::mem::replace(&mut seen, events.len())..]
-            .iter()
-            .map(|event| event.kind.to_string())
-            .collect();
-        (Verdict::clone(&fabric.verdict()), kinds)
+/// The checks that warn after eight sweeps, which is longer than a master may be idle.
+fn warnings_in_the_long_run(
+    mut fabric: NoisyFabric,
+    change: impl Fn(&mut World),
+) -> Vec<CheckKind> {
+    fabric.settle(&change);
+    checks_that_warn(&fabric.settle(&change))
+}
+
+#[test]
+fn a_missing_master_is_found() {
+    let found = warnings_in_the_long_run(NoisyFabric::new(40), |world| {
+        world.device("node1").sm = None;
+    });
+    assert_eq!(found, [CheckKind::SmMissing]);
+}
+
+#[test]
+fn a_second_master_is_found() {
+    let found = warnings_in_the_long_run(NoisyFabric::new(41), |world| {
+        run_sm(world, "node2", SM_MASTER, 1, 0);
+    });
+    assert_eq!(found, [CheckKind::SmMultipleMasters]);
+}
+
+#[test]
+fn a_master_whose_activity_stands_still_is_found() {
+    let found = warnings_in_the_long_run(NoisyFabric::new(42), |world| {
+        run_sm(world, "node1", SM_MASTER, 15, 7);
+    });
+    assert_eq!(found, [CheckKind::SmStalled]);
+}
+
+#[test]
+fn a_duplicate_lid_is_found() {
+    let found = warnings_in_the_long_run(NoisyFabric::new(43), |world| {
+        world.jack("node20", 1).lid = world.jack("node90", 1).lid;
+    });
+    assert_eq!(found, [CheckKind::DuplicateLid]);
+}
+
+#[test]
+fn lost_uplinks_are_not_reported_again_as_an_imbalance() {
+    let fabric = NoisyFabric::new(44);
+    for uplink in 7..=9 {
+        fabric.rig.lab.world().unplug("leaf9", uplink);
+    }
+    let found = warnings_in_the_long_run(fabric, |_| {});
+    assert_eq!(found, vec![CheckKind::LinkLost; 3]);
+}
+
+/// Four leaves of four hosts under two spines, with no noise.
+struct SmallFabric {
+    rig: Rig,
+    events_seen: usize,
+}
+
+/// What one sweep brought.
+struct Step {
+    verdict: Verdict,
+    events: Vec<EventKind>,
+}
+
+impl SmallFabric {
+    fn new() -> Self {
+        let mut rig = Rig::new(World::tree(4, 4, 2)).resetting_at(80);
+        // Nothing here raises the master's activity count.
+        rig.config.check.sm_stalled_after = Retention(Duration::MAX);
+        Self {
+            rig,
+            events_seen: 0,
+        }
+    }
+
+    fn step(&mut self, change: impl FnOnce(&mut World)) -> Step {
+        change(&mut self.rig.lab.world());
+        self.rig.rediscover();
+        let verdict = sweep_and_judge(&mut self.rig);
+        let state_dir = self.rig.dir.path().join("state");
+        let log = read_events(&state_dir, Duration::from_secs(600), 100).unwrap();
+        let new_events = log[self.events_seen..].iter();
+        let events = new_events.map(|event| event.kind.clone()).collect();
+        self.events_seen = log.len();
+        Step { verdict, events }
+    }
+
+    fn step_at_width(&mut self, code: u8) -> Step {
+        self.step(|world| world.on_link("leaf2", 5, |jack| jack.width_code = code))
     }
 }
 
 #[test]
 fn a_finding_does_not_flicker_and_every_change_is_an_event() {
-    let mut step = small(|_| {});
-    let width =
-        |code| move |world: &mut World| world.on_link("leaf2", 5, |jack| jack.width_code = code);
-    assert_eq!(step(&|_| {}).1, [""; 0]);
-    let statuses = [1, 2, 1, 1, 2, 1, 2, 2, 2].map(|code| step(&width(code)));
-    assert_eq!(
-        statuses
-            .each_ref()
-            .map(|step| step.0.status == Status::Warning),
-        [false, false, false, true, true, true, true, true, false]
-    );
-    assert_eq!(
-        [&statuses[0].1[..], &statuses[3].1, &statuses[8].1].concat(),
-        ["link_changed", "finding_opened", "finding_closed"]
-    );
+    let mut fabric = SmallFabric::new();
+    assert_eq!(fabric.step(|_| {}).events, []);
 
-    let (away, events) = step(&|world| world.unplug("node7", 1));
-    assert_eq!(
-        (away.status, events),
-        (
-            Status::Ok,
-            vec!["link_down".to_owned(), "node_lost".to_owned()]
-        )
-    );
-    assert_eq!(
-        step(&|world| world.plug(("node7", 1), ("leaf2", 3))).1,
-        ["node_back", "link_up"]
-    );
-    assert_eq!(
-        step(&|world| world.device("node9").sm = world.device("node1").sm.take()).1,
-        ["sm_failover"]
-    );
-    assert_eq!(
-        step(&|world| world.jack("node2", 1).count(Vl15Dropped, 60_000)).1,
-        ["counter_reset"]
-    );
+    // It takes two narrow sweeps in a row to open the finding.
+    let narrow_once = fabric.step_at_width(WIDTH_1X);
+    assert_eq!(narrow_once.verdict.status, Status::Ok);
+    assert_eq!(narrow_once.events, [EventKind::LinkChanged]);
+    for width in [WIDTH_4X, WIDTH_1X] {
+        assert_eq!(fabric.step_at_width(width).verdict.status, Status::Ok);
+    }
+    let narrow_twice = fabric.step_at_width(WIDTH_1X);
+    assert_eq!(narrow_twice.verdict.status, Status::Warning);
+    assert_eq!(narrow_twice.events, [EventKind::FindingOpened]);
+
+    // It takes three wide ones in a row to close it.
+    for width in [WIDTH_4X, WIDTH_1X, WIDTH_4X, WIDTH_4X] {
+        assert_eq!(fabric.step_at_width(width).verdict.status, Status::Warning);
+    }
+    let wide_thrice = fabric.step_at_width(WIDTH_4X);
+    assert_eq!(wide_thrice.verdict.status, Status::Ok);
+    assert_eq!(wide_thrice.events, [EventKind::FindingClosed]);
+
+    let away = fabric.step(|world| world.unplug("node7", 1));
+    assert_eq!(away.verdict.status, Status::Ok);
+    assert_eq!(away.events, [EventKind::LinkDown, EventKind::NodeLost]);
+
+    let back = fabric.step(|world| world.plug(("node7", 1), ("leaf2", 3)));
+    assert_eq!(back.events, [EventKind::NodeBack, EventKind::LinkUp]);
+
+    let moved = fabric.step(|world| world.device("node9").sm = world.device("node1").sm.take());
+    assert_eq!(moved.events, [EventKind::SmFailover]);
+
+    let full = fabric.step(|world| world.jack("node2", 1).count(Counter::Vl15Dropped, 60_000));
+    assert_eq!(full.events, [EventKind::CounterReset]);
 }
 
 #[test]
 fn few_errors_in_a_short_time_are_not_judged_and_only_suspects_are_asked_for_details() {
-    let (sender, asked) = std::sync::mpsc::channel();
-    let mut step = small(|rig| {
-        rig.lab.tamper(move |seen, reply| {
-            if !seen.is_smp && seen.attribute == 0x1F {
-                (reply[5], reply[64 + 95]) = (0, 6);
-                sender.send(seen.port).unwrap();
-            }
-            Fate::Arrives
-        });
+    /// `IB_GSI_PORT_EXT_SPEEDS_COUNTERS` in libibmad's mad.h.
+    const PORT_EXTENDED_SPEEDS_COUNTERS: u16 = 0x1F;
+    /// Offsets in the reply, whose attribute starts at byte 64.
+    const STATUS_LOW_BYTE: usize = 5;
+    const UNCORRECTABLE_BLOCKS_LOW_BYTE: usize = 64 + 95;
+
+    let mut fabric = SmallFabric::new();
+    let (sender, ports_asked) = mpsc::channel();
+    fabric.rig.lab.tamper(move |seen, reply| {
+        if !seen.is_smp && seen.attribute == PORT_EXTENDED_SPEEDS_COUNTERS {
+            reply[STATUS_LOW_BYTE] = 0;
+            reply[UNCORRECTABLE_BLOCKS_LOW_BYTE] = 6;
+            sender.send(seen.port).unwrap();
+        }
+        Fate::Arrives
     });
-    step(&|_| {});
-    step(&|world| world.jack("leaf2", 3).count(SymbolErrors, 2));
-    let verdict = step(&|world| world.jack("leaf2", 3).count(SymbolErrors, 3)).0;
-    let summary = &verdict
-        .findings
-        .iter()
-        .find(|finding| finding.check == "link_errors")
-        .unwrap()
-        .summary;
+    fabric.step(|_| {});
+    fabric.step(|world| world.jack("leaf2", 3).count(Counter::SymbolErrors, 2));
+    let step = fabric.step(|world| world.jack("leaf2", 3).count(Counter::SymbolErrors, 3));
+
+    let mut findings = step.verdict.findings.iter();
+    let finding = findings.find(|finding| finding.check == CheckKind::LinkErrors);
+    let summary = finding.unwrap().summary();
+    assert!(summary.contains("5 in 20 s, too few to tell"), "{summary}");
     assert!(
-        summary.contains("5 in 20 s, too few to tell")
-            && summary.ends_with("6 blocks that FEC could not correct"),
+        summary.ends_with("6 blocks that FEC could not correct"),
         "{summary}"
     );
-    assert_eq!(
-        (verdict.status, asked.try_iter().collect::<Vec<_>>()),
-        (Status::Ok, vec![3, 3])
-    );
+    assert_eq!(step.verdict.status, Status::Ok);
+    assert_eq!(ports_asked.try_iter().collect::<Vec<_>>(), [3, 3]);
+}
+
+/// One run from cron, five minutes after the last. Returns the checks of links that warn.
+fn run_from_cron(rig: &mut Rig) -> Vec<CheckKind> {
+    rig.lab.pass(300);
+    let mut checks = checks_that_warn(&sweep_and_judge(rig));
+    rig.stop();
+    // Nothing here raises the master's activity count.
+    checks.retain(|check| *check != CheckKind::SmStalled);
+    checks
 }
 
 #[test]
 fn flaps_add_up_from_run_to_run_and_one_bounce_does_not_excuse_a_flood_of_errors() {
     let mut rig = Rig::new(World::tree(2, 2, 1));
-    let mut run = |changes: &[(u8, crate::model::Counter, u64)]| {
-        changes
-            .iter()
-            .for_each(|&(port, counter, count)| rig.count("leaf2", port, counter, count));
-        rig.lab.pass(300);
-        let mut fabric = rig.sweep();
-        rig.monitor().check(&mut fabric);
-        rig.stop();
-        warnings(&fabric.verdict())
-            .iter()
-            .map(|finding| finding.check.clone())
-            .filter(|check| check.starts_with("link"))
-            .collect::<String>()
-    };
-    run(&[]);
-    assert_eq!(
-        [1, 1, 0, 1, 1, 0].map(|count| run(&[(3, LinkDowned, count)])),
-        ["", "", "", "", "link_flapping", ""]
-    );
-    assert_eq!(
-        run(&[(1, LinkDowned, 1), (1, SymbolErrors, 60_000)]),
-        "link_errors"
-    );
+    run_from_cron(&mut rig);
+    for failures in [1, 1, 0, 1] {
+        rig.count("leaf2", 3, Counter::LinkDowned, failures);
+        assert_eq!(run_from_cron(&mut rig), []);
+    }
+    rig.count("leaf2", 3, Counter::LinkDowned, 1);
+    assert_eq!(run_from_cron(&mut rig), [CheckKind::LinkFlapping]);
+    assert_eq!(run_from_cron(&mut rig), []);
+
+    rig.count("leaf2", 1, Counter::LinkDowned, 1);
+    rig.count("leaf2", 1, Counter::SymbolErrors, 60_000);
+    assert_eq!(run_from_cron(&mut rig), [CheckKind::LinkErrors]);
 }
 
 #[test]
 fn a_host_that_stays_away_and_a_leaf_with_half_its_uplinks_are_warnings() {
-    let mut step = small(|rig| {
-        rig.config.check.host_grace.0 = Duration::ZERO;
-        rig.lab.world().unplug("leaf3", 5);
-    });
-    step(&|_| {});
-    step(&|world| world.unplug("node7", 1));
+    let mut fabric = SmallFabric::new();
+    fabric.rig.config.check.host_grace = Retention(Duration::ZERO);
+    fabric.step(|world| world.unplug("leaf3", 5));
+    fabric.step(|world| world.unplug("node7", 1));
+    let step = fabric.step(|_| {});
     assert_eq!(
-        warnings(&step(&|_| {}).0)
-            .iter()
-            .map(|finding| &finding.check)
-            .collect::<Vec<_>>(),
-        ["link_lost", "uplink_imbalance"]
+        checks_that_warn(&step.verdict),
+        [CheckKind::LinkLost, CheckKind::UplinkImbalance]
     );
 }

@@ -1,11 +1,40 @@
 //! Where back-pressure starts, and where packets are dropped.
+//!
+//! A port may send only while its peer gives it credit, so one full link stalls the ports that feed
+//! it, and they stall others. Only the root of such a congestion tree gets a finding.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::RangeInclusive,
+};
 
 use crate::{
-    analysis::check::evidence::{Evidence, id_of, on_link, span},
-    model::{Counter, End, Finding, Node, Port, PortId, Rate, Severity, count_of},
+    analysis::check::{
+        draft::{Draft, Topic},
+        evidence::Evidence,
+    },
+    model::{
+        BackPressure, Cause, CongestedPort, Counter, Discards, End, Guid, LinkRef, Node, PortId,
+        PortRef, Rate, ReadPort, Severity,
+    },
 };
+
+pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
+    let loads = high_loads(evidence);
+    let congestion = Congestion {
+        evidence,
+        roots: roots_of_back_pressure(evidence, &loads),
+        dropping: dropping_ports(evidence),
+        loads,
+    };
+    let ports = congestion.roots.keys().chain(&congestion.dropping);
+    let mut drafts = Vec::new();
+    for link in evidence.links_of(ports.copied()) {
+        drafts.push(congestion.on_link(link));
+    }
+    drafts.extend(congestion.on_busy_ports());
+    drafts
+}
 
 /// The shares of the time for which a port waited for credit, and for which it sent.
 #[derive(Clone, Copy)]
@@ -14,144 +43,195 @@ struct Load {
     sending: f64,
 }
 
-/// A stalled port waits for the switch beyond it, so the cause is that switch's fullest exit, if it has a full one.
-/// `None` if that switch was not read.
-fn source(evidence: &Evidence, hot: &BTreeMap<PortId, Load>, start: PortId) -> Option<PortId> {
-    let (topology, mut at, mut passed) = (&evidence.fabric.topology, start, vec![start.guid]);
-    while hot[&at].stalled >= evidence.settings.stalled {
-        let Some(beyond) = topology
-            .port(at)?
-            .1
-            .remote
-            .filter(|id| topology.node(id.guid).is_some_and(Node::is_switch))
-        else {
+impl Load {
+    /// `None` for a port that has been read only once.
+    fn of(entry: ReadPort) -> Option<Self> {
+        let rates = entry.reading.rates.as_ref()?;
+        let sending = match (rates.get(Rate::TransmitBytes), entry.port.data_rate_bps()) {
+            (Some(bytes_per_second), Some(bps)) => 8.0 * bytes_per_second / bps as f64,
+            _ => 0.0,
+        };
+        Some(Self {
+            stalled: rates.get(Rate::Stalled).unwrap_or(0.0),
+            sending,
+        })
+    }
+
+    /// The share of the time for which it had something to send.
+    fn demand(self) -> f64 {
+        self.stalled + self.sending
+    }
+}
+
+type Loads = BTreeMap<PortId, Load>;
+
+/// The loads of the ports that are stalled or busy.
+fn high_loads(evidence: &Evidence) -> Loads {
+    let settings = evidence.settings;
+    let mut loads = Loads::new();
+    for entry in evidence.fabric.ports_read() {
+        if let Some(load) = Load::of(entry)
+            && (load.stalled >= settings.stalled || load.sending >= settings.utilization)
+        {
+            loads.insert(entry.id(), load);
+        }
+    }
+    loads
+}
+
+/// Each port at which back-pressure starts, with the number of other ports that it holds up.
+fn roots_of_back_pressure(evidence: &Evidence, loads: &Loads) -> BTreeMap<PortId, usize> {
+    let mut roots = BTreeMap::new();
+    for (&id, load) in loads {
+        if load.stalled >= evidence.settings.stalled
+            && let Some(root) = follow_to_root(evidence, loads, id)
+        {
+            let held_up = roots.entry(root).or_default();
+            if root != id {
+                *held_up += 1;
+            }
+        }
+    }
+    roots
+}
+
+/// A stalled port waits for the switch beyond it, so the cause is that switch's fullest exit, if it
+/// has a full one. `None` if a switch on the way was not read.
+fn follow_to_root(evidence: &Evidence, loads: &Loads, start: PortId) -> Option<PortId> {
+    let topology = &evidence.fabric.topology;
+    let mut current = start;
+    let mut passed = vec![start.guid];
+    while loads[&current].stalled >= evidence.settings.stalled {
+        let Some(entrance) = topology.find_port(current)?.port.remote else {
             break;
         };
-        evidence.fabric.reading(beyond)?;
-        passed.push(beyond.guid);
-        let leads_on = |id: &PortId| {
-            topology
-                .port(*id)
-                .and_then(|(_, port)| port.remote)
-                .is_some_and(|next| !passed.contains(&next.guid))
-        };
-        let exits = hot
-            .range(
-                PortId { port: 0, ..beyond }..=PortId {
-                    port: u8::MAX,
-                    ..beyond
-                },
-            )
-            .filter(|(id, _)| leads_on(id));
-        match exits
-            .max_by(|a, b| (a.1.stalled + a.1.sending).total_cmp(&(b.1.stalled + b.1.sending)))
-        {
-            Some((&next, _)) => at = next,
+        if !topology.node(entrance.guid).is_some_and(Node::is_switch) {
+            break;
+        }
+        evidence.fabric.reading(entrance)?;
+        passed.push(entrance.guid);
+        match fullest_exit(evidence, loads, entrance.guid, &passed) {
+            Some(exit) => current = exit,
             None => break,
         }
     }
-    Some(at)
+    Some(current)
 }
 
-pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
-    let (fabric, settings) = (evidence.fabric, evidence.settings);
-    let loads = fabric.read_ports().filter_map(|(node, port, reading)| {
-        let rates = reading.rates.as_ref()?;
-        let sending = rates
-            .get(Rate::TransmitBytes)
-            .zip(port.data_rate_bps())
-            .map_or(0.0, |(bytes, bps)| 8.0 * bytes / bps as f64);
-        let load = Load {
-            stalled: rates.get(Rate::Stalled).unwrap_or(0.0),
-            sending,
-        };
-        (load.stalled >= settings.stalled || load.sending >= settings.utilization)
-            .then(|| (node.port_id(port), load))
-    });
-    let hot: BTreeMap<_, _> = loads.collect();
-    let mut sources = BTreeMap::<PortId, usize>::new();
-    for (id, root) in hot
-        .iter()
-        .filter(|entry| entry.1.stalled >= settings.stalled)
-        .filter_map(|(&id, _)| Some((id, source(evidence, &hot, id)?)))
-    {
-        *sources.entry(root).or_default() += usize::from(root != id);
-    }
-    let dropping = evidence
+/// Of that switch's stalled or busy ports, leaving out those that lead back to a node `passed`.
+fn fullest_exit(
+    evidence: &Evidence,
+    loads: &Loads,
+    switch: Guid,
+    passed: &[Guid],
+) -> Option<PortId> {
+    let leads_on = |id: PortId| {
+        let exit = evidence.fabric.topology.find_port(id);
+        let next = exit.and_then(|exit| exit.port.remote);
+        next.is_some_and(|next| !passed.contains(&next.guid))
+    };
+    loads
+        .range(every_port_of(switch))
+        .filter(|&(&id, _)| leads_on(id))
+        .max_by(|(_, a), (_, b)| a.demand().total_cmp(&b.demand()))
+        .map(|(&id, _)| id)
+}
+
+fn every_port_of(guid: Guid) -> RangeInclusive<PortId> {
+    let last = PortId {
+        guid,
+        port: u8::MAX,
+    };
+    PortId::whole_node(guid)..=last
+}
+
+/// A port also drops packets while its link is down, and that is no congestion.
+fn dropping_ports(evidence: &Evidence) -> BTreeSet<PortId> {
+    let limit = u64::from(evidence.settings.discards);
+    evidence
         .recent
         .ports()
-        .filter(|&id| evidence.rise(id, Counter::XmitDiscards) >= settings.discards.into());
-    let dropping: Vec<_> = dropping
+        .filter(|&id| evidence.rise(id, Counter::XmitDiscards) >= limit)
         .filter(|&id| evidence.rise(id, Counter::LinkDowned) == 0)
-        .collect();
+        .collect()
+}
 
-    let describe = |end: (&Node, &Port)| {
-        let id = id_of(end);
-        let pressure = sources.get(&id).map(|&victims| {
-            let Load { stalled, sending } = hot[&id];
-            let behind = if victims > 0 {
-                format!(", and holds up {} behind it", count_of(victims, "port"))
-            } else {
-                String::new()
-            };
-            format!(
-                "sends {:.0}% of the time and is stalled {:.0}%{behind}",
-                100.0 * sending,
-                100.0 * stalled
-            )
-        });
-        let drops = dropping.binary_search(&id).ok().map(|_| {
-            format!(
-                "dropped {} packets in {}{}",
-                evidence.rise(id, Counter::XmitDiscards),
-                span(evidence.seconds(id)),
-                evidence.details(id, true)
-            )
-        });
-        [pressure, drops]
-            .into_iter()
-            .flatten()
-            .reduce(|a, b| format!("{a}; it {b}"))
-            .map(|words| format!("{} {words}", End::port(end)))
-    };
-    let cables = evidence.links_at(sources.keys().chain(&dropping).copied()).into_iter().map(|link| {
-        let advice = match link[1].0.is_switch() {
-            true => "see which jobs share this link, and whether the routing spreads them",
-            false => "the host gets more than it can take; look at its job, and at its adapter's PCIe link",
+/// What has been worked out about the ports, from which the findings are made.
+struct Congestion<'a> {
+    evidence: &'a Evidence<'a>,
+    loads: Loads,
+    roots: BTreeMap<PortId, usize>,
+    dropping: BTreeSet<PortId>,
+}
+
+impl Congestion<'_> {
+    fn on_link(&self, link: LinkRef) -> Draft {
+        let ends = link.ends();
+        let held_up: usize = ends
+            .iter()
+            .filter_map(|end| self.roots.get(&end.id()))
+            .sum();
+        let cause = Cause::Congested {
+            ports: ends.iter().filter_map(|&end| self.at(end)).collect(),
+            leads_to_switch: link.far.node.is_switch(),
         };
-        let weight = link.iter().filter_map(|&end| sources.get(&id_of(end))).sum::<usize>() as f64;
-        Finding {
-            weight,
-            ..on_link(
-                link,
-                Severity::Warning,
-                link.into_iter().filter_map(describe).collect::<Vec<_>>().join("; "),
-                advice,
-            )
+        Draft::on_link(link, Severity::Warning, cause).with_weight(held_up as f64)
+    }
+
+    /// `None` if that port is neither a root nor dropping.
+    fn at(&self, end: PortRef) -> Option<CongestedPort> {
+        let back_pressure = self.back_pressure_at(end.id());
+        let discards = self.discards_at(end.id());
+        if back_pressure.is_none() && discards.is_none() {
+            return None;
         }
-    });
-    let busy: Vec<_> = hot
-        .iter()
-        .filter(|(id, load)| load.sending >= settings.utilization && !sources.contains_key(id))
-        .filter_map(|(&id, _)| fabric.topology.port(id))
-        .collect();
-    let busy = busy.first().map(|&first| {
-        let summary = format!(
-            "{} at over {:.0}% of the data rate",
-            count_of(busy.len(), "port"),
-            100.0 * settings.utilization
-        );
-        let ends = busy.iter().copied().map(End::port).collect();
-        Finding {
-            owner: Some(id_of(first)),
-            ..evidence.on_fabric(
-                "busy",
-                ends,
-                Severity::Info,
-                summary,
-                "nothing; a full link is no fault",
-            )
+        Some(CongestedPort {
+            end: End::at(end),
+            back_pressure,
+            discards,
+        })
+    }
+
+    fn back_pressure_at(&self, id: PortId) -> Option<BackPressure> {
+        let ports_held_up = *self.roots.get(&id)?;
+        let load = self.loads[&id];
+        Some(BackPressure {
+            sending: load.sending,
+            stalled: load.stalled,
+            ports_held_up,
+        })
+    }
+
+    fn discards_at(&self, id: PortId) -> Option<Discards> {
+        if !self.dropping.contains(&id) {
+            return None;
         }
-    });
-    cables.chain(busy).collect()
+        let details = self.evidence.fabric.measurements.error_details(id);
+        let about_discards = details.iter().filter(|detail| detail.kind.is_discard());
+        Some(Discards {
+            packets: self.evidence.rise(id, Counter::XmitDiscards),
+            seconds: self.evidence.seconds_watched(id),
+            details: about_discards.copied().collect(),
+        })
+    }
+
+    /// One note for all the ports that are full and hold nothing up.
+    fn on_busy_ports(&self) -> Option<Draft> {
+        let utilization = self.evidence.settings.utilization;
+        let mut busy = Vec::new();
+        for (&id, load) in &self.loads {
+            if load.sending >= utilization && !self.roots.contains_key(&id) {
+                busy.extend(self.evidence.fabric.topology.find_port(id));
+            }
+        }
+        // Each shard reads other ports, so each has a note of its own.
+        let owner = busy.first()?.id();
+        let cause = Cause::BusyPorts {
+            ports: busy.len(),
+            utilization,
+        };
+        let ends = busy.into_iter().map(End::at);
+        let draft = Draft::on_fabric(Topic::BusyPorts, ends, Severity::Info, cause);
+        Some(draft.with_owner(Some(owner)))
+    }
 }

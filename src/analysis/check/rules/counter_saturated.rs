@@ -1,84 +1,76 @@
 //! A counter that is stuck at its maximum, and so can show no new error.
 
 use crate::{
-    analysis::check::evidence::{Evidence, id_of, on_link},
-    model::{Counter, CounterGroup, CounterSet, End, Finding, Reading, Severity, count_of},
+    analysis::check::{
+        draft::{Draft, Topic},
+        evidence::Evidence,
+    },
+    model::{
+        Cause, Counter, CounterGroup, CounterSet, End, LinkRef, PortRef, Reading, SaturatedPort,
+        Severity,
+    },
 };
 
-const ADVICE: &str =
-    "let ibmon reset it with --reset-threshold 80, or run `perfquery -R`; then check again";
+pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
+    let mut with_errors_hidden = Vec::new();
+    let mut merely_busy = Vec::new();
+    for entry in evidence.fabric.ports_read() {
+        if entry.reading.saturated.is_empty() {
+            continue;
+        }
+        if saturated_fault_counters(entry.reading).is_empty() {
+            merely_busy.push(entry.port_ref());
+        } else {
+            with_errors_hidden.push(entry.id());
+        }
+    }
 
-fn stuck_errors(reading: &Reading) -> CounterSet {
-    // These two count up in the normal running of a fabric.
-    let is_telling = |counter: &Counter| {
-        counter.spec().group == CounterGroup::Errors
-            && !matches!(
-                counter,
-                Counter::Vl15Dropped | Counter::RcvSwitchRelayErrors
-            )
-    };
-    reading.saturated.iter().filter(is_telling).collect()
+    let mut drafts = Vec::new();
+    for link in evidence.links_of(with_errors_hidden.into_iter()) {
+        drafts.push(on_link(evidence, link));
+    }
+    if !merely_busy.is_empty() {
+        drafts.push(on_busy_ports(merely_busy));
+    }
+    drafts
 }
 
-pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
-    let ports = evidence
-        .fabric
-        .read_ports()
-        .filter(|(_, _, reading)| !reading.saturated.is_empty());
-    let (blind, busy): (Vec<_>, Vec<_>) =
-        ports.partition(|(_, _, reading)| !stuck_errors(reading).is_empty());
-    let cables = evidence
-        .links_at(blind.into_iter().map(|(node, port, _)| node.port_id(port)))
-        .into_iter()
-        .map(|link| {
-            let stuck = link.into_iter().filter_map(|end| {
-                Some((
-                    end,
-                    evidence
-                        .fabric
-                        .reading(id_of(end))
-                        .map(stuck_errors)
-                        .filter(|set| !set.is_empty())?,
-                ))
+fn saturated_fault_counters(reading: &Reading) -> CounterSet {
+    let saturated = reading.saturated.iter();
+    saturated.filter(|&counter| shows_faults(counter)).collect()
+}
+
+fn shows_faults(counter: Counter) -> bool {
+    match counter {
+        // These two count up in the normal running of a fabric.
+        Counter::Vl15Dropped | Counter::RcvSwitchRelayErrors => false,
+        _ => counter.spec().group == CounterGroup::Errors,
+    }
+}
+
+fn on_link(evidence: &Evidence, link: LinkRef) -> Draft {
+    let mut ports = Vec::new();
+    for end in link.ends() {
+        let Some(reading) = evidence.fabric.reading(end.id()) else {
+            continue;
+        };
+        let counters = saturated_fault_counters(reading);
+        if !counters.is_empty() {
+            ports.push(SaturatedPort {
+                end: End::at(end),
+                counters,
             });
-            let words: Vec<_> = stuck
-                .map(|(end, counters)| {
-                    format!(
-                        "{} on {}",
-                        counters
-                            .iter()
-                            .map(Counter::name)
-                            .collect::<Vec<_>>()
-                            .join(" "),
-                        End::port(end)
-                    )
-                })
-                .collect();
-            on_link(
-                link,
-                Severity::Warning,
-                format!(
-                    "stuck at the maximum, so new errors cannot be seen: {}",
-                    words.join("; ")
-                ),
-                ADVICE,
-            )
-        });
-    // These fill within seconds on a port that is merely busy.
-    let others = (!busy.is_empty()).then(|| {
-        let summary = format!(
-            "traffic, wait, relay or VL15 counters are full on {}, and count no further",
-            count_of(busy.len(), "port")
-        );
-        evidence.on_fabric(
-            "",
-            busy.iter()
-                .map(|&(node, port, _)| End::port((node, port)))
-                .collect(),
-            Severity::Info,
-            summary,
-            ADVICE,
-        )
-    });
-    cables.chain(others).collect()
+        }
+    }
+    let cause = Cause::ErrorCountersSaturated {
+        ports: ports.into(),
+    };
+    Draft::on_link(link, Severity::Warning, cause)
+}
+
+/// The other counters fill within seconds on a port that is merely busy, so they share one note.
+fn on_busy_ports(ports: Vec<PortRef>) -> Draft {
+    let cause = Cause::RoutineCountersSaturated { ports: ports.len() };
+    let ends = ports.into_iter().map(End::at);
+    Draft::on_fabric(Topic::General, ends, Severity::Info, cause)
 }

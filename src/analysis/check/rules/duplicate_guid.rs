@@ -1,47 +1,38 @@
-//! Two devices with one GUID.
+//! Two devices with one GUID. Discovery keeps the first, and leaves a gap where it meets another.
 
 use std::collections::BTreeMap;
 
 use crate::{
-    analysis::check::evidence::{Evidence, on_ends},
-    collect::duplicated_guid,
-    model::{End, Finding, Severity},
+    analysis::check::{draft::Draft, evidence::Evidence},
+    model::{Cause, End, GapCause, Guid, Node, Severity, Topology},
 };
 
-pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
-    let (topology, mut twins) = (&evidence.fabric.topology, BTreeMap::<_, Vec<End>>::new());
-    for (gap, twin) in evidence
-        .fabric
-        .gaps
-        .iter()
-        .filter_map(|gap| Some((gap, topology.node(duplicated_guid(gap)?)?)))
-    {
-        let ends = twins.entry(twin.guid).or_insert_with(|| {
-            let known = twin
-                .ports
-                .iter()
-                .find_map(|port| topology.port(port.remote?));
-            [End::node(twin)]
-                .into_iter()
-                .chain(known.map(End::port))
-                .collect()
-        });
-        ends.extend(
-            gap.port_id()
-                .and_then(|id| topology.port(id))
-                .map(End::port),
-        );
+pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
+    let topology = &evidence.fabric.topology;
+    let mut ends_by_guid = BTreeMap::<Guid, Vec<End>>::new();
+    for gap in &evidence.fabric.gaps {
+        if let GapCause::DuplicateGuid(guid) = gap.cause
+            && let Some(first_device) = topology.node(guid)
+        {
+            let ends = ends_by_guid
+                .entry(guid)
+                .or_insert_with(|| device_and_a_peer(topology, first_device));
+            let way_to_other_device = gap.port_id().and_then(|id| topology.find_port(id));
+            ends.extend(way_to_other_device.map(End::at));
+        }
     }
-    let summary = "more than one device answers with this GUID, unless a cable was moved during the discovery";
-    twins
+    ends_by_guid
         .into_values()
-        .map(|ends| {
-            on_ends(
-                ends,
-                Severity::Critical,
-                summary.to_owned(),
-                "unplug one of them, and give it its own GUID",
-            )
-        })
+        .map(|ends| Draft::on_ends(ends, Severity::Critical, Cause::DuplicateGuid))
         .collect()
+}
+
+/// The GUID does not tell the devices apart, but a port that each is cabled to does.
+fn device_and_a_peer(topology: &Topology, node: &Node) -> Vec<End> {
+    let mut ends = vec![End::node(node)];
+    let mut ports = node.ports.iter();
+    if let Some(peer) = ports.find_map(|port| topology.find_port(port.remote?)) {
+        ends.push(End::at(peer));
+    }
+    ends
 }

@@ -3,42 +3,58 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    analysis::check::evidence::{Evidence, on_ends},
-    model::{End, Finding, Node, Port, Severity},
+    analysis::check::{draft::Draft, evidence::Evidence},
+    model::{Cause, End, Node, Port, Severity},
 };
 
-pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
-    // A port that is not active may hold a stale LID, which harms nobody.
-    let is_in_use = |port: &&Port| port.is_active() || port.state.is_none() && port.is_up();
-    let ends = evidence.fabric.topology.nodes().iter().flat_map(|node| {
-        node.ports
-            .iter()
-            .filter(is_in_use)
-            .take(if node.is_switch() { 1 } else { usize::MAX })
-            .map(move |port| (node, port))
-    });
-    let (mut owners, mut clashes) = (
-        vec![None::<(&Node, &Port)>; 1 << 16],
-        BTreeMap::<_, Vec<_>>::new(),
-    );
-    for (end, base) in ends.filter_map(|end| Some((end, usize::from(end.1.lid?.get())))) {
-        match (base..base + (1 << end.1.lmc)).find_map(|lid| Some((lid, owners[lid]?))) {
-            Some((lid, first)) => clashes.entry(lid).or_insert_with(|| vec![first]).push(end),
-            None => owners[base..][..1 << end.1.lmc].fill(Some(end)),
+/// A LID has 16 bits.
+const LID_COUNT: usize = 1 << 16;
+
+pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
+    // By LID, the first node that was seen to answer to it.
+    let mut owners: Vec<Option<&Node>> = vec![None; LID_COUNT];
+    // By LID, every node that does, if there are several.
+    let mut clashes = BTreeMap::<usize, Vec<&Node>>::new();
+    for node in evidence.fabric.topology.nodes() {
+        for port in addressed_ports(node) {
+            let Some(base_lid) = port.lid else {
+                continue;
+            };
+            let base_lid = usize::from(base_lid.get());
+            let lids = base_lid..base_lid + (1 << port.lmc);
+            if let Some(lid) = lids.clone().find(|&lid| owners[lid].is_some()) {
+                let first_owner = || Vec::from_iter(owners[lid]);
+                clashes.entry(lid).or_insert_with(first_owner).push(node);
+            } else {
+                owners[lids].fill(Some(node));
+            }
         }
     }
-    let findings = clashes.into_iter().map(|(lid, ends)| {
-        let summary = format!(
-            "{} ports have LID {lid}, so packets for one reach another",
-            ends.len()
-        );
-        let ends = ends.into_iter().map(|end| End::node(end.0)).collect();
-        on_ends(
-            ends,
-            Severity::Critical,
-            summary,
-            "look for a second subnet manager; then restart OpenSM with --reassign_lids",
-        )
-    });
-    findings.collect()
+    clashes
+        .into_iter()
+        .map(|(lid, nodes)| on_clash(lid as u16, nodes))
+        .collect()
+}
+
+/// The ports whose LIDs are in use. A switch's ports all carry the same LID, so one stands for all.
+fn addressed_ports(node: &Node) -> impl Iterator<Item = &Port> {
+    let most = if node.is_switch() { 1 } else { usize::MAX };
+    node.ports.iter().filter(|port| is_in_use(port)).take(most)
+}
+
+/// A port that is not active may hold a stale LID, which harms nobody.
+fn is_in_use(port: &Port) -> bool {
+    match port.state {
+        Some(_) => port.is_active(),
+        None => port.is_up(),
+    }
+}
+
+fn on_clash(lid: u16, nodes: Vec<&Node>) -> Draft {
+    let cause = Cause::DuplicateLid {
+        lid,
+        ports: nodes.len(),
+    };
+    let ends = nodes.into_iter().map(End::node).collect();
+    Draft::on_ends(ends, Severity::Critical, cause)
 }

@@ -1,21 +1,25 @@
 //! Hosts that announce a factory name.
 
 use crate::{
-    analysis::{check::evidence::Evidence, factory_named_hosts},
-    model::{Finding, Severity, count_of},
+    analysis::{
+        check::{
+            draft::{Draft, Topic},
+            evidence::Evidence,
+        },
+        factory_named_hosts,
+    },
+    model::{Cause, Severity},
 };
 
-pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
-    let ends: Vec<_> = factory_named_hosts(&evidence.fabric.topology)
-        .into_iter()
-        .map(|[host, _]| host)
-        .collect();
-    let summary = format!(
-        "{} with a factory name, which tells nobody where to go",
-        count_of(ends.len(), "adapter")
-    );
-    let advice = "run rdma-ndd on each; `ibmon names --lint` lists them";
-    Vec::from_iter(
-        (!ends.is_empty()).then(|| evidence.on_fabric("", ends, Severity::Info, summary, advice)),
-    )
+pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
+    let hosts = factory_named_hosts(&evidence.fabric.topology);
+    if hosts.is_empty() {
+        return Vec::new();
+    }
+    let cause = Cause::FactoryNames {
+        adapters: hosts.len(),
+    };
+    let ends = hosts.into_iter().map(|[host, _peer]| host);
+    let draft = Draft::on_fabric(Topic::General, ends, Severity::Info, cause);
+    vec![draft]
 }

@@ -1,122 +1,164 @@
-//! A link below what its ends enable, below its own past, or below its siblings.
+//! A link below its siblings, below its own past, or below what its ends enable.
+//!
+//! Many links that are slow alike are taken for design, and share one note. Any other slow link is
+//! a warning, which gives every reason to think that it could be faster.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     analysis::{
-        check::evidence::{Evidence, id_of, on_link},
+        check::{
+            draft::{Draft, Topic},
+            evidence::Evidence,
+        },
         is_sizeable, slow_links,
     },
-    model::{End, Finding, Link, LinkRate, Severity, count_of, link_rate},
+    model::{Cause, End, FasterRate, LinkRate, LinkRef, PortId, PortRef, Severity},
 };
 
-const ADVICE: &str = "reseat the cable, then replace it";
-
-fn best_enabled([(_, near), (_, far)]: Link) -> Option<LinkRate> {
-    near.enabled?.best_with(far.enabled?)
+pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
+    let mut slow = Slow::default();
+    slow.compare_with_siblings(evidence);
+    slow.compare_with_past(evidence);
+    slow.compare_with_enabled(evidence);
+    let mut drafts = slow.warnings();
+    drafts.extend(slow.notes_on_design());
+    drafts
 }
 
-fn is_below(rate: LinkRate, other: &LinkRate) -> bool {
-    rate.bps() < other.bps()
+/// The rate that links have, and the higher one that was expected of them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Shortfall {
+    rate: LinkRate,
+    expected: LinkRate,
 }
 
-pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
-    let (mut odd, mut design, mut explained) = (
-        BTreeMap::new(),
-        BTreeMap::<_, Vec<Link>>::new(),
-        BTreeSet::new(),
-    );
-    let mut blame = |link, reason: String| {
-        odd.entry(id_of((link as Link)[0]))
-            .or_insert((link, Vec::new()))
-            .1
-            .push(reason)
-    };
-    for group in slow_links(&evidence.structure) {
-        if group.is_design {
-            explained.extend(group.links.iter().map(|link| id_of(link[0])));
-            design
-                .entry((group.rate, group.usual))
-                .or_default()
-                .extend(group.links);
-        } else {
-            let verb = if group.usual_count == 1 {
-                "runs"
-            } else {
-                "run"
-            };
-            group.links.into_iter().for_each(|link| {
-                blame(
-                    link,
-                    format!(
-                        "its {} {verb} at {}",
-                        count_of(group.usual_count, "sibling link"),
-                        group.usual
-                    ),
-                )
+/// A link that is slow by accident.
+struct Degraded<'a> {
+    link: LinkRef<'a>,
+    faster: Vec<FasterRate>,
+}
+
+/// The slow links that have been found so far.
+#[derive(Default)]
+struct Slow<'a> {
+    /// By near end.
+    degraded: BTreeMap<PortId, Degraded<'a>>,
+    by_design: BTreeMap<Shortfall, Vec<LinkRef<'a>>>,
+}
+
+impl<'a> Slow<'a> {
+    fn blame(&mut self, link: LinkRef<'a>, faster: FasterRate) {
+        let degraded = self.degraded.entry(link.near.id()).or_insert(Degraded {
+            link,
+            faster: Vec::new(),
+        });
+        degraded.faster.push(faster);
+    }
+
+    fn compare_with_siblings(&mut self, evidence: &Evidence<'a>) {
+        for group in slow_links(&evidence.structure) {
+            // OLD: `SlowLinks::links` holds tuples.
+            let links = group.links.into_iter().map(|link| {
+                let [near, far] = link.map(|(node, port)| PortRef { node, port });
+                LinkRef { near, far }
             });
-        }
-    }
-    let mut below_enabled = BTreeMap::<_, Vec<Link>>::new();
-    for (link, rate) in evidence
-        .links
-        .iter()
-        .filter_map(|&link| Some((link, link_rate(link)?)))
-    {
-        if let Some(best) = link
-            .iter()
-            .filter_map(|(_, port)| port.best_rate)
-            .find(|best| is_below(rate, best))
-        {
-            blame(link, format!("it ran at {best} before"));
-        }
-        if let Some(best) = best_enabled(link)
-            .filter(|best| is_below(rate, best) && !explained.contains(&id_of(link[0])))
-        {
-            below_enabled.entry((rate, best)).or_default().push(link);
-        }
-    }
-    // A cable does not tell its limits, so many links that fall short alike are taken for older or split cables.
-    for ((rate, best), links) in below_enabled {
-        match is_sizeable(rate, links.len(), evidence.links.len() - links.len()) {
-            true => design.entry((rate, best)).or_default().extend(links),
-            false => links
-                .into_iter()
-                .for_each(|link| blame(link, format!("both ends enable {best}"))),
+            if group.is_design {
+                let shortfall = Shortfall {
+                    rate: group.rate,
+                    expected: group.usual,
+                };
+                self.by_design.entry(shortfall).or_default().extend(links);
+            } else {
+                let faster = FasterRate::OfSiblings {
+                    links: group.usual_count,
+                    rate: group.usual,
+                };
+                for link in links {
+                    self.blame(link, faster);
+                }
+            }
         }
     }
 
-    let groups = design.into_iter().filter_map(|((rate, usual), mut links)| {
-        links.retain(|link| !odd.contains_key(&id_of(link[0])));
-        let summary = format!(
-            "{} at {rate} and not {usual}, which looks like design",
-            count_of(links.len(), "link")
-        );
-        let (topic, ends) = (
-            format!("{rate}-{usual}").replace(' ', ""),
-            links.iter().map(|link| End::port(link[1])).collect(),
-        );
-        (!links.is_empty()).then(|| {
-            evidence.on_fabric(
-                &topic,
-                ends,
-                Severity::Info,
-                summary,
-                "nothing, if they are older adapters, or older or split cables",
-            )
-        })
-    });
-    let cables = odd.values().filter_map(|(link, reasons)| {
-        Some(on_link(
-            *link,
-            Severity::Warning,
-            format!(
-                "running at {}; {}",
-                link_rate(*link)?,
-                reasons.join(", and ")
-            ),
-            ADVICE,
-        ))
-    });
-    cables.chain(groups).collect()
+    fn compare_with_past(&mut self, evidence: &Evidence<'a>) {
+        for &link in &evidence.cables {
+            let Some(rate) = link.rate() else {
+                continue;
+            };
+            let mut earlier = link.ends().into_iter().filter_map(|end| end.port.best_rate);
+            if let Some(best) = earlier.find(|best| best.bps() > rate.bps()) {
+                self.blame(link, FasterRate::Earlier(best));
+            }
+        }
+    }
+
+    /// A cable does not tell its limits, so many links that fall short alike are taken for older or
+    /// split cables.
+    fn compare_with_enabled(&mut self, evidence: &Evidence<'a>) {
+        let known_designs = self.by_design.values().flatten();
+        let explained: BTreeSet<PortId> = known_designs.map(|link| link.near.id()).collect();
+        let mut groups = BTreeMap::<Shortfall, Vec<LinkRef>>::new();
+        for &link in &evidence.cables {
+            if let Some(shortfall) = shortfall_from_enabled(link)
+                && !explained.contains(&link.near.id())
+            {
+                groups.entry(shortfall).or_default().push(link);
+            }
+        }
+        for (shortfall, links) in groups {
+            let others = evidence.cables.len() - links.len();
+            if is_sizeable(shortfall.rate, links.len(), others) {
+                self.by_design.entry(shortfall).or_default().extend(links);
+            } else {
+                for link in links {
+                    self.blame(link, FasterRate::Enabled(shortfall.expected));
+                }
+            }
+        }
+    }
+
+    fn warnings(&self) -> Vec<Draft> {
+        let mut drafts = Vec::new();
+        for degraded in self.degraded.values() {
+            if let Some(rate) = degraded.link.rate() {
+                let faster = degraded.faster.as_slice().into();
+                let cause = Cause::SlowLink { rate, faster };
+                drafts.push(Draft::on_link(degraded.link, Severity::Warning, cause));
+            }
+        }
+        drafts
+    }
+
+    /// A link that has a warning is left out of its group.
+    fn notes_on_design(self) -> Vec<Draft> {
+        let mut drafts = Vec::new();
+        for (shortfall, mut links) in self.by_design {
+            links.retain(|link| !self.degraded.contains_key(&link.near.id()));
+            if !links.is_empty() {
+                drafts.push(note_on_design(shortfall, &links));
+            }
+        }
+        drafts
+    }
+}
+
+/// `None` unless the link is slower than the best that both its ends enable.
+fn shortfall_from_enabled(link: LinkRef) -> Option<Shortfall> {
+    let rate = link.rate()?;
+    let expected = link.near.port.enabled?.best_with(link.far.port.enabled?)?;
+    (rate.bps() < expected.bps()).then_some(Shortfall { rate, expected })
+}
+
+fn note_on_design(shortfall: Shortfall, links: &[LinkRef]) -> Draft {
+    let rate = shortfall.rate;
+    let usual = shortfall.expected;
+    let cause = Cause::SlowByDesign {
+        links: links.len(),
+        rate,
+        usual,
+    };
+    let ends = links.iter().map(|link| End::at(link.far));
+    let topic = Topic::SlowLinks { rate, usual };
+    Draft::on_fabric(topic, ends, Severity::Info, cause)
 }

@@ -1,44 +1,54 @@
 //! A link that is up, and that the subnet manager has not brought into use.
 
 use crate::{
-    analysis::check::evidence::{Evidence, on_link},
-    model::{End, Finding, Link, PortState, Severity, count_of},
+    analysis::check::{
+        draft::{Draft, Topic},
+        evidence::Evidence,
+    },
+    model::{Cause, End, LinkRef, PortState, Severity},
 };
 
+/// More links than this share one finding.
 const MOST_SINGLE: usize = 8;
-const ADVICE: &str = "if it lasts, read the subnet manager's log; the port may have another M_Key or a duplicate GUID";
 
-pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
-    let state = |link: &Link| {
-        link.iter()
-            .filter_map(|(_, port)| port.state)
-            .min()
-            .filter(|&state| state != PortState::Active)
-    };
-    let waiting: Vec<_> = evidence
-        .links
-        .iter()
-        .filter_map(|link| Some((*link, state(link)?)))
-        .collect();
-    match waiting.len() {
-        _ if evidence.lacks_master() => Vec::new(),
-        count if count > MOST_SINGLE => {
-            let (ends, summary) = (
-                waiting.iter().map(|(link, _)| End::port(link[0])).collect(),
-                format!("{} are up but not active", count_of(count, "link")),
-            );
-            vec![evidence.on_fabric("", ends, Severity::Warning, summary, ADVICE)]
-        }
-        _ => waiting
-            .into_iter()
-            .map(|(link, state)| {
-                on_link(
-                    link,
-                    Severity::Warning,
-                    format!("the link is up, but in state {state}"),
-                    ADVICE,
-                )
-            })
-            .collect(),
+struct Inactive<'a> {
+    link: LinkRef<'a>,
+    /// That of the end which is further from being active.
+    state: PortState,
+}
+
+pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
+    // Without a master no link can become active, and `sm_missing` says so.
+    if evidence.lacks_master() {
+        return Vec::new();
     }
+    let mut inactive = Vec::new();
+    for &link in &evidence.cables {
+        let states = link.ends().into_iter().filter_map(|end| end.port.state);
+        if let Some(state) = states.min()
+            && state != PortState::Active
+        {
+            inactive.push(Inactive { link, state });
+        }
+    }
+    if inactive.len() > MOST_SINGLE {
+        vec![on_many(&inactive)]
+    } else {
+        inactive.iter().map(on_one).collect()
+    }
+}
+
+fn on_one(inactive: &Inactive) -> Draft {
+    let cause = Cause::LinkNotActive {
+        state: inactive.state,
+    };
+    Draft::on_link(inactive.link, Severity::Warning, cause)
+}
+
+fn on_many(inactive: &[Inactive]) -> Draft {
+    let cause = Cause::LinksNotActive {
+        links: inactive.len(),
+    };
+    let ends = inactive.iter().map(|each| End::at(each.link.near));
+    Draft::on_fabric(Topic::General, ends, Severity::Warning, cause)
 }

@@ -3,70 +3,69 @@
 use crate::{
     analysis::{
         ChangeKind,
-        check::evidence::{Evidence, on_ends},
+        check::{
+            draft::{Draft, Topic},
+            evidence::Evidence,
+        },
     },
-    model::{End, Finding, Severity},
+    model::{Cause, End, Node, Severity, Topology},
 };
 
-pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
-    let changes = match evidence
-        .settings
-        .expected
-        .as_ref()
-        .map(|baseline| baseline.compare_one(evidence.fabric))
-    {
-        None => return Vec::new(),
-        Some(Ok(changes)) => changes,
-        Some(Err(error)) => {
-            return vec![evidence.on_fabric(
-                "",
-                Vec::new(),
-                Severity::Warning,
-                format!("cannot compare: {error}"),
-                "correct the file",
-            )];
+/// A lost node's ends are the node and the ports that it hung on. An adapter has at most two ports,
+/// so a node with more ends than this is taken for a switch.
+const MOST_ENDS_OF_HOST: usize = 3;
+
+pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
+    let Some(baseline) = &evidence.settings.expected else {
+        return Vec::new();
+    };
+    let changes = match baseline.compare_one(evidence.fabric) {
+        Ok(changes) => changes,
+        Err(error) => {
+            let cause = Cause::UnusableBaseline { error };
+            let draft = Draft::on_fabric(Topic::General, [], Severity::Warning, cause);
+            return vec![draft];
         }
     };
-    // What hung on a missing switch is missing for that reason.
-    let is_there = |end: &End| {
-        end.guid
-            .is_some_and(|guid| evidence.fabric.topology.node(guid).is_some())
-    };
-    let changes = changes
-        .into_iter()
-        .filter(|change| change.kind != ChangeKind::NodeLost || change.before.iter().any(is_there));
-    let findings = changes.map(|change| {
-        let is_switch_lost = change.kind == ChangeKind::NodeLost && change.before.len() > 3;
-        let is_harmless = matches!(
-            change.kind,
-            ChangeKind::NodeRenamed | ChangeKind::NodeReplaced
-        );
+    let topology = &evidence.fabric.topology;
+    let mut drafts = Vec::new();
+    for change in changes {
+        // What hung on a missing switch is missing for that reason.
+        if change.kind == ChangeKind::NodeLost && !any_is_present(topology, &change.before) {
+            continue;
+        }
+        let severity = match change.kind {
+            ChangeKind::NodeRenamed | ChangeKind::NodeReplaced => Severity::Info,
+            ChangeKind::NodeLost if change.before.len() > MOST_ENDS_OF_HOST => Severity::Critical,
+            _ => Severity::Warning,
+        };
+        let cause = Cause::Miscabled {
+            difference: change.summary,
+        };
         let mut ends = if change.after.is_empty() {
             change.before
         } else {
             change.after
         };
-        // A node's ports name the cable, and the switch's end is the one that stays.
-        ends.sort_by_key(|end| {
-            (
-                end.port.is_none(),
-                !end.guid
-                    .and_then(|guid| evidence.fabric.topology.node(guid))
-                    .is_some_and(|node| node.is_switch()),
-            )
-        });
-        on_ends(
-            ends,
-            if is_harmless {
-                Severity::Info
-            } else if is_switch_lost {
-                Severity::Critical
-            } else {
-                Severity::Warning
-            },
-            change.summary,
-            "recable it, or bring the expected file up to date",
-        )
+        put_switch_ports_first(topology, &mut ends);
+        drafts.push(Draft::on_ends(ends, severity, cause));
+    }
+    drafts
+}
+
+fn node_at<'a>(topology: &'a Topology, end: &End) -> Option<&'a Node> {
+    topology.node(end.guid?)
+}
+
+fn any_is_present(topology: &Topology, ends: &[End]) -> bool {
+    ends.iter().any(|end| node_at(topology, end).is_some())
+}
+
+/// The first end gives the finding its id. A port names the cable, and the switch's end is the one
+/// that stays.
+fn put_switch_ports_first(topology: &Topology, ends: &mut [End]) {
+    ends.sort_by_key(|end| {
+        let is_on_switch = node_at(topology, end).is_some_and(Node::is_switch);
+        (end.port.is_none(), !is_on_switch)
     });
-    findings.collect()
 }

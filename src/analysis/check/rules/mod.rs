@@ -1,4 +1,7 @@
-//! One file for each check.
+//! The rules: one file for each check, and the table that runs them.
+//!
+//! A rule looks at the `Evidence` and returns a `Draft` for each thing that it finds. To add one,
+//! give it a file, a row in `RULES`, a `CheckKind`, and a `Cause` with its summary and advice.
 
 mod congestion;
 mod counter_saturated;
@@ -20,76 +23,184 @@ mod uplink_imbalance;
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
-use super::Evidence;
-use crate::model::{Finding, Severity};
+use super::{draft::Draft, evidence::Evidence};
+use crate::model::{CheckKind, End, Finding, Guid, Severity, now};
 
-type Rule = fn(&Evidence) -> Vec<Finding>;
-
-macro_rules! rules {
-    ($($name:ident $(unless $($cause:ident)|+)?,)+) => {
-        /// Each with the rules whose warning about the same cable says enough. Those come before it.
-        const RULES: &[(&str, Rule, &[&str])] = &[$((stringify!($name), $name::check, &[$($(stringify!($cause)),+)?])),+];
-        pub(crate) const NAMES: &[&str] = &[$(stringify!($name)),+];
-    };
+struct Rule {
+    kind: CheckKind,
+    check: fn(&Evidence) -> Vec<Draft>,
+    /// The checks whose warning about the same place says enough. They must come before it.
+    explained_by: &'static [CheckKind],
 }
 
-// Within a severity, findings are ranked in this order.
-rules! {
-    sm_missing,
-    sm_multiple_masters,
-    sm_stalled,
-    duplicate_guid,
-    duplicate_lid,
-    link_lost,
-    node_silent,
-    link_errors,
-    link_flapping,
-    link_degraded,
-    link_not_active unless link_flapping,
-    miscabled unless link_lost | link_degraded,
-    congestion unless link_degraded | link_flapping,
-    counter_saturated unless link_errors | link_flapping | congestion,
-    uplink_imbalance,
-    sm_no_standby,
-    generic_name,
-}
+/// Within a severity, findings are ranked in this order.
+const RULES: &[Rule] = &[
+    Rule {
+        kind: CheckKind::SmMissing,
+        check: sm_missing::check,
+        explained_by: &[],
+    },
+    Rule {
+        kind: CheckKind::SmMultipleMasters,
+        check: sm_multiple_masters::check,
+        explained_by: &[],
+    },
+    Rule {
+        kind: CheckKind::SmStalled,
+        check: sm_stalled::check,
+        explained_by: &[],
+    },
+    Rule {
+        kind: CheckKind::DuplicateGuid,
+        check: duplicate_guid::check,
+        explained_by: &[],
+    },
+    Rule {
+        kind: CheckKind::DuplicateLid,
+        check: duplicate_lid::check,
+        explained_by: &[],
+    },
+    Rule {
+        kind: CheckKind::LinkLost,
+        check: link_lost::check,
+        explained_by: &[],
+    },
+    Rule {
+        kind: CheckKind::NodeSilent,
+        check: node_silent::check,
+        explained_by: &[],
+    },
+    Rule {
+        kind: CheckKind::LinkErrors,
+        check: link_errors::check,
+        explained_by: &[],
+    },
+    Rule {
+        kind: CheckKind::LinkFlapping,
+        check: link_flapping::check,
+        explained_by: &[],
+    },
+    Rule {
+        kind: CheckKind::LinkDegraded,
+        check: link_degraded::check,
+        explained_by: &[],
+    },
+    Rule {
+        kind: CheckKind::LinkNotActive,
+        check: link_not_active::check,
+        explained_by: &[CheckKind::LinkFlapping],
+    },
+    Rule {
+        kind: CheckKind::Miscabled,
+        check: miscabled::check,
+        explained_by: &[CheckKind::LinkLost, CheckKind::LinkDegraded],
+    },
+    Rule {
+        kind: CheckKind::Congestion,
+        check: congestion::check,
+        explained_by: &[CheckKind::LinkDegraded, CheckKind::LinkFlapping],
+    },
+    Rule {
+        kind: CheckKind::CounterSaturated,
+        check: counter_saturated::check,
+        explained_by: &[
+            CheckKind::LinkErrors,
+            CheckKind::LinkFlapping,
+            CheckKind::Congestion,
+        ],
+    },
+    Rule {
+        kind: CheckKind::UplinkImbalance,
+        check: uplink_imbalance::check,
+        explained_by: &[],
+    },
+    Rule {
+        kind: CheckKind::SmNoStandby,
+        check: sm_no_standby::check,
+        explained_by: &[],
+    },
+    Rule {
+        kind: CheckKind::GenericName,
+        check: generic_name::check,
+        explained_by: &[],
+    },
+];
 
+/// The findings that this shard reports, the worst first, each as if first seen now.
 pub(super) fn run_all(evidence: &Evidence) -> Vec<Finding> {
-    let (mut all, mut warned, mut ids) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
-    for &(name, rule, causes) in RULES {
-        let mut findings = rule(evidence);
-        findings.retain(|finding| {
-            !causes.iter().any(|&cause| {
-                finding
-                    .ends
-                    .iter()
-                    .any(|end| warned.contains(&(cause, end.guid, end.port)))
-            })
-        });
-        findings.sort_by(|a, b| {
-            b.severity
-                .cmp(&a.severity)
-                .then(b.weight.total_cmp(&a.weight))
-        });
-        for finding in findings
-            .into_iter()
-            .filter(|finding| ids.insert((name, finding.id.clone())))
-        {
-            warned.extend(
-                finding
-                    .ends
-                    .iter()
-                    .filter(|_| finding.severity > Severity::Info)
-                    .map(|end| (name, end.guid, end.port)),
-            );
-            all.push(Finding {
-                id: format!("{name}/{}", finding.id),
-                check: name.to_owned(),
-                fabric: evidence.fabric.name.clone(),
-                ..finding
-            });
+    let fabric = evidence.fabric;
+    let now = now();
+    let mut warnings = Warnings::default();
+    let mut ids = BTreeSet::new();
+    let mut findings = Vec::new();
+    for rule in RULES {
+        let mut drafts = (rule.check)(evidence);
+        drafts.retain(|draft| !warnings.explain(rule, draft));
+        drafts.sort_by(|a, b| a.rank().worst_first(b.rank()));
+        for draft in drafts {
+            let id = draft.subject.finding_id(&rule.kind, &fabric.name);
+            // Of several drafts about one subject, the worst is kept.
+            if !ids.insert(id.clone()) {
+                continue;
+            }
+            // A warning explains its symptoms even if another shard is the one to report it.
+            warnings.add(rule, &draft);
+            if fabric.owns(draft.owner) {
+                findings.push(Finding {
+                    silence: evidence.settings.silence_of(&id, now),
+                    id,
+                    check: rule.kind.clone(),
+                    severity: draft.severity,
+                    fabric: fabric.name.clone(),
+                    ends: draft.ends,
+                    is_about_port: draft.subject.is_port(),
+                    cause: draft.cause,
+                    since: Some(now),
+                });
+            }
         }
     }
-    all.sort_by_key(|finding| Reverse(finding.severity));
-    all
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+    findings
+}
+
+/// The places that the rules so far have warned of.
+#[derive(Default)]
+struct Warnings {
+    places: BTreeSet<WarnedPlace>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct WarnedPlace {
+    check: &'static CheckKind,
+    guid: Option<Guid>,
+    port: Option<u8>,
+}
+
+impl WarnedPlace {
+    fn new(check: &'static CheckKind, end: &End) -> Self {
+        Self {
+            check,
+            guid: end.guid,
+            port: end.port,
+        }
+    }
+}
+
+impl Warnings {
+    fn add(&mut self, rule: &'static Rule, draft: &Draft) {
+        if draft.severity > Severity::Info {
+            for end in &draft.ends {
+                self.places.insert(WarnedPlace::new(&rule.kind, end));
+            }
+        }
+    }
+
+    /// Whether that draft is only a symptom of something that has been warned of.
+    fn explain(&self, rule: &Rule, draft: &Draft) -> bool {
+        rule.explained_by.iter().any(|check| {
+            let mut ends = draft.ends.iter();
+            ends.any(|end| self.places.contains(&WarnedPlace::new(check, end)))
+        })
+    }
 }

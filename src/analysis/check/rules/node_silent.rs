@@ -1,187 +1,229 @@
 //! Whatever could not be read, by its cause.
+//!
+//! A gap is either beyond a port, where a link is up and nothing answers, or on a node that
+//! discovery has found. The gaps that one silent switch causes share a finding.
 
 use std::collections::BTreeMap;
 
 use crate::{
-    analysis::check::evidence::{Evidence, on_ends},
-    collect::has_own_check,
-    model::{End, Finding, Gap, GapKind, Guid, Node, PortId, Severity, count_of},
+    analysis::check::{
+        draft::{Draft, Topic},
+        evidence::Evidence,
+    },
+    model::{
+        Cause, End, Gap, GapCause, GapKind, Guid, Node, PortId, PortRef, Severity, Unreadable,
+    },
 };
 
-const HOST_ADVICE: &str =
-    "see whether the host hangs or has another M_Key or partition; if not, reseat the cable";
-const SWITCH_ADVICE: &str = "see whether the switch hangs or has another M_Key; restart it if so";
 /// From this many silent hosts on, the cause is likelier to be here than in each of them.
 const HOSTS_OF_ONE_CAUSE: usize = 16;
 
-fn of_peers<'a>(evidence: &Evidence, gaps: impl Iterator<Item = &'a Gap>) -> Vec<Finding> {
-    let (topology, mut findings, mut switches) = (
-        &evidence.fabric.topology,
-        Vec::new(),
-        BTreeMap::<Option<Guid>, Vec<End>>::new(),
-    );
-    for (gap, end) in gaps.filter_map(|gap| Some((gap, topology.port(gap.port_id()?)?))) {
-        let (last, is_above_leaves) = (
-            end.1.last_remote.as_deref(),
-            topology
-                .node_index(gap.guid)
-                .is_some_and(|index| evidence.structure.tiers[index] > 1),
-        );
-        if last.map_or(is_above_leaves, |last| {
-            last.is_switch && topology.node(last.id.guid).is_none()
-        }) {
-            let ends = switches
-                .entry(last.map(|last| last.id.guid))
-                .or_insert_with(|| {
-                    Vec::from_iter(last.map(|last| End {
-                        port: None,
-                        ..last.end()
-                    }))
-                });
-            ends.push(End::port(end));
+pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
+    let (beyond_ports, on_nodes): (Vec<&Gap>, Vec<&Gap>) = evidence
+        .fabric
+        .gaps
+        .iter()
+        .filter(|gap| !has_own_check(gap))
+        .partition(|gap| gap.what == GapKind::Peer);
+    let mut drafts = on_silent_peers(evidence, beyond_ports);
+    drafts.extend(SilentNodes::new(evidence, on_nodes).drafts());
+    drafts
+}
+
+/// Whether the gap says more than that something is silent, so that another check reports it.
+fn has_own_check(gap: &Gap) -> bool {
+    gap.what == GapKind::SubnetManager
+        || matches!(
+            gap.cause,
+            GapCause::NotActive
+                | GapCause::LocalPortNotActive
+                | GapCause::DuplicateGuid(_)
+                | GapCause::SharedGuid
+                | GapCause::SharedLid(_)
+        )
+}
+
+fn cause(evidence: &Evidence, what: Unreadable) -> Cause {
+    Cause::Unreadable {
+        what,
+        is_in_file: !evidence.was_swept(),
+    }
+}
+
+fn on_silent_peers(evidence: &Evidence, gaps: Vec<&Gap>) -> Vec<Draft> {
+    let topology = &evidence.fabric.topology;
+    let mut drafts = Vec::new();
+    // The ports that lead to each silent switch. Those with no known peer are under `None`.
+    let mut ports_by_switch = BTreeMap::<Option<Guid>, Vec<PortRef>>::new();
+    for gap in gaps {
+        let Some(near) = gap.port_id().and_then(|id| topology.find_port(id)) else {
+            continue;
+        };
+        if leads_to_missing_switch(evidence, near) {
+            let switch = near.port.last_remote.as_ref().map(|peer| peer.id.guid);
+            ports_by_switch.entry(switch).or_default().push(near);
         } else {
-            let ends = [End::port(end)]
-                .into_iter()
-                .chain(last.map(|last| last.end()))
-                .collect();
-            findings.push(on_ends(
-                ends,
-                Severity::Warning,
-                format!(
-                    "the link is up, but its far end cannot be read: {}",
-                    gap.error
-                ),
-                HOST_ADVICE,
-            ));
+            drafts.push(on_silent_peer(evidence, near, gap));
         }
     }
-    for (guid, ends) in switches {
-        let ports = ends.iter().filter(|end| end.port.is_some()).count();
-        let severity = if guid.is_some() || ports > 1 {
+    for ports in ports_by_switch.values() {
+        drafts.push(on_missing_switch(evidence, ports));
+    }
+    drafts
+}
+
+fn leads_to_missing_switch(evidence: &Evidence, near: PortRef) -> bool {
+    let topology = &evidence.fabric.topology;
+    match &near.port.last_remote {
+        Some(peer) => peer.is_switch && topology.node(peer.id.guid).is_none(),
+        // Above the leaves, which are tier 1, there are no hosts.
+        None => topology
+            .node_index(near.node.guid)
+            .is_some_and(|index| evidence.structure.tiers[index] > 1),
+    }
+}
+
+fn on_silent_peer(evidence: &Evidence, near: PortRef, gap: &Gap) -> Draft {
+    let mut ends = vec![End::at(near)];
+    if let Some(peer) = &near.port.last_remote {
+        ends.push(peer.end());
+    }
+    let what = Unreadable::Peer {
+        why: gap.cause.clone(),
+    };
+    Draft::on_ends(ends, Severity::Warning, cause(evidence, what))
+}
+
+/// `ports` all lead to one switch, or all have no known peer.
+fn on_missing_switch(evidence: &Evidence, ports: &[PortRef]) -> Draft {
+    let links = ports.len();
+    let near_ends = ports.iter().copied().map(End::at);
+    if let Some(peer) = &ports[0].port.last_remote {
+        let mut ends = vec![End {
+            port: None,
+            ..peer.end()
+        }];
+        ends.extend(near_ends);
+        let what = Unreadable::KnownSwitch { links };
+        return Draft::on_ends(ends, Severity::Critical, cause(evidence, what));
+    }
+    // A single link may be no more than a bad cable.
+    let severity = if links > 1 {
+        Severity::Critical
+    } else {
+        Severity::Warning
+    };
+    let what = Unreadable::ProbableSwitch { links };
+    Draft::on_ends(near_ends.collect(), severity, cause(evidence, what))
+}
+
+/// The nodes that are in the topology, but could not be read in full.
+struct SilentNodes<'a> {
+    evidence: &'a Evidence<'a>,
+    /// By the node's index in the graph.
+    gaps: BTreeMap<usize, Vec<&'a Gap>>,
+}
+
+impl<'a> SilentNodes<'a> {
+    fn new(evidence: &'a Evidence<'a>, gaps_on_nodes: Vec<&'a Gap>) -> Self {
+        let mut gaps = BTreeMap::<usize, Vec<&Gap>>::new();
+        for gap in gaps_on_nodes {
+            if let Some(index) = evidence.fabric.topology.node_index(gap.guid) {
+                gaps.entry(index).or_default().push(gap);
+            }
+        }
+        Self { evidence, gaps }
+    }
+
+    fn node(&self, index: usize) -> &'a Node {
+        &self.evidence.structure.graph.nodes[index]
+    }
+
+    fn drafts(&self) -> Vec<Draft> {
+        let mut drafts = Vec::new();
+        let mut on_adapters = Vec::new();
+        for (&index, gaps) in &self.gaps {
+            let node = self.node(index);
+            // That is for `link_lost` to report.
+            if self.evidence.is_gone(node.guid) {
+                continue;
+            }
+            if node.is_switch() {
+                drafts.push(self.on_switch(index, gaps));
+            } else if !self.is_behind_silent_switches(index) {
+                on_adapters.push(self.on_adapter(node, gaps));
+            }
+        }
+        if on_adapters.len() >= HOSTS_OF_ONE_CAUSE {
+            drafts.push(self.on_many_adapters(on_adapters));
+        } else {
+            drafts.extend(on_adapters);
+        }
+        drafts
+    }
+
+    /// Whether the node has gaps, and not one port whose counters were read.
+    fn is_wholly_silent(&self, index: usize) -> bool {
+        let is_unread = |end: PortRef| self.evidence.fabric.reading(end.id()).is_none();
+        self.gaps.contains_key(&index) && self.node(index).port_refs().all(is_unread)
+    }
+
+    fn is_behind_silent_switches(&self, index: usize) -> bool {
+        let switches = &self.evidence.structure.graph.switches_by[index];
+        !switches.is_empty() && switches.iter().all(|&switch| self.is_wholly_silent(switch))
+    }
+
+    fn on_switch(&self, index: usize, gaps: &[&Gap]) -> Draft {
+        let counters_were_asked_for = !self.evidence.fabric.readings.is_empty();
+        let mut hosts = self.evidence.structure.graph.host_edges(index);
+        let with_its_hosts = counters_were_asked_for
+            && self.is_wholly_silent(index)
+            && hosts.any(|edge| self.gaps.contains_key(&edge.peer));
+        let severity = if with_its_hosts {
             Severity::Critical
         } else {
             Severity::Warning
         };
-        let subject = if guid.is_some() {
-            "the switch is silent"
-        } else {
-            "something is silent, probably a switch"
+        let what = Unreadable::Switch {
+            only_counters: are_only_counters(gaps),
+            why: gaps[0].cause.clone(),
+            with_its_hosts,
         };
-        findings.push(on_ends(
-            ends,
-            severity,
-            format!(
-                "{subject}, at the far end of {}; nothing behind it can be read",
-                count_of(ports, "link")
-            ),
-            SWITCH_ADVICE,
-        ));
+        let ends = vec![End::node(self.node(index))];
+        Draft::on_ends(ends, severity, cause(self.evidence, what))
     }
-    findings
-}
 
-pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
-    let (fabric, graph) = (evidence.fabric, &evidence.structure.graph);
-    let gaps = || fabric.gaps.iter().filter(|gap| !has_own_check(gap));
-    let mut findings = of_peers(evidence, gaps().filter(|gap| gap.what == GapKind::Peer));
-
-    let mut by_node = BTreeMap::<usize, Vec<&Gap>>::new();
-    for (index, gap) in gaps()
-        .filter(|gap| gap.what != GapKind::Peer)
-        .filter_map(|gap| Some((fabric.topology.node_index(gap.guid)?, gap)))
-    {
-        by_node.entry(index).or_default().push(gap);
-    }
-    let is_mute = |node: &Node| {
-        node.ports
-            .iter()
-            .all(|port| fabric.reading(node.port_id(port)).is_none())
-    };
-    let is_cut_off = |index: usize| {
-        graph.switches_by[index]
-            .iter()
-            .all(|switch| by_node.contains_key(switch) && is_mute(&graph.nodes[*switch]))
-    };
-    let mut hosts = Vec::new();
-    for (&index, gaps) in by_node
-        .iter()
-        .filter(|&(&index, _)| !evidence.is_gone(graph.nodes[index].guid))
-    {
-        let node = &graph.nodes[index];
-        let subject = if gaps.iter().all(|gap| gap.what == GapKind::Counters) {
-            "counters"
-        } else {
-            "details"
+    /// It is placed on the adapter's cable, if that is known.
+    fn on_adapter(&self, node: &Node, gaps: &[&Gap]) -> Draft {
+        let first_port = node.ports.first().map(|port| port.number);
+        let id = PortId {
+            guid: node.guid,
+            port: gaps[0].port.or(first_port).unwrap_or(0),
         };
-        let summary = format!("its {subject} cannot be read: {}", gaps[0].error);
-        if node.is_switch() {
-            let is_dead = is_mute(node)
-                && graph
-                    .host_edges(index)
-                    .any(|edge| by_node.contains_key(&edge.peer))
-                && !fabric.readings.is_empty();
-            let (severity, summary) = if is_dead {
-                (Severity::Critical, summary + "; nor can those of its hosts")
-            } else {
-                (Severity::Warning, summary)
-            };
-            findings.push(on_ends(
-                vec![End::node(node)],
-                severity,
-                summary,
-                SWITCH_ADVICE,
-            ));
-        } else if graph.switches_by[index].is_empty() || !is_cut_off(index) {
-            let id = PortId {
-                guid: node.guid,
-                port: gaps[0]
-                    .port
-                    .or(node.ports.first().map(|port| port.number))
-                    .unwrap_or(0),
-            };
-            let ends = evidence
-                .link_at(id)
-                .map_or(vec![End::node(node)], |link| link.map(End::port).into());
-            hosts.push(on_ends(
-                ends,
-                Severity::Warning,
-                format!("{}: {summary}", End::node(node)),
-                HOST_ADVICE,
-            ));
+        let what = Unreadable::Adapter {
+            node: Box::new(End::node(node)),
+            only_counters: are_only_counters(gaps),
+            why: gaps[0].cause.clone(),
+        };
+        let cause = cause(self.evidence, what);
+        match self.evidence.link_of(id) {
+            Some(link) => Draft::on_link(link, Severity::Warning, cause),
+            None => Draft::on_ends(vec![End::node(node)], Severity::Warning, cause),
         }
     }
-    if hosts.len() >= HOSTS_OF_ONE_CAUSE {
-        let (summary, owner) = (
-            format!("{} cannot be read", count_of(hosts.len(), "adapter")),
-            hosts[0].owner,
-        );
-        let advice = "make sure that this host is a full member of the default partition, and that no switch on the way hangs";
-        hosts = vec![Finding {
-            owner,
-            ..evidence.on_fabric(
-                "",
-                hosts
-                    .into_iter()
-                    .filter_map(|mut host| host.ends.pop())
-                    .collect(),
-                Severity::Warning,
-                summary,
-                advice,
-            )
-        }];
+
+    /// Takes the place of one draft for each. The shard that had the first reports it.
+    fn on_many_adapters(&self, on_each: Vec<Draft>) -> Draft {
+        let owner = on_each[0].owner;
+        let what = Unreadable::ManyAdapters {
+            adapters: on_each.len(),
+        };
+        let cause = cause(self.evidence, what);
+        let far_ends = on_each.into_iter().filter_map(|mut draft| draft.ends.pop());
+        Draft::on_fabric(Topic::General, far_ends, Severity::Warning, cause).with_owner(owner)
     }
-    let is_swept = !fabric.sources.is_empty();
-    let findings = findings.into_iter().chain(hosts);
-    findings
-        .map(|finding| {
-            if is_swept {
-                finding
-            } else {
-                Finding {
-                    advice: "save the fabric again, whole".to_owned(),
-                    ..finding
-                }
-            }
-        })
-        .collect()
+}
+
+fn are_only_counters(gaps: &[&Gap]) -> bool {
+    gaps.iter().all(|gap| gap.what == GapKind::Counters)
 }

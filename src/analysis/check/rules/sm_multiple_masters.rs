@@ -1,25 +1,25 @@
-//! Two subnet managers that both take themselves for the master.
+//! Several subnet managers that all take themselves for the master.
 
 use crate::{
-    analysis::check::evidence::Evidence,
-    model::{End, Finding, Severity, SmState},
+    analysis::check::{
+        draft::{Draft, Topic},
+        evidence::Evidence,
+        master::masters,
+    },
+    model::{Cause, End, Severity},
 };
 
-pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
-    let masters = evidence
-        .fabric
-        .subnet_managers
-        .iter()
-        .filter(|manager| manager.state == Some(SmState::Master));
-    let ends: Vec<_> = masters
+pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
+    let ends: Vec<End> = masters(evidence.fabric)
         .filter_map(|master| evidence.fabric.topology.node(master.guid))
         .map(End::node)
         .collect();
-    let (summary, advice) = (
-        format!("{} subnet managers are master", ends.len()),
-        "give them the same SM_Key, or stop all but one",
-    );
-    Vec::from_iter(
-        (ends.len() > 1).then(|| evidence.on_fabric("", ends, Severity::Critical, summary, advice)),
-    )
+    if ends.len() < 2 {
+        return Vec::new();
+    }
+    let cause = Cause::SeveralMasters {
+        masters: ends.len(),
+    };
+    let draft = Draft::on_fabric(Topic::General, ends, Severity::Critical, cause);
+    vec![draft]
 }

@@ -1,32 +1,26 @@
-//! A master with nobody to take over.
+//! A master subnet manager with nobody to take over.
+
+use itertools::Itertools;
 
 use crate::{
-    analysis::check::evidence::Evidence,
-    model::{End, Finding, Severity, SmState},
+    analysis::check::{
+        draft::{Draft, Topic},
+        evidence::Evidence,
+        master::masters,
+    },
+    model::{Cause, End, Severity, SmState},
 };
 
-pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
-    let (managers, topology) = (&evidence.fabric.subnet_managers, &evidence.fabric.topology);
-    let masters: Vec<_> = managers
-        .iter()
-        .filter(|manager| manager.state == Some(SmState::Master))
-        .collect();
-    let is_alone = masters.len() == 1
-        && !managers
-            .iter()
-            .any(|manager| manager.state == Some(SmState::Standby));
-    let finding = || {
-        let (ends, summary) = (
-            Vec::from_iter(topology.node(masters[0].guid).map(End::node)),
-            "the master subnet manager has no standby",
-        );
-        evidence.on_fabric(
-            "",
-            ends,
-            Severity::Info,
-            summary.to_owned(),
-            "run a second one on another host",
-        )
+pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
+    let fabric = evidence.fabric;
+    let Ok(master) = masters(fabric).exactly_one() else {
+        return Vec::new();
     };
-    Vec::from_iter(is_alone.then(finding))
+    let mut managers = fabric.subnet_managers.iter();
+    if managers.any(|manager| manager.state == Some(SmState::Standby)) {
+        return Vec::new();
+    }
+    let end = fabric.topology.node(master.guid).map(End::node);
+    let draft = Draft::on_fabric(Topic::General, end, Severity::Info, Cause::NoStandby);
+    vec![draft]
 }

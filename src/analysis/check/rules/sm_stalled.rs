@@ -1,41 +1,35 @@
 //! A subnet manager that does not answer, or a master that does nothing.
 
 use crate::{
-    analysis::check::evidence::{Evidence, on_ends, span},
-    model::{End, Finding, GapKind, Severity},
+    analysis::check::{draft::Draft, evidence::Evidence},
+    model::{Cause, End, GapKind, Guid, Severity},
 };
 
-pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
-    let silent = evidence
-        .fabric
-        .gaps
-        .iter()
-        .filter(|gap| gap.what == GapKind::SubnetManager && !evidence.lacks_master());
-    let silent = silent.map(|gap| {
-        (
-            gap.guid,
-            format!("its subnet manager does not answer: {}", gap.error),
-        )
-    });
-    let idle = evidence.idle_master.filter(|&(_, seconds)| {
-        seconds >= evidence.settings.sm_stalled_after.as_secs_f64() && !evidence.lacks_master()
-    });
-    let idle = idle.map(|(guid, seconds)| {
-        (
-            guid,
-            format!(
-                "the master subnet manager has sent nothing for {}",
-                span(seconds)
-            ),
-        )
-    });
-    let finding = |(guid, summary)| {
-        Some(on_ends(
-            vec![End::node(evidence.fabric.topology.node(guid)?)],
-            Severity::Warning,
-            summary,
-            "read its log, then restart it",
-        ))
-    };
-    silent.chain(idle).filter_map(finding).collect()
+pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
+    // That is for `sm_missing` to report.
+    if evidence.lacks_master() {
+        return Vec::new();
+    }
+    let mut drafts = Vec::new();
+    for gap in &evidence.fabric.gaps {
+        if gap.what == GapKind::SubnetManager {
+            let why = gap.cause.clone();
+            drafts.extend(on_node(evidence, gap.guid, Cause::SmSilent { why }));
+        }
+    }
+    if let Some(master) = evidence.last_master
+        && master.idle_seconds >= evidence.settings.sm_stalled_after.as_secs_f64()
+    {
+        let cause = Cause::MasterIdle {
+            seconds: master.idle_seconds,
+        };
+        drafts.extend(on_node(evidence, master.guid, cause));
+    }
+    drafts
+}
+
+/// `None` if that node is not on the fabric.
+fn on_node(evidence: &Evidence, guid: Guid, cause: Cause) -> Option<Draft> {
+    let ends = vec![End::node(evidence.fabric.topology.node(guid)?)];
+    Some(Draft::on_ends(ends, Severity::Warning, cause))
 }

@@ -1,98 +1,144 @@
 //! A leaf with fewer uplinks than the others of its pod, or with its traffic all on one.
 
 use crate::{
-    analysis::check::evidence::{Evidence, on_ends},
-    model::{End, Finding, PortId, Rate, Severity},
+    analysis::check::{draft::Draft, evidence::Evidence},
+    model::{Cause, End, Fabric, Node, Rate, Severity},
 };
+
+const LEAF_TIER: u8 = 1;
+/// In a smaller pod, what is usual is too uncertain for a warning.
+const FEWEST_LEAVES_TO_WARN: usize = 4;
+/// Uplinks are uneven if the others carry, on average, less than this share of the busiest's load.
+const UNEVEN_SHARE: f64 = 0.25;
+
+pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
+    let mut drafts = Vec::new();
+    for pod in &evidence.structure.pods {
+        let leaves: Vec<Leaf> = pod
+            .iter()
+            .filter_map(|&switch| Leaf::new(evidence, switch))
+            .collect();
+        let usual = Usual::among(&leaves);
+        for leaf in &leaves {
+            if leaf.uplinks.len() < usual.uplinks && !has_other_finding(evidence, leaf.node) {
+                drafts.push(on_few_uplinks(leaf, &usual));
+            } else {
+                drafts.extend(on_uneven_uplinks(evidence, leaf));
+            }
+        }
+    }
+    drafts
+}
+
+struct Leaf<'a> {
+    node: &'a Node,
+    /// The numbers of its ports that lead to a higher tier.
+    uplinks: Vec<u8>,
+    hosts: usize,
+}
+
+impl<'a> Leaf<'a> {
+    /// `None` unless the switch at that index of the graph is a leaf with an uplink.
+    fn new(evidence: &Evidence<'a>, index: usize) -> Option<Self> {
+        let graph = &evidence.structure.graph;
+        let tiers = &evidence.structure.tiers;
+        if tiers[index] != LEAF_TIER {
+            return None;
+        }
+        let uplinks: Vec<u8> = graph.edges[index]
+            .iter()
+            .filter(|edge| tiers[edge.peer] > LEAF_TIER)
+            .map(|edge| edge.port)
+            .collect();
+        if uplinks.is_empty() {
+            return None;
+        }
+        Some(Self {
+            node: &graph.nodes[index],
+            uplinks,
+            hosts: graph.host_edges(index).count(),
+        })
+    }
+}
+
+/// The medians of one pod's leaves.
+struct Usual {
+    uplinks: usize,
+    hosts: usize,
+    /// How many leaves they come from.
+    leaves: usize,
+}
+
+impl Usual {
+    fn among(leaves: &[Leaf]) -> Self {
+        Self {
+            uplinks: median(leaves.iter().map(|leaf| leaf.uplinks.len()).collect()),
+            hosts: median(leaves.iter().map(|leaf| leaf.hosts).collect()),
+            leaves: leaves.len(),
+        }
+    }
+}
 
 fn median(mut values: Vec<usize>) -> usize {
     values.sort_unstable();
     values.get(values.len() / 2).copied().unwrap_or(0)
 }
 
-pub(super) fn check(evidence: &Evidence) -> Vec<Finding> {
-    let (fabric, graph, tiers) = (
-        evidence.fabric,
-        &evidence.structure.graph,
-        &evidence.structure.tiers,
-    );
-    let uplinks = |leaf: usize| graph.edges[leaf].iter().filter(|edge| tiers[edge.peer] > 1);
-    let mut findings = Vec::new();
-    for pod in &evidence.structure.pods {
-        let leaves = || {
-            pod.iter()
-                .copied()
-                .filter(|&switch| tiers[switch] == 1 && uplinks(switch).next().is_some())
-        };
-        let usual = median(leaves().map(|leaf| uplinks(leaf).count()).collect());
-        let usual_hosts = median(
-            leaves()
-                .map(|leaf| graph.host_edges(leaf).count())
-                .collect(),
-        );
-        for leaf in leaves() {
-            let (node, count) = (&graph.nodes[leaf], uplinks(leaf).count());
-            let is_explained = node
-                .ports
-                .iter()
-                .any(|port| port.lost_peer().is_some_and(|peer| peer.is_switch))
-                || !fabric.gaps_of(node.guid).is_empty();
-            let load = |port| {
-                Some(
-                    8.0 * fabric
-                        .reading(PortId {
-                            guid: node.guid,
-                            port,
-                        })?
-                        .rates
-                        .as_ref()?
-                        .get(Rate::TransmitBytes)?
-                        / node.port(port)?.data_rate_bps()? as f64,
-                )
-            };
-            let loads: Vec<_> = uplinks(leaf).filter_map(|edge| load(edge.port)).collect();
-            let (most, sum) = (
-                loads.iter().copied().fold(0.0, f64::max),
-                loads.iter().sum::<f64>(),
-            );
-            if count < usual && !is_explained {
-                let is_starved = 2 * count <= usual
-                    && 4 * graph.host_edges(leaf).count() >= 3 * usual_hosts
-                    && leaves().count() > 3;
-                let (severity, summary) = (
-                    if is_starved {
-                        Severity::Warning
-                    } else {
-                        Severity::Info
-                    },
-                    format!("its uplinks number {count}, and those of most leaves {usual}"),
-                );
-                findings.push(Finding {
-                    weight: (usual - count) as f64,
-                    ..on_ends(
-                        vec![End::node(node)],
-                        severity,
-                        summary,
-                        "look for uplink cables that are missing or down",
-                    )
-                });
-            } else if most >= evidence.settings.utilization
-                && loads.len() > 1
-                && sum - most < 0.25 * most * (loads.len() - 1) as f64
-            {
-                let summary = format!(
-                    "one uplink is {:.0}% full, and the others {:.0}% on average",
-                    100.0 * most,
-                    100.0 * (sum - most) / (loads.len() - 1) as f64
-                );
-                findings.push(on_ends(
-                    vec![End::node(node)],
-                    Severity::Info,
-                    summary,
-                    "if it lasts, look at the routing engine",
-                ));
-            }
-        }
+/// Whether a lost link to a switch, or a gap, explains the missing uplinks already.
+fn has_other_finding(evidence: &Evidence, node: &Node) -> bool {
+    let mut lost_peers = node.ports.iter().filter_map(|port| port.lost_peer());
+    lost_peers.any(|peer| peer.is_switch) || !evidence.fabric.gaps_of(node.guid).is_empty()
+}
+
+/// A leaf with few hosts may have few uplinks by design.
+fn on_few_uplinks(leaf: &Leaf, usual: &Usual) -> Draft {
+    let uplinks = leaf.uplinks.len();
+    let has_at_most_half_the_uplinks = 2 * uplinks <= usual.uplinks;
+    let has_three_quarters_of_the_hosts = 4 * leaf.hosts >= 3 * usual.hosts;
+    let is_starved = has_at_most_half_the_uplinks && has_three_quarters_of_the_hosts;
+    let severity = if is_starved && usual.leaves >= FEWEST_LEAVES_TO_WARN {
+        Severity::Warning
+    } else {
+        Severity::Info
+    };
+    let cause = Cause::FewUplinks {
+        uplinks,
+        usual: usual.uplinks,
+    };
+    let missing = usual.uplinks - uplinks;
+    Draft::on_ends(vec![End::node(leaf.node)], severity, cause).with_weight(missing as f64)
+}
+
+/// `None` unless one uplink is busy while the others are nearly idle.
+fn on_uneven_uplinks(evidence: &Evidence, leaf: &Leaf) -> Option<Draft> {
+    let loads: Vec<f64> = leaf
+        .uplinks
+        .iter()
+        .filter_map(|&port| sending_share(evidence.fabric, leaf.node, port))
+        .collect();
+    if loads.len() < 2 {
+        return None;
     }
-    findings
+    let busiest = loads.iter().copied().fold(0.0, f64::max);
+    let others = (loads.len() - 1) as f64;
+    let sum_of_others = loads.iter().sum::<f64>() - busiest;
+    let is_busy = busiest >= evidence.settings.utilization;
+    let is_uneven = sum_of_others < UNEVEN_SHARE * busiest * others;
+    if !(is_busy && is_uneven) {
+        return None;
+    }
+    let cause = Cause::UnevenUplinks {
+        busiest_percent: 100.0 * busiest,
+        others_percent: 100.0 * sum_of_others / others,
+    };
+    let ends = vec![End::node(leaf.node)];
+    Some(Draft::on_ends(ends, Severity::Info, cause))
+}
+
+/// The share of its data rate at which that port sends.
+fn sending_share(fabric: &Fabric, node: &Node, number: u8) -> Option<f64> {
+    let port = node.port(number)?;
+    let rates = fabric.reading(node.port_id(port))?.rates.as_ref()?;
+    let bits_per_second = 8.0 * rates.get(Rate::TransmitBytes)?;
+    Some(bits_per_second / port.data_rate_bps()? as f64)
 }

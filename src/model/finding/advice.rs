@@ -1,0 +1,108 @@
+//! The words for what to do about each cause.
+
+use super::{
+    cause::{Cause, Unreadable},
+    port_errors::{ErrorPattern, PortErrors},
+};
+
+impl Cause {
+    /// What the operator should do.
+    pub fn advice(&self) -> &str {
+        match self {
+            Self::NoMaster => "start OpenSM or UFM, or restart the one that hangs",
+            Self::SeveralMasters { .. } => "give them the same SM_Key, or stop all but one",
+            Self::SmSilent { .. } | Self::MasterIdle { .. } => "read its log, then restart it",
+            Self::NoStandby => "run a second one on another host",
+
+            Self::DuplicateGuid => "unplug one of them, and give it its own GUID",
+            Self::DuplicateLid { .. } => {
+                "look for a second subnet manager; then restart OpenSM with --reassign_lids"
+            }
+
+            Self::PortDisabled { .. } => "enable it with `ibportstate` when it is mended",
+            Self::TrunkDown { .. } | Self::SlowLink { .. } => "reseat the cable, then replace it",
+            Self::SwitchGone { .. } => "check its power",
+            Self::HostAway { .. } => "if the host is running, reseat the cable",
+            Self::HostsAway { .. } => "check the rack's power",
+
+            Self::Unreadable {
+                is_in_file: true, ..
+            } => "save the fabric again, whole",
+            Self::Unreadable { what, .. } => advice_on_unreadable(what),
+
+            Self::LinkErrors {
+                is_harmless: true, ..
+            } => "nothing yet; a longer --window or the daemon judges more finely",
+            Self::LinkErrors { ports, .. } => advice_on_errors(ports),
+            Self::MoreHarmlessErrors { .. } => "`ibmon counters` lists them",
+            Self::ErrorsUpstream { .. } => "their own cables are fine; the source is upstream",
+
+            Self::Flapping { .. } => {
+                "unless a device is rebooting, reseat the cable, then replace it; \
+                 `ibportstate` can disable the port meanwhile"
+            }
+
+            Self::SlowByDesign { .. } => {
+                "nothing, if they are older adapters, or older or split cables"
+            }
+
+            Self::LinkNotActive { .. } | Self::LinksNotActive { .. } => {
+                "if it lasts, read the subnet manager's log; \
+                 the port may have another M_Key or a duplicate GUID"
+            }
+
+            Self::Miscabled { .. } => "recable it, or bring the expected file up to date",
+            Self::UnusableBaseline { .. } => "correct the file",
+
+            Self::Congested {
+                leads_to_switch: true,
+                ..
+            } => "see which jobs share this link, and whether the routing spreads them",
+            Self::Congested { .. } => {
+                "the host gets more than it can take; \
+                 look at its job, and at its adapter's PCIe link"
+            }
+            Self::BusyPorts { .. } => "nothing; a full link is no fault",
+
+            Self::ErrorCountersSaturated { .. } | Self::RoutineCountersSaturated { .. } => {
+                "let ibmon reset it with --reset-threshold 80, or run `perfquery -R`; \
+                 then check again"
+            }
+
+            Self::FewUplinks { .. } => "look for uplink cables that are missing or down",
+            Self::UnevenUplinks { .. } => "if it lasts, look at the routing engine",
+
+            Self::FactoryNames { .. } => "run rdma-ndd on each; `ibmon names --lint` lists them",
+
+            Self::Recorded { advice, .. } => advice,
+        }
+    }
+}
+
+fn advice_on_unreadable(what: &Unreadable) -> &'static str {
+    match what {
+        Unreadable::Peer { .. } | Unreadable::Adapter { .. } => {
+            "see whether the host hangs or has another M_Key or partition; \
+             if not, reseat the cable"
+        }
+        Unreadable::KnownSwitch { .. }
+        | Unreadable::ProbableSwitch { .. }
+        | Unreadable::Switch { .. } => {
+            "see whether the switch hangs or has another M_Key; restart it if so"
+        }
+        Unreadable::ManyAdapters { .. } => {
+            "make sure that this host is a full member of the default partition, \
+             and that no switch on the way hangs"
+        }
+    }
+}
+
+/// The worst end, which comes first, decides.
+fn advice_on_errors(ports: &[PortErrors]) -> &'static str {
+    match ports.first().map(|worst| &worst.pattern) {
+        Some(ErrorPattern::OverThreshold { .. }) => {
+            "find out what raised it, and clear it with `perfquery -R`"
+        }
+        _ => "reseat the cable and clean its ends; if the errors go on, replace it",
+    }
+}

@@ -1,0 +1,227 @@
+//! Everything that a check can find, with the numbers that go with it.
+
+use std::time::Duration;
+
+use super::port_errors::PortErrors;
+use crate::model::{CounterSet, End, ErrorDetail, GapCause, LinkRate, PortState};
+
+/// What a check has found. Code looks at this, and people at its `Display` and its `advice`.
+///
+/// Lists are boxed slices, which keep no spare room: a daemon may hold thousands of findings.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Cause {
+    // The checks of the subnet managers.
+    NoMaster,
+    SeveralMasters {
+        masters: usize,
+    },
+    SmSilent {
+        why: GapCause,
+    },
+    /// The master's activity count has stood still for this long.
+    MasterIdle {
+        seconds: f64,
+    },
+    NoStandby,
+
+    // duplicate_guid and duplicate_lid
+    DuplicateGuid,
+    DuplicateLid {
+        lid: u16,
+        ports: usize,
+    },
+
+    // link_lost. `down_for` is zero if the loss is new, or its time is unknown.
+    PortDisabled {
+        down_for: Duration,
+    },
+    /// A link between two switches that are both still there.
+    TrunkDown {
+        down_for: Duration,
+    },
+    SwitchGone {
+        down_for: Duration,
+        links: usize,
+    },
+    HostAway {
+        down_for: Duration,
+    },
+    /// Several hosts of one switch.
+    HostsAway {
+        hosts: usize,
+    },
+
+    // node_silent
+    Unreadable {
+        what: Unreadable,
+        /// The gap is in a saved file, so nothing on the fabric may need mending.
+        is_in_file: bool,
+    },
+
+    // link_errors
+    LinkErrors {
+        /// The ends that are worth a mention, the worst first.
+        ports: Box<[PortErrors]>,
+        /// The errors are old or few.
+        is_harmless: bool,
+        /// How many other ports got packets that this link is taken to have spoilt.
+        ports_downstream: usize,
+    },
+    /// Links with old or few errors, beyond those that have findings of their own.
+    MoreHarmlessErrors {
+        links: usize,
+    },
+    /// Ports got packets that were already marked as bad, and no link can be blamed.
+    ErrorsUpstream {
+        ports: usize,
+    },
+
+    // link_flapping
+    Flapping {
+        failures: u64,
+        seconds: f64,
+    },
+
+    // link_degraded
+    SlowLink {
+        rate: LinkRate,
+        faster: Box<[FasterRate]>,
+    },
+    SlowByDesign {
+        links: usize,
+        rate: LinkRate,
+        usual: LinkRate,
+    },
+
+    // link_not_active
+    LinkNotActive {
+        state: PortState,
+    },
+    LinksNotActive {
+        links: usize,
+    },
+
+    // miscabled
+    Miscabled {
+        /// As `ibmon diff` words it.
+        difference: String,
+    },
+    /// The plan or saved fabric cannot be compared with this fabric.
+    UnusableBaseline {
+        error: String,
+    },
+
+    // congestion
+    Congested {
+        ports: Box<[CongestedPort]>,
+        /// Whether the link's far end is a switch, rather than a host.
+        leads_to_switch: bool,
+    },
+    BusyPorts {
+        ports: usize,
+        /// The share of the data rate that they have reached.
+        utilization: f64,
+    },
+
+    // counter_saturated
+    ErrorCountersSaturated {
+        ports: Box<[SaturatedPort]>,
+    },
+    /// Only counters that fill up in normal running.
+    RoutineCountersSaturated {
+        ports: usize,
+    },
+
+    // uplink_imbalance
+    FewUplinks {
+        uplinks: usize,
+        usual: usize,
+    },
+    UnevenUplinks {
+        busiest_percent: f64,
+        /// The mean of the others.
+        others_percent: f64,
+    },
+
+    // generic_name
+    FactoryNames {
+        adapters: usize,
+    },
+
+    /// A finding that was read back from the state directory or from a daemon. JSON holds only
+    /// its words.
+    Recorded {
+        summary: String,
+        advice: String,
+    },
+}
+
+/// What could not be read.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Unreadable {
+    /// Whatever is at the far end of one link that is up.
+    Peer { why: GapCause },
+    /// A switch that is known from earlier sweeps, at the far end of this many links.
+    KnownSwitch { links: usize },
+    /// Something unknown above the leaves, at the far end of this many links.
+    ProbableSwitch { links: usize },
+    /// Part of what a switch should tell.
+    Switch {
+        only_counters: bool,
+        why: GapCause,
+        /// None of its counters can be read, and its hosts have gaps too.
+        with_its_hosts: bool,
+    },
+    /// Part of what an adapter should tell.
+    Adapter {
+        node: Box<End>,
+        only_counters: bool,
+        why: GapCause,
+    },
+    /// So many adapters that they are not listed one by one.
+    ManyAdapters { adapters: usize },
+}
+
+/// A reason to think that a link could be faster, with the rate that it could have.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum FasterRate {
+    /// That of the links between the same tiers and kinds of device.
+    OfSiblings { links: usize, rate: LinkRate },
+    /// One that the link itself has had.
+    Earlier(LinkRate),
+    /// The best that both ends enable.
+    Enabled(LinkRate),
+}
+
+/// A port where back-pressure starts, or that drops packets, or both.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct CongestedPort {
+    pub end: End,
+    pub back_pressure: Option<BackPressure>,
+    pub discards: Option<Discards>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct BackPressure {
+    /// The share of the time for which the port sent.
+    pub sending: f64,
+    /// The share of the time for which it waited for credit.
+    pub stalled: f64,
+    /// How many other ports are stalled because of it.
+    pub ports_held_up: usize,
+}
+
+/// The rise of PortXmitDiscards.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Discards {
+    pub packets: u64,
+    pub seconds: f64,
+    pub details: Box<[ErrorDetail]>,
+}
+
+/// A port with error counters that are stuck at their maximum.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct SaturatedPort {
+    pub end: End,
+    pub counters: CounterSet,
+}

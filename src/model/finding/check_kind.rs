@@ -1,0 +1,36 @@
+//! The kinds of check. docs/checks.md says what each looks for.
+
+/// A check. It prints and parses as its name in JSON and in the config, such as `link_errors`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+// It is spelt in one way for printing, borrowing and parsing.
+#[derive(strum::Display, strum::AsRefStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum CheckKind {
+    SmMissing,
+    SmMultipleMasters,
+    SmStalled,
+    DuplicateGuid,
+    DuplicateLid,
+    LinkLost,
+    NodeSilent,
+    LinkErrors,
+    LinkFlapping,
+    LinkDegraded,
+    LinkNotActive,
+    Miscabled,
+    Congestion,
+    CounterSaturated,
+    UplinkImbalance,
+    SmNoStandby,
+    GenericName,
+    /// One that this version does not have. A newer daemon may report it to `--url`.
+    #[strum(default, transparent)]
+    Other(String),
+}
+
+impl CheckKind {
+    /// Whether this version has that check.
+    pub fn is_known(&self) -> bool {
+        !matches!(self, Self::Other(_))
+    }
+}

@@ -1,0 +1,121 @@
+//! A finding in JSON, as schemas/check.json describes it. The state database keeps the same form.
+//!
+//! JSON has the words of a cause and not its numbers, so a finding that is read back has a
+//! `Cause::Recorded`.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Cause, CheckKind, Finding, Severity, Silence};
+use crate::model::End;
+
+/// The form that is written. It borrows, so that thousands of findings need no copies.
+#[derive(Serialize)]
+struct Written<'a> {
+    id: &'a str,
+    check: &'a str,
+    severity: Severity,
+    fabric: &'a str,
+    ends: &'a [End],
+    #[serde(serialize_with = "as_summary")]
+    summary: &'a Cause,
+    advice: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    since: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    silence: Option<&'a Silence>,
+}
+
+fn as_summary<S: Serializer>(cause: &Cause, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(cause)
+}
+
+impl Serialize for Finding {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let written = Written {
+            id: &self.id,
+            check: self.check.as_ref(),
+            severity: self.severity,
+            fabric: &self.fabric,
+            ends: &self.ends,
+            summary: &self.cause,
+            advice: self.advice(),
+            since: self.since,
+            silence: self.silence.as_ref(),
+        };
+        written.serialize(serializer)
+    }
+}
+
+/// The form that is read.
+#[derive(Deserialize)]
+#[serde(rename = "Finding", expecting = "struct Finding")]
+struct Recorded {
+    id: String,
+    check: String,
+    severity: Severity,
+    fabric: String,
+    ends: Vec<End>,
+    summary: String,
+    advice: String,
+    since: Option<Timestamp>,
+    silence: Option<Silence>,
+}
+
+impl<'de> Deserialize<'de> for Finding {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let recorded = Recorded::deserialize(deserializer)?;
+        // JSON shows this only in the id, where a colon joins a GUID and a port number.
+        let is_about_port = recorded.id.contains(':');
+        Ok(Self {
+            id: recorded.id,
+            check: CheckKind::from(recorded.check.as_str()),
+            severity: recorded.severity,
+            fabric: recorded.fabric,
+            ends: recorded.ends,
+            is_about_port,
+            cause: Cause::Recorded {
+                summary: recorded.summary,
+                advice: recorded.advice,
+            },
+            since: recorded.since,
+            silence: recorded.silence,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn json_of(check: &str, subject: &str) -> String {
+        let ends = r#"[{"port":5,"name":"leaf1"},{"port":1,"name":"node7"}]"#;
+        format!(
+            concat!(
+                r#"{{"id":"{check}/{subject}","check":"{check}","severity":"warning","#,
+                r#""fabric":"compute","ends":{ends},"summary":"\"hot\"","advice":"cool it"}}"#
+            ),
+            check = check,
+            subject = subject,
+            ends = ends
+        )
+    }
+
+    #[test]
+    fn a_finding_of_a_newer_daemon_passes_through_unchanged() {
+        let json = json_of("cable_hot", "0x0000000000000001:5");
+        let finding: Finding = serde_json::from_str(&json).unwrap();
+        assert_eq!(finding.check, CheckKind::Other("cable_hot".to_owned()));
+        assert_eq!(finding.check.to_string(), "cable_hot");
+        assert_eq!(finding.place(), "leaf1 port 5 to node7 port 1");
+        assert_eq!(serde_json::to_string(&finding).unwrap(), json);
+    }
+
+    #[test]
+    fn two_ports_in_a_finding_about_the_fabric_are_not_read_back_as_a_link() {
+        let json = json_of("congestion", "compute/busy");
+        let finding: Finding = serde_json::from_str(&json).unwrap();
+        assert_eq!(finding.check, CheckKind::Congestion);
+        assert_eq!(finding.place(), "leaf1 port 5, node7 port 1");
+    }
+}

@@ -1,0 +1,87 @@
+//! Findings: what a check has found wrong with a fabric.
+//!
+//! A finding holds a typed `Cause` with its numbers. Words are made from that only when they are
+//! shown or stored: `summary.rs` says what is wrong, and `advice.rs` what to do about it.
+
+mod advice;
+mod cause;
+mod check_kind;
+mod json;
+mod port_errors;
+mod severity;
+mod summary;
+
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use cause::{
+    BackPressure, Cause, CongestedPort, Discards, FasterRate, SaturatedPort, Unreadable,
+};
+pub(crate) use check_kind::CheckKind;
+pub(crate) use port_errors::{
+    BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend,
+};
+pub(crate) use severity::Severity;
+
+use super::End;
+
+/// One thing that is wrong, or worth knowing, at one place.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Finding {
+    /// Such as `link_errors/0x0002c90300001234:5`. It is the same from run to run.
+    pub id: String,
+    pub check: CheckKind,
+    pub severity: Severity,
+    /// The name of the fabric.
+    pub fabric: String,
+    /// The nodes and ports that it concerns, the main one first.
+    pub ends: Vec<End>,
+    /// Whether its id names a port, rather than a node or the whole fabric.
+    pub is_about_port: bool,
+    pub cause: Cause,
+    /// When it was first seen at this severity, where that is kept.
+    pub since: Option<Timestamp>,
+    pub silence: Option<Silence>,
+}
+
+impl Finding {
+    /// What is wrong, in words.
+    pub fn summary(&self) -> String {
+        self.cause.to_string()
+    }
+
+    /// What to do about it.
+    pub fn advice(&self) -> &str {
+        self.cause.advice()
+    }
+
+    /// Where it is, in words: such as `leaf1 port 5 to node7 port 1`.
+    pub fn place(&self) -> String {
+        const MOST_SHOWN: usize = 3;
+        if self.ends.is_empty() {
+            return format!("fabric {}", self.fabric);
+        }
+        if self.is_on_link() {
+            return self.ends.iter().join(" to ");
+        }
+        let shown = self.ends.iter().take(MOST_SHOWN).join(", ");
+        match self.ends.len().saturating_sub(MOST_SHOWN) {
+            0 => shown,
+            left_out => format!("{shown} and {left_out} more"),
+        }
+    }
+
+    /// Whether its ends are those of one cable. A finding about the whole fabric may list two
+    /// ports that have nothing to do with each other.
+    fn is_on_link(&self) -> bool {
+        self.is_about_port && self.ends.len() == 2 && self.ends.iter().all(|end| end.port.is_some())
+    }
+}
+
+/// The operator's word that a finding is known, so that it raises no alarm for a time.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Silence {
+    pub reason: String,
+    pub until: Timestamp,
+}

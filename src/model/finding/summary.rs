@@ -1,0 +1,372 @@
+//! The words for what is wrong: a `Cause` prints as its finding's summary.
+
+use std::{
+    fmt::{self, Display, Formatter},
+    time::Duration,
+};
+
+use itertools::Itertools;
+
+use super::{
+    cause::{BackPressure, Cause, CongestedPort, Discards, FasterRate, SaturatedPort, Unreadable},
+    port_errors::{BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend},
+};
+use crate::model::{ErrorDetail, count_of};
+
+impl Display for Cause {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoMaster => f.write_str(
+                "no master subnet manager answers, \
+                 so no link can come into use and no route can be mended",
+            ),
+            Self::SeveralMasters { masters } => write!(f, "{masters} subnet managers are master"),
+            Self::SmSilent { why } => write!(f, "its subnet manager does not answer: {why}"),
+            Self::MasterIdle { seconds } => {
+                let time = time_span(*seconds);
+                write!(f, "the master subnet manager has sent nothing for {time}")
+            }
+            Self::NoStandby => f.write_str("the master subnet manager has no standby"),
+
+            Self::DuplicateGuid => f.write_str(
+                "more than one device answers with this GUID, \
+                 unless a cable was moved during the discovery",
+            ),
+            Self::DuplicateLid { lid, ports } => write!(
+                f,
+                "{ports} ports have LID {lid}, so packets for one reach another"
+            ),
+
+            Self::PortDisabled { down_for } => write!(f, "disabled{}", lasting(*down_for)),
+            Self::TrunkDown { down_for } => write!(f, "the link is down{}", lasting(*down_for)),
+            Self::SwitchGone { down_for, links } => write!(
+                f,
+                "the switch is gone{}, with {} and all behind it",
+                lasting(*down_for),
+                count_of(*links, "link")
+            ),
+            Self::HostAway { down_for } => write!(f, "the host is away{}", lasting(*down_for)),
+            Self::HostsAway { hosts } => {
+                write!(f, "{} on this switch are away", count_of(*hosts, "host"))
+            }
+
+            Self::Unreadable { what, .. } => what.fmt(f),
+
+            Self::LinkErrors {
+                ports,
+                ports_downstream,
+                ..
+            } => {
+                write!(f, "{}", ports.iter().format("; "))?;
+                if *ports_downstream > 0 {
+                    let downstream = got_spoilt_packets(*ports_downstream);
+                    write!(f, "; {downstream}, and need nothing")?;
+                }
+                Ok(())
+            }
+            Self::MoreHarmlessErrors { links } => {
+                let links = count_of(*links, "link");
+                write!(f, "{links} more with old or few errors")
+            }
+            Self::ErrorsUpstream { ports } => f.write_str(&got_spoilt_packets(*ports)),
+
+            Self::Flapping { failures, seconds } => {
+                write!(f, "went down {failures} times in {}", time_span(*seconds))
+            }
+
+            Self::SlowLink { rate, faster } => {
+                write!(f, "running at {rate}; {}", faster.iter().format(", and "))
+            }
+            Self::SlowByDesign { links, rate, usual } => write!(
+                f,
+                "{} at {rate} and not {usual}, which looks like design",
+                count_of(*links, "link")
+            ),
+
+            Self::LinkNotActive { state } => write!(f, "the link is up, but in state {state}"),
+            Self::LinksNotActive { links } => {
+                write!(f, "{} are up but not active", count_of(*links, "link"))
+            }
+
+            Self::Miscabled { difference } => f.write_str(difference),
+            Self::UnusableBaseline { error } => write!(f, "cannot compare: {error}"),
+
+            Self::Congested { ports, .. } => write!(f, "{}", ports.iter().format("; ")),
+            Self::BusyPorts { ports, utilization } => write!(
+                f,
+                "{} at over {:.0}% of the data rate",
+                count_of(*ports, "port"),
+                100.0 * utilization
+            ),
+
+            Self::ErrorCountersSaturated { ports } => write!(
+                f,
+                "stuck at the maximum, so new errors cannot be seen: {}",
+                ports.iter().format("; ")
+            ),
+            Self::RoutineCountersSaturated { ports } => write!(
+                f,
+                "traffic, wait, relay or VL15 counters are full on {}, and count no further",
+                count_of(*ports, "port")
+            ),
+
+            Self::FewUplinks { uplinks, usual } => write!(
+                f,
+                "its uplinks number {uplinks}, and those of most leaves {usual}"
+            ),
+            Self::UnevenUplinks {
+                busiest_percent,
+                others_percent,
+            } => write!(
+                f,
+                "one uplink is {busiest_percent:.0}% full, \
+                 and the others {others_percent:.0}% on average"
+            ),
+
+            Self::FactoryNames { adapters } => write!(
+                f,
+                "{} with a factory name, which tells nobody where to go",
+                count_of(*adapters, "adapter")
+            ),
+
+            Self::Recorded { summary, .. } => f.write_str(summary),
+        }
+    }
+}
+
+impl Display for Unreadable {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Peer { why } => {
+                write!(f, "the link is up, but its far end cannot be read: {why}")
+            }
+            Self::KnownSwitch { links } => write_silent_switch(f, "the switch is silent", *links),
+            Self::ProbableSwitch { links } => {
+                write_silent_switch(f, "something is silent, probably a switch", *links)
+            }
+            Self::Switch {
+                only_counters,
+                why,
+                with_its_hosts,
+            } => {
+                let part = if *only_counters {
+                    "counters"
+                } else {
+                    "details"
+                };
+                write!(f, "its {part} cannot be read: {why}")?;
+                if *with_its_hosts {
+                    f.write_str("; nor can those of its hosts")?;
+                }
+                Ok(())
+            }
+            Self::Adapter {
+                node,
+                only_counters,
+                why,
+            } => {
+                let part = if *only_counters {
+                    "counters"
+                } else {
+                    "details"
+                };
+                write!(f, "{node}: its {part} cannot be read: {why}")
+            }
+            Self::ManyAdapters { adapters } => {
+                write!(f, "{} cannot be read", count_of(*adapters, "adapter"))
+            }
+        }
+    }
+}
+
+fn write_silent_switch(f: &mut Formatter<'_>, opening: &str, links: usize) -> fmt::Result {
+    let links = count_of(links, "link");
+    write!(
+        f,
+        "{opening}, at the far end of {links}; nothing behind it can be read"
+    )
+}
+
+impl Display for PortErrors {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let end = &self.end;
+        match &self.pattern {
+            ErrorPattern::Rising {
+                rises,
+                is_lower_bound,
+                seconds,
+                bit_error_rate,
+                details,
+            } => {
+                let at_least = if *is_lower_bound { "at least " } else { "" };
+                let rises = rises.iter().format(", ");
+                let time = time_span(*seconds);
+                write!(f, "{end} counted {at_least}{rises} in {time}")?;
+                if let Some(bit_error_rate) = bit_error_rate {
+                    write!(f, ", {bit_error_rate}")?;
+                }
+                write_details(f, details)
+            }
+            ErrorPattern::OverThreshold { counters } => {
+                let counters = counters.iter().format(", ");
+                write!(f, "{end} is over the threshold file's limit: {counters}")
+            }
+            ErrorPattern::Old { counts, trend } => {
+                let counts = counts.iter().format(", ");
+                write!(f, "{end} has errors that {trend}: {counts}")
+            }
+        }
+    }
+}
+
+impl Display for CounterValue {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.counter, self.value)
+    }
+}
+
+impl Display for ExceededLimit {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} (limit {})", self.counter, self.value, self.limit)
+    }
+}
+
+impl Display for BitErrorRate {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::FarOverLimit { estimate } => {
+                write!(f, "a bit error rate of about {estimate:.0e}")
+            }
+            Self::OverLimit { estimate, limit } => write!(
+                f,
+                "a bit error rate of about {estimate:.0e} against a limit of {limit:.0e}"
+            ),
+            Self::TooFewToTell => {
+                f.write_str("too few to tell its bit error rate in so short a time")
+            }
+            Self::WithinLimit { limit } => write!(f, "within the bit error rate of {limit:.0e}"),
+        }
+    }
+}
+
+impl Display for Trend {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::RoseWithReboot => "came as its link went down",
+            Self::Steady => "are not rising",
+            Self::Unknown => "may be old",
+        })
+    }
+}
+
+impl Display for FasterRate {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OfSiblings { links, rate } => {
+                let siblings = count_of(*links, "sibling link");
+                let verb = if *links == 1 { "runs" } else { "run" };
+                write!(f, "its {siblings} {verb} at {rate}")
+            }
+            Self::Earlier(rate) => write!(f, "it ran at {rate} before"),
+            Self::Enabled(rate) => write!(f, "both ends enable {rate}"),
+        }
+    }
+}
+
+impl Display for CongestedPort {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let end = &self.end;
+        match (&self.back_pressure, &self.discards) {
+            (Some(pressure), Some(discards)) => write!(f, "{end} {pressure}; it {discards}"),
+            (Some(pressure), None) => write!(f, "{end} {pressure}"),
+            (None, Some(discards)) => write!(f, "{end} {discards}"),
+            (None, None) => write!(f, "{end}"),
+        }
+    }
+}
+
+impl Display for BackPressure {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "sends {:.0}% of the time and is stalled {:.0}%",
+            100.0 * self.sending,
+            100.0 * self.stalled
+        )?;
+        if self.ports_held_up > 0 {
+            let ports = count_of(self.ports_held_up, "port");
+            write!(f, ", and holds up {ports} behind it")?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Discards {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let time = time_span(self.seconds);
+        write!(f, "dropped {} packets in {time}", self.packets)?;
+        write_details(f, &self.details)
+    }
+}
+
+impl Display for SaturatedPort {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {}", self.counters.iter().format(" "), self.end)
+    }
+}
+
+/// Ends a sentence with what the optional attributes add, if anything.
+fn write_details(f: &mut Formatter<'_>, details: &[ErrorDetail]) -> fmt::Result {
+    if details.is_empty() {
+        return Ok(());
+    }
+    let counts = details
+        .iter()
+        .map(|detail| format!("{} {}", detail.count, detail.kind));
+    write!(f, "; in all it has counted {}", counts.format(", "))
+}
+
+fn got_spoilt_packets(ports: usize) -> String {
+    let ports = count_of(ports, "port");
+    format!("{ports} got packets that were spoilt on an earlier link")
+}
+
+/// Such as ` for 3 h`, or nothing for less than a second.
+fn lasting(time: Duration) -> String {
+    if time.as_secs() == 0 {
+        return String::new();
+    }
+    format!(" for {}", time_span(time.as_secs_f64()))
+}
+
+/// Such as `40 s` or `3 h`, in the largest unit of which there are at least two.
+fn time_span(seconds: f64) -> String {
+    const MINUTE: f64 = 60.0;
+    const HOUR: f64 = 60.0 * MINUTE;
+    const DAY: f64 = 24.0 * HOUR;
+    if seconds >= 2.0 * DAY {
+        format!("{:.0} days", seconds / DAY)
+    } else if seconds >= 2.0 * HOUR {
+        format!("{:.0} h", seconds / HOUR)
+    } else if seconds >= 2.0 * MINUTE {
+        format!("{:.0} min", seconds / MINUTE)
+    } else if seconds >= 1.0 {
+        format!("{seconds:.0} s")
+    } else {
+        format!("{seconds:.1} s")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_span_takes_a_larger_unit_once_there_are_two_of_it() {
+        assert_eq!(time_span(0.2), "0.2 s");
+        assert_eq!(time_span(119.0), "119 s");
+        assert_eq!(time_span(120.0), "2 min");
+        assert_eq!(time_span(7200.0), "2 h");
+        assert_eq!(time_span(172_800.0), "2 days");
+    }
+}

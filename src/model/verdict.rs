@@ -1,0 +1,208 @@
+//! The verdict on a fabric: its findings, how much of it was seen, and the status that follows.
+
+use std::{cmp::Reverse, ops::AddAssign};
+
+use serde::{Deserialize, Serialize};
+
+use super::{CheckKind, Finding, Severity};
+
+/// The version of schemas/check.json.
+const SCHEMA: u32 = 1;
+
+/// A verdict in one word. In rising order: a critical fault that was seen outranks what could not
+/// be.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub(crate) enum Status {
+    Ok,
+    Warning,
+    Unknown,
+    Critical,
+}
+
+// OLD
+impl Status {
+    pub const fn as_str(self) -> &'static str {
+        self.into_str()
+    }
+}
+
+/// How much of a fabric the checks have seen.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Coverage {
+    /// The ports whose links are up.
+    pub ports: usize,
+    /// Those of them whose counters were read.
+    pub read: usize,
+    /// Those that were read twice, so that it is known whether their errors rise.
+    pub compared: usize,
+    pub gaps: usize,
+}
+
+impl AddAssign for Coverage {
+    fn add_assign(&mut self, other: Self) {
+        self.ports += other.ports;
+        self.read += other.read;
+        self.compared += other.compared;
+        self.gaps += other.gaps;
+    }
+}
+
+/// What `ibmon check --json` prints, for one fabric or for several together.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Verdict {
+    pub schema: u32,
+    pub status: Status,
+    /// What could not be looked at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    pub coverage: Coverage,
+    /// Those that are not silenced, the worst first.
+    pub findings: Vec<Finding>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub silenced: Vec<Finding>,
+}
+
+impl Verdict {
+    /// Sets the silenced findings apart, and works out the status from the rest.
+    pub fn new(coverage: Coverage, findings: Vec<Finding>, error: Option<String>) -> Self {
+        let (silenced, mut findings): (Vec<_>, Vec<_>) = findings
+            .into_iter()
+            .partition(|finding| finding.silence.is_some());
+        findings.sort_by_key(|finding| Reverse(finding.severity));
+        let worst = findings.first().map(|finding| finding.severity);
+        let status = if worst == Some(Severity::Critical) {
+            Status::Critical
+        } else if error.is_some() {
+            Status::Unknown
+        } else if worst == Some(Severity::Warning) || coverage.gaps > 0 {
+            Status::Warning
+        } else {
+            Status::Ok
+        };
+        Self {
+            schema: SCHEMA,
+            status,
+            error,
+            coverage,
+            findings,
+            silenced,
+        }
+    }
+
+    /// For when nothing could be looked at.
+    pub fn unknown(error: String) -> Self {
+        Self::new(Coverage::default(), Vec::new(), Some(error))
+    }
+
+    /// One verdict on several fabrics. `error` is trouble that none of the parts knows of. Without
+    /// one, the first of the parts' errors is kept.
+    pub fn merge<'a>(parts: impl Iterator<Item = &'a Self>, mut error: Option<String>) -> Self {
+        let mut coverage = Coverage::default();
+        let mut findings = Vec::new();
+        for part in parts {
+            coverage += part.coverage;
+            findings.extend_from_slice(&part.findings);
+            findings.extend_from_slice(&part.silenced);
+            if error.is_none() {
+                error.clone_from(&part.error);
+            }
+        }
+        Self::new(coverage, findings, error)
+    }
+
+    /// The verdict under `--allow-gaps`: whatever could not be read is only information. An unknown
+    /// verdict stays as it is.
+    pub fn allowing_gaps(self) -> Self {
+        if self.status == Status::Unknown {
+            return self;
+        }
+        let mut findings = self.findings;
+        for finding in &mut findings {
+            if finding.check == CheckKind::NodeSilent {
+                finding.severity = Severity::Info;
+            }
+        }
+        // The coverage still reports the gaps, but has no part in the status.
+        let without_gaps = Self::new(Coverage::default(), findings, self.error.clone());
+        Self {
+            status: without_gaps.status,
+            findings: without_gaps.findings,
+            ..self
+        }
+    }
+
+    /// How many findings have that severity, not counting the silenced ones.
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Cause;
+
+    const WITH_A_GAP: Coverage = Coverage {
+        ports: 2,
+        read: 1,
+        compared: 1,
+        gaps: 1,
+    };
+
+    fn finding(check: CheckKind, severity: Severity) -> Finding {
+        Finding {
+            id: format!("{check}/compute"),
+            check,
+            severity,
+            fabric: "compute".to_owned(),
+            ends: Vec::new(),
+            is_about_port: false,
+            cause: Cause::Recorded {
+                summary: String::new(),
+                advice: String::new(),
+            },
+            since: None,
+            silence: None,
+        }
+    }
+
+    #[test]
+    fn allowing_gaps_excuses_silent_nodes_and_nothing_else() {
+        let silent = finding(CheckKind::NodeSilent, Severity::Critical);
+        let lost = finding(CheckKind::LinkLost, Severity::Warning);
+
+        let verdict = Verdict::new(WITH_A_GAP, vec![silent.clone()], None).allowing_gaps();
+        assert_eq!(verdict.status, Status::Ok);
+        assert_eq!(verdict.coverage, WITH_A_GAP);
+
+        let verdict = Verdict::new(WITH_A_GAP, vec![silent, lost.clone()], None).allowing_gaps();
+        assert_eq!(verdict.status, Status::Warning);
+        assert_eq!(verdict.findings[0], lost);
+    }
+
+    #[test]
+    fn allowing_gaps_leaves_an_unknown_verdict_alone() {
+        let silent = finding(CheckKind::NodeSilent, Severity::Warning);
+        let unknown = Verdict::new(WITH_A_GAP, vec![silent], Some("stale".to_owned()));
+        assert_eq!(unknown.clone().allowing_gaps(), unknown);
+    }
+}
