@@ -1,6 +1,7 @@
 //! The `[check]` section, and the files that it names.
 
 use std::{
+    ops::Range,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -9,22 +10,27 @@ use anyhow::{Result, anyhow, bail};
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 use serde::{Deserialize, Deserializer, de};
 
-use crate::input::values::{Bounded, Interval, Retention};
 use crate::{
     analysis::{
         Baseline,
-        check::{NAMES, Settings, SilenceRule},
+        check::{Settings, SilenceRule},
     },
     input::{
         files::{read_saved, read_text},
         parse::{NameMap, load_saved, parse_cabling, parse_thresholds},
+        values::{Bounded, Interval, Retention},
     },
-    model::{Silence, printable},
+    model::{CheckKind, Counts, Silence, printable},
 };
 
+const BIT_ERROR_RATES: Range<f64> = 1e-18..1e-3;
+const THRESHOLD_FILE_LIMIT_MIB: u64 = 1;
+
+/// `Settings` says what each limit means.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct CheckConfig {
+    /// The time between the two readings of `ibmon check`, where no state holds an earlier one.
     pub window: Interval,
     pub error_window: Interval,
     #[serde(deserialize_with = "bit_error_rate")]
@@ -36,6 +42,7 @@ pub(crate) struct CheckConfig {
     pub host_grace: Retention,
     pub sm_stalled_after: Retention,
     pub threshold_file: Option<PathBuf>,
+    /// A cabling plan or a saved fabric.
     pub expect: Option<PathBuf>,
     pub silence: Vec<SilenceConfig>,
 }
@@ -44,14 +51,14 @@ impl Default for CheckConfig {
     fn default() -> Self {
         Self {
             window: Interval(Duration::from_secs(5)),
-            error_window: Interval(Duration::from_secs(300)),
+            error_window: Interval(Duration::from_mins(5)),
             bit_error_rate: 1e-12,
             flaps_per_hour: Bounded(4),
             discards: Bounded(10),
             stalled_percent: Bounded(25),
             utilization_percent: Bounded(90),
-            host_grace: Retention(Duration::from_secs(900)),
-            sm_stalled_after: Retention(Duration::from_secs(60)),
+            host_grace: Retention(Duration::from_mins(15)),
+            sm_stalled_after: Retention(Duration::from_mins(1)),
             threshold_file: None,
             expect: None,
             silence: Vec::new(),
@@ -59,48 +66,48 @@ impl Default for CheckConfig {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct SilenceConfig {
-    #[serde(deserialize_with = "finding_id")]
-    id: String,
-    reason: String,
-    #[serde(deserialize_with = "expiry")]
-    until: Timestamp,
-}
-
-fn bit_error_rate<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
-    Some(f64::deserialize(deserializer)?)
-        .filter(|rate| (1e-18..1e-3).contains(rate))
-        .ok_or_else(|| de::Error::custom("give a rate such as 1e-12"))
-}
-
-fn finding_id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    let id = String::deserialize(deserializer)?;
-    match id.split_once('/') {
-        None if NAMES.contains(&id.as_str()) => Ok(id + "/*"),
-        Some((check, _)) if NAMES.contains(&check) => Ok(id),
-        _ => Err(de::Error::custom(
-            "give an id that `ibmon check` prints, or the name of a check",
-        )),
+impl CheckConfig {
+    /// Reads the files that the section names. The settings are those for a live fabric.
+    pub fn settings(&self, names: &NameMap) -> Result<Settings> {
+        let thresholds = match &self.threshold_file {
+            Some(path) => load_thresholds(path)?,
+            None => Counts::default(),
+        };
+        let expected = match &self.expect {
+            Some(path) => Some(load_baseline(path, names)?),
+            None => None,
+        };
+        Ok(Settings {
+            is_live: true,
+            error_window: self.error_window.get(),
+            bit_error_rate: self.bit_error_rate,
+            flaps_per_hour: self.flaps_per_hour.get(),
+            discards: self.discards.get(),
+            stalled: f64::from(self.stalled_percent.get()) / 100.0,
+            utilization: f64::from(self.utilization_percent.get()) / 100.0,
+            host_grace: self.host_grace.get(),
+            sm_stalled_after: self.sm_stalled_after.get(),
+            thresholds,
+            expected,
+            silences: self.silence.iter().map(SilenceConfig::rule).collect(),
+        })
     }
 }
 
-/// A TOML date or a string. With no zone it is local time, and a bare date is the start of that day.
-fn expiry<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Timestamp, D::Error> {
-    let text = match toml::Value::deserialize(deserializer)? {
-        toml::Value::String(text) => text,
-        other => other
-            .as_datetime()
-            .map(ToString::to_string)
-            .unwrap_or_default(),
-    };
-    let local = || TimeZone::system().to_timestamp(text.parse::<DateTime>()?);
-    text.parse()
-        .or_else(|_: jiff::Error| local())
-        .map_err(|_| de::Error::custom("give a date such as 2027-01-31"))
+fn bit_error_rate<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    let rate = f64::deserialize(deserializer)?;
+    if !BIT_ERROR_RATES.contains(&rate) {
+        return Err(de::Error::custom("give a rate such as 1e-12"));
+    }
+    Ok(rate)
 }
 
+fn load_thresholds(path: &Path) -> Result<Counts> {
+    let text = read_text(path, THRESHOLD_FILE_LIMIT_MIB)?;
+    parse_thresholds(&text).map_err(|problem| anyhow!("{}, {problem}", path.display()))
+}
+
+/// Reads a file that says how the fabric should be cabled: a saved fabric, or else a cabling plan.
 pub(crate) fn load_baseline(path: &Path, names: &NameMap) -> Result<Baseline> {
     let text = read_saved(path)?;
     if let Some(saved) = load_saved(&text, path, names)? {
@@ -109,50 +116,63 @@ pub(crate) fn load_baseline(path: &Path, names: &NameMap) -> Result<Baseline> {
     match parse_cabling(&text) {
         Some(Ok(plan)) if !plan.is_empty() => Ok(Baseline::Plan(plan)),
         Some(Err(problem)) => bail!("{}, {problem}", path.display()),
-        _ => {
-            bail!(
-                "{} is no saved fabric, and has no rows of node, port, peer and peer port",
-                path.display()
-            )
+        _ => bail!(
+            "{} is no saved fabric, and has no rows of node, port, peer and peer port",
+            path.display()
+        ),
+    }
+}
+
+/// One `[[check.silence]]`.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SilenceConfig {
+    #[serde(deserialize_with = "id_pattern")]
+    id: String,
+    reason: String,
+    #[serde(deserialize_with = "expiry")]
+    until: Timestamp,
+}
+
+impl SilenceConfig {
+    fn rule(&self) -> SilenceRule {
+        SilenceRule {
+            id: self.id.clone(),
+            silence: Silence {
+                reason: printable(&self.reason),
+                until: self.until,
+            },
         }
     }
 }
 
-impl CheckConfig {
-    pub fn settings(&self, names: &NameMap) -> Result<Settings> {
-        let thresholds = |path: &Path| {
-            parse_thresholds(&read_text(path, 1)?)
-                .map_err(|problem| anyhow!("{}, {problem}", path.display()))
-        };
-        let rule = |SilenceConfig { id, reason, until }: &SilenceConfig| SilenceRule {
-            id: id.clone(),
-            silence: Silence {
-                reason: printable(reason),
-                until: *until,
-            },
-        };
-        Ok(Settings {
-            is_live: true,
-            error_window: self.error_window.0,
-            bit_error_rate: self.bit_error_rate,
-            flaps_per_hour: self.flaps_per_hour.0,
-            discards: self.discards.0,
-            stalled: f64::from(self.stalled_percent.0) / 100.0,
-            utilization: f64::from(self.utilization_percent.0) / 100.0,
-            host_grace: self.host_grace.0,
-            sm_stalled_after: self.sm_stalled_after.0,
-            thresholds: self
-                .threshold_file
-                .as_deref()
-                .map(thresholds)
-                .transpose()?
-                .unwrap_or_default(),
-            expected: self
-                .expect
-                .as_deref()
-                .map(|path| load_baseline(path, names))
-                .transpose()?,
-            silences: self.silence.iter().map(rule).collect(),
-        })
+/// It must start with the name of a check. The name alone stands for all that check's findings.
+fn id_pattern<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let id = String::deserialize(deserializer)?;
+    match id.split_once('/') {
+        Some((check, _subject)) if CheckKind::from(check).is_known() => Ok(id),
+        None if CheckKind::from(id.as_str()).is_known() => Ok(format!("{id}/*")),
+        _ => Err(de::Error::custom(
+            "give an id that `ibmon check` prints, or the name of a check",
+        )),
     }
+}
+
+/// A TOML date, or a string that holds one.
+fn expiry<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Timestamp, D::Error> {
+    let time = match toml::Value::deserialize(deserializer)? {
+        toml::Value::String(text) => parse_time(&text),
+        toml::Value::Datetime(date) => parse_time(&date.to_string()),
+        _ => None,
+    };
+    time.ok_or_else(|| de::Error::custom("give a date such as 2027-01-31"))
+}
+
+/// With no zone it is local time, and a bare date is the start of that day.
+fn parse_time(text: &str) -> Option<Timestamp> {
+    if let Ok(timestamp) = text.parse() {
+        return Some(timestamp);
+    }
+    let local: DateTime = text.parse().ok()?;
+    TimeZone::system().to_timestamp(local).ok()
 }

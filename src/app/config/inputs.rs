@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Config, MadConfig, ShardConfig};
 use crate::{
@@ -12,13 +12,16 @@ use crate::{
         files::{Watched, read_text},
         parse::{NameMap, Problem, parse_guid2mkey, parse_m_key, parse_neighbors, warn_of},
     },
+    mad::MKey,
 };
 
+/// Where a node name map is looked for if the config names none. The first that exists is used.
 const DEFAULT_NAME_MAPS: [&str; 2] = ["/etc/rdma/ib-node-name-map", "/etc/opensm/ib-node-name-map"];
 /// A full subnet's name map or key file takes under 10 MiB.
 pub(crate) const TABLE_LIMIT_MIB: u64 = 64;
+const M_KEY_FILE_LIMIT_MIB: u64 = 1;
 
-/// What sweeping needs. Each is read again when its files change.
+/// What sweeping needs. Whatever is `Watched` is read again when its files change.
 pub(crate) struct Inputs {
     pub names: Watched<NameMap>,
     pub keys: Watched<MKeys>,
@@ -28,49 +31,48 @@ pub(crate) struct Inputs {
 
 impl Inputs {
     pub fn load(config: &Config) -> Result<Self> {
-        let mad = config.mad.clone();
-        let key_files = [&mad.m_key_file, &mad.guid2mkey, &mad.neighbors]
-            .into_iter()
-            .flatten()
-            .cloned()
-            .collect();
         let names = Self::name_map(config)?;
+        let shard = load_shard(&config.shard)?;
+        let checks = config.check.settings(&names.get())?;
+        let keys = watch_keys(config.mad.clone())?;
         Ok(Self {
-            shard: load_shard(&config.shard)?,
-            checks: config.check.settings(&names.get())?,
             names,
-            keys: Watched::new(key_files, move || load_keys(&mad))?,
+            keys,
+            checks,
+            shard,
         })
     }
 
     /// The file that the names come from, if there is one.
     pub fn name_map_file(config: &Config) -> Option<PathBuf> {
-        config.node_name_map.clone().or_else(|| {
-            DEFAULT_NAME_MAPS
-                .map(PathBuf::from)
-                .into_iter()
-                .find(|path| path.exists())
-        })
+        config.node_name_map.clone().or_else(default_name_map)
     }
 
+    /// A map that the config names must exist. A default one may appear later.
     pub fn name_map(config: &Config) -> Result<Watched<NameMap>> {
-        let given = config.node_name_map.clone();
-        let candidates = given.clone().map_or_else(
-            || DEFAULT_NAME_MAPS.map(PathBuf::from).into(),
-            |path| vec![path],
-        );
-        Watched::new(candidates.clone(), move || {
-            match given
-                .as_ref()
-                .or(candidates.iter().find(|path| path.exists()))
-            {
-                Some(path) => read_table(path, NameMap::parse),
-                None => Ok(NameMap::default()),
+        match config.node_name_map.clone() {
+            Some(path) => Watched::new(vec![path.clone()], move || read_name_map(&path)),
+            None => {
+                let candidates = DEFAULT_NAME_MAPS.map(PathBuf::from);
+                Watched::new(candidates.into(), || match default_name_map() {
+                    Some(path) => read_name_map(&path),
+                    None => Ok(NameMap::default()),
+                })
             }
-        })
+        }
     }
 }
 
+fn default_name_map() -> Option<PathBuf> {
+    let mut candidates = DEFAULT_NAME_MAPS.into_iter().map(PathBuf::from);
+    candidates.find(|path| path.exists())
+}
+
+fn read_name_map(path: &Path) -> Result<NameMap> {
+    read_table(path, NameMap::parse)
+}
+
+/// A line that cannot be parsed is warned of, and does not spoil the rest.
 fn read_table<T>(path: &Path, parse: fn(&str) -> (T, Vec<Problem>)) -> Result<T> {
     let (table, problems) = parse(&read_text(path, TABLE_LIMIT_MIB)?);
     warn_of(&problems, path.display());
@@ -78,45 +80,49 @@ fn read_table<T>(path: &Path, parse: fn(&str) -> (T, Vec<Problem>)) -> Result<T>
 }
 
 fn load_shard(config: &ShardConfig) -> Result<Option<Shard>> {
-    ensure!(
-        config.plan.is_some() == config.sampler.is_some(),
-        "give both a plan and a sampler, or neither"
-    );
-    let load = |(path, sampler): (&Path, &str)| {
-        Shard::parse(&read_text(path, TABLE_LIMIT_MIB)?, sampler)
-            .map_err(|error| error.context(path.display().to_string()))
-    };
-    config
-        .plan
-        .as_deref()
-        .zip(config.sampler.as_deref())
-        .map(load)
-        .transpose()
+    match (&config.plan, &config.sampler) {
+        (Some(path), Some(sampler)) => {
+            let text = read_text(path, TABLE_LIMIT_MIB)?;
+            let shard = Shard::parse(&text, sampler).with_context(|| path.display().to_string())?;
+            Ok(Some(shard))
+        }
+        (None, None) => Ok(None),
+        _ => bail!("give both a plan and a sampler, or neither"),
+    }
+}
+
+fn watch_keys(mad: MadConfig) -> Result<Watched<MKeys>> {
+    let given = [&mad.m_key_file, &mad.guid2mkey, &mad.neighbors];
+    let files = given.into_iter().flatten().cloned().collect();
+    Watched::new(files, move || load_keys(&mad))
 }
 
 fn load_keys(mad: &MadConfig) -> Result<MKeys> {
     let common = match &mad.m_key_file {
-        Some(path) => parse_m_key(&read_text(path, 1)?)
-            .map_err(|problem| anyhow!("{}, {problem}", path.display()))?,
+        Some(path) => read_m_key(path)?,
         None => mad.m_key,
     };
     ensure!(
         mad.guid2mkey.is_some() == mad.neighbors.is_some(),
-        "in [mad], give both `guid2mkey` and `neighbors`: a port's key is needed before it tells its GUID"
+        "in [mad], give both `guid2mkey` and `neighbors`: \
+         a port's key is needed before it tells its GUID"
     );
+    let by_port_guid = match &mad.guid2mkey {
+        Some(path) => read_table(path, parse_guid2mkey)?,
+        None => Default::default(),
+    };
+    let neighbors = match &mad.neighbors {
+        Some(path) => read_table(path, parse_neighbors)?,
+        None => Default::default(),
+    };
     Ok(MKeys {
         common,
-        by_port_guid: mad
-            .guid2mkey
-            .as_deref()
-            .map(|path| read_table(path, parse_guid2mkey))
-            .transpose()?
-            .unwrap_or_default(),
-        neighbors: mad
-            .neighbors
-            .as_deref()
-            .map(|path| read_table(path, parse_neighbors))
-            .transpose()?
-            .unwrap_or_default(),
+        by_port_guid,
+        neighbors,
     })
+}
+
+fn read_m_key(path: &Path) -> Result<MKey> {
+    let text = read_text(path, M_KEY_FILE_LIMIT_MIB)?;
+    parse_m_key(&text).map_err(|problem| anyhow!("{}, {problem}", path.display()))
 }

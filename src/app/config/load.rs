@@ -3,32 +3,57 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
-use serde::{Deserialize, de::IgnoredAny};
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 use toml::Spanned;
 
-use super::{Config, fabricmon};
+use super::{Config, advice::reword, fabricmon};
 use crate::{
     input::{files::read_text, parse::Problem},
     model::printable,
 };
 
-pub(crate) const DEFAULT_FILE: &str = "/etc/ibmon/ibmon.toml";
-pub(crate) const DEFAULT_TEXT: &str = include_str!("../../../packaging/ibmon.toml");
 const LIMIT_MIB: u64 = 1;
 
+/// Reads ibmon's own TOML, or FabricMon's YAML if the file's name says so.
 pub(crate) fn load(path: &Path) -> Result<Config> {
     let text = read_text(path, LIMIT_MIB)?;
-    let is_yaml = path.extension().is_some_and(|extension| {
-        ["yml", "yaml"]
-            .iter()
-            .any(|yaml| extension.eq_ignore_ascii_case(yaml))
-    });
-    let config = if is_yaml {
+    let config = if is_yaml(path) {
         fabricmon::parse(&text)
     } else {
         parse(&text, path.parent().unwrap_or(path))
     };
     config.map_err(|problem| anyhow!("{}, {}", path.display(), printable(&problem.to_string())))
+}
+
+fn is_yaml(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("yml") || extension.eq_ignore_ascii_case("yaml")
+}
+
+/// Relative paths in the text start at `directory`.
+pub(super) fn parse(text: &str, directory: &Path) -> Result<Config, Problem> {
+    let mut config: Config = from_toml(text)?;
+    check_sections(&config, text)?;
+    for path in paths_in(&mut config) {
+        *path = directory.join(&path);
+    }
+    Ok(config)
+}
+
+fn from_toml<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
+    toml::from_str(text).map_err(|error| {
+        let offset = error.span().map_or(0, |span| span.start);
+        Problem::new(line_at(text, offset), reword(error.message()))
+    })
+}
+
+/// The number, from 1, of the line that holds that byte.
+fn line_at(text: &str, offset: usize) -> usize {
+    let before = text.bytes().take(offset);
+    before.filter(|&byte| byte == b'\n').count() + 1
 }
 
 /// Where the sections that are checked as a whole begin.
@@ -39,135 +64,46 @@ struct Places {
     influxdb: Vec<Spanned<IgnoredAny>>,
 }
 
-pub(super) fn parse(text: &str, directory: &Path) -> Result<Config, Problem> {
-    let problem = |offset: usize, message: String| {
-        Problem::new(
-            text.bytes()
-                .take(offset)
-                .filter(|&byte| byte == b'\n')
-                .count()
-                + 1,
-            message,
-        )
-    };
-    let from_toml = |error: toml::de::Error| {
-        problem(
-            error.span().map_or(0, |span| span.start),
-            suggest(error.message()),
-        )
-    };
-    let mut config: Config = toml::from_str(text).map_err(from_toml)?;
-    let places: Places = toml::from_str(text).map_err(from_toml)?;
-    if let Some(place) = places.http {
-        config
-            .http
-            .check()
-            .map_err(|message| problem(place.span().start, format!("in [http], {message}")))?;
+/// Checks the sections whose keys must agree with each other.
+fn check_sections(config: &Config, text: &str) -> Result<(), Problem> {
+    let places: Places = from_toml(text)?;
+    if let Some(place) = places.http
+        && let Err(error) = config.http.check()
+    {
+        let line = line_at(text, place.span().start);
+        return Err(Problem::new(line, format!("in [http], {error}")));
     }
     for (target, place) in config.influxdb.iter().zip(places.influxdb) {
-        target.check().map_err(|message| {
-            problem(place.span().start, format!("in [[influxdb]], {message}"))
-        })?;
-    }
-    paths(&mut config).for_each(|path| *path = directory.join(&path));
-    Ok(config)
-}
-
-fn paths(config: &mut Config) -> impl Iterator<Item = &mut PathBuf> {
-    let Config {
-        node_name_map,
-        mad,
-        state,
-        check,
-        shard,
-        http,
-        snapshots,
-        forcegraph,
-        influxdb,
-        ..
-    } = config;
-    [
-        node_name_map,
-        &mut mad.m_key_file,
-        &mut mad.guid2mkey,
-        &mut mad.neighbors,
-        &mut state.dir,
-    ]
-    .into_iter()
-    .chain([
-        &mut http.tls_cert_file,
-        &mut http.tls_key_file,
-        &mut http.password_file,
-        &mut http.token_file,
-    ])
-    .chain([
-        &mut snapshots.dir,
-        &mut forcegraph.dir,
-        &mut check.threshold_file,
-        &mut check.expect,
-        &mut shard.plan,
-    ])
-    .chain(influxdb.iter_mut().flat_map(|target| {
-        [
-            &mut target.password_file,
-            &mut target.token_file,
-            &mut target.ca_file,
-        ]
-    }))
-    .flatten()
-}
-
-/// Each key of the default config, with its section.
-fn documented_keys() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let mut section = "the top of the file";
-    DEFAULT_TEXT.lines().filter_map(move |line| {
-        let line = line.strip_prefix('#').unwrap_or(line);
-        if line.starts_with('[') {
-            section = line;
+        if let Err(error) = target.check() {
+            let line = line_at(text, place.span().start);
+            return Err(Problem::new(line, format!("in [[influxdb]], {error}")));
         }
-        Some((
-            line.split_once(" = ")
-                .filter(|(key, _)| !key.contains(' '))?
-                .0,
-            section,
-        ))
-    })
+    }
+    Ok(())
 }
 
-/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into advice.
-fn suggest(message: &str) -> String {
-    // serde would quote the value.
-    if let Some((_, expected)) = message
-        .rsplit_once(", expected ")
-        .filter(|_| message.starts_with("invalid "))
-    {
-        return format!("expected {expected}");
+/// Every path that the config gives.
+fn paths_in(config: &mut Config) -> impl Iterator<Item = &mut PathBuf> {
+    let mut paths = vec![
+        &mut config.node_name_map,
+        &mut config.mad.m_key_file,
+        &mut config.mad.guid2mkey,
+        &mut config.mad.neighbors,
+        &mut config.state.dir,
+        &mut config.check.threshold_file,
+        &mut config.check.expect,
+        &mut config.shard.plan,
+        &mut config.http.tls_cert_file,
+        &mut config.http.tls_key_file,
+        &mut config.http.password_file,
+        &mut config.http.token_file,
+        &mut config.snapshots.dir,
+        &mut config.forcegraph.dir,
+    ];
+    for target in &mut config.influxdb {
+        paths.push(&mut target.password_file);
+        paths.push(&mut target.token_file);
+        paths.push(&mut target.ca_file);
     }
-    let kind = [("unknown field ", "key"), ("unknown variant ", "value")]
-        .into_iter()
-        .find(|(start, _)| message.starts_with(start));
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    let (Some((_, kind)), Some(wrong)) = (kind, quoted.next()) else {
-        return message.to_owned();
-    };
-    let homes: Vec<_> = documented_keys()
-        .filter(|&(key, _)| key == wrong)
-        .map(|(_, section)| section)
-        .collect();
-    let likeness = |valid: &&str| strsim::jaro_winkler(&wrong.to_lowercase(), valid);
-    let advice = match quoted
-        .clone()
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-    {
-        _ if kind == "key" && !homes.is_empty() => {
-            format!("it belongs under {}", homes.join(" or "))
-        }
-        Some(nearest) if likeness(&nearest) > 0.75 => format!("did you mean `{nearest}`?"),
-        nearest => format!(
-            "the nearest is `{}`, of: {}",
-            nearest.unwrap_or_default(),
-            quoted.collect::<Vec<_>>().join(", ")
-        ),
-    };
-    format!("unknown {kind} `{wrong}`; {advice}")
+    paths.into_iter().flatten()
 }

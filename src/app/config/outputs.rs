@@ -6,12 +6,14 @@ use serde::Deserialize;
 
 use crate::input::values::{Interval, Retention};
 
+/// The `[snapshots]` section.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct SnapshotsConfig {
     pub dir: Option<PathBuf>,
-    /// No timestamped snapshots are written without it.
+    /// For how long timestamped snapshots are kept. None are written without it.
     pub keep: Option<Retention>,
+    /// The time between timestamped snapshots.
     pub every: Interval,
     pub compress: bool,
 }
@@ -21,12 +23,13 @@ impl Default for SnapshotsConfig {
         Self {
             dir: None,
             keep: None,
-            every: Interval(Duration::from_secs(300)),
+            every: Interval(Duration::from_mins(5)),
             compress: true,
         }
     }
 }
 
+/// The `[forcegraph]` section, for the topology in the form that FabricMon gave to d3.js.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ForcegraphConfig {

@@ -1,4 +1,8 @@
+//! Config files in ibmon's TOML and in FabricMon's YAML, right and wrong.
+
 use std::{path::Path, time::Duration};
+
+use itertools::Itertools;
 
 use super::{Config, CounterScope, DEFAULT_TEXT, fabricmon, load::parse};
 use crate::{input::values::Threshold, mad::MKey, output::format::InfluxSchema};
@@ -7,22 +11,25 @@ fn error(text: &str) -> String {
     parse(text, Path::new("/etc")).unwrap_err().to_string()
 }
 
+/// In the shipped file a key is commented out as `#key`, and prose as `# prose`.
+fn uncomment_key(line: &str) -> &str {
+    match line.strip_prefix('#') {
+        Some(rest) if !rest.starts_with(' ') => rest,
+        _ => line,
+    }
+}
+
 #[test]
 fn the_shipped_file_only_turns_resets_on_and_each_of_its_keys_exists() {
     let mut expected = Config::default();
     expected.sweep.reset_threshold = Threshold::Percent(80);
     assert_eq!(parse(DEFAULT_TEXT, Path::new("/etc")).unwrap(), expected);
 
-    let lines = DEFAULT_TEXT.lines().map(|line| {
-        line.strip_prefix('#')
-            .filter(|rest| !rest.starts_with(' '))
-            .unwrap_or(line)
-    });
-    let all: Config = toml::from_str(&lines.collect::<Vec<_>>().join("\n")).unwrap();
-    assert_eq!(
-        (&all.sweep, all.mad.engine(), &all.prometheus),
-        (&expected.sweep, expected.mad.engine(), &expected.prometheus)
-    );
+    let every_key = DEFAULT_TEXT.lines().map(uncomment_key).join("\n");
+    let config: Config = toml::from_str(&every_key).unwrap();
+    assert_eq!(config.sweep, expected.sweep);
+    assert_eq!(config.mad.engine(), expected.mad.engine());
+    assert_eq!(config.prometheus, expected.prometheus);
 }
 
 #[test]
@@ -56,12 +63,8 @@ fn no_error_repeats_a_secret() {
     ] {
         assert!(!error(text).contains("hunter2"));
     }
-    assert!(
-        !fabricmon::parse("m_key: 0xhunter2")
-            .unwrap_err()
-            .message
-            .contains("hunter2")
-    );
+    let problem = fabricmon::parse("m_key: 0xhunter2").unwrap_err();
+    assert!(!problem.to_string().contains("hunter2"));
 }
 
 #[test]
@@ -72,34 +75,41 @@ fn relative_paths_start_beside_the_file() {
 
 #[test]
 fn a_fabricmon_file_works_as_it_is() {
-    let text = "poll_interval: 1m30s\ncounter_reset_threshold: 80\nm_key: 0x1f\nlogging:\n  log_level: debug\n\
-        topology:\n  enabled: true\n  output_dir: /tmp/d3\n\
-        influxdb:\n- url: http://localhost:8086\n  database: ib\n  username: me\n  password: 1234\n  timeout: 5s\n";
+    let text = "\
+poll_interval: 1m30s
+counter_reset_threshold: 80
+m_key: 0x1f
+logging:
+  log_level: debug
+topology:
+  enabled: true
+  output_dir: /srv/d3
+influxdb:
+- url: http://localhost:8086
+  database: ib
+  username: me
+  password: 1234
+  timeout: 5s
+";
     let config = fabricmon::parse(text).unwrap();
-    assert_eq!(config.sweep.interval.0, Duration::from_secs(90));
-    assert_eq!(
-        (config.sweep.reset_threshold, config.sweep.counters),
-        (Threshold::Percent(80), CounterScope::Switches)
-    );
-    assert_eq!(
-        (config.mad.m_key, config.forcegraph.dir),
-        (MKey::new(0x1F), Some("/tmp/d3".into()))
-    );
-    assert_eq!(config.influxdb[0].schema, InfluxSchema::Fabricmon);
-    assert_eq!(
-        config.influxdb[0].password.as_ref().unwrap().expose(),
-        "1234"
-    );
-    assert!(
-        fabricmon::parse("m_key: 0x00\ninfluxdb:\n")
-            .unwrap()
-            .influxdb
-            .is_empty()
-    );
-    assert_eq!(
-        fabricmon::parse("\npoll_interval: often\n")
-            .unwrap_err()
-            .line,
-        2
-    );
+    assert_eq!(config.sweep.interval.get(), Duration::from_secs(90));
+    assert_eq!(config.sweep.reset_threshold, Threshold::Percent(80));
+    assert_eq!(config.sweep.counters, CounterScope::Switches);
+    assert_eq!(config.mad.m_key, MKey::new(0x1F));
+    assert_eq!(config.forcegraph.dir, Some("/srv/d3".into()));
+    let target = &config.influxdb[0];
+    assert_eq!(target.schema, InfluxSchema::Fabricmon);
+    assert_eq!(target.password.as_ref().unwrap().expose(), "1234");
+}
+
+#[test]
+fn a_fabricmon_file_may_leave_its_servers_empty() {
+    let config = fabricmon::parse("m_key: 0x00\ninfluxdb:\n").unwrap();
+    assert!(config.influxdb.is_empty());
+}
+
+#[test]
+fn an_error_in_a_fabricmon_file_gives_the_line() {
+    let problem = fabricmon::parse("\npoll_interval: often\n").unwrap_err();
+    assert_eq!(problem.line, 2);
 }
