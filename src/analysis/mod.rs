@@ -27,6 +27,8 @@ pub(crate) use diff::{Baseline, ChangeKind};
 #[cfg(test)]
 pub(crate) use diff::{diff, diff_with_plan};
 pub(crate) use graph::Graph;
-pub(crate) use names::{hosts_with_factory_names, lint_names, name_proposals};
+pub(crate) use names::{
+    FactoryNamedHost, NameProposal, hosts_with_factory_names, lint_names, name_proposals,
+};
 pub(crate) use siblings::{is_sizeable, slow_link_groups};
 pub(crate) use structure::{Structure, tier_name};

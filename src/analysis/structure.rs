@@ -118,7 +118,7 @@ impl<'a> Structure<'a> {
         parts.join(", ")
     }
 
-    fn host_count(&self) -> usize {
+    pub fn host_count(&self) -> usize {
         let adapters = self.graph.nodes.iter().filter(|node| node.is_host());
         let hosts: BTreeSet<_> = adapters.map(HostIdentity::of).collect();
         hosts.len()

@@ -71,7 +71,7 @@ fn poorly_named_fabric() -> Fabric {
 #[test]
 fn blades_are_grouped_and_nameless_nodes_are_named_by_their_place() {
     let fabric = poorly_named_fabric();
-    let (map, _problems) = NameMap::parse("0xa000 mine");
+    let map = NameMap::from_text("0xa000 mine").value;
     let proposals = name_proposals(&Structure::new(&fabric.topology), &map);
     let names: Vec<_> = proposals.iter().map(|proposal| &proposal.name).collect();
     assert_eq!(

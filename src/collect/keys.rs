@@ -21,7 +21,8 @@ impl MKeys {
 
     /// The key of whoever is cabled to that port. It is needed before the peer will say who it is.
     pub(super) fn beyond(&self, port_guid: Option<Guid>, number: u8) -> MKey {
-        let peer = port_guid.and_then(|port_guid| self.neighbors.get(&OpenSmPort { port_guid, number }));
+        let peer =
+            port_guid.and_then(|port_guid| self.neighbors.get(&OpenSmPort { port_guid, number }));
         self.of(peer.copied())
     }
 }

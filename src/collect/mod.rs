@@ -27,4 +27,3 @@ pub(crate) use path::{Ending, NamedPath, Path, PathFailure};
 pub(crate) use reset::{Permit, ResetOutcome};
 pub(crate) use session::{Discovered, Interrupt, Progress, Reach, Session, SessionOptions};
 pub(crate) use sweeper::{SweepRequest, Sweeper};
-

@@ -67,8 +67,6 @@ impl Path {
         }
     }
 
-    
-
     /// The links that it crosses. Each one's near end is its sender.
     pub fn links<'a>(&self, topology: &'a Topology) -> impl Iterator<Item = LinkRef<'a>> + Clone {
         self.exits.iter().filter_map(|&exit| topology.link_at(exit))

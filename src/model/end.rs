@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Guid, LastRemote, Node, Port, PortId, PortRef, is_factory_name};
+use super::{Guid, LastRemote, Node, PortId, PortRef, is_factory_name};
 
 /// A node, or one of its ports. It prints as `leaf1 port 5`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -33,11 +33,6 @@ impl End {
             port: Some(end.port.number),
             ..Self::node(end.node)
         }
-    }
-
-    // OLD
-    pub fn port((node, port): (&Node, &Port)) -> Self {
-        Self::at(PortRef { node, port })
     }
 
     /// `None` for a whole node, and for one whose GUID is unknown.

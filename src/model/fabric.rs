@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Gap, GapCause, GapGroup, GapKind, Guid, Measurements, Node, Port, PortId, PortRef, Reading,
-    SubnetManager, Topology, Verdict, ranges, sorted_gaps,
+    SubnetManager, Topology, ranges,
 };
 
 /// A port of this host that is on the fabric.
@@ -101,8 +101,6 @@ pub struct Fabric {
     pub(crate) effort: Effort,
     /// Set on the one shard, or only process, that speaks for the whole fabric.
     pub(crate) is_leader: bool,
-    // OLD
-    pub(crate) verdict: Option<Arc<Verdict>>,
 }
 
 impl Fabric {
@@ -122,7 +120,6 @@ impl Fabric {
             chosen: None,
             effort: Effort::default(),
             is_leader: true,
-            verdict: None,
         }
     }
 
@@ -206,14 +203,6 @@ impl Fabric {
         }
     }
 
-    // OLD
-    pub(crate) fn describe_gaps(&self) -> Vec<(String, &str)> {
-        self.gap_groups()
-            .into_iter()
-            .map(|group| (group.subject, group.error))
-            .collect()
-    }
-
     /// Whether this shard is the one to report on that port. Port 0 stands for its node, and `None`
     /// for the whole fabric. Without shards it is always so.
     pub(crate) fn owns(&self, id: Option<PortId>) -> bool {
@@ -240,13 +229,6 @@ impl Fabric {
             .filter(|gap| gap.what == GapKind::Counters || self.owns(Some(gap.place())))
     }
 
-    // OLD
-    pub(crate) fn verdict(&self) -> Arc<Verdict> {
-        self.verdict
-            .clone()
-            .unwrap_or_else(|| super::Judged::unchecked(Arc::new(self.clone())).verdict)
-    }
-
     /// The gaps of one node.
     pub(crate) fn gaps_of(&self, guid: Guid) -> &[Gap] {
         let rest = &self.gaps[self.gaps.partition_point(|gap| gap.guid < guid)..];
@@ -260,11 +242,6 @@ impl Fabric {
         gaps.any(|gap| {
             is_here(gap) && matches!(gap.what, GapKind::Peer | GapKind::Port | GapKind::Node)
         })
-    }
-
-    // OLD
-    pub(crate) fn set_gaps(&mut self, gaps: Vec<Gap>) {
-        self.gaps = sorted_gaps(gaps);
     }
 
     /// Whether there are no gaps.
@@ -304,11 +281,5 @@ impl Fabric {
                 reading: entry.reading?,
             })
         })
-    }
-
-    // OLD
-    pub(crate) fn read_ports(&self) -> impl Iterator<Item = (&Node, &Port, &Reading)> + Clone {
-        self.ports()
-            .filter_map(|entry| Some((entry.node, entry.port, entry.reading?)))
     }
 }

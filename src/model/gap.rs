@@ -144,20 +144,6 @@ impl GapCause {
     }
 }
 
-// OLD
-impl From<&str> for GapCause {
-    fn from(words: &str) -> Self {
-        Self::from_recorded(words)
-    }
-}
-
-// OLD
-impl From<String> for GapCause {
-    fn from(words: String) -> Self {
-        Self::from_recorded(&words)
-    }
-}
-
 /// Something that could not be read. It is neither zero nor down.
 // Its JSON form is in `snapshot/gap.rs`.
 #[derive(Debug, Clone)]

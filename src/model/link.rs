@@ -1,6 +1,6 @@
 //! A link: two ports that are cabled together.
 
-use super::{LinkRate, Node, Port, PortRef};
+use super::{LinkRate, PortRef};
 
 /// The two ends of a link, each with its node.
 #[derive(Debug, Clone, Copy)]
@@ -30,13 +30,4 @@ impl<'a> LinkRef<'a> {
             .filter_map(|end| end.port.rate())
             .min_by_key(|rate| rate.bps())
     }
-}
-
-// OLD
-pub(crate) type Link<'a> = [(&'a Node, &'a Port); 2];
-
-// OLD
-pub(crate) fn link_rate(link: Link) -> Option<LinkRate> {
-    let [near, far] = link.map(|(node, port)| PortRef { node, port });
-    LinkRef { near, far }.rate()
 }

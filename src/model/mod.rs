@@ -26,6 +26,7 @@ pub(crate) mod snapshot;
 mod subnet_manager;
 mod text;
 mod topology;
+mod verdict;
 
 pub(crate) use account::{Account, Rise};
 pub use counter::Counter;
@@ -36,12 +37,17 @@ pub(crate) use event::{Change, Event, EventKind, LoggedEvent, now};
 pub(crate) use fabric::{Effort, ReadPort};
 pub use fabric::{Fabric, PortReading, Source};
 pub(crate) use failure::Failure;
-pub(crate) use finding::{Coverage, Finding, Severity, Silence, Status, Verdict};
+
+pub(crate) use finding::{
+    BackPressure, BitErrorRate, Cause, CheckKind, CongestedPort, CounterValue, Discards,
+    ErrorPattern, ExceededLimit, FasterRate, Finding, PortErrors, SaturatedPort, Severity, Silence,
+    Trend, Unreadable,
+};
 pub(crate) use gap::{FileFlaw, GapCause, GapGroup, sorted_gaps};
 pub use gap::{Gap, GapKind};
 pub use id::{Guid, Lid, PortId};
 pub(crate) use judged::Judged;
-pub(crate) use link::{Link, LinkRef, link_rate};
+pub(crate) use link::LinkRef;
 pub(crate) use link_state::{LinkModes, LinkRate};
 pub use link_state::{PhysState, PortState, Speed, Width};
 pub(crate) use measurements::{
@@ -52,7 +58,7 @@ pub(crate) use node::{PortRef, is_factory_name};
 pub(crate) use port::LastRemote;
 pub use port::Port;
 use public_enum::public_enum;
-pub(crate) use public_enum::public_enum as spelt_enum;
+
 pub(crate) use rates::{Rate, Rates};
 pub use reading::Reading;
 pub(crate) use reading::Sample;
@@ -60,3 +66,4 @@ pub(crate) use secret::Secret;
 pub use subnet_manager::{SmState, SubnetManager};
 pub(crate) use text::{count_of, printable, ranges};
 pub use topology::Topology;
+pub(crate) use verdict::{Coverage, Status, Verdict};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Guid, Link, LinkRef, Node, Port, PortId, PortRef};
+use super::{Guid, LinkRef, Node, Port, PortId, PortRef};
 
 /// The nodes of one subnet and the links between them.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -65,13 +65,6 @@ impl Topology {
         self.nodes.iter().flat_map(Node::port_refs)
     }
 
-    // OLD
-    pub(crate) fn ports(&self) -> impl Iterator<Item = (&Node, &Port)> + Clone {
-        self.nodes
-            .iter()
-            .flat_map(|node| node.ports.iter().map(move |port| (node, port)))
-    }
-
     pub(crate) fn port_count(&self) -> usize {
         match (self.first_ports.last(), self.nodes.last()) {
             (Some(first_port), Some(node)) => first_port + node.ports.len(),
@@ -101,17 +94,6 @@ impl Topology {
         let near = self.find_port(id)?;
         let far = self.find_port(near.port.remote?)?;
         Some(LinkRef { near, far })
-    }
-
-    // OLD
-    pub(crate) fn links(&self) -> impl Iterator<Item = Link<'_>> {
-        self.all_links()
-            .map(|link| link.ends().map(|end| (end.node, end.port)))
-    }
-
-    // OLD
-    pub(crate) fn link(&self, id: PortId) -> Option<Link<'_>> {
-        Some(self.link_at(id)?.ends().map(|end| (end.node, end.port)))
     }
 
     /// The name of a node in the topology, or of a peer outside a partial one.

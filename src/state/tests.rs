@@ -10,7 +10,7 @@ use rusqlite::Connection;
 
 use super::{Boot, State, read_events};
 use crate::{
-    app::testing::{Logs, Rig, World},
+    app::testing::{Logs, Rig, SimAdapter, World},
     model::{Counter::*, EventKind, Severity, Topology},
 };
 
@@ -30,7 +30,7 @@ fn swept_total(rig: &mut Rig) -> Option<u64> {
 
 /// The symbol errors that node2 itself holds.
 fn on_device(rig: &Rig) -> u64 {
-    rig.lab.world().jack("node2", 1).narrow[SymbolErrors as usize]
+    rig.lab.world().port("node2", 1).narrow[SymbolErrors as usize]
 }
 
 #[test]
@@ -49,8 +49,8 @@ fn totals_outlive_restarts_reboots_absence_and_new_lids() {
     rig.stop();
     assert_eq!(swept_total(&mut rig), None);
 
-    rig.lab.world().jack("node2", 1).reboot();
-    rig.lab.world().jack("node2", 1).lid = 77;
+    rig.lab.world().port("node2", 1).reboot();
+    rig.lab.world().port("node2", 1).lid = 77;
     rig.lab.world().plug(("node2", 1), ("leaf1", 4));
     rig.count("node2", 1, SymbolErrors, 2);
     rig.rediscover();
@@ -182,7 +182,7 @@ fn names_of_fabrics_and_of_rebooting_hosts_are_remembered() {
     rig.stop();
     let other_host = rig.lab.world().index("node3");
     let rebooting = rig.lab.world().id("node2", 1).guid;
-    rig.lab.world().adapters = vec![("mlx5_7".into(), other_host)];
+    rig.lab.world().adapters = vec![SimAdapter::new("mlx5_7", other_host)];
     rig.lab.world().device("node2").description = "localhost HCA-1".into();
     let fabric = rig.sweep();
     let node = fabric.topology.node(rebooting).unwrap();

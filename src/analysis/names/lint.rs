@@ -35,13 +35,18 @@ struct FirstUse {
 
 /// The problems in the text of a map, by line. With no topologies, only the text is judged.
 pub(crate) fn lint_names(text: &str, topologies: &[&Topology]) -> Vec<Problem> {
-    let (_map, mut problems) = NameMap::parse(text);
+    let mut problems = NameMap::from_text(text).problems;
     let known_guids = KnownGuids::new(topologies);
     let mut first_uses = FxHashMap::default();
 
-    for (number, line, guid, name) in NameMap::lines(text) {
-        let mut flaws = flaws_for_stock_tools(line, &name);
-        let this_use = FirstUse { line: number, guid };
+    for entry in NameMap::entries(text) {
+        let guid = entry.guid;
+        let name = entry.name;
+        let mut flaws = flaws_for_stock_tools(entry.text, &name);
+        let this_use = FirstUse {
+            line: entry.line,
+            guid,
+        };
         let first_use = first_uses.entry(name.clone()).or_insert(this_use);
         if first_use.guid != guid {
             flaws.push(Flaw::SharedName {
@@ -53,7 +58,7 @@ pub(crate) fn lint_names(text: &str, topologies: &[&Topology]) -> Vec<Problem> {
             flaws.push(flaw);
         }
         for flaw in flaws {
-            problems.push(Problem::new(number, flaw.to_string()));
+            problems.push(Problem::new(entry.line, flaw.to_string()));
         }
     }
     problems.sort_by_key(|problem| problem.line);

@@ -4,6 +4,6 @@ mod factory_named;
 mod lint;
 mod propose;
 
-pub(crate) use factory_named::hosts_with_factory_names;
+pub(crate) use factory_named::{FactoryNamedHost, hosts_with_factory_names};
 pub(crate) use lint::lint_names;
-pub(crate) use propose::name_proposals;
+pub(crate) use propose::{NameProposal, name_proposals};

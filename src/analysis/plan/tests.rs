@@ -119,9 +119,9 @@ fn shards_read_reset_and_report_each_thing_once_even_what_the_plan_lacks() {
         let host = world.add(NodeKind::Ca, "new", 1);
         world.cable((host, 1), (world.index(leaf), 7));
     }
-    world.on_link("leaf2", 5, |jack| jack.width_code = 1);
+    world.on_link("leaf2", 5, |port| port.width_code = 1);
     world.device("node12").is_sma_silent = true;
-    world.jack("node7", 1).lid = 99;
+    world.port("node7", 1).lid = 99;
     let rig = Rig::new(world).resetting_at(80);
     let mut shards = ["node1", "node5", "node9"].map(|name| {
         Rig::start(&Context {
@@ -136,7 +136,7 @@ fn shards_read_reset_and_report_each_thing_once_even_what_the_plan_lacks() {
     rig.lab.pass(10);
     rig.lab
         .world()
-        .on_link("leaf3", 6, |jack| jack.count(Counter::LinkDowned, 250));
+        .on_link("leaf3", 6, |port| port.count(Counter::LinkDowned, 250));
     rig.count("spine1", 1, Counter::SymbolErrors, 900);
     rig.lab.take_seen();
     let mut results = Vec::new();

@@ -70,8 +70,12 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     } else {
         verdict
     };
-    let info = if args.all { InfoFindings::All } else { InfoFindings::FirstFew };
-let written = args.output.write(&verdict, |colour, out| {
+    let info = if args.all {
+        InfoFindings::All
+    } else {
+        InfoFindings::FirstFew
+    };
+    let written = args.output.write(&verdict, |colour, out| {
         table::write_findings(&verdict, info, colour, out)
     });
     match written {
@@ -149,7 +153,7 @@ fn check_saved(fabrics: &[Fabric], config: &Config) -> Result<Verdict, Failure> 
     }
     let verdicts: Vec<_> = fabrics
         .iter()
-        .map(|fabric| Checker::default().judge(fabric, &settings).0)
+        .map(|fabric| Checker::default().judge(fabric, &settings).verdict)
         .collect();
     Ok(Verdict::merge(verdicts.iter(), None))
 }

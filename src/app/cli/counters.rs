@@ -132,8 +132,10 @@ fn write(args: &Args, config: &Config, host: &str, fabrics: &[Fabric]) -> Result
         Format::Influx => influx::write(&snapshot, out),
     })?;
     // A table lists the gaps itself.
- let is_table_on_stdout = format == Format::Table && args.output.file().is_none();
- if !is_table_on_stdout { warn_of_gaps(fabrics); }
+    let is_table_on_stdout = format == Format::Table && args.output.file().is_none();
+    if !is_table_on_stdout {
+        warn_of_gaps(fabrics);
+    }
 
     Ok(())
 }

@@ -85,7 +85,7 @@ fn write_table(
     }
     let rows = events.iter().map(row_of);
     let columns = ["TIME", "FABRIC", "EVENT", "WHAT"].map(Column::text);
-colour.table(out, &align_columns(&columns, rows))
+    colour.table(out, &align_columns(&columns, rows))
 }
 
 fn row_of(event: &LoggedEvent) -> Vec<String> {

@@ -71,8 +71,6 @@ fn parse_tier(word: &str) -> Result<u8, String> {
         .map_err(|_| "give host, leaf, spine, core or a number".to_owned())
 }
 
-
-
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let format = choose_format(args)?;
     let config = args.source.config(global)?;
@@ -118,7 +116,10 @@ fn lay_out_all<'a>(fabrics: &'a [Fabric], args: &Args) -> Result<Vec<Picture<'a>
         let around = if args.around.is_empty() {
             None
         } else {
-            Some(Surroundings { centres: centres.iter().map(|id| id.guid).collect(), hops: args.hops })
+            Some(Surroundings {
+                centres: centres.iter().map(|id| id.guid).collect(),
+                hops: args.hops,
+            })
         };
         let options = MapOptions {
             hosts: args.hosts,

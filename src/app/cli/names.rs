@@ -15,13 +15,16 @@ use super::{
     source::SourceOptions,
 };
 use crate::{
-    analysis::{Structure, factory_named_hosts, lint_names, propose_names},
+    analysis::{
+        FactoryNamedHost, NameProposal, Structure, hosts_with_factory_names, lint_names,
+        name_proposals,
+    },
     app::config::{Config, Inputs, TABLE_LIMIT_MIB},
     input::{
         files::read_text,
         parse::{NameMap, Problem},
     },
-    model::{End, Fabric, Guid, count_of},
+    model::{Fabric, count_of},
     output::format::table::{Colour, Column, align_columns},
 };
 
@@ -122,22 +125,10 @@ impl MapFile {
     }
 }
 
-/// A name for a node that needs one.
-struct Proposal {
-    guid: Guid,
-    name: String,
-}
-
-/// A host that announces a factory name, and the port that it is cabled to.
-struct FactoryNamedHost {
-    host: End,
-    peer: End,
-}
-
 /// What a comparison of the map with the fabrics has found.
 struct Review {
     map: MapFile,
-    proposals: Vec<Proposal>,
+    proposals: Vec<NameProposal>,
     factory_named: Vec<FactoryNamedHost>,
     problems: Vec<Problem>,
 }
@@ -150,12 +141,8 @@ impl Review {
         let mut proposals = Vec::new();
         let mut factory_named = Vec::new();
         for topology in &topologies {
-            for (guid, name) in propose_names(&Structure::new(topology), &names) {
-                proposals.push(Proposal { guid, name });
-            }
-            for [host, peer] in factory_named_hosts(topology) {
-                factory_named.push(FactoryNamedHost { host, peer });
-            }
+            proposals.extend(name_proposals(&Structure::new(topology), &names));
+            factory_named.extend(hosts_with_factory_names(topology));
         }
         Self {
             problems: lint_names(&map.text, &topologies),
@@ -193,7 +180,7 @@ impl Review {
         for line in self.map.text.lines() {
             writeln!(out, "{line}")?;
         }
-        for Proposal { guid, name } in &self.proposals {
+        for NameProposal { guid, name } in &self.proposals {
             writeln!(out, "{guid} \"{name}\"")?;
         }
         Ok(())
@@ -213,7 +200,7 @@ impl Review {
             )?;
             let rows = self.factory_named.iter().map(FactoryNamedHost::row);
             let columns = ["CABLED TO", "GUID", "ANNOUNCES"].map(Column::text);
-colour.table(out, &align_columns(&columns, rows))?;
+            colour.table(out, &align_columns(&columns, rows))?;
         }
         Ok(())
     }

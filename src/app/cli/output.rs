@@ -80,7 +80,11 @@ impl OutputOptions {
     }
 
     pub fn colour(&self) -> Colour {
-        if self.is_terminal() && AutoStream::choice(&io::stdout()) != ColorChoice::Never { Colour::On } else { Colour::Off }
+        if self.is_terminal() && AutoStream::choice(&io::stdout()) != ColorChoice::Never {
+            Colour::On
+        } else {
+            Colour::Off
+        }
     }
 
     /// Writes a result other than a snapshot as JSON. It is indented on a terminal.
@@ -116,7 +120,6 @@ impl OutputOptions {
             None => to_stdout(fill),
         }
     }
-
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

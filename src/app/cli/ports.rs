@@ -136,7 +136,10 @@ fn watch(
             let bytes = now.rates_since(*last);
             *last = now;
             rates.push(PortRates {
-                source, sent: bytes.sent, received: bytes.received });
+                source,
+                sent: bytes.sent,
+                received: bytes.received,
+            });
         }
         args.output.write(|out| {
             if format == Format::Json {
@@ -184,8 +187,12 @@ fn write_rates_as_table(
             rate_cell(port.received),
         ]
     });
-    let columns = [table::Column::text("PORT"), table::Column::number("SENT"), table::Column::number("RECEIVED")];
-colour.table(out, &table::align_columns(&columns, rows))
+    let columns = [
+        table::Column::text("PORT"),
+        table::Column::number("SENT"),
+        table::Column::number("RECEIVED"),
+    ];
+    colour.table(out, &table::align_columns(&columns, rows))
 }
 
 /// Its width is fixed, so that the columns stay in place from one interval to the next.

@@ -13,7 +13,7 @@ use super::{
     progress::with_progress,
 };
 use crate::{
-    analysis::choose_ports,
+    analysis::{NamedTopology, SelectError, select_ports},
     app::{
         config::{Config, Inputs},
         pipeline::Context,
@@ -97,14 +97,22 @@ pub(super) fn choose(
 ) -> Result<Vec<BTreeSet<PortId>>, Failure> {
     let topologies: Vec<_> = fabrics
         .iter()
-        .map(|fabric| (fabric.name(), &*fabric.topology))
+        .map(|fabric| NamedTopology {
+            name: fabric.name(),
+            topology: &fabric.topology,
+        })
         .collect();
-    choose_ports(&topologies, words).map_err(|message| {
-        match fabrics.iter().flat_map(Fabric::describe_gaps).next() {
-            Some((subject, error)) if message.starts_with("found no") => Failure::Failed(anyhow!(
-                "{message} (or it is behind a gap: could not read {subject}: {error})"
-            )),
-            _ => Failure::Usage(anyhow!(message)),
+    select_ports(&topologies, words).map_err(|error| {
+        // A node that was not found may be there all the same, so that is no mistake in usage.
+        if let SelectError::NoSuchNode { .. } = error
+            && let Some(gap) = fabrics.iter().flat_map(Fabric::gap_groups).next()
+        {
+            return Failure::Failed(anyhow!(
+                "{error} (or it is behind a gap: could not read {}: {})",
+                gap.subject,
+                gap.error
+            ));
         }
+        Failure::Usage(error.into())
     })
 }

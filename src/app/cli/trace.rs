@@ -17,7 +17,10 @@ use crate::{
     collect::{NamedPath, Path, PathFailure},
     input::values::Threshold,
     model::{End, Fabric, GapKind, Lid, PortId, PortRef, Topology},
-    output::format::{json::{self, RouteBasis}, table},
+    output::format::{
+        json::{self, RouteBasis},
+        table,
+    },
 };
 
 #[derive(Debug, clap::Args)]
@@ -237,10 +240,10 @@ fn shortest_exits(
 
     let start = topology.node_index(first.guid)?;
     let goal = topology.node_index(last_exit.unwrap_or(to).guid)?;
-    for (node, edge) in graph.path(start, goal)? {
+    for hop in graph.shortest_path(start, goal)? {
         exits.push(PortId {
-            guid: graph.nodes[node].guid,
-            port: edge.port,
+            guid: graph.nodes[hop.from].guid,
+            port: hop.edge.port,
         });
     }
     exits.extend(last_exit);
@@ -253,24 +256,37 @@ fn write(trace: &Trace, args: &Args) -> Result<(), Failure> {
     let destination =
         end_of(trace.endpoints.destination, fabric).context("the destination is gone")?;
     let routes = [
-        NamedPath { from: &source, to: &destination, path: &trace.outward },
-        NamedPath { from: &destination, to: &source, path: &trace.back },
+        NamedPath {
+            from: &source,
+            to: &destination,
+            path: &trace.outward,
+        },
+        NamedPath {
+            from: &destination,
+            to: &source,
+            path: &trace.back,
+        },
     ];
     let basis = match args.source.from {
         Some(_) => RouteBasis::Cabling,
         None => RouteBasis::ForwardingTables,
     };
     let caveat = match basis {
-        RouteBasis::ForwardingTables => "These are the static routes. Adaptive routing may use others too.",
-        RouteBasis::Cabling => "A file has no forwarding tables. These are shortest paths, and the real routes may differ.",
-    };
-    args.output.write(&json::trace(fabric, &routes, basis), |colour, out| {
-        for route in &routes {
-            table::write_route(fabric, route, colour, out)?;
-            writeln!(out)?;
+        RouteBasis::ForwardingTables => {
+            "These are the static routes. Adaptive routing may use others too."
         }
-        writeln!(out, "{caveat}")
-    })
+        RouteBasis::Cabling => {
+            "A file has no forwarding tables. These are shortest paths, and the real routes may differ."
+        }
+    };
+    args.output
+        .write(&json::trace(fabric, &routes, basis), |colour, out| {
+            for route in &routes {
+                table::write_route(fabric, route, colour, out)?;
+                writeln!(out)?;
+            }
+            writeln!(out, "{caveat}")
+        })
 }
 
 fn end_of(endpoint: Endpoint, fabric: &Fabric) -> Option<End> {

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use super::{supervisor::SupervisorHandle, worker::Worker};
 use crate::{
-    app::testing::{Fate, Lab, Logs, Rig, World},
+    app::testing::{Fate, Lab, Logs, Rig, SimAdapter, World},
     input::values::Interval,
     model::{Counter, Fabric},
     output::writer::{LatestReader, Publisher},
@@ -73,7 +73,7 @@ fn a_flapping_link_causes_no_storm_of_discoveries() {
     for _ in 0..360 {
         bench.rig.count("leaf2", 5, Counter::LinkDowned, 1);
         // Kept below its maximum, so that it goes on rising.
-        bench.rig.lab.world().jack("leaf2", 5).narrow[Counter::LinkDowned as usize] %= 200;
+        bench.rig.lab.world().port("leaf2", 5).narrow[Counter::LinkDowned as usize] %= 200;
         bench.run(10);
     }
     let discoveries = bench.run(1).effort.discoveries;
@@ -130,7 +130,7 @@ async fn adapters_may_come_late_go_down_and_vanish() {
     rig.config.sweep.interval = Interval(Duration::from_millis(100));
     let second = rig.lab.world().index("node3");
     let mut adapters = std::mem::take(&mut rig.lab.world().adapters);
-    adapters.push(("mlx5_1".into(), second));
+    adapters.push(SimAdapter::new("mlx5_1", second));
     rig.count("node2", 1, Counter::SymbolErrors, 9);
     let publisher = Publisher::default();
     let latest = &mut publisher.subscribe();
@@ -149,7 +149,7 @@ async fn adapters_may_come_late_go_down_and_vanish() {
 
     rig.lab.world().adapters.clear();
     let sweeps = until(latest, Fabric::is_unreachable).await.effort.sweeps;
-    rig.lab.world().jack("node2", 1).reboot();
+    rig.lab.world().port("node2", 1).reboot();
     rig.lab.world().adapters = adapters;
     let back = until(latest, Fabric::is_complete).await;
     assert_eq!(rig.total(&back, "node2", 1, Counter::SymbolErrors), Some(9));

@@ -7,21 +7,17 @@ use anyhow::Result;
 use crate::{
     app::config::Config,
     output::writer::{
-        ArchiveOptions, ArchiveWriter, Buffer, ForcegraphWriter, InfluxConfig, InfluxWriter, LatestJsonWriter, Writer,
-        WriterHealth,
+        ArchiveOptions, ArchiveWriter, Buffer, ForcegraphWriter, InfluxConfig, InfluxWriter,
+        LatestJsonWriter, Writer, WriterHealth,
     },
 };
 
 /// All the settings of one writer. A reload leaves a writer running if they are still the same.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum WriterSpec {
-    Latest {
-        directory: PathBuf,
-    },
+    Latest { directory: PathBuf },
     Archive(ArchiveOptions),
-    Forcegraph {
-        directory: PathBuf,
-    },
+    Forcegraph { directory: PathBuf },
     Influx(Box<InfluxConfig>),
 }
 
@@ -35,7 +31,12 @@ impl WriterSpec {
                 directory: directory.clone(),
             });
             if let Some(keep) = snapshots.keep {
-                specs.push(Self::Archive(ArchiveOptions { directory: directory.clone(), every: snapshots.every.get(), keep: keep.get(), compress: snapshots.compress, }));
+                specs.push(Self::Archive(ArchiveOptions {
+                    directory: directory.clone(),
+                    every: snapshots.every.get(),
+                    keep: keep.get(),
+                    compress: snapshots.compress,
+                }));
             }
         }
         if let Some(directory) = &config.forcegraph.dir {

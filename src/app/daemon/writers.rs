@@ -65,7 +65,10 @@ impl Writers {
 
     fn start(&mut self, new: NewWriter) -> Result<()> {
         // A writer with a buffer has not yet sent its points when `write` returns.
-        let delivery = match new.buffer { Some(_) => Delivery::Buffered, None => Delivery::Immediate };
+        let delivery = match new.buffer {
+            Some(_) => Delivery::Buffered,
+            None => Delivery::Immediate,
+        };
         let subscription = self.publisher.subscribe();
         let running = RunningWriter::spawn(new.writer, new.health, delivery, subscription)?;
         self.active.push(ActiveWriter {

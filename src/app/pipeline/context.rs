@@ -12,7 +12,7 @@ use crate::{
     app::config::{Config, Inputs},
     collect::{MKeys, SessionOptions},
     input::{files::Watched, parse::NameMap},
-    mad::host::{Host, Inventory, PortFilter, inventory},
+    mad::host::{Host, Inventory, PortFilter, SkipReason, inventory},
     state::State,
 };
 
@@ -104,13 +104,11 @@ impl Context {
         if let Some(shard) = &self.shard
             && inventory.usable.iter().any(|port| shard.knows(port.guid))
         {
-            for port in inventory
+            let unplanned = inventory
                 .usable
-                .extract_if(.., |port| !shard.knows(port.guid))
-            {
-                inventory
-                    .skipped
-                    .push((port.source.to_string(), "is not in the plan".to_owned()));
+                .extract_if(.., |port| !shard.knows(port.guid));
+            for port in unplanned.collect::<Vec<_>>() {
+                inventory.skip(port.source.to_string(), SkipReason::NotInPlan);
             }
         }
         inventory

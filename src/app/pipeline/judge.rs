@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use super::{Context, Mode, fault_log::log_events};
 use crate::{
-    analysis::check::Checker,
+    analysis::check::{Checker, Judgement},
     model::{Fabric, Judged},
     state::Recorder,
 };
@@ -31,14 +31,14 @@ impl Judge {
         let running = context.checkers.lock().remove(name);
         let mut checker = running.unwrap_or_else(|| resume_checker(context, name));
         let settings = context.checks.lock().clone();
-        let (verdict, events) = checker.judge(&fabric, &settings);
+        let Judgement { verdict, events } = checker.judge(&fabric, &settings);
 
         let is_memo_old = self
             .memo_saved_at
             .is_none_or(|at| now - at >= MEMO_INTERVAL);
         if is_memo_old || !events.is_empty() {
             self.memo_saved_at = Some(now);
-            let memo = serde_json::to_string(&checker.memo).unwrap_or_default();
+            let memo = serde_json::to_string(checker.memo()).unwrap_or_default();
             let mut logged = recorder.record_checks(&events, memo);
             if context.mode == Mode::OneShot {
                 // `ibmon check` is about to print its findings anyway.
@@ -50,14 +50,10 @@ impl Judge {
 
         // The checks needed every gap, to tell one cause from many. A shard reports only its own.
         let gaps = fabric.own_gaps().cloned().collect();
-        let verdict = Arc::new(verdict);
+
         Judged {
-            fabric: Arc::new(Fabric {
-                gaps,
-                verdict: Some(verdict.clone()),
-                ..fabric
-            }),
-            verdict,
+            fabric: Arc::new(Fabric { gaps, ..fabric }),
+            verdict: Arc::new(verdict),
         }
     }
 }

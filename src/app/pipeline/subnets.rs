@@ -5,7 +5,7 @@ use std::{panic, sync::Arc, thread};
 use super::{Connection, Context, Fault, FaultLog, Pipeline};
 use crate::{
     collect::{Interrupt, Progress},
-    mad::host::LocalPort,
+    mad::host::{LocalPort, SkipReason, Skipped},
     model::{Fabric, PortRef},
     state::{Recorded, ResetPermit},
 };
@@ -68,9 +68,10 @@ pub(crate) fn open_subnets(
     for FailedPort { port, error } in failed {
         // A virtual function cannot send SMPs, and is no sign of a subnet of its own.
         if subnets.pipelines.is_empty() || port.is_virtual || subnets.covers(&port) {
-            inventory
-                .skipped
-                .push((port.source.to_string(), format!("cannot be used: {error}")));
+            inventory.skip(
+                port.source.to_string(),
+                SkipReason::Failed(error.to_string()),
+            );
         } else {
             subnets.add_unreachable(context, &port, &error);
         }
@@ -81,7 +82,7 @@ pub(crate) fn open_subnets(
             is_mismatch: inventory.is_mismatch(),
         });
     }
-    for (name, reason) in &inventory.skipped {
+    for Skipped { name, reason } in &inventory.skipped {
         tracing::info!("skipping {name}, which {reason}");
     }
     Ok(subnets)

@@ -34,8 +34,6 @@ use crate::{
     },
 };
 
-
-
 #[derive(Default)]
 pub(crate) struct Report {
     /// What came of each local port.
@@ -137,7 +135,9 @@ impl Report {
 }
 
 fn add_host_ports(archive: &mut Archive, ports: &[HostPort]) -> io::Result<()> {
-    archive.add_with("ports.txt", |out| table::write_ports(ports, Colour::Off, out))?;
+    archive.add_with("ports.txt", |out| {
+        table::write_ports(ports, Colour::Off, out)
+    })?;
     archive.add_json("ports.json", &json!({"schema": 1, "ports": ports}))
 }
 
@@ -191,7 +191,7 @@ fn add_subnets(
     archive.add_with("snapshot.json", |out| json::write(&snapshot, out))?;
 
     let verdict = judge(context, subnets)?;
-    
+
     archive.add_with("findings.txt", |out| {
         table::write_findings(&verdict, InfoFindings::All, Colour::Off, out)
     })?;
@@ -199,7 +199,10 @@ fn add_subnets(
 
     let pictures: Vec<_> = subnets
         .iter()
-        .map(|&fabric| map::Picture { fabric, scene: lay_out(fabric, &Default::default()) })
+        .map(|&fabric| map::Picture {
+            fabric,
+            scene: lay_out(fabric, &Default::default()),
+        })
         .collect();
     archive.add_with("map.svg", |out| map::svg::write(&pictures, out))?;
     Ok(())
@@ -213,8 +216,7 @@ fn judge(context: &Context, subnets: &[&Fabric]) -> anyhow::Result<Verdict> {
     };
     let mut verdicts = Vec::new();
     for fabric in subnets {
-        let (verdict, _events) = Checker::default().judge(fabric, &settings);
-        verdicts.push(verdict);
+        verdicts.push(Checker::default().judge(fabric, &settings).verdict);
     }
     Ok(Verdict::merge(verdicts.iter(), None))
 }

@@ -2,7 +2,7 @@
 
 use super::Report;
 use crate::{
-    app::testing::{Rig, World},
+    app::testing::{Rig, SimAdapter, World},
     mad::MKey,
     model::{Counter, NodeKind},
 };
@@ -25,11 +25,13 @@ fn world() -> World {
 
     let on_first_subnet = world.index("node2");
     for (number, device) in (1..).zip([dead, ethernet, down, second, on_first_subnet]) {
-        world.adapters.push((format!("mlx5_{number}"), device));
+        world
+            .adapters
+            .push(SimAdapter::new(&format!("mlx5_{number}"), device));
     }
     for device in &mut world.devices {
-        for jack in &mut device.jacks {
-            jack.m_key = M_KEY;
+        for port in &mut device.ports {
+            port.m_key = M_KEY;
         }
     }
     world

@@ -18,8 +18,11 @@ use crate::{
         pipeline::{Connection, Context, EVERY_PORT, Pipeline},
     },
     collect::Interrupt,
-    input::{sysfs::HostPort, values::Threshold},
-    mad::host::{Inventory, LocalPort, NO_MODULE},
+    input::{
+        sysfs::{HostPort, Obstacle},
+        values::Threshold,
+    },
+    mad::host::{Inventory, LocalPort, Skipped},
     model::{Fabric, count_of},
 };
 
@@ -94,16 +97,15 @@ pub(super) fn each_port(context: &Context, ports: &[HostPort]) -> Vec<Visit> {
             visits.push(unusable);
         }
     };
-    for (name, reason) in &inventory.skipped {
+    for Skipped { name, reason } in &inventory.skipped {
         let detail = format!("it {reason}");
         add_unless_covered(Visit::without_fabric(name.clone(), Status::Skipped, detail));
     }
     for port in ports {
         if let Some(why_not) = &port.why_not {
-            let status = if why_not == NO_MODULE {
-                Status::Failed
-            } else {
-                Status::Skipped
+            let status = match why_not {
+                Obstacle::NoUmadModule => Status::Failed,
+                _ => Status::Skipped,
             };
             add_unless_covered(Visit::without_fabric(
                 port.source.to_string(),

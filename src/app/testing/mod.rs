@@ -12,4 +12,4 @@ pub(crate) use logs::Logs;
 pub(crate) use rig::Rig;
 pub use workload::Workload;
 
-pub(crate) use crate::mad::in_memory::{Fate, Lab, Pma, World};
+pub(crate) use crate::mad::in_memory::{Fate, Lab, Pma, SimAdapter, SimSm, World};

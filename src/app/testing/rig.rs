@@ -142,7 +142,7 @@ impl Rig {
 
     /// Makes a port of the in-memory fabric count that many events.
     pub fn count(&self, name: &str, port: u8, counter: Counter, events: u64) {
-        self.lab.world().jack(name, port).count(counter, events);
+        self.lab.world().port(name, port).count(counter, events);
     }
 
     pub fn reading<'a>(&self, fabric: &'a Fabric, name: &str, port: u8) -> Option<&'a Reading> {

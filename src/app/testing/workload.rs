@@ -33,9 +33,9 @@ impl Workload {
     /// Moves every port's traffic counters, and fills one error counter.
     pub fn add_traffic(&mut self) {
         for device in &mut self.rig.lab.world().devices {
-            for jack in &mut device.jacks {
+            for port in &mut device.ports {
                 for counter in CounterGroup::Traffic.counters() {
-                    jack.count(counter, 12_345_678_901);
+                    port.count(counter, 12_345_678_901);
                 }
             }
         }
@@ -86,7 +86,8 @@ impl Workload {
         let settings = config
             .settings(&Default::default())
             .expect("the default settings");
-        Checker::default().judge(fabric, &settings).0.findings.len()
+        let judgement = Checker::default().judge(fabric, &settings);
+        judgement.verdict.findings.len()
     }
 
     /// Serves HTTP on loopback until the runtime is dropped.

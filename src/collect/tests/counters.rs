@@ -50,8 +50,14 @@ fn reads_just_the_counters_that_the_capabilities_allow() {
         MulticastXmitPkts,
         MulticastRcvPkts,
     ];
-    let with_qp1_dropped = Pma(0x9200, 0);
-    let without_casts = Pma(0x1400, 0);
+    let with_qp1_dropped = Pma {
+        mask: 0x9200,
+        mask2: 0,
+    };
+    let without_casts = Pma {
+        mask: 0x1400,
+        mask2: 0,
+    };
     assert_reads_all_but(Pma::MODERN, &[], 6);
     assert_reads_all_but(Pma::USUAL, &[Qp1Dropped], 12);
     assert_reads_all_but(with_qp1_dropped, &[], 12);
@@ -101,13 +107,13 @@ fn narrow_traffic_never_stands_in_for_wide_traffic_that_was_lost() {
 #[test]
 fn a_data_count_is_four_bytes_at_any_width_and_is_judged_by_the_data_rate() {
     let mut rig = rig_with(Pma::USUAL);
-    rig.lab.world().on_link("leaf1", 2, |jack| {
-        jack.width_code = WIDTH_2X;
-        jack.speed = Speed::Qdr;
+    rig.lab.world().on_link("leaf1", 2, |port| {
+        port.width_code = WIDTH_2X;
+        port.speed = Speed::Qdr;
     });
     rig.lab
         .world()
-        .on_link("leaf1", 3, |jack| jack.speed = Speed::Fdr);
+        .on_link("leaf1", 3, |port| port.speed = Speed::Fdr);
     rig.sweep();
     rig.count("leaf1", 2, XmitData, 1000);
     rig.count("leaf1", 3, XmitData, 1000);
@@ -150,10 +156,10 @@ fn after_lids_are_swapped_no_port_is_given_anothers_counts() {
     rig.count("node2", 1, SymbolErrors, 5);
     rig.count("node3", 1, SymbolErrors, 900);
     rig.sweep();
-    let lid_of_node2 = rig.lab.world().jack("node2", 1).lid;
-    let lid_of_node3 = rig.lab.world().jack("node3", 1).lid;
-    rig.lab.world().jack("node2", 1).lid = lid_of_node3;
-    rig.lab.world().jack("node3", 1).lid = lid_of_node2;
+    let lid_of_node2 = rig.lab.world().port("node2", 1).lid;
+    let lid_of_node3 = rig.lab.world().port("node3", 1).lid;
+    rig.lab.world().port("node2", 1).lid = lid_of_node3;
+    rig.lab.world().port("node3", 1).lid = lid_of_node2;
     assert_eq!(
         Rig::gaps(&rig.sweep()),
         ["counters node2:1", "counters node3:1"]
@@ -169,8 +175,8 @@ fn after_lids_are_swapped_no_port_is_given_anothers_counts() {
 #[test]
 fn ports_that_share_a_lid_are_not_asked() {
     let mut rig = rig_with(Pma::USUAL);
-    let lid = rig.lab.world().jack("node2", 1).lid;
-    rig.lab.world().jack("node3", 1).lid = lid;
+    let lid = rig.lab.world().port("node2", 1).lid;
+    rig.lab.world().port("node3", 1).lid = lid;
     assert_eq!(
         Rig::gaps(&rig.sweep()),
         ["counters node2:1", "counters node3:1"]
@@ -191,9 +197,9 @@ fn a_link_that_bounced_is_looked_at_before_the_next_discovery() {
     let mut rig = Rig::new(World::tree(2, 2, 2));
     rig.sweep();
     rig.lab.world().unplug("leaf2", 4);
-    rig.lab.world().on_link("leaf1", 2, |jack| {
-        jack.width_code = WIDTH_1X;
-        jack.count(LinkDowned, 1);
+    rig.lab.world().on_link("leaf1", 2, |port| {
+        port.width_code = WIDTH_1X;
+        port.count(LinkDowned, 1);
     });
     let fabric = rig.sweep();
     let label = |name, port| {

@@ -5,7 +5,7 @@ use std::{fs, path::PathBuf, sync::Arc};
 use crate::{
     app::{
         pipeline::{Context, open_subnets},
-        testing::{Fate, Rig, World},
+        testing::{Fate, Rig, SimAdapter, SimSm, World},
     },
     model::{Fabric, Gap, GapCause, Lid, NodeKind, Port, PortState, SmState, Speed, Width},
     state::State,
@@ -53,7 +53,7 @@ fn finds_the_same_from_an_adapter_and_from_a_switch() {
     rig.stop();
 
     let spine = rig.lab.world().index("spine2");
-    rig.lab.world().adapters = vec![("switch0".into(), spine)];
+    rig.lab.world().adapters = vec![SimAdapter::new("switch0", spine)];
     let from_switch = rig.sweep();
     assert_eq!(from_switch.topology, from_host.topology);
     assert_eq!(from_switch.ports_read().count(), 36);
@@ -80,8 +80,8 @@ fn end_nodes_with_several_ports_are_never_walked_through() {
     world.plug(("router", 1), ("leaf1", 4));
     world.plug(("router", 2), ("leaf2", 4));
     world.plug(("router", 3), ("elsewhere", 1));
-    world.jack("router", 2).lid = 64;
-    world.jack("router", 2).lmc = 2;
+    world.port("router", 2).lid = 64;
+    world.port("router", 2).lmc = 2;
     let mut rig = Rig::new(world);
     let fabric = rig.sweep();
     assert_eq!(size(&fabric), Size { nodes: 8, links: 8 });
@@ -130,9 +130,9 @@ fn reads_every_width_and_speed_though_only_port_0_claims_them() {
     }
     let mut world = World::tree(1, 9, 0);
     for case in &cases {
-        world.on_link("leaf1", case.number, |jack| {
-            jack.speed = case.speed;
-            jack.width_code = width_code(case.width);
+        world.on_link("leaf1", case.number, |port| {
+            port.speed = case.speed;
+            port.width_code = width_code(case.width);
         });
     }
 
@@ -177,7 +177,7 @@ fn a_link_of_unknown_speed_stays_without_a_rate() {
 #[test]
 fn a_vendor_attribute_goes_only_to_devices_known_to_have_it() {
     let mut world = World::tree(1, 2, 0);
-    world.on_link("leaf1", 2, |jack| jack.speed = Speed::Qdr);
+    world.on_link("leaf1", 2, |port| port.speed = Speed::Qdr);
     world.device("node2").device_id = 0x7322;
     let mut rig = Rig::new(world);
     rig.lab.take_seen();
@@ -192,13 +192,13 @@ fn a_vendor_attribute_goes_only_to_devices_known_to_have_it() {
 fn without_a_subnet_manager_the_topology_is_whole_and_no_counter_is_asked_for() {
     const STATE_INIT: u8 = 2;
     let mut world = World::tree(2, 2, 1);
-    for jack in world
+    for port in world
         .devices
         .iter_mut()
-        .flat_map(|device| &mut device.jacks)
+        .flat_map(|device| &mut device.ports)
     {
-        jack.state = STATE_INIT;
-        jack.lid = 0;
+        port.state = STATE_INIT;
+        port.lid = 0;
     }
     world.device("node1").sm = None;
     let mut rig = Rig::new(world);
@@ -218,9 +218,18 @@ fn without_a_subnet_manager_the_topology_is_whole_and_no_counter_is_asked_for() 
 
 #[test]
 fn lists_every_subnet_manager_and_a_hung_one_is_a_gap() {
+    const STANDBY: u8 = 2;
     let mut world = World::tree(2, 2, 1);
-    world.device("spine1").sm = Some((2, 7, 5));
-    world.device("node4").sm = Some((2, 1, 5));
+    world.device("spine1").sm = Some(SimSm {
+        state: STANDBY,
+        priority: 7,
+        activity: 5,
+    });
+    world.device("node4").sm = Some(SimSm {
+        state: STANDBY,
+        priority: 1,
+        activity: 5,
+    });
     let hung = world.index("node4");
     let mut rig = Rig::new(world);
     rig.lab.tamper(move |seen, _| {
@@ -263,7 +272,7 @@ fn a_node_that_answers_only_node_info_is_kept_with_gaps() {
 #[test]
 fn a_switch_behind_a_bad_path_is_reached_by_another() {
     let mut world = World::tree(3, 2, 2);
-    world.jack("spine1", 2).is_black_hole = true;
+    world.port("spine1", 2).is_black_hole = true;
     let fabric = Rig::new(world).describe();
     assert_eq!(
         size(&fabric),
@@ -349,12 +358,12 @@ fn write_file(rig: &Rig, name: &str, text: &str) -> PathBuf {
 fn uses_one_key_or_a_key_for_each_port() {
     const KEY: u64 = 0x5EC2E7;
     let mut world = World::tree(1, 2, 0);
-    for jack in world
+    for port in world
         .devices
         .iter_mut()
-        .flat_map(|device| &mut device.jacks)
+        .flat_map(|device| &mut device.ports)
     {
-        jack.m_key = KEY;
+        port.m_key = KEY;
     }
     let mut rig = Rig::new(world);
     let refusal = open_subnets(&rig.context("state"), |_| {}).err().unwrap();
@@ -364,7 +373,7 @@ fn uses_one_key_or_a_key_for_each_port() {
     assert!(rig.sweep().is_complete());
     rig.stop();
 
-    rig.lab.world().jack("node2", 1).m_key = 0x77;
+    rig.lab.world().port("node2", 1).m_key = 0x77;
     assert_eq!(Rig::gaps(&rig.sweep()), ["peer leaf1:2"]);
     rig.stop();
 
@@ -383,10 +392,12 @@ fn each_subnet_is_swept_once_even_with_the_same_lids() {
     let switch = world.add(NodeKind::Switch, "other", 2);
     let adapter = world.add(NodeKind::Ca, "second", 1);
     world.cable((switch, 1), (adapter, 1));
-    world.jack("other", 0).lid = 1;
-    world.jack("second", 1).lid = 2;
-    world.adapters.push(("mlx5_1".into(), world.index("node2")));
-    world.adapters.push(("mlx5_2".into(), adapter));
+    world.port("other", 0).lid = 1;
+    world.port("second", 1).lid = 2;
+    world
+        .adapters
+        .push(SimAdapter::new("mlx5_1", world.index("node2")));
+    world.adapters.push(SimAdapter::new("mlx5_2", adapter));
 
     let rig = Rig::new(world);
     let mut subnets = open_subnets(&rig.context("state"), |_| {}).unwrap();

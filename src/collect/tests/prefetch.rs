@@ -55,7 +55,7 @@ fn world() -> World {
     let ports = world
         .devices
         .iter_mut()
-        .flat_map(|device| &mut device.jacks);
+        .flat_map(|device| &mut device.ports);
     for (port, count) in ports.zip(1..) {
         port.count(Counter::XmitData, count);
     }
@@ -78,10 +78,10 @@ fn it_gives_the_same_whatever_is_wrong() {
         |world| world.device("leaf2").is_pma_silent = true,
         |world| world.device("leaf2").refuses = vec![PORT_COUNTERS_EXTENDED],
         |world| world.device("spine2").is_sma_silent = true,
-        |world| world.jack("node60", 1).lid = world.jack("node2", 1).lid,
+        |world| world.port("node60", 1).lid = world.port("node2", 1).lid,
         |world| world.device("node60").guid = world.device("node2").guid,
-        |world| world.on_link("leaf3", 2, |jack| jack.state = STATE_INIT),
-        |world| world.on_link("leaf1", 1, |jack| jack.state = STATE_INIT),
+        |world| world.on_link("leaf3", 2, |port| port.state = STATE_INIT),
+        |world| world.on_link("leaf1", 1, |port| port.state = STATE_INIT),
     ];
     for (index, fault) in faults.into_iter().enumerate() {
         let mut world = world();

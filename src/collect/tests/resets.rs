@@ -15,7 +15,7 @@ fn rig() -> Rig {
 }
 
 fn on_device(rig: &Rig, name: &str, port: u8, counter: Counter) -> u64 {
-    rig.lab.world().jack(name, port).narrow[counter as usize]
+    rig.lab.world().port(name, port).narrow[counter as usize]
 }
 
 /// How many Sets were sent since the last call.
@@ -47,12 +47,15 @@ fn resets_only_the_full_counter_and_only_after_reporting_it() {
 fn every_narrow_counter_has_its_own_reset_bit() {
     let mut rig = rig().resetting_at(100);
     // It has XmitWait and QP1Dropped, and no 64-bit counters.
-    rig.lab.world().device("node2").pma = Pma(0x9000, 0);
+    rig.lab.world().device("node2").pma = Pma {
+        mask: 0x9000,
+        mask2: 0,
+    };
     let mut narrow = Counter::ALL.to_vec();
     narrow.retain(|counter| counter.spec().narrow.is_some());
     for &full in &narrow {
         for &counter in &narrow {
-            rig.lab.world().jack("node2", 1).narrow[counter as usize] = 1;
+            rig.lab.world().port("node2", 1).narrow[counter as usize] = 1;
         }
         rig.count("node2", 1, full, u64::MAX);
         rig.sweep();
@@ -97,8 +100,8 @@ fn no_reset_goes_to_a_lid_that_has_moved_since_the_reading() {
     let mut rig = rig();
     rig.count("node2", 1, SymbolErrors, 60_000);
     let permit = rig.record().permit;
-    let lid = std::mem::replace(&mut rig.lab.world().jack("node2", 1).lid, 99);
-    rig.lab.world().jack("node3", 1).lid = lid;
+    let lid = std::mem::replace(&mut rig.lab.world().port("node2", 1).lid, 99);
+    rig.lab.world().port("node3", 1).lid = lid;
     let failures = rig.pipeline().reset(permit).unwrap();
     assert_eq!(sets(&rig), 0);
     assert_eq!(failures.len(), 1);

@@ -10,7 +10,7 @@ use crate::{
 fn path_with_spine_exit(port: u8) -> Path {
     let mut world = World::tree(2, 2, 1);
     let start = world.id("node1", 1);
-    let lid = world.jack("node4", 1).lid;
+    let lid = world.port("node4", 1).lid;
     world.device("leaf1").routes.insert(lid, 3);
     world.device("spine1").routes.insert(lid, port);
     world.device("leaf2").routes.insert(lid, 2);

@@ -85,8 +85,6 @@ pub(crate) fn parse_neighbor_guids(text: &str) -> Parsed<FxHashMap<OpenSmPort, G
     parsed
 }
 
-
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,7 +7,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::{
-    problem::{Parsed, Problem},
+    problem::Parsed,
     text::{before, c_integer, uncommented_lines},
 };
 use crate::model::{Guid, Topology, printable};
@@ -95,8 +95,6 @@ impl NameMap {
     pub fn entries(text: &str) -> impl Iterator<Item = NameMapEntry<'_>> {
         uncommented_lines(text).filter_map(|(number, line)| NameMapEntry::parse(number, line).ok())
     }
-
-
 
     pub fn get(&self, guid: Guid) -> Option<&str> {
         self.names.get(&guid).map(String::as_str)

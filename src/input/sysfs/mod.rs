@@ -9,6 +9,6 @@ mod throughput;
 mod tree;
 pub(crate) mod zabbix;
 
-pub(crate) use port::HostPort;
+pub(crate) use port::{HostPort, Obstacle};
 pub(crate) use throughput::Throughput;
 pub(crate) use tree::Sysfs;

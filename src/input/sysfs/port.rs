@@ -8,6 +8,7 @@ use super::{
     attribute::{self, BYTES_PER_WORD},
     tree::Sysfs,
 };
+use crate::mad::host::{NO_MODULE, SkipReason};
 use crate::model::{Guid, Lid, PhysState, PortState, Source};
 
 /// The kind of RDMA network that a port is on.
@@ -98,7 +99,7 @@ pub(crate) struct HostPort {
     pub can_sweep: bool,
     /// Why ibmon cannot sweep from it, for people.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub why_not: Option<String>,
+    pub why_not: Option<Obstacle>,
     /// The standard counters, by file name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub counters: BTreeMap<String, u64>,
@@ -117,6 +118,30 @@ pub(crate) struct HostPort {
     /// The same for `phys_state`.
     #[serde(skip)]
     pub phys_state_code: Option<u32>,
+}
+
+/// Why a port cannot be swept from. In JSON it is its words.
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum Obstacle {
+    #[error("it is an {0} device")]
+    OtherTechnology(Technology),
+    #[error("its state cannot be read")]
+    StateUnread,
+    /// With the reason that a sweep would give.
+    #[error("it {0}")]
+    Skipped(SkipReason),
+    #[error("-C, -P or the config's `include` leaves it out")]
+    LeftOut,
+    #[error("another plane of its adapter is used")]
+    OtherPlane,
+    #[error("{NO_MODULE}")]
+    NoUmadModule,
+}
+
+impl Serialize for Obstacle {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }
 
 impl HostPort {

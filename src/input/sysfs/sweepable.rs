@@ -2,28 +2,10 @@
 
 use super::{
     attribute,
-    port::{HostPort, Technology},
+    port::{HostPort, Obstacle, Technology},
     tree::Sysfs,
 };
-use crate::mad::host::{Adapter, Device, DevicePort, Inventory, NO_MODULE, PortFilter, inventory};
-
-/// Why a port cannot be swept from.
-#[derive(Debug, thiserror::Error)]
-enum Obstacle {
-    #[error("it is an {0} device")]
-    OtherTechnology(Technology),
-    #[error("its state cannot be read")]
-    StateUnread,
-    /// With the reason that a sweep would give.
-    #[error("it {0}")]
-    Skipped(String),
-    #[error("-C, -P or the config's `include` leaves it out")]
-    LeftOut,
-    #[error("another plane of its adapter is used")]
-    OtherPlane,
-    #[error("{NO_MODULE}")]
-    NoUmadModule,
-}
+use crate::mad::host::{Adapter, Device, DevicePort, Inventory, PortFilter, inventory};
 
 impl Sysfs {
     /// Reads the ports that `shown` admits. `swept` is the filter that sweeps go by.
@@ -45,7 +27,7 @@ impl Sysfs {
                 of_port => of_port,
             };
             port.can_sweep = obstacle.is_none();
-            port.why_not = obstacle.map(|obstacle| obstacle.to_string());
+            port.why_not = obstacle;
         }
         ports
     }
@@ -87,8 +69,12 @@ fn obstacle_of(port: &HostPort, inventory: &Inventory, filter: &PortFilter) -> O
         return Some(Obstacle::StateUnread);
     }
     let own_name = port.source.to_string();
-    if let Some((_, reason)) = inventory.skipped.iter().find(|(name, _)| *name == own_name) {
-        return Some(Obstacle::Skipped(reason.clone()));
+    if let Some(skipped) = inventory
+        .skipped
+        .iter()
+        .find(|skipped| skipped.name == own_name)
+    {
+        return Some(Obstacle::Skipped(skipped.reason.clone()));
     }
     let mut usable = inventory.usable.iter();
     if usable.any(|usable| usable.source == port.source || usable.smi == port.source) {

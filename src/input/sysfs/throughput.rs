@@ -40,7 +40,6 @@ impl Throughput {
             received: bytes_per_second(earlier.words_received, self.words_received, elapsed),
         }
     }
-
 }
 
 /// Prefers the counter's 64-bit form.

@@ -78,8 +78,6 @@ fn managers_of(fabric: &Fabric) -> Value {
     })
 }
 
-
-
 /// What routes were worked out from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -102,7 +100,6 @@ pub(crate) fn trace(fabric: &Fabric, routes: &[NamedPath], basis: RouteBasis) ->
         "routes": routes,
     })
 }
-
 
 #[derive(Serialize)]
 struct RouteRecord<'a> {

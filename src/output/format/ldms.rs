@@ -39,7 +39,6 @@ pub(crate) fn write_sampler_ports(
     Ok(())
 }
 
-
 /// `ports` are the ones to sample. A device without a LID cannot be sampled, and is left out.
 fn write_device(
     node: &Node,
@@ -134,7 +133,6 @@ pub(crate) fn named_lids<'a>(topology: &'a Topology, order: &[Guid]) -> Vec<Name
     }
     named
 }
-
 
 /// A line for each LID of the nodes that `is_wanted` accepts.
 pub(crate) fn write_lids(

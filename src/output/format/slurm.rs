@@ -144,7 +144,7 @@ impl<'a> Tree<'a> {
     /// The neighbouring switches in lower tiers.
     fn children(&self, switch: usize) -> Vec<usize> {
         let Structure { graph, tiers, .. } = self.structure;
-        let neighbours = graph.switches_by[switch].iter().copied();
+        let neighbours = graph.adjacent_switches[switch].iter().copied();
         neighbours
             .filter(|&other| tiers[other] < tiers[switch])
             .collect()
@@ -152,7 +152,7 @@ impl<'a> Tree<'a> {
 
     fn has_parent(&self, switch: usize) -> bool {
         let Structure { graph, tiers, .. } = self.structure;
-        let mut neighbours = graph.switches_by[switch].iter();
+        let mut neighbours = graph.adjacent_switches[switch].iter();
         neighbours.any(|&other| tiers[other] > tiers[switch])
     }
 

@@ -89,7 +89,7 @@ fn nodes_within(structure: &Structure, surroundings: &Surroundings) -> Vec<bool>
         };
         // The surroundings of a host are those of its switch.
         if !graph.nodes[node].is_switch() {
-            centres.extend_from_slice(&graph.switches_by[node]);
+            centres.extend_from_slice(&graph.adjacent_switches[node]);
         }
         centres.push(node);
     }
@@ -165,7 +165,7 @@ impl<'a> CardMaker<'a> {
         if !self.is_visible[node] {
             return false;
         }
-        let mut switches = graph.switches_by[node].iter();
+        let mut switches = graph.adjacent_switches[node].iter();
         graph.nodes[node].is_switch() || switches.all(|&switch| !self.is_visible[switch])
     }
 

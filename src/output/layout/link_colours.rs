@@ -4,8 +4,8 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::scene::ColourRole;
 use crate::{
-    analysis::{Structure, slow_links},
-    model::{LinkRate, LinkRef, PortId, PortRef, Topology},
+    analysis::{Structure, slow_link_groups},
+    model::{LinkRate, LinkRef, PortId, Topology},
 };
 
 pub(super) struct LinkColours<'a> {
@@ -49,15 +49,12 @@ impl<'a> LinkColours<'a> {
 
 fn find_slow_links<'a>(structure: &Structure<'a>) -> BTreeMap<PortId, SlowLink<'a>> {
     let mut slow = BTreeMap::new();
-    for group in slow_links(structure) {
+    for group in slow_link_groups(structure) {
         if group.is_design {
             continue;
         }
         let usual = group.usual;
         for link in group.links {
-            // OLD: these two lines go once `slow_links` gives `LinkRef`s.
-            let [near, far] = link.map(|(node, port)| PortRef { node, port });
-            let link = LinkRef { near, far };
             slow.insert(link.near.id(), SlowLink { link, usual });
         }
     }

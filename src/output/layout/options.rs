@@ -42,5 +42,4 @@ impl MapOptions {
     pub(super) fn shows_tier(&self, tier: u8) -> bool {
         self.tiers.is_empty() || self.tiers.contains(&tier)
     }
-
 }

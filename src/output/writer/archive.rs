@@ -49,7 +49,6 @@ impl ArchiveWriter {
         }
     }
 
-
     fn is_due(&self, now: SystemTime) -> bool {
         let Some(last_written) = self.last_written else {
             return true;

@@ -57,7 +57,6 @@ impl Publisher {
         self.sender.borrow().clone()
     }
 
-
     /// Replaces the snapshot of the fabric with that name, and wakes the readers.
     pub fn publish(&self, judged: Judged) {
         self.sender.send_modify(|latest| {
@@ -111,7 +110,6 @@ impl Staleness {
         None
     }
 }
-
 
 /// One verdict for all the fabrics. Stale snapshots are its error.
 pub(crate) fn verdict_of(latest: &Latest, interval: Duration) -> Verdict {

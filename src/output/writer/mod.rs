@@ -23,4 +23,3 @@ pub use interface::{WriteResult, Writer};
 pub(crate) use latest::{Latest, LatestReader, Publisher, Staleness, verdict_of};
 pub(crate) use latest_json::LatestJsonWriter;
 pub(crate) use runner::{Delivery, RunningWriter};
-

@@ -63,7 +63,6 @@ impl RunningWriter {
         })
     }
 
-
     /// Tells the writer at once to take what is left and finish. The future says when it has.
     pub fn stop(self) -> impl Future<Output = ()> {
         drop(self.stop_sender);

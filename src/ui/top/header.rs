@@ -98,12 +98,16 @@ fn fault_line(finding: &Finding) -> Line<'static> {
     };
     Line::from(vec![
         safe_span(format!("{} ", finding.check)).fg(colour).bold(),
-        safe_span(format!("{}: {}", finding.place(), finding.summary)),
+        safe_span(format!("{}: {}", finding.place(), finding.summary())),
     ])
 }
 
 fn advice_line(finding: &Finding) -> Line<'static> {
-    Line::from(safe_span(format!("{}: {}", finding.check, finding.advice)))
+    Line::from(safe_span(format!(
+        "{}: {}",
+        finding.check,
+        finding.advice()
+    )))
 }
 
 fn title(screen: &Screen) -> String {

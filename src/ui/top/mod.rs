@@ -10,3 +10,4 @@ mod table;
 mod words;
 
 pub(crate) use event_loop::run;
+pub(crate) use source::Source;

@@ -1,13 +1,10 @@
 //! A fabric's structure in numbers, which the page words in the reader's locale.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    analysis::{Structure, tier_name},
-    model::Topology,
-};
+use crate::analysis::{Structure, tier_name};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct StructureCounts {
@@ -30,7 +27,7 @@ struct TierCount {
 impl StructureCounts {
     pub(super) fn new(structure: &Structure) -> Self {
         Self {
-            hosts: count_hosts(structure.topology),
+            hosts: structure.host_count(),
             tiers: count_tiers(structure),
             is_tree: structure.is_tree,
             pods: structure.pods.len(),
@@ -51,17 +48,4 @@ fn count_tiers(structure: &Structure) -> Vec<TierCount> {
             switches,
         })
         .collect()
-}
-
-/// Adapters are one host's if they share a host name or, lacking one, a system GUID.
-fn count_hosts(topology: &Topology) -> usize {
-    let mut named = BTreeSet::new();
-    let mut unnamed = BTreeSet::new();
-    for adapter in topology.nodes().iter().filter(|node| node.is_host()) {
-        match adapter.host_name() {
-            Some(name) => named.insert(name),
-            None => unnamed.insert(adapter.system_guid.unwrap_or(adapter.guid)),
-        };
-    }
-    named.len() + unnamed.len()
 }

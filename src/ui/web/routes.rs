@@ -28,8 +28,11 @@ use crate::{
     input::values::Retention,
     model::{LoggedEvent, Verdict},
     output::{
-        format::{PrometheusOptions, Snapshot, host_name, json, prometheus::{self, JudgedFabric}},
-        writer::{Latest, LatestReader, WriterHealth, Staleness, verdict_of},
+        format::{
+            PrometheusOptions, Snapshot, host_name, json,
+            prometheus::{self, JudgedFabric},
+        },
+        writer::{Latest, LatestReader, Staleness, WriterHealth, verdict_of},
     },
     state::{history::History, read_events},
     ui::view::{self, EventView, Views},

@@ -28,7 +28,6 @@ impl Daemon {
         fetch(&format!("{}{path}", self.url()), &[]).unwrap()
     }
 
-
     /// Asks for `path` until its JSON satisfies `is_so`.
     #[track_caller]
     pub fn json_until(&self, path: &str, is_so: impl Fn(&Value) -> bool) -> Value {

@@ -32,4 +32,3 @@ pub fn fetch(url: &str, query: &[(&str, &str)]) -> Option<Response> {
         body: response.body_mut().with_config().read_to_string().ok()?,
     })
 }
-

@@ -48,7 +48,6 @@ impl Sim {
         Self::launch(net, &[("FABRIC_NO_SM", "1")])
     }
 
-
     fn launch(net: &str, variables: &[(&str, &str)]) -> Self {
         const REPORT_AND_WAIT: &str = "echo \"$FABRIC_SM_PID $FABRIC_DIR\"; read _";
         let work = Desk::with(&[("fabric.net", net)]);

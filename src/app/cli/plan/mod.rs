@@ -203,8 +203,13 @@ fn write_plan(args: &Args, sampled: SampledFabric, prefix: &str) -> CommandResul
     };
     let plan = Plan::new(&structure.graph, samplers);
 
-    let style = if args.annotate { ldms::PortListStyle::Annotated } else { ldms::PortListStyle::Bare };
-for (index, sampler) in plan.samplers.iter().enumerate() { files::save(&files.port_list_path(sampler), |out| {
+    let style = if args.annotate {
+        ldms::PortListStyle::Annotated
+    } else {
+        ldms::PortListStyle::Bare
+    };
+    for (index, sampler) in plan.samplers.iter().enumerate() {
+        files::save(&files.port_list_path(sampler), |out| {
             ldms::write_sampler_ports(&plan, index, style, out)
         })?;
     }

@@ -54,7 +54,12 @@ impl<'a> Summary<'a> {
     }
 
     pub fn write_table(&self, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
-        let columns = [Column::text("SAMPLER"), Column::number("PORTS"), Column::number("MEAN HOPS"), Column::text("FILE")];
+        let columns = [
+            Column::text("SAMPLER"),
+            Column::number("PORTS"),
+            Column::number("MEAN HOPS"),
+            Column::text("FILE"),
+        ];
         let rows = self.shares.iter().map(|share| {
             vec![
                 share.name.to_owned(),

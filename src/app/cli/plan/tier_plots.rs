@@ -3,7 +3,11 @@
 use anyhow::Result;
 
 use super::files::save;
-use crate::{analysis::Structure, app::cli::graphviz, output::format::map::tier_plot::{self, LowerNodes}};
+use crate::{
+    analysis::Structure,
+    app::cli::graphviz,
+    output::format::map::tier_plot::{self, LowerNodes},
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum TierPlot {
@@ -26,8 +30,14 @@ impl TierPlot {
     /// Writes the graph, the graph as `program` has laid it out, a PNG and a PDF.
     pub fn write(self, structure: &Structure, program: &str, prefix: &str) -> Result<()> {
         let lower = self.lower_tier();
-        let lower_nodes = match self { Self::MergedHostsAndLeaves => LowerNodes::Merged, _ => LowerNodes::Separate };
-let variant = match lower_nodes { LowerNodes::Merged => ".merged", LowerNodes::Separate => "" };
+        let lower_nodes = match self {
+            Self::MergedHostsAndLeaves => LowerNodes::Merged,
+            _ => LowerNodes::Separate,
+        };
+        let variant = match lower_nodes {
+            LowerNodes::Merged => ".merged",
+            LowerNodes::Separate => "",
+        };
         let name = format!("{prefix}{variant}{lower}_{}", lower + 1);
 
         let mut graph = Vec::new();

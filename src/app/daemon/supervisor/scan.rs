@@ -26,7 +26,7 @@ use crate::{
     collect::Interrupt,
     mad::{
         engine::PortLost,
-        host::{Inventory, LocalPort},
+        host::{Inventory, LocalPort, SkipReason, Skipped},
     },
     model::{Fabric, Judged, Source},
     output::writer::Publisher,
@@ -72,7 +72,7 @@ pub(super) struct Supervisor {
     retries: Retries,
     faults: FaultLog,
     /// The ports that the log has said are skipped.
-    logged_skips: BTreeSet<(String, String)>,
+    logged_skips: BTreeSet<Skipped>,
 }
 
 impl Supervisor {
@@ -315,7 +315,10 @@ impl Supervisor {
             // A virtual function is expected to fail, which matters only if nothing else works.
             let is_virtual = usable_port(inventory, source).is_some_and(|port| port.is_virtual);
             if is_virtual && !self.running.is_empty() {
-                skips.insert((source.to_string(), format!("cannot be used: {error}")));
+                skips.insert(Skipped {
+                    name: source.to_string(),
+                    reason: SkipReason::Failed(error.to_owned()),
+                });
             } else {
                 faults.push(format!("cannot use {source}: {error}"));
             }
@@ -331,7 +334,7 @@ impl Supervisor {
 
         // With nothing usable, the fault above has given every reason.
         if !inventory.usable.is_empty() {
-            for (name, reason) in skips.difference(&self.logged_skips) {
+            for Skipped { name, reason } in skips.difference(&self.logged_skips) {
                 tracing::info!("skipping {name}, which {reason}");
             }
         }

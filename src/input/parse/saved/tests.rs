@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{Saved, parse_saved};
 use crate::{
-    analysis::{Structure, diff, propose_names},
+    analysis::{Structure, diff, name_proposals},
     app::testing::{Rig, World},
     model::{Counter, Fabric, FileFlaw, GapCause, Guid, Lid, Rate, Speed, Width},
     output::{
@@ -216,9 +216,12 @@ fn write_draw_and_compare(damaged: &Fabric, original: &Fabric) {
     }
     written(damaged, slurm::write);
     let scene = lay_out(damaged, &Default::default());
-    let picture = map::Picture { fabric: damaged, scene };
-map::svg::write(&[picture], &mut io::sink()).unwrap();
-    propose_names(&Structure::new(&damaged.topology), &Default::default());
+    let picture = map::Picture {
+        fabric: damaged,
+        scene,
+    };
+    map::svg::write(&[picture], &mut io::sink()).unwrap();
+    name_proposals(&Structure::new(&damaged.topology), &Default::default());
     diff(original, damaged);
     diff(damaged, original);
 }

@@ -70,7 +70,6 @@ pub(crate) fn write(pictures: &[Picture], out: &mut dyn Write) -> io::Result<()>
     writeln!(out, "}}")
 }
 
-
 /// One of the pictures in the graph.
 struct PlacedPicture<'a> {
     picture: &'a Picture<'a>,

@@ -9,4 +9,3 @@ pub(crate) mod tier_plot;
 mod tooltips;
 
 pub(crate) use picture::Picture;
-

@@ -12,7 +12,6 @@ pub(crate) struct Picture<'a> {
 }
 
 impl<'a> Picture<'a> {
-
     /// The frames with their indexes, in the order to draw them: blocks lie on top of the others.
     pub(super) fn frames_from_the_back(&self) -> Vec<(usize, &Frame)> {
         let mut frames: Vec<_> = self.scene.frames.iter().enumerate().collect();

@@ -59,7 +59,6 @@ pub(crate) fn write(pictures: &[Picture], out: &mut dyn Write) -> io::Result<()>
     writeln!(out, "</svg>")
 }
 
-
 /// From the back to the front.
 fn write_shapes(picture: &Picture, out: &mut dyn Write) -> io::Result<()> {
     let Picture { fabric, scene } = picture;

@@ -36,7 +36,6 @@ pub(crate) fn write(
     writeln!(out, "}}")
 }
 
-
 /// A SHARP node is part of its switch, and so counts as in no tier.
 fn is_in_tier(structure: &Structure, node: usize, tier: u8) -> bool {
     structure.tiers[node] == tier && !structure.graph.nodes[node].is_sharp()

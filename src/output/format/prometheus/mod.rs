@@ -55,7 +55,6 @@ pub(crate) fn write_scrape(
     encoder.finish()
 }
 
-
 fn write_schema(
     fabrics: &[&Fabric],
     options: &PrometheusOptions,

@@ -12,7 +12,6 @@ pub(crate) enum Colour {
     On,
 }
 
-
 /// How much a line should stand out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tone {

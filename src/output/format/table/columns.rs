@@ -44,7 +44,6 @@ pub(crate) fn align_columns(
     table.lines().collect()
 }
 
-
 /// The cell for a value that may be unknown.
 pub(super) fn or_dash(value: Option<impl ToString>) -> String {
     match value {

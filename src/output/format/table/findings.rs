@@ -48,7 +48,6 @@ pub(crate) fn write_findings(
     Ok(())
 }
 
-
 fn check_name(finding: &Finding) -> String {
     finding.check.to_string()
 }
@@ -120,10 +119,10 @@ fn write_finding(finding: &Finding, colour: Colour, out: &mut dyn Write) -> io::
         None => finding.severity.to_string().to_uppercase(),
     };
     let title = format!("{state} {}: {}", check_name(finding), finding.place());
-    let summary = finding.summary.to_string();
+    let summary = finding.summary().to_string();
     let next_step = match &finding.silence {
         Some(silence) => format!("until {:.0}: {}", silence.until, silence.reason),
-        None => format!("to do: {}", finding.advice),
+        None => format!("to do: {}", finding.advice()),
     };
     let id = format!("  id: {}", finding.id);
 

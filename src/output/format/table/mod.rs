@@ -24,4 +24,3 @@ pub(crate) use ports::write_ports;
 pub(crate) use route::write_route;
 pub(crate) use summary::write_gaps;
 pub(crate) use units::scaled;
-

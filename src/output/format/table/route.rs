@@ -27,7 +27,7 @@ pub(crate) fn write_route(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let NamedPath { from, to, path } = route;
-colour.line(out, Tone::Heading, &format!("From {from} to {to}"))?;
+    colour.line(out, Tone::Heading, &format!("From {from} to {to}"))?;
 
     let links = path.links(&fabric.topology);
     let rows = (1..).zip(links).map(|(hop, link)| row(fabric, hop, link));

@@ -105,7 +105,6 @@ impl Buffer {
         self.contents.lock().successor = Some(successor);
     }
 
-
     pub(super) fn successor(&self) -> Option<Arc<Self>> {
         self.contents.lock().successor.clone()
     }
