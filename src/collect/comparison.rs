@@ -31,9 +31,8 @@ pub(super) fn notable_ports(
 ) -> Vec<NotablePort> {
     let mut notable = Vec::new();
     for ((end, sample), account) in topology.all_ports().zip(samples).zip(accounts) {
-        let (Some(sample), Some(account)) = (sample, account) else {
-            continue;
-        };
+        let Some(sample) = sample else { continue };
+        let Some(account) = account else { continue };
         let has_risen = |counter| rise(account, counter, sample) > 0;
         let port = NotablePort {
             id: end.id(),
@@ -66,7 +65,10 @@ fn any_has_fallen(account: &Account, sample: &Sample) -> bool {
 
 /// Whether the port claims more traffic since its last sample than its link could have carried.
 fn outruns_link(account: &Account, sample: &Sample, port: &Port) -> bool {
-    let (Some(seconds), Some(bps)) = (account.seconds_until(sample), port.data_rate_bps()) else {
+    let Some(seconds) = account.seconds_until(sample) else {
+        return false;
+    };
+    let Some(bps) = port.data_rate_bps() else {
         return false;
     };
     let sent = rise(account, Counter::XmitData, sample);

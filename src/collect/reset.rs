@@ -100,7 +100,8 @@ pub(super) struct Reset<'a> {
     capabilities: &'a KnownCapabilities,
     validation: LidValidation<'a>,
     ports: Vec<PortReset>,
-    /// The ports whose LID is being validated, as indexes into `ports` by the index of the end port.
+    /// The ports whose LID is being validated, as indexes into `ports` by the index of the end
+    /// port.
     awaiting_validation: FxHashMap<usize, Vec<usize>>,
 }
 

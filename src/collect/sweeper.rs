@@ -241,7 +241,8 @@ impl Sweeper {
             let guid = self.addresses.end_ports[target.end_port].id.guid;
             if self.refusals_logged.insert(guid) {
                 tracing::warn!(
-                    "{} ({guid}) refuses the 64-bit counters that it advertises; using the narrow ones",
+                    "{} ({guid}) refuses the 64-bit counters that it advertises; \
+                     using the narrow ones",
                     topology.name_of(guid)
                 );
             }

@@ -84,7 +84,11 @@ macro_rules! counters {
         #[enumset(repr = "u32", no_ops, no_super_impls)]
         #[non_exhaustive]
         pub enum Counter {
-            $(#[doc = concat!("`", $name, "`: ", $meaning, ".")] #[serde(rename = $name)] $variant),+
+            $(
+                #[doc = concat!("`", $name, "`: ", $meaning, ".")]
+                #[serde(rename = $name)]
+                $variant
+            ),+
         }
 
         impl Counter {

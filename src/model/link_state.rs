@@ -30,7 +30,8 @@ public_enum! {
 }
 
 impl PhysState {
-    /// From the PortPhysicalState field of PortInfo, which counts from 1 in the order of the variants.
+    /// From the PortPhysicalState field of PortInfo, which counts from 1 in the order of the
+    /// variants.
     pub(crate) fn from_code(code: u32) -> Option<Self> {
         Self::ALL.get(code.checked_sub(1)? as usize).copied()
     }

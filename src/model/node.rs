@@ -25,7 +25,8 @@ pub struct Node {
     pub vendor_id: Option<u32>,
     /// The vendor's number for the chip.
     pub device_id: Option<u16>,
-    /// By number: all of a switch's external ports, and those of an adapter that are on this fabric.
+    /// By number: all of a switch's external ports, and those of an adapter that are on this
+    /// fabric.
     pub ports: Vec<Port>,
     /// Set if `guid` is really a port GUID, because the file that it came from has no node GUIDs.
     pub(crate) guid_is_port: bool,

@@ -4,11 +4,13 @@
 /// text around it becomes a space. At the end it is dropped instead, since `echo name >node_desc`
 /// leaves a newline there.
 pub(crate) fn printable(text: &str) -> String {
-    let is_unsafe = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
     text.trim_end_matches(is_unsafe).replace(is_unsafe, " ")
+}
+
+fn is_unsafe(c: char) -> bool {
+    let breaks_or_turns_text = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_not_allowed_in_xml = matches!(c, '\u{fffe}' | '\u{ffff}');
+    c.is_control() || breaks_or_turns_text || is_not_allowed_in_xml
 }
 
 /// Such as `1 switch` or `3 switches`.

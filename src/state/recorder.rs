@@ -76,8 +76,8 @@ pub(crate) struct Recorder {
     state: Arc<Mutex<State>>,
     name: FabricName,
     node_names: Arc<NameMap>,
-    /// As last discovered or rechecked, with the map's names and with what memory adds. Sweeps share
-    /// it until something changes.
+    /// As last discovered or rechecked, with the map's names and with what memory adds. Sweeps
+    /// share it until something changes.
     topology: Arc<Topology>,
     /// Noticed in a new topology, and logged with the next sweep.
     unlogged: Vec<Event>,

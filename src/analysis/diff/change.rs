@@ -1,12 +1,12 @@
 //! One difference between two fabrics, as `ibmon diff` lists it.
 
 use serde::Serialize;
-use strum::{Display, IntoStaticStr};
+use strum::Display;
 
 use crate::model::End;
 
 /// What kind of difference it is. Changes are listed in the order of these variants.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Display, IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum ChangeKind {
@@ -23,13 +23,6 @@ pub(crate) enum ChangeKind {
     NodeAdded,
     LinkAdded,
     NodeRenamed,
-}
-
-impl ChangeKind {
-    /// Its spelling in ibmon's output.
-    pub fn as_str(self) -> &'static str {
-        self.into()
-    }
 }
 
 /// One difference, in words and as the places that it concerns.

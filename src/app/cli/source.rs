@@ -29,7 +29,8 @@ use crate::{
 #[derive(Debug, clap::Args)]
 pub(super) struct SourceOptions {
     /// Work from a snapshot, an ibnetdiscover dump or -p listing, or an Omni-Path map; - is stdin
-    #[arg(long, value_name = "FILE", help_heading = "Fabric", conflicts_with_all = ["ca", "port", "state_dir"])]
+    #[arg(long, value_name = "FILE", help_heading = "Fabric")]
+    #[arg(conflicts_with_all = ["ca", "port", "state_dir"])]
     pub from: Option<PathBuf>,
     #[command(flatten)]
     pub live: FabricOptions,

@@ -45,7 +45,8 @@ pub(super) struct Args {
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     if !io::stdout().is_terminal() {
         return Err(Failure::Usage(anyhow!(
-            "top needs a terminal; over ssh, give -t. For a script, use `ibmon counters` or `ibmon check`"
+            "top needs a terminal; over ssh, give -t. For a script, use `ibmon counters` or \
+             `ibmon check`"
         )));
     }
     match args.remote.client()? {

@@ -276,7 +276,8 @@ fn write(trace: &Trace, args: &Args) -> Result<(), Failure> {
             "These are the static routes. Adaptive routing may use others too."
         }
         RouteBasis::Cabling => {
-            "A file has no forwarding tables. These are shortest paths, and the real routes may differ."
+            "A file has no forwarding tables. These are shortest paths, and the real routes \
+             may differ."
         }
     };
     args.output

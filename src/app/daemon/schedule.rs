@@ -5,7 +5,8 @@
 
 use std::time::Duration;
 
-/// The hold is at least this many times as long as a discovery, which limits their share of the time.
+/// The hold is at least this many times as long as a discovery, which limits their share of the
+/// time.
 const HOLD_PER_DISCOVERY_TIME: u32 = 4;
 /// The hold shrinks by a second for each this many seconds without a hint.
 const QUIET_PER_HOLD_FORGIVEN: u32 = 8;

@@ -133,8 +133,8 @@ impl Pipeline {
         self.judge.judge(&self.context, &self.recorder, fabric, now)
     }
 
-    /// Resets the counters that the last sweep found full, and returns what failed. It belongs after
-    /// that sweep's output, which is the only record of the values where no state is kept.
+    /// Resets the counters that the last sweep found full, and returns what failed. It belongs
+    /// after that sweep's output, which is the only record of the values where no state is kept.
     pub fn reset(&mut self, permit: Option<ResetPermit>) -> Result<Vec<Fault>, Interrupt> {
         let Some(permit) = permit else {
             return Ok(Vec::new());

@@ -109,10 +109,6 @@ impl ResetMask {
         self.port
     }
 
-    pub fn counters(self) -> CounterSet {
-        self.counters
-    }
-
     /// CounterSelect in the lower 16 bits, and CounterSelect2 above them.
     fn select_bits(self) -> u32 {
         let mut bits = 0;

@@ -59,7 +59,8 @@ pub(super) fn check(connection: &Connection) -> Result<usize> {
     );
     ensure!(
         (0..=NEWEST_VERSION as i64).contains(&version),
-        "it has format {version}, and this ibmon knows formats up to {NEWEST_VERSION}; upgrade ibmon"
+        "it has format {version}, and this ibmon knows formats up to {NEWEST_VERSION}; \
+         upgrade ibmon"
     );
     Ok(version as usize)
 }

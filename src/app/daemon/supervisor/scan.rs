@@ -34,7 +34,8 @@ use crate::{
 
 const LONGEST_SCAN_INTERVAL: Duration = Duration::from_secs(5);
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
-/// In scan intervals. libibumad reads each port's whole P_Key table, at a firmware command an entry.
+/// In scan intervals. libibumad reads each port's whole P_Key table, at a firmware command an
+/// entry.
 const INVENTORY_LIFE: u32 = 12;
 
 /// Each makes the supervisor scan at once.
