@@ -94,7 +94,7 @@ fn the_daemon_serves_findings_and_events_and_misses_its_subnet_manager() {
         .exits(1)
         .says("WARNING link_degraded: leaf0002 port 1 to node00005 mlx5_0 port 1")
         .says("running at 1X HDR; its 11 sibling links run at 4X HDR");
-    let (_status, metrics) = daemon.get("/metrics");
+    let metrics = daemon.fetch("/metrics").body;
     assert!(metrics.contains("ibmon_findings{fabric=\"ibsim0:1\",severity=\"warning\"} 1\n"));
     ask("counters node00005").exits(0).says("read 1 of 1");
 
