@@ -27,7 +27,7 @@ fn world() -> World {
     for (number, device) in (1..).zip([dead, ethernet, down, second, on_first_subnet]) {
         world
             .adapters
-            .push(SimAdapter::new(&format!("mlx5_{number}"), device));
+            .push(SimAdapter::new(format!("mlx5_{number}"), device));
     }
     for device in &mut world.devices {
         for port in &mut device.ports {
