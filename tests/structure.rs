@@ -1,4 +1,4 @@
-//! Holds `src/` to its structure: nine folders that import only downwards, and no import circles.
+//! Holds `src/` to its structure: nine folders in a fixed order of imports, and no circles.
 //!
 //! Test code is exempt. What counts as an import is explained in `structure/imports.rs`.
 

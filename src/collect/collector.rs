@@ -25,7 +25,8 @@ pub(super) enum Cadence {
     /// In the first sweep after this long has passed since its last round began.
     #[allow(dead_code, reason = "for collectors too costly to run in every sweep")]
     Every(Duration),
-    /// Only when a command, the daemon's schedule or another collector's result calls for it.
+    /// Only when a command, the daemon's schedule or another collector's result calls for it. This is
+    /// not for a `Measurement`, which nothing calls by name.
     OnDemand,
 }
 
@@ -57,7 +58,8 @@ pub(super) trait Collector {
     fn finish(self) -> Self::Output;
 
     /// Gives a few more orders whenever there is room, until it has none. It saves a collector that
-    /// asks every port from holding all its orders in memory at once.
+    /// asks every port from holding all its orders in memory at once. Giving none means that none
+    /// are left.
     fn supply(&mut self, _orders: &mut Vec<Order>) {}
 
     /// A last chance to give orders, when every order so far has completed.

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::end_port::EndPort;
 use crate::model::{Account, Counter, Port, PortId, Sample, Topology};
 
 /// The data counters count four octets.
@@ -14,8 +13,7 @@ const RATE_MARGIN: f64 = 2.0;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct NotablePort {
     pub id: PortId,
-    /// The end port that answers for it.
-    pub end_port: PortId,
+
     /// A counter fell, or rose faster than the link allows: it was cleared, or is another device's.
     pub is_unlike_last: bool,
     pub link_went_down: bool,
@@ -36,7 +34,7 @@ pub(super) fn notable_ports(
         let has_risen = |counter| rise(account, counter, sample) > 0;
         let port = NotablePort {
             id: end.id(),
-            end_port: EndPort::id_serving(end),
+
             is_unlike_last: any_has_fallen(account, sample)
                 || outruns_link(account, sample, end.port),
             link_went_down: has_risen(Counter::LinkDowned),

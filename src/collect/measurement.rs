@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use super::{
     collector::{Collected, Collector, Health, Spec},
+    collectors::counters::{KnownCapabilities, Target},
     comparison::NotablePort,
     end_port::EndPort,
     round::{InProgress, Round},
 };
 use crate::{
-    mad::{PmaCapabilities, engine::Engine},
+    mad::engine::Engine,
     model::{Measurements, Topology},
 };
 
@@ -21,10 +22,13 @@ pub(super) struct SweepView<'a> {
     pub topology: &'a Topology,
     /// Where to send SMPs and PMA requests.
     pub end_ports: &'a Arc<[EndPort]>,
+    /// The end ports to measure, each with its LID and its ports that are up. These are what this
+    /// sweep was asked to read, on a shard only its own, less any whose LID cannot be trusted.
+    pub targets: &'a [Target],
     /// Rises with each discovery. An index into `end_ports` means nothing after it has changed.
     pub discovery: u64,
     /// What each performance agent can do, by index into `end_ports`.
-    pub pma_capabilities: &'a rustc_hash::FxHashMap<usize, PmaCapabilities>,
+    pub pma_capabilities: &'a KnownCapabilities,
     /// The ports whose counters in this sweep call for a closer look.
     pub notable_ports: &'a [NotablePort],
 }

@@ -26,4 +26,4 @@ pub(crate) use observed::{FullCounters, Observed};
 pub(crate) use path::{Ending, NamedPath, Path, PathFailure};
 pub(crate) use reset::{Permit, ResetOutcome};
 pub(crate) use session::{Discovered, Interrupt, Progress, Reach, Session, SessionOptions};
-pub(crate) use sweeper::{SweepRequest, Sweeper};
+pub(crate) use sweeper::{BackgroundRounds, SweepRequest, Sweeper};

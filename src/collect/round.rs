@@ -74,7 +74,8 @@ impl<C: Collector> Round<C> {
                 C::SPEC.name
             );
             order.tag.sender = self.sender;
-            engine.submit(order, C::SPEC.priority);
+            order.tag.priority = C::SPEC.priority;
+            engine.submit(order);
         }
     }
 

@@ -9,7 +9,9 @@ use super::{
     Interrupt, Observed, Path, Permit, Reach, ResetOutcome, Session,
     change_detection::{ChangeDetector, ChangeHint},
     collectors::{
-        counters::{CounterPoll, KnownCapabilities, Moment, Polled, Prefetched, choose_targets},
+        counters::{
+            CounterPoll, KnownCapabilities, Moment, Polled, Prefetched, Target, choose_targets,
+        },
         discovery::Addresses,
         lid_validation::{LidStatus, LidStatuses, LidValidation},
         link_state::LinkState,
@@ -39,6 +41,17 @@ pub(crate) struct SweepRequest<'a> {
     /// Whether to read a port's counters.
     pub is_chosen: &'a dyn Fn(PortRef) -> bool,
     pub reset_threshold: Threshold,
+    pub background: BackgroundRounds,
+}
+
+/// What a sweep does about the background measurements that are due.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum BackgroundRounds {
+    /// It starts them, and a later sweep reports their values.
+    Start,
+    /// It waits for them after the counters, and reports their values itself.
+    Await,
+    Skip,
 }
 
 pub(crate) struct Sweeper {
@@ -145,15 +158,14 @@ impl Sweeper {
         let lids = self.validate_lids(&polled, &suspects.lids)?;
         self.discard_misaddressed(&mut polled, &lids);
         self.capabilities = polled.capabilities;
+
         notable.retain(|port| {
             let index = topology.port_index(port.id);
             index.is_some_and(|index| polled.samples[index].is_some())
         });
 
-        self.start_measurements(Priority::Foreground, topology, &notable);
-        self.session.await_measurements(Priority::Foreground)?;
+        let measurements = self.measure(topology, &polled.targets, &notable, request.background)?;
         self.probe_a_silent_peer()?;
-        self.start_measurements(Priority::Background, topology, &notable);
 
         self.effort.sweeps += 1;
         self.effort.sweep_time = self.session.now() - started.uptime;
@@ -164,17 +176,10 @@ impl Sweeper {
             full_counters: find_full_counters(topology, &polled.samples, request.reset_threshold),
             changed_topology,
             samples: polled.samples,
-            measurements: self.session.measured(),
+            measurements,
             gaps: sorted_gaps([self.discovery_gaps(), &status.gaps, &polled.gaps].concat()),
             effort: self.update_effort(),
         })
-    }
-
-    /// Runs the background measurements that are due to their end. A command that sweeps only once
-    /// calls it first, since it has no later sweep for their results to show in.
-    pub fn finish_background_measurements(&mut self, topology: &Topology) -> Result<(), Interrupt> {
-        self.start_measurements(Priority::Background, topology, &[]);
-        self.session.await_measurements(Priority::Background)
     }
 
     /// Resets the counters that the permit names.
@@ -286,8 +291,8 @@ impl Sweeper {
         Ok(self.session.run(second)?.value)
     }
 
-    /// Turns the samples from each LID that was not confirmed into gaps. Another device's counters
-    /// would be counted into this one's totals for good.
+    /// Drops each target whose LID was not confirmed, and turns its samples into gaps. Another
+    /// device's counters would be counted into this one's totals for good.
     fn discard_misaddressed(&mut self, polled: &mut Polled, lids: &LidStatuses) {
         for target in &polled.targets {
             let cause = match lids.of(target.end_port) {
@@ -304,25 +309,44 @@ impl Sweeper {
                 }
             }
         }
+        let is_trusted = |status| matches!(status, None | Some(LidStatus::Confirmed));
+        polled
+            .targets
+            .retain(|target| is_trusted(lids.of(target.end_port)));
         if lids.has_any_moved() {
             self.changes.note(ChangeHint::LidMoved);
         }
     }
 
-    fn start_measurements(
+    /// Runs the measurements that are due, and returns the newest values of them all.
+    fn measure(
         &mut self,
-        priority: Priority,
         topology: &Topology,
+        targets: &[Target],
         notable_ports: &[NotablePort],
-    ) {
+        background: BackgroundRounds,
+    ) -> Result<Measurements, Interrupt> {
         let sweep = SweepView {
             topology,
             end_ports: &self.addresses.end_ports,
+            targets,
             discovery: self.effort.discoveries,
             pma_capabilities: &self.capabilities,
             notable_ports,
         };
-        self.session.start_measurements(priority, &sweep);
+        let session = &mut self.session;
+        session.start_measurements(Priority::Foreground, &sweep);
+        session.await_measurements(Priority::Foreground)?;
+        if background == BackgroundRounds::Await {
+            session.start_measurements(Priority::Background, &sweep);
+            session.await_measurements(Priority::Background)?;
+        }
+        // Taken first, since a new round with nothing to ask would replace the last one at once.
+        let measured = session.measured();
+        if background == BackgroundRounds::Start {
+            session.start_measurements(Priority::Background, &sweep);
+        }
+        Ok(measured)
     }
 
     /// Nothing else would show that a device which the discovery could not reach is back.

@@ -173,7 +173,7 @@ impl Fabric {
         let mut gaps: Vec<&Gap> = self.gaps.iter().collect();
         gaps.sort_by_key(|gap| (gap.what, gap.guid, &gap.error, gap.port));
         let are_alike =
-            |a: &&Gap, b: &&Gap| a.what == b.what && a.guid == b.guid && a.error == b.error;
+            |a: &&Gap, b: &&Gap| a.what == b.what && a.guid == b.guid && a.cause == b.cause;
         gaps.chunk_by(are_alike)
             .map(|group| GapGroup {
                 subject: self.subject_of(group),

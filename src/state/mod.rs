@@ -11,6 +11,7 @@ mod ledger;
 mod ledger_tests;
 mod links;
 mod lock;
+mod log;
 mod memory;
 mod nodes;
 mod recorder;
@@ -20,5 +21,6 @@ mod tests;
 
 pub(crate) use database::{Boot, read_events};
 pub(crate) use lock::{Lock, LockError};
+pub(crate) use log::{Fault, FaultLog, log_events};
 pub(crate) use recorder::{FabricName, Recorded, Recorder, ResetPermit, Share, Viewpoint};
 pub(crate) use store::State;

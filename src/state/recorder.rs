@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 
-use super::{LockError, State};
+use super::{Fault, FaultLog, LockError, State, log_events};
 use crate::{
     collect::{FullCounters, Observed, Permit, ResetOutcome},
     input::parse::NameMap,
@@ -21,6 +21,14 @@ pub(crate) enum FabricName {
     Own(String),
     /// Its own name is taken by another part of it, so this one is not remembered.
     StandIn(String),
+}
+
+impl FabricName {
+    fn as_str(&self) -> &str {
+        match self {
+            Self::Own(name) | Self::StandIn(name) => name,
+        }
+    }
 }
 
 /// How this host stands towards the fabric in one sweep.
@@ -43,8 +51,7 @@ pub(crate) struct Share<'a> {
 /// The result of remembering a sweep.
 pub(crate) struct Recorded {
     pub fabric: Fabric,
-    /// What has happened to the nodes and links since the last sweep.
-    pub events: Vec<LoggedEvent>,
+
     /// `None` if the sweep could not be stored, or another process does the resetting.
     pub permit: Option<ResetPermit>,
 }
@@ -81,6 +88,8 @@ pub(crate) struct Recorder {
     topology: Arc<Topology>,
     /// Noticed in a new topology, and logged with the next sweep.
     unlogged: Vec<Event>,
+    /// Trouble on this host, such as state that cannot be stored.
+    faults: FaultLog,
 }
 
 impl Recorder {
@@ -91,6 +100,7 @@ impl Recorder {
         topology: Topology,
     ) -> Self {
         let mut recorder = Self {
+            faults: FaultLog::about(name.as_str()),
             state,
             name,
             node_names,
@@ -102,9 +112,7 @@ impl Recorder {
     }
 
     pub fn name(&self) -> &str {
-        match &self.name {
-            FabricName::Own(name) | FabricName::StandIn(name) => name,
-        }
+        self.name.as_str()
     }
 
     pub fn topology(&self) -> &Arc<Topology> {
@@ -166,12 +174,14 @@ impl Recorder {
         let unlogged = std::mem::take(&mut self.unlogged);
         let mut events = self.in_words(&unlogged);
         events.retain(|event| unstored.owns(event.ends.iter().find_map(End::port_id)));
+        log_events(&events);
 
         let mut state = self.state.lock();
         state.add_events(&events);
         let entered = state.enter(self.name(), observed.time, &self.topology, observed.samples);
         drop(state);
 
+        let may_reset = entered.stored.is_ok() && viewpoint.lock_error.is_none();
         let mut faults = Vec::new();
         if let Some(error) = viewpoint.lock_error {
             faults.push(format!("not resetting counters: {error}"));
@@ -181,7 +191,8 @@ impl Recorder {
                 "not storing totals, and so resetting nothing: {error:#}"
             ));
         }
-        let permit = faults.is_empty().then(|| ResetPermit {
+        self.faults.update(faults.iter().map(Fault::new));
+        let permit = may_reset.then(|| ResetPermit {
             full_counters: observed.full_counters,
             issued_at: clock(),
         });
@@ -191,24 +202,20 @@ impl Recorder {
                 faults,
                 ..unstored
             },
-            events,
             permit,
         }
     }
 
-    /// Stores what the checks have noticed, and their memo for the next run. Returns the events as
-    /// they were logged.
-    pub fn record_checks(&self, events: &[Event], memo: String) -> Vec<LoggedEvent> {
-        let events = self.in_words(events);
+    /// Stores what the checks have noticed, and their memo for the next run.
+    pub fn record_checks(&self, events: &[LoggedEvent], memo: String) {
         let mut state = self.state.lock();
-        state.add_events(&events);
+        state.add_events(events);
         // The next sweep reports a failure.
         state.save_memo(self.name(), memo).ok();
-        events
     }
 
-    /// Stores which counters were cleared. Returns the events as they were logged.
-    pub fn record_resets(&self, outcomes: &[ResetOutcome]) -> Vec<LoggedEvent> {
+    /// Logs and stores which counters were cleared.
+    pub fn record_resets(&self, outcomes: &[ResetOutcome]) {
         let mut events = Vec::new();
         for outcome in outcomes {
             let Some(end) = self.topology.find_port(outcome.port) else {
@@ -227,11 +234,11 @@ impl Recorder {
             }
         }
         let events = self.in_words(&events);
+        log_events(&events);
         let mut state = self.state.lock();
         state.add_events(&events);
         // A failure here loses no count, and the next sweep reports it.
         state.note_resets(outcomes).ok();
-        events
     }
 
     fn in_words(&self, events: &[Event]) -> Vec<LoggedEvent> {

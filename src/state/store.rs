@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Boot, Lock, LockError,
-    database::{DATABASE_FILE, Database, MOST_EVENTS},
+    database::{DATABASE_FILE, Database, MAX_EVENTS},
     ledger,
     links::recall_links,
     memory::{Memory, age},
@@ -27,7 +27,7 @@ use crate::{
 
 const LOCK_FILE: &str = "lock";
 /// How many events wait in memory while they cannot be stored.
-const MOST_UNSAVED_EVENTS: usize = MOST_EVENTS / 10;
+const MAX_UNSAVED_EVENTS: usize = MAX_EVENTS / 10;
 const LONGEST_REFRESH_INTERVAL: Duration = Duration::from_secs(3600);
 
 /// The state directory. Its lock and its database are `None` until they could be opened.
@@ -186,7 +186,7 @@ impl State {
         }
         let unsaved = &mut self.memory.unsaved.events;
         unsaved.extend_from_slice(events);
-        let excess = unsaved.len().saturating_sub(MOST_UNSAVED_EVENTS);
+        let excess = unsaved.len().saturating_sub(MAX_UNSAVED_EVENTS);
         unsaved.drain(..excess);
     }
 

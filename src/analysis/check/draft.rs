@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use crate::model::{Cause, CheckKind, End, Guid, LinkRate, LinkRef, PortId, Severity};
 
 /// A finding about the whole fabric lists no more ends than this.
-const MOST_ENDS: usize = 100;
+const MAX_ENDS: usize = 100;
 
 /// `rules::run_all` makes a `Finding` of it.
 pub(super) struct Draft {
@@ -79,7 +79,7 @@ impl Draft {
         Self {
             subject: Subject::Fabric(topic),
             severity,
-            ends: ends.into_iter().take(MOST_ENDS).collect(),
+            ends: ends.into_iter().take(MAX_ENDS).collect(),
             cause,
             weight: 0.0,
             owner: None,

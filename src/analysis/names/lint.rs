@@ -85,7 +85,8 @@ struct KnownGuids<'a> {
     topologies: &'a [&'a Topology],
     /// The node GUID for each port GUID.
     node_of_port: FxHashMap<Guid, Guid>,
-    /// Not so without a topology, or with one from a file that has only port GUIDs.
+    /// Whether all node GUIDs are known. They are not if there is no topology, or if it came from a
+    /// file that has only port GUIDs.
     has_every_node: bool,
 }
 

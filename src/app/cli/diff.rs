@@ -43,7 +43,8 @@ pub(super) struct Args {
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     match compare(global, args) {
-        // The usual code for a failure would mean "different". That for bad usage means "trouble".
+        // As with diff(1), exit code 1 means "different" and 2 means "trouble". A failure usually
+        // exits with 1, so it is passed on as bad usage, which exits with 2.
         Err(Failure::Failed(error)) => Err(Failure::Usage(error)),
         result => result,
     }
@@ -54,7 +55,7 @@ fn compare(global: &GlobalOptions, args: &Args) -> CommandResult {
     let baseline = load_baseline(&args.old, &Inputs::name_map(&config)?.get())?;
     let new = match &args.new {
         Some(path) => source::load(path, &config)?.fabrics,
-        None => args.source.look(config, "ibmon diff")?.fabrics,
+        None => args.source.load_or_discover(config, "ibmon diff")?.fabrics,
     };
     let changes = baseline
         .compare(&Vec::from_iter(&new))

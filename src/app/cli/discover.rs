@@ -34,7 +34,7 @@ pub(super) struct Args {
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let config = args.source.config(global)?;
-    let seen = args.source.look(config, "ibmon discover")?;
+    let seen = args.source.load_or_discover(config, "ibmon discover")?;
     let format = args.output.format(args.format).unwrap_or(Format::Table);
     let snapshot = Snapshot::new(&seen.host, &seen.fabrics);
     args.output.write(|out| match format {

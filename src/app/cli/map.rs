@@ -74,7 +74,7 @@ fn parse_tier(word: &str) -> Result<u8, String> {
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let format = choose_format(args)?;
     let config = args.source.config(global)?;
-    let fabrics = args.source.look(config, "ibmon map")?.fabrics;
+    let fabrics = args.source.load_or_discover(config, "ibmon map")?.fabrics;
     let pictures = lay_out_all(&fabrics, args)?;
     if pictures.is_empty() {
         let error = anyhow!("there is nothing to draw; `ibmon discover` shows the fabric's tiers");

@@ -59,7 +59,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let map = MapFile::read(&config)?;
 
     let can_lint_without_fabric = args.lint && args.source.from.is_none() && map.path.is_some();
-    let fabrics = match args.source.look(config, "ibmon names") {
+    let fabrics = match args.source.load_or_discover(config, "ibmon names") {
         Ok(seen) => seen.fabrics,
         Err(Failure::Failed(error)) if can_lint_without_fabric => {
             tracing::warn!("judging the map alone: {error:#}");

@@ -25,7 +25,7 @@ pub(super) struct Args {
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let config = args.source.config(global)?;
-    let mut fabrics = args.source.look(config, "ibmon sm")?.fabrics;
+    let mut fabrics = args.source.load_or_discover(config, "ibmon sm")?.fabrics;
     // Only ibmon's own sweeps have a source port, and only they ask for subnet managers.
     if fabrics.iter().all(|fabric| fabric.sources.is_empty()) {
         let error =

@@ -56,7 +56,7 @@ impl SourceOptions {
     }
 
     /// The topology and subnet managers. A snapshot keeps its counters.
-    pub fn look(&self, config: Config, role: &'static str) -> Result<Saved, Failure> {
+    pub fn load_or_discover(&self, config: Config, role: &'static str) -> Result<Saved, Failure> {
         match self.saved(&config)? {
             Some(saved) => Ok(saved),
             None => discover(&self.context(config, role)?),

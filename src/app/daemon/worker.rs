@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use super::schedule::{Schedule, Turn};
 use crate::{
-    app::pipeline::{Context, EVERY_PORT, Fault, FaultLog, Pipeline},
+    app::pipeline::{Context, EVERY_PORT, Pipeline},
     collect::{Discovered, Interrupt},
     model::{Topology, count_of},
     output::writer::Publisher,
-    state::Recorded,
+    state::{Fault, FaultLog, Recorded},
 };
 
 /// Between steps the thread shows the watchdog that it is alive.
@@ -87,7 +87,7 @@ impl Worker {
 
     fn sweep(&mut self) -> Result<(), Interrupt> {
         let started_at = self.now();
-        let Recorded { fabric, permit, .. } = self.pipeline.sweep(EVERY_PORT)?;
+        let Recorded { fabric, permit } = self.pipeline.sweep(EVERY_PORT)?;
         let judged = self.pipeline.judge(fabric);
         self.publisher.publish(judged.clone());
         self.failed_resets.update(self.pipeline.reset(permit)?);

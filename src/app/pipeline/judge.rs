@@ -2,11 +2,11 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::{Context, Mode, fault_log::log_events};
+use super::{Context, Mode};
 use crate::{
     analysis::check::{Checker, Judgement},
     model::{Fabric, Judged},
-    state::Recorder,
+    state::{Recorder, log_events},
 };
 
 /// How often the checks' memo is stored while nothing happens.
@@ -39,12 +39,14 @@ impl Judge {
         if is_memo_old || !events.is_empty() {
             self.memo_saved_at = Some(now);
             let memo = serde_json::to_string(checker.memo()).unwrap_or_default();
-            let mut logged = recorder.record_checks(&events, memo);
+            let events: Vec<_> = events.iter().map(|event| event.logged(name)).collect();
+            let mut news = events.clone();
             if context.mode == Mode::OneShot {
                 // `ibmon check` is about to print its findings anyway.
-                logged.retain(|event| event.finding.is_none());
+                news.retain(|event| event.finding.is_none());
             }
-            log_events(&logged);
+            log_events(&news);
+            recorder.record_checks(&events, memo);
         }
         context.checkers.lock().insert(name.to_owned(), checker);
 

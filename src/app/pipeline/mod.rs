@@ -4,7 +4,7 @@
 
 mod connection;
 mod context;
-mod fault_log;
+
 mod judge;
 mod local_ports;
 mod naming;
@@ -14,6 +14,6 @@ mod subnets;
 
 pub(crate) use connection::Connection;
 pub(crate) use context::{Context, Mode};
-pub(crate) use fault_log::{Fault, FaultLog};
+
 pub(crate) use steps::{EVERY_PORT, Pipeline};
 pub(crate) use subnets::{Subnets, Swept, open_subnets};

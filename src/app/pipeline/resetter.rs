@@ -2,12 +2,12 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use super::{Context, Fault, fault_log::log_events, local_ports::LocalPorts};
+use super::{Context, local_ports::LocalPorts};
 use crate::{
     collect::{Interrupt, ResetOutcome, Sweeper},
     input::values::Threshold,
     model::{Guid, Topology},
-    state::{Lock, LockError, Recorder, ResetPermit},
+    state::{Fault, Lock, LockError, Recorder, ResetPermit},
 };
 
 /// Whatever is counted between a reading and its reset is lost, and a pager can hold the output up
@@ -75,7 +75,7 @@ impl Resetter {
             return Ok(Vec::new());
         }
         let outcomes = sweeper.reset(permit)?;
-        log_events(&recorder.record_resets(&outcomes));
+        recorder.record_resets(&outcomes);
         let topology = recorder.topology();
         Ok(outcomes
             .iter()

@@ -6,15 +6,16 @@ use std::{
 };
 
 use super::{
-    Connection, Context, Fault, FaultLog, Mode, fault_log::log_events, judge::Judge,
-    local_ports::LocalPorts, naming::name_fabric, resetter::Resetter,
+    Connection, Context, Mode, judge::Judge, local_ports::LocalPorts, naming::name_fabric,
+    resetter::Resetter,
 };
 use crate::{
     app::config::CounterScope,
-    collect::{Discovered, Interrupt, Observed, Path, SweepRequest, Sweeper},
+    collect::{BackgroundRounds, Discovered, Interrupt, Observed, Path, SweepRequest, Sweeper},
+    input::values::Threshold,
     mad::host::Inventory,
     model::{Fabric, Judged, Lid, PortId, PortRef, Topology},
-    state::{Recorded, Recorder, ResetPermit, Share, Viewpoint},
+    state::{Fault, Recorded, Recorder, ResetPermit, Share, Viewpoint},
 };
 
 /// For a sweep that reads all that the config and the shard allow.
@@ -27,8 +28,6 @@ pub(crate) struct Pipeline {
     recorder: Recorder,
     judge: Judge,
     resetter: Resetter,
-    /// Trouble on this host, such as state that cannot be stored.
-    faults: FaultLog,
 }
 
 impl Pipeline {
@@ -52,7 +51,7 @@ impl Pipeline {
             sweeper: Sweeper::new(session, reach),
             judge: Judge::default(),
             resetter: Resetter::default(),
-            faults: FaultLog::about(recorder.name()),
+
             recorder,
         }
     }
@@ -76,10 +75,6 @@ impl Pipeline {
         self.recorder.use_node_names(context.names.get());
         // Taken before reading, so that nobody else resets between our reading and our reset.
         let lock_error = self.resetter.lock(context, &self.local_ports).err();
-        let topology = self.recorder.topology();
-        if context.mode == Mode::OneShot {
-            self.sweeper.finish_background_measurements(topology)?;
-        }
 
         let shard = context.shard.clone();
         let is_own = |end: PortRef| {
@@ -90,10 +85,11 @@ impl Pipeline {
         let is_in_scope =
             |end: PortRef| settings.counters == CounterScope::All || end.node.is_switch();
         let observed = self.sweeper.sweep(SweepRequest {
-            topology,
+            topology: self.recorder.topology(),
             accounts: self.recorder.accounts(),
             is_chosen: &|end| is_in_scope(end) && is_own(end) && is_chosen(end),
             reset_threshold: settings.reset_threshold,
+            background: background_rounds(context),
         })?;
 
         let viewpoint = Viewpoint {
@@ -120,11 +116,7 @@ impl Pipeline {
 
     fn remember(&mut self, observed: Observed, viewpoint: Viewpoint) -> Recorded {
         let clock = || self.sweeper.session.now();
-        let recorded = self.recorder.record(observed, viewpoint, clock);
-        log_events(&recorded.events);
-        self.faults
-            .update(recorded.fabric.faults.iter().map(Fault::new));
-        recorded
+        self.recorder.record(observed, viewpoint, clock)
     }
 
     /// Runs the checks on the last sweep's fabric.
@@ -171,5 +163,15 @@ impl Pipeline {
     pub fn follow_route(&mut self, start: PortId, destination: Lid) -> Result<Path, Interrupt> {
         let topology = self.recorder.topology();
         self.sweeper.follow_route(topology, start, destination)
+    }
+}
+
+fn background_rounds(context: &Context) -> BackgroundRounds {
+    match (context.mode, context.config.sweep.reset_threshold) {
+        (Mode::Continuous, _) => BackgroundRounds::Start,
+        // There is no later sweep for their values to show in.
+        (Mode::OneShot, Threshold::Off) => BackgroundRounds::Await,
+        // Whatever was counted during the wait would be lost to the reset.
+        (Mode::OneShot, Threshold::Percent(_)) => BackgroundRounds::Skip,
     }
 }

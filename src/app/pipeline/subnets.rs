@@ -2,12 +2,12 @@
 
 use std::{panic, sync::Arc, thread};
 
-use super::{Connection, Context, Fault, FaultLog, Pipeline};
+use super::{Connection, Context, Pipeline};
 use crate::{
     collect::{Interrupt, Progress},
     mad::host::{LocalPort, SkipReason, Skipped},
     model::{Fabric, PortRef},
-    state::{Recorded, ResetPermit},
+    state::{Fault, FaultLog, Recorded, ResetPermit},
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -130,12 +130,12 @@ impl Subnets {
             |index, pipeline| pipeline.sweep(&|end| is_chosen(index, end)),
             |fabric| Recorded {
                 fabric,
-                events: Vec::new(),
+
                 permit: None,
             },
         );
         let mut swept = Swept::default();
-        for Recorded { fabric, permit, .. } in recorded {
+        for Recorded { fabric, permit } in recorded {
             swept.fabrics.push(fabric);
             swept.permits.push(permit);
         }

@@ -130,7 +130,7 @@ impl Rig {
 
     /// A sweep with its resets.
     pub fn sweep(&mut self) -> Fabric {
-        let Recorded { fabric, permit, .. } = self.record();
+        let Recorded { fabric, permit } = self.record();
         self.pipeline().reset(permit).expect("resets");
         fabric
     }

@@ -95,8 +95,8 @@ impl Measurement for ErrorDetails {
 }
 
 fn port_to_ask(sweep: &SweepView, notable: NotablePort) -> Option<PortToAsk> {
-    let mut end_ports = sweep.end_ports.iter();
-    let end_port = end_ports.position(|end_port| end_port.id == notable.end_port)?;
+    let mut targets = sweep.targets.iter();
+    let end_port = targets.find(|target| target.has_port(notable.id))?.end_port;
     let speed = sweep.topology.find_port(notable.id)?.port.speed;
     let counts_reed_solomon = sweep
         .pma_capabilities

@@ -1,4 +1,4 @@
-//! The scheduling of measurements, shown with one that asks every switch for its SwitchInfo.
+//! The scheduling of measurements, shown with two that exist only here.
 
 use std::{sync::Arc, time::Duration};
 
@@ -9,17 +9,18 @@ use crate::{
     },
     collect::{
         collector::{Cadence, Collector, Spec},
-        end_port::EndPort,
+        end_port::{EndPort, ask_pma},
         measurement::{Measurement, SweepView, schedule},
     },
     mad::{
-        SmpQuery,
+        DetailQuery, PmaQuery, SmpQuery,
         engine::{Completion, MadClass, Order, Priority},
     },
-    model::{Guid, Measurements, NodeMeasurements},
+    model::{Counter, Guid, Measurements, NodeMeasurements},
 };
 
 const SWITCH_INFO: u16 = 0x12;
+const PORT_XMIT_DISCARD_DETAILS: u16 = 0x16;
 
 /// Reports an empty entry for each switch that answers.
 struct RollCall {
@@ -147,4 +148,87 @@ fn a_one_shot_command_has_the_values_in_its_only_sweep() {
     session.add_measurement(schedule::<RollCall>());
     let fabric = pipeline.sweep(EVERY_PORT).unwrap().fabric;
     assert_eq!(fabric.measurements.nodes.len(), 3);
+}
+
+/// Asks the performance agents about every port, as the counters do, and reports nothing.
+struct EveryPort {
+    unsent: Vec<Order>,
+}
+
+impl Collector for EveryPort {
+    const SPEC: Spec = Spec {
+        name: "every port",
+        classes: &[MadClass::Pma],
+        cadence: Cadence::EverySweep,
+        priority: Priority::Background,
+    };
+
+    type Output = ();
+
+    fn start(&mut self, orders: &mut Vec<Order>) {
+        orders.append(&mut self.unsent);
+    }
+
+    fn on_completion(&mut self, _: Completion, _: Duration, _: &mut Vec<Order>) {}
+
+    fn finish(self) {}
+}
+
+impl Measurement for EveryPort {
+    fn new(sweep: &SweepView, _: Option<&()>) -> Self {
+        let mut unsent = Vec::new();
+        for target in sweep.targets {
+            for id in target.port_ids() {
+                let query = PmaQuery::Details {
+                    port: id.port,
+                    query: DetailQuery::Discards,
+                };
+                unsent.push(ask_pma(target.lid, target.end_port, query));
+            }
+        }
+        Self { unsent }
+    }
+
+    fn report((): &(), _: &mut Measurements) {}
+}
+
+#[test]
+fn agents_that_ignore_a_background_measurement_are_still_read_and_reset_at_once() {
+    let mut rig = Rig::new(World::tree(8, 30, 2)).resetting_at(80);
+    let session = &mut rig.pipeline().sweeper.session;
+    session.add_measurement(schedule::<EveryPort>());
+    rig.lab.take_seen();
+    rig.lab.tamper(|seen, _| {
+        if !seen.is_smp && seen.attribute == PORT_XMIT_DISCARD_DETAILS {
+            Fate::Lost
+        } else {
+            Fate::Arrives
+        }
+    });
+
+    let timeout = rig.config.mad.engine().timeout;
+    for _ in 0..5 {
+        rig.count("leaf1", 2, Counter::LinkErrorRecovery, 250);
+        let started_at = rig.lab.now();
+        let recorded = rig.pipeline().sweep(EVERY_PORT).unwrap();
+        assert!(rig.pipeline().reset(recorded.permit).unwrap().is_empty());
+        assert!(rig.lab.now() - started_at < timeout / 2);
+        assert_eq!(recorded.fabric.gaps, []);
+
+        let session = &mut rig.pipeline().sweeper.session;
+        session
+            .wait(session.now() + Duration::from_millis(900))
+            .unwrap();
+    }
+
+    let seen = rig.lab.take_seen();
+    assert_eq!(seen.iter().filter(|mad| mad.is_set).count(), 5);
+    let ignored = seen
+        .iter()
+        .filter(|mad| mad.attribute == PORT_XMIT_DISCARD_DETAILS);
+    assert!(ignored.count() > 100, "the measurement ran throughout");
+    for load in seen.iter().filter_map(|mad| mad.load) {
+        assert!(load.at_recipient <= 2, "{load:?}");
+        assert!(load.in_class <= 128, "{load:?}");
+    }
 }

@@ -7,12 +7,9 @@ use rustc_hash::FxHashMap;
 use super::{Agent, Order, window::Window};
 use crate::mad::Redirect;
 
-/// The most requests in flight to one agent. Agents are slow firmware, and the subnet manager needs
-/// them too.
-const PER_AGENT: usize = 2;
 /// Enough agents to spread any window over. Going round many more would miss the processor's cache
 /// at every turn.
-const MOST_IN_ROTATION: usize = 256;
+const MAX_IN_ROTATION: usize = 256;
 
 /// What is known of an agent while it has work. An idle agent is forgotten.
 #[derive(Debug, Default)]
@@ -27,8 +24,8 @@ pub(super) struct AgentState {
 }
 
 impl AgentState {
-    fn should_join_line(&self) -> bool {
-        !self.is_in_line && !self.queue.is_empty() && self.in_flight < PER_AGENT
+    fn should_join_line(&self, per_agent: usize) -> bool {
+        !self.is_in_line && !self.queue.is_empty() && self.in_flight < per_agent
     }
 }
 
@@ -46,23 +43,30 @@ pub(super) struct Lane {
     pub window: Window,
     /// A limit below the window's, while this lane gives way to another.
     pub ceiling: Option<usize>,
+    /// The most requests in flight to one agent.
+    per_agent: usize,
     agents: FxHashMap<Agent, AgentState>,
     /// The agents that are being served, the next one first.
     rotation: VecDeque<Agent>,
     /// The agents whose work has not begun.
     waiting: VecDeque<Agent>,
+    /// It includes `lent`.
     in_flight: usize,
+    /// The places that background requests hold.
+    lent: usize,
 }
 
 impl Lane {
-    pub fn new(window_limit: usize) -> Self {
+    pub fn new(window_limit: usize, per_agent: usize) -> Self {
         Self {
             window: Window::new(window_limit),
             ceiling: None,
+            per_agent,
             agents: FxHashMap::default(),
             rotation: VecDeque::new(),
             waiting: VecDeque::new(),
             in_flight: 0,
+            lent: 0,
         }
     }
 
@@ -70,7 +74,7 @@ impl Lane {
         let agent = order.agent;
         let state = self.agents.entry(agent).or_default();
         state.queue.push_back(order);
-        if !state.should_join_line() {
+        if !state.should_join_line(self.per_agent) {
             return;
         }
         state.is_in_line = true;
@@ -106,7 +110,7 @@ impl Lane {
     }
 
     fn next_agent(&mut self) -> Option<Agent> {
-        if self.rotation.len() < MOST_IN_ROTATION
+        if self.rotation.len() < MAX_IN_ROTATION
             && let Some(newcomer) = self.waiting.pop_front()
         {
             return Some(newcomer);
@@ -121,6 +125,23 @@ impl Lane {
         self.requeue_or_forget(agent);
     }
 
+    /// Whether it has no order of its own, in flight or waiting.
+    pub fn is_idle(&self) -> bool {
+        self.in_flight == self.lent && self.rotation.is_empty() && self.waiting.is_empty()
+    }
+
+    /// Counts a background request against this lane's limits, until `take_back`.
+    pub fn lend(&mut self, agent: Agent) {
+        self.lent += 1;
+        self.in_flight += 1;
+        self.agent(agent).in_flight += 1;
+    }
+
+    pub fn take_back(&mut self, agent: Agent) {
+        self.lent -= 1;
+        self.release(agent);
+    }
+
     pub fn agent(&mut self, agent: Agent) -> &mut AgentState {
         self.agents.entry(agent).or_default()
     }
@@ -132,8 +153,8 @@ impl Lane {
 
     /// Puts an agent that can take a request into the rotation, and forgets one that is idle.
     fn requeue_or_forget(&mut self, agent: Agent) {
-        let state = self.agent(agent);
-        if state.should_join_line() {
+        let state = self.agents.entry(agent).or_default();
+        if state.should_join_line(self.per_agent) {
             state.is_in_line = true;
             self.rotation.push_back(agent);
         } else if !state.is_in_line && state.in_flight == 0 {

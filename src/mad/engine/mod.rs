@@ -4,6 +4,7 @@
 //! retries what is lost, waits out Busy with exponential backoff, follows redirects, and gives up
 //! on an agent that has fallen silent. It has no thread, and takes its time from the `Transport`.
 
+mod class_lanes;
 mod flights;
 mod lane;
 mod order;
@@ -14,9 +15,9 @@ mod window;
 
 use std::{collections::VecDeque, time::Duration};
 
+use class_lanes::ClassLanes;
 use enum_map::EnumMap;
 use flights::{Flight, Flights};
-use lane::{Entry, Lane};
 pub(crate) use order::{Agent, Completion, MadClass, Order, Priority, Tag};
 use strum::IntoEnumIterator;
 pub(crate) use transport::{PortLost, Received, SendError, Transport};
@@ -75,7 +76,7 @@ pub(crate) struct Traffic {
 pub(crate) struct Engine {
     transport: Box<dyn Transport>,
     options: EngineOptions,
-    lanes: EnumMap<MadClass, Lane>,
+    lanes: EnumMap<MadClass, ClassLanes>,
     flights: Flights,
     /// Not yet handed back by `next`.
     completed: VecDeque<Completion>,
@@ -88,7 +89,7 @@ impl Engine {
         Self {
             transport,
             options,
-            lanes: EnumMap::from_fn(|class| Lane::new(options.window(class))),
+            lanes: EnumMap::from_fn(|class| ClassLanes::new(options.window(class))),
             flights: Flights::default(),
             completed: VecDeque::new(),
             last_transaction_id: 0,
@@ -108,22 +109,15 @@ impl Engine {
     /// Keeps just enough PMA requests in flight to keep pace with a discovery, whose replies would
     /// otherwise queue behind theirs.
     pub fn favour_smps(&mut self) {
-        self.lanes[MadClass::Pma].ceiling = Some(self.options.smp_window * 3 / 2);
+        self.lanes[MadClass::Pma].main.ceiling = Some(self.options.smp_window * 3 / 2);
     }
 
     pub fn stop_favouring_smps(&mut self) {
-        self.lanes[MadClass::Pma].ceiling = None;
+        self.lanes[MadClass::Pma].main.ceiling = None;
     }
 
-    pub fn submit(&mut self, order: Order, priority: Priority) {
-        let class = order.class();
-        // A sweep's few SMPs must not wait for a discovery's many.
-        let entry = if class == MadClass::Smp && priority == Priority::Foreground {
-            Entry::Urgent
-        } else {
-            Entry::InTurn
-        };
-        self.lanes[class].push(order, entry);
+    pub fn submit(&mut self, order: Order) {
+        self.lanes[order.class()].push(order);
     }
 
     /// Works until an order completes or the clock reaches `until`. An order that `is_wanted`
@@ -171,7 +165,11 @@ impl Engine {
     /// Each try has its own transaction ID, since the kernel refuses one that is still pending.
     fn send(&mut self, mut flight: Flight) -> Result<(), PortLost> {
         let order = &flight.order;
-        let destination = match self.lanes[order.class()].agent(order.agent).redirect {
+        let destination = match self.lanes[order.class()]
+            .of(order)
+            .agent(order.agent)
+            .redirect
+        {
             Some(redirect) => Destination::Redirected(redirect),
             None => order.request.destination(),
         };
@@ -195,7 +193,7 @@ impl Engine {
     }
 
     fn complete(&mut self, order: Order, result: Result<Packet, Failure>) {
-        self.lanes[order.class()].release(order.agent);
+        self.lanes[order.class()].release(&order);
         self.completed.push_back(Completion { order, result });
     }
 
@@ -231,7 +229,7 @@ impl Engine {
         reply: Packet,
     ) -> Result<(), PortLost> {
         let now = self.now();
-        let lane = &mut self.lanes[flight.order.class()];
+        let lane = self.lanes[flight.order.class()].of(&flight.order);
         if flight.timeouts == 0 {
             lane.window.on_reply();
         } else {
@@ -288,7 +286,7 @@ impl Engine {
             return false;
         }
         let now = self.now();
-        let lane = &mut self.lanes[flight.order.class()];
+        let lane = self.lanes[flight.order.class()].of(&flight.order);
         let agent = lane.agent(flight.order.agent);
         agent.timeouts_in_a_row += 1;
         let timeouts_in_a_row = agent.timeouts_in_a_row;
@@ -301,7 +299,7 @@ impl Engine {
 
     /// Fails the orders that wait for the same agent, without sending them.
     fn give_up_on_queue_behind(&mut self, order: &Order) {
-        for unsent in self.lanes[order.class()].take_queue(order.agent) {
+        for unsent in self.lanes[order.class()].of(order).take_queue(order.agent) {
             self.completed.push_back(Completion {
                 order: unsent,
                 result: Err(Failure::TimedOut),

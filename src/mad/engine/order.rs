@@ -16,11 +16,16 @@ pub(crate) enum MadClass {
     Pma,
 }
 
-/// Whether a sweep is waiting for a request.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// How a request ranks among the others of its class.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Priority {
+    /// A sweep is waiting for it.
+    #[default]
     Foreground,
-    /// It goes on during sweeps and between them, and no sweep waits for it.
+    /// No sweep waits for it, but it shares the window with those that do, so that it is never
+    /// starved.
+    Discovery,
+    /// It goes out only while its class has nothing else to do, and takes little of the window.
     Background,
 }
 
@@ -44,14 +49,16 @@ impl Agent {
     }
 }
 
-/// The sender's note of what a request is for. The engine only hands it back.
+/// The sender's note of what a request is for. It comes back with the completion.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Tag {
     /// Which of the collectors that are running sent it.
     pub sender: u16,
+    /// That collector's priority.
+    pub priority: Priority,
     /// A place in one of that collector's own lists.
     pub index: usize,
-    /// The port that a probe leaves by.
+    /// A port that the request itself does not name, such as the one that a probe leaves by.
     pub port: u8,
 }
 

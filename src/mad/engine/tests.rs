@@ -186,12 +186,12 @@ fn stops_asking_an_agent_that_is_silent() {
 
 #[test]
 fn the_window_shrinks_under_loss() {
-    const MOST_THAT_GET_THROUGH: usize = 40;
+    const MAX_THAT_GET_THROUGH: usize = 40;
     let mut rig = Rig::new(World::tree(20, 30, 2));
     rig.sweep();
     rig.lab.take_seen();
     rig.lab.tamper(|request, _| {
-        if request.load.unwrap().in_class > MOST_THAT_GET_THROUGH {
+        if request.load.unwrap().in_class > MAX_THAT_GET_THROUGH {
             Fate::Lost
         } else {
             Fate::Arrives

@@ -41,7 +41,7 @@ impl Packet {
         &mut self.0
     }
 
-    /// The attribute, for the few fields that libibmad's table lacks or misplaces.
+    /// The attribute, for a field that `fields` does not list, or that libibmad misplaces.
     pub fn data(&self) -> &[u8] {
         &self.0[DATA_OFFSET as usize..]
     }

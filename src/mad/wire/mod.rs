@@ -22,13 +22,13 @@ mod smp;
 pub(crate) use class_port_info::{PmaCapabilities, Redirect};
 pub(crate) use counters::{read_extended, read_narrow};
 pub(crate) use details::{DetailQuery, is_reed_solomon};
-pub(crate) use pma::{PmaQuery, ResetMask};
+pub(crate) use pma::*;
 pub(crate) use port_info::{Fdr10, PortInfo};
 pub(crate) use request::{
     CLASS_DIRECTED_SMP, CLASS_PMA, Destination, MKey, PERMISSIVE_LID, Request, Status,
     transaction_id,
 };
 pub(crate) use route::Route;
-pub(crate) use smp::{NodeInfo, SmInfo, SmpQuery, SwitchInfo, forwarding_port, node_description};
+pub(crate) use smp::*;
 
 pub(crate) use crate::mad::ffi::{MAD_SIZE, Packet};

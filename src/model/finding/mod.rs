@@ -58,15 +58,15 @@ impl Finding {
 
     /// Where it is, in words: such as `leaf1 port 5 to node7 port 1`.
     pub fn place(&self) -> String {
-        const MOST_SHOWN: usize = 3;
+        const MAX_SHOWN: usize = 3;
         if self.ends.is_empty() {
             return format!("fabric {}", self.fabric);
         }
         if self.is_on_link() {
             return self.ends.iter().join(" to ");
         }
-        let shown = self.ends.iter().take(MOST_SHOWN).join(", ");
-        match self.ends.len().saturating_sub(MOST_SHOWN) {
+        let shown = self.ends.iter().take(MAX_SHOWN).join(", ");
+        match self.ends.len().saturating_sub(MAX_SHOWN) {
             0 => shown,
             left_out => format!("{shown} and {left_out} more"),
         }

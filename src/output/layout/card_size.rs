@@ -15,7 +15,7 @@ const DOT_SIZE: i32 = 8;
 const NAMED_CHIP_HEIGHT: i32 = 15;
 /// How much wider a chip is than its text.
 const NAMED_CHIP_PADDING: i32 = 10;
-const MOST_NAMES_IN_A_COLUMN: i32 = 16;
+const MAX_NAMES_IN_A_COLUMN: i32 = 16;
 
 pub(super) fn size_by_tier(cards: &mut [Card]) {
     let mut cards: Vec<&mut Card> = cards.iter_mut().collect();
@@ -83,7 +83,7 @@ impl ChipGrid {
             width: needs.chip_text_width + NAMED_CHIP_PADDING + CHIP_GAP,
             height: NAMED_CHIP_HEIGHT + CHIP_GAP,
         };
-        let columns = div_ceil(needs.chips, MOST_NAMES_IN_A_COLUMN);
+        let columns = div_ceil(needs.chips, MAX_NAMES_IN_A_COLUMN);
         Self::new(cell, columns, needs)
     }
 

@@ -16,11 +16,11 @@ use crate::{
 };
 
 /// With more hosts than this, they are dots unless the user asks for names.
-const MOST_NAMED_HOSTS: usize = 200;
+const MAX_NAMED_HOSTS: usize = 200;
 const CARD_LABEL_COLUMNS: usize = 26;
 const HOST_NAME_COLUMNS: usize = 20;
 /// A card's second line has room for this many counts.
-const MOST_DETAILS: usize = 2;
+const MAX_DETAILS: usize = 2;
 
 pub(super) struct Cards {
     /// In the order of their names. They have their sizes, but no places yet.
@@ -105,7 +105,7 @@ fn host_style(structure: &Structure, is_visible: &[bool], options: &MapOptions) 
     }
     let nodes = structure.graph.nodes.iter().enumerate();
     let hosts = nodes.filter(|&(index, node)| is_visible[index] && !node.is_switch());
-    if hosts.count() <= MOST_NAMED_HOSTS {
+    if hosts.count() <= MAX_NAMED_HOSTS {
         HostStyle::Names
     } else {
         HostStyle::Dots
@@ -261,7 +261,7 @@ impl<'a> CardMaker<'a> {
         if trunks > 0 {
             parts.push(count_of(trunks, "trunk"));
         }
-        parts.truncate(MOST_DETAILS);
+        parts.truncate(MAX_DETAILS);
         parts.join(", ")
     }
 

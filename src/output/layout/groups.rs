@@ -10,7 +10,7 @@ use super::{cable::Cable, scene::Card};
 use crate::analysis::Structure;
 
 /// With more wires between blocks than this, the groups are made coarser.
-const MOST_WIRES_BETWEEN_BLOCKS: usize = 220;
+const MAX_WIRES_BETWEEN_BLOCKS: usize = 220;
 
 /// What a group stands for. Groups are drawn from left to right in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -112,7 +112,7 @@ fn finest_readable_kinds(
     for grouping in [Grouping::ChassisAndPods, Grouping::Pods] {
         let kinds = group_kinds(cards, structure, grouping);
         let block_of = |card: usize| (kinds[card], cards[card].tier);
-        if wire_count(cables, block_of) <= MOST_WIRES_BETWEEN_BLOCKS {
+        if wire_count(cables, block_of) <= MAX_WIRES_BETWEEN_BLOCKS {
             return kinds;
         }
     }

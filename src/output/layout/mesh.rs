@@ -13,7 +13,7 @@ use std::{
 
 use super::{cable::Cable, scene::Card};
 
-const MOST_PIVOTS: usize = 64;
+const MAX_PIVOTS: usize = 64;
 const ROUNDS: i32 = 40;
 /// The step size of the last round.
 const FINAL_STEP: f64 = 0.05;
@@ -73,7 +73,7 @@ fn starting_position(index: usize) -> Position {
 fn shuffled_pairs(neighbours: &[BTreeSet<usize>]) -> Vec<Pair> {
     let count = neighbours.len();
     let mut pairs = Vec::new();
-    for pivot in (0..count).step_by(count.div_ceil(MOST_PIVOTS)) {
+    for pivot in (0..count).step_by(count.div_ceil(MAX_PIVOTS)) {
         for (card, hops) in hops_from(pivot, neighbours).into_iter().enumerate() {
             if let Some(hops @ 2..) = hops {
                 pairs.push(Pair {

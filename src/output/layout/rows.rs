@@ -16,8 +16,8 @@ use super::{
 use crate::analysis::{Structure, tier_name};
 
 /// Past either of these, wires between single cards could not be followed.
-const MOST_WIRES_BETWEEN_CARDS: usize = 110;
-const MOST_CARDS_IN_A_TIER: usize = 24;
+const MAX_WIRES_BETWEEN_CARDS: usize = 110;
+const MAX_CARDS_IN_A_TIER: usize = 24;
 
 /// No block wraps to make a picture narrower than this.
 const SMALLEST_WIDTH_TO_WRAP: i32 = 1700;
@@ -46,8 +46,8 @@ impl Detail {
             *cards_by_tier.entry(card.tier).or_default() += 1;
         }
         let largest_tier = cards_by_tier.into_values().max().unwrap_or(0);
-        if largest_tier <= MOST_CARDS_IN_A_TIER
-            && wire_count(cables, |card| card) <= MOST_WIRES_BETWEEN_CARDS
+        if largest_tier <= MAX_CARDS_IN_A_TIER
+            && wire_count(cables, |card| card) <= MAX_WIRES_BETWEEN_CARDS
         {
             Self::Cards
         } else {

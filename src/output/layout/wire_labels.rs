@@ -14,11 +14,11 @@ use super::{
 use crate::model::LinkRate;
 
 /// More labels than this could not be read anyway.
-const MOST_LABELS: usize = 400;
+const MAX_LABELS: usize = 400;
 
 /// Up to this many wires of one size are labelled one by one.
-const MOST_ALIKE_BETWEEN_CARDS: usize = 12;
-const MOST_ALIKE_BETWEEN_BLOCKS: usize = 48;
+const MAX_ALIKE_BETWEEN_CARDS: usize = 12;
+const MAX_ALIKE_BETWEEN_BLOCKS: usize = 48;
 
 const FONT_SIZE_BETWEEN_CARDS: i32 = SMALL_SIZE + 1;
 /// A picture of blocks is large, and is seen from further away.
@@ -42,9 +42,9 @@ fn are_between_blocks(wires: &[Wire]) -> bool {
 /// is that size, and the legend says so. Otherwise it is 1.
 pub(super) fn unlabelled_size(wires: &[Wire]) -> usize {
     let most_alike = if are_between_blocks(wires) {
-        MOST_ALIKE_BETWEEN_BLOCKS
+        MAX_ALIKE_BETWEEN_BLOCKS
     } else {
-        MOST_ALIKE_BETWEEN_CARDS
+        MAX_ALIKE_BETWEEN_CARDS
     };
     let mut wires_by_size = BTreeMap::<usize, usize>::new();
     for wire in wires {
@@ -73,7 +73,7 @@ pub(super) fn add(scene: &mut Scene, colours: &LinkColours, unlabelled_size: usi
     let wires = scene.wires.iter().rev();
     let needs_label =
         |wire: &&Wire| wire.cables != unlabelled_size || wire.colour == ColourRole::Slow;
-    for wire in wires.filter(needs_label).take(MOST_LABELS) {
+    for wire in wires.filter(needs_label).take(MAX_LABELS) {
         let mut label = label_of(wire, colours, font_size);
         if let Some(rect) = free_place(wire, label.rect, &taken) {
             label.rect = rect;

@@ -12,7 +12,7 @@ use super::{
 use crate::model::PortId;
 
 const SINGLE_CABLE_THICKNESS: f32 = 1.3;
-const MOST_THICKNESS: f32 = 44.0;
+const MAX_THICKNESS: f32 = 44.0;
 const SLOW_THICKNESS: f32 = 3.0;
 
 /// In a mesh, a wire's control points lie to one side by its length over this.
@@ -21,7 +21,7 @@ const BOW_DIVISOR: i32 = 8;
 /// An arch rises by the least height plus its width over the divisor, up to the most height.
 const LEAST_ARCH_HEIGHT: i32 = 30;
 const ARCH_WIDTH_DIVISOR: i32 = 10;
-const MOST_ARCH_HEIGHT: i32 = 110;
+const MAX_ARCH_HEIGHT: i32 = 110;
 
 /// What the cables of one wire share. Wires are drawn in this order, so slow ones lie on top.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -71,7 +71,7 @@ fn thickness(colour: ColourRole, cables: usize) -> f32 {
     if colour == ColourRole::Slow {
         return SLOW_THICKNESS;
     }
-    (SINGLE_CABLE_THICKNESS * (cables as f32).sqrt()).min(MOST_THICKNESS)
+    (SINGLE_CABLE_THICKNESS * (cables as f32).sqrt()).min(MAX_THICKNESS)
 }
 
 /// Wires from the centre of one card to that of another. A slight bow keeps them from hiding behind
@@ -221,7 +221,7 @@ fn can_all_run_vertically(rect: Rect, sorted: &[Attachment]) -> bool {
 
 fn arch(start: Point, end: Point) -> Curve {
     let width = (end.x - start.x).abs();
-    let height = (LEAST_ARCH_HEIGHT + width / ARCH_WIDTH_DIVISOR).min(MOST_ARCH_HEIGHT);
+    let height = (LEAST_ARCH_HEIGHT + width / ARCH_WIDTH_DIVISOR).min(MAX_ARCH_HEIGHT);
     Curve {
         start,
         start_control: Point::new(start.x, start.y - height),

@@ -111,7 +111,7 @@ impl Staleness {
     }
 }
 
-/// One verdict for all the fabrics. Stale snapshots are its error.
+/// One verdict for all the fabrics. It cannot be ok while any of them is out of date.
 pub(crate) fn verdict_of(latest: &Latest, interval: Duration) -> Verdict {
     let verdicts = latest.values().map(|published| &*published.verdict);
     let error = Staleness::of(latest, interval).map(|staleness| staleness.to_string());

@@ -11,7 +11,7 @@ use super::format::{DATABASE_FILE, NEWEST_VERSION};
 use crate::model::{EventKind, LoggedEvent, Severity};
 
 /// Whatever the retention, a flapping fabric must not fill the disk.
-pub(in crate::state) const MOST_EVENTS: usize = 100_000;
+pub(in crate::state) const MAX_EVENTS: usize = 100_000;
 
 /// The JSON in a row: the event's public form, and what that leaves out.
 #[derive(Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub(super) fn save(connection: &Connection, events: &[LoggedEvent], keep: Durati
     let mut prune = connection.prepare_cached(
         "DELETE FROM events WHERE time < ? OR id <= (SELECT max(id) FROM events) - ?",
     )?;
-    prune.execute(params![millisecond_ago(keep), MOST_EVENTS as i64])?;
+    prune.execute(params![millisecond_ago(keep), MAX_EVENTS as i64])?;
     Ok(())
 }
 
@@ -49,7 +49,7 @@ pub(crate) fn read_events(
         open_to_read(&path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut statement =
         connection.prepare("SELECT event FROM events WHERE time >= ? ORDER BY id DESC LIMIT ?")?;
-    let mut rows = statement.query(params![millisecond_ago(age), limit.min(MOST_EVENTS) as i64])?;
+    let mut rows = statement.query(params![millisecond_ago(age), limit.min(MAX_EVENTS) as i64])?;
     let mut events = Vec::new();
     while let Some(row) = rows.next()? {
         let json: String = row.get(0)?;

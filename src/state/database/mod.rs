@@ -1,4 +1,4 @@
-//! `state.db`, the SQLite file that keeps the memory between runs.
+//! `state.db`, the SQLite file that keeps what is remembered of the fabrics between runs.
 
 mod accounts;
 mod columns;
@@ -7,7 +7,7 @@ mod file;
 mod format;
 mod records;
 
-pub(super) use events::MOST_EVENTS;
+pub(super) use events::MAX_EVENTS;
 pub(crate) use events::read_events;
 pub(crate) use file::Boot;
 pub(super) use file::Database;

@@ -8,9 +8,9 @@ use super::point::{CHARTED, PackedRates, Point, PortAverage, UNREAD};
 use crate::model::{Fabric, PortId, Rates};
 
 const FEWEST_FRAMES: usize = 20;
-const MOST_FRAMES: usize = 180;
+const MAX_FRAMES: usize = 180;
 /// Between those bounds, all frames together hold this many `PackedRates`: 6 MiB for a fabric.
-const MOST_PACKED_RATES: usize = 800_000;
+const MAX_PACKED_RATES: usize = 800_000;
 
 #[derive(Default)]
 pub(super) struct Track {
@@ -60,7 +60,7 @@ impl LastSweeps {
                 .collect(),
         };
         let ports = frame.ids.len().max(1);
-        let capacity = (MOST_PACKED_RATES / ports).clamp(FEWEST_FRAMES, MOST_FRAMES);
+        let capacity = (MAX_PACKED_RATES / ports).clamp(FEWEST_FRAMES, MAX_FRAMES);
         while self.frames.len() >= capacity {
             self.frames.pop_front();
         }

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::model::PortRef;
 
-const MOST_ROWS: usize = 200;
+const MAX_ROWS: usize = 200;
 /// In a sort key, it ranks what is unknown below every value that was read.
 const UNKNOWN: f32 = -1.0;
 
@@ -44,9 +44,9 @@ pub(super) fn rows(sweep: &Sweep, query: &Query) -> Rows {
         ports: &ports,
     };
     // Quickselect first, so that only the rows that are shown need sorting.
-    if total > MOST_ROWS {
-        cables.select_nth_unstable_by(MOST_ROWS, |a, b| order.compare(a, b));
-        cables.truncate(MOST_ROWS);
+    if total > MAX_ROWS {
+        cables.select_nth_unstable_by(MAX_ROWS, |a, b| order.compare(a, b));
+        cables.truncate(MAX_ROWS);
     }
     cables.sort_by(|a, b| order.compare(a, b));
 

@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 use super::{details::describe_node, sweep::Sweep};
 use crate::model::{End, Guid, Lid, Node, Port, PortRef};
 
-const MOST_HITS: usize = 12;
+const MAX_HITS: usize = 12;
 /// A shorter term would be in many GUIDs by chance.
 const SHORTEST_GUID_PART: usize = 6;
 
@@ -91,7 +91,7 @@ pub(super) fn hits(sweep: &Sweep, typed: &str) -> Vec<Hit> {
             name,
         )
     });
-    matches.truncate(MOST_HITS);
+    matches.truncate(MAX_HITS);
     matches.into_iter().map(|end| hit(sweep, end)).collect()
 }
 

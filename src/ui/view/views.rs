@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// The status is asked for each second, so it must stay small on a fabric full of faults.
-const MOST_FINDINGS: usize = 200;
+const MAX_FINDINGS: usize = 200;
 
 /// The source of all views. It only reads what the sweeps have published.
 pub(crate) struct Views {
@@ -94,8 +94,8 @@ impl Views {
             .retain(|name, _| latest.contains_key(name));
 
         let mut verdict = verdict_of(&latest, self.interval);
-        let findings_left_out = verdict.findings.len().saturating_sub(MOST_FINDINGS);
-        verdict.findings.truncate(MOST_FINDINGS);
+        let findings_left_out = verdict.findings.len().saturating_sub(MAX_FINDINGS);
+        verdict.findings.truncate(MAX_FINDINGS);
         let stale = Staleness::of(&latest, self.interval).map(|reason| reason.to_string());
 
         let mut fabrics = Vec::new();

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Each viewer may have opened other chassis, and so need a drawing of their own.
-const MOST_DRAWINGS: usize = 3;
+const MAX_DRAWINGS: usize = 3;
 
 pub(super) struct Wiring {
     /// Only to recognise the topology by its address.
@@ -84,7 +84,7 @@ impl Wiring {
         };
         let drawing = entry.drawing.clone();
         drawings.insert(0, entry);
-        drawings.truncate(MOST_DRAWINGS);
+        drawings.truncate(MAX_DRAWINGS);
         drawing
     }
 }

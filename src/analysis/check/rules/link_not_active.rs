@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// More links than this share one finding.
-const MOST_SINGLE: usize = 8;
+const MAX_SINGLE: usize = 8;
 
 struct Inactive<'a> {
     link: LinkRef<'a>,
@@ -31,7 +31,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
             inactive.push(Inactive { link, state });
         }
     }
-    if inactive.len() > MOST_SINGLE {
+    if inactive.len() > MAX_SINGLE {
         vec![on_many(&inactive)]
     } else {
         inactive.iter().map(on_one).collect()

@@ -13,7 +13,7 @@ use crate::{
 
 /// A lost node's ends are the node and the ports that it hung on. An adapter has at most two ports,
 /// so a node with more ends than this is taken for a switch.
-const MOST_ENDS_OF_HOST: usize = 3;
+const MAX_ENDS_OF_HOST: usize = 3;
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
     let Some(baseline) = &evidence.settings.expected else {
@@ -36,7 +36,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
         }
         let severity = match change.kind {
             ChangeKind::NodeRenamed | ChangeKind::NodeReplaced => Severity::Info,
-            ChangeKind::NodeLost if change.before.len() > MOST_ENDS_OF_HOST => Severity::Critical,
+            ChangeKind::NodeLost if change.before.len() > MAX_ENDS_OF_HOST => Severity::Critical,
             _ => Severity::Warning,
         };
         let cause = Cause::Miscabled {

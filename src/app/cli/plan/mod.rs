@@ -105,7 +105,7 @@ fn read_fabrics(global: &GlobalOptions, args: &Args) -> Result<Saved, Failure> {
     }
     let mut seen = match args.net.as_ref().or(args.opa.as_ref()) {
         Some(path) => source::load(path, &config)?,
-        None => args.source.look(config, "ibmon plan")?,
+        None => args.source.load_or_discover(config, "ibmon plan")?,
     };
     if let Some(path) = &args.opa
         && seen.dialect != Dialect::OmniPath

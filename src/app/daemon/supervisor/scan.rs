@@ -21,7 +21,7 @@ use crate::{
             systemd::{Heartbeat, Heartbeats},
             worker::{Worker, size_in_words},
         },
-        pipeline::{Connection, Context, Fault, FaultLog, Pipeline},
+        pipeline::{Connection, Context, Pipeline},
     },
     collect::Interrupt,
     mad::{
@@ -30,6 +30,7 @@ use crate::{
     },
     model::{Fabric, Judged, Source},
     output::writer::Publisher,
+    state::{Fault, FaultLog},
 };
 
 const LONGEST_SCAN_INTERVAL: Duration = Duration::from_secs(5);

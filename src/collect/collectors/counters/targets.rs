@@ -40,6 +40,10 @@ impl Target {
         }
     }
 
+    pub fn has_port(&self, id: PortId) -> bool {
+        self.ports.binary_search_by_key(&id, |port| port.id).is_ok()
+    }
+
     pub fn port_ids(&self) -> impl Iterator<Item = PortId> {
         self.ports.iter().map(|port| port.id)
     }

@@ -208,7 +208,7 @@ impl Collector for Discovery {
         name: "discovery",
         classes: &[MadClass::Smp],
         cadence: Cadence::OnDemand,
-        priority: Priority::Background,
+        priority: Priority::Discovery,
     };
 
     type Output = Result<Found, PortLost>;

@@ -15,7 +15,7 @@ use crate::{
 
 /// A fabric that has run for a year has old errors everywhere, so only this many harmless links get
 /// findings of their own.
-const MOST_HARMLESS: usize = 10;
+const MAX_HARMLESS: usize = 10;
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
     let mut links: Vec<JudgedLink> = suspects(evidence)
@@ -24,8 +24,8 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
         .collect();
     links.sort_by(|a, b| a.rank.worst_first(b.rank));
     let faulty = links.partition_point(|link| link.rank.severity > Severity::Info);
-    let left_out = links.len().saturating_sub(faulty + MOST_HARMLESS);
-    links.truncate(faulty + MOST_HARMLESS);
+    let left_out = links.len().saturating_sub(faulty + MAX_HARMLESS);
+    links.truncate(faulty + MAX_HARMLESS);
 
     // Packets that were spoilt upstream are put down to the worst link, if that one is faulty.
     let downstream = ports_downstream(evidence);

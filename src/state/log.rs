@@ -71,8 +71,9 @@ impl FaultLog {
     }
 }
 
-/// The events must be those of one fabric.
-pub(super) fn log_events(events: &[LoggedEvent]) {
+/// The events must be those of one fabric. They are logged before they are stored, so that a disk
+/// that hangs does not hide them.
+pub(crate) fn log_events(events: &[LoggedEvent]) {
     if let Some(first) = events.first() {
         let summaries = events.iter().map(|event| &event.summary);
         log_first_few(summaries, |line| tracing::info!("{}: {line}", first.fabric));
