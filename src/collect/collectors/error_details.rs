@@ -62,7 +62,7 @@ struct PortDetail {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Refusal {
-    end_port: usize,
+    end_port: PortId,
     query: DetailQuery,
 }
 
@@ -120,8 +120,13 @@ fn port_to_ask(sweep: &SweepView, notable: NotablePort) -> Option<PortToAsk> {
 }
 
 impl ErrorDetails {
+    fn refusal(&self, end_port: usize, query: DetailQuery) -> Refusal {
+        let end_port = self.end_ports[end_port].id;
+        Refusal { end_port, query }
+    }
+
     fn ask(&self, end_port: usize, port: u8, query: DetailQuery) -> Option<Order> {
-        if self.found.refusals.contains(&Refusal { end_port, query }) {
+        if self.found.refusals.contains(&self.refusal(end_port, query)) {
             return None;
         }
         let lid = self.end_ports[end_port].lid()?;
@@ -184,9 +189,12 @@ impl Collector for ErrorDetails {
                 query: PmaQuery::Details { port, query },
                 ..
             } => {
-                let Ok(reply) = result else {
-                    self.found.refusals.insert(Refusal { end_port, query });
-                    return;
+                let reply = match result {
+                    Ok(reply) if DetailQuery::is_echoed(port, &reply) => reply,
+                    _ => {
+                        self.found.refusals.insert(self.refusal(end_port, query));
+                        return;
+                    }
                 };
                 let guid = self.end_ports[end_port].id.guid;
                 for detail in query.decode(&reply) {

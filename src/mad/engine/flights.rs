@@ -9,12 +9,17 @@ use super::Order;
 /// An order that holds a place in its lane's window, and how its tries have gone.
 pub(super) struct Flight {
     pub order: Order,
+    /// When its latest try went out.
     pub sent_at: Duration,
-    /// When to stop waiting for the reply, or to end the pause.
+    /// When that try counts as missed, or the pause ends.
     pub deadline: Duration,
+    /// When the kernel stops waiting for a reply.
+    pub expires_at: Duration,
     /// Waiting out a Busy reply, with nothing on the wire.
     pub is_paused: bool,
     pub timeouts: u32,
+    /// How often the kernel has reported neither a reply nor a timeout.
+    pub vanishings: u32,
     pub busy_replies: u32,
     pub redirects: u32,
 }
@@ -26,8 +31,10 @@ impl Flight {
             order,
             sent_at: Duration::ZERO,
             deadline: Duration::ZERO,
+            expires_at: Duration::ZERO,
             is_paused: false,
             timeouts: 0,
+            vanishings: 0,
             busy_replies: 0,
             redirects: 0,
         }
@@ -80,12 +87,9 @@ impl Flights {
         self.deadlines.first().map(|deadline| deadline.at)
     }
 
-    /// Removes a flight whose deadline has passed, if there is one.
-    pub fn pop_overdue(&mut self, now: Duration) -> Option<Flight> {
-        let first = *self.deadlines.first()?;
-        if first.at > now {
-            return None;
-        }
-        self.remove(first.transaction_id)
+    /// The transaction ID of a flight whose deadline has passed, if there is one.
+    pub fn first_overdue(&self, now: Duration) -> Option<u32> {
+        let first = self.deadlines.first()?;
+        (first.at <= now).then_some(first.transaction_id)
     }
 }

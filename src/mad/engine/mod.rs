@@ -13,14 +13,17 @@ mod tests;
 mod transport;
 mod window;
 
-use std::{collections::VecDeque, time::Duration};
+use std::{
+    collections::VecDeque,
+    time::{Duration, SystemTime},
+};
 
 use class_lanes::ClassLanes;
 use enum_map::EnumMap;
 use flights::{Flight, Flights};
 pub(crate) use order::{Agent, Completion, MadClass, Order, Priority, Tag};
 use strum::IntoEnumIterator;
-pub(crate) use transport::{PortLost, Received, SendError, Transport};
+pub(crate) use transport::{PortLost, Received, SendError, Transport, Tries};
 
 use crate::{
     mad::{Destination, Packet, Status, transaction_id},
@@ -30,6 +33,10 @@ use crate::{
 /// The kernel reports only some failures, so each request has a deadline this long after the
 /// kernel's.
 const DEADLINE_GRACE: Duration = Duration::from_millis(100);
+/// Slow firmware is not silent. OpenSM accepts a reply for 800 ms, and the stock tools for 1 s.
+const SHORTEST_WAIT_FOR_REPLY: Duration = Duration::from_secs(1);
+/// How often a request is sent anew after the kernel has reported nothing at all.
+const MAX_VANISHINGS: u32 = 2;
 const FIRST_BUSY_PAUSE: Duration = Duration::from_millis(10);
 const MAX_BUSY_REPLIES: u32 = 5;
 const MAX_REDIRECTS: u32 = 3;
@@ -58,6 +65,27 @@ impl Default for EngineOptions {
 }
 
 impl EngineOptions {
+    /// The tries that are left for a request. A Set has only one: it may have been carried out
+    /// although its reply was lost.
+    fn tries_left(&self, flight: &Flight) -> Tries {
+        let whole = Tries {
+            timeout: self
+                .timeout
+                .max(SHORTEST_WAIT_FOR_REPLY / (self.retries + 1)),
+            retries: self.retries,
+        };
+        if flight.order.request.is_set() {
+            return Tries {
+                timeout: whole.total(),
+                retries: 0,
+            };
+        }
+        Tries {
+            retries: whole.retries.saturating_sub(flight.timeouts),
+            ..whole
+        }
+    }
+
     fn window(&self, class: MadClass) -> usize {
         match class {
             MadClass::Smp => self.smp_window,
@@ -99,6 +127,10 @@ impl Engine {
 
     pub fn now(&self) -> Duration {
         self.transport.now()
+    }
+
+    pub fn time(&self) -> SystemTime {
+        self.transport.time()
     }
 
     /// What was sent since the last call.
@@ -162,7 +194,7 @@ impl Engine {
         Ok(())
     }
 
-    /// Each try has its own transaction ID, since the kernel refuses one that is still pending.
+    /// Each send has its own transaction ID, since the kernel refuses one that is still pending.
     fn send(&mut self, mut flight: Flight) -> Result<(), PortLost> {
         let order = &flight.order;
         let destination = match self.lanes[order.class()]
@@ -175,14 +207,14 @@ impl Engine {
         };
         self.last_transaction_id = self.last_transaction_id.wrapping_add(1);
         let packet = order.request.encode(self.last_transaction_id);
-        let timeout = self.options.timeout;
-        match self.transport.send(destination, &packet, timeout) {
+        let tries = self.options.tries_left(&flight);
+        match self.transport.send(destination, &packet, tries) {
             Ok(()) => {
                 self.traffic.sent[order.class()] += 1;
                 flight.sent_at = self.now();
-                flight.deadline = flight.sent_at + timeout + DEADLINE_GRACE;
+                flight.expires_at = flight.sent_at + tries.total();
                 flight.is_paused = false;
-                self.flights.insert(self.last_transaction_id, flight);
+                self.await_try(self.last_transaction_id, flight);
             }
             Err(SendError::Rejected(cause)) => {
                 self.complete(flight.order, Err(Failure::NotSent(cause)));
@@ -190,6 +222,17 @@ impl Engine {
             Err(SendError::Lost(lost)) => return Err(lost),
         }
         Ok(())
+    }
+
+    /// Waits for the reply to the try that went out last.
+    fn await_try(&mut self, id: u32, mut flight: Flight) {
+        let tries = self.options.tries_left(&flight);
+        flight.deadline = if tries.retries > 0 {
+            flight.sent_at + tries.timeout
+        } else {
+            flight.expires_at + DEADLINE_GRACE
+        };
+        self.flights.insert(id, flight);
     }
 
     fn complete(&mut self, order: Order, result: Result<Packet, Failure>) {
@@ -233,7 +276,7 @@ impl Engine {
         if flight.timeouts == 0 {
             lane.window.on_reply();
         } else {
-            // An answer to a retry shows that the try before it was lost, not ignored.
+            // An answer after a retry shows that the first try was lost or slow, not ignored.
             let lost_try_sent_at = flight.sent_at.saturating_sub(self.options.timeout);
             lane.window.on_loss(lost_try_sent_at, now);
         }
@@ -264,24 +307,45 @@ impl Engine {
         Ok(())
     }
 
+    /// The kernel has sent the request again by now, and tells nobody.
+    fn on_kernel_retry(&mut self, id: u32, mut flight: Flight) {
+        self.count_timeout(&mut flight);
+        self.traffic.sent[flight.order.class()] += 1;
+        flight.sent_at = flight.deadline;
+        self.await_try(id, flight);
+    }
+
+    /// The kernel has stopped waiting. ibsim says so at once, and leaves the retries to us.
     fn on_timeout(&mut self, mut flight: Flight) -> Result<(), PortLost> {
-        self.traffic.timeouts += 1;
-        flight.timeouts += 1;
-        let is_silent = self.count_timeout_against_agent(&flight);
+        let has_tries_left = self.options.tries_left(&flight).retries > 0;
+        let is_early = self.now() < flight.expires_at;
+        let is_silent = self.count_timeout(&mut flight);
         if is_silent {
             self.give_up_on_queue_behind(&flight.order);
-        }
-        // A Set whose reply was lost may have been carried out.
-        let may_retry = flight.timeouts <= self.options.retries && !flight.order.request.is_set();
-        if may_retry && !is_silent {
+        } else if has_tries_left && is_early {
             return self.send(flight);
         }
         self.complete(flight.order, Err(Failure::TimedOut));
         Ok(())
     }
 
+    /// The kernel reports nothing of a request that it failed to send, and does not retry it.
+    fn on_vanished(&mut self, mut flight: Flight) -> Result<(), PortLost> {
+        if flight.vanishings >= MAX_VANISHINGS.min(self.options.retries)
+            || flight.order.request.is_set()
+        {
+            return self.on_timeout(flight);
+        }
+        self.traffic.timeouts += 1;
+        flight.vanishings += 1;
+        flight.timeouts = 0;
+        self.send(flight)
+    }
+
     /// Returns whether the agent has now missed so many tries in a row that it counts as silent.
-    fn count_timeout_against_agent(&mut self, flight: &Flight) -> bool {
+    fn count_timeout(&mut self, flight: &mut Flight) -> bool {
+        self.traffic.timeouts += 1;
+        flight.timeouts += 1;
         if !flight.order.agent.is_one_device() {
             return false;
         }
@@ -309,11 +373,15 @@ impl Engine {
 
     fn handle_deadlines(&mut self) -> Result<(), PortLost> {
         let now = self.now();
-        while let Some(flight) = self.flights.pop_overdue(now) {
+        while let Some(id) = self.flights.first_overdue(now)
+            && let Some(flight) = self.flights.remove(id)
+        {
             if flight.is_paused {
                 self.send(flight)?;
+            } else if self.options.tries_left(&flight).retries > 0 {
+                self.on_kernel_retry(id, flight);
             } else {
-                self.on_timeout(flight)?;
+                self.on_vanished(flight)?;
             }
         }
         Ok(())
@@ -331,8 +399,7 @@ impl Drop for Engine {
     /// Takes the replies that are still on their way: one that meets a closed port crashes ibsim's
     /// client.
     fn drop(&mut self) {
-        let longest_wait = self.options.timeout.min(LONGEST_WAIT_AT_CLOSE) + DEADLINE_GRACE;
-        let give_up_at = self.now() + longest_wait;
+        let give_up_at = self.now() + LONGEST_WAIT_AT_CLOSE + DEADLINE_GRACE;
         while self.flights.awaits_any() && self.now() < give_up_at {
             match self.transport.receive(DEADLINE_GRACE) {
                 Ok(Some(received)) => drop(self.flights.remove(transaction_of(&received))),

@@ -87,7 +87,7 @@ fn survives_lost_vanished_late_and_repeated_replies() {
     rig.lab.tamper(move |_, _| match random.u8(..40) {
         0 => Fate::Lost,
         1 => Fate::Vanishes,
-        // After the engine has given up on it.
+        // After the kernel has sent it again.
         2 => Fate::Late(Duration::from_millis(450)),
         3..10 => Fate::Twice,
         // In time, but out of order.
@@ -204,4 +204,55 @@ fn the_window_shrinks_under_loss() {
     // Were the window to stay at 128, two of every three would be lost.
     assert!(lost < sent / 5, "{lost} of {sent}");
     assert!(fabric.is_complete());
+}
+
+#[test]
+fn a_reply_counts_for_a_second_whatever_the_timeout_and_retries() {
+    for retries in ["0", "3"] {
+        let mut rig = small_rig();
+        rig.config.mad.retries = retries.parse().unwrap();
+        let slow = rig.lab.world().index("node2");
+        let too_slow = rig.lab.world().index("node3");
+        rig.lab.tamper(move |request, _| {
+            if request.device == slow {
+                Fate::Late(Duration::from_millis(990))
+            } else if request.device == too_slow && !request.is_smp {
+                Fate::Late(Duration::from_millis(1010))
+            } else {
+                Fate::Arrives
+            }
+        });
+
+        assert_eq!(Rig::gaps(&rig.sweep()), ["counters node3:1"]);
+    }
+}
+
+#[test]
+fn details_that_do_not_echo_their_port_are_not_believed() {
+    const PORT_RCV_ERROR_DETAILS: u16 = 0x15;
+    let mut rig = small_rig();
+    let echoes_nothing = rig.lab.world().index("node3");
+    rig.lab.tamper(move |request, reply| {
+        if request.device == echoes_nothing
+            && !request.is_smp
+            && request.attribute == PORT_RCV_ERROR_DETAILS
+        {
+            reply[PORT_SELECT] = 0;
+        }
+        Fate::Arrives
+    });
+    rig.sweep();
+
+    rig.count("node2", 1, Counter::RcvErrors, 5);
+    rig.count("node3", 1, Counter::RcvErrors, 5);
+    let fabric = rig.sweep();
+
+    let details_of = |name| {
+        fabric
+            .measurements
+            .error_details(rig.lab.world().id(name, 1))
+            .len()
+    };
+    assert_eq!(details_of("node2"), 1);
+    assert_eq!(details_of("node3"), 0);
 }

@@ -1,6 +1,6 @@
 //! What the engine needs of a local port.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use crate::mad::{Destination, Packet};
 
@@ -27,18 +27,31 @@ pub(crate) enum Received {
     TimedOut(u32),
 }
 
+/// How the kernel is to repeat a request. All tries share one transaction ID, so the reply to any
+/// of them counts until the last has timed out.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Tries {
+    /// For each try.
+    pub timeout: Duration,
+    pub retries: u32,
+}
+
+impl Tries {
+    /// For how long a reply is accepted.
+    pub fn total(self) -> Duration {
+        self.timeout * (self.retries + 1)
+    }
+}
+
 pub(crate) trait Transport: Send {
-    /// Sends once. The reply is accepted for `timeout`.
-    fn send(
-        &mut self,
-        to: Destination,
-        packet: &Packet,
-        timeout: Duration,
-    ) -> Result<(), SendError>;
+    fn send(&mut self, to: Destination, packet: &Packet, tries: Tries) -> Result<(), SendError>;
 
     /// Waits at most `wait`, and may return `None` sooner.
     fn receive(&mut self, wait: Duration) -> Result<Option<Received>, PortLost>;
 
     /// Time since boot, on a clock that never jumps.
     fn now(&self) -> Duration;
+
+    /// The wall clock.
+    fn time(&self) -> SystemTime;
 }

@@ -14,8 +14,6 @@ const MAX_HEADER_SIZE: usize = 64;
 const CLASS_VERSION: c_int = 1;
 /// ibmon's MADs are single packets, so it has no use for the multi-packet protocol.
 const NO_RMPP: u8 = 0;
-/// The kernel's own retries could carry out a Set twice.
-const NO_RETRIES: c_int = 0;
 
 /// What libibumad calls a umad: its header, and then one MAD.
 #[repr(C, align(8))]
@@ -97,13 +95,14 @@ impl UmadPort {
         self.buffer.bytes.as_mut_ptr().cast()
     }
 
-    /// Sends once. The kernel accepts a reply for `timeout`.
+    /// The kernel repeats the request after each `timeout` without a reply, `retries` times at most.
     pub fn send(
         &mut self,
         agent: c_int,
         to: Address,
         packet: &Packet,
         timeout: Duration,
+        retries: u32,
     ) -> io::Result<()> {
         self.buffer.bytes.fill(0);
         let umad = self.umad();
@@ -121,7 +120,14 @@ impl UmadPort {
             sys::umad_set_pkey(umad, to.pkey_index.into());
             let mad = sys::umad_get_mad(umad).cast::<[u8; MAD_SIZE]>();
             mad.write(*packet.bytes());
-            sys::umad_send(self.id, agent, umad, MAD_SIZE as c_int, timeout, NO_RETRIES)
+            sys::umad_send(
+                self.id,
+                agent,
+                umad,
+                MAD_SIZE as c_int,
+                timeout,
+                retries as c_int,
+            )
         };
         if status < 0 {
             return Err(io::Error::last_os_error());

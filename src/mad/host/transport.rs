@@ -1,6 +1,10 @@
 //! The engine's transport over a real local port.
 
-use std::{ffi::c_int, fs, io, time::Duration};
+use std::{
+    ffi::c_int,
+    fs, io,
+    time::{Duration, SystemTime},
+};
 
 use rustix::time::{ClockId, clock_gettime};
 
@@ -11,7 +15,7 @@ use super::{
 use crate::{
     mad::{
         CLASS_DIRECTED_SMP, CLASS_PMA, Destination, MAD_SIZE, PERMISSIVE_LID, Packet, Redirect,
-        engine::{PortLost, Received, SendError, Transport},
+        engine::{PortLost, Received, SendError, Transport, Tries},
         ffi::{self, Address, Arrival, Ready, UmadPort},
         transaction_id,
     },
@@ -147,18 +151,15 @@ impl UmadTransport {
 }
 
 impl Transport for UmadTransport {
-    fn send(
-        &mut self,
-        to: Destination,
-        packet: &Packet,
-        timeout: Duration,
-    ) -> Result<(), SendError> {
+    fn send(&mut self, to: Destination, packet: &Packet, tries: Tries) -> Result<(), SendError> {
+        let Tries { timeout, retries } = tries;
         let address = self.address_of(to)?;
         let result = if to == Destination::Directed {
-            self.smi.send(self.smp_agent, address, packet, timeout)
+            self.smi
+                .send(self.smp_agent, address, packet, timeout, retries)
         } else {
             let pma_port = self.gsi.as_mut().unwrap_or(&mut self.smi);
-            pma_port.send(self.pma_agent, address, packet, timeout)
+            pma_port.send(self.pma_agent, address, packet, timeout, retries)
         };
         let Err(error) = result else {
             return Ok(());
@@ -178,6 +179,10 @@ impl Transport for UmadTransport {
 
     fn now(&self) -> Duration {
         uptime()
+    }
+
+    fn time(&self) -> SystemTime {
+        SystemTime::now()
     }
 }
 

@@ -1,6 +1,9 @@
 //! A test's handle on the simulated fabric, which is also the `Host` that ibmon runs on.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
@@ -29,6 +32,7 @@ impl Lab {
         let shared = Shared {
             world,
             virtual_time: Duration::from_secs(1),
+            virtual_epoch: Some(SystemTime::now()),
             ..Shared::default()
         };
         Self {
@@ -38,7 +42,7 @@ impl Lab {
 
     /// For code that also runs on the real clock, such as the daemon's threads.
     pub fn in_real_time(self) -> Self {
-        self.shared.lock().is_real_time = true;
+        self.shared.lock().virtual_epoch = None;
         self
     }
 
@@ -51,6 +55,11 @@ impl Lab {
 
     pub fn now(&self) -> Duration {
         self.shared.lock().now()
+    }
+
+    /// The wall clock, which moves with the virtual one.
+    pub fn time(&self) -> SystemTime {
+        self.shared.lock().time()
     }
 
     /// Moves the virtual clock on.

@@ -55,7 +55,7 @@ pub(crate) enum Fate {
     /// It arrives this long after the request was sent.
     Late(Duration),
     Twice,
-    /// The kernel reports a timeout.
+    /// The kernel tries again, or after the last try reports a timeout.
     Lost,
     /// The kernel reports nothing at all.
     Vanishes,

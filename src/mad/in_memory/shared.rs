@@ -1,6 +1,6 @@
 //! The state that a test's `Lab` shares with the transports that ibmon has opened on it.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::{
     seen::{Fate, Seen},
@@ -18,7 +18,8 @@ pub(super) struct Shared {
     pub world_version: u64,
     /// It passes only while a transport waits, or when a test says so.
     pub virtual_time: Duration,
-    pub is_real_time: bool,
+    /// The wall time at which the virtual clock read zero. `None` while the real clocks are in use.
+    pub virtual_epoch: Option<SystemTime>,
     pub tamper: Option<Tamper>,
     /// The requests so far, if a test has asked for them.
     pub record: Option<Vec<Seen>>,
@@ -27,11 +28,22 @@ pub(super) struct Shared {
 }
 
 impl Shared {
+    pub fn is_real_time(&self) -> bool {
+        self.virtual_epoch.is_none()
+    }
+
     pub fn now(&self) -> Duration {
-        if self.is_real_time {
+        if self.is_real_time() {
             uptime()
         } else {
             self.virtual_time
+        }
+    }
+
+    pub fn time(&self) -> SystemTime {
+        match self.virtual_epoch {
+            Some(epoch) => epoch + self.virtual_time,
+            None => SystemTime::now(),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::{
     collections::BTreeMap,
     sync::Arc,
     thread,
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use parking_lot::Mutex;
@@ -25,7 +25,7 @@ use super::{
 use crate::{
     mad::{
         Destination, Packet,
-        engine::{PortLost, Received, SendError, Transport},
+        engine::{PortLost, Received, SendError, Transport, Tries},
         transaction_id,
     },
     model::Lid,
@@ -43,11 +43,24 @@ struct Due {
     sequence: u64,
 }
 
-/// A reply or a timeout that is on its way.
-struct Pending {
-    received: Received,
-    /// Who is still serving the request, if its load is being counted.
-    recipient: Option<Recipient>,
+/// What is due at some time.
+enum Pending {
+    /// A reply or a timeout.
+    Arrival {
+        received: Received,
+        /// Who is still serving the request, if its load is being counted.
+        recipient: Option<Recipient>,
+    },
+    /// The kernel sends a request again.
+    Retry(Sent),
+}
+
+/// A request that the kernel has taken.
+struct Sent {
+    to: Destination,
+    request: Packet,
+    /// This one and those that may follow it.
+    tries: Tries,
 }
 
 /// How an agent has dealt with a request.
@@ -208,7 +221,14 @@ impl SimTransport {
             at_recipient: 1,
             in_class: 1,
         };
-        for other in self.queue.values().filter_map(|pending| pending.recipient) {
+        for pending in self.queue.values() {
+            let &Pending::Arrival {
+                recipient: Some(other),
+                ..
+            } = pending
+            else {
+                continue;
+            };
             if other.takes_smps() == recipient.takes_smps() {
                 load.in_class += 1;
             }
@@ -219,41 +239,32 @@ impl SimTransport {
         load
     }
 
-    fn enqueue(&mut self, time: Duration, received: Received, recipient: Option<Recipient>) {
+    fn schedule(&mut self, time: Duration, pending: Pending) {
         self.last_sequence += 1;
         let due = Due {
             time,
             sequence: self.last_sequence,
         };
-        let pending = Pending {
-            received,
-            recipient,
-        };
         self.queue.insert(due, pending);
     }
-}
 
-impl Transport for SimTransport {
-    fn send(
-        &mut self,
-        to: Destination,
-        request: &Packet,
-        timeout: Duration,
-    ) -> Result<(), SendError> {
-        let started = Instant::now();
-        let lock = self.shared.clone();
-        let shared = &mut *lock.lock();
-        self.check_adapter(&shared.world).map_err(SendError::Lost)?;
-        let now = shared.now();
-        let timed_out = Received::TimedOut(transaction_id(request));
+    fn enqueue(&mut self, time: Duration, received: Received, recipient: Option<Recipient>) {
+        self.schedule(
+            time,
+            Pending::Arrival {
+                received,
+                recipient,
+            },
+        );
+    }
 
-        let mut reply = request.clone();
-        let Some(mut seen) = self.deliver(shared, to, reply.bytes_mut()) else {
-            self.enqueue(now + timeout, timed_out, None);
-            return Ok(());
+    fn try_once(&mut self, shared: &mut Shared, sent: Sent, now: Duration) {
+        let mut reply = sent.request.clone();
+        let Some(mut seen) = self.deliver(shared, sent.to, reply.bytes_mut()) else {
+            return self.retry_or_time_out(sent, now);
         };
         if let Some(record) = &mut shared.record {
-            let recipient = self.recipient_of(&shared.world, &seen, request.bytes());
+            let recipient = self.recipient_of(&shared.world, &seen, sent.request.bytes());
             seen.load = Some(self.load_on(recipient));
             record.push(seen);
         }
@@ -261,36 +272,75 @@ impl Transport for SimTransport {
             Some(tamper) => tamper(&seen, reply.bytes_mut()),
             None => Fate::Arrives,
         };
+
         let recipient = seen.load.map(|load| load.recipient);
         match fate {
             Fate::Arrives => self.enqueue(now + ROUND_TRIP, Received::Reply(reply), recipient),
-            Fate::Late(delay) => self.enqueue(now + delay, Received::Reply(reply), recipient),
+            Fate::Late(delay) if delay < sent.tries.total() => {
+                self.enqueue(now + delay, Received::Reply(reply), recipient);
+            }
             Fate::Twice => {
                 self.enqueue(now + ROUND_TRIP, Received::Reply(reply.clone()), None);
                 self.enqueue(now + ROUND_TRIP, Received::Reply(reply), None);
             }
-            Fate::Lost => self.enqueue(now + timeout, timed_out, None),
+            Fate::Lost | Fate::Late(_) => self.retry_or_time_out(sent, now),
             Fate::Vanishes => {}
         }
+    }
+
+    fn retry_or_time_out(&mut self, mut sent: Sent, now: Duration) {
+        let time = now + sent.tries.timeout;
+        if sent.tries.retries == 0 {
+            self.enqueue(
+                time,
+                Received::TimedOut(transaction_id(&sent.request)),
+                None,
+            );
+        } else {
+            sent.tries.retries -= 1;
+            self.schedule(time, Pending::Retry(sent));
+        }
+    }
+}
+
+impl Transport for SimTransport {
+    fn send(&mut self, to: Destination, request: &Packet, tries: Tries) -> Result<(), SendError> {
+        let started = Instant::now();
+        let lock = self.shared.clone();
+        let shared = &mut *lock.lock();
+        self.check_adapter(&shared.world).map_err(SendError::Lost)?;
+
+        let request = request.clone();
+        self.try_once(shared, Sent { to, request, tries }, shared.now());
         shared.busy += started.elapsed();
         Ok(())
     }
 
     fn receive(&mut self, wait: Duration) -> Result<Option<Received>, PortLost> {
-        let mut shared = self.shared.lock();
+        let lock = self.shared.clone();
+        let mut shared = lock.lock();
         self.check_adapter(&shared.world)?;
         let now = shared.now();
 
         let mut wake_at = now + wait;
         let mut received = None;
-        if let Some(first) = self.queue.first_entry()
+        while let Some(first) = self.queue.first_entry()
             && first.key().time <= wake_at
         {
-            wake_at = first.key().time.max(now);
-            received = Some(first.remove().received);
+            let due_at = first.key().time;
+            match first.remove() {
+                Pending::Retry(sent) => self.try_once(&mut shared, sent, due_at),
+                Pending::Arrival {
+                    received: arrived, ..
+                } => {
+                    wake_at = due_at.max(now);
+                    received = Some(arrived);
+                    break;
+                }
+            }
         }
         shared.virtual_time = wake_at;
-        if shared.is_real_time {
+        if shared.is_real_time() {
             drop(shared);
             thread::sleep(wake_at - now);
         }
@@ -299,6 +349,10 @@ impl Transport for SimTransport {
 
     fn now(&self) -> Duration {
         self.shared.lock().now()
+    }
+
+    fn time(&self) -> SystemTime {
+        self.shared.lock().time()
     }
 }
 

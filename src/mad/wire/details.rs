@@ -129,6 +129,13 @@ impl DetailQuery {
         }
     }
 
+    /// Whether the reply names the port that was asked about. The mlx5 driver answers any attribute
+    /// with the bytes of PortCounters, and that shows only in a PortSelect of 0.
+    pub fn is_echoed(port: u8, reply: &Packet) -> bool {
+        const PORT_SELECT: usize = 1;
+        reply.data()[PORT_SELECT] == port
+    }
+
     /// The counts that are not 0.
     pub fn decode(self, reply: &Packet) -> impl Iterator<Item = ErrorDetail> {
         self.fields()
