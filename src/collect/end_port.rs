@@ -10,7 +10,7 @@ use crate::{
         MKey, PmaQuery, PortInfo, Request, Route, SmpQuery,
         engine::{Agent, Order, Tag},
     },
-    model::{Guid, Lid, PortId, PortRef},
+    model::{Guid, Lid, PortId, PortRef, Topology},
 };
 
 /// The index of the end port that discovery starts from, which is this host's.
@@ -37,6 +37,19 @@ impl EndPort {
         } else {
             end.id()
         }
+    }
+
+    /// The ports that it answers for: all of a switch's, or else just itself.
+    pub fn ports_in<'a>(
+        &self,
+        topology: &'a Topology,
+    ) -> impl Iterator<Item = PortRef<'a>> + use<'a> {
+        let id = self.id;
+        let ports = topology
+            .node(id.guid)
+            .into_iter()
+            .flat_map(|node| node.port_refs());
+        ports.filter(move |end| end.node.is_switch() || end.port.number == id.port)
     }
 
     pub fn is_switch(&self) -> bool {

@@ -20,14 +20,14 @@ use crate::{
 /// What a measurement can go by when it begins a round.
 pub(super) struct SweepView<'a> {
     pub topology: &'a Topology,
-    /// Where to send SMPs and PMA requests.
+    /// Where to send SMPs and PMA requests. An index into it means nothing in a later sweep's list.
     pub end_ports: &'a Arc<[EndPort]>,
     /// The end ports to measure, each with its LID and its ports that are up. These are what this
     /// sweep was asked to read, on a shard only its own, less any whose LID cannot be trusted.
     pub targets: &'a [Target],
-    /// Rises with each discovery. An index into `end_ports` means nothing after it has changed.
+    /// Rises with each whole discovery.
     pub discovery: u64,
-    /// What each performance agent can do, by index into `end_ports`.
+    /// What each performance agent can do.
     pub pma_capabilities: &'a KnownCapabilities,
     /// The ports whose counters in this sweep call for a closer look.
     pub notable_ports: &'a [NotablePort],

@@ -1,6 +1,6 @@
 //! What one sweep read from the fabric, before it is remembered or judged.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use crate::model::{Counts, Effort, Gap, Measurements, PortId, Sample, SubnetManager, Topology};
 
@@ -9,10 +9,11 @@ use crate::model::{Counts, Effort, Gap, Measurements, PortId, Sample, SubnetMana
 pub(crate) struct Observed {
     /// When the sweep began. No sample is older.
     pub time: SystemTime,
+    /// When it ended. Nothing that it saw is newer.
+    pub finished: SystemTime,
     /// When the topology was last discovered.
     pub discovered: SystemTime,
-    /// The topology that the sweep was given, if it saw some of its links change. It has the same
-    /// nodes and ports.
+    /// The topology as it is now, if the sweep has read any of it again.
     pub changed_topology: Option<Topology>,
     pub subnet_managers: Vec<SubnetManager>,
     /// By `Topology::port_index`. Empty if no counters were asked for.
@@ -33,4 +34,6 @@ pub(crate) struct FullCounters {
     pub(super) end_port: PortId,
     /// With the values that the sweep read.
     pub values: Counts,
+    /// When it read them, since boot.
+    pub(super) read_at: Duration,
 }

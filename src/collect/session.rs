@@ -8,7 +8,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use super::{
@@ -16,7 +16,7 @@ use super::{
     collector::{Collected, Collector, Health},
     collectors::{
         self,
-        counters::{Prefetch, Prefetched},
+        counters::{Moment, Prefetch, Prefetched},
         discovery::{ActivePort, Addresses, Discovery},
         single_request::SingleRequest,
     },
@@ -45,6 +45,8 @@ const FIRST_MEASUREMENT: u16 = 2;
 pub(crate) enum Interrupt {
     #[error(transparent)]
     Lost(#[from] PortLost),
+    #[error("the local link is down")]
+    LocalLinkDown,
     #[error("told to stop")]
     Stopped,
 }
@@ -132,8 +134,8 @@ impl Session {
         self.keys = keys;
     }
 
-    pub(super) fn keys(&self) -> &MKeys {
-        &self.keys
+    pub(super) fn keys(&self) -> Arc<MKeys> {
+        self.keys.clone()
     }
 
     pub fn local(&self) -> &LocalPort {
@@ -143,6 +145,18 @@ impl Session {
     /// The time since boot.
     pub fn now(&self) -> Duration {
         self.engine.now()
+    }
+
+    /// The wall clock.
+    pub fn time(&self) -> SystemTime {
+        self.engine.time()
+    }
+
+    pub(super) fn moment(&self) -> Moment {
+        Moment {
+            time: self.time(),
+            uptime: self.now(),
+        }
     }
 
     pub(super) fn take_traffic(&mut self) -> Traffic {
@@ -159,17 +173,22 @@ impl Session {
         self.discovery.is_some() || self.discovered.is_some()
     }
 
+    /// `earlier` is the topology that is known so far.
+    pub(super) fn new_discovery(&self, earlier: Arc<Topology>) -> Discovery {
+        Discovery::new(self.keys.clone(), self.local.guid, earlier)
+    }
+
     /// The discovery goes on during `wait` and during sweeps.
-    pub fn start_discovery(&mut self) {
+    pub fn start_discovery(&mut self, earlier: Arc<Topology>) {
         if !self.is_discovering() {
-            let discovery = Discovery::new(self.keys.clone(), self.local.guid);
+            let discovery = self.new_discovery(earlier);
             self.discovery = Some(Round::start(discovery, DISCOVERY, &mut self.engine));
         }
     }
 
     /// Runs a discovery to its end.
     pub fn discover(&mut self) -> Result<Discovered, Interrupt> {
-        self.start_discovery();
+        self.start_discovery(Arc::default());
         loop {
             if let Some(discovered) = self.wait(Duration::MAX)? {
                 return Ok(discovered);
@@ -179,8 +198,8 @@ impl Session {
 
     /// Runs a discovery to its end, and reads each port's counters as soon as it is found.
     pub fn discover_with_prefetch(&mut self) -> Result<Discovered, Interrupt> {
-        let mut prefetch = Round::start(Prefetch::new(self.now()), CALLER, &mut self.engine);
-        self.start_discovery();
+        let mut prefetch = Round::start(Prefetch::new(self.moment()), CALLER, &mut self.engine);
+        self.start_discovery(Arc::default());
         self.engine.favour_smps();
         while self.discovered.is_none() {
             self.handle_one_completion(Some(&mut prefetch), Duration::MAX)?;
@@ -217,6 +236,17 @@ impl Session {
     ) -> Result<Collected<C::Output>, Interrupt> {
         let round = Round::start(collector, CALLER, &mut self.engine);
         self.run_to_end(round)
+    }
+
+    /// The same as `run`, but a request to stop takes effect only afterwards.
+    pub(super) fn run_whatever_happens<C: Collector>(
+        &mut self,
+        collector: C,
+    ) -> Result<Collected<C::Output>, Interrupt> {
+        let stop = std::mem::take(&mut self.stop);
+        let collected = self.run(collector);
+        self.stop = stop;
+        collected
     }
 
     fn run_to_end<C: Collector>(

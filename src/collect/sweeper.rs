@@ -1,100 +1,104 @@
-//! Observing one fabric again and again: the order of the collectors within a sweep, and what the
-//! next sweep needs to know of this one.
+//! Observing one fabric again and again: what each sweep leaves for the next, and the collectors
+//! that need it. The order of the steps within a sweep is in `sweep.rs`.
 
-use std::{sync::Arc, time::SystemTime};
+use std::{
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
 use rustc_hash::FxHashSet;
 
 use super::{
-    Interrupt, Observed, Path, Permit, Reach, ResetOutcome, Session,
+    Discovered, Interrupt, Observed, Path, Permit, Reach, ResetOutcome, Session, ValidatedResets,
     change_detection::{ChangeDetector, ChangeHint},
     collectors::{
-        counters::{
-            CounterPoll, KnownCapabilities, Moment, Polled, Prefetched, Target, choose_targets,
-        },
-        discovery::Addresses,
-        lid_validation::{LidStatus, LidStatuses, LidValidation},
-        link_state::LinkState,
+        counters::{KnownCapabilities, Prefetched, Target},
+        discovery::{Addresses, Recheck},
         sm_poll::{SmPoll, SubnetStatus},
     },
-    comparison::{NotablePort, notable_ports},
-    end_port::LOCAL_END_PORT,
-    measurement::SweepView,
-    reset::{Reset, find_full_counters},
+    doubts::Doubts,
+    end_port::{EndPort, LOCAL_END_PORT},
+    reset::{Reset, ResetValidation},
     route,
 };
 use crate::{
-    input::values::Threshold,
-    mad::engine::{MadClass, PortLost, Priority},
-    model::{
-        Account, Effort, Gap, GapCause, GapKind, Guid, Lid, Measurements, PortId, PortRef,
-        Topology, sorted_gaps,
+    mad::{
+        PortInfo, SmpQuery,
+        engine::{MadClass, PortLost},
     },
+    model::{Effort, Gap, Guid, Lid, Measurements, PortId, Topology, sorted_gaps},
 };
-
-/// Everything that a sweep needs from outside `collect`.
-pub(crate) struct SweepRequest<'a> {
-    /// The nodes and ports of the last discovery that the sweeper was given.
-    pub topology: &'a Topology,
-    /// Each port's last sample, if it has one, by `Topology::port_index`. It may be empty.
-    pub accounts: Vec<Option<Arc<Account>>>,
-    /// Whether to read a port's counters.
-    pub is_chosen: &'a dyn Fn(PortRef) -> bool,
-    pub reset_threshold: Threshold,
-    pub background: BackgroundRounds,
-}
-
-/// What a sweep does about the background measurements that are due.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum BackgroundRounds {
-    /// It starts them, and a later sweep reports their values.
-    Start,
-    /// It waits for them after the counters, and reports their values itself.
-    Await,
-    Skip,
-}
 
 pub(crate) struct Sweeper {
     pub session: Session,
-    effort: Effort,
-    changes: ChangeDetector,
+    pub(super) effort: Effort,
+    pub(super) has_swept: bool,
+    pub(super) changes: ChangeDetector,
+    /// When the last whole discovery ended.
+    pub(super) discovered: SystemTime,
+    pub(super) addresses: Addresses,
+    pub(super) capabilities: KnownCapabilities,
+    pub(super) prefetched: Option<Prefetched>,
+    /// The links that sweeps saw change while a discovery ran, which may have seen them before.
+    changed_during_discovery: Doubts,
+    /// Where the local port last said that the master is.
+    master_lid: Option<Lid>,
     /// The devices already reported for refusing counters that they advertise.
     refusals_logged: FxHashSet<Guid>,
+}
 
-    // The rest is from the last discovery, or void after the next.
-    discovered: SystemTime,
-    addresses: Addresses,
-    capabilities: KnownCapabilities,
-    prefetched: Option<Prefetched>,
+/// A topology of which some has just been read again.
+pub(super) struct Updated {
+    pub topology: Topology,
+    /// The ports and end ports that were.
+    pub fresh: FxHashSet<PortId>,
 }
 
 impl Sweeper {
     /// `reach` is from a discovery that `session` has made.
     pub fn new(session: Session, reach: Reach) -> Self {
         let mut sweeper = Self {
+            discovered: session.time(),
             session,
             effort: Effort::default(),
+            has_swept: false,
             changes: ChangeDetector::default(),
-            refusals_logged: FxHashSet::default(),
-            discovered: SystemTime::now(),
             addresses: Addresses::default(),
             capabilities: KnownCapabilities::default(),
             prefetched: None,
+            changed_during_discovery: Doubts::default(),
+            master_lid: None,
+            refusals_logged: FxHashSet::default(),
         };
-        sweeper.adopt(reach);
+        sweeper.go_by(reach);
         sweeper
     }
 
-    /// Goes by a new discovery from now on.
-    pub fn adopt(&mut self, reach: Reach) {
-        let new_gaps = &reach.addresses.gaps;
-        self.changes.on_discovery(&self.addresses.gaps, new_gaps);
+    fn go_by(&mut self, reach: Reach) {
+        self.changes.on_discovery();
         self.effort.discoveries += 1;
         self.effort.discovery_time = reach.took;
-        self.discovered = SystemTime::now();
+        self.discovered = self.session.time();
         self.addresses = reach.addresses;
         self.capabilities = KnownCapabilities::default();
         self.prefetched = reach.prefetched;
+    }
+
+    /// Goes by a new discovery from now on, and returns its topology. `current` is the one that the
+    /// sweeps have kept up to date meanwhile.
+    pub fn adopt(
+        &mut self,
+        discovered: Discovered,
+        current: &Arc<Topology>,
+    ) -> Result<Topology, Interrupt> {
+        self.go_by(discovered.reach);
+        let doubts = std::mem::take(&mut self.changed_during_discovery);
+        if doubts.is_empty() {
+            return Ok(discovered.topology);
+        }
+        Ok(self
+            .recheck(&Arc::new(discovered.topology), current, &doubts)?
+            .topology)
     }
 
     pub fn effort(&self) -> &Effort {
@@ -110,22 +114,24 @@ impl Sweeper {
         };
     }
 
-    /// What the last discovery could not read.
+    /// What the last discovery, and the rechecks since, could not read.
     pub fn discovery_gaps(&self) -> &[Gap] {
         &self.addresses.gaps
     }
 
-    /// Why the topology may be out of date, if anything has suggested so since the last call.
+    /// Why a whole discovery should come early, if anything has suggested so since the last call.
     pub fn take_change_hint(&mut self) -> Option<ChangeHint> {
         self.changes.take_hint()
     }
 
     /// Observes the subnet managers, and no counters.
-    pub fn describe(&mut self, topology: &Topology) -> Result<Observed, Interrupt> {
-        let time = SystemTime::now();
-        let status = self.poll_managers(topology)?;
+    pub fn describe(&mut self) -> Result<Observed, Interrupt> {
+        let time = self.session.time();
+        self.poll_local_port()?;
+        let status = self.poll_managers(&[])?;
         Ok(Observed {
             time,
+            finished: self.session.time(),
             discovered: self.discovered,
             changed_topology: None,
             subnet_managers: status.managers,
@@ -137,64 +143,29 @@ impl Sweeper {
         })
     }
 
-    /// Observes everything.
-    pub fn sweep(&mut self, request: SweepRequest) -> Result<Observed, Interrupt> {
-        let started = Moment::now(self.session.now());
-        let prefetched = self.prefetched.as_ref();
-        let time = prefetched.map_or(started.time, Prefetched::started);
-
-        // Through a dead local link, the counter poll would wait for every agent in turn.
-        let status = self.poll_managers(request.topology)?;
-        let mut polled = self.poll_counters(&request, started)?;
-
-        // Take a closer look wherever the counters suggest that something has changed.
-        let mut notable = notable_ports(request.topology, &polled.samples, &request.accounts);
-        let end_ports = &self.addresses.end_ports;
-        let suspects =
-            self.changes
-                .on_counters(request.topology, end_ports, &polled.targets, &notable);
-        let changed_topology = self.recheck_links(request.topology, &suspects.links)?;
-        let topology = changed_topology.as_ref().unwrap_or(request.topology);
-        let lids = self.validate_lids(&polled, &suspects.lids)?;
-        self.discard_misaddressed(&mut polled, &lids);
-        self.capabilities = polled.capabilities;
-
-        notable.retain(|port| {
-            let index = topology.port_index(port.id);
-            index.is_some_and(|index| polled.samples[index].is_some())
-        });
-
-        let measurements = self.measure(topology, &polled.targets, &notable, request.background)?;
-        self.probe_a_silent_peer()?;
-
-        self.effort.sweeps += 1;
-        self.effort.sweep_time = self.session.now() - started.uptime;
-        Ok(Observed {
-            time,
-            discovered: self.discovered,
-            subnet_managers: status.managers,
-            full_counters: find_full_counters(topology, &polled.samples, request.reset_threshold),
-            changed_topology,
-            samples: polled.samples,
-            measurements,
-            gaps: sorted_gaps([self.discovery_gaps(), &status.gaps, &polled.gaps].concat()),
-            effort: self.update_effort(),
-        })
+    /// The first half of a reset: it finds which of the counters that the permit names are safe to
+    /// reset, and changes nothing.
+    pub fn validate_resets(&mut self, permit: impl Permit) -> Result<ValidatedResets, Interrupt> {
+        let now = self.session.now();
+        let validation =
+            ResetValidation::new(&self.addresses.end_ports, &self.capabilities, permit, now);
+        let validated = self.session.run(validation)?.value;
+        if validated.has_lid_moved {
+            self.changes.on_lid_moved();
+        }
+        Ok(validated)
     }
 
-    /// Resets the counters that the permit names.
-    pub fn reset(&mut self, permit: impl Permit) -> Result<Vec<ResetOutcome>, Interrupt> {
-        let reset = Reset::new(&self.addresses.end_ports, &self.capabilities, permit);
-        let resets = self.session.run(reset)?.value;
-        if resets.has_lid_moved {
-            self.changes.note(ChangeHint::LidMoved);
-        }
-        for outcome in &resets.outcomes {
+    /// The second half. A request to stop waits for it, so that the outcome can be stored.
+    pub fn reset(&mut self, validated: ValidatedResets) -> Result<Vec<ResetOutcome>, Interrupt> {
+        let reset = Reset::new(validated, &self.capabilities);
+        let outcomes = self.session.run_whatever_happens(reset)?.value;
+        for outcome in &outcomes {
             let failed = outcome.before.present() - outcome.cleared;
             self.effort.resets += outcome.cleared.len() as u64;
             self.effort.failed_resets += failed.len() as u64;
         }
-        Ok(resets.outcomes)
+        Ok(outcomes)
     }
 
     /// The way that the switches' tables send a packet from `start` to `destination`.
@@ -208,41 +179,79 @@ impl Sweeper {
         route::follow(&mut self.session, end_ports, topology, start, destination)
     }
 
-    /// Fails if the local port cannot be used.
-    fn poll_managers(&mut self, topology: &Topology) -> Result<SubnetStatus, Interrupt> {
-        let end_ports = &self.addresses.end_ports;
-        let status = self.session.run(SmPoll::new(end_ports))?.value;
-        let local = &end_ports[LOCAL_END_PORT];
-        let current = status
-            .local_port
-            .as_ref()
-            .map_err(|failure| PortLost(format!("the local port does not answer ({failure})")))?;
-        if !local.is_switch() && !current.is_link_up() {
-            return Err(PortLost("the local link is down".to_owned()).into());
+    /// Reads what is in doubt again. `remembered` tells which switches lie beyond silent ports.
+    pub(super) fn recheck(
+        &mut self,
+        known: &Arc<Topology>,
+        remembered: &Arc<Topology>,
+        doubts: &Doubts,
+    ) -> Result<Updated, Interrupt> {
+        let discovery = self.session.new_discovery(remembered.clone());
+        let recheck = Recheck::new(discovery, known, &self.addresses, doubts);
+        let rechecked = self.session.run(recheck)?.value?;
+        self.addresses = rechecked.found.addresses;
+        self.changes
+            .silent_agents
+            .forget_all_but(&rechecked.found.topology);
+        // A LID that was read anew may have a new owner, or its owner new firmware.
+        for end_port in self.addresses.end_ports.iter() {
+            if rechecked.fresh.contains(&end_port.id)
+                && let Some(lid) = end_port.lid()
+            {
+                self.capabilities.remove(&lid);
+            }
         }
-        let now = self.session.now();
-        self.changes.on_local_port(local.info.as_ref(), current);
-        self.changes.on_managers(&status.managers, topology, now);
-        Ok(status)
+        Ok(Updated {
+            topology: rechecked.found.topology,
+            fresh: rechecked.fresh,
+        })
     }
 
-    fn poll_counters(
-        &mut self,
-        request: &SweepRequest,
-        started: Moment,
-    ) -> Result<Polled, Interrupt> {
-        let topology = request.topology;
-        let chosen = choose_targets(topology, &self.addresses.end_ports, request.is_chosen);
-        let capabilities = std::mem::take(&mut self.capabilities);
-        let mut poll =
-            CounterPoll::new(chosen.targets, topology.port_count(), capabilities, started);
-        if let Some(prefetched) = self.prefetched.take() {
-            prefetched.hand_over(&mut poll);
+    pub(super) fn on_link_changed(&mut self, id: PortId, now: Duration) {
+        self.changes.on_link_changed(id, now);
+        if self.session.is_discovering() {
+            self.changed_during_discovery.add(id);
         }
-        let mut polled = self.session.run(poll)?.value;
-        polled.gaps.extend(chosen.gaps);
+    }
 
-        for target in polled.targets.iter().filter(|it| it.refused_extended) {
+    /// Fails if the local port cannot be used, and doubts it if it has changed.
+    pub(super) fn poll_local_port(&mut self) -> Result<Doubts, Interrupt> {
+        let local = &self.addresses.end_ports[LOCAL_END_PORT];
+        let order = local.ask(LOCAL_END_PORT, SmpQuery::port_info(local.id.port));
+        let reply = self.session.ask(order)?;
+        let reply = reply
+            .map_err(|failure| PortLost(format!("the local port does not answer ({failure})")))?;
+        let current = PortInfo::decode(&reply);
+        if !local.is_switch() && !current.is_link_up() {
+            return Err(Interrupt::LocalLinkDown);
+        }
+
+        self.master_lid = current.master_sm_lid;
+        let mut doubts = Doubts::default();
+        if local
+            .info
+            .is_none_or(|known| known.lid != current.lid || known.state != current.state)
+        {
+            doubts.add(local.id);
+        }
+        Ok(doubts)
+    }
+
+    /// `former` are the nodes that have run a manager before.
+    pub(super) fn poll_managers(&mut self, former: &[Guid]) -> Result<SubnetStatus, Interrupt> {
+        let may_run_one = |end_port: &EndPort| {
+            let has_master_lid = self.master_lid.is_some() && end_port.lid() == self.master_lid;
+            end_port.runs_subnet_manager() || has_master_lid || former.contains(&end_port.id.guid)
+        };
+        let end_ports = &self.addresses.end_ports;
+        let to_ask = (0..end_ports.len())
+            .filter(|&index| may_run_one(&end_ports[index]))
+            .collect();
+        Ok(self.session.run(SmPoll::new(end_ports, to_ask))?.value)
+    }
+
+    pub(super) fn log_refusals(&mut self, topology: &Topology, polled: &[Target]) {
+        for target in polled.iter().filter(|target| target.refused_extended) {
             let guid = self.addresses.end_ports[target.end_port].id.guid;
             if self.refusals_logged.insert(guid) {
                 tracing::warn!(
@@ -252,119 +261,10 @@ impl Sweeper {
                 );
             }
         }
-        Ok(polled)
-    }
-
-    /// Returns the topology with those ports as they are now, if that differs.
-    fn recheck_links(
-        &mut self,
-        topology: &Topology,
-        ports: &[PortId],
-    ) -> Result<Option<Topology>, Interrupt> {
-        if ports.is_empty() {
-            return Ok(None);
-        }
-        let link_state = LinkState::new(&self.addresses.end_ports, topology, ports);
-        let current = self.session.run(link_state)?.value;
-        Ok((current != *topology).then_some(current))
-    }
-
-    /// Validates the suspects' LIDs. Once any LID has moved, it validates every one that answered.
-    fn validate_lids(
-        &mut self,
-        polled: &Polled,
-        suspects: &FxHashSet<usize>,
-    ) -> Result<LidStatuses, Interrupt> {
-        let end_ports = &self.addresses.end_ports;
-        let to_ask = suspects.iter().copied().collect();
-        let first = LidValidation::new(end_ports, to_ask, LidStatuses::default());
-        let statuses = self.session.run(first)?.value;
-        if !statuses.has_any_moved() && !self.changes.has_lid_moved() {
-            return Ok(statuses);
-        }
-        let rest = polled
-            .targets
-            .iter()
-            .filter(|target| target.has_answered && !suspects.contains(&target.end_port))
-            .map(|target| target.end_port);
-        let second = LidValidation::new(end_ports, rest.collect(), statuses);
-        Ok(self.session.run(second)?.value)
-    }
-
-    /// Drops each target whose LID was not confirmed, and turns its samples into gaps. Another
-    /// device's counters would be counted into this one's totals for good.
-    fn discard_misaddressed(&mut self, polled: &mut Polled, lids: &LidStatuses) {
-        for target in &polled.targets {
-            let cause = match lids.of(target.end_port) {
-                None | Some(LidStatus::Confirmed) => continue,
-                Some(LidStatus::Moved) => GapCause::LidChanged,
-                Some(LidStatus::Unconfirmed) => GapCause::LidUnconfirmed,
-            };
-            self.changes.note(ChangeHint::DeviceNotConfirmed);
-            polled.capabilities.remove(&target.end_port);
-            for port in &target.ports {
-                if polled.samples[port.slot].take().is_some() {
-                    let gap = Gap::at(port.id, GapKind::Counters, cause.clone());
-                    polled.gaps.push(gap);
-                }
-            }
-        }
-        let is_trusted = |status| matches!(status, None | Some(LidStatus::Confirmed));
-        polled
-            .targets
-            .retain(|target| is_trusted(lids.of(target.end_port)));
-        if lids.has_any_moved() {
-            self.changes.note(ChangeHint::LidMoved);
-        }
-    }
-
-    /// Runs the measurements that are due, and returns the newest values of them all.
-    fn measure(
-        &mut self,
-        topology: &Topology,
-        targets: &[Target],
-        notable_ports: &[NotablePort],
-        background: BackgroundRounds,
-    ) -> Result<Measurements, Interrupt> {
-        let sweep = SweepView {
-            topology,
-            end_ports: &self.addresses.end_ports,
-            targets,
-            discovery: self.effort.discoveries,
-            pma_capabilities: &self.capabilities,
-            notable_ports,
-        };
-        let session = &mut self.session;
-        session.start_measurements(Priority::Foreground, &sweep);
-        session.await_measurements(Priority::Foreground)?;
-        if background == BackgroundRounds::Await {
-            session.start_measurements(Priority::Background, &sweep);
-            session.await_measurements(Priority::Background)?;
-        }
-        // Taken first, since a new round with nothing to ask would replace the last one at once.
-        let measured = session.measured();
-        if background == BackgroundRounds::Start {
-            session.start_measurements(Priority::Background, &sweep);
-        }
-        Ok(measured)
-    }
-
-    /// Nothing else would show that a device which the discovery could not reach is back.
-    fn probe_a_silent_peer(&mut self) -> Result<(), Interrupt> {
-        let Addresses { end_ports, gaps } = &self.addresses;
-        if let Some(gap) = self.changes.silent_peer_to_probe(gaps, self.session.now())
-            && let Some(port) = gap.port
-            && let Some(near) = end_ports.iter().find(|near| near.id.guid == gap.guid)
-            && let Some(probe) = near.probe(0, port, self.session.keys())
-            && self.session.ask(probe)?.is_ok()
-        {
-            self.changes.note(ChangeHint::PeerAnswersAgain);
-        }
-        Ok(())
     }
 
     /// Counts in the MADs that were sent since the last call.
-    fn update_effort(&mut self) -> Effort {
+    pub(super) fn update_effort(&mut self) -> Effort {
         let traffic = self.session.take_traffic();
         self.effort.smps += traffic.sent[MadClass::Smp];
         self.effort.pmas += traffic.sent[MadClass::Pma];

@@ -1,8 +1,8 @@
 //! What is kept of a port's earlier samples, and how far a new sample has moved from it.
 //!
-//! There is one rule. A counter that is lower than before was cleared, so all of it is new;
-//! otherwise only its rise is. Who cleared it does not matter, so nothing needs to survive a crash
-//! but the last sample and the total.
+//! A counter that is lower than before was cleared, so all of it is new; otherwise only its rise
+//! is. Who cleared it does not matter. Only a counter that overtakes its old value would hide a
+//! clear, so ibmon notes its own resets before it makes them.
 
 use std::time::{Duration, SystemTime};
 
@@ -18,6 +18,8 @@ pub(crate) struct Account {
     pub wide: CounterSet,
     /// The counters that the last sample had. The others' baselines are older.
     pub current: CounterSet,
+    /// The counters that were about to be reset when the run ended.
+    pub resetting: CounterSet,
     /// When the last sample was taken.
     pub time: SystemTime,
     /// The same, since boot. `None` if it was before this boot.
@@ -42,6 +44,7 @@ impl Default for Account {
             totals: Counts::default(),
             wide: CounterSet::empty(),
             current: CounterSet::empty(),
+            resetting: CounterSet::empty(),
             time: SystemTime::UNIX_EPOCH,
             uptime: None,
         }
@@ -62,7 +65,9 @@ impl Account {
         let baseline = self.comparable_baseline(counter, sample)?;
         let value = sample.counters.get(counter)?;
         let is_saturated = sample.saturated.contains(counter);
-        let was_cleared = value < baseline;
+        // One that still has the very same value is likelier never to have been reset.
+        let was_cleared =
+            value < baseline || (value > baseline && self.resetting.contains(counter));
         Some(Rise {
             amount: if was_cleared { value } else { value - baseline },
             is_lower_bound: is_saturated || was_cleared,

@@ -35,6 +35,14 @@ impl End {
         }
     }
 
+    /// Its port, or port 0 for a whole node. `None` if the GUID is unknown.
+    pub fn place(&self) -> Option<PortId> {
+        Some(PortId {
+            guid: self.guid?,
+            port: self.port.unwrap_or(0),
+        })
+    }
+
     /// `None` for a whole node, and for one whose GUID is unknown.
     pub fn port_id(&self) -> Option<PortId> {
         Some(PortId {

@@ -5,45 +5,54 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Counter, End, Finding, LinkRate, Severity};
-
-/// The present, to the millisecond that the log keeps.
-pub(crate) fn now() -> Timestamp {
-    Timestamp::from_millisecond(Timestamp::now().as_millisecond()).unwrap_or_default()
-}
+use super::{Counter, End, Finding, LinkRate, Severity, Time, first_few};
 
 /// A change, with the time at which it was noticed.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Event {
-    pub time: Timestamp,
+    pub time: Time,
+    /// If ibmon was not watching when it happened, the last time that it had looked.
+    pub after: Option<Time>,
     pub change: Change,
+    /// The hosts that it concerns.
+    pub hosts: Vec<String>,
+    /// The same for the events that one sweep has of one cause.
+    pub group: String,
 }
 
-/// What has happened. It prints as the summary in the log.
+/// The two ends of a link. The near one is on a switch, if either is.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct LinkEnds {
+    pub near: End,
+    pub far: End,
+}
+
+/// What has happened. It prints as the summary in the log. A list is never empty, and holds all that
+/// changed alike for one cause, such as the eight links of a host.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Change {
     LinkUp {
-        near: End,
-        far: End,
+        links: Vec<LinkEnds>,
+        /// `None` unless they all have it.
         rate: Option<LinkRate>,
     },
     LinkDown {
-        near: End,
-        far: End,
+        links: Vec<LinkEnds>,
+        /// The most times that any of them did.
+        times: u32,
     },
     LinkChanged {
-        near: End,
-        far: End,
+        link: LinkEnds,
         from: LinkRate,
         to: LinkRate,
     },
     NodeLost {
-        node: End,
-        /// A port that it was cabled to.
+        nodes: Vec<End>,
+        /// A port that the first was cabled to.
         neighbor: End,
     },
     NodeBack {
-        node: End,
+        nodes: Vec<End>,
     },
     SmFailover {
         new_master: End,
@@ -60,9 +69,27 @@ pub(crate) enum Change {
 }
 
 impl Event {
-    pub fn now(change: Change) -> Self {
+    /// One that is a group by itself.
+    pub fn new(time: Time, change: Change) -> Self {
+        let subject = match change.ends().first() {
+            Some(End {
+                guid: Some(guid),
+                port: Some(port),
+                ..
+            }) => format!("{guid}:{port}"),
+            Some(End {
+                guid: Some(guid), ..
+            }) => guid.to_string(),
+            _ => "fabric".to_owned(),
+        };
         Self {
-            time: now(),
+            time,
+            after: None,
+            hosts: change
+                .finding()
+                .map(|finding| finding.hosts.to_vec())
+                .unwrap_or_default(),
+            group: format!("{}/{subject}", time.timestamp().as_millisecond()),
             change,
         }
     }
@@ -70,15 +97,39 @@ impl Event {
     /// Puts it into words, for the log of that fabric.
     pub fn logged(&self, fabric: &str) -> LoggedEvent {
         let finding = self.change.finding();
+        let time = self.time.timestamp();
+        let after = self.after.map(Time::timestamp);
+        let summary = match after {
+            Some(after) => format!(
+                "{} (at some time between {after:.0} and {time:.0})",
+                self.change
+            ),
+            None => self.change.to_string(),
+        };
         LoggedEvent {
-            time: self.time,
+            time,
+            after,
             kind: self.change.kind(),
             fabric: fabric.to_owned(),
+            group: Some(self.group.clone()),
             ends: self.change.ends(),
-            summary: self.change.to_string(),
+            hosts: self.hosts.clone(),
+            summary,
             finding: finding.map(|finding| finding.id.clone()),
             severity: finding.map(|finding| finding.severity),
         }
+    }
+}
+
+impl LinkEnds {
+    fn ends(&self) -> [End; 2] {
+        [self.near.clone(), self.far.clone()]
+    }
+}
+
+impl fmt::Display for LinkEnds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "from {} to {}", self.near, self.far)
     }
 }
 
@@ -97,14 +148,15 @@ impl Change {
         }
     }
 
-    /// The places that it concerns, the main one first.
+    /// The places that it concerns, the main one first. Those of links come in pairs.
     pub fn ends(&self) -> Vec<End> {
         match self {
-            Self::LinkUp { near, far, .. }
-            | Self::LinkDown { near, far }
-            | Self::LinkChanged { near, far, .. } => vec![near.clone(), far.clone()],
-            Self::NodeLost { node, neighbor } => vec![node.clone(), neighbor.clone()],
-            Self::NodeBack { node } => vec![node.clone()],
+            Self::LinkUp { links, .. } | Self::LinkDown { links, .. } => {
+                links.iter().flat_map(LinkEnds::ends).collect()
+            }
+            Self::LinkChanged { link, .. } => link.ends().into(),
+            Self::NodeLost { nodes, neighbor } => nodes.iter().chain([neighbor]).cloned().collect(),
+            Self::NodeBack { nodes } => nodes.clone(),
             Self::SmFailover {
                 new_master,
                 old_master,
@@ -126,25 +178,29 @@ impl Change {
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::LinkUp { near, far, rate } => {
-                write!(f, "the link from {near} to {far} came up")?;
-                match rate {
-                    Some(rate) => write!(f, " at {rate}"),
-                    None => Ok(()),
-                }
+            Self::LinkUp { links, rate } => {
+                let at_rate = rate.map(|rate| format!(" at {rate}")).unwrap_or_default();
+                write_links(f, links, &format!("came up{at_rate}"))
             }
-            Self::LinkDown { near, far } => write!(f, "the link from {near} to {far} went down"),
-            Self::LinkChanged {
-                near,
-                far,
-                from,
-                to,
-            } => write!(
-                f,
-                "the link from {near} to {far} changed from {from} to {to}"
-            ),
-            Self::NodeLost { node, .. } => write!(f, "{node} has left the fabric"),
-            Self::NodeBack { node } => write!(f, "{node} is back"),
+            Self::LinkDown {
+                links,
+                times: 0 | 1,
+            } => write_links(f, links, "went down"),
+            Self::LinkDown { links, times } => {
+                let up_to = if links.len() > 1 { "up to " } else { "" };
+                write_links(f, links, &format!("went down {up_to}{times} times"))
+            }
+            Self::LinkChanged { link, from, to } => {
+                write!(f, "the link {link} changed from {from} to {to}")
+            }
+            Self::NodeLost { nodes, .. } => {
+                let verb = if nodes.len() > 1 { "have" } else { "has" };
+                write!(f, "{} {verb} left the fabric", first_few(nodes))
+            }
+            Self::NodeBack { nodes } => {
+                let verb = if nodes.len() > 1 { "are" } else { "is" };
+                write!(f, "{} {verb} back", first_few(nodes))
+            }
             Self::SmFailover {
                 new_master,
                 old_master,
@@ -163,6 +219,18 @@ impl fmt::Display for Change {
             Self::FindingOpened(finding) => write_finding(f, finding.severity, finding),
             Self::FindingClosed(finding) => write_finding(f, "no longer", finding),
         }
+    }
+}
+
+fn write_links(f: &mut fmt::Formatter<'_>, links: &[LinkEnds], what_they_did: &str) -> fmt::Result {
+    match links {
+        [link] => write!(f, "the link {link} {what_they_did}"),
+        _ => write!(
+            f,
+            "{} links {what_they_did}: {}",
+            links.len(),
+            first_few(links)
+        ),
     }
 }
 
@@ -200,9 +268,16 @@ pub(crate) enum EventKind {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct LoggedEvent {
     pub time: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<Timestamp>,
     pub kind: EventKind,
     pub fabric: String,
+    /// The events of format 1 have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
     pub ends: Vec<End>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<String>,
     pub summary: String,
     /// The id of the finding that opened or closed.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -10,8 +10,8 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Gap, GapCause, GapGroup, GapKind, Guid, Measurements, Node, Port, PortId, PortRef, Reading,
-    SubnetManager, Topology, ranges,
+    Gap, GapCause, GapGroup, GapKind, Guid, Measurements, Node, Past, Port, PortId, PortRef,
+    Reading, SmState, SubnetManager, Topology, ranges,
 };
 
 /// A port of this host that is on the fabric.
@@ -94,6 +94,8 @@ pub struct Fabric {
     pub(crate) readings: Vec<Option<Reading>>,
     /// What the collectors other than the counters' have read.
     pub(crate) measurements: Arc<Measurements>,
+    /// `None` where no state is kept, and in a file that does not have it.
+    pub(crate) past: Option<Arc<Past>>,
     /// Trouble on this host, such as state that cannot be stored.
     pub(crate) faults: Vec<String>,
     /// The ports that the user asked about or that this shard has, if not all.
@@ -116,6 +118,7 @@ impl Fabric {
             gaps: Vec::new(),
             readings: Vec::new(),
             measurements: Arc::default(),
+            past: None,
             faults: Vec::new(),
             chosen: None,
             effort: Effort::default(),
@@ -136,6 +139,13 @@ impl Fabric {
 
     pub(crate) fn is_unreachable(&self) -> bool {
         self.topology.nodes().is_empty()
+    }
+
+    /// Whether totals are kept but cannot be read. The devices' own values are no stand-in for them
+    /// in a time series, where their fall and later rise would pass for a reset and a burst.
+    pub(crate) fn are_totals_unknown(&self) -> bool {
+        let trouble = self.past.as_ref().and_then(|past| past.trouble.as_ref());
+        trouble.is_some_and(|trouble| trouble.is_unreadable)
     }
 
     /// The name from the config, else that of the local port that it was first swept from.
@@ -161,6 +171,12 @@ impl Fabric {
     /// The subnet managers that answered.
     pub fn subnet_managers(&self) -> &[SubnetManager] {
         &self.subnet_managers
+    }
+
+    /// The subnet managers that take themselves for the master.
+    pub(crate) fn masters(&self) -> impl Iterator<Item = &SubnetManager> {
+        let managers = self.subnet_managers.iter();
+        managers.filter(|manager| manager.state == Some(SmState::Master))
     }
 
     /// What could not be read.

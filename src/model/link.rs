@@ -23,6 +23,16 @@ impl<'a> LinkRef<'a> {
         }
     }
 
+    /// The same link, with its near end on a switch, or else at the lower ID.
+    pub fn oriented(self) -> Self {
+        let rank = |end: PortRef| (!end.node.is_switch(), end.id());
+        if rank(self.near) <= rank(self.far) {
+            self
+        } else {
+            self.reversed()
+        }
+    }
+
     /// The slower end's rate, since the two are read at different moments.
     pub fn rate(self) -> Option<LinkRate> {
         self.ends()

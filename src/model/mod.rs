@@ -11,12 +11,15 @@ mod fabric;
 mod failure;
 mod finding;
 mod gap;
+mod grouping;
 mod id;
 mod judged;
 mod link;
 mod link_state;
 mod measurements;
+mod names;
 mod node;
+mod past;
 mod port;
 mod public_enum;
 mod rates;
@@ -25,7 +28,9 @@ mod secret;
 pub(crate) mod snapshot;
 mod subnet_manager;
 mod text;
+mod time;
 mod topology;
+mod value_schemas;
 mod verdict;
 
 pub(crate) use account::{Account, Rise};
@@ -33,18 +38,19 @@ pub use counter::Counter;
 pub(crate) use counter::{Capability, CounterGroup, CounterSet};
 pub use counts::Counts;
 pub(crate) use end::End;
-pub(crate) use event::{Change, Event, EventKind, LoggedEvent, now};
+pub(crate) use event::{Change, Event, EventKind, LinkEnds, LoggedEvent};
 pub(crate) use fabric::{Effort, ReadPort};
 pub use fabric::{Fabric, PortReading, Source};
 pub(crate) use failure::Failure;
 
 pub(crate) use finding::{
     BackPressure, BitErrorRate, Cause, CheckKind, CongestedPort, CounterValue, Discards,
-    ErrorPattern, ExceededLimit, FasterRate, Finding, PortErrors, SaturatedPort, Severity, Silence,
-    Trend, Unreadable,
+    ErrorPattern, ExceededLimit, FasterRate, Finding, Hidden, PortErrors, SaturatedPort, Severity,
+    Silence, Trend, Unreadable,
 };
 pub(crate) use gap::{FileFlaw, GapCause, GapGroup, sorted_gaps};
 pub use gap::{Gap, GapKind};
+pub(crate) use grouping::{HOSTS_OF_ONE_CAUSE, group_by_shared_keys};
 pub use id::{Guid, Lid, PortId};
 pub(crate) use judged::Judged;
 pub(crate) use link::LinkRef;
@@ -53,17 +59,23 @@ pub use link_state::{PhysState, PortState, Speed, Width};
 pub(crate) use measurements::{
     ErrorDetail, ErrorDetailKind, Measurements, NodeMeasurements, PortMeasurements,
 };
+pub(crate) use names::{host_label, is_factory_name};
+pub(crate) use node::PortRef;
 pub use node::{Node, NodeKind};
-pub(crate) use node::{PortRef, is_factory_name};
+pub(crate) use past::{
+    ErrorCounts, FLAP_WINDOW, Fall, ManagerPast, MissingLink, MissingNode, Past, PortPast,
+    StateTrouble, Tally, outages,
+};
 pub(crate) use port::LastRemote;
 pub use port::Port;
 use public_enum::public_enum;
+pub(crate) use time::Time;
 
 pub(crate) use rates::{Rate, Rates};
 pub use reading::Reading;
 pub(crate) use reading::Sample;
 pub(crate) use secret::Secret;
 pub use subnet_manager::{SmState, SubnetManager};
-pub(crate) use text::{count_of, printable, ranges};
+pub(crate) use text::{count_of, first_few, printable, ranges};
 pub use topology::Topology;
 pub(crate) use verdict::{Coverage, Status, Verdict};

@@ -1,6 +1,10 @@
-//! Switches, adapters and routers, and what their names tell.
+//! Switches, adapters and routers.
 
-use super::{Guid, Port, PortId, public_enum};
+use super::{
+    Guid, Port, PortId,
+    names::{SHARP_DESCRIPTION, host_label, is_factory_name},
+    public_enum,
+};
 
 public_enum! {
     /// What a node is. A channel adapter (CA) is a host's adapter or a SHARP aggregation node.
@@ -47,21 +51,6 @@ const QUANTUM_2: u16 = 0xD2F2;
 const QUANTUM_3: u16 = 0xD2F4;
 
 const SHARP_DEVICE_ID: u16 = 0xCF09;
-const SHARP_DESCRIPTION: &str = "Mellanox Technologies Aggregation Node";
-
-/// Whether a name is one that firmware or a half-booted host gives, and so says nothing.
-pub(crate) fn is_factory_name(name: &str) -> bool {
-    const VENDORS: &[&str] = &[
-        "Mellanox Technologies",
-        "Voltaire",
-        "QLogic",
-        "Infiniscale",
-        "InfiniHost",
-    ];
-    const FIRST_WORDS: &[&str] = &["localhost", "(none)", "HCA-", "mlx4_", "mlx5_", "0x"];
-    VENDORS.iter().any(|vendor| name.contains(vendor))
-        || FIRST_WORDS.iter().any(|word| name.trim().starts_with(word))
-}
 
 impl Node {
     pub(crate) fn new(guid: Guid, kind: NodeKind) -> Self {
@@ -166,6 +155,15 @@ impl Node {
     /// What to call it where there is little room.
     pub(crate) fn short_name(&self) -> &str {
         self.switch_name().unwrap_or(&self.name).trim()
+    }
+
+    /// What findings and events call the host that it is in. It outlasts a reboot.
+    pub(crate) fn host(&self) -> Option<String> {
+        if self.is_host() {
+            host_label(self.guid, self.label())
+        } else {
+            None
+        }
     }
 
     /// The first word of an adapter's name, which rdma-ndd sets to the host name.

@@ -2,7 +2,9 @@
 
 use std::time::SystemTime;
 
-use super::{Guid, Lid, LinkModes, LinkRate, PhysState, PortId, PortState, Speed, Width};
+use super::{
+    Guid, Lid, LinkModes, LinkRate, PhysState, PortId, PortState, Speed, Width, host_label,
+};
 
 /// One port. Whatever could not be read, or means nothing while the port is down, is `None`.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -88,4 +90,15 @@ pub(crate) struct LastRemote {
     pub is_switch: bool,
     /// When the link was first seen down.
     pub since: Option<SystemTime>,
+}
+
+impl LastRemote {
+    /// `None` unless it was a host's adapter.
+    pub fn host(&self) -> Option<String> {
+        if self.is_switch {
+            None
+        } else {
+            host_label(self.id.guid, &self.name)
+        }
+    }
 }

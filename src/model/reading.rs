@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::{Counter, CounterSet, Counts, Rates};
+use super::{Counter, CounterSet, Counts, Rates, Time};
 
 /// What a device said about one port, before anything is known of its past.
 #[derive(Debug, Clone, PartialEq)]
@@ -110,6 +110,12 @@ impl Reading {
     /// Whether the counter is stuck at its maximum, which makes it and its total lower bounds.
     pub fn is_saturated(&self, counter: Counter) -> bool {
         self.saturated.contains(counter)
+    }
+
+    /// The time of the earlier reading that its rates go back to.
+    pub(crate) fn compared_with(&self) -> Option<Time> {
+        let interval = Duration::try_from_secs_f64(self.rates.as_ref()?.seconds).ok()?;
+        self.time.checked_sub(interval).map(Time::new)
     }
 
     pub(crate) fn totals_or_counters(&self) -> &Counts {

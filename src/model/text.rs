@@ -1,5 +1,9 @@
 //! Small pieces of text for people.
 
+use std::fmt::Display;
+
+use itertools::Itertools;
+
 /// Makes text from outside safe to show. Whatever could move a cursor, start a line or reverse the
 /// text around it becomes a space. At the end it is dropped instead, since `echo name >node_desc`
 /// leaves a newline there.
@@ -21,6 +25,16 @@ pub(crate) fn count_of(count: usize, noun: &str) -> String {
         _ => "s",
     };
     format!("{count} {noun}{ending}")
+}
+
+/// Such as `a, b, c and 5 more`.
+pub(crate) fn first_few(items: &[impl Display]) -> String {
+    const MAX_NAMED: usize = 3;
+    let named = items.iter().take(MAX_NAMED).join(", ");
+    match items.len().saturating_sub(MAX_NAMED) {
+        0 => named,
+        left_out => format!("{named} and {left_out} more"),
+    }
 }
 
 /// Such as `1-4, 7`, from numbers in rising order.

@@ -96,6 +96,15 @@ impl Topology {
         Some(LinkRef { near, far })
     }
 
+    /// The links of that node, each with its near end there.
+    pub(crate) fn links_of(&self, guid: Guid) -> impl Iterator<Item = LinkRef<'_>> {
+        let ends = self.node(guid).into_iter().flat_map(Node::port_refs);
+        ends.filter_map(|near| {
+            let far = self.find_port(near.port.remote?)?;
+            Some(LinkRef { near, far })
+        })
+    }
+
     /// The name of a node in the topology, or of a peer outside a partial one.
     pub(crate) fn known_name_of(&self, guid: Guid) -> Option<&str> {
         self.node(guid)
@@ -120,11 +129,8 @@ impl Topology {
             .any(|node| node.is_switch() && other.node(node.guid).is_some())
     }
 
-    pub(crate) fn port_mut(&mut self, id: PortId) -> Option<&mut Port> {
-        let index = self.node_index(id.guid)?;
-        let node = &mut self.nodes[index];
-        let position = node.port_position(id.port)?;
-        Some(&mut node.ports[position])
+    pub(crate) fn into_nodes(self) -> Vec<Node> {
+        self.nodes
     }
 
     /// For changes that keep each node's GUID and ports.

@@ -38,6 +38,11 @@ pub(crate) enum Status {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Coverage {
+    /// The linked ports that should have been read: those that were asked for, and those that are
+    /// remembered and were not found.
+    pub expected: usize,
+    /// Remembered ports that are not expected, since their absence is silenced or is no fault.
+    pub excused: usize,
     /// The ports whose links are up.
     pub ports: usize,
     /// Those of them whose counters were read.
@@ -47,8 +52,17 @@ pub(crate) struct Coverage {
     pub gaps: usize,
 }
 
+impl Coverage {
+    /// Whether anything is unread that should not be. A fabric without counters claims none.
+    fn falls_short(self) -> bool {
+        self.gaps > 0 || (self.read > 0 && self.read < self.expected)
+    }
+}
+
 impl AddAssign for Coverage {
     fn add_assign(&mut self, other: Self) {
+        self.expected += other.expected;
+        self.excused += other.excused;
         self.ports += other.ports;
         self.read += other.read;
         self.compared += other.compared;
@@ -83,7 +97,7 @@ impl Verdict {
             Status::Critical
         } else if error.is_some() {
             Status::Unknown
-        } else if worst == Some(Severity::Warning) || coverage.gaps > 0 {
+        } else if worst == Some(Severity::Warning) || coverage.falls_short() {
             Status::Warning
         } else {
             Status::Ok
@@ -155,6 +169,8 @@ mod tests {
     use crate::model::Cause;
 
     const WITH_A_GAP: Coverage = Coverage {
+        expected: 2,
+        excused: 0,
         ports: 2,
         read: 1,
         compared: 1,
@@ -169,9 +185,11 @@ mod tests {
             fabric: "compute".to_owned(),
             ends: Vec::new(),
             is_about_port: false,
+            hosts: Box::default(),
             cause: Cause::Recorded {
                 summary: String::new(),
                 advice: String::new(),
+                evidence: Box::default(),
             },
             since: None,
             silence: None,

@@ -1,6 +1,8 @@
 //! Entering a sample into its port's account, which gives totals that never fall and never count
 //! twice, and the rates since the last sample. There is no clock and no I/O here.
 
+use std::time::Duration;
+
 use crate::model::{
     Account, Counter, CounterGroup, CounterSet, Counts, PortRef, Rate, Rates, Rise, Sample,
 };
@@ -14,13 +16,19 @@ pub(super) struct Entry {
     pub has_changed: bool,
 }
 
-pub(super) fn enter(account: &mut Account, end: PortRef, sample: &Sample) -> Entry {
+/// A pause longer than `longest_pause` is an outage, and gives counts but no rates.
+pub(super) fn enter(
+    account: &mut Account,
+    end: PortRef,
+    sample: &Sample,
+    longest_pause: Duration,
+) -> Entry {
     // Counted after a later one, a sample would look like a clear.
     let is_late = account.uptime.is_some_and(|uptime| sample.uptime < uptime);
     let mut rates = None;
     let mut has_changed = false;
     if !is_late {
-        rates = rates_since_last(account, end, sample);
+        rates = rates_since_last(account, end, sample, longest_pause);
         has_changed = count_in(account, sample);
     }
     let present = sample.counters.present();
@@ -34,9 +42,10 @@ pub(super) fn enter(account: &mut Account, end: PortRef, sample: &Sample) -> Ent
     }
 }
 
-/// For counters that were seen lower after the last sample. Without this, one that overtook its
+/// Ends a reset. `counters` are those that were then seen lower. Without this, one that overtook its
 /// old value before the next sample would hide the clear.
 pub(super) fn note_cleared(account: &mut Account, counters: CounterSet) {
+    account.resetting = CounterSet::empty();
     for counter in counters & account.baselines.present() {
         account.baselines.set(counter, Some(0));
     }
@@ -58,6 +67,8 @@ fn count_in(account: &mut Account, sample: &Sample) -> bool {
         account.totals.set(counter, Some(total));
         account.baselines.set(counter, Some(value));
     }
+    has_changed |= !account.resetting.is_disjoint(present);
+    account.resetting -= present;
     account.wide = wide;
     account.current = present;
     account.time = sample.time;
@@ -74,9 +85,24 @@ const SIMPLE_RATES: [(Rate, Counter); 5] = [
     (Rate::WaitTicks, Counter::XmitWait),
 ];
 
-fn rates_since_last(account: &Account, end: PortRef, sample: &Sample) -> Option<Rates> {
-    let seconds = account.seconds_until(sample)?;
-    let mut rates = Rates::over(seconds);
+fn rates_since_last(
+    account: &Account,
+    end: PortRef,
+    sample: &Sample,
+    longest_pause: Duration,
+) -> Option<Rates> {
+    if account.current.is_empty() {
+        return None;
+    }
+    let Some(seconds) = account.seconds_until(sample) else {
+        // This host has restarted. The wall clock is good enough to date a count, but not for a rate.
+        let pause = sample.time.duration_since(account.time).ok()?;
+        return (!pause.is_zero()).then(|| counts_over(pause.as_secs_f64(), account, sample));
+    };
+    let mut rates = counts_over(seconds, account, sample);
+    if seconds > longest_pause.as_secs_f64() {
+        return Some(rates);
+    }
     for (rate, counter) in SIMPLE_RATES {
         if let Some(rise) = rise_since_last(account, counter, sample)
             && !rise.is_stuck
@@ -85,13 +111,29 @@ fn rates_since_last(account: &Account, end: PortRef, sample: &Sample) -> Option<
             rates.set(rate, amount / seconds, rise.is_lower_bound);
         }
     }
-    rates.was_cleared = account.has_fallen(Counter::RcvPkts, sample);
-    add_errors(&mut rates, account, sample);
+    add_error_rate(&mut rates, account, sample);
     if let Some(bps) = end.port.data_rate_bps() {
         add_stalled(&mut rates, end, bps as f64);
         add_utilization(&mut rates, bps as f64);
     }
     Some(rates)
+}
+
+/// What was counted in that time, with no rate yet.
+fn counts_over(seconds: f64, account: &Account, sample: &Sample) -> Rates {
+    let mut rates = Rates::over(seconds);
+    rates.was_cleared = account.has_fallen(Counter::RcvPkts, sample);
+    for counter in CounterGroup::Errors.counters() {
+        if let Some(rise) = account.rise(counter, sample)
+            && rise.amount > 0
+        {
+            rates
+                .rises
+                .get_or_insert_default()
+                .set(counter, Some(rise.amount));
+        }
+    }
+    rates
 }
 
 /// `None` if the last sample lacked the counter, since its rise would then cover a longer time.
@@ -102,7 +144,7 @@ fn rise_since_last(account: &Account, counter: Counter, sample: &Sample) -> Opti
     account.rise(counter, sample)
 }
 
-fn add_errors(rates: &mut Rates, account: &Account, sample: &Sample) {
+fn add_error_rate(rates: &mut Rates, account: &Account, sample: &Sample) {
     let mut count = 0.0;
     let mut is_any_compared = false;
     let mut is_any_stuck = false;
@@ -114,11 +156,7 @@ fn add_errors(rates: &mut Rates, account: &Account, sample: &Sample) {
         is_any_compared = true;
         is_any_stuck |= rise.is_stuck;
         is_lower_bound |= rise.is_lower_bound;
-        if rise.amount > 0 {
-            count += rise.amount as f64;
-            let rises = rates.rises.get_or_insert_default();
-            rises.set(counter, Some(rise.amount));
-        }
+        count += rise.amount as f64;
     }
     // A rate of zero would claim too much while a counter cannot rise.
     let is_blind = count == 0.0 && is_any_stuck;

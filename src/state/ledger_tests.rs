@@ -59,7 +59,7 @@ impl Model {
             node: &Node::new(1.into(), NodeKind::Ca),
             port: &Port::default(),
         };
-        let entry = ledger::enter(&mut self.account, end, &sample);
+        let entry = ledger::enter(&mut self.account, end, &sample, Duration::MAX);
         entry.totals.get(COUNTER).unwrap()
     }
 

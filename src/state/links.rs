@@ -4,38 +4,77 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashSet;
 
-use super::memory::{LinkRecord, Memory, age};
-use crate::model::{Change, End, Event, Guid, LastRemote, Port, PortId, PortRef, Topology};
+use super::{
+    memory::{LinkRecord, Memory, age},
+    news::{LinkNews, LinkTurn},
+};
+use crate::model::{Guid, LastRemote, Port, PortId, PortRef, Topology};
 
 /// After this long, a lower rate is the link's normal one.
 const MEMORY_OF_BEST_RATE: Duration = Duration::from_secs(7 * 24 * 3600);
 
-/// Learns the links, and gives each port its lost peer or its better rate. `newcomers` are the
-/// nodes that were not known before, whose links are no news from their side.
-pub(super) fn recall_links(
+/// What learning a topology's links has brought.
+#[derive(Default)]
+pub(super) struct LearnedLinks {
+    pub news: Vec<LinkNews>,
+    /// Whether any record is new or changed, even in something that is no news.
+    pub has_changed: bool,
+}
+
+/// `newcomers` are the nodes that were not known before, whose links are no news from their side.
+pub(super) fn learn_links(
     memory: &mut Memory,
-    topology: &mut Topology,
+    topology: &Topology,
     newcomers: &FxHashSet<Guid>,
     now: SystemTime,
-    events: &mut Vec<Event>,
-) {
-    for end in topology.all_ports() {
+) -> LearnedLinks {
+    let mut learned = LearnedLinks::default();
+    let mut told = FxHashSet::default();
+    // A link has a record at each end. The switch's end tells its news, or else the lower ID.
+    let on_switches = topology.all_ports().filter(|end| end.node.is_switch());
+    let on_others = topology.all_ports().filter(|end| !end.node.is_switch());
+    for end in on_switches.chain(on_others) {
         let old = memory.links.get(&end.id()).copied();
-        let Some(new) = updated(old, end.port, now) else {
+        let Some(new) = updated(old, end.port, now).filter(|&new| old != Some(new)) else {
             continue;
         };
-        if old != Some(new) {
-            if is_reporting_end(end, new.peer, topology, newcomers) {
-                events.extend(link_change(memory, end, old, &new).map(Event::now));
+        if !newcomers.contains(&end.node.guid) {
+            for news in news_of(end, old, &new) {
+                if told.insert(news.identity()) {
+                    learned.news.push(news);
+                }
             }
-            memory.links.insert(end.id(), new);
-            memory.unsaved.links.insert(end.id());
         }
-        if new.is_down && topology.node(new.peer.guid).is_none() {
-            events.extend(mark_lost(memory, new.peer.guid, end).map(Event::now));
+        memory.links.insert(end.id(), new);
+        memory.unsaved.links.insert(end.id());
+        learned.has_changed = true;
+    }
+    for news in &learned.news {
+        if news.turn == LinkTurn::Fell {
+            mark_far_end_down(memory, news, now);
         }
     }
-    add_past_to_ports(memory, topology);
+    learned
+}
+
+/// The far end may be out of reach. Its record must not make the fall news again when it is back.
+fn mark_far_end_down(memory: &mut Memory, news: &LinkNews, now: SystemTime) {
+    if let Some(record) = memory.links.get_mut(&news.far)
+        && record.peer == news.near
+        && !record.is_down
+    {
+        *record = gone_down(*record, now);
+        memory.unsaved.links.insert(news.far);
+    }
+}
+
+fn gone_down(record: LinkRecord, now: SystemTime) -> LinkRecord {
+    LinkRecord {
+        rate: None,
+        is_down: true,
+        since: Some(now),
+        ..record
+    }
 }
 
 /// The record of a port's link, given the port as it is now. `None` if it has never had one.
@@ -48,12 +87,7 @@ fn updated(old: Option<LinkRecord>, port: &Port, now: SystemTime) -> Option<Link
     // A port whose state could not be read is not known to be down.
     let is_down = port.state.is_some() && !port.is_up();
     if is_down && !old.is_down {
-        return Some(LinkRecord {
-            rate: None,
-            is_down: true,
-            since: Some(now),
-            ..old
-        });
+        return Some(gone_down(old, now));
     }
     Some(old)
 }
@@ -91,72 +125,35 @@ fn record_of_live_link(
     at_its_best
 }
 
-/// A link has a record at each end, and only one end reports its changes: a node that was known
-/// before, and of two such the switch, or else the lower ID.
-fn is_reporting_end(
-    end: PortRef,
-    peer: PortId,
-    topology: &Topology,
-    newcomers: &FxHashSet<Guid>,
-) -> bool {
-    if newcomers.contains(&end.node.guid) {
-        return false;
-    }
-    match topology.node(peer.guid) {
-        Some(peer_node) if !newcomers.contains(&peer.guid) => {
-            let own_rank = (!end.node.is_switch(), end.id());
-            let peer_rank = (!peer_node.is_switch(), peer);
-            own_rank <= peer_rank
-        }
-        _ => true,
-    }
-}
-
-/// `None` if the two records differ in nothing worth telling.
-fn link_change(
-    memory: &Memory,
-    end: PortRef,
-    old: Option<LinkRecord>,
-    new: &LinkRecord,
-) -> Option<Change> {
-    let near = End::at(end);
-    let far = last_remote(memory, new)?.end();
-    if new.is_down {
-        return Some(Change::LinkDown { near, far });
-    }
-    let Some(old) = old.filter(|old| !old.is_down && old.peer == new.peer) else {
-        let rate = new.rate;
-        return Some(Change::LinkUp { near, far, rate });
-    };
-    let from = old.rate?;
-    let to = new.rate?;
-    (from != to).then_some(Change::LinkChanged {
-        near,
+/// Empty if the two records differ in nothing worth telling.
+fn news_of(end: PortRef, old: Option<LinkRecord>, new: &LinkRecord) -> Vec<LinkNews> {
+    let news = |far, turn| LinkNews {
+        near: end.id(),
         far,
-        from,
-        to,
-    })
-}
-
-/// `None` if the node is unknown, or known to be lost already.
-fn mark_lost(memory: &mut Memory, guid: Guid, neighbor: PortRef) -> Option<Change> {
-    let record = memory.nodes.get_mut(&guid)?;
-    if record.is_lost {
-        return None;
+        turn,
+    };
+    let rate = new.rate;
+    let Some(old) = old else {
+        return vec![news(new.peer, LinkTurn::Cabled { rate })];
+    };
+    if old.peer != new.peer {
+        let unplugged = (!old.is_down).then(|| news(old.peer, LinkTurn::Fell));
+        return unplugged
+            .into_iter()
+            .chain([news(new.peer, LinkTurn::Cabled { rate })])
+            .collect();
     }
-    record.is_lost = true;
-    memory.unsaved.nodes.insert(guid);
-    Some(Change::NodeLost {
-        node: End {
-            guid: Some(guid),
-            port: None,
-            name: record.name.clone(),
-        },
-        neighbor: End::at(neighbor),
-    })
+    let turn = match (old.rate, rate) {
+        _ if new.is_down => LinkTurn::Fell,
+        _ if old.is_down => LinkTurn::Returned { rate },
+        (Some(from), Some(to)) if from != to => LinkTurn::Retrained { from, to },
+        _ => return Vec::new(),
+    };
+    vec![news(new.peer, turn)]
 }
 
-fn add_past_to_ports(memory: &Memory, topology: &mut Topology) {
+/// Gives each port its lost peer or its better rate.
+pub(super) fn add_past_to_ports(memory: &Memory, topology: &mut Topology) {
     for node in topology.nodes_mut() {
         for port in &mut node.ports {
             port.best_rate = None;

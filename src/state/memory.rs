@@ -7,7 +7,11 @@ use std::{
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{Account, Guid, LinkRate, LoggedEvent, PortId, Topology};
+use serde::{Deserialize, Serialize};
+
+use crate::model::{
+    Account, Guid, LinkRate, LoggedEvent, ManagerPast, PortId, PortPast, Time, Topology,
+};
 
 /// A node, as it was when it was last seen.
 #[derive(Debug, Clone, PartialEq)]
@@ -34,14 +38,46 @@ pub(super) struct LinkRecord {
     pub since: Option<SystemTime>,
 }
 
+/// A fabric as a whole.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct FabricRecord {
+    /// When its last sweep ended.
+    pub swept_at: Option<Time>,
+    /// Since when there has been no long pause between sweeps.
+    pub watched_since: Option<Time>,
+    /// The checks have seen all that was counted until then. `None` if they have never run.
+    pub judged_at: Option<Time>,
+    /// The switches that are missing, as `outages` groups them.
+    pub outages: Vec<Vec<Guid>>,
+    /// It stays while there is no master, or several, so that a slow failover is noticed too.
+    pub last_master: Option<Guid>,
+    pub managers: Vec<ManagerPast>,
+}
+
 /// The keys whose entries were changed or removed, and the events that are new.
 #[derive(Debug, Default)]
 pub(super) struct Unsaved {
     pub accounts: FxHashSet<PortId>,
     pub nodes: FxHashSet<Guid>,
     pub links: FxHashSet<PortId>,
+    pub pasts: FxHashSet<PortId>,
     pub memos: FxHashSet<String>,
     pub events: Vec<LoggedEvent>,
+    /// Whether a fabric's record has changed in more than its times.
+    pub has_fabrics: bool,
+}
+
+impl Unsaved {
+    pub fn is_empty(&self) -> bool {
+        self.accounts.is_empty()
+            && self.nodes.is_empty()
+            && self.links.is_empty()
+            && self.pasts.is_empty()
+            && self.memos.is_empty()
+            && self.events.is_empty()
+            && !self.has_fabrics
+    }
 }
 
 #[derive(Debug, Default)]
@@ -50,7 +86,10 @@ pub(super) struct Memory {
     pub accounts: FxHashMap<PortId, Arc<Account>>,
     pub nodes: FxHashMap<Guid, NodeRecord>,
     pub links: FxHashMap<PortId, LinkRecord>,
-    /// What the checks remember of each fabric, as JSON, by the fabric's name.
+    pub pasts: FxHashMap<PortId, Arc<PortPast>>,
+    /// By name.
+    pub fabrics: FxHashMap<String, FabricRecord>,
+    /// Each fabric's open findings, as JSON, by the fabric's name.
     pub memos: FxHashMap<String, String>,
     pub unsaved: Unsaved,
 }
@@ -61,6 +100,21 @@ pub(super) fn age(time: SystemTime, now: SystemTime) -> Duration {
 }
 
 impl Memory {
+    pub fn mark_all_unsaved(&mut self) {
+        self.unsaved.accounts.extend(self.accounts.keys());
+        self.unsaved.nodes.extend(self.nodes.keys());
+        self.unsaved.links.extend(self.links.keys());
+        self.unsaved.pasts.extend(self.pasts.keys());
+        self.unsaved.memos.extend(self.memos.keys().cloned());
+        self.unsaved.has_fabrics = true;
+    }
+
+    /// That port's past, to be changed and then stored.
+    pub fn past_mut(&mut self, id: PortId) -> &mut PortPast {
+        self.unsaved.pasts.insert(id);
+        Arc::make_mut(self.pasts.entry(id).or_default())
+    }
+
     /// Drops what was last seen before `cutoff`, unless `present` holds it.
     pub fn forget(&mut self, cutoff: SystemTime, present: &Topology) {
         let is_up = |id| present.find_port(id).is_some_and(|end| end.port.is_up());
@@ -81,5 +135,10 @@ impl Memory {
             is_long_down || !has_both_nodes
         });
         self.unsaved.links.extend(links.map(|(id, _)| id));
+
+        let pasts = self
+            .pasts
+            .extract_if(|id, _| !self.links.contains_key(id) && !self.accounts.contains_key(id));
+        self.unsaved.pasts.extend(pasts.map(|(id, _)| id));
     }
 }

@@ -1,26 +1,36 @@
 //! Remembering: the second step of a sweep, and everything else that outlives one.
 //!
-//! A fabric's `Recorder` takes what was `Observed`, adds totals, rates and lost peers from memory,
+//! A fabric's `Recorder` takes what was `Observed`, adds totals, rates and the `Past` from memory,
 //! stores it, and returns a `Recorded`. The recorders of one process share a `State`, which keeps
 //! its `Memory` in the SQLite file of the state directory. `history` keeps the charts' points.
 
 mod database;
+mod directory;
+mod falls;
+mod grouping;
 pub(crate) mod history;
+mod last_sweep;
 mod ledger;
 #[cfg(test)]
 mod ledger_tests;
 mod links;
 mod lock;
 mod log;
+mod managers;
 mod memory;
+mod missing;
+mod news;
 mod nodes;
 mod recorder;
 mod store;
 #[cfg(test)]
 mod tests;
+mod timeline;
 
 pub(crate) use database::{Boot, read_events};
+pub(crate) use directory::{has_database, is_in_use};
 pub(crate) use lock::{Lock, LockError};
 pub(crate) use log::{Fault, FaultLog, log_events};
 pub(crate) use recorder::{FabricName, Recorded, Recorder, ResetPermit, Share, Viewpoint};
 pub(crate) use store::State;
+pub(crate) use timeline::Watch;

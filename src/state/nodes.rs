@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::memory::{Memory, NodeRecord, age};
-use crate::model::{Change, End, Event, Guid, Node, Topology, is_factory_name};
+use crate::model::{Guid, Node, Topology, is_factory_name};
 
 /// A fabric is recognised by its switches, since an adapter can be on two fabrics. One without
 /// switches is recognised by its adapters.
@@ -41,19 +41,35 @@ pub(super) struct Sighting<'a> {
     pub refresh_interval: Duration,
 }
 
-/// Learns the nodes, and gives each that has lost its name its earlier one. Returns those that were
-/// not known before.
-pub(super) fn recall_nodes(
-    memory: &mut Memory,
-    topology: &mut Topology,
-    sighting: &Sighting,
-    events: &mut Vec<Event>,
-) -> FxHashSet<Guid> {
-    let is_landmark = landmarks(topology);
-    let mut newcomers = FxHashSet::default();
+/// The nodes of a topology that were not there the last time.
+#[derive(Default)]
+pub(super) struct Arrivals {
+    /// Those that were not known at all.
+    pub new: FxHashSet<Guid>,
+    /// Those that had been seen to leave.
+    pub back: Vec<Guid>,
+}
+
+/// Gives each node that has lost its name its earlier one.
+pub(super) fn add_earlier_names(memory: &Memory, topology: &mut Topology) {
     for node in topology.nodes_mut() {
+        node.earlier_name = memory
+            .nodes
+            .get(&node.guid)
+            .and_then(|known| earlier_name(node, known));
+    }
+}
+
+/// The topology must have its earlier names.
+pub(super) fn learn_nodes(
+    memory: &mut Memory,
+    topology: &Topology,
+    sighting: &Sighting,
+) -> Arrivals {
+    let is_landmark = landmarks(topology);
+    let mut arrivals = Arrivals::default();
+    for node in topology.nodes() {
         let known = memory.nodes.get(&node.guid);
-        node.earlier_name = known.and_then(|known| earlier_name(node, known));
         let fabric = match sighting.fabric {
             Some(name) if is_landmark(node) => Some(name.to_owned()),
             _ => known.and_then(|known| known.fabric.clone()),
@@ -71,18 +87,17 @@ pub(super) fn recall_nodes(
         };
 
         if known.is_none() {
-            newcomers.insert(node.guid);
+            arrivals.new.insert(node.guid);
         }
         if known.is_some_and(|known| known.is_lost) {
-            let node = End::node(node);
-            events.push(Event::now(Change::NodeBack { node }));
+            arrivals.back.push(node.guid);
         }
         if known != Some(&record) {
             memory.nodes.insert(node.guid, record);
             memory.unsaved.nodes.insert(node.guid);
         }
     }
-    newcomers
+    arrivals
 }
 
 /// The real name that a node had, if it has only a factory name now.

@@ -1,16 +1,24 @@
 //! One fabric's side of the state: from `Observed` to `Recorded`.
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeSet,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
+use anyhow::Result;
 use parking_lot::Mutex;
 
-use super::{Fault, FaultLog, LockError, State, log_events};
+use super::{
+    Fault, FaultLog, LockError, State, Watch, last_sweep::LastSweep, log_events, nodes::Sighting,
+    timeline::Timeline,
+};
 use crate::{
-    collect::{FullCounters, Observed, Permit, ResetOutcome},
+    collect::{FullCounters, Observed, Permit, ResetOutcome, ValidatedResets},
     input::parse::NameMap,
     model::{
-        Account, Change, CounterGroup, End, Event, Fabric, LoggedEvent, PortId, PortRef, Source,
-        Topology,
+        Account, Change, CounterGroup, End, Event, Fabric, Guid, LoggedEvent, PortId, PortRef,
+        Source, StateTrouble, Time, Topology,
     },
 };
 
@@ -24,6 +32,13 @@ pub(crate) enum FabricName {
 }
 
 impl FabricName {
+    fn own(&self) -> Option<&str> {
+        match self {
+            Self::Own(name) => Some(name),
+            Self::StandIn(_) => None,
+        }
+    }
+
     fn as_str(&self) -> &str {
         match self {
             Self::Own(name) | Self::StandIn(name) => name,
@@ -39,6 +54,7 @@ pub(crate) struct Viewpoint<'a> {
     pub share: Option<Share<'a>>,
     /// Why the locks on resetting are not ours, if they are needed and are not.
     pub lock_error: Option<LockError>,
+    pub watch: Watch,
 }
 
 /// A shard's part of the fabric.
@@ -86,8 +102,14 @@ pub(crate) struct Recorder {
     /// As last discovered or rechecked, with the map's names and with what memory adds. Sweeps
     /// share it until something changes.
     topology: Arc<Topology>,
-    /// Noticed in a new topology, and logged with the next sweep.
-    unlogged: Vec<Event>,
+    /// `State::loads` when the memory learnt `topology`. `None` if it has yet to.
+    learnt_in_load: Option<u32>,
+    /// The same, for when `topology` got what the memory adds to it.
+    annotated_in_load: u32,
+    timeline: Timeline,
+    last_sweep: LastSweep,
+    /// When a sweep first found that the database had been emptied.
+    found_emptied_at: Option<Time>,
     /// Trouble on this host, such as state that cannot be stored.
     faults: FaultLog,
 }
@@ -105,7 +127,11 @@ impl Recorder {
             name,
             node_names,
             topology: Arc::default(),
-            unlogged: Vec::new(),
+            learnt_in_load: None,
+            annotated_in_load: 0,
+            timeline: Timeline::default(),
+            last_sweep: LastSweep::default(),
+            found_emptied_at: None,
         };
         recorder.adopt(topology);
         recorder
@@ -119,18 +145,17 @@ impl Recorder {
         &self.topology
     }
 
-    /// Remembers a topology that has just been read.
+    /// Takes a topology that has just been read. The next `record` remembers it.
     pub fn adopt(&mut self, mut topology: Topology) {
         self.node_names.apply(&mut topology);
-        let own_name = match &self.name {
-            FabricName::Own(name) => Some(name.as_str()),
-            FabricName::StandIn(_) => None,
-        };
-        let recalled = self.state.lock().recall(topology, own_name);
-        self.unlogged.extend(recalled.events);
-        if *self.topology != recalled.topology {
-            self.topology = Arc::new(recalled.topology);
+        let state = self.state.lock();
+        state.annotate(&mut topology);
+        self.annotated_in_load = state.loads();
+        drop(state);
+        if *self.topology != topology {
+            self.topology = Arc::new(topology);
         }
+        self.learnt_in_load = None;
     }
 
     /// Renames the nodes, if this is another map than the last.
@@ -146,19 +171,135 @@ impl Recorder {
         self.state.lock().accounts(&self.topology)
     }
 
-    /// Gives the samples their totals and rates, and stores them. `clock` times the permit.
+    /// The nodes that run a subnet manager, or once did.
+    pub fn managers(&self) -> Vec<Guid> {
+        self.state.lock().managers(self.name())
+    }
+
+    /// Gives the samples their totals and rates, brings the past up to date, and stores it all. `clock`
+    /// times the permit.
     pub fn record(
         &mut self,
-        observed: Observed,
+        mut observed: Observed,
         viewpoint: Viewpoint,
         clock: impl FnOnce() -> Duration,
     ) -> Recorded {
-        if let Some(topology) = observed.changed_topology {
+        if let Some(topology) = observed.changed_topology.take() {
             self.adopt(topology);
         }
+        let full_counters = std::mem::take(&mut observed.full_counters);
+        let shared_state = self.state.clone();
+        let mut state = shared_state.lock();
+
+        let loaded = state.load();
+        let is_unreadable = loaded.is_err();
+        let mut fabric = self.remember(&mut state, observed, &viewpoint);
+        let stored = loaded.and_then(|()| state.save());
+        state.is_failing = stored.is_err();
+
+        let mut faults = Vec::new();
+        if let Some(error) = &viewpoint.lock_error {
+            faults.push(format!("not resetting counters: {error}"));
+        }
+        if let Err(error) = &stored
+            && !state.is_borrowed()
+        {
+            faults.push(format!(
+                "not storing totals, and so resetting nothing: {error:#}"
+            ));
+        }
+        if let Some(past) = &mut fabric.past {
+            let past = Arc::make_mut(past);
+            past.trouble = match &stored {
+                Ok(()) => self.trouble_if_emptied(&state, past.time, viewpoint.watch),
+                Err(error) => Some(StateTrouble {
+                    is_unreadable,
+                    error: format!("{error:#}"),
+                }),
+            };
+        }
+        drop(state);
+        self.faults.update(faults.iter().map(Fault::new));
+
+        let may_reset = stored.is_ok() && viewpoint.lock_error.is_none();
+        Recorded {
+            fabric: Fabric { faults, ..fabric },
+            permit: may_reset.then(|| ResetPermit {
+                full_counters,
+                issued_at: clock(),
+            }),
+        }
+    }
+
+    /// Enters a sweep into the memory, and logs its events.
+    fn remember(
+        &mut self,
+        state: &mut State,
+        mut observed: Observed,
+        viewpoint: &Viewpoint,
+    ) -> Fabric {
+        let samples = std::mem::take(&mut observed.samples);
+        let longest_pause = viewpoint.watch.longest_pause.unwrap_or(Duration::MAX);
+        let readings = state.enter(&self.topology, samples, longest_pause);
+        if !state.remembers() {
+            return Fabric {
+                readings,
+                ..self.fabric_of(observed, viewpoint)
+            };
+        }
+
+        let now = observed.finished;
+        state.keep_up(self.name(), &self.topology, now);
+        let record = state
+            .memory
+            .fabrics
+            .get(self.name())
+            .cloned()
+            .unwrap_or_default();
+        let mut step = self
+            .timeline
+            .begin(record, observed.time, now, viewpoint.watch);
+        if self.learnt_in_load != Some(state.loads()) {
+            if self.annotated_in_load != state.loads() {
+                state.annotate(Arc::make_mut(&mut self.topology));
+                self.annotated_in_load = state.loads();
+            }
+            let sighting = Sighting {
+                fabric: self.name.own(),
+                now,
+                refresh_interval: state.refresh_interval(),
+            };
+            self.timeline
+                .learn(&mut step, &mut state.memory, &mut self.topology, &sighting);
+            self.learnt_in_load = Some(state.loads());
+        }
+
+        let fabric = Fabric {
+            readings,
+            ..self.fabric_of(observed, viewpoint)
+        };
+        let unwatched_since = step.unwatched_since;
+        let advanced = self.timeline.advance(step, &mut state.memory, &fabric);
+        self.last_sweep = LastSweep::new(advanced.past.time, unwatched_since, &advanced.events);
+
+        // Every shard sees every change, and only one of them records it.
+        let mut events = self.in_words(&advanced.events);
+        events.retain(|event| fabric.owns(event.ends.iter().find_map(End::port_id)));
+        if !state.is_borrowed() {
+            log_events(&events);
+        }
+        state.add_events(&events);
+        Fabric {
+            past: Some(Arc::new(advanced.past)),
+            ..fabric
+        }
+    }
+
+    /// All of the sweep's result that needs no memory.
+    fn fabric_of(&self, observed: Observed, viewpoint: &Viewpoint) -> Fabric {
         let share = viewpoint.share.as_ref();
-        let unstored = Fabric {
-            sources: viewpoint.sources,
+        Fabric {
+            sources: viewpoint.sources.clone(),
             time: Some(observed.time),
             discovered: Some(observed.discovered),
             subnet_managers: observed.subnet_managers,
@@ -168,54 +309,56 @@ impl Recorder {
             is_leader: share.is_none_or(|share| share.is_leader),
             effort: observed.effort,
             ..Fabric::new(self.name().to_owned(), self.topology.clone())
-        };
-
-        // Every shard sees every change, and only one of them records it.
-        let unlogged = std::mem::take(&mut self.unlogged);
-        let mut events = self.in_words(&unlogged);
-        events.retain(|event| unstored.owns(event.ends.iter().find_map(End::port_id)));
-        log_events(&events);
-
-        let mut state = self.state.lock();
-        state.add_events(&events);
-        let entered = state.enter(self.name(), observed.time, &self.topology, observed.samples);
-        drop(state);
-
-        let may_reset = entered.stored.is_ok() && viewpoint.lock_error.is_none();
-        let mut faults = Vec::new();
-        if let Some(error) = viewpoint.lock_error {
-            faults.push(format!("not resetting counters: {error}"));
-        }
-        if let Err(error) = entered.stored {
-            faults.push(format!(
-                "not storing totals, and so resetting nothing: {error:#}"
-            ));
-        }
-        self.faults.update(faults.iter().map(Fault::new));
-        let permit = may_reset.then(|| ResetPermit {
-            full_counters: observed.full_counters,
-            issued_at: clock(),
-        });
-        Recorded {
-            fabric: Fabric {
-                readings: entered.readings,
-                faults,
-                ..unstored
-            },
-            permit,
         }
     }
 
-    /// Stores what the checks have noticed, and their memo for the next run.
+    /// A loss cannot be mended, so it is reported for one error window only.
+    fn trouble_if_emptied(
+        &mut self,
+        state: &State,
+        now: Time,
+        watch: Watch,
+    ) -> Option<StateTrouble> {
+        let file = state.emptied_file()?;
+        let error =
+            format!("{file} was empty, so the totals start afresh and lost links are unknown");
+        if self.found_emptied_at.is_none() {
+            tracing::warn!("{error}");
+        }
+        let found_at = *self.found_emptied_at.get_or_insert(now);
+        let is_news = watch.longest_pause.is_none() || now.since(found_at) < watch.error_window;
+        is_news.then_some(StateTrouble {
+            is_unreadable: false,
+            error,
+        })
+    }
+
+    /// The events of the findings that the last sweep has opened or closed.
+    pub fn events_of_checks(&self, changes: Vec<Change>) -> Vec<LoggedEvent> {
+        let events = changes
+            .into_iter()
+            .map(|change| self.last_sweep.event_of(change));
+        events.map(|event| event.logged(self.name())).collect()
+    }
+
+    /// Stores what the checks have noticed in the last sweep, and their memo for the next run.
     pub fn record_checks(&self, events: &[LoggedEvent], memo: String) {
         let mut state = self.state.lock();
         state.add_events(events);
         // The next sweep reports a failure.
-        state.save_memo(self.name(), memo).ok();
+        state
+            .save_memo(self.name(), memo, self.last_sweep.time)
+            .ok();
     }
 
-    /// Logs and stores which counters were cleared.
-    pub fn record_resets(&self, outcomes: &[ResetOutcome]) {
+    /// Stores which counters are about to be reset, so that a kill meanwhile loses no count.
+    pub fn record_intent(&self, resets: &ValidatedResets) -> Result<()> {
+        let intended: Vec<_> = resets.intended().collect();
+        self.state.lock().note_intent(&intended)
+    }
+
+    /// Logs and stores which counters were cleared at that time.
+    pub fn record_resets(&self, outcomes: &[ResetOutcome], time: SystemTime) {
         let mut events = Vec::new();
         for outcome in outcomes {
             let Some(end) = self.topology.find_port(outcome.port) else {
@@ -225,20 +368,22 @@ impl Recorder {
             let cleared_errors = outcome.cleared & CounterGroup::Errors.counters();
             for (counter, value) in outcome.before.iter() {
                 if cleared_errors.contains(counter) {
-                    events.push(Event::now(Change::CounterReset {
+                    let change = Change::CounterReset {
                         port: End::at(end),
                         counter,
                         value,
-                    }));
+                    };
+                    events.push(Event::new(Time::new(time), change));
                 }
             }
         }
         let events = self.in_words(&events);
         log_events(&events);
+
         let mut state = self.state.lock();
         state.add_events(&events);
         // A failure here loses no count, and the next sweep reports it.
-        state.note_resets(outcomes).ok();
+        state.note_resets(&Vec::from_iter(outcomes)).ok();
     }
 
     fn in_words(&self, events: &[Event]) -> Vec<LoggedEvent> {

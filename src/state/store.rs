@@ -3,80 +3,69 @@
 //! Monitoring goes on when it cannot be stored. Every later sweep then tries again.
 
 use std::{
-    fs,
-    path::{Path, PathBuf},
+    path::Path,
     sync::Arc,
     time::{Duration, SystemTime},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Boot, Lock, LockError,
-    database::{DATABASE_FILE, Database, MAX_EVENTS},
+    Boot, LockError,
+    database::MAX_EVENTS,
+    directory::{self, Directory},
     ledger,
-    links::recall_links,
+    links::add_past_to_ports,
     memory::{Memory, age},
-    nodes::{self, Sighting, recall_nodes},
+    nodes::{self, add_earlier_names},
 };
 use crate::{
     collect::ResetOutcome,
-    model::{Account, Event, LoggedEvent, PortRef, Reading, Sample, Topology},
+    model::{Account, Guid, LoggedEvent, PortRef, Reading, Sample, Time, Topology},
 };
 
-const LOCK_FILE: &str = "lock";
 /// How many events wait in memory while they cannot be stored.
 const MAX_UNSAVED_EVENTS: usize = MAX_EVENTS / 10;
-const LONGEST_REFRESH_INTERVAL: Duration = Duration::from_secs(3600);
+const LONGEST_REFRESH_INTERVAL: Duration = Duration::from_hours(1);
+/// How stale the stored time of an unchanged account may get. After a restart, what the port has
+/// counted is dated from that time.
+const ACCOUNT_REFRESH_INTERVAL: Duration = Duration::from_mins(1);
 
-/// The state directory. Its lock and its database are `None` until they could be opened.
-struct Directory {
-    path: PathBuf,
-    /// Who we are, to someone who finds the lock taken.
-    role: &'static str,
-    boot: Boot,
-    database: Option<Database>,
-    // After the database, so that it is released last.
-    lock: Option<Lock>,
+/// Where the memory comes from, and where it goes.
+enum Keeping {
+    /// Nothing is remembered, so there are no totals and no rates.
+    Nothing,
+    InMemory,
+    /// It began as a copy of what another process has stored.
+    Borrowed,
+    /// The copy could not be made, for this reason.
+    NotLent(String),
+    /// The directory has not been read yet, despite a try in every sweep.
+    Unread(Directory),
+    InDirectory(Directory),
 }
 
-impl Directory {
-    fn lock(&mut self) -> Result<(), LockError> {
-        if self.lock.is_none() {
-            fs::create_dir_all(&self.path).map_err(|cause| LockError::Failed {
-                path: self.path.clone(),
-                cause,
-            })?;
-            self.lock = Some(Lock::acquire(&self.path.join(LOCK_FILE), self.role)?);
-        }
-        Ok(())
-    }
+/// When one fabric's periodic work was last done.
+#[derive(Clone, Copy)]
+struct Upkeep {
+    accounts_stored: SystemTime,
+    forgotten: SystemTime,
 }
 
 pub(crate) struct State {
-    memory: Memory,
-    directory: Option<Directory>,
-    /// Whether samples are entered into accounts at all.
-    has_totals: bool,
+    pub(super) memory: Memory,
+    keeping: Keeping,
+    /// How often the memory has been replaced by what the directory holds.
+    loads: u32,
+    /// The database was an empty file when it was read.
+    was_emptied: bool,
     /// How long a port or node that is gone is remembered.
     pub forget_after: Duration,
     pub keep_events: Duration,
-    /// When all of each fabric's accounts were last stored, changed or not.
-    refreshed: FxHashMap<String, SystemTime>,
-    is_failing: bool,
-}
-
-/// A topology with what only memory can tell of it, and what has happened since the last one.
-pub(super) struct Recalled {
-    pub topology: Topology,
-    pub events: Vec<Event>,
-}
-
-/// A sweep's samples as readings, and whether they are now on disk.
-pub(super) struct Entered {
-    pub readings: Vec<Option<Reading>>,
-    pub stored: Result<()>,
+    /// By fabric.
+    upkeep: FxHashMap<String, Upkeep>,
+    pub(super) is_failing: bool,
 }
 
 impl State {
@@ -84,11 +73,12 @@ impl State {
     pub fn unkept() -> Self {
         Self {
             memory: Memory::default(),
-            directory: None,
-            has_totals: false,
+            keeping: Keeping::Nothing,
+            loads: 0,
+            was_emptied: false,
             forget_after: Duration::MAX,
             keep_events: Duration::MAX,
-            refreshed: FxHashMap::default(),
+            upkeep: FxHashMap::default(),
             is_failing: false,
         }
     }
@@ -100,19 +90,12 @@ impl State {
         forget_after: Duration,
         boot: Boot,
     ) -> Result<Self, LockError> {
-        let mut directory = Directory {
-            path: path.into(),
-            role,
-            boot,
-            database: None,
-            lock: None,
-        };
+        let mut directory = Directory::new(path, role, boot);
         if let Err(held @ LockError::Held { .. }) = directory.lock() {
             return Err(held);
         }
         let mut state = Self {
-            directory: Some(directory),
-            has_totals: true,
+            keeping: Keeping::Unread(directory),
             forget_after,
             ..Self::unkept()
         };
@@ -120,18 +103,65 @@ impl State {
         Ok(state)
     }
 
-    /// Gives totals and rates from now on, even with no directory.
-    pub fn keep_in_memory(&mut self) {
-        self.has_totals = true;
+    /// Starts from what another process has stored in that directory, and never writes to it.
+    pub fn borrow(path: &Path, forget_after: Duration, boot: &Boot) -> Self {
+        let state = Self {
+            forget_after,
+            ..Self::unkept()
+        };
+        match directory::borrow(path, boot) {
+            Ok(memory) => Self {
+                memory,
+                keeping: Keeping::Borrowed,
+                ..state
+            },
+            Err(error) => Self {
+                keeping: Keeping::NotLent(format!("{error:#}")),
+                ..state
+            },
+        }
     }
 
+    /// Gives totals and rates from now on, even with no directory.
+    pub fn keep_in_memory(&mut self) {
+        if !self.remembers() {
+            self.keeping = Keeping::InMemory;
+        }
+    }
+
+    pub(super) fn remembers(&self) -> bool {
+        !matches!(self.keeping, Keeping::Nothing)
+    }
+
+    pub fn is_borrowed(&self) -> bool {
+        matches!(self.keeping, Keeping::Borrowed | Keeping::NotLent(_))
+    }
+
+    /// The one that this process stores its state in.
     pub fn directory(&self) -> Option<&Path> {
-        Some(&self.directory.as_ref()?.path)
+        match &self.keeping {
+            Keeping::Unread(directory) | Keeping::InDirectory(directory) => Some(&directory.path),
+            _ => None,
+        }
     }
 
     /// Whether the last sweep could not be stored.
     pub fn is_failing(&self) -> bool {
         self.is_failing
+    }
+
+    pub(super) fn loads(&self) -> u32 {
+        self.loads
+    }
+
+    /// The database's path, if it was an empty file when it was read.
+    pub(super) fn emptied_file(&self) -> Option<String> {
+        match &self.keeping {
+            Keeping::InDirectory(directory) if self.was_emptied => {
+                Some(directory.database_path().display().to_string())
+            }
+            _ => None,
+        }
     }
 
     /// The name of the fabric that most of these nodes were last seen on.
@@ -144,26 +174,22 @@ impl State {
         self.memory.memos.get(fabric).map(String::as_str)
     }
 
-    pub(super) fn save_memo(&mut self, fabric: &str, memo: String) -> Result<()> {
+    /// The checks have seen everything until `judged_at`, and leave that memo.
+    pub(super) fn save_memo(&mut self, fabric: &str, memo: String, judged_at: Time) -> Result<()> {
         self.memory.memos.insert(fabric.to_owned(), memo);
         self.memory.unsaved.memos.insert(fabric.to_owned());
+        if let Some(record) = self.memory.fabrics.get_mut(fabric) {
+            record.judged_at = Some(judged_at);
+        }
         self.save()
     }
 
-    /// Learns from a fresh topology, and gives down ports their last peers and nameless hosts their
-    /// last names. `fabric` is the name to remember these nodes under.
-    pub(super) fn recall(&mut self, mut topology: Topology, fabric: Option<&str>) -> Recalled {
-        let now = SystemTime::now();
-        let sighting = Sighting {
-            fabric,
-            now,
-            refresh_interval: self.refresh_interval(),
-        };
-        let memory = &mut self.memory;
-        let mut events = Vec::new();
-        let newcomers = recall_nodes(memory, &mut topology, &sighting, &mut events);
-        recall_links(memory, &mut topology, &newcomers, now, &mut events);
-        Recalled { topology, events }
+    /// Gives ports their last peers and best rates, and nameless hosts their last names.
+    pub(super) fn annotate(&self, topology: &mut Topology) {
+        if self.remembers() {
+            add_earlier_names(&self.memory, topology);
+            add_past_to_ports(&self.memory, topology);
+        }
     }
 
     /// By `Topology::port_index`, or empty if there are none at all.
@@ -179,9 +205,16 @@ impl State {
         found
     }
 
+    /// The nodes of that fabric that run a subnet manager, or once did.
+    pub(super) fn managers(&self, fabric: &str) -> Vec<Guid> {
+        let record = self.memory.fabrics.get(fabric);
+        let managers = record.into_iter().flat_map(|record| &record.managers);
+        managers.map(|manager| manager.guid).collect()
+    }
+
     /// They are stored with the next save.
     pub(super) fn add_events(&mut self, events: &[LoggedEvent]) {
-        if self.directory.is_none() {
+        if self.directory().is_none() {
             return;
         }
         let unsaved = &mut self.memory.unsaved.events;
@@ -190,59 +223,89 @@ impl State {
         unsaved.drain(..excess);
     }
 
-    /// Enters the samples that a sweep of that fabric took at `now`, and stores everything new.
+    /// Enters a sweep's samples into their ports' accounts. A port that was last read more than
+    /// `longest_pause` ago gets no rates.
     pub(super) fn enter(
         &mut self,
-        fabric: &str,
-        now: SystemTime,
         topology: &Topology,
         samples: Vec<Option<Sample>>,
-    ) -> Entered {
-        if !self.has_totals {
-            return Entered {
-                readings: to_readings(topology, samples, |_, it| Reading::new(it, None, None)),
-                stored: Ok(()),
-            };
+        longest_pause: Duration,
+    ) -> Vec<Option<Reading>> {
+        if !self.remembers() {
+            return to_readings(topology, samples, |_, it| Reading::new(it, None, None));
         }
-        let loaded = self.load();
-        let last_refresh = self.refreshed.get(fabric);
-        let is_refresh = last_refresh.is_none_or(|&time| age(time, now) >= self.refresh_interval());
-
+        // Totals that lack the stored part would be lower than those of earlier runs.
+        let has_totals = !matches!(self.keeping, Keeping::Unread(_) | Keeping::NotLent(_));
         let memory = &mut self.memory;
-        let readings = to_readings(topology, samples, |end, sample| {
+        to_readings(topology, samples, |end, sample| {
             let account = memory.accounts.entry(end.id()).or_default();
-            let entry = ledger::enter(Arc::make_mut(account), end, &sample);
-            if entry.has_changed || is_refresh {
+            let entry = ledger::enter(Arc::make_mut(account), end, &sample, longest_pause);
+            if entry.has_changed {
                 memory.unsaved.accounts.insert(end.id());
             }
-            // Totals that lack the stored part would be lower than those of earlier runs.
-            let totals = loaded.is_ok().then_some(entry.totals);
-            Reading::new(sample, totals, entry.rates)
-        });
-
-        if is_refresh {
-            self.refreshed.insert(fabric.to_owned(), now);
-            self.forget_what_is_gone(now, topology);
-        }
-        let stored = loaded.and_then(|()| self.save());
-        self.is_failing = stored.is_err();
-        Entered { readings, stored }
+            Reading::new(sample, has_totals.then_some(entry.totals), entry.rates)
+        })
     }
 
-    pub(super) fn note_resets(&mut self, outcomes: &[ResetOutcome]) -> Result<()> {
-        for outcome in outcomes {
-            if !outcome.cleared.is_empty()
-                && let Some(account) = self.memory.accounts.get_mut(&outcome.port)
-            {
-                ledger::note_cleared(Arc::make_mut(account), outcome.cleared);
-                self.memory.unsaved.accounts.insert(outcome.port);
-            }
+    /// Does what is due of the work that need not be done in every sweep of that fabric.
+    pub(super) fn keep_up(&mut self, fabric: &str, topology: &Topology, now: SystemTime) {
+        let never = Upkeep {
+            accounts_stored: SystemTime::UNIX_EPOCH,
+            forgotten: SystemTime::UNIX_EPOCH,
+        };
+        let mut upkeep = self.upkeep.get(fabric).copied().unwrap_or(never);
+        if age(upkeep.accounts_stored, now) >= ACCOUNT_REFRESH_INTERVAL.min(self.refresh_interval())
+        {
+            upkeep.accounts_stored = now;
+            let ids = topology.all_ports().map(PortRef::id);
+            let memory = &mut self.memory;
+            memory
+                .unsaved
+                .accounts
+                .extend(ids.filter(|id| memory.accounts.contains_key(id)));
+            memory.unsaved.has_fabrics = true;
         }
+        if age(upkeep.forgotten, now) >= self.refresh_interval() {
+            upkeep.forgotten = now;
+            self.forget_what_is_gone(now, topology);
+        }
+        self.upkeep.insert(fabric.to_owned(), upkeep);
+    }
+
+    /// Stores that these counters are about to be reset. They must not be if this fails.
+    pub(super) fn note_intent(&mut self, intended: &[&ResetOutcome]) -> Result<()> {
+        self.change_accounts(intended, |account, reset| {
+            account.resetting = reset.before.present()
+        });
+        let saved = self.save();
+        if saved.is_err() {
+            self.change_accounts(intended, |account, _| account.resetting.clear());
+        }
+        saved
+    }
+
+    pub(super) fn note_resets(&mut self, outcomes: &[&ResetOutcome]) -> Result<()> {
+        self.change_accounts(outcomes, |account, reset| {
+            ledger::note_cleared(account, reset.cleared)
+        });
         self.save()
     }
 
+    fn change_accounts(
+        &mut self,
+        resets: &[&ResetOutcome],
+        change: impl Fn(&mut Account, &ResetOutcome),
+    ) {
+        for reset in resets {
+            if let Some(account) = self.memory.accounts.get_mut(&reset.port) {
+                change(Arc::make_mut(account), reset);
+                self.memory.unsaved.accounts.insert(reset.port);
+            }
+        }
+    }
+
     /// How stale a stored "last seen" may get. Storing it at every sweep would rewrite every row.
-    fn refresh_interval(&self) -> Duration {
+    pub(super) fn refresh_interval(&self) -> Duration {
         (self.forget_after / 4).min(LONGEST_REFRESH_INTERVAL)
     }
 
@@ -254,42 +317,37 @@ impl State {
         }
     }
 
-    /// Opens the database if that has not been done, and replaces the memory with what it holds.
-    fn load(&mut self) -> Result<()> {
-        let Some(directory) = &mut self.directory else {
-            return Ok(());
+    /// Replaces the memory with what the directory holds, if that has not been done.
+    pub(super) fn load(&mut self) -> Result<()> {
+        let loaded = match &mut self.keeping {
+            Keeping::Unread(directory) => directory.open()?,
+            Keeping::NotLent(error) => return Err(anyhow!("{error}")),
+            _ => return Ok(()),
         };
-        if directory.database.is_some() {
-            return Ok(());
+        if let Keeping::Unread(directory) = std::mem::replace(&mut self.keeping, Keeping::Nothing) {
+            self.keeping = Keeping::InDirectory(directory);
         }
-        directory.lock()?;
-        let path = directory.path.join(DATABASE_FILE);
-        let opened = Database::open(&path, &directory.boot)
-            .with_context(|| format!("cannot use {}", path.display()))?;
-        directory.database = Some(opened.database);
-        self.memory = opened.memory;
-        self.refreshed.clear();
+        self.memory = loaded.memory;
+        self.was_emptied = loaded.was_emptied;
+        self.loads += 1;
+        self.upkeep.clear();
         Ok(())
     }
 
-    fn save(&mut self) -> Result<()> {
-        if let Some(directory) = &mut self.directory
-            && let Some(database) = &mut directory.database
-        {
-            let path = directory.path.join(DATABASE_FILE);
-            database
-                .save(&mut self.memory, self.keep_events)
-                .with_context(|| format!("cannot write {}", path.display()))?;
+    pub(super) fn save(&mut self) -> Result<()> {
+        match &mut self.keeping {
+            Keeping::InDirectory(directory) => directory.save(&mut self.memory, self.keep_events),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     /// Lets a test make the database fail as a full or read-only disk would.
     #[cfg(test)]
     pub(super) fn execute(&self, sql: &str) {
-        let directory = self.directory.as_ref().unwrap();
-        let database = directory.database.as_ref().unwrap();
-        database.connection.execute_batch(sql).unwrap();
+        let Keeping::InDirectory(directory) = &self.keeping else {
+            panic!("no database is open");
+        };
+        directory.execute(sql);
     }
 }
 

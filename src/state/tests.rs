@@ -69,7 +69,8 @@ fn rates_span_runs_but_not_a_reboot_of_this_host() {
         rig.boot_id = boot_id;
         let fabric = rig.sweep();
         rig.stop();
-        rig.reading(&fabric, "node2", 1).unwrap().rates.is_some()
+        let rates = rig.reading(&fabric, "node2", 1).unwrap().rates.as_ref();
+        rates.is_some_and(|rates| rates.iter().next().is_some())
     };
     assert!(!run_has_rates("first"));
     assert!(run_has_rates("first"));
@@ -167,10 +168,8 @@ fn a_port_that_is_gone_for_long_is_forgotten() {
     rig.sweep();
     let much_later = SystemTime::now() + Duration::from_secs(91 * 86_400);
     let nothing = Topology::default();
-    let entered = rig
-        .state()
-        .enter("mlx5_0:1", much_later, &nothing, Vec::new());
-    entered.stored.unwrap();
+    rig.state().keep_up("mlx5_0:1", &nothing, much_later);
+    rig.state().save().unwrap();
     rig.stop();
     assert_eq!(swept_total(&mut rig), Some(0));
 }

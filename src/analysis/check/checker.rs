@@ -1,53 +1,36 @@
 //! The steps of judging one sweep, and what is carried from each sweep to the next.
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 
 use super::{
     coverage::{coverage_of, is_first_reading},
     evidence::Evidence,
-    hysteresis::Hysteresis,
-    master::{Master, follow_master},
-    recent::{LinkFailures, Recent},
+    hysteresis::{Memo, Patience, settle},
+    implied_past::implied_past,
     rules,
-    settings::Settings,
+    settings::{Input, Settings},
 };
-use crate::model::{Event, Fabric, Finding, Verdict};
-
-/// What a check leaves for the next run. The state database holds it as JSON.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Memo {
-    master: Option<Master>,
-    /// The open findings, by id.
-    open: BTreeMap<String, Finding>,
-    failures: Vec<LinkFailures>,
-}
+use crate::model::{Change, Coverage, Fabric, Past, Verdict};
 
 /// What the checks make of one sweep.
 pub(crate) struct Judgement {
     pub verdict: Verdict,
-    /// A change of master, and the findings that have opened or closed.
-    pub events: Vec<Event>,
+    /// The findings that have opened or closed.
+    pub changes: Vec<Change>,
+    /// Whether a restart from the memo as it was before would change a verdict.
+    pub has_memo_changed: bool,
 }
 
 /// One fabric's checks, from sweep to sweep.
 #[derive(Default)]
 pub(crate) struct Checker {
     memo: Memo,
-    recent: Recent,
-    hysteresis: Hysteresis,
 }
 
 impl Checker {
     /// Carries on from an earlier run.
     pub fn resume(memo: Memo) -> Self {
-        Self {
-            recent: Recent::resume(&memo.failures),
-            memo,
-            hysteresis: Hysteresis::default(),
-        }
+        Self { memo }
     }
 
     /// What a later run needs in order to `resume`.
@@ -55,45 +38,57 @@ impl Checker {
         &self.memo
     }
 
-    /// The first call takes the fabric at face value. Later ones keep findings from flickering.
+    /// For one of many sweeps. What may be noise must show in the next one too.
     pub fn judge(&mut self, fabric: &Fabric, settings: &Settings) -> Judgement {
+        self.judge_with(fabric, settings, Patience::AwaitNextSweep)
+    }
+
+    /// For the only sweep that there will be, which is taken at face value.
+    pub fn judge_once(&mut self, fabric: &Fabric, settings: &Settings) -> Judgement {
+        self.judge_with(fabric, settings, Patience::FaceValue)
+    }
+
+    fn judge_with(
+        &mut self,
+        fabric: &Fabric,
+        settings: &Settings,
+        patience: Patience,
+    ) -> Judgement {
         if fabric.is_unreachable() {
             return Judgement {
                 verdict: Verdict::unchecked(fabric),
-                events: Vec::new(),
+                changes: Vec::new(),
+                has_memo_changed: false,
             };
         }
-        let elapsed_seconds = self.recent.add(fabric, settings);
-        self.memo.failures = self.recent.link_failures();
-        let failover = follow_master(&mut self.memo.master, fabric, elapsed_seconds);
-
-        let evidence = Evidence::new(fabric, settings, &self.recent, self.memo.master);
+        let past = match fabric.past.as_deref() {
+            Some(past) => Cow::Borrowed(past),
+            None => Cow::Owned(implied_past(fabric)),
+        };
+        let evidence = Evidence::new(fabric, &past, settings);
         let found = rules::run_all(&evidence);
-
-        let were_open = std::mem::take(&mut self.memo.open);
-        let settled = self.hysteresis.settle(fabric, were_open, found);
-        self.memo.open = by_id(&settled.open);
-
+        let coverage = coverage_of(&evidence, &found);
+        let settled = settle(&mut self.memo, &evidence, found, patience);
         Judgement {
-            verdict: verdict_on(fabric, settings, settled.open),
-            events: failover.into_iter().chain(settled.events).collect(),
+            verdict: Verdict::new(
+                coverage,
+                settled.open,
+                why_unknown(&past, coverage, settings),
+            ),
+            changes: settled.changes,
+            has_memo_changed: settled.has_memo_changed,
         }
     }
 }
 
-fn by_id(findings: &[Finding]) -> BTreeMap<String, Finding> {
-    findings
-        .iter()
-        .map(|finding| (finding.id.clone(), finding.clone()))
-        .collect()
-}
-
-fn verdict_on(fabric: &Fabric, settings: &Settings, findings: Vec<Finding>) -> Verdict {
-    let coverage = coverage_of(fabric);
-    let error = if settings.is_live && is_first_reading(coverage) {
-        Some("the counters have been read only once so far".to_owned())
-    } else {
-        None
-    };
-    Verdict::new(coverage, findings, error)
+fn why_unknown(past: &Past, coverage: Coverage, settings: &Settings) -> Option<String> {
+    if let Some(trouble) = &past.trouble
+        && trouble.is_unreadable
+    {
+        return Some(trouble.error.clone());
+    }
+    if settings.input == Input::Live && is_first_reading(coverage) {
+        return Some("the counters have been read only once so far".to_owned());
+    }
+    None
 }

@@ -1,15 +1,22 @@
 //! How much of a fabric a sweep has seen, so that no verdict claims more than that.
 
-use crate::model::{Coverage, Fabric};
+use rustc_hash::FxHashSet;
+
+use super::{evidence::Evidence, found::Found};
+use crate::model::{Coverage, Fabric, GapKind, PortId};
 
 /// On a shard, it counts only the shard's own ports and gaps.
-pub(super) fn coverage_of(fabric: &Fabric) -> Coverage {
+pub(super) fn coverage_of(evidence: &Evidence, found: &[Found]) -> Coverage {
+    let fabric = evidence.fabric;
     let mut coverage = Coverage {
         gaps: fabric.own_gaps().count(),
         ..Coverage::default()
     };
     for entry in fabric.ports().filter(|entry| entry.port.is_up()) {
         coverage.ports += 1;
+        if entry.reading.is_some() || was_asked_for(fabric, entry.node.port_id(entry.port)) {
+            coverage.expected += 1;
+        }
         let Some(reading) = entry.reading else {
             continue;
         };
@@ -18,7 +25,39 @@ pub(super) fn coverage_of(fabric: &Fabric) -> Coverage {
             coverage.compared += 1;
         }
     }
+
+    let harmless = found.iter().filter(|each| !each.is_alarm());
+    let excused: FxHashSet<PortId> = harmless
+        .flat_map(|each| each.draft.absent_ports.iter().copied())
+        .collect();
+    for id in absent_ports(evidence).filter(|&id| fabric.owns(Some(id))) {
+        if excused.contains(&id) {
+            coverage.excused += 1;
+        } else {
+            coverage.expected += 1;
+        }
+    }
     coverage
+}
+
+/// Of a port that was not read. The config may leave out the counters of adapters.
+fn was_asked_for(fabric: &Fabric, id: PortId) -> bool {
+    let mut gaps = fabric.gaps_of(id.guid).iter();
+    fabric.readings.is_empty()
+        || gaps
+            .any(|gap| gap.what == GapKind::Counters && gap.port.is_none_or(|port| port == id.port))
+}
+
+/// The ports that are remembered to have links, and are down or were not found.
+fn absent_ports<'a>(evidence: &'a Evidence) -> impl Iterator<Item = PortId> {
+    let down = evidence
+        .fabric
+        .topology
+        .all_ports()
+        .filter(|&end| evidence.lost_peer(end).is_some());
+    let missing = evidence.past.missing.iter();
+    let missing = missing.flat_map(|node| node.links.iter().map(|&link| node.port_id(link)));
+    down.map(|end| end.id()).chain(missing)
 }
 
 /// Whether counters were read, but none of them twice. Nobody can tell yet whether errors rise.

@@ -7,7 +7,7 @@ use crate::model::{Cause, CheckKind, End, Guid, LinkRate, LinkRef, PortId, Sever
 /// A finding about the whole fabric lists no more ends than this.
 const MAX_ENDS: usize = 100;
 
-/// `rules::run_all` makes a `Finding` of it.
+/// It becomes a `Finding`, unless another draft has the same cause.
 pub(super) struct Draft {
     pub subject: Subject,
     pub severity: Severity,
@@ -17,6 +17,23 @@ pub(super) struct Draft {
     pub weight: f64,
     /// Among shards, the one that has this port reports it. `None` is for the whole fabric.
     pub owner: Option<PortId>,
+    /// The nodes that it concerns, from which its hosts follow. `ends` may name only some.
+    pub nodes: Vec<Guid>,
+    /// The remembered ports whose absence it accounts for.
+    pub absent_ports: Vec<PortId>,
+    /// The ports whose counters show it. While one is unread, the fault is not known to be over.
+    pub witnesses: Vec<PortId>,
+    pub opening: Opening,
+}
+
+/// When a daemon believes a warning.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Opening {
+    AtOnce,
+    /// A lost MAD, a burst of traffic or a subnet manager at work can show it for one sweep.
+    OnSecondSweep,
+    /// Another finding probably explains it, so it only stays open if it was before.
+    Never,
 }
 
 /// What a finding is about. A check has at most one finding for each subject.
@@ -25,6 +42,10 @@ pub(super) enum Subject {
     Node(Guid),
     /// The hosts of that switch. A silence for them must not cover the death of the switch itself.
     HostsOf(Guid),
+    /// Several links of the host of that name.
+    Host(String),
+    /// All that lies beyond several links, of which the first is on that switch.
+    Beyond(Guid),
     /// A place that only a cabling plan has, and that therefore has no GUID.
     Planned(Box<End>),
     Fabric(Topic),
@@ -47,7 +68,7 @@ pub(super) enum Topic {
 impl Draft {
     /// About the first of these ends that has a GUID.
     pub fn on_ends(ends: Vec<End>, severity: Severity, cause: Cause) -> Self {
-        let first_known = ends.iter().find_map(port_or_whole_node);
+        let first_known = ends.iter().find_map(End::place);
         let subject = match (first_known, ends.first()) {
             (Some(PortId { guid, port: 0 }), _) => Subject::Node(guid),
             (Some(id), _) => Subject::Port(id),
@@ -57,10 +78,14 @@ impl Draft {
         Self {
             subject,
             severity,
+            nodes: ends.iter().filter_map(|end| end.guid).collect(),
             ends,
             cause,
             weight: 0.0,
             owner: first_known,
+            absent_ports: Vec::new(),
+            witnesses: Vec::new(),
+            opening: Opening::AtOnce,
         }
     }
 
@@ -76,13 +101,13 @@ impl Draft {
         severity: Severity,
         cause: Cause,
     ) -> Self {
+        let mut draft = Self::on_ends(ends.into_iter().collect(), severity, cause);
+        draft.ends.truncate(MAX_ENDS);
+        draft.ends.shrink_to_fit();
         Self {
             subject: Subject::Fabric(topic),
-            severity,
-            ends: ends.into_iter().take(MAX_ENDS).collect(),
-            cause,
-            weight: 0.0,
             owner: None,
+            ..draft
         }
     }
 
@@ -94,17 +119,28 @@ impl Draft {
         Self { owner, ..self }
     }
 
+    pub fn with_opening(self, opening: Opening) -> Self {
+        Self { opening, ..self }
+    }
+
+    pub fn with_witnesses(self, witnesses: Vec<PortId>) -> Self {
+        Self { witnesses, ..self }
+    }
+
+    /// For a link whose ends are both in `ends`, and of which one or both could not be found.
+    pub fn accounting_for_its_ends(self) -> Self {
+        Self {
+            absent_ports: self.ends.iter().filter_map(End::port_id).collect(),
+            ..self
+        }
+    }
+
     pub fn rank(&self) -> Rank {
         Rank {
             severity: self.severity,
             weight: self.weight,
         }
     }
-}
-
-fn port_or_whole_node(end: &End) -> Option<PortId> {
-    let whole_node = PortId::whole_node(end.guid?);
-    Some(end.port_id().unwrap_or(whole_node))
 }
 
 /// How bad something is, compared with what else one check has found.
@@ -130,6 +166,8 @@ impl Subject {
             Self::Port(id) => format!("{check}/{id}"),
             Self::Node(guid) => format!("{check}/{guid}"),
             Self::HostsOf(guid) => format!("{check}/{guid}/hosts"),
+            Self::Host(name) => format!("{check}/host/{}", name.replace(':', "-")),
+            Self::Beyond(guid) => format!("{check}/{guid}/beyond"),
             Self::Planned(end) => format!("{check}/{end}"),
             Self::Fabric(topic) => {
                 let path = format!("{fabric_name}/{}", topic.spelling());

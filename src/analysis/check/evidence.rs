@@ -1,13 +1,15 @@
 //! What the rules look at, and the questions that several of them ask of it.
 
+use std::time::Duration;
+
 use super::{
-    master::{Master, masters},
-    recent::Recent,
+    outage::Outage,
+    periods::{Period, periods},
     settings::Settings,
 };
 use crate::{
     analysis::Structure,
-    model::{Counter, Fabric, GapKind, Guid, LinkRef, PortId, PortRef},
+    model::{Fabric, Guid, LastRemote, LinkRef, Past, PortId, PortRef, Tally, Time},
 };
 
 /// One sweep's result, with what is worked out from it and remembered from earlier sweeps.
@@ -17,25 +19,20 @@ pub(super) struct Evidence<'a> {
     pub structure: Structure<'a>,
     /// Every link that is a cable. That of a SHARP node is inside the chip.
     pub cables: Vec<LinkRef<'a>>,
-    pub recent: &'a Recent,
-    pub last_master: Option<Master>,
+    pub past: &'a Past,
+    pub outages: Vec<Outage<'a>>,
 }
 
 impl<'a> Evidence<'a> {
-    pub fn new(
-        fabric: &'a Fabric,
-        settings: &'a Settings,
-        recent: &'a Recent,
-        last_master: Option<Master>,
-    ) -> Self {
+    pub fn new(fabric: &'a Fabric, past: &'a Past, settings: &'a Settings) -> Self {
         let links = fabric.topology.all_links();
         Self {
             fabric,
             settings,
             structure: Structure::new(&fabric.topology),
             cables: links.filter(|link| !link.far.node.is_sharp()).collect(),
-            recent,
-            last_master,
+            past,
+            outages: Outage::all(&fabric.topology, past),
         }
     }
 
@@ -63,19 +60,63 @@ impl<'a> Evidence<'a> {
         links
     }
 
-    /// How much that counter rose within the error window.
-    pub fn rise(&self, id: PortId, counter: Counter) -> u64 {
-        self.recent.rise(id, counter, self.window_seconds())
+    /// What that port has lately counted, without the tallies for which `is_excused` holds.
+    pub fn periods(&self, id: PortId, is_excused: impl Fn(&Tally) -> bool) -> Vec<Period> {
+        let tallies = self
+            .past
+            .errors_at(id)
+            .iter()
+            .filter(|tally| !is_excused(tally));
+        periods(tallies, self.past, self.settings.error_window)
     }
 
-    /// The time that `rise` covers for that port.
-    pub fn seconds_watched(&self, id: PortId) -> f64 {
-        let reading = self.fabric.reading(id);
-        self.recent.seconds_watched(reading, self.window_seconds())
+    /// The ports that have lately counted errors or discards.
+    pub fn ports_with_errors(&self) -> impl Iterator<Item = PortId> {
+        let with_errors = self
+            .past
+            .ports
+            .iter()
+            .filter(|(_, past)| !past.errors.is_empty());
+        with_errors.map(|(&id, _)| id)
     }
 
-    fn window_seconds(&self) -> f64 {
-        self.settings.error_window.as_secs_f64()
+    /// How long ago that was, when the sweep ended.
+    pub fn age_of(&self, time: Time) -> Duration {
+        self.past.time.since(time)
+    }
+
+    /// The host that this adapter is in, whether it is on the fabric or missing.
+    pub fn host_of(&self, guid: Guid) -> Option<String> {
+        match self.fabric.topology.node(guid) {
+            Some(node) => node.host(),
+            None => self.past.missing_node(guid)?.host(),
+        }
+    }
+
+    /// The peer that this port has lost, unless that has since been plugged in elsewhere.
+    pub fn lost_peer(&self, near: PortRef<'a>) -> Option<&'a LastRemote> {
+        let peer = near.port.lost_peer()?;
+        let is_still_its_peer = match self.fabric.topology.find_port(peer.id) {
+            Some(far) => {
+                far.port.remote.is_none()
+                    && far
+                        .port
+                        .last_remote
+                        .as_ref()
+                        .is_none_or(|last| last.id == near.id())
+            }
+            None => {
+                let mut links = self.past.missing_node(peer.id.guid)?.links.iter();
+                links.any(|link| link.peer() == near.id())
+            }
+        };
+        is_still_its_peer.then_some(peer)
+    }
+
+    pub fn is_missing_switch(&self, guid: Guid) -> bool {
+        self.past
+            .missing_node(guid)
+            .is_some_and(|node| node.is_switch)
     }
 
     /// Whether the fabric was swept from a local port, rather than read from another tool's file.
@@ -85,24 +126,6 @@ impl<'a> Evidence<'a> {
 
     /// Whether a master subnet manager was looked for and not found. Only a sweep looks.
     pub fn lacks_master(&self) -> bool {
-        self.was_swept() && masters(self.fabric).next().is_none()
-    }
-
-    /// Whether a node is missing, or is left over from the last discovery with every way to it
-    /// down.
-    pub fn is_gone(&self, guid: Guid) -> bool {
-        let Some(index) = self.fabric.topology.node_index(guid) else {
-            return true;
-        };
-        let graph = &self.structure.graph;
-        if !graph.adjacent_switches[index].is_empty() {
-            return false;
-        }
-        let ports = &graph.nodes[index].ports;
-        let has_lost_a_link = ports.iter().any(|port| port.lost_peer().is_some());
-        let is_all_down = ports.iter().all(|port| !port.is_up());
-        let gaps = self.fabric.gaps_of(guid);
-        let has_unread_counters = gaps.iter().any(|gap| gap.what == GapKind::Counters);
-        has_lost_a_link && (has_unread_counters || is_all_down)
+        self.was_swept() && self.fabric.masters().next().is_none()
     }
 }

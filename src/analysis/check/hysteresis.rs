@@ -1,155 +1,290 @@
-//! Hysteresis, which keeps findings from flickering.
+//! Hysteresis, which keeps findings from flickering and from closing unseen.
 //!
-//! A finding opens or gets worse only when several sweeps in a row show that, and it takes still
-//! more of them to ease or close it. Until then it stays as it was. The first sweep of a run is
-//! taken at face value, since `ibmon check` judges only one.
+//! What the topology or the past shows is believed at once. What one sweep can show by chance must
+//! show in the next one too, both to open and to close. A fault that cannot be looked at stays
+//! open. All that this needs is in the `Memo`, which is stored, so a restart changes nothing.
 
-use std::{cmp::Ordering, collections::BTreeMap};
+use std::{
+    cmp::Ordering,
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
-use crate::model::{Change, CheckKind, End, Event, Fabric, Finding, Node, Severity, now};
+use serde::{Deserialize, Serialize};
 
-const SWEEPS_TO_OPEN: u32 = 2;
-const SWEEPS_TO_CLOSE: u32 = 3;
-/// Up to this age, a finding of link errors stays open while its port cannot be read.
-const HOURS_TO_AWAIT_READING: i64 = 24;
+use super::{draft::Opening, evidence::Evidence, found::Found};
+use crate::model::{Change, CheckKind, End, Finding, GapKind, Guid, PortId, Severity, Time};
 
-/// By a finding's id, how many sweeps in a row have disagreed with what is open.
-type Streaks = BTreeMap<String, u32>;
+/// For how long a fault stays open on a port that is down, or cut off. It may be gone for good.
+const LONGEST_ABSENCE: Duration = Duration::from_hours(24);
 
-#[derive(Default)]
-pub(super) struct Hysteresis {
-    /// `None` before the first sweep.
-    streaks: Option<Streaks>,
+/// A warning of these checks closes only in the second sweep without it.
+const SLOW_TO_CLOSE: [CheckKind; 4] = [
+    CheckKind::NodeSilent,
+    CheckKind::LinkErrors,
+    CheckKind::Congestion,
+    CheckKind::SmStalled,
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Patience {
+    AwaitNextSweep,
+    FaceValue,
 }
 
-/// The findings that are open after a sweep, and the events of those that opened or closed.
+/// What a check leaves for the next. The state database holds it as JSON.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Memo {
+    /// By id.
+    open: BTreeMap<String, OpenFinding>,
+    /// The ids of the findings that the last sweep would have opened, closed or changed.
+    unconfirmed: BTreeSet<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct OpenFinding {
+    #[serde(flatten)]
+    finding: Finding,
+    /// As in its draft.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    witnesses: Vec<Witness>,
+    /// Since when it has been kept open only because it cannot be looked at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unseen_since: Option<Time>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Witness {
+    guid: Guid,
+    port: u8,
+}
+
+/// The findings that are open after a sweep, and those that opened or closed in it.
 #[derive(Default)]
 pub(super) struct Settled {
     pub open: Vec<Finding>,
-    pub events: Vec<Event>,
+    pub changes: Vec<Change>,
+    pub has_memo_changed: bool,
 }
 
-impl Hysteresis {
-    /// Weighs what this sweep has `found` against the findings that were open, which are by id.
-    pub fn settle(
-        &mut self,
-        fabric: &Fabric,
-        mut were_open: BTreeMap<String, Finding>,
-        found: Vec<Finding>,
-    ) -> Settled {
-        let mut round = Round {
-            last_streaks: self.streaks.take(),
-            streaks: Streaks::new(),
-            settled: Settled::default(),
+/// Weighs what this sweep has `found` against the memo, and brings that up to date.
+pub(super) fn settle(
+    memo: &mut Memo,
+    evidence: &Evidence,
+    mut found: Vec<Found>,
+    patience: Patience,
+) -> Settled {
+    found.retain(|each| evidence.fabric.owns(each.draft.owner));
+    let flapping = found
+        .iter()
+        .filter(|each| each.check == CheckKind::LinkFlapping);
+    let Memo {
+        open: mut were_open,
+        unconfirmed,
+    } = std::mem::take(memo);
+    let mut round = Round {
+        evidence,
+        patience,
+        flapping_ports: flapping
+            .flat_map(|each| &each.draft.ends)
+            .filter_map(End::port_id)
+            .collect(),
+        were_unconfirmed: unconfirmed,
+        memo,
+        settled: Settled::default(),
+    };
+    for mut each in found {
+        let opening = each.draft.opening;
+        let witnesses = std::mem::take(&mut each.draft.witnesses).into_iter();
+        let new = OpenFinding {
+            witnesses: witnesses
+                .map(|PortId { guid, port }| Witness { guid, port })
+                .collect(),
+            finding: each.into_finding(evidence),
+            unseen_since: None,
         };
-        for finding in found {
-            match were_open.remove(&finding.id) {
-                Some(old) => round.on_found_again(old, finding),
-                None => round.on_new(finding),
-            }
+        match were_open.remove(&new.finding.id) {
+            Some(old) => round.on_found_again(old, new, opening),
+            None => round.on_new(new, opening),
         }
-        for old in were_open.into_values() {
-            round.on_not_found(old, fabric);
-        }
-        self.streaks = Some(round.streaks);
-        round.settled
     }
+    for old in were_open.into_values() {
+        round.on_not_found(old);
+    }
+    round.settled.has_memo_changed |= round.memo.unconfirmed != round.were_unconfirmed;
+    round.settled
 }
 
 /// The settling of one sweep.
-struct Round {
-    last_streaks: Option<Streaks>,
-    /// Only a streak that this sweep continues is entered here, so all others end.
-    streaks: Streaks,
+struct Round<'a> {
+    evidence: &'a Evidence<'a>,
+    patience: Patience,
+    /// Their findings of flapping speak for whatever else is wrong with them.
+    flapping_ports: BTreeSet<PortId>,
+    were_unconfirmed: BTreeSet<String>,
+    /// The next one.
+    memo: &'a mut Memo,
     settled: Settled,
 }
 
-impl Round {
-    fn on_new(&mut self, finding: Finding) {
-        if self.confirm(&finding.id, SWEEPS_TO_OPEN) {
-            self.announce(Change::FindingOpened, &finding);
-            self.keep_open(finding);
-        }
-    }
-
-    fn on_found_again(&mut self, old: Finding, new: Finding) {
-        match new.severity.cmp(&old.severity) {
-            Ordering::Equal => self.keep_open(Finding {
-                since: old.since,
-                ..new
-            }),
-            Ordering::Greater => self.on_worse(old, new),
-            Ordering::Less => self.on_milder(old, new),
-        }
-    }
-
-    fn on_worse(&mut self, old: Finding, new: Finding) {
-        if self.confirm(&new.id, SWEEPS_TO_OPEN) {
-            self.announce(Change::FindingOpened, &new);
+impl Round<'_> {
+    fn on_new(&mut self, new: OpenFinding, opening: Opening) {
+        if self.may_open(&new.finding, opening) {
+            self.announce(Change::FindingOpened, &new.finding);
             self.keep_open(new);
-        } else {
-            self.keep_open(old);
         }
     }
 
-    fn on_milder(&mut self, old: Finding, new: Finding) {
-        if self.confirm(&new.id, SWEEPS_TO_CLOSE) {
-            if new.severity == Severity::Info {
-                self.announce(Change::FindingClosed, &old);
+    fn on_found_again(&mut self, old: OpenFinding, mut new: OpenFinding, opening: Opening) {
+        // A silence that ends or begins is news to whoever follows the events.
+        if old.finding.silence.is_some()
+            && new.finding.silence.is_none()
+            && new.finding.severity <= old.finding.severity
+        {
+            self.announce(Change::FindingOpened, &new.finding);
+        }
+        match new.finding.severity.cmp(&old.finding.severity) {
+            Ordering::Equal => {
+                self.settled.has_memo_changed |=
+                    old.unseen_since.is_some() || old.finding.silence != new.finding.silence;
+                new.finding.since = old.finding.since;
+                self.keep_open(new);
             }
-            self.keep_open(new);
-        } else {
-            self.keep_open(old);
+            Ordering::Greater if self.may_open(&new.finding, opening) => {
+                self.announce(Change::FindingOpened, &new.finding);
+                self.keep_open(new);
+            }
+            Ordering::Greater => self.keep_as_it_was(old),
+            Ordering::Less => self.on_milder(old, Some(new)),
         }
     }
 
-    fn on_not_found(&mut self, old: Finding, fabric: &Fabric) {
-        if awaits_reading(&old, fabric) {
-            self.keep_open(old);
-        } else if self.confirm(&old.id, SWEEPS_TO_CLOSE) {
-            self.announce(Change::FindingClosed, &old);
-        } else {
-            self.keep_open(old);
+    fn on_not_found(&mut self, old: OpenFinding) {
+        self.on_milder(old, None);
+    }
+
+    /// `new` is `None` if nothing at all is left of it.
+    fn on_milder(&mut self, mut old: OpenFinding, new: Option<OpenFinding>) {
+        if self.is_out_of_sight(&old) {
+            self.settled.has_memo_changed |= old.unseen_since.is_none();
+            old.unseen_since.get_or_insert(self.evidence.past.time);
+            return self.keep_as_it_was(old);
+        }
+        let is_slow =
+            old.finding.severity == Severity::Warning && SLOW_TO_CLOSE.contains(&old.finding.check);
+        if is_slow && !self.is_confirmed(&old.finding.id) {
+            return self.keep_as_it_was(old);
+        }
+        self.settled.has_memo_changed = true;
+        if new
+            .as_ref()
+            .is_none_or(|new| new.finding.severity == Severity::Info)
+        {
+            self.announce(Change::FindingClosed, &old.finding);
+        }
+        if let Some(new) = new {
+            self.keep_open(new);
+        }
+    }
+
+    fn may_open(&mut self, finding: &Finding, opening: Opening) -> bool {
+        match opening {
+            Opening::AtOnce => true,
+            Opening::OnSecondSweep => self.is_confirmed(&finding.id),
+            Opening::Never => false,
         }
     }
 
     /// Counts this sweep towards a change of that finding. Returns whether the change is due.
-    fn confirm(&mut self, id: &str, sweeps_needed: u32) -> bool {
-        let Some(last_streaks) = &self.last_streaks else {
-            return true;
-        };
-        let streak = last_streaks.get(id).unwrap_or(&0) + 1;
-        if streak >= sweeps_needed {
+    fn is_confirmed(&mut self, id: &str) -> bool {
+        if self.patience == Patience::FaceValue || self.were_unconfirmed.contains(id) {
             return true;
         }
-        self.streaks.insert(id.to_owned(), streak);
+        self.memo.unconfirmed.insert(id.to_owned());
         false
     }
 
-    fn keep_open(&mut self, finding: Finding) {
-        self.settled.open.push(finding);
+    /// Only its silence follows the present.
+    fn keep_as_it_was(&mut self, mut old: OpenFinding) {
+        old.finding.silence = self
+            .evidence
+            .settings
+            .silence_of(&old.finding.id, self.evidence.past.time);
+        self.keep_open(old);
+    }
+
+    fn keep_open(&mut self, open: OpenFinding) {
+        self.settled.open.push(open.finding.clone());
+        self.memo.open.insert(open.finding.id.clone(), open);
     }
 
     /// Information and silenced findings make no events.
     fn announce(&mut self, change: fn(Box<Finding>) -> Change, finding: &Finding) {
+        self.settled.has_memo_changed = true;
         if finding.severity > Severity::Info && finding.silence.is_none() {
-            let change = change(Box::new(finding.clone()));
-            self.settled.events.push(Event::now(change));
+            self.settled.changes.push(change(Box::new(finding.clone())));
         }
+    }
+
+    /// Whether this sweep could not have seen the fault, and so has not seen it end.
+    fn is_out_of_sight(&self, old: &OpenFinding) -> bool {
+        let finding = &old.finding;
+        let fabric = self.evidence.fabric;
+        let mut ports = finding.ends.iter().filter_map(End::port_id);
+        let has_become_flapping = finding.check != CheckKind::LinkFlapping
+            && ports.any(|id| self.flapping_ports.contains(&id));
+        if finding.severity == Severity::Info || has_become_flapping {
+            return false;
+        }
+
+        let mut unread = witnesses_of(old);
+        unread.retain(|&id| fabric.reading(id).is_none());
+        let has_gap = |id: &PortId| {
+            let mut gaps = fabric.gaps_of(id.guid).iter();
+            gaps.any(|gap| {
+                gap.what == GapKind::Counters && gap.port.is_none_or(|port| port == id.port)
+            })
+        };
+        if unread.iter().any(has_gap) {
+            return true;
+        }
+        let is_long_absent = old
+            .unseen_since
+            .is_some_and(|since| self.evidence.age_of(since) >= LONGEST_ABSENCE);
+        !is_long_absent && (!unread.is_empty() || self.is_hidden_by_outage(finding))
+    }
+
+    fn is_hidden_by_outage(&self, finding: &Finding) -> bool {
+        let Some(place) = finding.ends.first().and_then(End::place) else {
+            return false;
+        };
+        let topology = &self.evidence.fabric.topology;
+        if finding
+            .ends
+            .iter()
+            .any(|end| end.guid.is_some_and(|guid| topology.node(guid).is_some()))
+        {
+            return false;
+        }
+        self.evidence.outages.iter().any(|outage| {
+            // The outage is the sequel of whatever was wrong with that switch as a whole.
+            let is_sequel = place.port == 0
+                && outage
+                    .only_switch()
+                    .is_some_and(|switch| switch.guid == place.guid);
+            !is_sequel && outage.hides(place.guid)
+        })
     }
 }
 
-/// Whether it is a finding of link errors on a switch port that is down or cannot be read. Such a
-/// port has not been seen to recover.
-fn awaits_reading(finding: &Finding, fabric: &Fabric) -> bool {
-    let is_unread_switch_port = |end: &End| {
-        end.port_id().is_some_and(|id| {
-            let node = fabric.topology.node(id.guid);
-            node.is_some_and(Node::is_switch) && fabric.reading(id).is_none()
-        })
-    };
-    let is_recent = |since| now().duration_since(since).as_hours() < HOURS_TO_AWAIT_READING;
-    finding.check == CheckKind::LinkErrors
-        && finding.ends.iter().any(is_unread_switch_port)
-        && finding.since.is_some_and(is_recent)
+/// The memos of format 1 name none, so there the first end of a link with errors stands in.
+fn witnesses_of(open: &OpenFinding) -> Vec<PortId> {
+    if open.witnesses.is_empty() && open.finding.check == CheckKind::LinkErrors {
+        return Vec::from_iter(open.finding.ends.first().and_then(End::port_id));
+    }
+    let witnesses = open.witnesses.iter();
+    witnesses
+        .map(|&Witness { guid, port }| PortId { guid, port })
+        .collect()
 }

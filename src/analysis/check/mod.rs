@@ -1,20 +1,24 @@
-//! Judging a fabric: from one sweep's result to a verdict and events. Nothing here does I/O.
+//! Judging a fabric: from one sweep's result to a verdict. Nothing here does I/O or reads a clock.
 //!
-//! `Checker::judge` is the way in. It adds the sweep to the recent errors (`recent`), follows the
-//! master subnet manager (`master`), and gathers the `Evidence`. The `rules` turn that into
-//! findings, `hysteresis` keeps those from flickering, and `coverage` says how much was seen.
+//! `Checker::judge` is the way in. It gathers the `Evidence` from the fabric and its `Past`, and
+//! the `rules` turn that into drafts. `causes` leaves one draft for each cause, `hysteresis` keeps
+//! the findings from flickering, and `coverage` says how much was seen.
 
+mod causes;
 mod checker;
 mod coverage;
 mod draft;
 mod evidence;
+mod found;
+mod hosts;
 mod hysteresis;
-mod master;
-mod recent;
+mod implied_past;
+mod outage;
+mod periods;
 mod rules;
 mod settings;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use checker::{Checker, Judgement};
-pub(crate) use settings::{Settings, SilenceRule};
+pub(crate) use settings::{Input, Settings, SilenceRule};

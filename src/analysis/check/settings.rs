@@ -6,13 +6,22 @@ use jiff::Timestamp;
 
 use crate::{
     analysis::Baseline,
-    model::{Counts, Silence},
+    model::{Counts, Silence, Time},
 };
+
+/// Where the fabric comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Input {
+    Live,
+    /// It may well hold a single reading. Silences apply as they do when it is read.
+    File {
+        read_at: Time,
+    },
+}
 
 /// The `[check]` section of the config, with the files that it names already read.
 pub(crate) struct Settings {
-    /// As opposed to a file, which may well hold a single reading.
-    pub is_live: bool,
+    pub input: Input,
     /// For how long an error counts as recent.
     pub error_window: Duration,
     /// The highest that is no fault.
@@ -37,8 +46,16 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// The time at which a fabric that was swept then is judged.
+    pub(super) fn now(&self, swept_at: Time) -> Timestamp {
+        match self.input {
+            Input::Live => swept_at.timestamp(),
+            Input::File { read_at } => read_at.timestamp(),
+        }
+    }
     /// The first silence that covers that finding and has not run out.
-    pub(super) fn silence_of(&self, finding_id: &str, now: Timestamp) -> Option<Silence> {
+    pub(super) fn silence_of(&self, finding_id: &str, swept_at: Time) -> Option<Silence> {
+        let now = self.now(swept_at);
         self.silences
             .iter()
             .find(|rule| rule.covers(finding_id) && rule.silence.until > now)

@@ -464,28 +464,22 @@ impl SmallFabric {
 }
 
 #[test]
-fn a_finding_does_not_flicker_and_every_change_is_an_event() {
+fn every_change_is_an_event() {
     let mut fabric = SmallFabric::new();
     assert_eq!(fabric.step(|_| {}).events, []);
 
-    // It takes two narrow sweeps in a row to open the finding.
-    let narrow_once = fabric.step_at_width(WIDTH_1X);
-    assert_eq!(narrow_once.verdict.status, Status::Ok);
-    assert_eq!(narrow_once.events, [EventKind::LinkChanged]);
-    for width in [WIDTH_4X, WIDTH_1X] {
-        assert_eq!(fabric.step_at_width(width).verdict.status, Status::Ok);
-    }
-    let narrow_twice = fabric.step_at_width(WIDTH_1X);
-    assert_eq!(narrow_twice.verdict.status, Status::Warning);
-    assert_eq!(narrow_twice.events, [EventKind::FindingOpened]);
-
-    // It takes three wide ones in a row to close it.
-    for width in [WIDTH_4X, WIDTH_1X, WIDTH_4X, WIDTH_4X] {
-        assert_eq!(fabric.step_at_width(width).verdict.status, Status::Warning);
-    }
-    let wide_thrice = fabric.step_at_width(WIDTH_4X);
-    assert_eq!(wide_thrice.verdict.status, Status::Ok);
-    assert_eq!(wide_thrice.events, [EventKind::FindingClosed]);
+    let narrow = fabric.step_at_width(WIDTH_1X);
+    assert_eq!(narrow.verdict.status, Status::Warning);
+    assert_eq!(
+        narrow.events,
+        [EventKind::LinkChanged, EventKind::FindingOpened]
+    );
+    let wide = fabric.step_at_width(WIDTH_4X);
+    assert_eq!(wide.verdict.status, Status::Ok);
+    assert_eq!(
+        wide.events,
+        [EventKind::LinkChanged, EventKind::FindingClosed]
+    );
 
     let away = fabric.step(|world| world.unplug("node7", 1));
     assert_eq!(away.verdict.status, Status::Ok);
@@ -519,14 +513,20 @@ fn few_errors_in_a_short_time_are_not_judged_and_only_suspects_are_asked_for_det
         }
         Fate::Arrives
     });
-    fabric.step(|_| {});
-    fabric.step(|world| world.port("leaf2", 3).count(Counter::SymbolErrors, 2));
-    let step = fabric.step(|world| world.port("leaf2", 3).count(Counter::SymbolErrors, 3));
+    fabric.step(|world| {
+        world
+            .devices
+            .iter_mut()
+            .flat_map(|device| &mut device.ports)
+            .for_each(|port| port.speed = Speed::Edr)
+    });
+    fabric.step(|world| world.port("leaf2", 3).count(Counter::SymbolErrors, 1));
+    let step = fabric.step(|world| world.port("leaf2", 3).count(Counter::SymbolErrors, 2));
 
     let mut findings = step.verdict.findings.iter();
     let finding = findings.find(|finding| finding.check == CheckKind::LinkErrors);
     let summary = finding.unwrap().summary();
-    assert!(summary.contains("5 in 20 s, too few to tell"), "{summary}");
+    assert!(summary.contains("3 in 20 s, too few to tell"), "{summary}");
     assert!(
         summary.ends_with("6 blocks that FEC could not correct"),
         "{summary}"
@@ -555,6 +555,8 @@ fn flaps_add_up_from_run_to_run_and_one_bounce_does_not_excuse_a_flood_of_errors
     }
     rig.count("leaf2", 3, Counter::LinkDowned, 1);
     assert_eq!(run_from_cron(&mut rig), [CheckKind::LinkFlapping]);
+    assert_eq!(run_from_cron(&mut rig), [CheckKind::LinkFlapping]);
+    rig.lab.pass(3600);
     assert_eq!(run_from_cron(&mut rig), []);
 
     rig.count("leaf2", 1, Counter::LinkDowned, 1);

@@ -6,7 +6,7 @@ use super::{Plan, PlanFile, Shard, find_samplers};
 use crate::{
     analysis::Graph,
     app::{
-        pipeline::{Context, EVERY_PORT},
+        pipeline::{Context, EVERY_PORT, Mode},
         testing::{Rig, World},
     },
     model::{Counter, Fabric, Guid, NodeKind, Severity},
@@ -124,7 +124,7 @@ fn shards_read_reset_and_report_each_thing_once_even_what_the_plan_lacks() {
     world.port("node7", 1).lid = 99;
     let rig = Rig::new(world).resetting_at(80);
     let mut shards = ["node1", "node5", "node9"].map(|name| {
-        Rig::start(&Context {
+        Rig::start(&Context { mode: Mode::OneShot,
             shard: Some(Arc::new(Shard::parse(&plan_text, name).unwrap())),
             ..rig.context(name)
         })

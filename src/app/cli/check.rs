@@ -1,29 +1,34 @@
 //! `ibmon check`: the verdict on a live fabric, a saved one or a daemon's, with a Nagios exit code.
 
-use std::{path::PathBuf, sync::Arc, thread, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::SystemTime,
+};
 
 use super::{
     CommandResult, Failure, Outcome,
-    options::{GlobalOptions, set, set_path},
+    options::{GlobalOptions, context_with_state, open_state, set, set_path},
     output::PlainOutput,
     progress::with_progress,
     remote::RemoteOptions,
     source::SourceOptions,
+    state_dir::daemon_state_dir,
 };
 use crate::{
-    analysis::check::{Checker, Settings},
+    analysis::check::{Checker, Input, Settings},
     app::{
         config::{Config, Inputs},
-        pipeline::{Context, EVERY_PORT, Pipeline, Subnets},
+        pipeline::{CheckedSubnet, Context, Subnets},
     },
-    collect::Interrupt,
     input::values::{Interval, Threshold},
-    model::{Fabric, Judged, Status, Verdict, printable},
+    model::{Fabric, Judged, Status, Time, Verdict, printable},
     output::format::table::{self, InfoFindings},
-    state::ResetPermit,
+    state::{Boot, ResetPermit, State, has_database},
 };
 
 pub(super) const UNKNOWN: u8 = 3;
+const ROLE: &str = "ibmon check";
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("url", |url| url.conflicts_with_all(["from", "FabricOptions"])))]
@@ -31,7 +36,7 @@ pub(super) const UNKNOWN: u8 = 3;
     after_help = "Exit codes: 0 ok, 1 warning (any gap is one), 2 critical, 3 unknown or bad usage."
 )]
 pub(super) struct Args {
-    /// Time between the two readings, where no state holds an earlier one [default: 5s]
+    /// Time between the two readings, where no state holds a recent one [default: 5s]
     #[arg(long, value_name = "TIME", conflicts_with = "url")]
     window: Option<Interval>,
     /// A cabling plan or saved fabric to compare with
@@ -139,13 +144,39 @@ fn check(global: &GlobalOptions, args: &Args) -> Result<Checked, Failure> {
             &saved.fabrics,
             &config,
         )?)),
-        None => check_live(&args.source.context(config, "ibmon check")?),
+        None => check_live(&live_context(
+            config,
+            args.source.live.state_dir.as_deref(),
+        )?),
     }
+}
+
+/// With no state directory of its own, a check goes by what a daemon on this host remembers.
+fn live_context(config: Config, state_dir: Option<&Path>) -> Result<Context, Failure> {
+    let forget_after = config.state.forget_after.get();
+    let borrow = |path: &Path| State::borrow(path, forget_after, &Boot::current());
+    let state = match state_dir {
+        Some(path) => match open_state(&config, path, ROLE) {
+            Ok(state) => state,
+            // A reset that cannot be stored would take counts from the other process's totals.
+            Err(_) if config.sweep.reset_threshold == Threshold::Off && has_database(path) => {
+                borrow(path)
+            }
+            Err(held) => return Err(held),
+        },
+        None => match daemon_state_dir(&config) {
+            Some(path) => borrow(&path),
+            None => State::unkept(),
+        },
+    };
+    context_with_state(config, state, ROLE)
 }
 
 fn check_saved(fabrics: &[Fabric], config: &Config) -> Result<Verdict, Failure> {
     let settings = Settings {
-        is_live: false,
+        input: Input::File {
+            read_at: Time::new(SystemTime::now()),
+        },
         ..config.check.settings(&Inputs::name_map(config)?.get())?
     };
     if fabrics.is_empty() {
@@ -153,22 +184,17 @@ fn check_saved(fabrics: &[Fabric], config: &Config) -> Result<Verdict, Failure> 
     }
     let verdicts: Vec<_> = fabrics
         .iter()
-        .map(|fabric| Checker::default().judge(fabric, &settings).verdict)
+        .map(|fabric| Checker::default().judge_once(fabric, &settings).verdict)
         .collect();
     Ok(Verdict::merge(verdicts.iter(), None))
 }
 
-struct CheckedSubnet {
-    judged: Judged,
-    permit: Option<ResetPermit>,
-}
-
 fn check_live(context: &Context) -> Result<Checked, Failure> {
     context.state.lock().keep_in_memory();
-    let window = context.config.check.window.get();
+
     with_progress(context, |mut subnets| {
         let checked = subnets.each(
-            |_, pipeline| check_subnet(pipeline, window),
+            |_, pipeline| pipeline.check(),
             |unreachable| CheckedSubnet {
                 judged: Judged::unchecked(Arc::new(unreachable)),
                 permit: None,
@@ -182,22 +208,4 @@ fn check_live(context: &Context) -> Result<Checked, Failure> {
             resets: Some(PendingResets { subnets, permits }),
         })
     })
-}
-
-/// Whether errors are rising takes two readings. If the state has none, a second follows the first.
-fn check_subnet(pipeline: &mut Pipeline, window: Duration) -> Result<CheckedSubnet, Interrupt> {
-    let mut recorded = pipeline.sweep(EVERY_PORT)?;
-    if is_first_reading(&recorded.fabric) {
-        thread::sleep(window);
-        recorded = pipeline.sweep(EVERY_PORT)?;
-    }
-    Ok(CheckedSubnet {
-        judged: pipeline.judge(recorded.fabric),
-        permit: recorded.permit,
-    })
-}
-
-fn is_first_reading(fabric: &Fabric) -> bool {
-    let has_readings = fabric.ports_read().next().is_some();
-    has_readings && fabric.ports_read().all(|port| port.reading.rates.is_none())
 }

@@ -1,12 +1,13 @@
 //! `ibmon daemon`: its flags, and the config and state directory that it starts with.
 
-use std::{env, path::PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context as _, ensure};
+use anyhow::ensure;
 
 use super::{
     CommandResult, Failure, Outcome, logging,
     options::{CounterOptions, FabricOptions, GlobalOptions, context, set, set_path},
+    state_dir::default_state_dir,
 };
 use crate::{
     app::{
@@ -72,21 +73,6 @@ fn configure(global: &GlobalOptions, args: &Args) -> anyhow::Result<Config> {
 }
 
 /// The one that systemd gives the service, or else the user's, as the XDG specification has it.
-pub(super) fn default_state_dir() -> anyhow::Result<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-    if let Some(list) = variable("STATE_DIRECTORY")
-        && let Some(first) = env::split_paths(&list).next()
-    {
-        return Ok(first);
-    }
-    let state_home = match variable("XDG_STATE_HOME") {
-        Some(path) => PathBuf::from(path),
-        None => env::home_dir()
-            .context("this user has no home directory; give --state-dir")?
-            .join(".local/state"),
-    };
-    Ok(state_home.join("ibmon"))
-}
 
 pub(super) fn run(
     global: &GlobalOptions,

@@ -11,8 +11,11 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CommandResult, Failure, Outcome, daemon::default_state_dir, options::GlobalOptions,
-    output::PlainOutput, remote::RemoteOptions,
+    CommandResult, Failure, Outcome,
+    options::GlobalOptions,
+    output::PlainOutput,
+    remote::RemoteOptions,
+    state_dir::{SERVICE_STATE_DIR, default_state_dir},
 };
 use crate::{
     input::values::Retention,
@@ -20,9 +23,6 @@ use crate::{
     output::format::table::{Colour, Column, align_columns},
     state::read_events,
 };
-
-/// Where the shipped systemd unit keeps its state.
-const SERVICE_STATE_DIR: &str = "/var/lib/ibmon";
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

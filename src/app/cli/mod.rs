@@ -25,6 +25,7 @@ mod remote;
 mod report;
 mod sm;
 mod source;
+mod state_dir;
 mod sysfs;
 mod top;
 mod trace;

@@ -171,17 +171,34 @@ pub(super) fn context(
     state_dir: Option<&Path>,
     role: &'static str,
 ) -> Result<Context, Failure> {
+    let state = match state_dir {
+        Some(path) => open_state(&config, path, role)?,
+        None => State::unkept(),
+    };
+    context_with_state(config, state, role)
+}
+
+/// Fails only if another process is using the directory.
+pub(super) fn open_state(
+    config: &Config,
+    path: &Path,
+    role: &'static str,
+) -> Result<State, Failure> {
+    let state = State::open(path, role, config.state.forget_after.get(), Boot::current());
+    Ok(state.map_err(|held| anyhow!("{held}; wait for it to end, or give another --state-dir"))?)
+}
+
+pub(super) fn context_with_state(
+    config: Config,
+    state: State,
+    role: &'static str,
+) -> Result<Context, Failure> {
     let inputs = Inputs::load(&config).map_err(Failure::Usage)?;
-    let open = |path| State::open(path, role, config.state.forget_after.get(), Boot::current());
-    let state = state_dir
-        .map(open)
-        .transpose()
-        .map_err(|held| anyhow!("{held}; wait for it to end, or give another --state-dir"))?;
     Ok(Context::new(
         Arc::new(UmadHost),
         config,
         inputs,
-        state.unwrap_or_else(State::unkept),
+        state,
         role,
     ))
 }

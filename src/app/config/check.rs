@@ -13,7 +13,7 @@ use serde::{Deserialize, Deserializer, de};
 use crate::{
     analysis::{
         Baseline,
-        check::{Settings, SilenceRule},
+        check::{Input, Settings, SilenceRule},
     },
     input::{
         files::{read_saved, read_text},
@@ -78,7 +78,7 @@ impl CheckConfig {
             None => None,
         };
         Ok(Settings {
-            is_live: true,
+            input: Input::Live,
             error_window: self.error_window.get(),
             bit_error_rate: self.bit_error_rate,
             flaps_per_hour: self.flaps_per_hour.get(),

@@ -80,7 +80,7 @@ impl Worker {
             }
         }
         if let Some(discovered) = self.pipeline.sweeper.session.wait(until)? {
-            self.on_discovered(discovered);
+            self.on_discovered(discovered)?;
         }
         Ok(())
     }
@@ -101,7 +101,7 @@ impl Worker {
         Ok(())
     }
 
-    fn on_discovered(&mut self, discovered: Discovered) {
+    fn on_discovered(&mut self, discovered: Discovered) -> Result<(), Interrupt> {
         self.schedule
             .on_discovered(self.now(), discovered.reach.took);
         let before = size_in_words(self.pipeline.topology());
@@ -109,6 +109,6 @@ impl Worker {
         if before != after {
             tracing::info!("{}: now {after}, from {before}", self.pipeline.name());
         }
-        self.pipeline.adopt(discovered);
+        self.pipeline.adopt(discovered)
     }
 }

@@ -31,21 +31,26 @@ impl Judge {
         let running = context.checkers.lock().remove(name);
         let mut checker = running.unwrap_or_else(|| resume_checker(context, name));
         let settings = context.checks.lock().clone();
-        let Judgement { verdict, events } = checker.judge(&fabric, &settings);
+        let Judgement {
+            verdict,
+            changes,
+            has_memo_changed,
+        } = match context.mode {
+            Mode::OneShot => checker.judge_once(&fabric, &settings),
+            Mode::Continuous => checker.judge(&fabric, &settings),
+        };
 
         let is_memo_old = self
             .memo_saved_at
             .is_none_or(|at| now - at >= MEMO_INTERVAL);
-        if is_memo_old || !events.is_empty() {
+        if is_memo_old || has_memo_changed {
             self.memo_saved_at = Some(now);
             let memo = serde_json::to_string(checker.memo()).unwrap_or_default();
-            let events: Vec<_> = events.iter().map(|event| event.logged(name)).collect();
-            let mut news = events.clone();
-            if context.mode == Mode::OneShot {
-                // `ibmon check` is about to print its findings anyway.
-                news.retain(|event| event.finding.is_none());
+            let events = recorder.events_of_checks(changes);
+            // `ibmon check` is about to print its findings anyway.
+            if context.mode == Mode::Continuous {
+                log_events(&events);
             }
-            log_events(&news);
             recorder.record_checks(&events, memo);
         }
         context.checkers.lock().insert(name.to_owned(), checker);

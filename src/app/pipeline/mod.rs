@@ -15,5 +15,5 @@ mod subnets;
 pub(crate) use connection::Connection;
 pub(crate) use context::{Context, Mode};
 
-pub(crate) use steps::{EVERY_PORT, Pipeline};
+pub(crate) use steps::{CheckedSubnet, EVERY_PORT, Pipeline};
 pub(crate) use subnets::{Subnets, Swept, open_subnets};

@@ -74,8 +74,15 @@ impl Resetter {
             tracing::info!("{fabric}: resetting nothing, since the readings are no longer fresh");
             return Ok(Vec::new());
         }
-        let outcomes = sweeper.reset(permit)?;
-        recorder.record_resets(&outcomes);
+        let validated = sweeper.validate_resets(permit)?;
+        if let Err(error) = recorder.record_intent(&validated) {
+            return Ok(vec![Fault::because(
+                "not resetting counters",
+                format!("{error:#}"),
+            )]);
+        }
+        let outcomes = sweeper.reset(validated)?;
+        recorder.record_resets(&outcomes, sweeper.session.time());
         let topology = recorder.topology();
         Ok(outcomes
             .iter()

@@ -1,9 +1,6 @@
 //! The steps of a sweep, in order. Each hands its result to the next, and knows nothing else of it.
 
-use std::{
-    sync::Arc,
-    time::{Duration, SystemTime},
-};
+use std::{sync::Arc, time::Duration};
 
 use super::{
     Connection, Context, Mode, judge::Judge, local_ports::LocalPorts, naming::name_fabric,
@@ -15,11 +12,22 @@ use crate::{
     input::values::Threshold,
     mad::host::Inventory,
     model::{Fabric, Judged, Lid, PortId, PortRef, Topology},
-    state::{Fault, Recorded, Recorder, ResetPermit, Share, Viewpoint},
+    state::{Fault, Recorded, Recorder, ResetPermit, Share, Viewpoint, Watch},
 };
 
 /// For a sweep that reads all that the config and the shard allow.
 pub(crate) const EVERY_PORT: &dyn Fn(PortRef) -> bool = &|_| true;
+
+/// A pause of this many sweeps is an outage, across which no rate is drawn.
+const SWEEPS_IN_OUTAGE: u32 = 3;
+/// A busy host may hold up a process for this long, however short the interval.
+const SHORTEST_OUTAGE: Duration = Duration::from_secs(5);
+
+/// What `ibmon check` makes of one subnet.
+pub(crate) struct CheckedSubnet {
+    pub judged: Judged,
+    pub permit: Option<ResetPermit>,
+}
 
 pub(crate) struct Pipeline {
     context: Context,
@@ -84,7 +92,8 @@ impl Pipeline {
         let settings = &context.config.sweep;
         let is_in_scope =
             |end: PortRef| settings.counters == CounterScope::All || end.node.is_switch();
-        let observed = self.sweeper.sweep(SweepRequest {
+        let observed = self.sweeper.sweep(&SweepRequest {
+            former_managers: &self.recorder.managers(),
             topology: self.recorder.topology(),
             accounts: self.recorder.accounts(),
             is_chosen: &|end| is_in_scope(end) && is_own(end) && is_chosen(end),
@@ -99,19 +108,35 @@ impl Pipeline {
                 is_leader: shard.turn == 0,
             }),
             lock_error,
+            watch: self.watch(),
         };
         Ok(self.remember(observed, viewpoint))
     }
 
     /// Observes the subnet managers and no counters, and remembers the topology.
     pub fn describe(&mut self) -> Result<Fabric, Interrupt> {
-        let observed = self.sweeper.describe(self.recorder.topology())?;
+        let observed = self.sweeper.describe()?;
         let viewpoint = Viewpoint {
             sources: self.local_ports.sources.clone(),
             share: None,
             lock_error: None,
+            watch: self.watch(),
         };
         Ok(self.remember(observed, viewpoint).fabric)
+    }
+
+    fn watch(&self) -> Watch {
+        let config = &self.context.config;
+        let period = config
+            .sweep
+            .interval
+            .get()
+            .max(self.sweeper.effort().sweep_time);
+        let longest_pause = (SWEEPS_IN_OUTAGE * period).max(SHORTEST_OUTAGE);
+        Watch {
+            longest_pause: (self.context.mode == Mode::Continuous).then_some(longest_pause),
+            error_window: self.context.checks.lock().error_window,
+        }
     }
 
     fn remember(&mut self, observed: Observed, viewpoint: Viewpoint) -> Recorded {
@@ -123,6 +148,32 @@ impl Pipeline {
     pub fn judge(&mut self, fabric: Fabric) -> Judged {
         let now = self.now();
         self.judge.judge(&self.context, &self.recorder, fabric, now)
+    }
+
+    /// Looks and judges once. Whether errors are rising now takes two readings, so unless this
+    /// process's own state holds a recent one, a second sweep follows the first.
+    pub fn check(&mut self) -> Result<CheckedSubnet, Interrupt> {
+        let mut recorded = self.sweep(EVERY_PORT)?;
+        if self.needs_second_reading(&recorded.fabric) {
+            let until = self.now() + self.context.config.check.window.get();
+            self.sweeper.session.wait(until)?;
+            recorded = self.sweep(EVERY_PORT)?;
+        }
+        Ok(CheckedSubnet {
+            judged: self.judge(recorded.fabric),
+            permit: recorded.permit,
+        })
+    }
+
+    fn needs_second_reading(&self, fabric: &Fabric) -> bool {
+        if fabric.ports_read().next().is_none() {
+            return false;
+        }
+        let error_window = self.watch().error_window.as_secs_f64();
+        let mut rates = fabric
+            .ports_read()
+            .filter_map(|port| port.reading.rates.as_ref());
+        self.context.state.lock().is_borrowed() || !rates.any(|rates| rates.seconds <= error_window)
     }
 
     /// Resets the counters that the last sweep found full, and returns what failed. It belongs
@@ -138,22 +189,25 @@ impl Pipeline {
     /// The discovery goes on during later sweeps, and `Session::wait` returns it.
     pub fn start_discovery(&mut self) {
         self.sweeper.session.set_keys(self.context.keys.get());
-        self.sweeper.session.start_discovery();
+        self.sweeper
+            .session
+            .start_discovery(self.recorder.topology().clone());
     }
 
     /// Goes by a new discovery from now on.
-    pub fn adopt(&mut self, discovered: Discovered) {
-        self.recorder.adopt(discovered.topology);
-        self.sweeper.adopt(discovered.reach);
+    pub fn adopt(&mut self, discovered: Discovered) -> Result<(), Interrupt> {
+        let topology = self.sweeper.adopt(discovered, self.recorder.topology())?;
+        self.recorder.adopt(topology);
         let in_use = self.sweeper.session.local();
         self.local_ports = LocalPorts::on(self.topology(), in_use, &self.context.inventory());
+        Ok(())
     }
 
     /// What the last discovery found, with nothing asked anew. It serves to look up nodes by name.
     pub fn outline(&self) -> Fabric {
         Fabric {
             sources: vec![self.sweeper.session.local().source.clone()],
-            time: Some(SystemTime::now()),
+            time: Some(self.sweeper.session.time()),
             gaps: self.sweeper.discovery_gaps().to_vec(),
             ..Fabric::new(self.name().to_owned(), self.topology().clone())
         }

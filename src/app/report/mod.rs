@@ -12,6 +12,7 @@ mod visit;
 use std::{
     io::{self, Write},
     slice, thread,
+    time::SystemTime,
 };
 
 use archive::Archive;
@@ -20,11 +21,11 @@ use tools::ToolRun;
 use visit::{Status, Visit};
 
 use crate::{
-    analysis::check::{Checker, Settings},
+    analysis::check::{Checker, Input, Settings},
     app::pipeline::Context,
     input::sysfs::HostPort,
     mad::host::NO_ADAPTER,
-    model::{Fabric, Verdict},
+    model::{Fabric, Time, Verdict},
     output::{
         format::{
             Snapshot, csv, host_name, ibnetdiscover, json, map,
@@ -211,12 +212,14 @@ fn add_subnets(
 /// Each subnet was read only once, so it is judged as a saved fabric is.
 fn judge(context: &Context, subnets: &[&Fabric]) -> anyhow::Result<Verdict> {
     let settings = Settings {
-        is_live: false,
+        input: Input::File {
+            read_at: Time::new(SystemTime::now()),
+        },
         ..context.config.check.settings(&context.names.get())?
     };
     let mut verdicts = Vec::new();
     for fabric in subnets {
-        verdicts.push(Checker::default().judge(fabric, &settings).verdict);
+        verdicts.push(Checker::default().judge_once(fabric, &settings).verdict);
     }
     Ok(Verdict::merge(verdicts.iter(), None))
 }

@@ -110,7 +110,7 @@ impl Rig {
         let pipeline = self.pipeline();
         pipeline.start_discovery();
         let discovered = pipeline.sweeper.session.discover().expect("a discovery");
-        pipeline.adopt(discovered);
+        pipeline.adopt(discovered).expect("a recheck");
     }
 
     pub fn describe(&mut self) -> Fabric {

@@ -86,7 +86,7 @@ impl Workload {
         let settings = config
             .settings(&Default::default())
             .expect("the default settings");
-        let judgement = Checker::default().judge(fabric, &settings);
+        let judgement = Checker::default().judge_once(fabric, &settings);
         judgement.verdict.findings.len()
     }
 

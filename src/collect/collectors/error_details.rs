@@ -96,11 +96,12 @@ impl Measurement for ErrorDetails {
 
 fn port_to_ask(sweep: &SweepView, notable: NotablePort) -> Option<PortToAsk> {
     let mut targets = sweep.targets.iter();
-    let end_port = targets.find(|target| target.has_port(notable.id))?.end_port;
+    let target = targets.find(|target| target.has_port(notable.id))?;
+    let end_port = target.end_port;
     let speed = sweep.topology.find_port(notable.id)?.port.speed;
     let counts_reed_solomon = sweep
         .pma_capabilities
-        .get(&end_port)
+        .get(&target.lid)
         .is_some_and(|capabilities| capabilities.has_reed_solomon());
     let tells_fec_mode = sweep.end_ports[end_port]
         .info

@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// When a link near us fails, most routes are dead, and waiting for each would take minutes.
-const MAX_TIMEOUTS: usize = 16;
+const MAX_TIMEOUTS: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::collect) enum LidStatus {
@@ -59,12 +59,11 @@ pub(in crate::collect) struct LidValidation<'a> {
 }
 
 impl<'a> LidValidation<'a> {
-    /// It adds to `statuses`, so that a second round shares the first one's limit on timeouts.
-    pub fn new(end_ports: &'a [EndPort], to_ask: Vec<usize>, statuses: LidStatuses) -> Self {
+    pub fn new(end_ports: &'a [EndPort], to_ask: Vec<usize>) -> Self {
         Self {
             end_ports,
             to_ask,
-            statuses,
+            statuses: LidStatuses::default(),
         }
     }
 }

@@ -1,102 +1,103 @@
-//! A fresh look at the few switch ports whose links may have changed since the discovery.
+//! A quick look at single ports, at one SMP each, to see whether they are still as they were.
 //!
-//! The next discovery may be held back, and until then a dead link would pass for a live one.
+//! It goes by the stored routes, which may be out of date. So it changes nothing itself: whatever
+//! differs is only put in doubt, for a recheck.
 
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
+
 use crate::{
     collect::{
+        MKeys,
         collector::{Cadence, Collector, Spec},
-        end_port::EndPort,
+        doubts::Doubts,
+        end_port::{EndPort, LOCAL_END_PORT},
     },
     mad::{
         PortInfo, Request, SmpQuery,
         engine::{Completion, MadClass, Order, Priority},
     },
-    model::{LastRemote, Node, Port, PortId, PortState, Speed, Topology},
+    model::{Failure, Guid, PhysState, Port, PortId, Speed, Topology},
 };
 
-/// More than this is a job for a discovery.
-const MAX_PORTS: usize = 64;
+/// What to ask. All the ports are on switches.
+#[derive(Debug, Default)]
+pub(in crate::collect) struct Questions {
+    /// The ports whose state is to be read.
+    pub states: Vec<PortId>,
+    /// The ports whose peers were silent, and are to be probed.
+    pub probes: Vec<PortId>,
+}
+
+impl Questions {
+    pub fn is_empty(&self) -> bool {
+        self.states.is_empty() && self.probes.is_empty()
+    }
+}
+
+#[derive(Debug, Default)]
+pub(in crate::collect) struct Answers {
+    pub doubts: Doubts,
+    /// What was left unasked because routes had failed. It can be asked after the recheck.
+    pub left: Questions,
+}
 
 pub(in crate::collect) struct LinkState<'a> {
+    topology: &'a Topology,
     end_ports: &'a [EndPort],
-    ports: &'a [PortId],
-    /// A copy, which each answer brings up to date.
-    topology: Topology,
+    keys: &'a MKeys,
+    questions: Questions,
+    /// When a link near us fails, most routes are dead, and waiting for each would take minutes.
+    has_route_failed: bool,
+    answers: Answers,
 }
 
 impl<'a> LinkState<'a> {
-    /// Of `ports`, only those on switches are asked.
-    pub fn new(end_ports: &'a [EndPort], topology: &Topology, ports: &'a [PortId]) -> Self {
+    pub fn new(
+        topology: &'a Topology,
+        end_ports: &'a [EndPort],
+        keys: &'a MKeys,
+        questions: Questions,
+    ) -> Self {
         Self {
+            topology,
             end_ports,
-            ports,
-            topology: topology.clone(),
+            keys,
+            questions,
+            has_route_failed: false,
+            answers: Answers::default(),
         }
     }
 
-    fn is_on_switch(&self, id: PortId) -> bool {
-        self.topology.node(id.guid).is_some_and(Node::is_switch)
-    }
-
-    fn ask(&self, id: PortId) -> Option<Order> {
-        let index = self.end_ports.iter().position(|end_port| {
-            end_port.id == PortId::whole_node(id.guid) && !end_port.has_duplicate_guid
-        })?;
-        let switch = &self.end_ports[index];
-        let query = SmpQuery::PortInfo {
-            port: id.port,
-            extended_speeds: switch.info?.capabilities.has_extended_speeds(),
+    fn on_state(&mut self, switch: &EndPort, id: PortId, info: &PortInfo) {
+        let (Some(before), Some(port_0)) = (self.topology.find_port(id), &switch.info) else {
+            return;
         };
-        Some(switch.ask(index, query))
-    }
-
-    /// `switch` is the PortInfo of port 0, which holds the capabilities of all the ports.
-    fn update_link(&mut self, id: PortId, info: &PortInfo, switch: &PortInfo) -> Option<()> {
-        let before = self.topology.find_port(id)?.port;
-        let peer = before.remote?;
-        let was_fdr10 = before.speed == Some(Speed::Fdr10);
-        if !info.is_link_up() {
-            self.unlink(id, peer);
-            self.unlink(peer, id);
-        }
-
-        let near = self.topology.port_mut(id)?;
-        info.describe(switch.capabilities, near);
-        // PortInfo alone cannot tell the two apart.
-        if was_fdr10 && near.speed == Some(Speed::Qdr) {
-            near.speed = Some(Speed::Fdr10);
-        }
-        let width = near.width;
-        let speed = near.speed;
-
-        let far = self.topology.port_mut(peer)?;
-        far.width = width;
-        far.speed = speed;
-        Some(())
-    }
-
-    /// Marks one end of a link as down.
-    fn unlink(&mut self, id: PortId, peer: PortId) {
-        let last_remote = LastRemote {
-            id: peer,
-            name: self.topology.name_of(peer.guid),
-            is_switch: self.is_on_switch(peer),
-            since: None,
-        };
-        if let Some(port) = self.topology.port_mut(id) {
-            *port = Port {
-                number: port.number,
-                guid: port.guid,
-                lid: port.lid,
-                lmc: port.lmc,
-                state: Some(PortState::Down),
-                last_remote: Some(Box::new(last_remote)),
-                ..Port::default()
-            };
+        let mut now = Port::default();
+        info.describe(port_0.capabilities, &mut now);
+        if has_changed(before.port, &now) {
+            self.answers.doubts.add(id);
         }
     }
+}
+
+/// A port without a link goes back and forth between polling and training, which is no change.
+fn has_changed(before: &Port, now: &Port) -> bool {
+    let is_disabled = |port: &Port| port.phys_state == Some(PhysState::Disabled);
+    // PortInfo alone cannot tell FDR10 from QDR.
+    let speed_before = before.speed.map(|speed| {
+        if speed == Speed::Fdr10 {
+            Speed::Qdr
+        } else {
+            speed
+        }
+    });
+    before.state != now.state
+        || before.is_up() != now.is_up()
+        || is_disabled(before) != is_disabled(now)
+        || before.width != now.width
+        || speed_before != now.speed
 }
 
 impl Collector for LinkState<'_> {
@@ -107,27 +108,80 @@ impl Collector for LinkState<'_> {
         priority: Priority::Foreground,
     };
 
-    type Output = Topology;
+    type Output = Answers;
 
     fn start(&mut self, orders: &mut Vec<Order>) {
-        let on_switches = self.ports.iter().filter(|&&id| self.is_on_switch(id));
-        orders.extend(on_switches.take(MAX_PORTS).filter_map(|&id| self.ask(id)));
-    }
-
-    fn on_completion(&mut self, completion: Completion, _: Duration, _: &mut Vec<Order>) {
-        let Completion { order, result } = completion;
-        let switch = &self.end_ports[order.tag.index];
-        if let Request::Smp { query, .. } = order.request
-            && let SmpQuery::PortInfo { port, .. } = query
-            && let Ok(reply) = result
-            && let Some(switch_info) = &switch.info
-        {
-            let id = PortId { port, ..switch.id };
-            self.update_link(id, &PortInfo::decode(&reply), switch_info);
+        let indexed = self.end_ports.iter().enumerate();
+        let switches: FxHashMap<Guid, usize> = indexed
+            .filter(|(_, end_port)| end_port.is_switch())
+            .map(|(index, end_port)| (end_port.id.guid, index))
+            .collect();
+        for id in &self.questions.states {
+            if let Some(&index) = switches.get(&id.guid)
+                && let Some(info) = &self.end_ports[index].info
+            {
+                let extended_speeds = info.capabilities.has_extended_speeds();
+                let query = SmpQuery::PortInfo {
+                    port: id.port,
+                    extended_speeds,
+                };
+                orders.push(self.end_ports[index].ask(index, query));
+            }
+        }
+        for id in &self.questions.probes {
+            if let Some(&index) = switches.get(&id.guid) {
+                orders.extend(self.end_ports[index].probe(index, id.port, self.keys));
+            }
         }
     }
 
-    fn finish(self) -> Topology {
-        self.topology
+    fn on_completion(&mut self, completion: Completion, _: Duration, orders: &mut Vec<Order>) {
+        let Completion { order, result } = completion;
+        let Request::Smp { query, .. } = order.request else {
+            return;
+        };
+        let index = order.tag.index;
+        let switch = &self.end_ports[index];
+        let SmpQuery::PortInfo {
+            port,
+            extended_speeds,
+        } = query
+        else {
+            let id = PortId {
+                port: order.tag.port,
+                ..switch.id
+            };
+            match result {
+                Ok(_) => self.answers.doubts.add(id),
+                Err(Failure::Withdrawn) => self.answers.left.probes.push(id),
+                Err(_) => {}
+            }
+            return;
+        };
+
+        let id = PortId { port, ..switch.id };
+        match result {
+            Ok(reply) => self.on_state(switch, id, &PortInfo::decode(&reply)),
+            Err(Failure::Withdrawn) => self.answers.left.states.push(id),
+            Err(Failure::TimedOut) => {
+                self.has_route_failed = true;
+                self.answers.doubts.add(id);
+                let local = &self.end_ports[LOCAL_END_PORT];
+                self.answers.doubts.add_route(self.topology, local, switch);
+            }
+            // A switch may refuse the flag that asks for the extended speeds.
+            Err(Failure::Refused(_)) if extended_speeds => {
+                orders.push(switch.ask(index, SmpQuery::port_info(port)));
+            }
+            Err(_) => {}
+        }
+    }
+
+    fn still_wants(&self, _: &Order) -> bool {
+        !self.has_route_failed
+    }
+
+    fn finish(self) -> Answers {
+        self.answers
     }
 }

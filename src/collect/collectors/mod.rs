@@ -7,6 +7,7 @@ pub(super) mod lid_validation;
 pub(super) mod link_state;
 pub(super) mod single_request;
 pub(super) mod sm_poll;
+pub(super) mod spare_ports;
 
 use super::measurement::{Scheduled, schedule};
 

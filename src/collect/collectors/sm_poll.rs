@@ -1,11 +1,15 @@
-//! The few SMPs that begin every sweep: each subnet manager's SMInfo, and the local PortInfo.
+//! Asking each subnet manager for its SMInfo.
+//!
+//! A manager is a process, and its port's IsSM bit tells whether that process exists. The bit is
+//! read first, so a manager that is gone is told from one that is busy, and one that has started
+//! again is found at once.
 
 use std::time::Duration;
 
 use crate::{
     collect::{
         collector::{Cadence, Collector, Spec},
-        end_port::{EndPort, LOCAL_END_PORT},
+        end_port::EndPort,
     },
     mad::{
         PortInfo, Request, SmInfo, SmpQuery,
@@ -16,27 +20,52 @@ use crate::{
 
 pub(in crate::collect) struct SmPoll<'a> {
     end_ports: &'a [EndPort],
+    /// The end ports that run a manager or once did, as indexes.
+    to_ask: Vec<usize>,
     status: SubnetStatus,
 }
 
+#[derive(Default)]
 pub(in crate::collect) struct SubnetStatus {
-    /// This host's port. It tells which manager is master, and whether anything can be read at all.
-    pub local_port: Result<PortInfo, Failure>,
     /// Those that answered, by GUID.
     pub managers: Vec<SubnetManager>,
     /// Those that did not.
     pub gaps: Vec<Gap>,
+    /// The end ports that did not answer themselves or had another LID, as indexes.
+    pub unconfirmed: Vec<usize>,
 }
 
 impl<'a> SmPoll<'a> {
-    pub fn new(end_ports: &'a [EndPort]) -> Self {
+    pub fn new(end_ports: &'a [EndPort], to_ask: Vec<usize>) -> Self {
         Self {
             end_ports,
-            status: SubnetStatus {
-                local_port: Err(Failure::TimedOut),
-                managers: Vec::new(),
-                gaps: Vec::new(),
-            },
+            to_ask,
+            status: SubnetStatus::default(),
+        }
+    }
+
+    fn on_port_info(
+        &mut self,
+        index: usize,
+        answer: Result<PortInfo, Failure>,
+        orders: &mut Vec<Order>,
+    ) {
+        let end_port = &self.end_ports[index];
+        match answer {
+            Ok(info) => {
+                if info.lid != end_port.lid() {
+                    self.status.unconfirmed.push(index);
+                }
+                if info.capabilities.runs_subnet_manager() {
+                    orders.push(end_port.ask(index, SmpQuery::SmInfo));
+                }
+            }
+            Err(failure) => {
+                self.status.unconfirmed.push(index);
+                if end_port.runs_subnet_manager() {
+                    self.on_sm_info(end_port, Err(failure));
+                }
+            }
         }
     }
 
@@ -69,25 +98,25 @@ impl Collector for SmPoll<'_> {
     type Output = SubnetStatus;
 
     fn start(&mut self, orders: &mut Vec<Order>) {
-        for (index, end_port) in self.end_ports.iter().enumerate() {
-            if end_port.runs_subnet_manager() {
-                orders.push(end_port.ask(index, SmpQuery::SmInfo));
-            }
+        for &index in &self.to_ask {
+            let end_port = &self.end_ports[index];
+            orders.push(end_port.ask(index, SmpQuery::port_info(end_port.id.port)));
         }
-        let local = &self.end_ports[LOCAL_END_PORT];
-        orders.push(local.ask(LOCAL_END_PORT, SmpQuery::port_info(local.id.port)));
     }
 
-    fn on_completion(&mut self, completion: Completion, _: Duration, _: &mut Vec<Order>) {
+    fn on_completion(&mut self, completion: Completion, _: Duration, orders: &mut Vec<Order>) {
         let Completion { order, result } = completion;
         let Request::Smp { query, .. } = order.request else {
             return;
         };
+        let index = order.tag.index;
         if query == SmpQuery::SmInfo {
-            let answer = result.map(|reply| SmInfo::decode(&reply));
-            self.on_sm_info(&self.end_ports[order.tag.index], answer);
+            self.on_sm_info(
+                &self.end_ports[index],
+                result.map(|reply| SmInfo::decode(&reply)),
+            );
         } else {
-            self.status.local_port = result.map(|reply| PortInfo::decode(&reply));
+            self.on_port_info(index, result.map(|reply| PortInfo::decode(&reply)), orders);
         }
     }
 

@@ -20,8 +20,14 @@ impl Cause {
             }
 
             Self::PortDisabled { .. } => "enable it with `ibportstate` when it is mended",
-            Self::TrunkDown { .. } | Self::SlowLink { .. } => "reseat the cable, then replace it",
+            Self::TrunkDown { .. } | Self::HostLinkDown { .. } | Self::SlowLink { .. } => {
+                "reseat the cable, then replace it"
+            }
             Self::SwitchGone { .. } => "check its power",
+            Self::CutOff { .. } => "check these cables, and the power of the switches beyond them",
+            Self::SwitchFlapping { .. } => {
+                "see whether the switch keeps restarting; check its power"
+            }
             Self::HostAway { .. } => "if the host is running, reseat the cable",
             Self::HostsAway { .. } => "check the rack's power",
 
@@ -74,6 +80,15 @@ impl Cause {
 
             Self::FactoryNames { .. } => "run rdma-ndd on each; `ibmon names --lint` lists them",
 
+            Self::StateTrouble(_) => {
+                "mend the state directory; until then ibmon may miss what is gone"
+            }
+            Self::OnHostLinks { worst, .. } => match **worst {
+                Self::Flapping { .. } => {
+                    "see whether the hosts keep restarting, and check their power"
+                }
+                _ => worst.advice(),
+            },
             Self::Recorded { advice, .. } => advice,
         }
     }
@@ -86,6 +101,7 @@ fn advice_on_unreadable(what: &Unreadable) -> &'static str {
              if not, reseat the cable"
         }
         Unreadable::KnownSwitch { .. }
+        | Unreadable::KnownSwitches { .. }
         | Unreadable::ProbableSwitch { .. }
         | Unreadable::Switch { .. } => {
             "see whether the switch hangs or has another M_Key; restart it if so"

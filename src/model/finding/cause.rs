@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use super::port_errors::PortErrors;
-use crate::model::{CounterSet, End, ErrorDetail, GapCause, LinkRate, PortState};
+use crate::model::{CounterSet, End, ErrorDetail, GapCause, LinkRate, PortState, StateTrouble};
+
+/// A cause's numbers by name, as a finding's `evidence` has them in JSON.
+pub(crate) type Figures = serde_json::Map<String, serde_json::Value>;
 
 /// What a check has found. Code looks at this, and people at its `Display` and its `advice`.
 ///
@@ -42,13 +45,26 @@ pub(crate) enum Cause {
     SwitchGone {
         down_for: Duration,
         links: usize,
+        behind: Hidden,
+    },
+    /// Every link to several switches is down, and nothing beyond them can be reached.
+    CutOff {
+        down_for: Duration,
+        links: usize,
+        behind: Hidden,
+    },
+    /// A host's link, while others of its links are up.
+    HostLinkDown {
+        down_for: Duration,
+        links_up: usize,
     },
     HostAway {
         down_for: Duration,
     },
-    /// Several hosts of one switch.
+    /// Several hosts of one switch, or of the switches that they share.
     HostsAway {
         hosts: usize,
+        down_for: Duration,
     },
 
     // node_silent
@@ -78,6 +94,13 @@ pub(crate) enum Cause {
 
     // link_flapping
     Flapping {
+        failures: u64,
+        seconds: f64,
+        /// What other checks have found on the same cable.
+        symptoms: Vec<Cause>,
+    },
+    SwitchFlapping {
+        links: usize,
         failures: u64,
         seconds: f64,
     },
@@ -148,12 +171,30 @@ pub(crate) enum Cause {
         adapters: usize,
     },
 
-    /// A finding that was read back from the state directory or from a daemon. JSON holds only
-    /// its words.
+    // monitor_state
+    StateTrouble(StateTrouble),
+
+    /// One fault on several links of a host, or of several hosts that share a switch.
+    OnHostLinks {
+        worst: Box<Cause>,
+        links: usize,
+        hosts: usize,
+    },
+
+    /// A finding that was read back from the state directory or from a daemon.
     Recorded {
         summary: String,
         advice: String,
+        evidence: Box<Figures>,
     },
+}
+
+/// What is out of reach because of a missing switch.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Hidden {
+    /// With the switch itself.
+    pub switches: usize,
+    pub hosts: usize,
 }
 
 /// What could not be read.
@@ -162,7 +203,9 @@ pub(crate) enum Unreadable {
     /// Whatever is at the far end of one link that is up.
     Peer { why: GapCause },
     /// A switch that is known from earlier sweeps, at the far end of this many links.
-    KnownSwitch { links: usize },
+    KnownSwitch { links: usize, behind: Hidden },
+    /// Several such switches, which together hide more.
+    KnownSwitches { links: usize, behind: Hidden },
     /// Something unknown above the leaves, at the far end of this many links.
     ProbableSwitch { links: usize },
     /// Part of what a switch should tell.

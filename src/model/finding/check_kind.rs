@@ -23,6 +23,7 @@ pub(crate) enum CheckKind {
     UplinkImbalance,
     SmNoStandby,
     GenericName,
+    MonitorState,
     /// One that this version does not have. A newer daemon may report it to `--url`.
     #[strum(default, transparent)]
     Other(String),

@@ -1,12 +1,12 @@
 //! A finding in JSON, as schemas/check.json describes it. The state database keeps the same form.
 //!
-//! JSON has the words of a cause and not its numbers, so a finding that is read back has a
-//! `Cause::Recorded`.
+//! JSON has the words and the numbers of a cause but not its type, so a finding that is read back
+//! has a `Cause::Recorded`.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Cause, CheckKind, Finding, Severity, Silence};
+use super::{Cause, CheckKind, Finding, Severity, Silence, cause::Figures};
 use crate::model::End;
 
 /// The form that is written. It borrows, so that thousands of findings need no copies.
@@ -17,9 +17,11 @@ struct Written<'a> {
     severity: Severity,
     fabric: &'a str,
     ends: &'a [End],
+    hosts: &'a [String],
     #[serde(serialize_with = "as_summary")]
     summary: &'a Cause,
     advice: &'a str,
+    evidence: Figures,
     #[serde(skip_serializing_if = "Option::is_none")]
     since: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -38,6 +40,8 @@ impl Serialize for Finding {
             severity: self.severity,
             fabric: &self.fabric,
             ends: &self.ends,
+            hosts: &self.hosts,
+            evidence: self.cause.evidence(),
             summary: &self.cause,
             advice: self.advice(),
             since: self.since,
@@ -56,6 +60,10 @@ struct Recorded {
     severity: Severity,
     fabric: String,
     ends: Vec<End>,
+    #[serde(default)]
+    hosts: Box<[String]>,
+    #[serde(default)]
+    evidence: Box<Figures>,
     summary: String,
     advice: String,
     since: Option<Timestamp>,
@@ -73,10 +81,12 @@ impl<'de> Deserialize<'de> for Finding {
             severity: recorded.severity,
             fabric: recorded.fabric,
             ends: recorded.ends,
+            hosts: recorded.hosts,
             is_about_port,
             cause: Cause::Recorded {
                 summary: recorded.summary,
                 advice: recorded.advice,
+                evidence: recorded.evidence,
             },
             since: recorded.since,
             silence: recorded.silence,
@@ -93,7 +103,8 @@ mod tests {
         format!(
             concat!(
                 r#"{{"id":"{check}/{subject}","check":"{check}","severity":"warning","#,
-                r#""fabric":"compute","ends":{ends},"summary":"\"hot\"","advice":"cool it"}}"#
+                r#""fabric":"compute","ends":{ends},"hosts":["node7"],"summary":"\"hot\"","#,
+                r#""advice":"cool it","evidence":{{"temperature_c":81.5}}}}"#
             ),
             check = check,
             subject = subject,

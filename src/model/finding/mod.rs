@@ -6,6 +6,7 @@
 mod advice;
 mod cause;
 mod check_kind;
+mod evidence;
 mod json;
 mod port_errors;
 mod severity;
@@ -16,7 +17,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use cause::{
-    BackPressure, Cause, CongestedPort, Discards, FasterRate, SaturatedPort, Unreadable,
+    BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, SaturatedPort, Unreadable,
 };
 pub(crate) use check_kind::CheckKind;
 pub(crate) use port_errors::{
@@ -24,7 +25,7 @@ pub(crate) use port_errors::{
 };
 pub(crate) use severity::Severity;
 
-use super::End;
+use super::{End, first_few};
 
 /// One thing that is wrong, or worth knowing, at one place.
 #[derive(Debug, Clone, PartialEq)]
@@ -37,6 +38,8 @@ pub(crate) struct Finding {
     pub fabric: String,
     /// The nodes and ports that it concerns, the main one first.
     pub ends: Vec<End>,
+    /// The names of the hosts that it affects in particular.
+    pub hosts: Box<[String]>,
     /// Whether its id names a port, rather than a node or the whole fabric.
     pub is_about_port: bool,
     pub cause: Cause,
@@ -58,18 +61,13 @@ impl Finding {
 
     /// Where it is, in words: such as `leaf1 port 5 to node7 port 1`.
     pub fn place(&self) -> String {
-        const MAX_SHOWN: usize = 3;
         if self.ends.is_empty() {
             return format!("fabric {}", self.fabric);
         }
         if self.is_on_link() {
             return self.ends.iter().join(" to ");
         }
-        let shown = self.ends.iter().take(MAX_SHOWN).join(", ");
-        match self.ends.len().saturating_sub(MAX_SHOWN) {
-            0 => shown,
-            left_out => format!("{shown} and {left_out} more"),
-        }
+        first_few(&self.ends)
     }
 
     /// Whether its ends are those of one cable. A finding about the whole fabric may list two

@@ -8,7 +8,9 @@ use std::{
 use itertools::Itertools;
 
 use super::{
-    cause::{BackPressure, Cause, CongestedPort, Discards, FasterRate, SaturatedPort, Unreadable},
+    cause::{
+        BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, SaturatedPort, Unreadable,
+    },
     port_errors::{BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend},
 };
 use crate::model::{ErrorDetail, count_of};
@@ -39,15 +41,43 @@ impl Display for Cause {
 
             Self::PortDisabled { down_for } => write!(f, "disabled{}", lasting(*down_for)),
             Self::TrunkDown { down_for } => write!(f, "the link is down{}", lasting(*down_for)),
-            Self::SwitchGone { down_for, links } => write!(
-                f,
-                "the switch is gone{}, with {} and all behind it",
-                lasting(*down_for),
-                count_of(*links, "link")
-            ),
+            Self::SwitchGone {
+                down_for,
+                links,
+                behind,
+            } => {
+                let links = count_of(*links, "link");
+                write!(f, "the switch is gone{}, with {links}", lasting(*down_for))?;
+                write_hidden_by_one(f, *behind)
+            }
+            Self::CutOff {
+                down_for,
+                links,
+                behind,
+            } => {
+                let links = count_of(*links, "link");
+                write!(
+                    f,
+                    "{links} are down{}, which cuts off {behind}",
+                    lasting(*down_for)
+                )
+            }
+            Self::HostLinkDown { down_for, links_up } => {
+                let others = count_of(*links_up, "other link");
+                write!(
+                    f,
+                    "the link is down{}, while the host has {others} up",
+                    lasting(*down_for)
+                )
+            }
             Self::HostAway { down_for } => write!(f, "the host is away{}", lasting(*down_for)),
-            Self::HostsAway { hosts } => {
-                write!(f, "{} on this switch are away", count_of(*hosts, "host"))
+            Self::HostsAway { hosts, down_for } => {
+                write!(
+                    f,
+                    "{} on this switch are away{}",
+                    count_of(*hosts, "host"),
+                    lasting(*down_for)
+                )
             }
 
             Self::Unreadable { what, .. } => what.fmt(f),
@@ -70,8 +100,26 @@ impl Display for Cause {
             }
             Self::ErrorsUpstream { ports } => f.write_str(&got_spoilt_packets(*ports)),
 
-            Self::Flapping { failures, seconds } => {
-                write!(f, "went down {failures} times in {}", time_span(*seconds))
+            Self::Flapping {
+                failures,
+                seconds,
+                symptoms,
+            } => {
+                write!(f, "went down {failures} times in {}", time_span(*seconds))?;
+                symptoms
+                    .iter()
+                    .try_for_each(|symptom| write!(f, "; {symptom}"))
+            }
+            Self::SwitchFlapping {
+                links,
+                failures,
+                seconds,
+            } => {
+                let time = time_span(*seconds);
+                write!(
+                    f,
+                    "{links} of its links went down, up to {failures} times in {time}"
+                )
             }
 
             Self::SlowLink { rate, faster } => {
@@ -129,6 +177,17 @@ impl Display for Cause {
                 count_of(*adapters, "adapter")
             ),
 
+            Self::StateTrouble(trouble) => f.write_str(&trouble.error),
+            Self::OnHostLinks {
+                worst,
+                links,
+                hosts: 1,
+            } => write!(f, "on {links} links of this host: {worst}"),
+            Self::OnHostLinks {
+                worst,
+                links,
+                hosts,
+            } => write!(f, "on {links} links of {hosts} hosts: {worst}"),
             Self::Recorded { summary, .. } => f.write_str(summary),
         }
     }
@@ -140,10 +199,27 @@ impl Display for Unreadable {
             Self::Peer { why } => {
                 write!(f, "the link is up, but its far end cannot be read: {why}")
             }
-            Self::KnownSwitch { links } => write_silent_switch(f, "the switch is silent", *links),
-            Self::ProbableSwitch { links } => {
-                write_silent_switch(f, "something is silent, probably a switch", *links)
+            Self::KnownSwitch { links, behind } => {
+                write!(
+                    f,
+                    "the switch is silent, at the far end of {}",
+                    count_of(*links, "link")
+                )?;
+                write_hidden_by_one(f, *behind)
             }
+            Self::KnownSwitches { links, behind } => {
+                write!(
+                    f,
+                    "no switch answers beyond {}, which hides {behind}",
+                    count_of(*links, "link")
+                )
+            }
+            Self::ProbableSwitch { links } => write!(
+                f,
+                "something is silent, probably a switch, at the far end of {}; \
+                 nothing behind it can be read",
+                count_of(*links, "link")
+            ),
             Self::Switch {
                 only_counters,
                 why,
@@ -179,12 +255,34 @@ impl Display for Unreadable {
     }
 }
 
-fn write_silent_switch(f: &mut Formatter<'_>, opening: &str, links: usize) -> fmt::Result {
-    let links = count_of(links, "link");
-    write!(
-        f,
-        "{opening}, at the far end of {links}; nothing behind it can be read"
-    )
+/// Ends a sentence about one missing switch with what else is out of reach, if anything.
+fn write_hidden_by_one(f: &mut Formatter<'_>, hidden: Hidden) -> fmt::Result {
+    let hosts = count_of(hidden.hosts, "host");
+    match hidden {
+        Hidden {
+            switches: 0 | 1,
+            hosts: 0,
+        } => Ok(()),
+        Hidden {
+            switches: 0 | 1, ..
+        } => write!(f, ", and hides {hosts}"),
+        Hidden { switches, .. } => write!(
+            f,
+            ", and hides {} and {hosts}",
+            count_of(switches - 1, "more switch")
+        ),
+    }
+}
+
+impl Display for Hidden {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} and {}",
+            count_of(self.switches, "switch"),
+            count_of(self.hosts, "host")
+        )
+    }
 }
 
 impl Display for PortErrors {

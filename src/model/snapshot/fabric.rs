@@ -9,8 +9,8 @@ use std::{borrow::Cow, ops::Not, sync::Arc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{gap::SavedGap, manager::SavedManager, time::SavedTime, value_schemas};
-use crate::model::{Fabric, Gap, Source, Topology, printable};
+use super::{gap::SavedGap, manager::SavedManager, past::SavedPast};
+use crate::model::{Fabric, Gap, Source, Time, Topology, printable, value_schemas};
 
 /// It rises only with a change that earlier releases could not read.
 pub(crate) const SCHEMA_VERSION: u32 = 1;
@@ -39,10 +39,10 @@ pub(crate) struct SavedFabric<'a, Nodes> {
     sources: Vec<SavedSource<'a>>,
     /// When the sweep began.
     #[serde(skip_serializing_if = "Option::is_none")]
-    time: Option<SavedTime>,
+    time: Option<Time>,
     /// When the topology was last walked.
     #[serde(skip_serializing_if = "Option::is_none")]
-    discovered: Option<SavedTime>,
+    discovered: Option<Time>,
     /// It lists only a shard's ports, or those of chosen nodes.
     #[serde(default, skip_serializing_if = "Not::not")]
     #[schemars(extend("const" = true))]
@@ -60,22 +60,34 @@ pub(crate) struct SavedFabric<'a, Nodes> {
     /// The subnet managers that answered.
     #[serde(default)]
     subnet_managers: Vec<SavedManager<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    past: Option<SavedPast<'a>>,
     /// By GUID. Empty, with one gap, if no local port reaches the fabric.
     pub nodes: Nodes,
 }
 
 impl<'a, Nodes> SavedFabric<'a, Nodes> {
     pub fn new(fabric: &'a Fabric, nodes: Nodes) -> Self {
+        let is_listed = |id| {
+            fabric
+                .chosen
+                .as_ref()
+                .is_none_or(|chosen| chosen.contains(&id))
+        };
         Self {
             name: Cow::Borrowed(&fabric.name),
             sources: fabric.sources.iter().map(SavedSource::new).collect(),
-            time: fabric.time.map(SavedTime::new),
-            discovered: fabric.discovered.map(SavedTime::new),
+            time: fabric.time.map(Time::new),
+            discovered: fabric.discovered.map(Time::new),
             partial: fabric.chosen.is_some(),
             complete: fabric.is_complete(),
             gaps: Cow::Borrowed(&fabric.gaps),
             faults: Cow::Borrowed(&fabric.faults),
             subnet_managers: SavedManager::all_of(fabric),
+            past: fabric
+                .past
+                .as_ref()
+                .map(|past| SavedPast::new(past, is_listed)),
             nodes,
         }
     }
@@ -90,10 +102,11 @@ impl<'a, Nodes> SavedFabric<'a, Nodes> {
         let managers = self.subnet_managers.iter();
         Fabric {
             sources: self.sources.iter().map(SavedSource::to_source).collect(),
-            time: self.time.and_then(SavedTime::get),
-            discovered: self.discovered.and_then(SavedTime::get),
+            time: self.time.and_then(Time::get),
+            discovered: self.discovered.and_then(Time::get),
             subnet_managers: managers.map(SavedManager::to_manager).collect(),
             faults: self.faults.iter().map(|fault| printable(fault)).collect(),
+            past: self.past.as_ref().map(|past| Arc::new(past.to_past())),
             is_leader: !self.partial,
             ..Fabric::new(printable(&self.name), Arc::new(topology))
         }

@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::value_schemas;
-use crate::model::{Gap, GapKind, Guid};
+use crate::model::{Gap, GapKind, Guid, value_schemas};
 
 /// Something that could not be read. It is neither zero nor down.
 #[derive(Serialize, Deserialize, JsonSchema)]

@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::value_schemas;
-use crate::model::{Fabric, Guid, Lid, SmState, SubnetManager};
+use crate::model::{Fabric, Guid, Lid, SmState, SubnetManager, value_schemas};
 
 /// A subnet manager that answered.
 #[derive(Serialize, Deserialize, JsonSchema)]

@@ -14,12 +14,11 @@ mod fabric;
 mod gap;
 mod manager;
 mod node;
+mod past;
 mod port;
 mod rates;
 #[cfg(test)]
 mod schema;
-mod time;
-mod value_schemas;
 mod words;
 
 pub(crate) use counts::SavedCounts;

@@ -5,8 +5,10 @@ use std::{borrow::Cow, ops::Not};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{port::SavedPort, value_schemas};
-use crate::model::{Fabric, Guid, Node, NodeKind, NodeMeasurements, PortReading, printable};
+use super::port::SavedPort;
+use crate::model::{
+    Fabric, Guid, Node, NodeKind, NodeMeasurements, PortReading, printable, value_schemas,
+};
 
 /// A switch, adapter or router.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -27,6 +29,9 @@ pub(crate) struct SavedNode<'a> {
     /// What the node calls itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     description: Option<Cow<'a, str>>,
+    /// The last real name of a node that now has a factory name, as a host has while it boots.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    earlier_name: Option<Cow<'a, str>>,
     /// Shared by the parts of one chassis or one adapter.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "value_schemas::guid")]
@@ -61,6 +66,7 @@ impl<'a> SavedNode<'a> {
             kind: node.kind,
             name: Some(Cow::Borrowed(&node.name)),
             description: node.description.as_deref().map(Cow::Borrowed),
+            earlier_name: node.earlier_name.as_deref().map(Cow::Borrowed),
             system_guid: node.system_guid,
             vendor_id: node.vendor_id,
             device_id: node.device_id,
@@ -78,6 +84,7 @@ impl<'a> SavedNode<'a> {
         let mut node = Node {
             guid_is_port: self.guid_is_port,
             description: self.description.as_deref().map(printable),
+            earlier_name: self.earlier_name.as_deref().map(printable),
             system_guid: self.system_guid,
             vendor_id: self.vendor_id,
             device_id: self.device_id,

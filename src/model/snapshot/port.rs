@@ -8,13 +8,12 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::{
     counts::SavedCounts,
     rates::SavedRates,
-    time::SavedTime,
-    value_schemas,
     words::{Word, WordSet},
 };
 use crate::model::{
-    Counter, Fabric, Guid, LastRemote, Lid, LinkModes, NodeKind, PhysState, Port, PortId,
-    PortMeasurements, PortReading, PortState, Reading, Sample, Speed, Topology, Width, printable,
+    Counter, Fabric, Guid, LastRemote, Lid, LinkModes, LinkRate, NodeKind, PhysState, Port, PortId,
+    PortMeasurements, PortReading, PortState, Reading, Sample, Speed, Time, Topology, Width,
+    printable, value_schemas,
 };
 
 /// The LMC field of PortInfo has three bits.
@@ -57,6 +56,9 @@ pub(crate) struct SavedPort<'a> {
     /// Bits of data per second, after line coding: 4X QDR is 32 Gb/s.
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     data_rate_bps: Option<u64>,
+    /// A higher rate that this link has had within the last week.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    best_rate: Option<SavedRate>,
     #[serde(skip_serializing_if = "Option::is_none")]
     supported: Option<SavedModes>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -67,7 +69,7 @@ pub(crate) struct SavedPort<'a> {
     last_remote: Option<SavedLastRemote<'a>>,
     /// When the device gave the counters.
     #[serde(skip_serializing_if = "Option::is_none")]
-    time: Option<SavedTime>,
+    time: Option<Time>,
     /// What the device said, named as in `perfquery -x`.
     #[serde(skip_serializing_if = "Option::is_none")]
     counters: Option<SavedCounts<'a>>,
@@ -104,11 +106,12 @@ impl<'a> SavedPort<'a> {
             width: port.width.map(Word::Known),
             speed: port.speed.map(Word::Known),
             data_rate_bps: port.data_rate_bps(),
+            best_rate: port.best_rate.map(SavedRate::new),
             supported: port.supported.map(SavedModes::new),
             enabled: port.enabled.map(SavedModes::new),
             remote: port.remote.map(|id| SavedRemote::new(&fabric.topology, id)),
-            last_remote: port.lost_peer().map(SavedLastRemote::new),
-            time: reading.map(Reading::time).map(SavedTime::new),
+            last_remote: port.last_remote.as_deref().map(SavedLastRemote::new),
+            time: reading.map(Reading::time).map(Time::new),
             counters: reading.map(Reading::counters).map(SavedCounts::new),
             saturated: WordSet::new(saturated.unwrap_or_default()),
             totals: reading.and_then(Reading::totals).map(SavedCounts::new),
@@ -132,7 +135,7 @@ impl<'a> SavedPort<'a> {
             enabled: self.enabled.map(SavedModes::to_modes),
             remote: self.remote.as_ref().map(SavedRemote::id),
             last_remote: last_remote.map(|last| Box::new(last.to_last_remote())),
-            best_rate: None,
+            best_rate: self.best_rate.and_then(SavedRate::to_rate),
         }
     }
 
@@ -146,6 +149,32 @@ impl<'a> SavedPort<'a> {
         let totals = self.totals.as_ref().map(SavedCounts::to_counts);
         let rates = self.rates.as_ref().and_then(SavedRates::to_rates);
         Some(Reading::new(sample, totals, rates))
+    }
+}
+
+/// A width and a speed.
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "link_rate")]
+struct SavedRate {
+    #[schemars(schema_with = "value_schemas::width")]
+    width: Word<Width>,
+    #[schemars(schema_with = "value_schemas::speed")]
+    speed: Word<Speed>,
+}
+
+impl SavedRate {
+    fn new(rate: LinkRate) -> Self {
+        Self {
+            width: Word::Known(rate.width),
+            speed: Word::Known(rate.speed),
+        }
+    }
+
+    fn to_rate(self) -> Option<LinkRate> {
+        Some(LinkRate {
+            width: self.width.known()?,
+            speed: self.speed.known()?,
+        })
     }
 }
 
@@ -209,7 +238,7 @@ impl<'a> SavedRemote<'a> {
     }
 }
 
-/// The peer that a port had before its link went down.
+/// The peer that a port had before its link went down, or before that peer fell silent.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(expecting = "struct SavedRemote")]
 #[schemars(rename = "last_remote")]
@@ -227,7 +256,7 @@ struct SavedLastRemote<'a> {
     kind: Option<NodeKind>,
     /// When the link was first seen down.
     #[serde(skip_serializing_if = "Option::is_none")]
-    since: Option<SavedTime>,
+    since: Option<Time>,
 }
 
 impl<'a> SavedLastRemote<'a> {
@@ -237,7 +266,7 @@ impl<'a> SavedLastRemote<'a> {
             port: last.id.port,
             name: Cow::Borrowed(&last.name),
             kind: last.is_switch.then_some(NodeKind::Switch),
-            since: last.since.map(SavedTime::new),
+            since: last.since.map(Time::new),
         }
     }
 
@@ -249,7 +278,7 @@ impl<'a> SavedLastRemote<'a> {
             },
             name: printable(&self.name),
             is_switch: self.kind == Some(NodeKind::Switch),
-            since: self.since.and_then(SavedTime::get),
+            since: self.since.and_then(Time::get),
         }
     }
 }

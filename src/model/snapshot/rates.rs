@@ -1,6 +1,6 @@
 //! A port's rates in the snapshot. There is a key for each variant of `Rate`.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Not};
 
 use enum_map::EnumMap;
 use enumset::EnumSet;
@@ -10,10 +10,9 @@ use serde_json::Value;
 
 use super::{
     counts::SavedCounts,
-    value_schemas,
     words::{FromWord, WordSet},
 };
-use crate::model::{Counter, Counts, Rate, Rates};
+use crate::model::{Counter, Counts, Rate, Rates, value_schemas};
 
 /// What changed since the port's last reading. It exists where state is kept.
 #[derive(Default, Serialize, JsonSchema)]
@@ -33,6 +32,9 @@ pub(super) struct SavedRates<'a> {
     /// Each error counter that rose, and by how much.
     #[serde(skip_serializing_if = "Option::is_none")]
     new_errors: Option<SavedCounts<'a>>,
+    /// Its traffic counters fell, as they do when the device restarts.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    was_cleared: bool,
 }
 
 impl<'a> SavedRates<'a> {
@@ -42,6 +44,7 @@ impl<'a> SavedRates<'a> {
             values: EnumMap::from_fn(|rate| rates.get(rate)),
             lower_bounds: WordSet::new(rates.lower_bounds()),
             new_errors: rates.rises.as_deref().map(SavedCounts::new),
+            was_cleared: rates.was_cleared,
         }
     }
 
@@ -52,6 +55,7 @@ impl<'a> SavedRates<'a> {
                 rates.set(rate, value, self.lower_bounds.get().contains(rate));
             }
         }
+        rates.was_cleared = self.was_cleared;
         let new_errors = self.new_errors.as_ref();
         rates.rises = new_errors.map(|counts| Box::new(counts.to_counts()));
         Some(rates)
@@ -77,6 +81,7 @@ impl<'de> Deserialize<'de> for SavedRates<'_> {
                 "seconds" => saved.seconds = value.as_f64(),
                 "lower_bounds" => saved.lower_bounds = WordSet::new(rates_named_in(&value)),
                 "new_errors" => saved.new_errors = counts_in(&value).map(SavedCounts::owned),
+                "was_cleared" => saved.was_cleared = value == true,
                 other => {
                     if let Some(rate) = Rate::from_word(other) {
                         saved.values[rate] = value.as_f64();

@@ -63,7 +63,7 @@ fn native_points(host: &str, fabric: &Fabric, emit: &mut Emit) -> io::Result<()>
         line.clear();
         line.extend_from_slice(b"ibmon_port");
         write_native_tags(host, fabric, entry, &mut line)?;
-        write_native_fields(entry, &mut line)?;
+        write_native_fields(fabric, entry, &mut line)?;
         // In nanoseconds, but exact only to the millisecond.
         let milliseconds = since_1970(entry.reading.time).as_millis();
         write!(line, " {milliseconds}000000")?;
@@ -99,11 +99,13 @@ fn write_native_tags(
     write!(line, ",port={},type={}", port.number, node.kind)
 }
 
-fn write_native_fields(entry: ReadPort, line: &mut Vec<u8>) -> io::Result<()> {
+fn write_native_fields(fabric: &Fabric, entry: ReadPort, line: &mut Vec<u8>) -> io::Result<()> {
     let ReadPort { port, reading, .. } = entry;
     write!(line, " saturated={}", !reading.saturated.is_empty())?;
-    for (counter, value) in reading.totals_or_counters().iter() {
-        write!(line, ",{counter}={}i", low_63_bits(value))?;
+    if !fabric.are_totals_unknown() {
+        for (counter, value) in reading.totals_or_counters().iter() {
+            write!(line, ",{counter}={}i", low_63_bits(value))?;
+        }
     }
     if let Some(bps) = port.data_rate_bps() {
         write!(line, ",data_rate_bps={bps}i")?;
@@ -121,6 +123,9 @@ fn fabricmon_points(host: &str, fabric: &Fabric, emit: &mut Emit) -> io::Result<
     let Some(source) = fabric.sources.first() else {
         return Ok(());
     };
+    if fabric.are_totals_unknown() {
+        return Ok(());
+    }
     let mut port_tags = Vec::new();
     let mut line = Vec::new();
     for entry in fabric.ports_read() {

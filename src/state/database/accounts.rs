@@ -15,7 +15,15 @@ use crate::{
 };
 
 /// Rows are read and written by position, in this order and then that of the counters.
-const LEADING_COLUMNS: [&str; 6] = ["guid", "port", "time", "uptime_ns", "wide", "current"];
+const LEADING_COLUMNS: [&str; 7] = [
+    "guid",
+    "port",
+    "time",
+    "uptime_ns",
+    "wide",
+    "current",
+    "resetting",
+];
 
 fn column_names() -> Vec<String> {
     let mut names = LEADING_COLUMNS.map(String::from).to_vec();
@@ -65,6 +73,7 @@ fn read_account(row: &Row, uptime_now: Duration) -> rusqlite::Result<Account> {
         uptime: uptime.filter(|&uptime| uptime <= uptime_now),
         wide: CounterSet::from_repr_truncated(row.get(4)?),
         current: CounterSet::from_repr_truncated(row.get(5)?),
+        resetting: CounterSet::from_repr_truncated(row.get(6)?),
     })
 }
 
@@ -98,6 +107,7 @@ fn row_of(id: PortId, account: &Account) -> impl Iterator<Item = Option<i64>> {
         account.uptime.map(|uptime| uptime.as_nanos() as i64),
         Some(account.wide.as_repr().into()),
         Some(account.current.as_repr().into()),
+        Some(account.resetting.as_repr().into()),
     ];
     let counters = Counter::ALL.iter().flat_map(|&counter| {
         let baseline = account.baselines.get(counter);

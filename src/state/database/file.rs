@@ -4,13 +4,13 @@ use std::{
     fs,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
-use anyhow::{Result, ensure};
-use rusqlite::{Connection, Transaction, config::DbConfig};
+use anyhow::Result;
+use rusqlite::{Connection, OpenFlags, Transaction, backup::Backup, config::DbConfig};
 
-use super::{accounts, events, format, records};
+use super::{accounts, events, format, pasts, records};
 use crate::{
     mad::host::uptime,
     state::memory::{Memory, Unsaved},
@@ -40,8 +40,26 @@ impl Boot {
 pub(in crate::state) struct Database {
     pub connection: Connection,
     path: PathBuf,
-    /// Of the file that was opened. Writes to one that has since been replaced would be lost.
-    inode: Option<u64>,
+    /// As our own last write left it.
+    stamp: Option<Stamp>,
+}
+
+/// What tells that someone else has touched the file. It is taken without opening the file, since
+/// closing any descriptor of it would give up SQLite's locks.
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Stamp {
+    inode: u64,
+    length: u64,
+    modified: SystemTime,
+    /// It rises when another connection commits.
+    data_version: i64,
+}
+
+/// What someone else has done to an open file. SQLite would write on, to its log, and notice nothing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::state) enum Tampering {
+    RemovedOrReplaced,
+    Overwritten,
 }
 
 /// An open database, and what it held.
@@ -53,9 +71,6 @@ pub(in crate::state) struct Opened {
 impl Database {
     /// Writes nothing to a file until it has been found sound and of a known format.
     pub fn open(path: &Path, boot: &Boot) -> Result<Opened> {
-        if path.metadata().is_ok_and(|file| file.len() == 0) {
-            tracing::warn!("{} is empty, so the totals start afresh", path.display());
-        }
         let mut connection = Connection::open(path)?;
         // Even closing a file would write its log back into it.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
@@ -67,41 +82,107 @@ impl Database {
         // SQLite takes a negative size as KiB.
         connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
 
-        let transaction = connection.transaction()?;
-        format::migrate(&transaction, version)?;
-        note_boot(&transaction, &boot.id)?;
-        let memory = Memory {
-            accounts: accounts::load(&transaction, (boot.uptime)())?,
-            nodes: records::load_nodes(&transaction)?,
-            links: records::load_links(&transaction)?,
-            memos: records::load_memos(&transaction)?,
-            unsaved: Unsaved::default(),
-        };
-        transaction.commit()?;
-        let database = Self {
+        let memory = migrate_and_load(&mut connection, version, boot)?;
+        let mut database = Self {
             connection,
             path: path.into(),
-            inode: inode(path),
+            stamp: None,
         };
+        database.stamp = database.take_stamp();
         Ok(Opened { database, memory })
+    }
+
+    fn take_stamp(&self) -> Option<Stamp> {
+        let file = self.path.metadata().ok()?;
+        let data_version = self
+            .connection
+            .pragma_query_value(None, "data_version", |row| row.get(0));
+        Some(Stamp {
+            inode: file.ino(),
+            length: file.len(),
+            modified: file.modified().ok()?,
+            data_version: data_version.unwrap_or(-1),
+        })
+    }
+
+    pub fn tampering(&self) -> Option<Tampering> {
+        let (Some(ours), Some(found)) = (self.stamp, self.take_stamp()) else {
+            return Some(Tampering::RemovedOrReplaced);
+        };
+        if found.inode != ours.inode {
+            return Some(Tampering::RemovedOrReplaced);
+        }
+        (found != ours).then_some(Tampering::Overwritten)
+    }
+
+    /// Closes a file that someone else has written, without writing our log back into it.
+    pub fn abandon(self) {
+        self.connection
+            .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)
+            .ok();
     }
 
     /// When this returns `Ok`, everything is on disk.
     pub fn save(&mut self, memory: &mut Memory, keep_events: Duration) -> Result<()> {
-        ensure!(
-            inode(&self.path) == self.inode,
-            "it has been removed or replaced; restart ibmon"
-        );
+        if memory.unsaved.is_empty() {
+            return Ok(());
+        }
+        let written = self.write(memory, keep_events);
+        self.stamp = self.take_stamp();
+        written?;
+        memory.unsaved = Unsaved::default();
+        Ok(())
+    }
+
+    fn write(&mut self, memory: &Memory, keep_events: Duration) -> Result<()> {
         let transaction = self.connection.transaction()?;
         accounts::save(&transaction, memory)?;
         records::save_nodes(&transaction, memory)?;
         records::save_links(&transaction, memory)?;
         records::save_memos(&transaction, memory)?;
+        pasts::save_ports(&transaction, memory)?;
+        pasts::save_fabrics(&transaction, memory)?;
         events::save(&transaction, &memory.unsaved.events, keep_events)?;
-        transaction.commit()?;
-        memory.unsaved = Unsaved::default();
-        Ok(())
+        Ok(transaction.commit()?)
     }
+}
+
+/// What another process has stored, without a write to its directory. An older format is migrated in
+/// a copy.
+pub(in crate::state) fn read_copy(path: &Path, is_in_use: bool, boot: &Boot) -> Result<Memory> {
+    let mut uri = url::Url::from_file_path(std::path::absolute(path)?)
+        .map_err(|()| anyhow::anyhow!("it has no usable path"))?;
+    if !is_in_use {
+        // Even a reader would otherwise create the log files beside it.
+        uri.set_query(Some("immutable=1"));
+    }
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let original = Connection::open_with_flags(uri.as_str(), flags)?;
+    let version = format::check(&original)?;
+    let mut copy = Connection::open_in_memory()?;
+    Backup::new(&original, &mut copy)?.run_to_completion(
+        i32::MAX,
+        Duration::from_millis(10),
+        None,
+    )?;
+    migrate_and_load(&mut copy, version, boot)
+}
+
+fn migrate_and_load(connection: &mut Connection, version: usize, boot: &Boot) -> Result<Memory> {
+    let transaction = connection.transaction()?;
+    format::migrate(&transaction, version)?;
+    note_boot(&transaction, &boot.id)?;
+    let memory = Memory {
+        accounts: accounts::load(&transaction, (boot.uptime)())?,
+        nodes: records::load_nodes(&transaction)?,
+        links: records::load_links(&transaction)?,
+        pasts: pasts::load_ports(&transaction)?,
+        fabrics: pasts::load_fabrics(&transaction)?,
+        memos: records::load_memos(&transaction)?,
+        unsaved: Unsaved::default(),
+    };
+    transaction.commit()?;
+    Ok(memory)
 }
 
 /// Drops the stored uptimes, unless they are from this boot.
@@ -114,8 +195,4 @@ fn note_boot(transaction: &Transaction, boot_id: &str) -> rusqlite::Result<()> {
         transaction.execute("INSERT INTO boot VALUES (?)", [boot_id])?;
     }
     Ok(())
-}
-
-fn inode(path: &Path) -> Option<u64> {
-    path.metadata().ok().map(|file| file.ino())
 }

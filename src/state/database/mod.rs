@@ -5,10 +5,11 @@ mod columns;
 mod events;
 mod file;
 mod format;
+mod pasts;
 mod records;
 
 pub(super) use events::MAX_EVENTS;
 pub(crate) use events::read_events;
 pub(crate) use file::Boot;
-pub(super) use file::Database;
+pub(super) use file::{Database, Tampering, read_copy};
 pub(super) use format::DATABASE_FILE;

@@ -1,7 +1,8 @@
 //! The charts' data: the last sweeps in memory, and averages over longer steps on disk.
 //!
 //! Time is cut into steps of equal length, counted from 1970. When a sweep falls into a new step,
-//! the averages of the one before go to the archive.
+//! the averages of the one before go to the archive. A run's first step starts with its first sweep
+//! instead, so that it does not replace what the last run stored of the same step.
 
 mod archive;
 mod config;
@@ -42,10 +43,15 @@ impl History {
     pub fn add(&self, fabric: &Fabric) -> Result<()> {
         let time = fabric.time.map_or(0, milliseconds_since_1970);
         let step_length = self.config.lock().step.get().as_millis() as i64;
-        let step_start = time - time % step_length;
-        let stored = match self.start_of_step(&fabric.name) {
-            Some(start) if start != step_start => self.end_step(&fabric.name),
-            _ => Ok(()),
+        let step_of = |time: i64| time - time % step_length;
+        let mut stored = Ok(());
+        let step_start = match self.start_of_step(&fabric.name) {
+            None => time,
+            Some(start) if step_of(start) == step_of(time) => start,
+            Some(_) => {
+                stored = self.end_step(&fabric.name);
+                step_of(time)
+            }
         };
 
         let mut tracks = self.tracks.lock();

@@ -55,6 +55,22 @@ fn steps_are_averages_that_outlast_a_restart_and_an_unread_port_has_no_value() {
     );
 }
 
+#[test]
+fn a_restart_within_a_step_keeps_what_the_last_run_stored_of_it() {
+    let mut rig = Rig::new(World::tree(1, 2, 0));
+    let id = rig.lab.world().id("node2", 1);
+    let directory = rig.dir.path().to_owned();
+    rig.sweep();
+    for (seconds, words) in [(10, 1000), (100, 3000)] {
+        let history = History::new(Some(directory.clone()));
+        rig.count("node2", 1, Counter::XmitData, words);
+        history.add(&at(rig.sweep(), seconds)).unwrap();
+        history.store_all().unwrap();
+    }
+    let points = History::new(Some(directory)).steps(FABRIC, id);
+    assert_eq!(bytes_sent(&points), [Some(400.0), Some(1200.0)]);
+}
+
 /// What is left in the archive.
 struct Kept {
     steps: usize,

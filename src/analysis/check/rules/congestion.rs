@@ -3,15 +3,15 @@
 //! A port may send only while its peer gives it credit, so one full link stalls the ports that feed
 //! it, and they stall others. Only the root of such a congestion tree gets a finding.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::RangeInclusive,
-};
+use std::{collections::BTreeMap, ops::RangeInclusive};
+
+use super::discards::dropping_ports;
 
 use crate::{
     analysis::check::{
-        draft::{Draft, Topic},
+        draft::{Draft, Opening, Topic},
         evidence::Evidence,
+        periods::Period,
     },
     model::{
         BackPressure, Cause, CongestedPort, Counter, Discards, End, Guid, LinkRef, Node, PortId,
@@ -27,7 +27,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
         dropping: dropping_ports(evidence),
         loads,
     };
-    let ports = congestion.roots.keys().chain(&congestion.dropping);
+    let ports = congestion.roots.keys().chain(congestion.dropping.keys());
     let mut drafts = Vec::new();
     for link in evidence.links_of(ports.copied()) {
         drafts.push(congestion.on_link(link));
@@ -145,23 +145,12 @@ fn every_port_of(guid: Guid) -> RangeInclusive<PortId> {
     PortId::whole_node(guid)..=last
 }
 
-/// A port also drops packets while its link is down, and that is no congestion.
-fn dropping_ports(evidence: &Evidence) -> BTreeSet<PortId> {
-    let limit = u64::from(evidence.settings.discards);
-    evidence
-        .recent
-        .ports()
-        .filter(|&id| evidence.rise(id, Counter::XmitDiscards) >= limit)
-        .filter(|&id| evidence.rise(id, Counter::LinkDowned) == 0)
-        .collect()
-}
-
 /// What has been worked out about the ports, from which the findings are made.
 struct Congestion<'a> {
     evidence: &'a Evidence<'a>,
     loads: Loads,
     roots: BTreeMap<PortId, usize>,
-    dropping: BTreeSet<PortId>,
+    dropping: BTreeMap<PortId, Period>,
 }
 
 impl Congestion<'_> {
@@ -175,7 +164,8 @@ impl Congestion<'_> {
             ports: ends.iter().filter_map(|&end| self.at(end)).collect(),
             leads_to_switch: link.far.node.is_switch(),
         };
-        Draft::on_link(link, Severity::Warning, cause).with_weight(held_up as f64)
+        let draft = Draft::on_link(link, Severity::Warning, cause).with_weight(held_up as f64);
+        draft.with_opening(Opening::OnSecondSweep)
     }
 
     /// `None` if that port is neither a root nor dropping.
@@ -203,14 +193,12 @@ impl Congestion<'_> {
     }
 
     fn discards_at(&self, id: PortId) -> Option<Discards> {
-        if !self.dropping.contains(&id) {
-            return None;
-        }
+        let period = self.dropping.get(&id)?;
         let details = self.evidence.fabric.measurements.error_details(id);
         let about_discards = details.iter().filter(|detail| detail.kind.is_discard());
         Some(Discards {
-            packets: self.evidence.rise(id, Counter::XmitDiscards),
-            seconds: self.evidence.seconds_watched(id),
+            packets: period.rise(Counter::XmitDiscards),
+            seconds: period.seconds,
             details: about_discards.copied().collect(),
         })
     }

@@ -62,10 +62,11 @@ fn on_link(evidence: &Evidence, link: LinkRef) -> Draft {
             });
         }
     }
+    let witnesses = ports.iter().filter_map(|port| port.end.port_id()).collect();
     let cause = Cause::ErrorCountersSaturated {
         ports: ports.into(),
     };
-    Draft::on_link(link, Severity::Warning, cause)
+    Draft::on_link(link, Severity::Warning, cause).with_witnesses(witnesses)
 }
 
 /// The other counters fill within seconds on a port that is merely busy, so they share one note.

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    analysis::check::{draft::Draft, evidence::Evidence},
+    analysis::check::{
+        draft::{Draft, Opening},
+        evidence::Evidence,
+    },
     model::{Cause, End, GapCause, Guid, Node, Severity, Topology},
 };
 
@@ -24,6 +27,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
     ends_by_guid
         .into_values()
         .map(|ends| Draft::on_ends(ends, Severity::Critical, Cause::DuplicateGuid))
+        .map(|draft| draft.with_opening(Opening::OnSecondSweep))
         .collect()
 }
 

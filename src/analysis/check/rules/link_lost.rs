@@ -1,48 +1,53 @@
 //! A link that was up, and is down. A port that was never cabled is no news.
 //!
-//! Losses with one cause share a finding: the links of a switch that is gone, and many hosts of
-//! one switch.
+//! The links to switches that are gone share a finding, with all that those switches hide.
 
 use std::{collections::BTreeMap, time::Duration};
 
 use crate::{
     analysis::check::{
-        draft::{Draft, Subject},
+        draft::Draft,
         evidence::Evidence,
+        outage::{Outage, down_for},
     },
-    model::{Cause, End, Fabric, Guid, LastRemote, PhysState, Port, PortRef, Severity},
+    model::{Cause, End, LastRemote, PhysState, Port, PortRef, Severity},
 };
 
-/// From this many hosts on one switch, the cause is not in their cables.
-const HOSTS_OF_ONE_CAUSE: usize = 4;
+/// A host's adapters stop and start within this time of each other when it reboots.
+const GRACE_FOR_ONE_ADAPTER: Duration = Duration::from_mins(2);
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
-    let mut drafts = Vec::new();
-    let mut by_gone_switch = BTreeMap::<Guid, Vec<Loss>>::new();
-    let mut hosts_by_switch = BTreeMap::<Guid, Vec<Loss>>::new();
-    for loss in losses(evidence) {
+    let gone: Vec<&Outage> = evidence
+        .outages
+        .iter()
+        .filter(|outage| !outage.is_silent())
+        .collect();
+    let mut drafts: Vec<Draft> = gone
+        .iter()
+        .map(|outage| on_outage(evidence, outage))
+        .collect();
+
+    let losses = losses(evidence);
+    let links_up = if losses.is_empty() {
+        BTreeMap::new()
+    } else {
+        links_up_by_host(evidence)
+    };
+    for loss in losses {
         let down_for = loss.down_for;
+        if loss.peer.is_switch && is_part_of_outage(evidence, &loss) {
+            continue;
+        }
         if is_disabled(loss.near.port) {
             drafts.push(loss.draft(Severity::Info, Cause::PortDisabled { down_for }));
         } else if !loss.peer.is_switch {
-            let switch = loss.near.node.guid;
-            hosts_by_switch.entry(switch).or_default().push(loss);
-        } else if evidence.is_gone(loss.peer.id.guid) {
-            let switch = loss.peer.id.guid;
-            by_gone_switch.entry(switch).or_default().push(loss);
-        } else if speaks_for_trunk(evidence.fabric, &loss) {
+            let links_up = loss
+                .peer
+                .host()
+                .and_then(|host| links_up.get(&host).copied());
+            drafts.push(on_host(evidence, &loss, links_up));
+        } else if speaks_for_trunk(evidence, &loss) {
             drafts.push(loss.draft(Severity::Warning, Cause::TrunkDown { down_for }));
-        }
-    }
-    for losses in by_gone_switch.values() {
-        drafts.push(on_gone_switch(losses));
-    }
-    let grace = evidence.settings.host_grace;
-    for losses in hosts_by_switch.values() {
-        if losses.len() >= HOSTS_OF_ONE_CAUSE {
-            drafts.push(on_many_hosts(losses, grace));
-        } else {
-            drafts.extend(losses.iter().map(|loss| on_host(loss, grace)));
         }
     }
     drafts
@@ -58,34 +63,34 @@ struct Loss<'a> {
 impl Loss<'_> {
     fn draft(&self, severity: Severity, cause: Cause) -> Draft {
         let ends = vec![End::at(self.near), self.peer.end()];
-        Draft::on_ends(ends, severity, cause)
+        let draft = Draft::on_ends(ends, severity, cause).accounting_for_its_ends();
+        draft.with_weight(self.down_for.as_secs_f64())
     }
 }
 
-/// The losses as the switches that are still there see them. A peer that has been plugged in
-/// elsewhere is not lost.
+/// The losses as the switches that are still there see them.
 fn losses<'a>(evidence: &Evidence<'a>) -> Vec<Loss<'a>> {
-    let fabric = evidence.fabric;
     let mut losses = Vec::new();
-    for near in fabric.topology.all_ports() {
-        let Some(peer) = near.port.lost_peer() else {
-            continue;
-        };
-        let far = fabric.topology.find_port(peer.id);
-        let is_recabled = far.is_some_and(|far| far.port.is_up());
-        if !is_recabled && near.node.is_switch() && !evidence.is_gone(near.node.guid) {
+    for near in evidence.fabric.topology.all_ports() {
+        if near.node.is_switch()
+            && let Some(peer) = evidence.lost_peer(near)
+        {
             losses.push(Loss {
                 near,
                 peer,
-                down_for: time_down(fabric, peer).unwrap_or(Duration::ZERO),
+                down_for: down_for(near, evidence.past),
             });
         }
     }
     losses
 }
 
-fn time_down(fabric: &Fabric, peer: &LastRemote) -> Option<Duration> {
-    fabric.time?.duration_since(peer.since?).ok()
+/// A link that is down is a fault of its own if another link shows that its switch is still there.
+fn is_part_of_outage(evidence: &Evidence, loss: &Loss) -> bool {
+    let entrances = evidence.outages.iter().flat_map(|outage| &outage.entrances);
+    let mut to_its_switch = entrances.filter(|entrance| entrance.switch.guid == loss.peer.id.guid);
+    evidence.is_missing_switch(loss.peer.id.guid)
+        && to_its_switch.all(|entrance| entrance.is_down())
 }
 
 fn is_disabled(port: &Port) -> bool {
@@ -94,8 +99,8 @@ fn is_disabled(port: &Port) -> bool {
 
 /// Both switches may see the loss of the link between them. The lower end then reports it, unless
 /// the other was disabled, which has a finding of its own.
-fn speaks_for_trunk(fabric: &Fabric, loss: &Loss) -> bool {
-    match fabric.topology.find_port(loss.peer.id) {
+fn speaks_for_trunk(evidence: &Evidence, loss: &Loss) -> bool {
+    match evidence.fabric.topology.find_port(loss.peer.id) {
         Some(far) if far.port.lost_peer().is_some() => {
             loss.near.id() < far.id() && !is_disabled(far.port)
         }
@@ -103,50 +108,59 @@ fn speaks_for_trunk(fabric: &Fabric, loss: &Loss) -> bool {
     }
 }
 
-/// `losses` are the links that led to it.
-fn on_gone_switch(losses: &[Loss]) -> Draft {
-    let first = &losses[0];
-    let mut ends = vec![End {
-        port: None,
-        ..first.peer.end()
-    }];
-    ends.extend(losses.iter().map(|loss| End::at(loss.near)));
-    let cause = Cause::SwitchGone {
-        down_for: first.down_for,
-        links: losses.len(),
+fn on_outage(evidence: &Evidence, outage: &Outage) -> Draft {
+    let down_for = outage.down_for(evidence.past);
+    if outage
+        .entrances
+        .iter()
+        .all(|entrance| is_disabled(entrance.near.port))
+    {
+        return outage.draft(Severity::Info, Cause::PortDisabled { down_for });
+    }
+    let links = outage.entrances.len();
+    let behind = outage.hidden();
+    let cause = match outage.only_switch() {
+        Some(_) => Cause::SwitchGone {
+            down_for,
+            links,
+            behind,
+        },
+        None => Cause::CutOff {
+            down_for,
+            links,
+            behind,
+        },
     };
-    // The switch may be in no shard any more, so the shard of a neighbour reports it.
-    Draft::on_ends(ends, Severity::Critical, cause).with_owner(Some(first.near.id()))
+    outage
+        .draft(Severity::Critical, cause)
+        .with_weight(behind.hosts as f64)
 }
 
-/// Hosts reboot all the time, so one is only a warning once it has stayed away.
-fn severity_of_host(loss: &Loss, grace: Duration) -> Severity {
-    if loss.down_for < grace {
+fn links_up_by_host(evidence: &Evidence) -> BTreeMap<String, usize> {
+    let mut links = BTreeMap::new();
+    for host in evidence
+        .cables
+        .iter()
+        .filter_map(|link| link.far.node.host())
+    {
+        *links.entry(host).or_default() += 1;
+    }
+    links
+}
+
+/// Hosts reboot all the time, so a host's link is only a warning once it has stayed down.
+fn on_host(evidence: &Evidence, loss: &Loss, links_up: Option<usize>) -> Draft {
+    let down_for = loss.down_for;
+    let mut grace = evidence.settings.host_grace;
+    let mut cause = Cause::HostAway { down_for };
+    if let Some(links_up) = links_up {
+        grace = grace.min(GRACE_FOR_ONE_ADAPTER);
+        cause = Cause::HostLinkDown { down_for, links_up };
+    }
+    let severity = if down_for < grace {
         Severity::Info
     } else {
         Severity::Warning
-    }
-}
-
-fn on_host(loss: &Loss, grace: Duration) -> Draft {
-    let cause = Cause::HostAway {
-        down_for: loss.down_for,
     };
-    loss.draft(severity_of_host(loss, grace), cause)
-}
-
-/// `losses` are all on one switch.
-fn on_many_hosts(losses: &[Loss], grace: Duration) -> Draft {
-    let switch = losses[0].near.node;
-    let mut ends = vec![End::node(switch)];
-    ends.extend(losses.iter().map(|loss| loss.peer.end()));
-    let severities = losses.iter().map(|loss| severity_of_host(loss, grace));
-    let severity = severities.max().unwrap_or(Severity::Info);
-    let cause = Cause::HostsAway {
-        hosts: losses.len(),
-    };
-    Draft {
-        subject: Subject::HostsOf(switch.guid),
-        ..Draft::on_ends(ends, severity, cause)
-    }
+    loss.draft(severity, cause)
 }

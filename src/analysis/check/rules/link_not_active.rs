@@ -2,7 +2,7 @@
 
 use crate::{
     analysis::check::{
-        draft::{Draft, Topic},
+        draft::{Draft, Opening, Topic},
         evidence::Evidence,
     },
     model::{Cause, End, LinkRef, PortState, Severity},
@@ -31,11 +31,15 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
             inactive.push(Inactive { link, state });
         }
     }
-    if inactive.len() > MAX_SINGLE {
+    let drafts = if inactive.len() > MAX_SINGLE {
         vec![on_many(&inactive)]
     } else {
         inactive.iter().map(on_one).collect()
-    }
+    };
+    drafts
+        .into_iter()
+        .map(|draft| draft.with_opening(Opening::OnSecondSweep))
+        .collect()
 }
 
 fn on_one(inactive: &Inactive) -> Draft {
@@ -50,5 +54,9 @@ fn on_many(inactive: &[Inactive]) -> Draft {
         links: inactive.len(),
     };
     let ends = inactive.iter().map(|each| End::at(each.link.near));
-    Draft::on_fabric(Topic::General, ends, Severity::Warning, cause)
+    let mut draft = Draft::on_fabric(Topic::General, ends, Severity::Warning, cause);
+    draft
+        .nodes
+        .extend(inactive.iter().map(|each| each.link.far.node.guid));
+    draft
 }

@@ -5,6 +5,7 @@
 
 mod congestion;
 mod counter_saturated;
+mod discards;
 mod duplicate_guid;
 mod duplicate_lid;
 mod generic_name;
@@ -14,6 +15,7 @@ mod link_flapping;
 mod link_lost;
 mod link_not_active;
 mod miscabled;
+mod monitor_state;
 mod node_silent;
 mod sm_missing;
 mod sm_multiple_masters;
@@ -23,8 +25,13 @@ mod uplink_imbalance;
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
-use super::{draft::Draft, evidence::Evidence};
-use crate::model::{CheckKind, End, Finding, Guid, Severity, now};
+use super::{
+    causes::{fold_into_flapping, merge_host_links},
+    draft::Draft,
+    evidence::Evidence,
+    found::Found,
+};
+use crate::model::{CheckKind, End, Guid, Severity};
 
 struct Rule {
     kind: CheckKind,
@@ -35,6 +42,11 @@ struct Rule {
 
 /// Within a severity, findings are ranked in this order.
 const RULES: &[Rule] = &[
+    Rule {
+        kind: CheckKind::MonitorState,
+        check: monitor_state::check,
+        explained_by: &[],
+    },
     Rule {
         kind: CheckKind::SmMissing,
         check: sm_missing::check,
@@ -126,42 +138,35 @@ const RULES: &[Rule] = &[
     },
 ];
 
-/// The findings that this shard reports, the worst first, each as if first seen now.
-pub(super) fn run_all(evidence: &Evidence) -> Vec<Finding> {
-    let fabric = evidence.fabric;
-    let now = now();
+/// All that is found, whichever shard reports it: one for each cause, and the worst first.
+pub(super) fn run_all(evidence: &Evidence) -> Vec<Found> {
     let mut warnings = Warnings::default();
     let mut ids = BTreeSet::new();
-    let mut findings = Vec::new();
+    let mut found = Vec::new();
     for rule in RULES {
         let mut drafts = (rule.check)(evidence);
         drafts.retain(|draft| !warnings.explain(rule, draft));
         drafts.sort_by(|a, b| a.rank().worst_first(b.rank()));
         for draft in drafts {
-            let id = draft.subject.finding_id(&rule.kind, &fabric.name);
+            let each = Found::new(evidence, rule.kind.clone(), draft);
             // Of several drafts about one subject, the worst is kept.
-            if !ids.insert(id.clone()) {
-                continue;
-            }
-            // A warning explains its symptoms even if another shard is the one to report it.
-            warnings.add(rule, &draft);
-            if fabric.owns(draft.owner) {
-                findings.push(Finding {
-                    silence: evidence.settings.silence_of(&id, now),
-                    id,
-                    check: rule.kind.clone(),
-                    severity: draft.severity,
-                    fabric: fabric.name.clone(),
-                    ends: draft.ends,
-                    is_about_port: draft.subject.is_port(),
-                    cause: draft.cause,
-                    since: Some(now),
-                });
+            if ids.insert(each.id.clone()) {
+                warnings.add(rule, &each.draft);
+                found.push(each);
             }
         }
     }
-    findings.sort_by_key(|finding| Reverse(finding.severity));
-    findings
+    fold_into_flapping(&mut found);
+
+    let mut found = merge_host_links(evidence, found);
+    let position = |each: &Found| RULES.iter().position(|rule| rule.kind == each.check);
+    found.sort_by(|a, b| {
+        let by_severity = Reverse(a.draft.severity).cmp(&Reverse(b.draft.severity));
+        by_severity
+            .then_with(|| position(a).cmp(&position(b)))
+            .then(b.draft.weight.total_cmp(&a.draft.weight))
+    });
+    found
 }
 
 /// The places that the rules so far have warned of.

@@ -3,20 +3,23 @@
 //! A gap is either beyond a port, where a link is up and nothing answers, or on a node that
 //! discovery has found. The gaps that one silent switch causes share a finding.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use crate::{
     analysis::check::{
-        draft::{Draft, Topic},
+        draft::{Draft, Opening, Topic},
         evidence::Evidence,
+        outage::Outage,
     },
-    model::{
-        Cause, End, Gap, GapCause, GapKind, Guid, Node, PortId, PortRef, Severity, Unreadable,
-    },
+    model::{Cause, End, Gap, GapCause, GapKind, Node, PortId, PortRef, Severity, Unreadable},
 };
 
 /// From this many silent hosts on, the cause is likelier to be here than in each of them.
-const HOSTS_OF_ONE_CAUSE: usize = 16;
+const MANY_ADAPTERS: usize = 16;
+/// A switch that drops what it should forward silences at least this many nodes.
+const NODES_ON_A_BROKEN_ROUTE: usize = 3;
+/// The subnet manager should have routed around a dead switch within this time.
+const TIME_TO_REROUTE: Duration = Duration::from_mins(1);
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
     let (beyond_ports, on_nodes): (Vec<&Gap>, Vec<&Gap>) = evidence
@@ -25,9 +28,51 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
         .iter()
         .filter(|gap| !has_own_check(gap))
         .partition(|gap| gap.what == GapKind::Peer);
-    let mut drafts = on_silent_peers(evidence, beyond_ports);
-    drafts.extend(SilentNodes::new(evidence, on_nodes).drafts());
+    let silent = evidence.outages.iter().filter(|outage| outage.is_silent());
+    let mut drafts: Vec<Draft> = silent.map(|outage| on_outage(evidence, outage)).collect();
+    drafts.extend(on_silent_peers(evidence, beyond_ports));
+    let silent_nodes = SilentNodes::new(evidence, on_nodes);
+    let are_symptoms =
+        silent_nodes.gaps.len() >= NODES_ON_A_BROKEN_ROUTE && may_routes_be_broken(evidence);
+    let opening = if are_symptoms {
+        Opening::Never
+    } else {
+        Opening::OnSecondSweep
+    };
+    let on_nodes = silent_nodes.drafts();
+    drafts.extend(
+        on_nodes
+            .into_iter()
+            .map(|draft| draft.with_opening(opening)),
+    );
     drafts
+}
+
+/// Counter queries follow the switches' routes, so a switch that fails can silence agents anywhere.
+/// The leaves of a tree carry only their own hosts' routes.
+fn may_routes_be_broken(evidence: &Evidence) -> bool {
+    evidence.outages.iter().any(|outage| {
+        let is_unmended =
+            evidence.lacks_master() || outage.down_for(evidence.past) < TIME_TO_REROUTE;
+        let is_leaf = evidence.structure.is_tree && outage.hidden().hosts > 0;
+        !is_leaf && (outage.is_silent() || is_unmended)
+    })
+}
+
+fn on_outage(evidence: &Evidence, outage: &Outage) -> Draft {
+    let links = outage
+        .entrances
+        .iter()
+        .filter(|entrance| !entrance.is_down())
+        .count();
+    let behind = outage.hidden();
+    let what = match outage.only_switch() {
+        Some(_) => Unreadable::KnownSwitch { links, behind },
+        None => Unreadable::KnownSwitches { links, behind },
+    };
+    outage
+        .draft(Severity::Critical, cause(evidence, what))
+        .with_weight(behind.hosts as f64)
 }
 
 /// Whether the gap says more than that something is silent, so that another check reports it.
@@ -53,34 +98,30 @@ fn cause(evidence: &Evidence, what: Unreadable) -> Cause {
 fn on_silent_peers(evidence: &Evidence, gaps: Vec<&Gap>) -> Vec<Draft> {
     let topology = &evidence.fabric.topology;
     let mut drafts = Vec::new();
-    // The ports that lead to each silent switch. Those with no known peer are under `None`.
-    let mut ports_by_switch = BTreeMap::<Option<Guid>, Vec<PortRef>>::new();
+    let mut to_unknown_switches = Vec::new();
     for gap in gaps {
         let Some(near) = gap.port_id().and_then(|id| topology.find_port(id)) else {
             continue;
         };
-        if leads_to_missing_switch(evidence, near) {
-            let switch = near.port.last_remote.as_ref().map(|peer| peer.id.guid);
-            ports_by_switch.entry(switch).or_default().push(near);
-        } else {
-            drafts.push(on_silent_peer(evidence, near, gap));
+        match &near.port.last_remote {
+            Some(peer) if evidence.is_missing_switch(peer.id.guid) => {}
+            None if is_above_leaves(evidence, near) => to_unknown_switches.push(near),
+            _ => drafts.push(on_silent_peer(evidence, near, gap)),
         }
     }
-    for ports in ports_by_switch.values() {
-        drafts.push(on_missing_switch(evidence, ports));
+    if !to_unknown_switches.is_empty() {
+        drafts.push(on_unknown_switch(evidence, &to_unknown_switches));
     }
     drafts
+        .into_iter()
+        .map(|draft| draft.with_opening(Opening::OnSecondSweep))
+        .collect()
 }
 
-fn leads_to_missing_switch(evidence: &Evidence, near: PortRef) -> bool {
-    let topology = &evidence.fabric.topology;
-    match &near.port.last_remote {
-        Some(peer) => peer.is_switch && topology.node(peer.id.guid).is_none(),
-        // Above the leaves, which are tier 1, there are no hosts.
-        None => topology
-            .node_index(near.node.guid)
-            .is_some_and(|index| evidence.structure.tiers[index] > 1),
-    }
+/// There are no hosts above the leaves, which are tier 1.
+fn is_above_leaves(evidence: &Evidence, near: PortRef) -> bool {
+    let index = evidence.fabric.topology.node_index(near.node.guid);
+    index.is_some_and(|index| evidence.structure.tiers[index] > 1)
 }
 
 fn on_silent_peer(evidence: &Evidence, near: PortRef, gap: &Gap) -> Draft {
@@ -91,22 +132,12 @@ fn on_silent_peer(evidence: &Evidence, near: PortRef, gap: &Gap) -> Draft {
     let what = Unreadable::Peer {
         why: gap.cause.clone(),
     };
-    Draft::on_ends(ends, Severity::Warning, cause(evidence, what))
+    Draft::on_ends(ends, Severity::Warning, cause(evidence, what)).accounting_for_its_ends()
 }
 
-/// `ports` all lead to one switch, or all have no known peer.
-fn on_missing_switch(evidence: &Evidence, ports: &[PortRef]) -> Draft {
+fn on_unknown_switch(evidence: &Evidence, ports: &[PortRef]) -> Draft {
     let links = ports.len();
     let near_ends = ports.iter().copied().map(End::at);
-    if let Some(peer) = &ports[0].port.last_remote {
-        let mut ends = vec![End {
-            port: None,
-            ..peer.end()
-        }];
-        ends.extend(near_ends);
-        let what = Unreadable::KnownSwitch { links };
-        return Draft::on_ends(ends, Severity::Critical, cause(evidence, what));
-    }
     // A single link may be no more than a bad cable.
     let severity = if links > 1 {
         Severity::Critical
@@ -144,17 +175,14 @@ impl<'a> SilentNodes<'a> {
         let mut on_adapters = Vec::new();
         for (&index, gaps) in &self.gaps {
             let node = self.node(index);
-            // That is for `link_lost` to report.
-            if self.evidence.is_gone(node.guid) {
-                continue;
-            }
+
             if node.is_switch() {
                 drafts.push(self.on_switch(index, gaps));
             } else if !self.is_behind_silent_switches(index) {
                 on_adapters.push(self.on_adapter(node, gaps));
             }
         }
-        if on_adapters.len() >= HOSTS_OF_ONE_CAUSE {
+        if on_adapters.len() >= MANY_ADAPTERS {
             drafts.push(self.on_many_adapters(on_adapters));
         } else {
             drafts.extend(on_adapters);

@@ -2,15 +2,16 @@
 
 use crate::{
     analysis::check::{
-        draft::{Draft, Topic},
+        draft::{Draft, Opening, Topic},
         evidence::Evidence,
-        master::masters,
     },
     model::{Cause, End, Severity},
 };
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
-    let ends: Vec<End> = masters(evidence.fabric)
+    let ends: Vec<End> = evidence
+        .fabric
+        .masters()
         .filter_map(|master| evidence.fabric.topology.node(master.guid))
         .map(End::node)
         .collect();
@@ -21,5 +22,6 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
         masters: ends.len(),
     };
     let draft = Draft::on_fabric(Topic::General, ends, Severity::Critical, cause);
-    vec![draft]
+    // The old master and the new one may both claim the role during a handover.
+    vec![draft.with_opening(Opening::OnSecondSweep)]
 }

@@ -6,14 +6,13 @@ use crate::{
     analysis::check::{
         draft::{Draft, Topic},
         evidence::Evidence,
-        master::masters,
     },
     model::{Cause, End, Severity, SmState},
 };
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
     let fabric = evidence.fabric;
-    let Ok(master) = masters(fabric).exactly_one() else {
+    let Ok(master) = fabric.masters().exactly_one() else {
         return Vec::new();
     };
     let mut managers = fabric.subnet_managers.iter();

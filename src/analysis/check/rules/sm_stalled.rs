@@ -1,13 +1,17 @@
 //! A subnet manager that does not answer, or a master that does nothing.
 
+use super::sm_missing::is_master_missing;
 use crate::{
-    analysis::check::{draft::Draft, evidence::Evidence},
-    model::{Cause, End, GapKind, Guid, Severity},
+    analysis::check::{
+        draft::{Draft, Opening},
+        evidence::Evidence,
+    },
+    model::{Cause, End, GapKind, Guid, Severity, SmState},
 };
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
     // That is for `sm_missing` to report.
-    if evidence.lacks_master() {
+    if is_master_missing(evidence) {
         return Vec::new();
     }
     let mut drafts = Vec::new();
@@ -17,13 +21,18 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
             drafts.extend(on_node(evidence, gap.guid, Cause::SmSilent { why }));
         }
     }
-    if let Some(master) = evidence.last_master
-        && master.idle_seconds >= evidence.settings.sm_stalled_after.as_secs_f64()
-    {
-        let cause = Cause::MasterIdle {
-            seconds: master.idle_seconds,
-        };
-        drafts.extend(on_node(evidence, master.guid, cause));
+    for manager in &evidence.past.managers {
+        let idle_for = manager.idle_since.map(|since| evidence.age_of(since));
+        if let Some(idle_for) = idle_for
+            && manager.state == Some(SmState::Master)
+            && evidence.fabric.masters().count() == 1
+            && idle_for >= evidence.settings.sm_stalled_after
+        {
+            let cause = Cause::MasterIdle {
+                seconds: idle_for.as_secs_f64(),
+            };
+            drafts.extend(on_node(evidence, manager.guid, cause));
+        }
     }
     drafts
 }
@@ -31,5 +40,5 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
 /// `None` if that node is not on the fabric.
 fn on_node(evidence: &Evidence, guid: Guid, cause: Cause) -> Option<Draft> {
     let ends = vec![End::node(evidence.fabric.topology.node(guid)?)];
-    Some(Draft::on_ends(ends, Severity::Warning, cause))
+    Some(Draft::on_ends(ends, Severity::Warning, cause).with_opening(Opening::OnSecondSweep))
 }

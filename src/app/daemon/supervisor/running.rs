@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use crate::{
     app::daemon::{systemd::Heartbeat, worker::Worker},
     collect::Interrupt,
+    mad::engine::PortLost,
     mad::host::LocalPort,
     model::Topology,
 };
@@ -83,11 +84,11 @@ impl RunningWorker {
     }
 
     /// Waits for the thread. Returns why it ended, unless it was asked to.
-    pub fn join(self) -> Option<String> {
+    pub fn join(self) -> Option<Interrupt> {
         match self.thread.join() {
             Ok(Interrupt::Stopped) => None,
-            Ok(Interrupt::Lost(lost)) => Some(lost.to_string()),
-            Err(_) => Some("an internal error; please report it".to_owned()),
+            Ok(interrupt) => Some(interrupt),
+            Err(_) => Some(PortLost("an internal error; please report it".to_owned()).into()),
         }
     }
 }

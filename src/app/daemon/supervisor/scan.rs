@@ -156,7 +156,7 @@ impl Supervisor {
                 match self.start_worker(port, &inventory) {
                     Ok(()) => {}
                     Err(Interrupt::Stopped) => return,
-                    Err(Interrupt::Lost(lost)) => self.postpone(port, Some(lost.to_string())),
+                    Err(lost) => self.postpone(port, Some(lost.to_string())),
                 }
             }
         }
@@ -231,12 +231,14 @@ impl Supervisor {
             let name = worker.name.clone();
             let port = worker.port.clone();
             let started_at = worker.started_at;
-            let cause = worker.join();
-            // Only a port that keeps failing is tried less and less often.
+            let interrupt = worker.join();
+            // Only a port that keeps failing is tried less and less often. One whose link is down is
+            // not tried at all until that is back.
             let ran_long = started_at.elapsed() > self.scan_interval() * retries::LONGEST_PAUSE;
-            if cause.is_none() || ran_long {
+            if ran_long || matches!(interrupt, None | Some(Interrupt::LocalLinkDown)) {
                 self.retries.forget(&port.source);
             }
+            let cause = interrupt.as_ref().map(Interrupt::to_string);
             if cause.is_some() {
                 self.postpone(&port, cause.clone());
             }

@@ -7,6 +7,6 @@ mod poll;
 mod prefetch;
 mod targets;
 
-pub(in crate::collect) use poll::{CounterPoll, KnownCapabilities, Moment, Polled};
+pub(in crate::collect) use poll::{CounterPoll, KnownCapabilities, Moment};
 pub(in crate::collect) use prefetch::{Prefetch, Prefetched};
 pub(in crate::collect) use targets::{Target, choose_targets};

@@ -18,11 +18,11 @@ use crate::{
         engine::{Completion, MadClass, Order, Priority},
         read_extended, read_narrow,
     },
-    model::{CounterGroup, Failure, Gap, GapKind, Sample},
+    model::{CounterGroup, Failure, Gap, GapKind, Lid, Sample},
 };
 
-/// What each performance agent can do, by the index of its end port.
-pub(in crate::collect) type KnownCapabilities = FxHashMap<usize, PmaCapabilities>;
+/// What each performance agent can do, by its LID.
+pub(in crate::collect) type KnownCapabilities = FxHashMap<Lid, PmaCapabilities>;
 
 /// One moment, on the wall clock and on the clock that counts from boot.
 #[derive(Debug, Clone, Copy)]
@@ -32,14 +32,6 @@ pub(in crate::collect) struct Moment {
 }
 
 impl Moment {
-    /// The present, which is `uptime` after boot.
-    pub fn now(uptime: Duration) -> Self {
-        Self {
-            time: SystemTime::now(),
-            uptime,
-        }
-    }
-
     /// The wall time at a later uptime, even if the wall clock has been set meanwhile.
     fn time_at(self, uptime: Duration) -> SystemTime {
         self.time + (uptime - self.uptime)
@@ -62,6 +54,8 @@ pub(in crate::collect) struct CounterPoll {
     pub(super) started: Moment,
     /// The targets whose turn has not come.
     unasked: Range<usize>,
+    /// How many more agents may turn out silent before the rest are left unasked.
+    silent_agents_left: usize,
 }
 
 /// Which of the two attributes a reply is.
@@ -72,9 +66,10 @@ enum Form {
 }
 
 impl CounterPoll {
+    /// The targets' slots in `samples` must be empty.
     pub fn new(
         targets: Vec<Target>,
-        slots: usize,
+        samples: Vec<Option<Sample>>,
         capabilities: KnownCapabilities,
         started: Moment,
     ) -> Self {
@@ -82,17 +77,24 @@ impl CounterPoll {
             unasked: 0..targets.len(),
             polled: Polled {
                 targets,
-                samples: vec![None; slots],
+                samples,
                 gaps: Vec::new(),
                 capabilities,
             },
             started,
+            silent_agents_left: usize::MAX,
         }
+    }
+
+    /// Ends the poll early if so many agents are silent, as they are when a link near us fails.
+    /// The ports that it then leaves out have a gap of `Failure::Withdrawn`.
+    pub fn give_up_after(&mut self, silent_agents: usize) {
+        self.silent_agents_left = silent_agents;
     }
 
     /// What the agent advertises, or else what every agent must have.
     fn claimed_capabilities(&self, target: &Target) -> PmaCapabilities {
-        let known = self.polled.capabilities.get(&target.end_port);
+        let known = self.polled.capabilities.get(&target.lid);
         known.copied().unwrap_or_default()
     }
 
@@ -134,8 +136,7 @@ impl CounterPoll {
                 return;
             }
         };
-        let end_port = target.end_port;
-        self.polled.capabilities.insert(end_port, capabilities);
+        self.polled.capabilities.insert(target.lid, capabilities);
         self.ask_all_ports(index, capabilities, orders);
     }
 
@@ -200,7 +201,7 @@ impl Collector for CounterPoll {
         let Some(index) = self.unasked.find(|&index| !targets[index].was_prefetched) else {
             return;
         };
-        match self.polled.capabilities.get(&targets[index].end_port) {
+        match self.polled.capabilities.get(&targets[index].lid) {
             Some(&capabilities) => self.ask_all_ports(index, capabilities, orders),
             None => orders.push(ask_pma(targets[index].lid, index, PmaQuery::ClassPortInfo)),
         }
@@ -212,8 +213,16 @@ impl Collector for CounterPoll {
             return;
         };
         let index = order.tag.index;
-        if !matches!(result, Err(Failure::TimedOut)) {
-            self.polled.targets[index].has_answered = true;
+        let target = &mut self.polled.targets[index];
+        match result {
+            Err(Failure::Withdrawn) => {}
+            Err(Failure::TimedOut) => {
+                if !target.has_timed_out && !target.has_answered {
+                    self.silent_agents_left = self.silent_agents_left.saturating_sub(1);
+                }
+                target.has_timed_out = true;
+            }
+            _ => target.has_answered = true,
         }
         match query {
             PmaQuery::Narrow { port } => {
@@ -224,6 +233,10 @@ impl Collector for CounterPoll {
             }
             _ => self.on_capabilities(index, result, orders),
         }
+    }
+
+    fn still_wants(&self, _: &Order) -> bool {
+        self.silent_agents_left > 0
     }
 
     fn finish(mut self) -> Polled {
@@ -237,8 +250,8 @@ impl Collector for CounterPoll {
             }
             if !target.has_answered {
                 // It may come back with other firmware.
-                self.polled.capabilities.remove(&target.end_port);
-            } else if let Some(known) = self.polled.capabilities.get_mut(&target.end_port) {
+                self.polled.capabilities.remove(&target.lid);
+            } else if let Some(known) = self.polled.capabilities.get_mut(&target.lid) {
                 *known = capabilities;
             }
         }

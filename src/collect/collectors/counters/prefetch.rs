@@ -34,10 +34,10 @@ pub(in crate::collect) struct Prefetched {
 }
 
 impl Prefetch {
-    pub fn new(now: Duration) -> Self {
+    pub fn new(now: Moment) -> Self {
         let capabilities = KnownCapabilities::default();
         Self {
-            poll: CounterPoll::new(Vec::new(), 0, capabilities, Moment::now(now)),
+            poll: CounterPoll::new(Vec::new(), Vec::new(), capabilities, now),
             target_of_end_port: FxHashMap::default(),
         }
     }
@@ -60,7 +60,7 @@ impl Prefetch {
         let slot = polled.samples.len();
         ports.insert(position, TargetPort { id, slot });
         polled.samples.push(None);
-        if let Some(&capabilities) = polled.capabilities.get(&end_port) {
+        if let Some(&capabilities) = polled.capabilities.get(&lid) {
             self.poll.ask_port(index, id.port, capabilities, orders);
         }
     }
@@ -118,10 +118,11 @@ impl Prefetched {
             for (from, to) in prefetched.ports.iter().zip(&target.ports) {
                 sweep.samples[to.slot] = early.samples[from.slot].take();
             }
-            if let Some(capabilities) = early.capabilities.remove(&target.end_port) {
-                sweep.capabilities.insert(target.end_port, capabilities);
+            if let Some(capabilities) = early.capabilities.remove(&target.lid) {
+                sweep.capabilities.insert(target.lid, capabilities);
             }
             target.has_answered = prefetched.has_answered;
+            target.has_timed_out = prefetched.has_timed_out;
             target.refused_extended = prefetched.refused_extended;
             target.was_prefetched = true;
             failed_and_taken.extend(target.port_ids().filter(|id| failed.contains(id)));

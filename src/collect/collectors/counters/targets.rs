@@ -4,11 +4,11 @@
 
 use crate::{
     collect::end_port::{EndPort, LOCAL_END_PORT},
-    model::{Gap, GapCause, GapKind, Lid, Node, PortId, PortRef, Topology},
+    model::{Gap, GapCause, GapKind, Lid, PortId, PortRef, Topology},
 };
 
 /// A performance agent, the ports to ask it about, and how asking it has gone.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(in crate::collect) struct Target {
     /// An index into the end ports.
     pub end_port: usize,
@@ -16,6 +16,7 @@ pub(in crate::collect) struct Target {
     /// By port number.
     pub ports: Vec<TargetPort>,
     pub has_answered: bool,
+    pub has_timed_out: bool,
     /// It advertises PortCountersExtended, and then refuses it.
     pub refused_extended: bool,
     pub(super) was_prefetched: bool,
@@ -35,9 +36,15 @@ impl Target {
             lid,
             ports,
             has_answered: false,
+            has_timed_out: false,
             refused_extended: false,
             was_prefetched: false,
         }
+    }
+
+    /// Whether it was asked, and answered nothing.
+    pub fn is_silent(&self) -> bool {
+        self.has_timed_out && !self.has_answered
     }
 
     pub fn has_port(&self, id: PortId) -> bool {
@@ -64,9 +71,7 @@ pub(in crate::collect) fn choose_targets(
 ) -> ChosenTargets {
     let mut chosen = ChosenTargets::default();
     let local = &end_ports[LOCAL_END_PORT];
-    if let Some(node) = topology.node(local.id.guid)
-        && !is_routed(local, node)
-    {
+    if !is_routed(local, topology) {
         let gap = Gap::at(local.id, GapKind::Counters, GapCause::LocalPortNotActive);
         chosen.gaps.push(gap);
         return chosen;
@@ -74,13 +79,11 @@ pub(in crate::collect) fn choose_targets(
 
     let owners = LidOwners::count(topology, end_ports);
     for (index, end_port) in end_ports.iter().enumerate() {
-        let Some(node) = topology.node(end_port.id.guid) else {
-            continue;
-        };
-        let ids = ports_served(end_port, node)
+        let ids = end_port
+            .ports_in(topology)
             .filter(|&end| end.port.is_up() && is_chosen(end))
             .map(PortRef::id);
-        match usable_lid(end_port, node, &owners) {
+        match usable_lid(end_port, topology, &owners) {
             Ok(lid) => {
                 let with_slot = |id| {
                     let slot = topology.port_index(id)?;
@@ -100,27 +103,21 @@ pub(in crate::collect) fn choose_targets(
     chosen
 }
 
-/// The ports that an end port answers for: all of a switch's, or else just itself.
-fn ports_served<'a>(
-    end_port: &EndPort,
-    node: &'a Node,
-) -> impl Iterator<Item = PortRef<'a>> + use<'a> {
-    let number = end_port.id.port;
-    node.port_refs()
-        .filter(move |end| node.is_switch() || end.port.number == number)
-}
-
 /// Whether packets to its LID reach it.
-fn is_routed(end_port: &EndPort, node: &Node) -> bool {
-    ports_served(end_port, node).any(|end| end.port.is_active())
+fn is_routed(end_port: &EndPort, topology: &Topology) -> bool {
+    end_port.ports_in(topology).any(|end| end.port.is_active())
 }
 
-fn usable_lid(end_port: &EndPort, node: &Node, owners: &LidOwners) -> Result<Lid, GapCause> {
+fn usable_lid(
+    end_port: &EndPort,
+    topology: &Topology,
+    owners: &LidOwners,
+) -> Result<Lid, GapCause> {
     let info = end_port.info.as_ref().ok_or(GapCause::LidUnread)?;
     if end_port.has_duplicate_guid {
         return Err(GapCause::SharedGuid);
     }
-    if !is_routed(end_port, node) {
+    if !is_routed(end_port, topology) {
         return Err(GapCause::NotActive);
     }
     let lid = info.lid.ok_or(GapCause::NoLid)?;
@@ -140,8 +137,7 @@ impl LidOwners {
         let mut by_lid = vec![0_u8; 1 << u16::BITS];
         for end_port in end_ports {
             // A port that is not active can hold a stale LID, which harms nobody.
-            if let Some(node) = topology.node(end_port.id.guid)
-                && is_routed(end_port, node)
+            if is_routed(end_port, topology)
                 && let Some(info) = &end_port.info
                 && let Some(base) = info.lid
             {

@@ -16,7 +16,7 @@ pub(in crate::collect) struct Found {
 }
 
 /// How to reach what a discovery found, and what it could not reach.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::collect) struct Addresses {
     /// The local one comes first.
     pub end_ports: Arc<[EndPort]>,

@@ -20,6 +20,7 @@ pub(super) struct Arrival {
 }
 
 pub(super) fn on_probe(notes: &mut Notes, probe: Probe, orders: &mut Vec<Order>) {
+    let has_timed_out = matches!(probe.arrival, Err(Failure::TimedOut));
     let linked = match probe.arrival {
         // The far end has found the link already.
         Err(Failure::Withdrawn) => Ok(()),
@@ -30,6 +31,11 @@ pub(super) fn on_probe(notes: &mut Notes, probe: Probe, orders: &mut Vec<Order>)
     };
     if let Err(cause) = linked {
         notes.unlinked.insert(probe.near, cause);
+    }
+    if !has_timed_out {
+        for held in notes.probe_limit.on_answered(probe.near) {
+            notes.probe(held.visit, held.port, orders);
+        }
     }
 }
 

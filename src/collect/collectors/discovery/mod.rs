@@ -6,14 +6,19 @@
 
 mod finish;
 mod links;
+mod merge;
 mod notes;
+mod probe_limit;
+mod recheck;
 mod reroute;
+mod ways;
 
 use std::{sync::Arc, time::Duration};
 
 pub(in crate::collect) use finish::{Addresses, Found};
 use links::{Arrival, Probe};
 use notes::Notes;
+pub(in crate::collect) use recheck::Recheck;
 
 use crate::{
     collect::{
@@ -26,7 +31,7 @@ use crate::{
         engine::{Agent, Completion, MadClass, Order, PortLost, Priority, Tag},
         node_description,
     },
-    model::{Failure, Guid, Lid, PortId, Speed},
+    model::{Failure, Guid, Lid, PortId, Speed, Topology},
 };
 
 /// A port that discovery has just found active, and so can be asked for its counters.
@@ -49,9 +54,10 @@ pub(in crate::collect) struct Discovery {
 }
 
 impl Discovery {
-    pub fn new(keys: Arc<MKeys>, local_port_guid: Guid) -> Self {
+    /// `earlier` is the topology that was known before, if any. It only saves timeouts.
+    pub fn new(keys: Arc<MKeys>, local_port_guid: Guid, earlier: Arc<Topology>) -> Self {
         Self {
-            notes: Notes::new(keys),
+            notes: Notes::new(keys, earlier),
             local_port_guid,
             local_failure: None,
             is_local_port_active: false,
@@ -178,17 +184,11 @@ impl Discovery {
 
     /// Port 0 holds the LID and the capabilities of all a switch's ports, so it is read first.
     fn on_switch_port_0(&mut self, index: usize, info: PortInfo, orders: &mut Vec<Order>) {
-        let visit = &self.notes.visits[index];
-        let extended_speeds = info.capabilities.has_extended_speeds();
-        for port in &mut self.notes.nodes[visit.node].node.ports {
+        for port in &mut self.notes.node_of_visit(index).ports {
             port.lid = info.lid;
             port.lmc = info.lmc;
-            let query = SmpQuery::PortInfo {
-                port: port.number,
-                extended_speeds,
-            };
-            orders.push(visit.end_port.ask(index, query));
         }
+        self.notes.ask_switch_ports(index, orders);
     }
 }
 

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::probe_limit::ProbeLimit;
 
 use crate::{
     collect::{MKeys, end_port::EndPort},
     mad::{NodeInfo, Route, SmpQuery, engine::Order},
-    model::{Failure, GapCause, Guid, Node, Port, PortId},
+    model::{Failure, GapCause, Guid, Node, Port, PortId, Topology},
 };
 
 // A subnet has 49,151 LIDs. These bound the search when a device makes up nodes without end.
@@ -22,8 +24,30 @@ pub(super) struct Notes {
     pub visits: Vec<Visit>,
     /// Why a probe gave no link. It becomes a gap, unless the other end supplies the link.
     pub unlinked: FxHashMap<PortId, GapCause>,
+    pub probe_limit: ProbeLimit,
+    /// `None` in a whole discovery.
+    pub selection: Option<Selection>,
     node_by_guid: FxHashMap<Guid, usize>,
     port_count: usize,
+}
+
+/// Which ports a recheck reads on the switches that it knows. It reads a new switch whole.
+pub(super) struct Selection {
+    pub known: Arc<Topology>,
+    pub wanted: FxHashSet<PortId>,
+    pub asked: FxHashSet<PortId>,
+}
+
+impl Selection {
+    /// Whether to ask for that port now. It says so only once.
+    fn take(&mut self, switch: &Node, port: &Port) -> bool {
+        let id = switch.port_id(port);
+        // Splitting a switch's ports renumbers them.
+        let is_unknown = self.known.find_port(id).is_none_or(|known| {
+            known.port.state.is_none() || known.node.port_count != switch.port_count
+        });
+        (is_unknown || self.wanted.contains(&id)) && self.asked.insert(id)
+    }
 }
 
 pub(super) struct FoundNode {
@@ -57,9 +81,11 @@ impl Visit {
 }
 
 impl Notes {
-    pub fn new(keys: Arc<MKeys>) -> Self {
+    pub fn new(keys: Arc<MKeys>, earlier: Arc<Topology>) -> Self {
         Self {
             keys,
+            probe_limit: ProbeLimit::new(earlier),
+            selection: None,
             nodes: Vec::new(),
             visits: Vec::new(),
             unlinked: FxHashMap::default(),
@@ -173,16 +199,47 @@ impl Notes {
         });
     }
 
+    /// Asks a switch about its ports, or in a recheck about those that are wanted. Port 0 must have
+    /// been read, since it tells which speeds to ask for.
+    pub fn ask_switch_ports(&mut self, index: usize, orders: &mut Vec<Order>) {
+        let visit = &self.visits[index];
+        let Some(info) = &visit.end_port.info else {
+            return;
+        };
+        let extended_speeds = info.capabilities.has_extended_speeds();
+        let switch = &self.nodes[visit.node].node;
+        for port in &switch.ports {
+            let selection = self.selection.as_mut();
+            if selection.is_none_or(|selection| selection.take(switch, port)) {
+                let query = SmpQuery::PortInfo {
+                    port: port.number,
+                    extended_speeds,
+                };
+                orders.push(visit.end_port.ask(index, query));
+            }
+        }
+    }
+
     /// Asks who is beyond one port of a visited node.
     pub fn probe(&mut self, visit: usize, port: u8, orders: &mut Vec<Order>) {
         let end_port = &self.visits[visit].end_port;
-        if let Some(order) = end_port.probe(visit, port, &self.keys) {
-            orders.push(order);
-        } else {
-            let guid = end_port.id.guid;
-            let near = PortId { guid, port };
+        let near = PortId {
+            guid: end_port.id.guid,
+            port,
+        };
+        let Some(order) = end_port.probe(visit, port, &self.keys) else {
             self.unlinked.insert(near, GapCause::TooManyHops);
+            return;
+        };
+        if let Some(switch) = self.probe_limit.switch_beyond(near)
+            && self.node_index(switch).is_none()
+            && !self.probe_limit.admit(switch, visit, near)
+        {
+            // It shares the fate of those that went, unless one of them is answered.
+            self.unlinked.insert(near, Failure::TimedOut.into());
+            return;
         }
+        orders.push(order);
     }
 
     /// If the visit is to a switch, probes each of its ports that is up and has no known peer.

@@ -52,6 +52,9 @@ impl<'a> FabricPort<'a> {
 
     /// The counter's total, with data in bytes. That can take more than 64 bits.
     fn scaled_total(&self, counter: Counter) -> Option<u128> {
+        if self.fabric.are_totals_unknown() {
+            return None;
+        }
         let count = self.reading?.totals_or_counters().get(counter)?;
         Some(u128::from(count) * u128::from(counter.scale()))
     }

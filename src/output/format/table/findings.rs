@@ -4,7 +4,7 @@
 use std::io::{self, Write};
 
 use super::colour::{Colour, Tone};
-use crate::model::{Coverage, Finding, Severity, Verdict, count_of, printable};
+use crate::model::{Coverage, Finding, Severity, Verdict, count_of, first_few, printable};
 
 /// With `InfoFindings::FirstFew`, those of one check beyond this many are only counted.
 const INFO_FINDINGS_PER_CHECK: usize = 3;
@@ -85,18 +85,29 @@ fn status_text(verdict: &Verdict) -> String {
     format!("IBMON {status} - {}", parts.join("; "))
 }
 
+/// An older daemon gives no `expected`, and it leaves out the ports that were not asked for.
+fn ports_to_read(coverage: Coverage) -> usize {
+    coverage.expected.max(coverage.ports)
+}
+
 fn coverage_text(coverage: Coverage) -> String {
     if coverage.ports == 0 {
         return "no port was read".to_owned();
     }
     let read = coverage.read;
-    let mut text = format!("read {read} of {}", count_of(coverage.ports, "port"));
+    let mut text = format!(
+        "read {read} of {}",
+        count_of(ports_to_read(coverage), "port")
+    );
     if read == 0 {
         text += ", so no counters were judged";
     } else if coverage.compared == 0 {
         text += " once, so no rates were judged";
     } else if coverage.compared < read {
         text += &format!(", {} of them only once", read - coverage.compared);
+    }
+    if coverage.excused > 0 {
+        text += &format!("; {} more excused", coverage.excused);
     }
     if coverage.gaps > 0 {
         text += &format!("; {}", count_of(coverage.gaps, "gap"));
@@ -109,7 +120,8 @@ fn performance_data(verdict: &Verdict) -> String {
     let critical = verdict.count(Severity::Critical);
     let warning = verdict.count(Severity::Warning);
     let info = verdict.count(Severity::Info);
-    let Coverage { ports, read, .. } = verdict.coverage;
+    let read = verdict.coverage.read;
+    let ports = ports_to_read(verdict.coverage);
     format!("critical={critical} warning={warning} info={info} ports_read={read};;;0;{ports}")
 }
 
@@ -129,8 +141,16 @@ fn write_finding(finding: &Finding, colour: Colour, out: &mut dyn Write) -> io::
     writeln!(out)?;
     colour.line(out, tone_of(finding), &sanitized(&title))?;
     writeln!(out, "  {}", sanitized(&summary))?;
+    if needs_hosts_named(finding) {
+        writeln!(out, "  hosts: {}", sanitized(&first_few(&finding.hosts)))?;
+    }
     writeln!(out, "  {}", sanitized(&next_step))?;
     colour.line(out, Tone::Quiet, &sanitized(&id))
+}
+
+/// A single host is in the title already.
+fn needs_hosts_named(finding: &Finding) -> bool {
+    finding.severity > Severity::Info && finding.hosts.len() > 1
 }
 
 fn tone_of(finding: &Finding) -> Tone {

@@ -3,18 +3,22 @@
 //! The rate is an estimate: errors over the bits that the link could have carried. Errors are taken
 //! to be a Poisson process, and a warning needs 95% confidence that the rate is over its limit.
 
-use crate::model::{BitErrorRate, Severity};
+use crate::model::{BitErrorRate, LinkRate, Severity, Speed};
 
-/// At this many times the limit, the rate is critical.
+/// At this many times the configured limit, the rate is critical at any speed.
 const CRITICAL_FACTOR: f64 = 1000.0;
 
-/// What one port has counted within the error window.
+/// From HDR on, FEC corrects ordinary noise before any counter sees it, so each error that is
+/// counted is a lost packet. The limit is then this many times lower.
+const STRICTNESS_WITH_FEC: f64 = 100.0;
+
+/// What one port has counted within one period.
 pub(super) struct RecentErrors {
     pub bit_errors: u64,
     /// Whether a burst of errors has got the better of the link.
     pub has_failed: bool,
     pub seconds: f64,
-    pub data_rate_bps: Option<u64>,
+    pub rate: Option<LinkRate>,
 }
 
 pub(super) struct Assessment {
@@ -25,9 +29,9 @@ pub(super) struct Assessment {
 }
 
 impl RecentErrors {
-    /// `limit` is the highest bit error rate that is no fault.
+    /// `limit` is the highest bit error rate that is no fault on a link slower than HDR.
     pub fn assess(&self, limit: f64) -> Assessment {
-        let bits = self.data_rate_bps.unwrap_or(0) as f64 * self.seconds;
+        let bits = self.rate.map_or(0, LinkRate::bps) as f64 * self.seconds;
         if bits > 0.0 && self.bit_errors > 0 {
             self.assess_by_rate(bits, limit)
         } else {
@@ -35,7 +39,13 @@ impl RecentErrors {
         }
     }
 
-    fn assess_by_rate(&self, bits: f64, limit: f64) -> Assessment {
+    fn assess_by_rate(&self, bits: f64, general_limit: f64) -> Assessment {
+        let has_fec = self.rate.is_some_and(|rate| rate.speed >= Speed::Hdr);
+        let limit = if has_fec {
+            general_limit / STRICTNESS_WITH_FEC
+        } else {
+            general_limit
+        };
         let estimate = self.bit_errors as f64 / bits;
         let at_least = lower_confidence_bound(self.bit_errors) / bits;
         let assessment = |severity, comparison| Assessment {
@@ -43,10 +53,10 @@ impl RecentErrors {
             estimate,
             comparison,
         };
-        if at_least > limit * CRITICAL_FACTOR {
+        if at_least > general_limit * CRITICAL_FACTOR {
             let comparison = BitErrorRate::FarOverLimit { estimate };
             assessment(Severity::Critical, Some(comparison))
-        } else if at_least > limit {
+        } else if at_least > limit && self.bit_errors > 1 {
             let comparison = BitErrorRate::OverLimit { estimate, limit };
             assessment(Severity::Warning, Some(comparison))
         } else if self.has_failed {

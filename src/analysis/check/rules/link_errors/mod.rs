@@ -56,16 +56,21 @@ fn suspects<'a>(evidence: &Evidence<'a>) -> Vec<LinkRef<'a>> {
         .ports_read()
         .filter(|entry| has_counted(entry.reading))
         .map(|entry| entry.id());
-    evidence.links_of(with_counts.chain(evidence.recent.ports()))
+    evidence.links_of(with_counts.chain(evidence.ports_with_errors()))
 }
 
 /// The ports that got packets which were already marked as bad. A switch that has begun to forward
 /// a bad packet can only mark it, and those further on count the mark.
 fn ports_downstream(evidence: &Evidence) -> Vec<PortId> {
+    let got_marked_packets = |&id: &PortId| {
+        let periods = evidence.periods(id, |_| false);
+        periods
+            .iter()
+            .any(|period| period.rise_per_window(Counter::RcvRemotePhysicalErrors) > 0)
+    };
     evidence
-        .recent
-        .ports()
-        .filter(|&id| evidence.rise(id, Counter::RcvRemotePhysicalErrors) > 0)
+        .ports_with_errors()
+        .filter(got_marked_packets)
         .collect()
 }
 
@@ -95,12 +100,19 @@ impl<'a> JudgedLink<'a> {
     }
 
     fn into_draft(self, ports_downstream: usize) -> Draft {
+        let witnesses = self
+            .ports
+            .iter()
+            .filter_map(|port| port.errors.end.port_id())
+            .collect();
         let cause = Cause::LinkErrors {
             ports: self.ports.into_iter().map(|port| port.errors).collect(),
             is_harmless: self.rank.severity == Severity::Info,
             ports_downstream,
         };
-        Draft::on_link(self.link, self.rank.severity, cause).with_weight(self.rank.weight)
+        let draft =
+            Draft::on_link(self.link, self.rank.severity, cause).with_weight(self.rank.weight);
+        draft.with_witnesses(witnesses)
     }
 }
 

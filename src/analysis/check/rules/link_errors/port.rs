@@ -2,10 +2,10 @@
 
 use super::bit_errors::RecentErrors;
 use crate::{
-    analysis::check::{draft::Rank, evidence::Evidence},
+    analysis::check::{draft::Rank, evidence::Evidence, periods::Period},
     model::{
         Counter, CounterValue, End, ErrorPattern, ExceededLimit, PortErrors, PortRef, Reading,
-        Severity, Trend,
+        Severity, Tally, Trend,
     },
 };
 
@@ -18,6 +18,9 @@ pub(super) const PHYSICAL_ERRORS: [Counter; 5] = [
     Counter::LocalLinkIntegrityErrors,
     Counter::ExcessiveBufferOverruns,
 ];
+
+/// The most errors that a link is taken to make while it goes down and trains again.
+const ERRORS_OF_TRAINING: u64 = 1000;
 
 fn counts_bad_bits(counter: Counter) -> bool {
     matches!(counter, Counter::SymbolErrors | Counter::RcvErrors)
@@ -35,15 +38,18 @@ pub(super) fn judge_port(evidence: &Evidence, end: PortRef) -> Option<JudgedPort
         end,
         reading: evidence.fabric.reading(end.id())?,
     };
-    let rises = port.nonzero(|counter| evidence.rise(end.id(), counter));
     let exceeded = port.exceeded_limits();
-    if !rises.is_empty() {
-        let least_severity = if exceeded.is_empty() {
-            Severity::Info
-        } else {
-            Severity::Warning
-        };
-        Some(port.judge_rising(rises, least_severity))
+    let least_severity = if exceeded.is_empty() {
+        Severity::Info
+    } else {
+        Severity::Warning
+    };
+    let periods = evidence.periods(end.id(), |tally| port.is_from_training(tally));
+    let rising = periods
+        .iter()
+        .filter_map(|period| port.judge_rising(period, least_severity));
+    if let Some(worst) = rising.min_by(|a, b| a.rank.worst_first(b.rank)) {
+        Some(worst)
     } else if !exceeded.is_empty() {
         let pattern = ErrorPattern::OverThreshold { counters: exceeded };
         Some(port.judged(Severity::Warning, 0.0, pattern))
@@ -101,15 +107,36 @@ impl Suspect<'_> {
         exceeded.into()
     }
 
-    fn judge_rising(&self, rises: Box<[CounterValue]>, least_severity: Severity) -> JudgedPort {
+    /// A link makes errors while it goes down and trains, and hosts reboot all the time. Many errors
+    /// are excused only if the counters at one end started again.
+    fn is_from_training(&self, tally: &Tally) -> bool {
+        let symbol_errors = tally.counts.get(Counter::SymbolErrors);
+        let errors = symbol_errors.max(tally.counts.get(Counter::RcvErrors));
+        self.evidence
+            .past
+            .falls_at(self.end.id())
+            .iter()
+            .any(|fall| {
+                let overlaps = fall.from < tally.until && fall.lasted_past(tally.from);
+                overlaps && (fall.with_restart || errors <= ERRORS_OF_TRAINING)
+            })
+    }
+
+    /// `None` if none of the judged counters rose in that period.
+    fn judge_rising(&self, period: &Period, least_severity: Severity) -> Option<JudgedPort> {
+        let rises = self.nonzero(|counter| period.rise(counter));
+        if rises.is_empty() {
+            return None;
+        }
         let id = self.end.id();
+        let mut of_bursts = rises.iter().filter(|rise| !counts_bad_bits(rise.counter));
         let of_bad_bits = rises.iter().filter(|rise| counts_bad_bits(rise.counter));
         let recent = RecentErrors {
             // One bad bit can count as both a symbol error and a bad packet, so they are not added.
             bit_errors: of_bad_bits.map(|rise| rise.value).max().unwrap_or(0),
-            has_failed: rises.iter().any(|rise| !counts_bad_bits(rise.counter)),
-            seconds: self.evidence.seconds_watched(id),
-            data_rate_bps: self.end.port.data_rate_bps(),
+            has_failed: of_bursts.any(|rise| period.rise_per_window(rise.counter) > 0),
+            seconds: period.seconds,
+            rate: self.end.port.rate(),
         };
         let assessment = recent.assess(self.evidence.settings.bit_error_rate);
 
@@ -124,7 +151,7 @@ impl Suspect<'_> {
             details: about_errors.copied().collect(),
         };
         let severity = assessment.severity.max(least_severity);
-        self.judged(severity, assessment.estimate, pattern)
+        Some(self.judged(severity, assessment.estimate, pattern))
     }
 
     /// `None` if the counters hold no errors at all.
@@ -143,7 +170,7 @@ impl Suspect<'_> {
         };
         let has_risen = |counter| rates.rise(counter) > 0;
         let is_saturated = |counter| self.reading.is_saturated(counter);
-        // The recent errors leave out only those rises that they put down to a reboot.
+        // A rise is left out of the recent errors only if it is put down to training.
         if self.judged_counters().any(has_risen) {
             Trend::RoseWithReboot
         } else if self.judged_counters().any(is_saturated) {

@@ -1,0 +1,219 @@
+//! The numbers of each cause, which are a finding's `evidence` in JSON.
+//!
+//! Scripts read these keys, so they must not change. docs/checks.md lists them.
+
+use serde_json::{Value, json};
+
+use super::{
+    cause::{Cause, CongestedPort, FasterRate, Figures, Hidden, SaturatedPort, Unreadable},
+    port_errors::{BitErrorRate, CounterValue, ErrorPattern, PortErrors},
+};
+use crate::model::{End, LinkRate};
+
+impl Cause {
+    pub fn evidence(&self) -> Figures {
+        object(match self {
+            Self::NoMaster => json!({"masters": 0}),
+            Self::SeveralMasters { masters } => json!({"masters": masters}),
+            Self::MasterIdle { seconds } => json!({"idle_seconds": seconds}),
+            Self::NoStandby => json!({"standbys": 0}),
+            Self::DuplicateLid { lid, ports } => json!({"lid": lid, "port_count": ports}),
+            Self::PortDisabled { down_for }
+            | Self::TrunkDown { down_for }
+            | Self::HostAway { down_for } => {
+                json!({"links": 1, "down_seconds": down_for.as_secs()})
+            }
+            Self::HostLinkDown { down_for, links_up } => {
+                json!({"links": 1, "links_up": links_up, "down_seconds": down_for.as_secs()})
+            }
+            Self::SwitchGone {
+                down_for,
+                links,
+                behind,
+            }
+            | Self::CutOff {
+                down_for,
+                links,
+                behind,
+            } => joined(
+                of_outage(*links, *behind),
+                json!({"down_seconds": down_for.as_secs()}),
+            ),
+            Self::HostsAway { hosts, down_for } => {
+                json!({"host_count": hosts, "down_seconds": down_for.as_secs()})
+            }
+            Self::Unreadable { what, .. } => of_unreadable(what),
+            Self::LinkErrors {
+                ports,
+                ports_downstream,
+                ..
+            } => json!({
+                "ports": Value::from_iter(ports.iter().map(of_errors)),
+                "ports_downstream": ports_downstream,
+            }),
+            Self::MoreHarmlessErrors { links } | Self::LinksNotActive { links } => {
+                json!({"links": links})
+            }
+            Self::ErrorsUpstream { ports } => json!({"ports_downstream": ports}),
+            Self::Flapping {
+                failures,
+                seconds,
+                symptoms,
+            } => {
+                let of_symptoms = symptoms.iter().flat_map(Self::evidence).collect();
+                joined(of_symptoms, json!({"falls": failures, "seconds": seconds}))
+            }
+            Self::SwitchFlapping {
+                links,
+                failures,
+                seconds,
+            } => json!({"links": links, "falls": failures, "seconds": seconds}),
+            Self::SlowLink { rate, faster } => of_slow_link(*rate, faster),
+            Self::SlowByDesign { links, rate, usual } => {
+                json!({"links": links, "data_rate_bps": rate.bps(), "expected_bps": usual.bps()})
+            }
+            Self::LinkNotActive { .. } => json!({"links": 1}),
+            Self::Congested { ports, .. } => {
+                json!({"ports": Value::from_iter(ports.iter().map(of_congestion))})
+            }
+            Self::BusyPorts { ports, utilization } => {
+                json!({"port_count": ports, "utilization": utilization})
+            }
+            Self::ErrorCountersSaturated { ports } => {
+                json!({"ports": Value::from_iter(ports.iter().map(of_saturation))})
+            }
+            Self::RoutineCountersSaturated { ports } => json!({"port_count": ports}),
+            Self::FewUplinks { uplinks, usual } => {
+                json!({"uplinks": uplinks, "usual_uplinks": usual})
+            }
+            Self::UnevenUplinks {
+                busiest_percent,
+                others_percent,
+            } => json!({
+                "utilization": busiest_percent / 100.0,
+                "others_utilization": others_percent / 100.0,
+            }),
+            Self::FactoryNames { adapters } => json!({"adapters": adapters}),
+            Self::OnHostLinks {
+                worst,
+                links,
+                hosts,
+            } => joined(
+                worst.evidence().into(),
+                json!({"links": links, "host_count": hosts}),
+            ),
+            Self::Recorded { evidence, .. } => Figures::clone(evidence).into(),
+            Self::SmSilent { .. }
+            | Self::DuplicateGuid
+            | Self::Miscabled { .. }
+            | Self::UnusableBaseline { .. }
+            | Self::StateTrouble(_) => json!({}),
+        })
+    }
+}
+
+fn object(value: Value) -> Figures {
+    match value {
+        Value::Object(figures) => figures,
+        _ => Figures::new(),
+    }
+}
+
+/// Where both objects have a key, the second's value is kept.
+fn joined(first: Value, second: Value) -> Value {
+    object(first).into_iter().chain(object(second)).collect()
+}
+
+fn at_port(end: &End, figures: Value) -> Value {
+    joined(json!({"guid": end.guid, "port": end.port}), figures)
+}
+
+fn of_outage(links: usize, hidden: Hidden) -> Value {
+    json!({"links": links, "switches": hidden.switches, "host_count": hidden.hosts})
+}
+
+fn of_unreadable(what: &Unreadable) -> Value {
+    match what {
+        Unreadable::Peer { .. } => json!({"links": 1}),
+        Unreadable::KnownSwitch { links, behind } | Unreadable::KnownSwitches { links, behind } => {
+            of_outage(*links, *behind)
+        }
+        Unreadable::ProbableSwitch { links } => json!({"links": links}),
+        Unreadable::Switch { .. } => json!({"switches": 1}),
+        Unreadable::Adapter { .. } => json!({"adapters": 1}),
+        Unreadable::ManyAdapters { adapters } => json!({"adapters": adapters}),
+    }
+}
+
+fn by_name(values: &[CounterValue]) -> Value {
+    values
+        .iter()
+        .map(|each| (each.counter.name(), each.value))
+        .collect()
+}
+
+fn of_errors(port: &PortErrors) -> Value {
+    let figures = match &port.pattern {
+        ErrorPattern::Rising {
+            rises,
+            seconds,
+            bit_error_rate,
+            ..
+        } => joined(
+            json!({"rises": by_name(rises), "seconds": seconds}),
+            of_bit_error_rate(*bit_error_rate),
+        ),
+        ErrorPattern::OverThreshold { counters } => json!({
+            "counters": Value::from_iter(counters.iter().map(|each| (each.counter.name(), each.value))),
+            "limits": Value::from_iter(counters.iter().map(|each| (each.counter.name(), each.limit))),
+        }),
+        ErrorPattern::Old { counts, .. } => json!({"counters": by_name(counts)}),
+    };
+    at_port(&port.end, figures)
+}
+
+fn of_bit_error_rate(rate: Option<BitErrorRate>) -> Value {
+    match rate {
+        Some(BitErrorRate::FarOverLimit { estimate }) => json!({"bit_error_rate": estimate}),
+        Some(BitErrorRate::OverLimit { estimate, limit }) => {
+            json!({"bit_error_rate": estimate, "limit": limit})
+        }
+        Some(BitErrorRate::WithinLimit { limit }) => json!({"limit": limit}),
+        Some(BitErrorRate::TooFewToTell) | None => json!({}),
+    }
+}
+
+fn of_slow_link(rate: LinkRate, faster: &[FasterRate]) -> Value {
+    let mut figures = Figures::new();
+    figures.insert("data_rate_bps".to_owned(), rate.bps().into());
+    for reason in faster {
+        let (key, rate) = match *reason {
+            FasterRate::OfSiblings { rate, .. } => ("siblings_bps", rate),
+            FasterRate::Earlier(rate) => ("earlier_bps", rate),
+            FasterRate::Enabled(rate) => ("enabled_bps", rate),
+        };
+        figures.insert(key.to_owned(), rate.bps().into());
+    }
+    figures.into()
+}
+
+fn of_congestion(port: &CongestedPort) -> Value {
+    let mut figures = json!({});
+    if let Some(pressure) = port.back_pressure {
+        figures = json!({"utilization": pressure.sending, "stalled": pressure.stalled, "ports_held_up": pressure.ports_held_up});
+    }
+    if let Some(discards) = &port.discards {
+        figures = joined(
+            figures,
+            json!({"discards": discards.packets, "seconds": discards.seconds}),
+        );
+    }
+    at_port(&port.end, figures)
+}
+
+fn of_saturation(port: &SaturatedPort) -> Value {
+    at_port(
+        &port.end,
+        json!({"saturated": Vec::from_iter(port.counters)}),
+    )
+}

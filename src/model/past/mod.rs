@@ -1,0 +1,65 @@
+//! What is remembered of a fabric beyond its last sweep.
+//!
+//! The checks are functions of a `Fabric`, and its `Past` holds all else that they need. The state
+//! directory keeps it and the snapshot carries it, so neither a restart nor a saved file changes a
+//! verdict. `state::timeline` brings it up to date.
+
+mod fall;
+mod manager;
+mod missing;
+mod port;
+mod tally;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+pub(crate) use fall::{FLAP_WINDOW, Fall};
+pub(crate) use manager::ManagerPast;
+pub(crate) use missing::{MissingLink, MissingNode, outages};
+pub(crate) use port::PortPast;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+pub(crate) use tally::{ErrorCounts, Tally};
+
+use super::{Guid, PortId, Time};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Past {
+    /// The present: when the sweep ended.
+    pub time: Time,
+    /// Since when there has been no long pause between sweeps.
+    pub watched_since: Time,
+    /// Only the ports that have lately counted errors or lost their links.
+    pub ports: BTreeMap<PortId, Arc<PortPast>>,
+    /// By GUID.
+    pub missing: Arc<[MissingNode]>,
+    pub managers: Vec<ManagerPast>,
+    pub trouble: Option<StateTrouble>,
+}
+
+impl Past {
+    pub fn errors_at(&self, id: PortId) -> &[Tally] {
+        self.ports.get(&id).map_or(&[], |port| &port.errors)
+    }
+
+    pub fn missing_node(&self, guid: Guid) -> Option<&MissingNode> {
+        let index = self
+            .missing
+            .binary_search_by_key(&guid, |node| node.guid)
+            .ok()?;
+        Some(&self.missing[index])
+    }
+
+    pub fn falls_at(&self, id: PortId) -> &[Fall] {
+        self.ports.get(&id).map_or(&[], |port| &port.falls)
+    }
+}
+
+/// Why the state directory does not hold all that it should.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "state_trouble")]
+pub(crate) struct StateTrouble {
+    /// What earlier runs stored is unknown, and there are no totals.
+    pub is_unreadable: bool,
+    /// Why, for people.
+    pub error: String,
+}

@@ -1,0 +1,81 @@
+//! One port's recent errors and falls, in bounded space.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{FLAP_WINDOW, Fall, Tally};
+use crate::model::Time;
+
+/// The sweeps within one such part of the error window share a tally.
+const TALLIES_PER_WINDOW: u32 = 10;
+/// Beyond these, the oldest two become one.
+const MAX_TALLIES: usize = 24;
+const MAX_FALLS: usize = 64;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct PortPast {
+    /// The oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<Tally>,
+    /// The oldest first. Both ends of a link have them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub falls: Vec<Fall>,
+}
+
+impl PortPast {
+    pub fn is_empty(&self) -> bool {
+        self.errors.is_empty() && self.falls.is_empty()
+    }
+
+    pub fn add_errors(&mut self, tally: Tally, error_window: Duration) {
+        match self.errors.last_mut() {
+            Some(last) if tally.until.since(last.from) <= error_window / TALLIES_PER_WINDOW => {
+                last.absorb(&tally)
+            }
+            _ => {
+                // Every port of a large fabric may have one.
+                self.errors.reserve_exact(1);
+                self.errors.push(tally);
+            }
+        }
+        if self.errors.len() > MAX_TALLIES {
+            let second = self.errors.remove(1);
+            self.errors[0].absorb(&second);
+        }
+    }
+
+    pub fn add_fall(&mut self, fall: Fall) {
+        self.falls.reserve_exact(1);
+        self.falls.push(fall);
+        if self.falls.len() > MAX_FALLS {
+            let second = self.falls.remove(1);
+            self.falls[0].absorb(&second);
+        }
+    }
+
+    /// Drops what has left its window, unless it came after `judged_at` and so awaits a check.
+    /// What seems to lie in the future, since the clock was set back, is moved to the present.
+    pub fn age(&mut self, now: Time, judged_at: Time, error_window: Duration) {
+        for tally in &mut self.errors {
+            tally.from = tally.from.min(now);
+            tally.until = tally.until.min(now);
+        }
+        for fall in &mut self.falls {
+            fall.from = fall.from.min(now);
+            fall.until = fall.until.min(now);
+            fall.returned = fall.returned.map(|returned| returned.min(now));
+        }
+        let counts = |time: Time, window| now.since(time) < window || time > judged_at;
+        self.errors
+            .retain(|tally| counts(tally.until, error_window));
+        self.falls.retain(|fall| {
+            // A fall excuses the errors around it for as long as those count.
+            let may_excuse = fall
+                .returned
+                .is_none_or(|returned| counts(returned, 2 * error_window));
+            may_excuse || counts(fall.until, FLAP_WINDOW)
+        });
+    }
+}

@@ -1,0 +1,269 @@
+//! Bringing a fabric's past up to date with a sweep. The events are the changes that this makes.
+//!
+//! A change and its event are stored in one transaction, so a restart neither repeats nor loses one.
+
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use super::{
+    falls::{self, SweepTimes},
+    grouping::Grouping,
+    links::{add_past_to_ports, learn_links},
+    managers,
+    memory::{FabricRecord, Memory},
+    missing::{find_missing, mark_lost},
+    news::{LinkTurn, News},
+    nodes::{Sighting, learn_nodes},
+};
+use crate::model::{
+    Change, Event, Fabric, Guid, ManagerPast, MissingNode, Past, PortId, PortPast, Tally, Time,
+    Topology, outages,
+};
+
+/// What `ibmon counters` has read waits this long for `ibmon check`, which may run only weekly.
+const LONGEST_WAIT_FOR_CHECK: Duration = Duration::from_hours(8 * 24);
+/// The same, in a state directory on which no check has ever run.
+const LONGEST_WAIT_FOR_FIRST_CHECK: Duration = Duration::from_hours(1);
+
+/// How a process watches a fabric.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Watch {
+    /// A longer time between two sweeps is an outage. It is `None` for a command that looks once.
+    pub longest_pause: Option<Duration>,
+    /// For how long the checks count an error.
+    pub error_window: Duration,
+}
+
+/// One sweep's place in its fabric's time.
+pub(super) struct Step {
+    times: SweepTimes,
+    watch: Watch,
+    /// When ibmon last looked, if it has not been watching since.
+    pub unwatched_since: Option<Time>,
+    record: FabricRecord,
+    news: Vec<News>,
+}
+
+/// What a process keeps of one fabric besides the memory.
+#[derive(Default)]
+pub(super) struct Timeline {
+    missing: Arc<[MissingNode]>,
+    has_swept: bool,
+}
+
+/// A fabric's past after a sweep, and what has happened in it.
+pub(super) struct Advanced {
+    pub past: Past,
+    pub events: Vec<Event>,
+}
+
+impl Timeline {
+    /// For a sweep that took from `began` to `ended`. `record` is what the last one left.
+    pub fn begin(
+        &mut self,
+        mut record: FabricRecord,
+        began: SystemTime,
+        ended: SystemTime,
+        watch: Watch,
+    ) -> Step {
+        let began = Time::new(began);
+        let ended = Time::new(ended);
+        let previous = record.swept_at.map(|time| time.min(began));
+        let pause = previous.map_or(Duration::MAX, |time| began.since(time));
+        let was_watching =
+            self.has_swept && watch.longest_pause.is_none_or(|longest| pause <= longest);
+        self.has_swept = true;
+
+        let is_unbroken = was_watching || pause <= watch.error_window;
+        record.watched_since = match record.watched_since {
+            Some(since) if is_unbroken => Some(since.min(began)),
+            _ => Some(began),
+        };
+        record.swept_at = Some(ended);
+        Step {
+            times: SweepTimes {
+                previous: previous.unwrap_or(began),
+                began,
+                ended,
+            },
+            watch,
+            unwatched_since: if was_watching { None } else { previous },
+            record,
+            news: Vec::new(),
+        }
+    }
+
+    /// Remembers the nodes and links of a topology that has been read anew, in whole or in part.
+    pub fn learn(
+        &mut self,
+        step: &mut Step,
+        memory: &mut Memory,
+        topology: &mut Arc<Topology>,
+        sighting: &Sighting,
+    ) {
+        let arrivals = learn_nodes(memory, topology, sighting);
+        let links = learn_links(memory, topology, &arrivals.new, sighting.now);
+        if links.has_changed {
+            add_past_to_ports(memory, Arc::make_mut(topology));
+        }
+        for news in &links.news {
+            falls::note_seen(memory, news, step.times);
+        }
+        self.missing = find_missing(memory, topology).into();
+
+        step.news.extend(links.news.into_iter().map(News::Link));
+        step.news.extend(mark_lost(memory, topology, &self.missing));
+        step.news.extend(
+            arrivals
+                .back
+                .into_iter()
+                .map(|guid| News::NodeBack { guid }),
+        );
+    }
+
+    /// Remembers what the sweep read of the counters and the subnet managers.
+    pub fn advance(&self, mut step: Step, memory: &mut Memory, fabric: &Fabric) -> Advanced {
+        let now = step.times.ended;
+        step.news.extend(
+            falls::note_counted(memory, fabric)
+                .into_iter()
+                .map(News::Link),
+        );
+        for entry in fabric.ports_read() {
+            if let Some(tally) = Tally::of(entry.reading) {
+                memory
+                    .past_mut(entry.id())
+                    .add_errors(tally, step.watch.error_window);
+            }
+        }
+
+        let before = step.record.clone();
+        step.record.outages = outages(&self.missing)
+            .iter()
+            .map(|switches| guids_of(switches))
+            .collect();
+        let failover = managers::follow(&mut step.record, fabric, &self.missing, now);
+
+        let grouping = Grouping {
+            memory,
+            topology: &fabric.topology,
+            outages: &[&before.outages[..], &step.record.outages[..]].concat(),
+        };
+        let news = std::mem::take(&mut step.news);
+        let mut events = grouping.events(news, now, |news| step.unwatched_for(news, memory));
+        if let Some(failover) = failover {
+            let change = Change::SmFailover {
+                new_master: grouping.end_at(PortId::whole_node(failover.to)),
+                old_master: grouping.end_at(PortId::whole_node(failover.from)),
+            };
+            events.push(Event {
+                after: step.unwatched_since,
+                ..Event::new(now, change)
+            });
+        }
+
+        let past = Past {
+            time: now,
+            watched_since: step.record.watched_since.unwrap_or(now),
+            ports: self.age_ports(&step, memory, &fabric.topology),
+            missing: self.missing.clone(),
+            managers: step.record.managers.clone(),
+            trouble: None,
+        };
+        // Whoever watches without a pause judges every sweep.
+        if step.watch.longest_pause.is_some() {
+            step.record.judged_at = Some(now);
+        }
+        memory.unsaved.has_fabrics |=
+            step.watch.longest_pause.is_none() || have_roles_changed(&before, &step.record);
+        memory.fabrics.insert(fabric.name.clone(), step.record);
+        Advanced { past, events }
+    }
+
+    /// Drops what no longer counts from the pasts of this fabric's ports, and returns the rest.
+    fn age_ports(
+        &self,
+        step: &Step,
+        memory: &mut Memory,
+        topology: &Topology,
+    ) -> BTreeMap<PortId, Arc<PortPast>> {
+        let now = step.times.ended;
+        let judged_at = match step.record.judged_at {
+            Some(time) => time.max(now.before(LONGEST_WAIT_FOR_CHECK)),
+            None => now.before(LONGEST_WAIT_FOR_FIRST_CHECK),
+        };
+        let mut ports = BTreeMap::new();
+        memory.pasts.retain(|&id, past| {
+            if topology.find_port(id).is_none() && !self.is_missing(id) {
+                return true;
+            }
+            let mut aged = PortPast::clone(past);
+            aged.age(now, judged_at, step.watch.error_window);
+            if aged != **past {
+                *past = Arc::new(aged);
+                memory.unsaved.pasts.insert(id);
+            }
+            if !past.is_empty() {
+                ports.insert(id, past.clone());
+            }
+            !past.is_empty()
+        });
+        ports
+    }
+
+    fn is_missing(&self, id: PortId) -> bool {
+        let found = self
+            .missing
+            .binary_search_by_key(&id.guid, |node| node.guid);
+        found.is_ok_and(|index| {
+            self.missing[index]
+                .links
+                .iter()
+                .any(|link| link.port == id.port)
+        })
+    }
+}
+
+impl Step {
+    /// A fall that only a counter shows may be from any time since that port was last read.
+    fn unwatched_for(&self, news: &News, memory: &Memory) -> Option<Time> {
+        if let News::Link(link) = news
+            && let LinkTurn::Bounced { .. } = link.turn
+            && let Some(fall) = memory
+                .pasts
+                .get(&link.near)
+                .and_then(|past| past.falls.last())
+        {
+            let is_long = self
+                .watch
+                .longest_pause
+                .is_some_and(|longest| fall.until.since(fall.from) > longest);
+            if is_long || self.unwatched_since.is_some() {
+                return Some(fall.from);
+            }
+        }
+        self.unwatched_since
+    }
+}
+
+fn guids_of(nodes: &[&MissingNode]) -> Vec<Guid> {
+    nodes.iter().map(|node| node.guid).collect()
+}
+
+/// Whether they differ in more than the times and counts that move in every sweep.
+fn have_roles_changed(before: &FabricRecord, after: &FabricRecord) -> bool {
+    let role = |past: &ManagerPast| ManagerPast {
+        activity: None,
+        idle_since: None,
+        ..*past
+    };
+    before.last_master != after.last_master
+        || !before
+            .managers
+            .iter()
+            .map(role)
+            .eq(after.managers.iter().map(role))
+}
