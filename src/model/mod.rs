@@ -64,7 +64,7 @@ pub(crate) use node::PortRef;
 pub use node::{Node, NodeKind};
 pub(crate) use past::{
     ErrorCounts, FLAP_WINDOW, Fall, ManagerPast, MissingLink, MissingNode, Past, PortPast,
-    StateTrouble, Tally, outages,
+    SilentEnd, StateTrouble, Tally, outages,
 };
 pub(crate) use port::LastRemote;
 pub use port::Port;

@@ -9,7 +9,9 @@ use super::{
     memory::Memory,
     news::{LinkNews, LinkTurn},
 };
-use crate::model::{Counter, Fabric, Fall, LinkRef, PortId, Reading, Time};
+use crate::model::{
+    Counter, Fabric, Fall, LinkRef, MissingNode, PortId, Reading, SilentEnd, Time, Topology,
+};
 
 /// Two clocks date a reading, and they round apart. No link falls and trains again this fast.
 const CLOCK_SLACK: Duration = Duration::from_millis(20);
@@ -26,13 +28,7 @@ pub(super) struct SweepTimes {
 /// For a change that a sweep saw.
 pub(super) fn note_seen(memory: &mut Memory, news: &LinkNews, times: SweepTimes) {
     let now = times.ended;
-    let fall = Fall {
-        from: times.previous,
-        until: now,
-        count: 1,
-        returned: None,
-        with_restart: false,
-    };
+    let fall = Fall::new(times.previous, now, 1);
     // It ends before this sweep's readings, so that whatever is counted after them is the cable's.
     let plugging = Fall {
         until: times.began,
@@ -54,9 +50,10 @@ pub(super) fn note_seen(memory: &mut Memory, news: &LinkNews, times: SweepTimes)
             LinkTurn::Fell => memory.past_mut(id).add_fall(fall),
             LinkTurn::Returned { .. } => {
                 let past = memory.past_mut(id);
-                match past.falls.last_mut() {
-                    Some(last) if last.returned.is_none() => last.returned = Some(now),
-                    _ => past.add_fall(plugging),
+                let mut open = past.falls.iter_mut().filter(|fall| fall.returned.is_none());
+                match open.rfind(|fall| fall.silent_end.is_none()) {
+                    Some(fall) => fall.returned = Some(now),
+                    None => past.add_fall(plugging),
                 }
             }
             LinkTurn::Cabled { .. } => {
@@ -66,6 +63,51 @@ pub(super) fn note_seen(memory: &mut Memory, news: &LinkNews, times: SweepTimes)
             }
             LinkTurn::Retrained { .. } | LinkTurn::Bounced { .. } => {}
         }
+    }
+}
+
+/// Begins a fall for each link whose far end has gone silent, and ends the others of that kind.
+pub(super) fn note_silences(
+    memory: &mut Memory,
+    topology: &Topology,
+    missing: &[MissingNode],
+    times: SweepTimes,
+) {
+    let mut silent = BTreeMap::new();
+    for node in missing {
+        for &link in &node.links {
+            if topology
+                .find_port(link.peer())
+                .is_some_and(|peer| peer.port.is_up())
+            {
+                silent.insert(node.port_id(link), SilentEnd::Near);
+                silent.insert(link.peer(), SilentEnd::Far);
+            }
+        }
+    }
+    let is_open = |fall: &Fall| fall.silent_end.is_some() && fall.returned.is_none();
+    let with_open = memory
+        .pasts
+        .iter()
+        .filter(|(_, past)| past.falls.iter().any(is_open));
+    for id in with_open.map(|(&id, _)| id).collect::<Vec<_>>() {
+        if silent.remove(&id).is_none() && topology.find_port(id).is_some() {
+            for fall in memory
+                .past_mut(id)
+                .falls
+                .iter_mut()
+                .filter(|fall| is_open(fall))
+            {
+                fall.returned = Some(times.ended);
+            }
+        }
+    }
+    for (id, end) in silent {
+        let fall = Fall {
+            silent_end: Some(end),
+            ..Fall::new(times.previous, times.ended, 0)
+        };
+        memory.past_mut(id).add_fall(fall);
     }
 }
 
@@ -131,18 +173,15 @@ fn unknown_fall(memory: &Memory, id: PortId, reading: &Reading) -> Option<Fall> 
         .filter(|fall| fall.until.since(from) > CLOCK_SLACK)
     {
         // What the port counted before it had this cable says nothing of the cable.
-        if fall.count == 0 {
+        if fall.count == 0 && fall.silent_end.is_none() {
             return None;
         }
         count = count.saturating_sub(fall.count.into());
     }
     let until = Time::new(reading.time);
     (count > 0).then(|| Fall {
-        from,
-        until,
-        count: u32::try_from(count).unwrap_or(u32::MAX),
         returned: Some(until),
-        with_restart: false,
+        ..Fall::new(from, until, u32::try_from(count).unwrap_or(u32::MAX))
     })
 }
 

@@ -66,7 +66,7 @@ fn totals_outlive_restarts_reboots_absence_and_new_lids() {
 fn rates_span_runs_but_not_a_reboot_of_this_host() {
     let mut rig = rig();
     let mut run_has_rates = |boot_id| {
-        rig.boot_id = boot_id;
+        rig.boot_id = String::from(boot_id);
         let fabric = rig.sweep();
         rig.stop();
         let rates = rig.reading(&fabric, "node2", 1).unwrap().rates.as_ref();

@@ -113,6 +113,7 @@ impl Timeline {
             falls::note_seen(memory, news, step.times);
         }
         self.missing = find_missing(memory, topology).into();
+        falls::note_silences(memory, topology, &self.missing, step.times);
 
         step.news.extend(links.news.into_iter().map(News::Link));
         step.news.extend(mark_lost(memory, topology, &self.missing));

@@ -67,11 +67,13 @@ fn fall_at(fabric: &Fabric, entry: ReadPort) -> Option<Fall> {
     }
     let until = Time::new(entry.reading.time);
     Some(Fall {
-        from: entry.reading.compared_with()?,
-        until,
-        count: u32::try_from(count).unwrap_or(u32::MAX),
         returned: Some(until),
         with_restart: rates.any(|rates| rates.was_cleared),
+        ..Fall::new(
+            entry.reading.compared_with()?,
+            until,
+            u32::try_from(count).unwrap_or(u32::MAX),
+        )
     })
 }
 

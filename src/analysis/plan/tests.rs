@@ -124,7 +124,8 @@ fn shards_read_reset_and_report_each_thing_once_even_what_the_plan_lacks() {
     world.port("node7", 1).lid = 99;
     let rig = Rig::new(world).resetting_at(80);
     let mut shards = ["node1", "node5", "node9"].map(|name| {
-        Rig::start(&Context { mode: Mode::OneShot,
+        Rig::start(&Context {
+            mode: Mode::OneShot,
             shard: Some(Arc::new(Shard::parse(&plan_text, name).unwrap())),
             ..rig.context(name)
         })

@@ -24,6 +24,9 @@ pub(crate) use supervisor::SupervisorHandle;
 use systemd::{Heartbeats, notify};
 use tokio::signal::unix::{SignalKind, signal};
 
+#[cfg(any(test, feature = "benchmarks"))]
+pub(crate) use worker::Worker;
+
 use crate::{
     analysis::plan::NoShare,
     app::{

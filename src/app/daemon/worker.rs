@@ -14,7 +14,7 @@ use crate::{
 /// Between steps the thread shows the watchdog that it is alive.
 const LONGEST_STEP_AT_REST: Duration = Duration::from_secs(1);
 
-pub(super) struct Worker {
+pub(crate) struct Worker {
     pub pipeline: Pipeline,
     schedule: Schedule,
     publisher: Publisher,
@@ -57,9 +57,13 @@ impl Worker {
         self.pipeline.now()
     }
 
+    pub fn is_sweep_due(&self) -> bool {
+        self.now() >= self.schedule.next_sweep()
+    }
+
     /// Does whatever is due, and then waits a little.
     pub fn step(&mut self) -> Result<(), Interrupt> {
-        if self.now() >= self.schedule.next_sweep() {
+        if self.is_sweep_due() {
             self.sweep()?;
             self.schedule.on_swept(self.now());
         }

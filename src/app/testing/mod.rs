@@ -6,10 +6,12 @@
 
 mod logs;
 mod rig;
+mod stories;
 mod workload;
 
 pub(crate) use logs::Logs;
 pub(crate) use rig::Rig;
+pub use stories::play_story;
 pub use workload::Workload;
 
-pub(crate) use crate::mad::in_memory::{Fate, Lab, Pma, SimAdapter, SimSm, World};
+pub(crate) use crate::mad::in_memory::{Fate, Lab, Pma, Seen, SimAdapter, SimPort, SimSm, World};

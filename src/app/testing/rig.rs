@@ -22,7 +22,7 @@ pub(crate) struct Rig {
     /// A change takes effect at the next start.
     pub config: Config,
     /// Another one stands for a reboot of this host.
-    pub boot_id: &'static str,
+    pub boot_id: String,
     /// Holds the state directories and the locks.
     pub dir: TempDir,
     running: Option<Running>,
@@ -42,7 +42,7 @@ impl Rig {
                 node_name_map: Some("/dev/null".into()),
                 ..Config::default()
             },
-            boot_id: "first",
+            boot_id: "first".to_owned(),
             dir: tempfile::tempdir().expect("a temporary directory"),
             running: None,
         }
@@ -61,7 +61,7 @@ impl Rig {
     /// A daemon's context, with its state in that directory under `dir`.
     pub fn context(&self, state_dir: &str) -> Context {
         let boot = Boot {
-            id: self.boot_id.into(),
+            id: self.boot_id.clone(),
             uptime: || Duration::MAX,
         };
         let path = self.dir.path().join(state_dir);

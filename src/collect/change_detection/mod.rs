@@ -41,8 +41,6 @@ pub(crate) enum ChangeHint {
     LidMoved,
 }
 
-
-
 /// Where to look in this sweep.
 #[derive(Default)]
 pub(super) struct Leads {

@@ -160,14 +160,9 @@ fn after_lids_are_swapped_no_port_is_given_anothers_counts() {
     let lid_of_node3 = rig.lab.world().port("node3", 1).lid;
     rig.lab.world().port("node2", 1).lid = lid_of_node3;
     rig.lab.world().port("node3", 1).lid = lid_of_node2;
-    assert_eq!(
-        Rig::gaps(&rig.sweep()),
-        ["counters node2:1", "counters node3:1"]
-    );
-    assert!(rig.pipeline().sweeper.take_change_hint().is_some());
-
-    rig.rediscover();
     let fabric = rig.sweep();
+    assert!(fabric.is_complete());
+    assert!(rig.pipeline().sweeper.take_change_hint().is_some());
     assert_eq!(rig.total(&fabric, "node2", 1, SymbolErrors), Some(5));
     assert_eq!(rig.total(&fabric, "node3", 1, SymbolErrors), Some(900));
 }

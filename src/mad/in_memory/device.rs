@@ -68,6 +68,8 @@ pub(crate) struct Device {
     pub shares_counters: bool,
     /// The subnet manager that it runs.
     pub sm: Option<SimSm>,
+    /// That manager does not answer, although the device does.
+    pub is_sm_busy: bool,
     /// The port that a switch forwards each LID to.
     pub routes: FxHashMap<u16, u8>,
 }
@@ -91,6 +93,7 @@ impl Device {
             refuses: Vec::new(),
             shares_counters: false,
             sm: None,
+            is_sm_busy: false,
             routes: FxHashMap::default(),
         }
     }

@@ -11,7 +11,7 @@ use super::{
     device::Device,
     port::Endpoint,
     seen::{Fate, Seen},
-    shared::Shared,
+    shared::{PlannedChange, Shared},
     transport::SimTransport,
     world::World,
 };
@@ -57,9 +57,17 @@ impl Lab {
         self.shared.lock().now()
     }
 
-    /// The wall clock, which moves with the virtual one.
-    pub fn time(&self) -> SystemTime {
-        self.shared.lock().time()
+    /// Changes the world once that many more requests have been sent.
+    pub fn after_requests(&self, requests: u32, change: impl FnOnce(&mut World) + Send + 'static) {
+        self.shared.lock().planned = Some(PlannedChange {
+            requests_left: requests,
+            change: Box::new(change),
+        });
+    }
+
+    /// Makes that change now, if there have been too few requests for it.
+    pub fn catch_up(&self) {
+        self.shared.lock().make_planned_change();
     }
 
     /// Moves the virtual clock on.

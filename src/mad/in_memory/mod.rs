@@ -24,5 +24,6 @@ mod world;
 
 pub(crate) use device::{Pma, SimSm};
 pub(crate) use lab::Lab;
+pub(crate) use port::SimPort;
 pub(crate) use seen::{Fate, Recipient, Seen};
 pub(crate) use world::{SimAdapter, World};

@@ -159,6 +159,9 @@ impl SimTransport {
             return None;
         }
         let attribute = attribute_of(mad);
+        if attribute == sma::SM_INFO && device.is_sm_busy {
+            return None;
+        }
         let modifier = get(&mad[layout::MODIFIER]) as u32;
         let data = &mut mad[layout::SMP_DATA];
         let status = sma::answer(device, arrival.port, attribute, modifier, data);
@@ -310,6 +313,7 @@ impl Transport for SimTransport {
         let shared = &mut *lock.lock();
         self.check_adapter(&shared.world).map_err(SendError::Lost)?;
 
+        shared.count_request();
         let request = request.clone();
         self.try_once(shared, Sent { to, request, tries }, shared.now());
         shared.busy += started.elapsed();

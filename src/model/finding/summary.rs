@@ -350,7 +350,7 @@ impl Display for BitErrorRate {
 impl Display for Trend {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::RoseWithReboot => "came as its link went down",
+            Self::RoseWithReboot => "came while its link was down or silent",
             Self::Steady => "are not rising",
             Self::Unknown => "may be old",
         })

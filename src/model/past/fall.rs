@@ -1,4 +1,4 @@
-//! The times that a link went down.
+//! The times that a link went down, or was up and of no use.
 
 use std::{ops::Not, time::Duration};
 
@@ -16,7 +16,7 @@ pub(crate) const FLAP_WINDOW: Duration = Duration::from_hours(1);
 pub(crate) struct Fall {
     pub from: Time,
     pub until: Time,
-    /// How often. It is 0 where a new cable was plugged in, which disturbs a port as much.
+    /// How often. It is 0 where the link stayed up, or a new cable was plugged in.
     pub count: u32,
     /// When the link was first seen up again. Absent while it is down.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -24,9 +24,32 @@ pub(crate) struct Fall {
     /// The counters at one end started again meanwhile, as they do when a device restarts.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub with_restart: bool,
+    /// Set if the link stayed up, and the device at one end stopped answering.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub silent_end: Option<SilentEnd>,
+}
+
+/// An end of a link, as seen from the port whose past it is.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "silent_end")]
+pub(crate) enum SilentEnd {
+    Near,
+    Far,
 }
 
 impl Fall {
+    /// One that has not ended.
+    pub fn new(from: Time, until: Time, count: u32) -> Self {
+        Self {
+            from,
+            until,
+            count,
+            returned: None,
+            with_restart: false,
+            silent_end: None,
+        }
+    }
     /// Whether the link may still have been down after that time.
     pub fn lasted_past(&self, time: Time) -> bool {
         self.returned.is_none_or(|returned| returned > time)
@@ -39,5 +62,6 @@ impl Fall {
         self.count = self.count.saturating_add(next.count);
         self.returned = next.returned;
         self.with_restart |= next.with_restart;
+        self.silent_end = None;
     }
 }

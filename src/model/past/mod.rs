@@ -12,7 +12,7 @@ mod tally;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-pub(crate) use fall::{FLAP_WINDOW, Fall};
+pub(crate) use fall::{FLAP_WINDOW, Fall, SilentEnd};
 pub(crate) use manager::ManagerPast;
 pub(crate) use missing::{MissingLink, MissingNode, outages};
 pub(crate) use port::PortPast;

@@ -102,7 +102,12 @@ impl FlappingLink {
     /// If the link is down or silent now, its last peer stands for the far end. `None` if that has
     /// gone elsewhere, or is a missing switch, whose own finding says more.
     fn at(evidence: &Evidence, end: PortRef, flaps: Flaps) -> Option<Self> {
-        if let Some(link) = evidence.fabric.topology.link_at(end.id()).map(LinkRef::oriented) {
+        if let Some(link) = evidence
+            .fabric
+            .topology
+            .link_at(end.id())
+            .map(LinkRef::oriented)
+        {
             return Some(Self {
                 ends: link.ends().map(End::at).into(),
                 is_trunk: link.near.node.is_switch() && link.far.node.is_switch(),

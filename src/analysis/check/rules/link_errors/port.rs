@@ -5,7 +5,7 @@ use crate::{
     analysis::check::{draft::Rank, evidence::Evidence, periods::Period},
     model::{
         Counter, CounterValue, End, ErrorPattern, ExceededLimit, PortErrors, PortRef, Reading,
-        Severity, Tally, Trend,
+        Severity, SilentEnd, Tally, Trend,
     },
 };
 
@@ -44,7 +44,7 @@ pub(super) fn judge_port(evidence: &Evidence, end: PortRef) -> Option<JudgedPort
     } else {
         Severity::Warning
     };
-    let periods = evidence.periods(end.id(), |tally| port.is_from_training(tally));
+    let periods = evidence.periods(end.id(), |tally| port.is_excused(tally));
     let rising = periods
         .iter()
         .filter_map(|period| port.judge_rising(period, least_severity));
@@ -108,8 +108,8 @@ impl Suspect<'_> {
     }
 
     /// A link makes errors while it goes down and trains, and hosts reboot all the time. Many errors
-    /// are excused only if the counters at one end started again.
-    fn is_from_training(&self, tally: &Tally) -> bool {
+    /// are excused only if the counters at one end started again, or this device hung meanwhile.
+    fn is_excused(&self, tally: &Tally) -> bool {
         let symbol_errors = tally.counts.get(Counter::SymbolErrors);
         let errors = symbol_errors.max(tally.counts.get(Counter::RcvErrors));
         self.evidence
@@ -118,7 +118,11 @@ impl Suspect<'_> {
             .iter()
             .any(|fall| {
                 let overlaps = fall.from < tally.until && fall.lasted_past(tally.from);
-                overlaps && (fall.with_restart || errors <= ERRORS_OF_TRAINING)
+                overlaps
+                    && match fall.silent_end {
+                        None => fall.with_restart || errors <= ERRORS_OF_TRAINING,
+                        Some(end) => end == SilentEnd::Near,
+                    }
             })
     }
 
@@ -170,7 +174,7 @@ impl Suspect<'_> {
         };
         let has_risen = |counter| rates.rise(counter) > 0;
         let is_saturated = |counter| self.reading.is_saturated(counter);
-        // A rise is left out of the recent errors only if it is put down to training.
+        // A rise is left out of the recent errors only if it is excused.
         if self.judged_counters().any(has_risen) {
             Trend::RoseWithReboot
         } else if self.judged_counters().any(is_saturated) {

@@ -1,0 +1,28 @@
+//! The story test, which holds ibmon to the promises of docs/checks.md on a fabric that changes.
+//!
+//! `generate` tells a random `Story` from a seed. `play` acts it out: the `Truth` follows each step,
+//! the `stage` makes the in-memory fabric match, and the `monitor` runs ibmon on that, as a daemon
+//! or from cron. After each sweep the `witness` says what should and may be reported, and
+//! `promises` compares. A story that fails is cut down by `shrink` until it can be read.
+//!
+//! The truth and the witness share no code with ibmon's state or checks.
+
+mod cast;
+mod generate;
+mod monitor;
+mod play;
+mod promises;
+mod shrink;
+mod stage;
+mod story;
+#[cfg(test)]
+mod tests;
+mod truth;
+mod witness;
+
+/// Plays the story of that seed, and returns how many verdicts it has checked. If a promise is
+/// broken, the error is the shortest story found that breaks one.
+pub fn play_story(seed: u64) -> Result<usize, String> {
+    let story = generate::generate(seed);
+    play::play(&story).map_err(|_| format!("seed {seed}\n{}", shrink::shrink(story)))
+}

@@ -1,0 +1,148 @@
+//! ibmon as a story runs it: the daemon's own loop, or the steps of `ibmon check` from cron.
+
+use std::{
+    panic::{self, AssertUnwindSafe},
+    time::Duration,
+};
+
+use super::story::{Runner, Story};
+use crate::{
+    app::{
+        daemon::Worker,
+        pipeline::{Context, EVERY_PORT, Mode},
+        testing::{Lab, Rig, World},
+    },
+    input::values::{Interval, Retention, Threshold},
+    model::{Judged, LoggedEvent},
+    output::writer::Publisher,
+    state::read_events,
+};
+
+pub(super) const SWEEP_INTERVAL_SECONDS: u64 = 10;
+/// Shorter than the default, so that stories outlast it.
+pub(super) const HOST_GRACE_SECONDS: u64 = 180;
+
+/// What a kill unwinds the stack with.
+pub(super) struct Killed;
+
+pub(super) struct Monitor {
+    rig: Rig,
+    runner: Runner,
+    daemon: Option<Daemon>,
+    events_read: usize,
+}
+
+struct Daemon {
+    worker: Worker,
+    publisher: Publisher,
+}
+
+impl Monitor {
+    pub fn new(story: &Story, world: World) -> Self {
+        let mut rig = Rig::new(world);
+        // Waiting for a disk would take most of the time.
+        rig.dir = tempfile::tempdir_in("/dev/shm").expect("a directory in memory");
+        rig.config.check.host_grace = Retention(Duration::from_secs(HOST_GRACE_SECONDS));
+        // No verdict may need a regular discovery.
+        rig.config.sweep.discover_interval = Interval(Duration::from_hours(1));
+        if story.resets_counters {
+            rig.config.sweep.reset_threshold = Threshold::Percent(80);
+        }
+        Self {
+            rig,
+            runner: story.runner,
+            daemon: None,
+            events_read: 0,
+        }
+    }
+
+    pub fn lab(&self) -> &Lab {
+        &self.rig.lab
+    }
+
+    pub fn stop(&mut self) {
+        self.daemon = None;
+    }
+
+    pub fn reboot(&mut self) {
+        self.rig.boot_id.push('+');
+    }
+
+    /// Lets the time pass until the next sweep is about to begin.
+    pub fn await_turn(&mut self) {
+        match (self.runner, &mut self.daemon) {
+            (Runner::Cron { seconds }, _) => self.rig.lab.pass(seconds),
+            (Runner::Daemon, None) => self.rig.lab.pass(SWEEP_INTERVAL_SECONDS),
+            (Runner::Daemon, Some(daemon)) => {
+                while !daemon.worker.is_sweep_due() {
+                    daemon.worker.step().expect("a local port");
+                }
+            }
+        }
+    }
+
+    /// Starts ibmon if it is not running. The result is `None` if it was killed before it had a
+    /// verdict.
+    pub fn sweep(&mut self) -> Option<Judged> {
+        let mut judged = None;
+        let ran = panic::catch_unwind(AssertUnwindSafe(|| match self.runner {
+            Runner::Daemon => self.sweep_as_daemon(),
+            Runner::Cron { .. } => self.check_from_cron(&mut judged),
+        }));
+        if let Some(daemon) = &self.daemon {
+            let published = daemon.publisher.latest().into_values().next();
+            judged = published.map(|latest| Judged {
+                fabric: latest.fabric,
+                verdict: latest.verdict,
+            });
+            daemon.publisher.withdraw(daemon.worker.pipeline.name());
+        }
+        match ran {
+            Ok(()) => {}
+            Err(cause) if cause.is::<Killed>() => self.stop(),
+            Err(cause) => panic::resume_unwind(cause),
+        }
+        judged
+    }
+
+    fn sweep_as_daemon(&mut self) {
+        let rig = &self.rig;
+        let daemon = self.daemon.get_or_insert_with(|| {
+            let context = rig.context("state");
+            let publisher = Publisher::default();
+            Daemon {
+                worker: Worker::new(Rig::start(&context), &context, publisher.clone()),
+                publisher,
+            }
+        });
+        daemon.worker.step().expect("a local port");
+    }
+
+    fn check_from_cron(&self, judged: &mut Option<Judged>) {
+        let mut pipeline = Rig::start(&self.one_shot_context());
+        let checked = pipeline.check().expect("a local port");
+        *judged = Some(checked.judged);
+        pipeline.reset(checked.permit).expect("a local port");
+    }
+
+    pub fn run_counters(&self) {
+        let mut pipeline = Rig::start(&self.one_shot_context());
+        pipeline.sweep(EVERY_PORT).expect("a local port");
+    }
+
+    fn one_shot_context(&self) -> Context {
+        Context {
+            mode: Mode::OneShot,
+            ..self.rig.context("state")
+        }
+    }
+
+    /// The events that have been stored since the last call.
+    pub fn new_events(&mut self) -> Vec<LoggedEvent> {
+        let directory = self.rig.dir.path().join("state");
+        let mut events = read_events(&directory, Duration::MAX, usize::MAX).expect("the events");
+        let new = events.split_off(self.events_read);
+        self.events_read += new.len();
+        new
+    }
+}

@@ -1,0 +1,509 @@
+//! A perfect observer on this host, who looks whenever ibmon does and has read the manual.
+//!
+//! At each sweep it lists the faults that must be reported, and those that may be. The two differ
+//! where the manual gives a window or a grace, or where the fabric leaves a fault in doubt.
+
+use std::collections::BTreeSet;
+
+use super::{
+    cast::{CAST, Plug},
+    monitor::HOST_GRACE_SECONDS,
+    story::{Health, Process},
+    truth::{Seconds, Truth},
+};
+
+// The manual's figures.
+const ERROR_WINDOW: Seconds = 300.0;
+const FLAP_WINDOW: Seconds = 3600.0;
+const FLAPS_PER_HOUR: f64 = 4.0;
+const QUICK_FLAP_WINDOW: Seconds = 20.0;
+const GRACE_FOR_ONE_ADAPTER: Seconds = 120.0;
+const GRACE_FOR_MASTER: Seconds = 40.0;
+/// Errors are dated to a tenth of their window.
+const ERROR_RESOLUTION: Seconds = 30.0;
+/// How far ibmon's times may be from ours: a sweep that waits for timeouts takes a while.
+const SLACK: Seconds = 15.0;
+/// With this many in the window, the error rate is surely over its limit.
+const ERRORS_BEYOND_DOUBT: u64 = 6;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kind {
+    /// The cable leads to a switch that is gone.
+    SwitchGone,
+    SwitchSilent,
+    Down,
+    Silent,
+    Narrow,
+    Errors,
+    Flapping,
+    Saturated,
+    Inactive,
+    NoMaster,
+    ManagerSilent,
+    SeveralMasters,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Place {
+    Cable(usize),
+    Device(usize),
+    Fabric,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Fault {
+    pub kind: Kind,
+    pub place: Place,
+}
+
+/// What the witness says of one sweep.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Testimony {
+    pub certain: BTreeSet<Fault>,
+    /// It holds the certain ones too.
+    pub possible: BTreeSet<Fault>,
+    /// The devices that discovery can find.
+    pub in_reach: BTreeSet<usize>,
+    /// The ports whose counters can be read.
+    pub readable_ports: usize,
+    /// The ports in reach whose links are up.
+    pub linked_ports: usize,
+    /// For each cable, whether it is up. `None` unless it is seen to be down, or both ends answer.
+    pub state: Vec<Option<bool>>,
+}
+
+impl Testimony {
+    fn add(&mut self, kind: Kind, place: Place, is_possible: bool, is_certain: bool) {
+        if is_possible || is_certain {
+            self.possible.insert(Fault { kind, place });
+        }
+        if is_certain {
+            self.certain.insert(Fault { kind, place });
+        }
+    }
+
+    fn add_certain(&mut self, kind: Kind, place: Place) {
+        self.add(kind, place, true, true);
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+enum Sight {
+    Hidden,
+    Down,
+    /// It is up, and the counters of its leaf's end cannot be read.
+    Up,
+    #[default]
+    Read,
+}
+
+/// What the witness has noted of one cable.
+#[derive(Debug, Clone, Default)]
+struct CableNotes {
+    sight: Sight,
+    /// When it was first seen down, unless it has been seen up since.
+    down_since: Option<Seconds>,
+    /// The same, for as long as it has also stayed in sight.
+    surely_down_since: Option<Seconds>,
+    /// When it was last other than up, whole and read.
+    disturbed_at: Seconds,
+    /// When the falls were seen that nobody could miss.
+    certain_falls: Vec<Seconds>,
+    /// For each of the first of its falls, the last time at which ibmon may have learnt of it.
+    falls_learnt_by: Vec<Seconds>,
+    falls_at_last_look: usize,
+    clears_at_last_look: u32,
+    errors_read: u64,
+    /// When new errors were last read.
+    errors_read_at: Option<Seconds>,
+    /// The time of each error that was read since it was last disturbed.
+    certain_errors: Vec<Seconds>,
+}
+
+#[derive(Debug, Clone, Default)]
+struct ManagerNotes {
+    was_master: bool,
+    has_answered: bool,
+    silent_since: Option<Seconds>,
+}
+
+pub(super) struct Witness {
+    worn_cables: Vec<usize>,
+    cables: Vec<CableNotes>,
+    managers: Vec<ManagerNotes>,
+    last: Testimony,
+    looked_at: Seconds,
+    watched_since: Seconds,
+}
+
+/// One look at the fabric.
+struct View<'a> {
+    truth: &'a Truth,
+    now: Seconds,
+    in_reach: BTreeSet<usize>,
+    routable: BTreeSet<usize>,
+}
+
+impl View<'_> {
+    fn reaches(&self, plug: Plug) -> bool {
+        self.in_reach.contains(&plug.device)
+    }
+
+    fn can_read(&self, cable: usize, plug: Plug) -> bool {
+        let is_sound = self.truth.machines[plug.machine].health == Health::Sound;
+        is_sound
+            && self.truth.is_active(cable)
+            && self.reaches(plug)
+            && self.routable.contains(&plug.device)
+    }
+
+    fn sight_of(&self, cable: usize) -> Sight {
+        let [near, far] = CAST.cables[cable];
+        if !self.reaches(near) && !self.reaches(far) {
+            Sight::Hidden
+        } else if !self.truth.is_up(cable) {
+            Sight::Down
+        } else if self.can_read(cable, near) {
+            Sight::Read
+        } else {
+            Sight::Up
+        }
+    }
+
+    /// The switch out of reach that the cable leads to, if it does.
+    fn missing_switch_at(&self, cable: usize) -> Option<Plug> {
+        CAST.cables[cable]
+            .into_iter()
+            .find(|&plug| CAST.is_switch(plug) && !self.reaches(plug))
+    }
+
+    /// Whether a link to that machine is seen to be up.
+    fn has_link_up(&self, machine: usize) -> bool {
+        CAST.cables_of(machine)
+            .any(|cable| matches!(self.sight_of(cable), Sight::Up | Sight::Read))
+    }
+
+    fn missing_switches(&self) -> impl Iterator<Item = usize> {
+        let in_sight =
+            (0..CAST.cables.len()).filter(|&cable| self.sight_of(cable) != Sight::Hidden);
+        in_sight
+            .filter_map(|cable| self.missing_switch_at(cable))
+            .map(|plug| plug.machine)
+    }
+}
+
+impl Witness {
+    pub fn certain_falls(&self, cable: usize) -> usize {
+        self.cables[cable].certain_falls.len()
+    }
+    pub fn new(worn_cables: &[usize], now: Seconds) -> Self {
+        Self {
+            worn_cables: worn_cables.to_vec(),
+            cables: vec![CableNotes::default(); CAST.cables.len()],
+            managers: vec![ManagerNotes::default(); CAST.managers.len()],
+            last: Testimony::default(),
+            looked_at: now,
+            watched_since: now,
+        }
+    }
+
+    /// `is_clear` is false if the fabric changed under ibmon's eyes, or ibmon may not have looked.
+    pub fn look(&mut self, truth: &Truth, now: Seconds, is_clear: bool) -> Testimony {
+        let view = View {
+            truth,
+            now,
+            in_reach: truth.discoverable_from(CAST.own_plug()),
+            routable: truth.routable(),
+        };
+        let pause = now - self.looked_at;
+        if pause > ERROR_WINDOW - SLACK {
+            self.watched_since = now;
+        }
+        self.looked_at = now;
+
+        let mut testimony = Testimony {
+            in_reach: view.in_reach.clone(),
+            ..Testimony::default()
+        };
+        for cable in 0..CAST.cables.len() {
+            self.cables[cable].update(&view, cable, pause, is_clear);
+            self.on_cable(&view, cable, &mut testimony);
+            let is_whole = CAST.cables[cable].iter().all(|&plug| view.reaches(plug));
+            let is_known = is_whole || view.sight_of(cable) == Sight::Down;
+            testimony.state.push(is_known.then(|| truth.is_up(cable)));
+            for plug in CAST.cables[cable] {
+                testimony.readable_ports += usize::from(view.can_read(cable, plug));
+                testimony.linked_ports += usize::from(view.reaches(plug) && truth.is_up(cable));
+            }
+        }
+        on_silent_counters(&view, &mut testimony);
+        self.on_managers(&view, is_clear, &mut testimony);
+        self.carry_over_the_unseen(&view, &mut testimony);
+        self.last = testimony.clone();
+        testimony
+    }
+
+    fn on_cable(&self, view: &View, cable: usize, testimony: &mut Testimony) {
+        let notes = &self.cables[cable];
+        let place = Place::Cable(cable);
+        let sight = view.sight_of(cable);
+        let far = CAST.cables[cable][1];
+        if sight == Sight::Hidden {
+            return;
+        }
+        if let Some(switch) = view.missing_switch_at(cable) {
+            let kind = match (sight, view.has_link_up(switch.machine)) {
+                (Sight::Down, false) => Kind::SwitchGone,
+                (Sight::Down, true) => Kind::Down,
+                _ => Kind::SwitchSilent,
+            };
+            return testimony.add_certain(kind, place);
+        }
+
+        if sight == Sight::Down && CAST.is_switch(far) {
+            testimony.add_certain(Kind::Down, place);
+        } else if sight == Sight::Down {
+            let mut siblings = CAST.cables_of(far.machine);
+            let is_host_there = siblings.any(|sibling| view.reaches(CAST.cables[sibling][1]));
+            let grace = if is_host_there {
+                GRACE_FOR_ONE_ADAPTER
+            } else {
+                HOST_GRACE_SECONDS as Seconds
+            };
+            let has_lasted =
+                |since: Option<Seconds>, time| since.is_some_and(|since| view.now - since >= time);
+            let is_certain = has_lasted(notes.surely_down_since, grace + SLACK);
+            testimony.add(
+                Kind::Down,
+                place,
+                has_lasted(notes.down_since, grace - SLACK),
+                is_certain,
+            );
+        } else if !view.reaches(far) {
+            testimony.add_certain(Kind::Silent, place);
+        } else {
+            let truth = &view.truth.cables[cable];
+            testimony.add(Kind::Narrow, place, false, truth.is_narrow);
+            testimony.add(Kind::Inactive, place, truth.is_in_init, false);
+        }
+
+        let is_recent = |time: Seconds| view.now - time < ERROR_WINDOW + ERROR_RESOLUTION + SLACK;
+        let errors = notes
+            .certain_errors
+            .iter()
+            .filter(|&&time| view.now - time < ERROR_WINDOW - SLACK);
+        let is_certain = errors.count() as u64 >= ERRORS_BEYOND_DOUBT;
+        testimony.add(
+            Kind::Errors,
+            place,
+            notes.errors_read_at.is_some_and(is_recent),
+            is_certain,
+        );
+        testimony.add(
+            Kind::Saturated,
+            place,
+            self.worn_cables.contains(&cable),
+            false,
+        );
+
+        let falls = notes
+            .certain_falls
+            .iter()
+            .filter(|&&time| view.now - time < FLAP_WINDOW - SLACK);
+        let is_certain = falls.count() as f64 >= FLAPS_PER_HOUR;
+        testimony.add(
+            Kind::Flapping,
+            place,
+            self.may_be_flapping(view, cable),
+            is_certain,
+        );
+    }
+
+    fn may_be_flapping(&self, view: &View, cable: usize) -> bool {
+        let learnt_by = &self.cables[cable].falls_learnt_by;
+        let mut per_hour = 0.0;
+        for (index, fall) in view.truth.cables[cable].falls.iter().enumerate() {
+            if learnt_by
+                .get(index)
+                .is_none_or(|time| view.now - time < FLAP_WINDOW + SLACK)
+            {
+                per_hour += fall.weight;
+            }
+        }
+        let has_just_begun = view.now - self.watched_since <= QUICK_FLAP_WINDOW + SLACK;
+        per_hour.round() >= if has_just_begun { 2.0 } else { FLAPS_PER_HOUR }
+    }
+
+    fn on_managers(&mut self, view: &View, is_clear: bool, testimony: &mut Testimony) {
+        let truth = view.truth;
+        let mut masters = 0;
+        let mut may_wait = false;
+        let mut must_wait = false;
+        let mut silent = Vec::new();
+        for (manager, notes) in self.managers.iter_mut().enumerate() {
+            let plug = CAST.managers[manager];
+            let is_there = view.reaches(plug) && truth.has_manager(manager);
+            if is_there && truth.managers[manager].process == Process::Running {
+                *notes = ManagerNotes {
+                    was_master: truth.managers[manager].is_master,
+                    has_answered: is_clear,
+                    silent_since: None,
+                };
+                masters += usize::from(notes.was_master);
+                continue;
+            }
+            let sight = CAST
+                .cables_of(plug.machine)
+                .map(|cable| view.sight_of(cable))
+                .next();
+            if sight == Some(Sight::Down) || (view.reaches(plug) && !is_there) {
+                *notes = ManagerNotes::default();
+                continue;
+            }
+            // A sweep that ibmon may have missed leaves open when the silence began for it.
+            if !is_clear {
+                notes.has_answered = false;
+                notes.silent_since = None;
+            }
+            let silent_for = view.now - *notes.silent_since.get_or_insert(view.now);
+            may_wait |= sight == Some(Sight::Hidden) || silent_for < GRACE_FOR_MASTER + SLACK;
+            must_wait |= is_there
+                && notes.was_master
+                && notes.has_answered
+                && silent_for < GRACE_FOR_MASTER - SLACK;
+            if is_there {
+                silent.push(plug.device);
+            }
+        }
+        testimony.add(
+            Kind::NoMaster,
+            Place::Fabric,
+            masters == 0 && !must_wait,
+            masters == 0 && !may_wait,
+        );
+        testimony.add(Kind::SeveralMasters, Place::Fabric, false, masters > 1);
+        for device in silent {
+            testimony.add(
+                Kind::ManagerSilent,
+                Place::Device(device),
+                true,
+                masters > 0 || must_wait,
+            );
+        }
+    }
+
+    /// A fault that cannot be looked at has not been seen to end.
+    fn carry_over_the_unseen(&self, view: &View, testimony: &mut Testimony) {
+        for &fault in &self.last.possible {
+            let is_unseen = match fault.place {
+                Place::Cable(cable) if matches!(fault.kind, Kind::Errors | Kind::Saturated) => CAST
+                    .cables[cable]
+                    .iter()
+                    .any(|&plug| !view.can_read(cable, plug)),
+                Place::Cable(cable) => view.sight_of(cable) == Sight::Hidden,
+                Place::Device(device) => !view.in_reach.contains(&device),
+                Place::Fabric => false,
+            };
+            if is_unseen {
+                testimony.possible.insert(fault);
+            }
+        }
+    }
+}
+
+/// Devices that answer SMPs and no counter query.
+fn on_silent_counters(view: &View, testimony: &mut Testimony) {
+    // Nobody can tell whether the queries are lost in a switch that has failed.
+    let is_telling = view.missing_switches().next().is_none();
+    for (cable, plugs) in CAST.cables.iter().enumerate() {
+        for &plug in plugs {
+            if view.reaches(plug)
+                && view.truth.machines[plug.machine].health == Health::CountersSilent
+            {
+                let is_asked = view.truth.is_active(cable) && view.routable.contains(&plug.device);
+                let is_leaf_sound = view.truth.machines[plugs[0].machine].health == Health::Sound;
+                match CAST.is_switch(plug) {
+                    true => testimony.add(
+                        Kind::Silent,
+                        Place::Device(plug.device),
+                        true,
+                        is_telling && is_asked,
+                    ),
+                    false => testimony.add(
+                        Kind::Silent,
+                        Place::Cable(cable),
+                        true,
+                        is_telling && is_asked && is_leaf_sound,
+                    ),
+                }
+            }
+        }
+    }
+}
+
+impl CableNotes {
+    fn update(&mut self, view: &View, cable: usize, pause: Seconds, is_clear: bool) {
+        let now = view.now;
+        let truth = &view.truth.cables[cable];
+        let plugs = CAST.cables[cable];
+        let sight = view.sight_of(cable);
+        let clears = view.truth.machines[plugs[0].machine].clears;
+        let new_falls = &truth.falls[self.falls_at_last_look..];
+        let is_unbroken = is_clear
+            && self.sight == Sight::Read
+            && sight == Sight::Read
+            && clears == self.clears_at_last_look;
+        let is_whole = is_clear && plugs.iter().all(|&plug| view.can_read(cable, plug));
+
+        if pause < FLAP_WINDOW - SLACK && is_unbroken {
+            let counted = new_falls.iter().filter(|fall| fall.was_counted);
+            self.certain_falls.extend(counted.map(|_| now));
+        } else if pause < FLAP_WINDOW - SLACK
+            && is_clear
+            && matches!(self.sight, Sight::Up | Sight::Read)
+            && sight == Sight::Down
+        {
+            self.certain_falls.push(now);
+        }
+        if is_whole {
+            self.falls_learnt_by.resize(truth.falls.len(), now);
+        }
+
+        if !is_unbroken || !is_whole || !new_falls.is_empty() {
+            self.disturbed_at = now;
+            self.certain_errors.clear();
+        }
+        if sight == Sight::Read && truth.errors > self.errors_read {
+            self.errors_read_at = Some(now);
+            if now - pause - self.disturbed_at > ERROR_RESOLUTION + SLACK
+                && pause < 2.0 * ERROR_WINDOW
+            {
+                self.certain_errors
+                    .extend((self.errors_read..truth.errors).map(|_| now));
+            }
+            if is_clear {
+                self.errors_read = truth.errors;
+            }
+        }
+
+        match sight {
+            Sight::Down => {
+                self.down_since.get_or_insert(now);
+            }
+            Sight::Up | Sight::Read if is_clear && view.reaches(plugs[1]) => self.down_since = None,
+            _ => {}
+        }
+        if sight == Sight::Down && is_clear {
+            self.surely_down_since.get_or_insert(now);
+        } else {
+            self.surely_down_since = None;
+        }
+        self.sight = if is_clear || sight == self.sight {
+            sight
+        } else {
+            Sight::Hidden
+        };
+        self.falls_at_last_look = truth.falls.len();
+        self.clears_at_last_look = clears;
+    }
+}
