@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::end_port::EndPort;
-use crate::model::{PortId, Topology};
+use crate::model::{Gap, GapCause, Node, PortId, PortRef, Topology};
 
 /// A port stands for its link. Port 0 stands for a switch itself.
 #[derive(Debug, Clone, Default)]
@@ -12,6 +12,24 @@ pub(super) struct Doubts {
 }
 
 impl Doubts {
+    /// Where a discovery has contradicted itself. A link that changes meanwhile looks like two
+    /// devices with one GUID, and only a second look tells them apart.
+    pub fn of_contradictions(topology: &Topology, gaps: &[Gap]) -> Self {
+        let mut doubts = Self::default();
+        for gap in gaps {
+            match gap.cause {
+                GapCause::ChangedDuringDiscovery => doubts.add(gap.place()),
+                GapCause::DuplicateGuid(guid) => {
+                    doubts.add(gap.place());
+                    let ends = topology.node(guid).into_iter().flat_map(Node::port_refs);
+                    doubts.extend(ends.map(PortRef::id));
+                }
+                _ => {}
+            }
+        }
+        doubts
+    }
+
     pub fn add(&mut self, place: PortId) {
         self.places.insert(place);
     }

@@ -84,8 +84,12 @@ impl<'a> Sweep<'a> {
         let time = prefetched.map_or(self.started.time, Prefetched::started);
 
         // Through a dead local link, the counter poll would wait for every agent in turn.
-        let local_doubts = self.sweeper.poll_local_port()?;
-        self.recheck(&local_doubts)?;
+        let mut doubts = self.sweeper.poll_local_port()?;
+        if std::mem::take(&mut self.sweeper.is_newly_discovered) {
+            let gaps = self.sweeper.discovery_gaps();
+            doubts.extend(Doubts::of_contradictions(self.request.topology, gaps).places());
+        }
+        self.recheck(&doubts)?;
         self.read_counters()?;
         let mut status = self.sweeper.poll_managers(self.request.former_managers)?;
         if self.follow_leads(&status)? {

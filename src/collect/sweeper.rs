@@ -33,6 +33,8 @@ pub(crate) struct Sweeper {
     pub session: Session,
     pub(super) effort: Effort,
     pub(super) has_swept: bool,
+    /// No sweep has followed the last whole discovery yet.
+    pub(super) is_newly_discovered: bool,
     pub(super) changes: ChangeDetector,
     /// When the last whole discovery ended.
     pub(super) discovered: SystemTime,
@@ -62,6 +64,7 @@ impl Sweeper {
             session,
             effort: Effort::default(),
             has_swept: false,
+            is_newly_discovered: false,
             changes: ChangeDetector::default(),
             addresses: Addresses::default(),
             capabilities: KnownCapabilities::default(),
@@ -76,6 +79,7 @@ impl Sweeper {
 
     fn go_by(&mut self, reach: Reach) {
         self.changes.on_discovery();
+        self.is_newly_discovered = true;
         self.effort.discoveries += 1;
         self.effort.discovery_time = reach.took;
         self.discovered = self.session.time();

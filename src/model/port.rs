@@ -67,6 +67,11 @@ impl Port {
         self.phys_state == Some(PhysState::LinkUp) || self.remote.is_some()
     }
 
+    /// A port whose state could not be read is neither up nor down.
+    pub(crate) fn is_down(&self) -> bool {
+        self.state.is_some() && !self.is_up()
+    }
+
     pub(crate) fn is_active(&self) -> bool {
         self.state == Some(PortState::Active)
     }

@@ -1,44 +1,38 @@
 //! Keeping each link's falls: those that sweeps saw, and those that only LinkDownedCounter shows.
 //!
-//! A fall that was seen shows in the counter too, once the port can be read again. So a rise of the
-//! counter is news only as far as it exceeds the falls known for the same time.
+//! A fall that was seen, or counted at the other end, shows in a port's counter too once that is
+//! read again. So a rise of the counter is news only as far as it exceeds the port's
+//! `uncounted_falls`.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
 
 use super::{
     memory::Memory,
     news::{LinkNews, LinkTurn},
 };
 use crate::model::{
-    Counter, Fabric, Fall, LinkRef, MissingNode, PortId, Reading, SilentEnd, Time, Topology,
+    Counter, Fabric, Fall, MissingNode, PortId, ReadPort, SilentEnd, Time, Topology,
 };
-
-/// Two clocks date a reading, and they round apart. No link falls and trains again this fast.
-const CLOCK_SLACK: Duration = Duration::from_millis(20);
 
 /// When a change that a sweep saw may have happened.
 #[derive(Clone, Copy)]
 pub(super) struct SweepTimes {
     /// The end of the sweep before.
     pub previous: Time,
-    pub began: Time,
+
     pub ended: Time,
+}
+
+impl SweepTimes {
+    fn fall(self, count: u32) -> Fall {
+        Fall::new(self.previous, self.ended, count)
+    }
 }
 
 /// For a change that a sweep saw.
 pub(super) fn note_seen(memory: &mut Memory, news: &LinkNews, times: SweepTimes) {
-    let now = times.ended;
-    let fall = Fall::new(times.previous, now, 1);
-    // It ends before this sweep's readings, so that whatever is counted after them is the cable's.
-    let plugging = Fall {
-        until: times.began,
-        count: 0,
-        returned: Some(now),
-        ..fall
-    };
-    for id in [news.near, news.far] {
+    for [id, other_end] in [[news.near, news.far], [news.far, news.near]] {
         // That end has been plugged in elsewhere, and has begun a new past there.
-        let other_end = if id == news.near { news.far } else { news.near };
         if memory
             .links
             .get(&id)
@@ -47,23 +41,60 @@ pub(super) fn note_seen(memory: &mut Memory, news: &LinkNews, times: SweepTimes)
             continue;
         }
         match news.turn {
-            LinkTurn::Fell => memory.past_mut(id).add_fall(fall),
-            LinkTurn::Returned { .. } => {
-                let past = memory.past_mut(id);
-                let mut open = past.falls.iter_mut().filter(|fall| fall.returned.is_none());
-                match open.rfind(|fall| fall.silent_end.is_none()) {
-                    Some(fall) => fall.returned = Some(now),
-                    None => past.add_fall(plugging),
-                }
-            }
+            LinkTurn::Fell => add_uncounted(memory, id, times.fall(1)),
+            LinkTurn::Returned { .. } => note_return(memory, id, times),
             LinkTurn::Cabled { .. } => {
-                let past = memory.past_mut(id);
-                past.errors.clear();
-                past.falls = vec![plugging];
+                *memory.past_mut(id) = Default::default();
+                note_return(memory, id, times);
             }
             LinkTurn::Retrained { .. } | LinkTurn::Bounced { .. } => {}
         }
     }
+}
+
+fn add_uncounted(memory: &mut Memory, id: PortId, fall: Fall) {
+    expect_in_counter(memory, id, fall.count);
+    memory.past_mut(id).add_fall(fall);
+}
+
+/// A port that has never been read has no rise to come.
+fn expect_in_counter(memory: &mut Memory, id: PortId, falls: u32) {
+    if memory.accounts.contains_key(&id) {
+        let past = memory.past_mut(id);
+        past.uncounted_falls = past.uncounted_falls.saturating_add(falls);
+    }
+}
+
+fn note_return(memory: &mut Memory, id: PortId, times: SweepTimes) {
+    let is_open = |fall: &Fall| fall.returned.is_none() && fall.silent_end.is_none();
+    if !end_falls(memory, id, times.ended, is_open) {
+        // What the port counted before it had this cable says nothing of the cable.
+        expect_in_counter(memory, id, u32::MAX);
+        memory.past_mut(id).add_fall(Fall {
+            returned: Some(times.ended),
+            ..times.fall(0)
+        });
+    }
+}
+
+/// Returns whether there were any.
+fn end_falls(
+    memory: &mut Memory,
+    id: PortId,
+    now: Time,
+    is_chosen: impl Fn(&Fall) -> bool,
+) -> bool {
+    let mut has_ended_any = false;
+    for fall in memory
+        .past_mut(id)
+        .falls
+        .iter_mut()
+        .filter(|fall| is_chosen(fall))
+    {
+        fall.returned = Some(now);
+        has_ended_any = true;
+    }
+    has_ended_any
 }
 
 /// Begins a fall for each link whose far end has gone silent, and ends the others of that kind.
@@ -91,47 +122,83 @@ pub(super) fn note_silences(
         .iter()
         .filter(|(_, past)| past.falls.iter().any(is_open));
     for id in with_open.map(|(&id, _)| id).collect::<Vec<_>>() {
-        if silent.remove(&id).is_none() && topology.find_port(id).is_some() {
-            for fall in memory
-                .past_mut(id)
-                .falls
-                .iter_mut()
-                .filter(|fall| is_open(fall))
-            {
-                fall.returned = Some(times.ended);
+        if silent.remove(&id).is_none()
+            && let Some(end) = topology.find_port(id)
+        {
+            end_falls(memory, id, times.ended, is_open);
+            if end.port.is_down() {
+                note_fall_of_silent_link(memory, id, times);
             }
         }
     }
     for (id, end) in silent {
-        let fall = Fall {
+        memory.past_mut(id).add_fall(Fall {
             silent_end: Some(end),
-            ..Fall::new(times.previous, times.ended, 0)
-        };
-        memory.past_mut(id).add_fall(fall);
+            ..times.fall(0)
+        });
+    }
+}
+
+/// It is no news if the link never answered after its last fall, but it is a fall all the same.
+fn note_fall_of_silent_link(memory: &mut Memory, id: PortId, times: SweepTimes) {
+    let is_noted = memory
+        .past_mut(id)
+        .falls
+        .iter()
+        .any(|fall| fall.until == times.ended && fall.count > 0);
+    if !is_noted && let Some(far) = memory.links.get(&id).map(|link| link.peer) {
+        note_seen(
+            memory,
+            &LinkNews {
+                near: id,
+                far,
+                turn: LinkTurn::Fell,
+            },
+            times,
+        );
     }
 }
 
 /// Enters the falls that only the counters show, and returns them.
 pub(super) fn note_counted(memory: &mut Memory, fabric: &Fabric) -> Vec<LinkNews> {
-    let mut times_by_link = BTreeMap::<PortId, u64>::new();
+    let mut unknown = BTreeMap::new();
     for entry in fabric.ports_read() {
-        let Some(rates) = &entry.reading.rates else {
+        unknown.extend(unknown_fall(memory, entry).map(|fall| (entry.id(), fall)));
+    }
+
+    let mut news = Vec::new();
+    while let Some((id, fall)) = unknown.pop_first() {
+        // The peer may have stopped answering since.
+        let Some(link) = memory.links.get(&id).copied() else {
             continue;
         };
-        if rates.rise(Counter::LinkDowned) == 0 {
-            continue;
+        let at_peer = unknown.remove(&link.peer);
+        let count_at_peer = at_peer.map_or(0, |fall| fall.count);
+        let most = at_peer
+            .filter(|other| other.count > fall.count)
+            .unwrap_or(fall);
+        expect_in_counter(memory, id, most.count - fall.count);
+        expect_in_counter(memory, link.peer, most.count - count_at_peer);
+
+        let mut ends = [id, link.peer];
+        ends.sort_by_key(|&id| (!memory.is_switch(id.guid), id));
+        for id in ends {
+            memory.past_mut(id).add_fall(most);
         }
-        let Some(link) = fabric.topology.link_at(entry.id()) else {
-            continue;
-        };
-        if let Some(fall) = unknown_fall(memory, entry.id(), entry.reading) {
-            for end in link.ends() {
-                memory.past_mut(end.id()).add_fall(fall);
-            }
-            let link = link.oriented();
-            *times_by_link.entry(link.near.id()).or_default() += u64::from(fall.count);
+        // To the log a link stays down until its far end has answered again.
+        if !link.is_down {
+            let [near, far] = ends;
+            news.push(LinkNews {
+                near,
+                far,
+                turn: LinkTurn::Bounced {
+                    times: most.count,
+                    rate: link.rate,
+                },
+            });
         }
     }
+
     // After all the falls, since the other end may have counted them.
     for entry in fabric.ports_read() {
         if entry
@@ -146,42 +213,39 @@ pub(super) fn note_counted(memory: &mut Memory, fabric: &Fabric) -> Vec<LinkNews
             }
         }
     }
-    let bounces = times_by_link.into_iter();
-    bounces
-        .filter_map(|(near, times)| Some(bounce(fabric.topology.link_at(near)?, times)))
-        .collect()
+    news
 }
 
-fn bounce(link: LinkRef, times: u64) -> LinkNews {
-    let times = u32::try_from(times).unwrap_or(u32::MAX);
-    LinkNews {
-        near: link.near.id(),
-        far: link.far.id(),
-        turn: LinkTurn::Bounced {
-            times,
-            rate: link.rate(),
-        },
-    }
-}
-
-fn unknown_fall(memory: &Memory, id: PortId, reading: &Reading) -> Option<Fall> {
-    let from = reading.compared_with()?;
-    let mut count = reading.rates.as_ref()?.rise(Counter::LinkDowned);
-    let known = memory.pasts.get(&id).map_or(&[][..], |past| &past.falls);
-    for fall in known
-        .iter()
-        .filter(|fall| fall.until.since(from) > CLOCK_SLACK)
-    {
-        // What the port counted before it had this cable says nothing of the cable.
-        if fall.count == 0 && fall.silent_end.is_none() {
-            return None;
+/// Whatever the port's counter was going to show, it has shown now.
+fn unknown_fall(memory: &mut Memory, entry: ReadPort) -> Option<Fall> {
+    let known = memory
+        .pasts
+        .get(&entry.id())
+        .map_or(0, |past| past.uncounted_falls);
+    let until = Time::new(entry.reading.time);
+    if known > 0 {
+        let past = memory.past_mut(entry.id());
+        past.uncounted_falls = 0;
+        // This reading, and no other, holds what the port counted as its link fell and trained.
+        if let Some(last) = past
+            .falls
+            .iter_mut()
+            .rfind(|fall| fall.silent_end.is_none())
+            && last.returned.is_some()
+        {
+            last.returned = Some(until);
         }
-        count = count.saturating_sub(fall.count.into());
     }
-    let until = Time::new(reading.time);
-    (count > 0).then(|| Fall {
+    let rise = entry.reading.rates.as_ref()?.rise(Counter::LinkDowned);
+    let count = u32::try_from(rise)
+        .unwrap_or(u32::MAX)
+        .saturating_sub(known);
+    if count == 0 {
+        return None;
+    }
+    Some(Fall {
         returned: Some(until),
-        ..Fall::new(from, until, u32::try_from(count).unwrap_or(u32::MAX))
+        ..Fall::new(entry.reading.compared_with()?, until, count)
     })
 }
 

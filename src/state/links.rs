@@ -84,9 +84,7 @@ fn updated(old: Option<LinkRecord>, port: &Port, now: SystemTime) -> Option<Link
         return Some(record_of_live_link(same_link, peer, port, now));
     }
     let old = old?;
-    // A port whose state could not be read is not known to be down.
-    let is_down = port.state.is_some() && !port.is_up();
-    if is_down && !old.is_down {
+    if port.is_down() && !old.is_down {
         return Some(gone_down(old, now));
     }
     Some(old)

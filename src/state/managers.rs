@@ -88,5 +88,5 @@ fn may_be_running(before: &ManagerPast, fabric: &Fabric, missing: &[MissingNode]
         .flat_map(|node| &node.links)
         .map(|link| fabric.topology.find_port(link.peer()));
     before.state != Some(SmState::NotActive)
-        && peers.any(|peer| peer.is_none_or(|peer| peer.port.is_up()))
+        && peers.any(|peer| peer.is_none_or(|peer| !peer.port.is_down()))
 }

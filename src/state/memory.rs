@@ -109,6 +109,10 @@ impl Memory {
         self.unsaved.has_fabrics = true;
     }
 
+    pub fn is_switch(&self, guid: Guid) -> bool {
+        self.nodes.get(&guid).is_some_and(|node| node.is_switch)
+    }
+
     /// That port's past, to be changed and then stored.
     pub fn past_mut(&mut self, id: PortId) -> &mut PortPast {
         self.unsaved.pasts.insert(id);

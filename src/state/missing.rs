@@ -38,6 +38,7 @@ pub(super) fn find_missing(memory: &Memory, topology: &Topology) -> Vec<MissingN
             let near = PortId { guid, port };
             if let Some(far) = absent_peer(memory, topology, near) {
                 add(far, near, &mut switches_to_search);
+                add(near, far, &mut switches_to_search);
             }
         }
     }
@@ -45,6 +46,7 @@ pub(super) fn find_missing(memory: &Memory, topology: &Topology) -> Vec<MissingN
     let mut missing: Vec<MissingNode> = missing.into_values().collect();
     for node in &mut missing {
         node.links.sort_by_key(|link| link.port);
+        node.links.dedup();
     }
     missing
 }

@@ -11,7 +11,8 @@ use rusqlite::Connection;
 use super::{Boot, State, read_events};
 use crate::{
     app::testing::{Logs, Rig, SimAdapter, World},
-    model::{Counter::*, EventKind, Severity, Topology},
+    model::{Counter::*, EventKind, Fabric, Severity, Topology},
+    output::format::{Snapshot, prometheus},
 };
 
 fn rig() -> Rig {
@@ -219,4 +220,52 @@ fn a_logged_finding_has_its_severity_even_in_a_row_without_that_key() {
     let remove_key = "UPDATE events SET event = json_remove(event, '$.severity')";
     rig.state().execute(remove_key);
     assert_eq!(severity_of_opened(), Some(Severity::Critical));
+}
+
+#[test]
+fn a_database_that_is_emptied_under_a_running_daemon_gets_all_the_totals_again() {
+    let mut rig = rig();
+    rig.count("node2", 1, SymbolErrors, 60_000);
+    rig.sweep();
+    fs::write(state_dir(&rig).join("state.db"), "").unwrap();
+    rig.count("node3", 1, SymbolErrors, 60_000);
+    assert!(rig.sweep().faults.is_empty());
+    rig.stop();
+    assert_eq!(on_device(&rig), 0);
+    assert_eq!(swept_total(&mut rig), Some(60_000));
+}
+
+#[test]
+fn no_total_is_exported_while_the_stored_ones_cannot_be_read() {
+    let mut rig = rig();
+    let exports_totals = |fabric: Fabric| {
+        let snapshot = Snapshot::new("admin1", [&fabric]);
+        let mut metrics = Vec::new();
+        prometheus::write_once(&snapshot, &Default::default(), &mut metrics).unwrap();
+        String::from_utf8(metrics)
+            .unwrap()
+            .contains("ibmon_port_symbol_error_total{")
+    };
+    assert!(exports_totals(rig.sweep()));
+    rig.stop();
+    fs::write(state_dir(&rig).join("state.db"), [b'x'; 5000]).unwrap();
+    assert!(!exports_totals(rig.sweep()));
+}
+
+#[test]
+fn no_rate_is_drawn_across_an_outage() {
+    let mut rig = rig();
+    rig.sweep();
+    rig.lab.pass(3600);
+    rig.count("node2", 1, XmitData, 1000);
+    rig.count("node2", 1, SymbolErrors, 7);
+    let fabric = rig.sweep();
+    let rates = rig
+        .reading(&fabric, "node2", 1)
+        .unwrap()
+        .rates
+        .as_ref()
+        .unwrap();
+    assert_eq!(rates.iter().count(), 0);
+    assert_eq!(rates.rise(SymbolErrors), 7);
 }

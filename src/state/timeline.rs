@@ -86,7 +86,6 @@ impl Timeline {
         Step {
             times: SweepTimes {
                 previous: previous.unwrap_or(began),
-                began,
                 ended,
             },
             watch,

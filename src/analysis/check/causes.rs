@@ -16,7 +16,7 @@ use crate::model::{
 };
 
 /// A cable that flaps is by turns down, silent and inactive, and makes errors.
-const SYMPTOMS_OF_FLAPPING: [CheckKind; 4] = [
+pub(super) const SYMPTOMS_OF_FLAPPING: [CheckKind; 4] = [
     CheckKind::LinkLost,
     CheckKind::NodeSilent,
     CheckKind::LinkNotActive,
@@ -69,17 +69,17 @@ pub(super) fn fold_into_flapping(found: &mut Vec<Found>) {
 
 fn add_symptom(flapping: &mut Draft, symptom: Draft) {
     flapping.severity = flapping.severity.max(symptom.severity);
-    flapping.witnesses.extend(symptom.witnesses);
-    let is_trifle = matches!(
+    if matches!(
         symptom.cause,
         Cause::LinkErrors {
             is_harmless: true,
             ..
         }
-    );
-    if let Cause::Flapping { symptoms, .. } = &mut flapping.cause
-        && !is_trifle
-    {
+    ) {
+        return;
+    }
+    flapping.witnesses.extend(symptom.witnesses);
+    if let Cause::Flapping { symptoms, .. } = &mut flapping.cause {
         symptoms.push(symptom.cause);
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{evidence::Evidence, found::Found};
-use crate::model::{Coverage, Fabric, GapKind, PortId};
+use crate::model::{Coverage, Fabric, GapKind, PortId, PortRef};
 
 /// On a shard, it counts only the shard's own ports and gaps.
 pub(super) fn coverage_of(evidence: &Evidence, found: &[Found]) -> Coverage {
@@ -56,8 +56,16 @@ fn absent_ports<'a>(evidence: &'a Evidence) -> impl Iterator<Item = PortId> {
         .all_ports()
         .filter(|&end| evidence.lost_peer(end).is_some());
     let missing = evidence.past.missing.iter();
-    let missing = missing.flat_map(|node| node.links.iter().map(|&link| node.port_id(link)));
-    down.map(|end| end.id()).chain(missing)
+    let of_missing = missing
+        .clone()
+        .flat_map(|node| node.links.iter().map(|&link| node.port_id(link)));
+    let peers = missing
+        .flat_map(|node| &node.links)
+        .filter_map(|link| evidence.fabric.topology.find_port(link.peer()));
+    let of_unknown_state = peers.filter(|end| !end.port.is_up() && !end.port.is_down());
+    down.chain(of_unknown_state)
+        .map(PortRef::id)
+        .chain(of_missing)
 }
 
 /// Whether counters were read, but none of them twice. Nobody can tell yet whether errors rise.

@@ -12,7 +12,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{draft::Opening, evidence::Evidence, found::Found};
+use super::{causes::SYMPTOMS_OF_FLAPPING, draft::Opening, evidence::Evidence, found::Found};
 use crate::model::{Change, CheckKind, End, Finding, GapKind, Guid, PortId, Severity, Time};
 
 /// For how long a fault stays open on a port that is down, or cut off. It may be gone for good.
@@ -38,8 +38,10 @@ pub(super) enum Patience {
 pub(crate) struct Memo {
     /// By id.
     open: BTreeMap<String, OpenFinding>,
-    /// The ids of the findings that the last sweep would have opened, closed or changed.
-    unconfirmed: BTreeSet<String>,
+    /// The `marks` of the findings that the last sweep would have opened.
+    opening: BTreeSet<String>,
+    /// The ids of those that it would have closed.
+    closing: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -76,21 +78,20 @@ pub(super) fn settle(
     patience: Patience,
 ) -> Settled {
     found.retain(|each| evidence.fabric.owns(each.draft.owner));
-    let flapping = found
-        .iter()
-        .filter(|each| each.check == CheckKind::LinkFlapping);
-    let Memo {
-        open: mut were_open,
-        unconfirmed,
-    } = std::mem::take(memo);
+    let mut last = std::mem::take(memo);
+    let mut were_open = std::mem::take(&mut last.open);
+    let warnings = were_open
+        .values()
+        .filter(|open| open.finding.severity > Severity::Info);
     let mut round = Round {
         evidence,
         patience,
-        flapping_ports: flapping
-            .flat_map(|each| &each.draft.ends)
-            .filter_map(End::port_id)
+        suspected: warnings
+            .flat_map(|open| marks(&open.finding))
+            .chain(last.opening.iter().cloned())
             .collect(),
-        were_unconfirmed: unconfirmed,
+        reported: BTreeSet::new(),
+        last,
         memo,
         settled: Settled::default(),
     };
@@ -112,17 +113,34 @@ pub(super) fn settle(
     for old in were_open.into_values() {
         round.on_not_found(old);
     }
-    round.settled.has_memo_changed |= round.memo.unconfirmed != round.were_unconfirmed;
+    round.settled.has_memo_changed |=
+        round.memo.opening != round.last.opening || round.memo.closing != round.last.closing;
     round.settled
+}
+
+/// What a fault is known by from sweep to sweep: its id, and its check at each of its ports. The id
+/// alone changes when the fault spreads to more of a host's links, or leaves some.
+fn marks(finding: &Finding) -> Vec<String> {
+    let mut marks = marks_at_ports(&finding.check, finding);
+    marks.push(finding.id.clone());
+    marks
+}
+
+fn marks_at_ports(check: &CheckKind, finding: &Finding) -> Vec<String> {
+    let ports = finding.ends.iter().filter_map(End::port_id);
+    ports.map(|id| format!("{check} at {id}")).collect()
 }
 
 /// The settling of one sweep.
 struct Round<'a> {
     evidence: &'a Evidence<'a>,
     patience: Patience,
-    /// Their findings of flapping speak for whatever else is wrong with them.
-    flapping_ports: BTreeSet<PortId>,
-    were_unconfirmed: BTreeSet<String>,
+    /// The `marks` of the warnings that were open, or that the last sweep found.
+    suspected: BTreeSet<String>,
+    /// The `marks` of the warnings that this sweep has found, and that are open.
+    reported: BTreeSet<String>,
+    /// The last memo, without its open findings.
+    last: Memo,
     /// The next one.
     memo: &'a mut Memo,
     settled: Settled,
@@ -132,7 +150,7 @@ impl Round<'_> {
     fn on_new(&mut self, new: OpenFinding, opening: Opening) {
         if self.may_open(&new.finding, opening) {
             self.announce(Change::FindingOpened, &new.finding);
-            self.keep_open(new);
+            self.report(new);
         }
     }
 
@@ -149,11 +167,11 @@ impl Round<'_> {
                 self.settled.has_memo_changed |=
                     old.unseen_since.is_some() || old.finding.silence != new.finding.silence;
                 new.finding.since = old.finding.since;
-                self.keep_open(new);
+                self.report(new);
             }
             Ordering::Greater if self.may_open(&new.finding, opening) => {
                 self.announce(Change::FindingOpened, &new.finding);
-                self.keep_open(new);
+                self.report(new);
             }
             Ordering::Greater => self.keep_as_it_was(old),
             Ordering::Less => self.on_milder(old, Some(new)),
@@ -166,14 +184,16 @@ impl Round<'_> {
 
     /// `new` is `None` if nothing at all is left of it.
     fn on_milder(&mut self, mut old: OpenFinding, new: Option<OpenFinding>) {
-        if self.is_out_of_sight(&old) {
+        let is_superseded = new.is_none() && self.is_superseded(&old.finding);
+        let was_seen_to_end = self.last.closing.contains(&old.finding.id);
+        if !is_superseded && !was_seen_to_end && self.is_out_of_sight(&old) {
             self.settled.has_memo_changed |= old.unseen_since.is_none();
             old.unseen_since.get_or_insert(self.evidence.past.time);
             return self.keep_as_it_was(old);
         }
         let is_slow =
             old.finding.severity == Severity::Warning && SLOW_TO_CLOSE.contains(&old.finding.check);
-        if is_slow && !self.is_confirmed(&old.finding.id) {
+        if is_slow && !is_superseded && !self.may_close(&old.finding.id) {
             return self.keep_as_it_was(old);
         }
         self.settled.has_memo_changed = true;
@@ -184,25 +204,53 @@ impl Round<'_> {
             self.announce(Change::FindingClosed, &old.finding);
         }
         if let Some(new) = new {
-            self.keep_open(new);
+            self.report(new);
         }
+    }
+
+    /// Whether another finding now reports the same fault at one of its ports.
+    fn is_superseded(&self, finding: &Finding) -> bool {
+        let mut marks = marks_at_ports(&finding.check, finding);
+        if SYMPTOMS_OF_FLAPPING.contains(&finding.check) && finding.is_about_port {
+            marks.extend(marks_at_ports(&CheckKind::LinkFlapping, finding));
+        }
+        marks.iter().any(|mark| self.reported.contains(mark))
     }
 
     fn may_open(&mut self, finding: &Finding, opening: Opening) -> bool {
         match opening {
             Opening::AtOnce => true,
-            Opening::OnSecondSweep => self.is_confirmed(&finding.id),
+            Opening::OnSecondSweep => {
+                let marks = marks(finding);
+                let of_flapping = marks_at_ports(&CheckKind::LinkFlapping, finding);
+                let was_suspected = marks
+                    .iter()
+                    .chain(&of_flapping)
+                    .any(|mark| self.suspected.contains(mark));
+                let is_confirmed = self.patience == Patience::FaceValue || was_suspected;
+                if !is_confirmed {
+                    self.memo.opening.extend(marks);
+                }
+                is_confirmed
+            }
             Opening::Never => false,
         }
     }
 
-    /// Counts this sweep towards a change of that finding. Returns whether the change is due.
-    fn is_confirmed(&mut self, id: &str) -> bool {
-        if self.patience == Patience::FaceValue || self.were_unconfirmed.contains(id) {
-            return true;
+    fn may_close(&mut self, id: &str) -> bool {
+        let is_confirmed = self.patience == Patience::FaceValue || self.last.closing.contains(id);
+        if !is_confirmed {
+            self.memo.closing.insert(id.to_owned());
         }
-        self.memo.unconfirmed.insert(id.to_owned());
-        false
+        is_confirmed
+    }
+
+    /// For a finding that this sweep has found.
+    fn report(&mut self, new: OpenFinding) {
+        if new.finding.severity > Severity::Info && new.finding.silence.is_none() {
+            self.reported.extend(marks(&new.finding));
+        }
+        self.keep_open(new);
     }
 
     /// Only its silence follows the present.
@@ -231,10 +279,7 @@ impl Round<'_> {
     fn is_out_of_sight(&self, old: &OpenFinding) -> bool {
         let finding = &old.finding;
         let fabric = self.evidence.fabric;
-        let mut ports = finding.ends.iter().filter_map(End::port_id);
-        let has_become_flapping = finding.check != CheckKind::LinkFlapping
-            && ports.any(|id| self.flapping_ports.contains(&id));
-        if finding.severity == Severity::Info || has_become_flapping {
+        if finding.severity == Severity::Info {
             return false;
         }
 
@@ -269,7 +314,7 @@ impl Round<'_> {
         }
         self.evidence.outages.iter().any(|outage| {
             // The outage is the sequel of whatever was wrong with that switch as a whole.
-            let is_sequel = place.port == 0
+            let is_sequel = !finding.is_about_port
                 && outage
                     .only_switch()
                     .is_some_and(|switch| switch.guid == place.guid);

@@ -14,6 +14,8 @@ mod hosts;
 mod hysteresis;
 mod implied_past;
 mod outage;
+#[cfg(test)]
+mod past_tests;
 mod periods;
 mod rules;
 mod settings;

@@ -6,7 +6,8 @@ use itertools::Itertools;
 
 use super::draft::{Draft, Subject};
 use crate::model::{
-    Cause, End, Guid, Hidden, MissingNode, Past, PortId, PortRef, Severity, Time, Topology, outages,
+    Cause, End, Guid, Hidden, MissingNode, Past, Port, PortId, PortRef, Severity, Time, Topology,
+    outages,
 };
 
 pub(super) struct Outage<'a> {
@@ -21,13 +22,6 @@ pub(super) struct Outage<'a> {
 pub(super) struct Entrance<'a> {
     pub near: PortRef<'a>,
     pub switch: &'a MissingNode,
-}
-
-impl Entrance<'_> {
-    /// A port whose state could not be read is not known to be down.
-    pub fn is_down(self) -> bool {
-        self.near.port.state.is_some() && !self.near.port.is_up()
-    }
 }
 
 impl<'a> Outage<'a> {
@@ -62,7 +56,8 @@ impl<'a> Outage<'a> {
 
     /// Whether a link to it is up, so that it may be running and only not answer.
     pub fn is_silent(&self) -> bool {
-        !self.entrances.iter().all(|entrance| entrance.is_down())
+        let mut ports = self.entrances.iter().map(|entrance| entrance.near.port);
+        ports.clone().any(Port::is_up) || !ports.any(Port::is_down)
     }
 
     /// The one missing switch that all the entrances lead to, if they do.
@@ -96,10 +91,11 @@ impl<'a> Outage<'a> {
 
     /// Since the last of its links went down.
     pub fn down_for(&self, past: &Past) -> Duration {
-        let times = self
+        let down = self
             .entrances
             .iter()
-            .map(|entrance| down_for(entrance.near, past));
+            .filter(|entrance| entrance.near.port.is_down());
+        let times = down.map(|entrance| down_for(entrance.near, past));
         times.min().unwrap_or_default()
     }
 

@@ -6,8 +6,9 @@ use super::{supervisor::SupervisorHandle, worker::Worker};
 use crate::{
     app::testing::{Fate, Lab, Logs, Rig, SimAdapter, World},
     input::values::Interval,
-    model::{Counter, Fabric},
+    model::{Counter, EventKind, Fabric},
     output::writer::{LatestReader, Publisher},
+    state::read_events,
 };
 
 /// A worker on the virtual clock.
@@ -111,6 +112,75 @@ fn a_dead_subnet_manager_is_logged_when_it_dies_and_when_it_returns() {
         .collect();
     assert_eq!(lines.len(), 2, "{lines:?}");
     assert!(lines[1].contains("no longer"), "{lines:?}");
+}
+
+/// 2,000 hosts in three tiers.
+fn large_bench() -> Bench {
+    let mut bench = Bench::new(World::three_tiers(5, 20));
+    bench.run(15);
+    bench
+}
+
+#[test]
+fn six_flaps_of_a_trunk_at_2000_hosts_cost_few_smps_and_each_is_two_events() {
+    let mut bench = large_bench();
+    let peer = bench.rig.lab.world().port("leaf77", 25).peer.unwrap();
+    let leaf = bench.rig.lab.world().index("leaf77");
+    let before = bench.run(10).effort;
+    for _ in 0..6 {
+        bench.rig.lab.world().unplug("leaf77", 25);
+        bench.run(10);
+        bench
+            .rig
+            .lab
+            .world()
+            .cable((leaf, 25), (peer.device, peer.port));
+        bench.run(10);
+    }
+    let after = bench.run(10).effort;
+    assert!(
+        after.smps - before.smps < 1000,
+        "{}",
+        after.smps - before.smps
+    );
+    assert_eq!(after.discoveries, before.discoveries);
+
+    let events = read_events(&bench.rig.dir.path().join("state"), Duration::MAX, 100).unwrap();
+    let mut kinds: Vec<EventKind> = events.into_iter().map(|event| event.kind).collect();
+    kinds.retain(|kind| matches!(kind, EventKind::LinkDown | EventKind::LinkUp));
+    assert_eq!(kinds.len(), 12);
+    assert!(
+        kinds
+            .chunks(2)
+            .all(|pair| pair == [EventKind::LinkDown, EventKind::LinkUp])
+    );
+}
+
+#[test]
+fn one_silent_switch_costs_a_sweep_at_most_3_seconds() {
+    for name in ["leaf1", "leaf9", "spine1", "spine14", "core1"] {
+        for drops_packets in [false, true] {
+            let mut bench = Bench::new(World::three_tiers(4, 12));
+            let usual = bench.run(15).effort.sweep_time;
+            {
+                let mut world = bench.rig.lab.world();
+                let switch = world.device(name);
+                switch.is_sma_silent = true;
+                switch.is_pma_silent = true;
+                for port in &mut switch.ports {
+                    port.is_black_hole = drops_packets;
+                }
+            }
+            for _ in 0..3 {
+                let cost = bench.run(10).effort.sweep_time.saturating_sub(usual);
+                assert!(
+                    cost <= Duration::from_secs(3),
+                    "{name}, {drops_packets}: {cost:?}"
+                );
+            }
+            assert!(!bench.run(1).is_complete());
+        }
+    }
 }
 
 /// Waits until the only fabric is so. The limit only turns a hang into a failure.

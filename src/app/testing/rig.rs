@@ -58,15 +58,18 @@ impl Rig {
         self
     }
 
-    /// A daemon's context, with its state in that directory under `dir`.
-    pub fn context(&self, state_dir: &str) -> Context {
-        let boot = Boot {
+    pub fn boot(&self) -> Boot {
+        Boot {
             id: self.boot_id.clone(),
             uptime: || Duration::MAX,
-        };
+        }
+    }
+
+    /// A daemon's context, with its state in that directory under `dir`.
+    pub fn context(&self, state_dir: &str) -> Context {
         let path = self.dir.path().join(state_dir);
         let forget_after = self.config.state.forget_after.get();
-        let state = State::open(&path, "a test", forget_after, boot).expect("free state");
+        let state = State::open(&path, "a test", forget_after, self.boot()).expect("free state");
         let inputs = Inputs::load(&self.config).expect("the config's files");
         let host = Arc::new(self.lab.clone());
         Context {

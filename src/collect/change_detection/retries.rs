@@ -115,8 +115,11 @@ impl Retries {
         self.places = current;
 
         let mut due: Vec<_> = self.places.iter_mut().collect();
+        // The switch that this host is cabled to hides everything, and so is never left for long.
+        let hides_everything = survey.comparison.topology.nodes().len() == 1;
         due.retain(|(place, tries)| {
-            !survey.fresh.contains(place) && (is_sm_at_work || tries.is_due(survey.now))
+            !survey.fresh.contains(place)
+                && (is_sm_at_work || hides_everything || tries.is_due(survey.now))
         });
         due.sort_by_key(|(_, tries)| tries.last_at);
         let mut doubts = Doubts::default();

@@ -134,3 +134,23 @@ fn a_second_run_with_other_state_does_not_reset_and_says_who_does() {
         "{faults:?}"
     );
 }
+
+#[test]
+fn what_is_counted_during_a_slow_sweep_is_not_lost_to_its_reset() {
+    let mut rig = rig();
+    rig.sweep();
+    let slow = rig.lab.world().index("leaf1");
+    rig.lab
+        .tamper(move |seen, _| match seen.device == slow && !seen.is_smp {
+            true => Fate::Late(std::time::Duration::from_millis(900)),
+            false => Fate::Arrives,
+        });
+    rig.count("node2", 1, SymbolErrors, 60_000);
+    // By then node2 has been read, and the switch has yet to answer for most of its ports.
+    rig.lab
+        .after_requests(11, |world| world.port("node2", 1).count(SymbolErrors, 500));
+    rig.sweep();
+    assert_eq!(on_device(&rig, "node2", 1, SymbolErrors), 0);
+    let fabric = rig.sweep();
+    assert_eq!(rig.total(&fabric, "node2", 1, SymbolErrors), Some(60_500));
+}

@@ -32,7 +32,7 @@ impl Lab {
         let shared = Shared {
             world,
             virtual_time: Duration::from_secs(1),
-            virtual_epoch: Some(SystemTime::now()),
+            virtual_epoch: Some(this_second()),
             ..Shared::default()
         };
         Self {
@@ -124,6 +124,12 @@ impl Host for Lab {
             SimTransport::new(self.shared.clone(), adapter_name, local_port, pkey_index);
         Ok(Box::new(transport))
     }
+}
+
+/// Times are stored to the millisecond, and must round alike in every run.
+fn this_second() -> SystemTime {
+    let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    SystemTime::UNIX_EPOCH + Duration::from_secs(since_1970.as_secs())
 }
 
 /// The device as libibumad would list it.

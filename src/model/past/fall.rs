@@ -52,7 +52,10 @@ impl Fall {
     }
     /// Whether the link may still have been down after that time.
     pub fn lasted_past(&self, time: Time) -> bool {
-        self.returned.is_none_or(|returned| returned > time)
+        /// Two clocks date a reading, and they round and drift apart.
+        const CLOCK_SLACK: Duration = Duration::from_millis(20);
+        self.returned
+            .is_none_or(|returned| returned.since(time) > CLOCK_SLACK)
     }
 
     /// Takes in the next fall.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{FLAP_WINDOW, Fall, Tally};
+use super::{FLAP_WINDOW, Fall, Tally, tally::is_zero};
 use crate::model::Time;
 
 /// The sweeps within one such part of the error window share a tally.
@@ -22,11 +22,14 @@ pub(crate) struct PortPast {
     /// The oldest first. Both ends of a link have them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub falls: Vec<Fall>,
+    /// How many falls are known that the port's LinkDownedCounter has yet to show.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub uncounted_falls: u32,
 }
 
 impl PortPast {
     pub fn is_empty(&self) -> bool {
-        self.errors.is_empty() && self.falls.is_empty()
+        self.errors.is_empty() && self.falls.is_empty() && self.uncounted_falls == 0
     }
 
     pub fn add_errors(&mut self, tally: Tally, error_window: Duration) {

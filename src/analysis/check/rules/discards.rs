@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// How long packets go on being dropped after a link has returned.
-const TIME_TO_SETTLE: Duration = Duration::from_secs(30);
+const TIME_TO_SETTLE: Duration = Duration::from_mins(1);
 
 /// The ports that drop too many packets for no such reason, each with its worst period.
 pub(super) fn dropping_ports(evidence: &Evidence) -> BTreeMap<PortId, Period> {
@@ -38,5 +38,6 @@ pub(super) fn dropping_ports(evidence: &Evidence) -> BTreeMap<PortId, Period> {
 }
 
 fn is_around(fall: &Fall, tally: &Tally) -> bool {
-    fall.from < tally.until && fall.lasted_past(tally.from.before(TIME_TO_SETTLE))
+    let is_soon_after = fall.lasted_past(tally.until.before(TIME_TO_SETTLE));
+    fall.from < tally.until && (fall.lasted_past(tally.from) || is_soon_after)
 }

@@ -90,7 +90,7 @@ fn is_part_of_outage(evidence: &Evidence, loss: &Loss) -> bool {
     let entrances = evidence.outages.iter().flat_map(|outage| &outage.entrances);
     let mut to_its_switch = entrances.filter(|entrance| entrance.switch.guid == loss.peer.id.guid);
     evidence.is_missing_switch(loss.peer.id.guid)
-        && to_its_switch.all(|entrance| entrance.is_down())
+        && !to_its_switch.any(|entrance| entrance.near.port.is_up())
 }
 
 fn is_disabled(port: &Port) -> bool {

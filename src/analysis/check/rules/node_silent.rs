@@ -5,13 +5,18 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use rustc_hash::FxHashSet;
+
 use crate::{
     analysis::check::{
         draft::{Draft, Opening, Topic},
         evidence::Evidence,
         outage::Outage,
     },
-    model::{Cause, End, Gap, GapCause, GapKind, Node, PortId, PortRef, Severity, Unreadable},
+    model::{
+        Cause, End, Gap, GapCause, GapKind, Guid, LinkRef, Node, PortId, PortRef, Severity,
+        Unreadable,
+    },
 };
 
 /// From this many silent hosts on, the cause is likelier to be here than in each of them.
@@ -63,7 +68,7 @@ fn on_outage(evidence: &Evidence, outage: &Outage) -> Draft {
     let links = outage
         .entrances
         .iter()
-        .filter(|entrance| !entrance.is_down())
+        .filter(|entrance| !entrance.near.port.is_down())
         .count();
     let behind = outage.hidden();
     let what = match outage.only_switch() {
@@ -148,6 +153,29 @@ fn on_unknown_switch(evidence: &Evidence, ports: &[PortRef]) -> Draft {
     Draft::on_ends(near_ends.collect(), severity, cause(evidence, what))
 }
 
+/// The nodes that packets can get to over active links, from any whose counters were read. It is
+/// `None` where that explains none of these gaps.
+fn routable_nodes(evidence: &Evidence, gaps: &[&Gap]) -> Option<FxHashSet<Guid>> {
+    let is_active = |link: &LinkRef| link.ends().iter().all(|end| end.port.is_active());
+    if gaps.is_empty() || evidence.cables.iter().all(is_active) {
+        return None;
+    }
+    let mut found: FxHashSet<Guid> = evidence
+        .fabric
+        .ports_read()
+        .map(|entry| entry.node.guid)
+        .collect();
+    let mut to_visit = Vec::from_iter(found.iter().copied());
+    while let Some(guid) = to_visit.pop() {
+        for link in evidence.fabric.topology.links_of(guid).filter(is_active) {
+            if found.insert(link.far.node.guid) {
+                to_visit.push(link.far.node.guid);
+            }
+        }
+    }
+    (!found.is_empty()).then_some(found)
+}
+
 /// The nodes that are in the topology, but could not be read in full.
 struct SilentNodes<'a> {
     evidence: &'a Evidence<'a>,
@@ -157,8 +185,17 @@ struct SilentNodes<'a> {
 
 impl<'a> SilentNodes<'a> {
     fn new(evidence: &'a Evidence<'a>, gaps_on_nodes: Vec<&'a Gap>) -> Self {
+        let routable = routable_nodes(evidence, &gaps_on_nodes);
         let mut gaps = BTreeMap::<usize, Vec<&Gap>>::new();
         for gap in gaps_on_nodes {
+            // That is for `link_not_active` or `sm_missing` to report.
+            if gap.what == GapKind::Counters
+                && routable
+                    .as_ref()
+                    .is_some_and(|nodes| !nodes.contains(&gap.guid))
+            {
+                continue;
+            }
             if let Some(index) = evidence.fabric.topology.node_index(gap.guid) {
                 gaps.entry(index).or_default().push(gap);
             }

@@ -235,7 +235,7 @@ impl<'a> Play<'a> {
 }
 
 /// What becomes of each reply in one sweep.
-fn fates<B>(is_lossy: bool, mishap: Mishap) -> impl FnMut(&Seen, &mut B) -> Fate + Send {
+fn fates<B>(is_lossy: bool, mut mishap: Mishap) -> impl FnMut(&Seen, &mut B) -> Fate + Send {
     let mut random = fastrand::Rng::with_seed(1);
     let mut requests = 0;
     let mut was_lost = HashMap::new();
@@ -247,6 +247,8 @@ fn fates<B>(is_lossy: bool, mishap: Mishap) -> impl FnMut(&Seen, &mut B) -> Fate
             _ => false,
         };
         if is_fatal {
+            // The replies that are taken while the port is closed must not kill again.
+            mishap = Mishap::None;
             panic::resume_unwind(Box::new(Killed));
         }
         let was_lost = was_lost

@@ -22,6 +22,9 @@ pub(super) fn check_verdict(verdict: &Verdict, recent: &[Testimony]) -> Kept {
         .filter(|finding| finding.severity > Severity::Info)
         .collect();
     for finding in &alarms {
+        if recent[0].is_blurred && matches!(finding.check.as_ref(), "node_silent" | "link_lost") {
+            continue;
+        }
         let mut possible = recent.iter().flat_map(|testimony| &testimony.possible);
         require(possible.any(|&fault| may_report(finding, fault)), || {
             format!("false alarm: {}", finding.id)
@@ -74,6 +77,7 @@ fn may_report(finding: &Finding, fault: Fault) -> bool {
         (Kind::Down, "link_lost")
         | (Kind::Narrow, "link_degraded")
         | (Kind::Errors, "link_errors")
+        | (Kind::Discards, "congestion")
         | (Kind::Flapping, "link_flapping")
         | (Kind::Saturated, "counter_saturated")
         | (Kind::Inactive, "link_not_active")
@@ -154,9 +158,11 @@ fn check_one_finding_for_each_cause(alarms: &[&Finding], faults: &[Fault]) -> Ke
 fn check_coverage(verdict: &Verdict, recent: &[Testimony]) -> Kept {
     let coverage = verdict.coverage;
     let all_ports = 2 * CAST.cables.len();
-    require(coverage.expected + coverage.excused == all_ports, || {
-        format!("ports are unaccounted for: {coverage:?}")
-    })?;
+    let is_all_there = coverage.expected + coverage.excused == all_ports;
+    require(
+        is_all_there || (recent[0].is_blurred && verdict.status != Status::Ok),
+        || format!("ports are unaccounted for: {coverage:?}"),
+    )?;
     if verdict.status == Status::Ok {
         require(coverage.read == coverage.expected, || {
             format!("ok, with {coverage:?}")

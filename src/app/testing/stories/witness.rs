@@ -35,6 +35,7 @@ pub(super) enum Kind {
     Silent,
     Narrow,
     Errors,
+    Discards,
     Flapping,
     Saturated,
     Inactive,
@@ -68,6 +69,8 @@ pub(super) struct Testimony {
     pub readable_ports: usize,
     /// The ports in reach whose links are up.
     pub linked_ports: usize,
+    /// The fabric changed during the sweep, which may thus have seen anything vanish.
+    pub is_blurred: bool,
     /// For each cable, whether it is up. `None` unless it is seen to be down, or both ends answer.
     pub state: Vec<Option<bool>>,
 }
@@ -113,6 +116,8 @@ struct CableNotes {
     falls_learnt_by: Vec<Seconds>,
     falls_at_last_look: usize,
     clears_at_last_look: u32,
+    /// When ibmon may last have read what a fall left behind that no counter shows.
+    uncounted_fall_at: Option<Seconds>,
     errors_read: u64,
     /// When new errors were last read.
     errors_read_at: Option<Seconds>,
@@ -152,7 +157,7 @@ impl View<'_> {
     fn can_read(&self, cable: usize, plug: Plug) -> bool {
         let is_sound = self.truth.machines[plug.machine].health == Health::Sound;
         is_sound
-            && self.truth.is_active(cable)
+            && self.truth.is_up(cable)
             && self.reaches(plug)
             && self.routable.contains(&plug.device)
     }
@@ -223,6 +228,7 @@ impl Witness {
 
         let mut testimony = Testimony {
             in_reach: view.in_reach.clone(),
+            is_blurred: !is_clear,
             ..Testimony::default()
         };
         for cable in 0..CAST.cables.len() {
@@ -299,12 +305,13 @@ impl Witness {
             notes.errors_read_at.is_some_and(is_recent),
             is_certain,
         );
-        testimony.add(
-            Kind::Saturated,
-            place,
-            self.worn_cables.contains(&cable),
-            false,
-        );
+        if self.worn_cables.contains(&cable) {
+            // Nothing explains the errors and discards of a fall that was neither counted nor seen.
+            let has_hidden_fall = notes.uncounted_fall_at.is_some_and(is_recent);
+            testimony.add(Kind::Errors, place, has_hidden_fall, false);
+            testimony.add(Kind::Discards, place, has_hidden_fall, false);
+            testimony.add(Kind::Saturated, place, true, false);
+        }
 
         let falls = notes
             .certain_falls
@@ -392,12 +399,21 @@ impl Witness {
         }
     }
 
+    /// A finding of flapping does if it also reports the cable's errors.
+    fn shows_in_counters(&self, fault: Fault) -> bool {
+        let has_errors = self.last.possible.contains(&Fault {
+            kind: Kind::Errors,
+            ..fault
+        });
+        matches!(fault.kind, Kind::Errors | Kind::Saturated)
+            || (fault.kind == Kind::Flapping && has_errors)
+    }
+
     /// A fault that cannot be looked at has not been seen to end.
     fn carry_over_the_unseen(&self, view: &View, testimony: &mut Testimony) {
         for &fault in &self.last.possible {
             let is_unseen = match fault.place {
-                Place::Cable(cable) if matches!(fault.kind, Kind::Errors | Kind::Saturated) => CAST
-                    .cables[cable]
+                Place::Cable(cable) if self.shows_in_counters(fault) => CAST.cables[cable]
                     .iter()
                     .any(|&plug| !view.can_read(cable, plug)),
                 Place::Cable(cable) => view.sight_of(cable) == Sight::Hidden,
@@ -420,7 +436,7 @@ fn on_silent_counters(view: &View, testimony: &mut Testimony) {
             if view.reaches(plug)
                 && view.truth.machines[plug.machine].health == Health::CountersSilent
             {
-                let is_asked = view.truth.is_active(cable) && view.routable.contains(&plug.device);
+                let is_asked = view.routable.contains(&plug.device);
                 let is_leaf_sound = view.truth.machines[plugs[0].machine].health == Health::Sound;
                 match CAST.is_switch(plug) {
                     true => testimony.add(
@@ -464,6 +480,12 @@ impl CableNotes {
             && sight == Sight::Down
         {
             self.certain_falls.push(now);
+        }
+        if truth.falls[self.falls_learnt_by.len()..]
+            .iter()
+            .any(|fall| !fall.was_counted)
+        {
+            self.uncounted_fall_at = Some(now);
         }
         if is_whole {
             self.falls_learnt_by.resize(truth.falls.len(), now);
