@@ -1,6 +1,7 @@
 //! Plays random stories, and prints each one that breaks a promise.
 //!
-//! `STORIES` is how many to play, and `FIRST_SEED` where to begin.
+//! `STORIES` is how many to play, and `FIRST_SEED` where to begin. It stops after `MAX_FAILURES`,
+//! since cutting a story down takes long.
 
 use std::{
     env,
@@ -10,9 +11,6 @@ use std::{
     time::Instant,
 };
 
-/// It stops after this many, since cutting one down takes long.
-const MAX_FAILURES: usize = 8;
-
 fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |text| text.parse().expect("a number"))
 }
@@ -20,10 +18,11 @@ fn setting(name: &str, default: u64) -> u64 {
 fn main() -> ExitCode {
     let first_seed = setting("FIRST_SEED", 0);
     let end = first_seed + setting("STORIES", 10_000);
+    let max_failures = setting("MAX_FAILURES", 8) as usize;
     let next_seed = AtomicU64::new(first_seed);
     let [stories, verdicts, failures] = [0; 3].map(AtomicUsize::new);
     let play = || {
-        while failures.load(Relaxed) < MAX_FAILURES {
+        while failures.load(Relaxed) < max_failures {
             let seed = next_seed.fetch_add(1, Relaxed);
             if seed >= end {
                 break;

@@ -15,7 +15,7 @@ use super::{
 };
 
 const LOCK_FILE: &str = "lock";
-/// SQLite's write-ahead log. It exists while the database is open, and after a crash.
+/// SQLite's write-ahead log. It has bytes while a writer has the database open, and after a crash.
 const LOG_FILE: &str = "state.db-wal";
 
 pub(super) struct Directory {
@@ -123,7 +123,10 @@ impl Directory {
 
 /// Whether a process has the directory's database open, or was killed while it had.
 pub(crate) fn is_in_use(directory: &Path) -> bool {
-    directory.join(LOG_FILE).exists()
+    directory
+        .join(LOG_FILE)
+        .metadata()
+        .is_ok_and(|log| log.len() > 0)
 }
 
 /// Whether it has one that this user may read. Ask this before the process opens that database,

@@ -11,7 +11,7 @@ use super::{
     news::{LinkNews, LinkTurn},
 };
 use crate::model::{
-    Counter, Fabric, Fall, MissingNode, PortId, ReadPort, SilentEnd, Time, Topology,
+    Counter, Fabric, Fall, MissingNode, PortId, PortPast, ReadPort, SilentEnd, Time, Topology,
 };
 
 /// When a change that a sweep saw may have happened.
@@ -226,15 +226,7 @@ fn unknown_fall(memory: &mut Memory, entry: ReadPort) -> Option<Fall> {
     if known > 0 {
         let past = memory.past_mut(entry.id());
         past.uncounted_falls = 0;
-        // This reading, and no other, holds what the port counted as its link fell and trained.
-        if let Some(last) = past
-            .falls
-            .iter_mut()
-            .rfind(|fall| fall.silent_end.is_none())
-            && last.returned.is_some()
-        {
-            last.returned = Some(until);
-        }
+        end_training(past, entry.reading.compared_with().unwrap_or(until), until);
     }
     let rise = entry.reading.rates.as_ref()?.rise(Counter::LinkDowned);
     let count = u32::try_from(rise)
@@ -247,6 +239,22 @@ fn unknown_fall(memory: &mut Memory, entry: ReadPort) -> Option<Fall> {
         returned: Some(until),
         ..Fall::new(entry.reading.compared_with()?, until, count)
     })
+}
+
+/// The first reading after a fall, and no later one, holds what the port counted as its link fell
+/// and trained. The fall itself may be too old to have been kept.
+fn end_training(past: &mut PortPast, read_before: Time, read_at: Time) {
+    match past
+        .falls
+        .iter_mut()
+        .rfind(|fall| fall.silent_end.is_none())
+    {
+        Some(last) => last.returned = last.returned.and(Some(read_at)),
+        None => past.add_fall(Fall {
+            returned: Some(read_at),
+            ..Fall::new(read_before, read_at, 0)
+        }),
+    }
 }
 
 fn note_restart(memory: &mut Memory, id: PortId, from: Time) {

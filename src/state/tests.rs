@@ -11,7 +11,7 @@ use rusqlite::Connection;
 use super::{Boot, State, read_events};
 use crate::{
     app::testing::{Logs, Rig, SimAdapter, World},
-    model::{Counter::*, EventKind, Fabric, Severity, Topology},
+    model::{Counter::*, EventKind, Fabric, Guid, PortId, Severity, Topology},
     output::format::{Snapshot, prometheus},
 };
 
@@ -268,4 +268,32 @@ fn no_rate_is_drawn_across_an_outage() {
         .unwrap();
     assert_eq!(rates.iter().count(), 0);
     assert_eq!(rates.rise(SymbolErrors), 7);
+}
+
+#[test]
+fn the_falls_and_the_master_in_a_memo_of_format_1_are_migrated() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("state.db");
+    fs::copy(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/v1/state.db"),
+        &path,
+    )
+    .unwrap();
+    let add_falls = "UPDATE memos SET memo = json_set(memo, '$.failures', json(?))";
+    let falls = r#"[["0x0c42a10300000010", 1, 600.0, 2], ["0x0c42a10300000010", 1, 30.0, 1]]"#;
+    Connection::open(&path)
+        .unwrap()
+        .execute(add_falls, [falls])
+        .unwrap();
+
+    let state = State::open(directory.path(), "a test", Duration::MAX, Boot::current()).unwrap();
+    let guid = Guid::from(0x0c42_a103_0000_0010);
+    let record = &state.memory.fabrics["compute"];
+    assert_eq!(record.last_master, Some(guid));
+    let falls = state.memory.pasts[&PortId { guid, port: 1 }].falls.iter();
+    let ages = falls
+        .clone()
+        .map(|fall| record.swept_at.unwrap().since(fall.until).as_secs());
+    assert!(ages.eq([600, 30]));
+    assert!(falls.map(|fall| fall.count).eq([2, 1]));
 }

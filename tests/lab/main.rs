@@ -18,6 +18,7 @@ mod prometheus;
 mod saved;
 mod schemas;
 mod stored;
+mod stories;
 mod top;
 mod totals;
 mod trace;

@@ -1,5 +1,6 @@
 //! What users stored with a release opens in every later one. The samples never change.
-//! They are of `Sim::small`, after a trunk was unplugged and a counter filled and was reset.
+//! They are of `Sim::small`, after a trunk was unplugged and a counter filled and was reset. In
+//! that of version 2, another trunk has also gone down five times.
 
 use std::fs;
 
@@ -123,4 +124,46 @@ fn a_state_database_of_version_1_keeps_its_totals_links_findings_and_events() {
         .json();
     let totals = &port(&snapshot, "leaf0002", 2)["totals"];
     assert_eq!(totals["SymbolErrorCounter"], 65_535 + 7);
+}
+
+#[test]
+fn a_state_database_of_version_2_keeps_its_totals_findings_and_events() {
+    let sim = Sim::small();
+    sim.write(
+        "state.db",
+        fs::read(project("tests/samples/v2/state.db")).unwrap(),
+    );
+    sim.write(
+        "long.toml",
+        "[state]\nforget_after = '100y'\nkeep_events = '100y'",
+    );
+    sim.unlink("leaf0003", 5);
+    sim.ibmon("check --config long.toml --state-dir . --window 100ms")
+        .run()
+        .exits(1);
+
+    let log = sim
+        .ibmon("events --state-dir . --since 100y --json")
+        .ok()
+        .json();
+    let is_about_the_loss = |event: &&Value| {
+        event["finding"]
+            .as_str()
+            .is_some_and(|id| id.starts_with("link_lost/"))
+    };
+    let of_the_loss: Vec<&Value> = items(&log["events"])
+        .iter()
+        .filter(is_about_the_loss)
+        .collect();
+    assert_eq!(of_the_loss.len(), 1);
+    assert_eq!(items(&of_the_loss[0]["hosts"]).len(), 4);
+
+    let snapshot = sim
+        .ibmon("counters --config long.toml --state-dir . --json")
+        .run()
+        .json();
+    assert_eq!(
+        port(&snapshot, "leaf0002", 2)["totals"]["SymbolErrorCounter"],
+        65_535
+    );
 }

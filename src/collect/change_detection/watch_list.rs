@@ -1,4 +1,4 @@
-//! The switch ports whose next change would show in no counter, and that each sweep therefore asks.
+//! The ports whose next change would show in no counter, and that each sweep therefore asks.
 
 use std::time::Duration;
 
@@ -40,7 +40,7 @@ impl WatchList {
                 ports.push(end.id());
             }
         }
-        ports.extend(silent_switches(survey));
+        ports.extend(unread_nodes(survey));
 
         if ports.len() > MAX_PER_SWEEP && !is_sm_at_work {
             let start = self.next % ports.len();
@@ -77,16 +77,11 @@ fn far_end_would_tell(survey: &Survey, far: PortId) -> bool {
     sample.is_some_and(|sample| !is_switch || !sample.saturated.contains(Counter::LinkDowned))
 }
 
-/// One port of each switch whose counters could not be read, to see that it still answers SMPs.
-fn silent_switches<'a>(survey: &'a Survey) -> impl Iterator<Item = PortId> {
+/// One port of each node whose counters could not be read, to see that it still answers SMPs.
+fn unread_nodes<'a>(survey: &'a Survey) -> impl Iterator<Item = PortId> {
     let comparison = survey.comparison;
-    let switches = comparison
-        .topology
-        .nodes()
-        .iter()
-        .filter(|node| node.is_switch());
-    switches.filter_map(move |switch| {
-        let first_up = switch.port_refs().find(|end| end.port.is_up())?;
+    comparison.topology.nodes().iter().filter_map(move |node| {
+        let first_up = node.port_refs().find(|end| end.port.is_up())?;
         let is_unread = comparison.sample(first_up.id()).is_none();
         (is_unread && (survey.is_chosen)(first_up)).then(|| first_up.id())
     })

@@ -18,15 +18,15 @@ use crate::{
         PortInfo, Request, SmpQuery,
         engine::{Completion, MadClass, Order, Priority},
     },
-    model::{Failure, Guid, PhysState, Port, PortId, Speed, Topology},
+    model::{Failure, PhysState, Port, PortId, Speed, Topology},
 };
 
-/// What to ask. All the ports are on switches.
+/// What to ask.
 #[derive(Debug, Default)]
 pub(in crate::collect) struct Questions {
     /// The ports whose state is to be read.
     pub states: Vec<PortId>,
-    /// The ports whose peers were silent, and are to be probed.
+    /// The switch ports whose peers were silent, and are to be probed.
     pub probes: Vec<PortId>,
 }
 
@@ -70,12 +70,12 @@ impl<'a> LinkState<'a> {
         }
     }
 
-    fn on_state(&mut self, switch: &EndPort, id: PortId, info: &PortInfo) {
-        let (Some(before), Some(port_0)) = (self.topology.find_port(id), &switch.info) else {
+    fn on_state(&mut self, end_port: &EndPort, id: PortId, info: &PortInfo) {
+        let (Some(before), Some(known)) = (self.topology.find_port(id), &end_port.info) else {
             return;
         };
         let mut now = Port::default();
-        info.describe(port_0.capabilities, &mut now);
+        info.describe(known.capabilities, &mut now);
         if has_changed(before.port, &now) {
             self.answers.doubts.add(id);
         }
@@ -112,12 +112,12 @@ impl Collector for LinkState<'_> {
 
     fn start(&mut self, orders: &mut Vec<Order>) {
         let indexed = self.end_ports.iter().enumerate();
-        let switches: FxHashMap<Guid, usize> = indexed
-            .filter(|(_, end_port)| end_port.is_switch())
-            .map(|(index, end_port)| (end_port.id.guid, index))
+        let by_id: FxHashMap<PortId, usize> = indexed
+            .map(|(index, end_port)| (end_port.id, index))
             .collect();
+        let serving = |id: PortId| by_id.get(&EndPort::id_serving(self.topology.find_port(id)?));
         for id in &self.questions.states {
-            if let Some(&index) = switches.get(&id.guid)
+            if let Some(&index) = serving(*id)
                 && let Some(info) = &self.end_ports[index].info
             {
                 let extended_speeds = info.capabilities.has_extended_speeds();
@@ -129,7 +129,7 @@ impl Collector for LinkState<'_> {
             }
         }
         for id in &self.questions.probes {
-            if let Some(&index) = switches.get(&id.guid) {
+            if let Some(&index) = serving(*id) {
                 orders.extend(self.end_ports[index].probe(index, id.port, self.keys));
             }
         }
@@ -141,7 +141,7 @@ impl Collector for LinkState<'_> {
             return;
         };
         let index = order.tag.index;
-        let switch = &self.end_ports[index];
+        let end_port = &self.end_ports[index];
         let SmpQuery::PortInfo {
             port,
             extended_speeds,
@@ -149,7 +149,7 @@ impl Collector for LinkState<'_> {
         else {
             let id = PortId {
                 port: order.tag.port,
-                ..switch.id
+                ..end_port.id
             };
             match result {
                 Ok(_) => self.answers.doubts.add(id),
@@ -159,19 +159,24 @@ impl Collector for LinkState<'_> {
             return;
         };
 
-        let id = PortId { port, ..switch.id };
+        let id = PortId {
+            port,
+            ..end_port.id
+        };
         match result {
-            Ok(reply) => self.on_state(switch, id, &PortInfo::decode(&reply)),
+            Ok(reply) => self.on_state(end_port, id, &PortInfo::decode(&reply)),
             Err(Failure::Withdrawn) => self.answers.left.states.push(id),
             Err(Failure::TimedOut) => {
                 self.has_route_failed = true;
                 self.answers.doubts.add(id);
                 let local = &self.end_ports[LOCAL_END_PORT];
-                self.answers.doubts.add_route(self.topology, local, switch);
+                self.answers
+                    .doubts
+                    .add_route(self.topology, local, end_port);
             }
             // A switch may refuse the flag that asks for the extended speeds.
             Err(Failure::Refused(_)) if extended_speeds => {
-                orders.push(switch.ask(index, SmpQuery::port_info(port)));
+                orders.push(end_port.ask(index, SmpQuery::port_info(port)));
             }
             Err(_) => {}
         }

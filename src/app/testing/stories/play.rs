@@ -137,7 +137,9 @@ impl<'a> Play<'a> {
             self.begin_turn();
             self.monitor.lab().tamper(|_, _| Fate::Arrives);
             self.monitor.run_counters();
+            self.witness.has_judged = false;
             self.look(self.now(), true);
+            self.witness.has_judged = false;
         }
     }
 

@@ -22,7 +22,12 @@ pub(super) fn check_verdict(verdict: &Verdict, recent: &[Testimony]) -> Kept {
         .filter(|finding| finding.severity > Severity::Info)
         .collect();
     for finding in &alarms {
-        if recent[0].is_blurred && matches!(finding.check.as_ref(), "node_silent" | "link_lost") {
+        if recent[0].is_blurred
+            && matches!(
+                finding.check.as_ref(),
+                "node_silent" | "link_lost" | "sm_stalled"
+            )
+        {
             continue;
         }
         let mut possible = recent.iter().flat_map(|testimony| &testimony.possible);

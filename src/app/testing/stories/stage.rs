@@ -115,10 +115,12 @@ impl Stage {
 
     fn count_fall(&mut self, cable: usize, weight: f64, world: &mut World) {
         let [near, far] = CAST.cables[cable];
-        let was_counted =
-            port_at(world, near).narrow[Counter::LinkDowned as usize] < MOST_FALLS_COUNTED;
+        let is_stuck = [near, far].map(|plug| {
+            port_at(world, plug).narrow[Counter::LinkDowned as usize] == MOST_FALLS_COUNTED
+        });
         self.truth.cables[cable].falls.push(FallTruth {
-            was_counted,
+            was_counted: !is_stuck[0],
+            may_be_hidden: is_stuck.contains(&true),
             weight,
         });
         self.truth.cables[cable].is_in_init = true;

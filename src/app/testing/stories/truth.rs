@@ -35,6 +35,8 @@ pub(super) struct CableTruth {
 pub(super) struct FallTruth {
     /// Whether the leaf's LinkDownedCounter rose.
     pub was_counted: bool,
+    /// Whether that at either end was stuck.
+    pub may_be_hidden: bool,
     /// Less than 1 for one of the few falls of a long downtime: the share of it in one hour.
     pub weight: f64,
 }

@@ -139,6 +139,8 @@ pub(super) struct Witness {
     last: Testimony,
     looked_at: Seconds,
     watched_since: Seconds,
+    /// Whether ibmon has given a verdict on the last look, and on a fabric that stood still.
+    pub has_judged: bool,
 }
 
 /// One look at the fabric.
@@ -209,6 +211,7 @@ impl Witness {
             last: Testimony::default(),
             looked_at: now,
             watched_since: now,
+            has_judged: true,
         }
     }
 
@@ -244,7 +247,9 @@ impl Witness {
         }
         on_silent_counters(&view, &mut testimony);
         self.on_managers(&view, is_clear, &mut testimony);
+        self.has_judged &= is_clear;
         self.carry_over_the_unseen(&view, &mut testimony);
+        self.has_judged = is_clear;
         self.last = testimony.clone();
         testimony
     }
@@ -420,7 +425,7 @@ impl Witness {
                 Place::Device(device) => !view.in_reach.contains(&device),
                 Place::Fabric => false,
             };
-            if is_unseen {
+            if is_unseen || !self.has_judged {
                 testimony.possible.insert(fault);
             }
         }
@@ -483,7 +488,7 @@ impl CableNotes {
         }
         if truth.falls[self.falls_learnt_by.len()..]
             .iter()
-            .any(|fall| !fall.was_counted)
+            .any(|fall| fall.may_be_hidden)
         {
             self.uncounted_fall_at = Some(now);
         }
