@@ -125,8 +125,12 @@ pub(super) fn note_silences(
         if silent.remove(&id).is_none()
             && let Some(end) = topology.find_port(id)
         {
+            // The end that has been answering all along is the one to tell of a fall.
+            let has_watched = end_falls(memory, id, times.ended, |fall| {
+                is_open(fall) && fall.silent_end == Some(SilentEnd::Far)
+            });
             end_falls(memory, id, times.ended, is_open);
-            if end.port.is_down() {
+            if has_watched && end.port.is_down() {
                 note_fall_of_silent_link(memory, id, times);
             }
         }

@@ -301,6 +301,10 @@ impl Round<'_> {
     }
 
     fn is_hidden_by_outage(&self, finding: &Finding) -> bool {
+        // Whatever fell silent just before a switch went missing did so for that reason.
+        if matches!(finding.check, CheckKind::NodeSilent | CheckKind::SmStalled) {
+            return false;
+        }
         let Some(place) = finding.ends.first().and_then(End::place) else {
             return false;
         };

@@ -114,6 +114,24 @@ fn a_dead_subnet_manager_is_logged_when_it_dies_and_when_it_returns() {
     assert!(lines[1].contains("no longer"), "{lines:?}");
 }
 
+#[test]
+fn many_silent_hosts_that_recover_together_are_found_in_one_sweep() {
+    let mut bench = Bench::new(World::tree(4, 16, 2));
+    let set_silence = |bench: &Bench, is_silent| {
+        for number in 2..=64 {
+            let mut world = bench.rig.lab.world();
+            let host = world.device(&format!("node{number}"));
+            host.is_sma_silent = is_silent;
+            host.is_pma_silent = is_silent;
+        }
+    };
+    bench.run(15);
+    set_silence(&bench, true);
+    assert_eq!(bench.run(60).gaps.len(), 63);
+    set_silence(&bench, false);
+    assert!(bench.run(10).is_complete());
+}
+
 /// 2,000 hosts in three tiers.
 fn large_bench() -> Bench {
     let mut bench = Bench::new(World::three_tiers(5, 20));

@@ -117,6 +117,7 @@ impl ChangeDetector {
             questions: Questions {
                 states,
                 probes: due.probes,
+                waiting_probes: due.waiting_probes,
             },
             doubts: due.doubts,
             may_have_new_links: is_sm_at_work,

@@ -4,7 +4,10 @@
 //! the subnet manager a trap. Such a port is told by sending packets while it ignores us, and is
 //! then probed only once a minute.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    time::Duration,
+};
 
 use super::Survey;
 use crate::{
@@ -22,6 +25,8 @@ const LONG_PAUSE: Duration = Duration::from_mins(1);
 pub(super) struct Due {
     /// The ports whose silent peers are to be probed.
     pub probes: Vec<PortId>,
+    /// Those whose turn has not come.
+    pub waiting_probes: VecDeque<PortId>,
     pub doubts: Doubts,
 }
 
@@ -55,12 +60,12 @@ impl Retries {
     /// What the subnet manager has just done may have mended anything, so it ends every pause.
     pub fn due(&mut self, survey: &Survey, is_sm_at_work: bool) -> Due {
         Due {
-            probes: self.due_probes(survey, is_sm_at_work),
             doubts: self.due_places(survey, is_sm_at_work),
+            ..self.due_probes(survey, is_sm_at_work)
         }
     }
 
-    fn due_probes(&mut self, survey: &Survey, is_sm_at_work: bool) -> Vec<PortId> {
+    fn due_probes(&mut self, survey: &Survey, is_sm_at_work: bool) -> Due {
         let links_by_peer = links_to_silent_peers(survey);
         self.peers
             .retain(|peer, _| links_by_peer.contains_key(peer));
@@ -95,7 +100,7 @@ impl Retries {
             }
         }
         waiting.sort_by_key(|peer| (peer.port != 0, self.peers[peer].last_at));
-        waiting.truncate(MAX_PER_SWEEP);
+        let later = waiting.split_off(MAX_PER_SWEEP.min(waiting.len()));
 
         let mut probes = Vec::new();
         for peer in awakened.into_iter().chain(waiting) {
@@ -104,7 +109,11 @@ impl Retries {
             probes.push(links[tries.count % links.len()]);
             tries.note(survey.now);
         }
-        probes
+        Due {
+            probes,
+            waiting_probes: later.iter().map(|peer| links_by_peer[peer][0]).collect(),
+            doubts: Doubts::default(),
+        }
     }
 
     fn due_places(&mut self, survey: &Survey, is_sm_at_work: bool) -> Doubts {

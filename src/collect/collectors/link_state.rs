@@ -3,7 +3,7 @@
 //! It goes by the stored routes, which may be out of date. So it changes nothing itself: whatever
 //! differs is only put in doubt, for a recheck.
 
-use std::time::Duration;
+use std::{collections::VecDeque, time::Duration};
 
 use rustc_hash::FxHashMap;
 
@@ -28,6 +28,8 @@ pub(in crate::collect) struct Questions {
     pub states: Vec<PortId>,
     /// The switch ports whose peers were silent, and are to be probed.
     pub probes: Vec<PortId>,
+    /// More such ports. Peers often recover together, so each that answers brings two of these on.
+    pub waiting_probes: VecDeque<PortId>,
 }
 
 impl Questions {
@@ -46,6 +48,8 @@ pub(in crate::collect) struct Answers {
 pub(in crate::collect) struct LinkState<'a> {
     topology: &'a Topology,
     end_ports: &'a [EndPort],
+    /// Indexes into `end_ports`.
+    index_by_id: FxHashMap<PortId, usize>,
     keys: &'a MKeys,
     questions: Questions,
     /// When a link near us fails, most routes are dead, and waiting for each would take minutes.
@@ -60,14 +64,27 @@ impl<'a> LinkState<'a> {
         keys: &'a MKeys,
         questions: Questions,
     ) -> Self {
+        let ids = end_ports.iter().map(|end_port| end_port.id);
         Self {
             topology,
             end_ports,
+            index_by_id: ids.zip(0..).collect(),
             keys,
             questions,
             has_route_failed: false,
             answers: Answers::default(),
         }
+    }
+
+    /// The index of the end port that answers for that port.
+    fn serving(&self, id: PortId) -> Option<usize> {
+        let end = self.topology.find_port(id)?;
+        self.index_by_id.get(&EndPort::id_serving(end)).copied()
+    }
+
+    fn probe(&self, id: PortId) -> Option<Order> {
+        let index = self.serving(id)?;
+        self.end_ports[index].probe(index, id.port, self.keys)
     }
 
     fn on_state(&mut self, end_port: &EndPort, id: PortId, info: &PortInfo) {
@@ -111,13 +128,8 @@ impl Collector for LinkState<'_> {
     type Output = Answers;
 
     fn start(&mut self, orders: &mut Vec<Order>) {
-        let indexed = self.end_ports.iter().enumerate();
-        let by_id: FxHashMap<PortId, usize> = indexed
-            .map(|(index, end_port)| (end_port.id, index))
-            .collect();
-        let serving = |id: PortId| by_id.get(&EndPort::id_serving(self.topology.find_port(id)?));
         for id in &self.questions.states {
-            if let Some(&index) = serving(*id)
+            if let Some(index) = self.serving(*id)
                 && let Some(info) = &self.end_ports[index].info
             {
                 let extended_speeds = info.capabilities.has_extended_speeds();
@@ -128,11 +140,12 @@ impl Collector for LinkState<'_> {
                 orders.push(self.end_ports[index].ask(index, query));
             }
         }
-        for id in &self.questions.probes {
-            if let Some(&index) = serving(*id) {
-                orders.extend(self.end_ports[index].probe(index, id.port, self.keys));
-            }
-        }
+        orders.extend(
+            self.questions
+                .probes
+                .iter()
+                .filter_map(|&id| self.probe(id)),
+        );
     }
 
     fn on_completion(&mut self, completion: Completion, _: Duration, orders: &mut Vec<Order>) {
@@ -152,7 +165,13 @@ impl Collector for LinkState<'_> {
                 ..end_port.id
             };
             match result {
-                Ok(_) => self.answers.doubts.add(id),
+                Ok(_) => {
+                    self.answers.doubts.add(id);
+                    for _ in 0..2 {
+                        let next = self.questions.waiting_probes.pop_front();
+                        orders.extend(next.and_then(|id| self.probe(id)));
+                    }
+                }
                 Err(Failure::Withdrawn) => self.answers.left.probes.push(id),
                 Err(_) => {}
             }

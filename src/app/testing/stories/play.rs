@@ -186,8 +186,10 @@ impl<'a> Play<'a> {
 
     fn check(&mut self, judged: &Judged, is_clear: bool) -> Kept {
         // A daemon has two whole sweeps to follow a change, and a check from cron only one.
-        if is_clear {
-            let lag = if self.story.runner == Runner::Daemon {
+        let is_daemon = self.story.runner == Runner::Daemon;
+        let may_have_waited = is_daemon && self.recent[1].is_crowded();
+        if is_clear && !may_have_waited {
+            let lag = if is_daemon {
                 self.older
             } else {
                 self.recent.len() - 1

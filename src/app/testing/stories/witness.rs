@@ -19,6 +19,7 @@ const FLAPS_PER_HOUR: f64 = 4.0;
 const QUICK_FLAP_WINDOW: Seconds = 20.0;
 const GRACE_FOR_ONE_ADAPTER: Seconds = 120.0;
 const GRACE_FOR_MASTER: Seconds = 40.0;
+const PEERS_PROBED_AT_ONCE: usize = 8;
 /// Errors are dated to a tenth of their window.
 const ERROR_RESOLUTION: Seconds = 30.0;
 /// How far ibmon's times may be from ours: a sweep that waits for timeouts takes a while.
@@ -76,6 +77,14 @@ pub(super) struct Testimony {
 }
 
 impl Testimony {
+    /// Whether there are so many silent peers that they are probed in turns.
+    pub fn is_crowded(&self) -> bool {
+        let silent = self
+            .certain
+            .iter()
+            .filter(|fault| matches!(fault.kind, Kind::Silent | Kind::SwitchSilent));
+        silent.count() > PEERS_PROBED_AT_ONCE
+    }
     fn add(&mut self, kind: Kind, place: Place, is_possible: bool, is_certain: bool) {
         if is_possible || is_certain {
             self.possible.insert(Fault { kind, place });
@@ -227,7 +236,9 @@ impl Witness {
         if pause > ERROR_WINDOW - SLACK {
             self.watched_since = now;
         }
-        self.looked_at = now;
+        if is_clear {
+            self.looked_at = now;
+        }
 
         let mut testimony = Testimony {
             in_reach: view.in_reach.clone(),
