@@ -85,8 +85,8 @@ impl Gathered {
             .retain(|&id, cause| !(is_distrust(cause) && is_confirmed(id)));
     }
 
-    /// Goes on with a new topology. What is known of a port stays if it is still up and has the same
-    /// LID.
+    /// Goes on with a new topology. What is known of a port stays if it is still up and has the
+    /// same LID.
     pub fn move_to(&mut self, topology: Topology) -> Differences {
         let mut differences = Differences::default();
         let mut new_indexes = Vec::with_capacity(self.samples.len());

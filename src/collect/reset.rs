@@ -1,8 +1,8 @@
 //! Resetting counters before they saturate. This is the only write that ibmon makes to a fabric.
 //!
 //! It takes two rounds, so that the intent can be stored between them. The first validates each
-//! device's LID, and that no counts would be lost. In the second each port gets the Set once, and is
-//! read back.
+//! device's LID, and that no counts would be lost. In the second each port gets the Set once, and
+//! is read back.
 
 use std::time::Duration;
 
@@ -27,8 +27,8 @@ use crate::{
     model::{Counter, CounterSet, Counts, Failure, Lid, PortId, Sample, Topology},
 };
 
-/// Whatever is counted between a reading and its reset is lost. So a counter that was read longer ago
-/// is reset only if it has not moved since.
+/// Whatever is counted between a reading and its reset is lost. So a counter that was read longer
+/// ago is reset only if it has not moved since.
 const LONGEST_DELAY: Duration = Duration::from_secs(3);
 
 /// Proof that a sweep's values are safely kept, so that clearing them loses nothing.

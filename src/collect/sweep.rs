@@ -1,7 +1,8 @@
 //! The steps of one sweep: read the counters, and follow every sign of change to its end.
 //!
-//! Each recheck may bring new ports and take others away, so the counters are polled again for those
-//! that have not been asked. What the sweep returns is therefore of one topology, and is whole.
+//! Each recheck may bring new ports and take others away, so the counters are polled again for
+//! those that have not been asked. What the sweep returns is therefore of one topology, and is
+//! whole.
 
 use std::{sync::Arc, time::Duration};
 
@@ -386,7 +387,8 @@ impl<'a> Sweep<'a> {
         Ok(measured)
     }
 
-    /// What is counted between a sample and its reset is lost, and a slow sweep makes that time long.
+    /// What is counted between a sample and its reset is lost, and a slow sweep makes that time
+    /// long.
     fn refresh_full_counters(&mut self) -> Result<(), Interrupt> {
         let gathered = &mut self.gathered;
         let now = self.sweeper.session.now();

@@ -27,8 +27,8 @@ pub(crate) struct LinkEnds {
     pub far: End,
 }
 
-/// What has happened. It prints as the summary in the log. A list is never empty, and holds all that
-/// changed alike for one cause, such as the eight links of a host.
+/// What has happened. It prints as the summary in the log. A list is never empty, and holds all
+/// that changed alike for one cause, such as the eight links of a host.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Change {
     LinkUp {

@@ -18,8 +18,8 @@ pub(crate) fn is_factory_name(name: &str) -> bool {
         || FIRST_WORDS.iter().any(|word| name.trim().starts_with(word))
 }
 
-/// The host that an adapter of that name is in: the name's first word, which rdma-ndd sets to the host
-/// name, or the GUID if it is a factory name. A SHARP aggregation node is in none.
+/// The host that an adapter of that name is in: the name's first word, which rdma-ndd sets to the
+/// host name, or the GUID if it is a factory name. A SHARP aggregation node is in none.
 pub(crate) fn host_label(guid: Guid, name: &str) -> Option<String> {
     if name == SHARP_DESCRIPTION {
         return None;

@@ -42,8 +42,8 @@ pub(super) fn enter(
     }
 }
 
-/// Ends a reset. `counters` are those that were then seen lower. Without this, one that overtook its
-/// old value before the next sample would hide the clear.
+/// Ends a reset. `counters` are those that were then seen lower. Without this, one that overtook
+/// its old value before the next sample would hide the clear.
 pub(super) fn note_cleared(account: &mut Account, counters: CounterSet) {
     account.resetting = CounterSet::empty();
     for counter in counters & account.baselines.present() {
@@ -95,7 +95,8 @@ fn rates_since_last(
         return None;
     }
     let Some(seconds) = account.seconds_until(sample) else {
-        // This host has restarted. The wall clock is good enough to date a count, but not for a rate.
+        // This host has restarted. The wall clock is good enough to date a count, but not for a
+        // rate.
         let pause = sample.time.duration_since(account.time).ok()?;
         return (!pause.is_zero()).then(|| counts_over(pause.as_secs_f64(), account, sample));
     };

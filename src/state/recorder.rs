@@ -176,8 +176,8 @@ impl Recorder {
         self.state.lock().managers(self.name())
     }
 
-    /// Gives the samples their totals and rates, brings the past up to date, and stores it all. `clock`
-    /// times the permit.
+    /// Gives the samples their totals and rates, brings the past up to date, and stores it all.
+    /// `clock` times the permit.
     pub fn record(
         &mut self,
         mut observed: Observed,

@@ -1,6 +1,7 @@
 //! Bringing a fabric's past up to date with a sweep. The events are the changes that this makes.
 //!
-//! A change and its event are stored in one transaction, so a restart neither repeats nor loses one.
+//! A change and its event are stored in one transaction, so a restart neither repeats nor loses
+//! one.
 
 use std::{
     collections::BTreeMap,

@@ -49,7 +49,7 @@ fn was_asked_for(fabric: &Fabric, id: PortId) -> bool {
 }
 
 /// The ports that are remembered to have links, and are down or were not found.
-fn absent_ports<'a>(evidence: &'a Evidence) -> impl Iterator<Item = PortId> {
+fn absent_ports(evidence: &Evidence) -> impl Iterator<Item = PortId> {
     let down = evidence
         .fabric
         .topology

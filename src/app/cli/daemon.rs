@@ -72,8 +72,6 @@ fn configure(global: &GlobalOptions, args: &Args) -> anyhow::Result<Config> {
     Ok(config)
 }
 
-/// The one that systemd gives the service, or else the user's, as the XDG specification has it.
-
 pub(super) fn run(
     global: &GlobalOptions,
     args: &Args,

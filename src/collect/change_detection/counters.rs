@@ -9,8 +9,8 @@ use crate::{
     model::{PortId, Topology},
 };
 
-/// One broken route silences many agents. Rechecking this many switches, and as many adapters, shows
-/// the cause. Those that are still there afterwards get a cheaper look.
+/// One broken route silences many agents. Rechecking this many switches, and as many adapters,
+/// shows the cause. Those that are still there afterwards get a cheaper look.
 const SILENT_AGENTS_TO_RECHECK: usize = 4;
 
 /// What a counter poll has put in doubt.

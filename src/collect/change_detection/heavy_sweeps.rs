@@ -11,8 +11,8 @@ use crate::model::{Guid, SmState, SubnetManager, Topology};
 const LIGHT_SWEEP_INTERVAL: Duration = Duration::from_secs(10);
 /// An episode ends after this many of our sweeps without a heavy one.
 const CALM_SWEEPS_TO_END: u32 = 2;
-/// A change explains the heavy sweeps that begin within this time. The master may hear of it only in
-/// a light sweep, and a large fabric takes long to route.
+/// A change explains the heavy sweeps that begin within this time. The master may hear of it only
+/// in a light sweep, and a large fabric takes long to route.
 const LONGEST_REACTION: Duration = Duration::from_secs(60);
 
 /// A run of heavy sweeps, and the short time after it.

@@ -7,8 +7,8 @@
 //! | The subnet manager swept the fabric | The links that it did not cross, and the free ports | `heavy_sweeps`, `idle_links` |
 //! | Something could not be read before | The same place again, a few in each sweep | `retries` |
 //!
-//! A sign only raises a doubt, which a recheck settles. A change that names no place brings the next
-//! whole discovery forward, through a `ChangeHint`.
+//! A sign only raises a doubt, which a recheck settles. A change that names no place brings the
+//! next whole discovery forward, through a `ChangeHint`.
 
 mod counters;
 mod heavy_sweeps;

@@ -78,7 +78,7 @@ fn far_end_would_tell(survey: &Survey, far: PortId) -> bool {
 }
 
 /// One port of each node whose counters could not be read, to see that it still answers SMPs.
-fn unread_nodes<'a>(survey: &'a Survey) -> impl Iterator<Item = PortId> {
+fn unread_nodes(survey: &Survey) -> impl Iterator<Item = PortId> {
     let comparison = survey.comparison;
     comparison.topology.nodes().iter().filter_map(move |node| {
         let first_up = node.port_refs().find(|end| end.port.is_up())?;

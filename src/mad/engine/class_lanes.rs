@@ -1,8 +1,8 @@
 //! The two lanes of one class of MAD: the main one, and one for background requests.
 //!
-//! Each has its own queues, window and record of silent agents, so a background request that is slow
-//! or ignored costs the others nothing but its place. It borrows that place from the main lane,
-//! which keeps the two together within the class's limits.
+//! Each has its own queues, window and record of silent agents, so a background request that is
+//! slow or ignored costs the others nothing but its place. It borrows that place from the main
+//! lane, which keeps the two together within the class's limits.
 
 use super::{
     MadClass, Order, Priority,

@@ -95,7 +95,8 @@ impl UmadPort {
         self.buffer.bytes.as_mut_ptr().cast()
     }
 
-    /// The kernel repeats the request after each `timeout` without a reply, `retries` times at most.
+    /// The kernel repeats the request after each `timeout` without a reply, `retries` times at
+    /// most.
     pub fn send(
         &mut self,
         agent: c_int,

@@ -163,10 +163,15 @@ fn of_errors(port: &PortErrors) -> Value {
             json!({"rises": by_name(rises), "seconds": seconds}),
             of_bit_error_rate(*bit_error_rate),
         ),
-        ErrorPattern::OverThreshold { counters } => json!({
-            "counters": Value::from_iter(counters.iter().map(|each| (each.counter.name(), each.value))),
-            "limits": Value::from_iter(counters.iter().map(|each| (each.counter.name(), each.limit))),
-        }),
+        ErrorPattern::OverThreshold { counters } => {
+            let values = counters
+                .iter()
+                .map(|each| (each.counter.name(), each.value));
+            let limits = counters
+                .iter()
+                .map(|each| (each.counter.name(), each.limit));
+            json!({"counters": Value::from_iter(values), "limits": Value::from_iter(limits)})
+        }
         ErrorPattern::Old { counts, .. } => json!({"counters": by_name(counts)}),
     };
     at_port(&port.end, figures)
@@ -200,7 +205,11 @@ fn of_slow_link(rate: LinkRate, faster: &[FasterRate]) -> Value {
 fn of_congestion(port: &CongestedPort) -> Value {
     let mut figures = json!({});
     if let Some(pressure) = port.back_pressure {
-        figures = json!({"utilization": pressure.sending, "stalled": pressure.stalled, "ports_held_up": pressure.ports_held_up});
+        figures = json!({
+            "utilization": pressure.sending,
+            "stalled": pressure.stalled,
+            "ports_held_up": pressure.ports_held_up,
+        });
     }
     if let Some(discards) = &port.discards {
         figures = joined(

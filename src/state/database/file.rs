@@ -55,7 +55,8 @@ struct Stamp {
     data_version: i64,
 }
 
-/// What someone else has done to an open file. SQLite would write on, to its log, and notice nothing.
+/// What someone else has done to an open file. SQLite would write on, to its log, and notice
+/// nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::state) enum Tampering {
     RemovedOrReplaced,
@@ -147,8 +148,8 @@ impl Database {
     }
 }
 
-/// What another process has stored, without a write to its directory. An older format is migrated in
-/// a copy.
+/// What another process has stored, without a write to its directory. An older format is migrated
+/// in a copy.
 pub(in crate::state) fn read_copy(path: &Path, is_in_use: bool, boot: &Boot) -> Result<Memory> {
     let mut uri = url::Url::from_file_path(std::path::absolute(path)?)
         .map_err(|()| anyhow::anyhow!("it has no usable path"))?;

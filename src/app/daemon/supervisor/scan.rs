@@ -232,8 +232,8 @@ impl Supervisor {
             let port = worker.port.clone();
             let started_at = worker.started_at;
             let interrupt = worker.join();
-            // Only a port that keeps failing is tried less and less often. One whose link is down is
-            // not tried at all until that is back.
+            // Only a port that keeps failing is tried less and less often. One whose link is down
+            // is not tried at all until that is back.
             let ran_long = started_at.elapsed() > self.scan_interval() * retries::LONGEST_PAUSE;
             if ran_long || matches!(interrupt, None | Some(Interrupt::LocalLinkDown)) {
                 self.retries.forget(&port.source);

@@ -36,7 +36,8 @@ pub(super) struct Cast {
     pub cables: Vec<Cable>,
     /// The hosts that may run a subnet manager, the one with the highest priority first.
     pub managers: Vec<Plug>,
-    /// The cable of the host that ibmon runs on. It never fails, and nor does the power at its ends.
+    /// The cable of the host that ibmon runs on. It never fails, and nor does the power at its
+    /// ends.
     pub own_cable: usize,
     /// As it is before any story.
     pub world: World,

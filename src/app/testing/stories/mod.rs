@@ -1,8 +1,8 @@
 //! The story test, which holds ibmon to the promises of docs/checks.md on a fabric that changes.
 //!
-//! `generate` tells a random `Story` from a seed. `play` acts it out: the `Truth` follows each step,
-//! the `stage` makes the in-memory fabric match, and the `monitor` runs ibmon on that, as a daemon
-//! or from cron. After each sweep the `witness` says what should and may be reported, and
+//! `generate` tells a random `Story` from a seed. `play` acts it out: the `Truth` follows each
+//! step, the `stage` makes the in-memory fabric match, and the `monitor` runs ibmon on that, as a
+//! daemon or from cron. After each sweep the `witness` says what should and may be reported, and
 //! `promises` compares. A story that fails is cut down by `shrink` until it can be read.
 //!
 //! The truth and the witness share no code with ibmon's state or checks.

@@ -107,8 +107,9 @@ impl Suspect<'_> {
         exceeded.into()
     }
 
-    /// A link makes errors while it goes down and trains, and hosts reboot all the time. Many errors
-    /// are excused only if the counters at one end started again, or this device hung meanwhile.
+    /// A link makes errors while it goes down and trains, and hosts reboot all the time. Many
+    /// errors are excused only if the counters at one end started again, or this device hung
+    /// meanwhile.
     fn is_excused(&self, tally: &Tally) -> bool {
         let symbol_errors = tally.counts.get(Counter::SymbolErrors);
         let errors = symbol_errors.max(tally.counts.get(Counter::RcvErrors));
