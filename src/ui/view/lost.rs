@@ -2,11 +2,12 @@
 //!
 //! What has just gone keeps its place, so that the map neither jumps nor hides the fault. A port
 //! that is down remembers its last peer. From those ports, a depth-first walk through the topology
-//! that was drawn before finds what lay behind them, such as the hosts of a lost switch.
+//! that was drawn before finds what lay behind them, such as the hosts of a lost switch. After a
+//! restart there is none, and the walk goes through the fabric's missing nodes instead.
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use crate::model::{Guid, LastRemote, Node, NodeKind, Port, PortId, Topology};
+use crate::model::{Fabric, Guid, LastRemote, MissingNode, Node, NodeKind, Port, PortId, Topology};
 
 /// How long a lost link stays on the map.
 const LIFETIME: Duration = Duration::from_secs(24 * 3600);
@@ -19,11 +20,9 @@ struct LostLink<'a> {
     remembered: Option<&'a LastRemote>,
 }
 
-/// `current` with what it has lately lost. `previous` is what this returned the last time.
-pub(super) fn with_lost_parts(
-    current: &Arc<Topology>,
-    previous: Option<&Arc<Topology>>,
-) -> Arc<Topology> {
+/// The topology with what it has lately lost. `previous` is what this returned the last time.
+pub(super) fn with_lost_parts(fabric: &Fabric, previous: Option<&Arc<Topology>>) -> Arc<Topology> {
+    let current = &fabric.topology;
     // If the whole fabric is out of reach, all of it keeps its place.
     if current.nodes().is_empty() {
         return previous.unwrap_or(current).clone();
@@ -43,9 +42,17 @@ pub(super) fn with_lost_parts(
             continue;
         }
         nodes.entry(link.far.guid).or_insert_with(|| {
-            match previous.and_then(|previous| previous.node(link.far.guid)) {
-                Some(known) => unlinked_copy(known, &mut pending),
-                None => remembered_node(&link),
+            let guid = link.far.guid;
+            if let Some(drawn) = previous.and_then(|previous| previous.node(guid)) {
+                unlinked_copy(drawn, &mut pending)
+            } else if let Some(missing) = fabric
+                .past
+                .as_ref()
+                .and_then(|past| past.missing_node(guid))
+            {
+                unlinked_node(missing, &mut pending)
+            } else {
+                remembered_node(&link)
             }
         });
         connect(&mut nodes, &link);
@@ -90,16 +97,35 @@ fn unlinked_copy(known: &Node, pending: &mut Vec<LostLink>) -> Node {
     copy
 }
 
+/// The same, for a node that was missing before it was ever drawn.
+fn unlinked_node(missing: &MissingNode, pending: &mut Vec<LostLink>) -> Node {
+    for &link in &missing.links {
+        pending.push(LostLink {
+            near: missing.port_id(link),
+            far: link.peer(),
+            remembered: None,
+        });
+    }
+    bare_node(missing.guid, &missing.name, missing.is_switch)
+}
+
+fn bare_node(guid: Guid, name: &str, is_switch: bool) -> Node {
+    let kind = if is_switch {
+        NodeKind::Switch
+    } else {
+        NodeKind::Ca
+    };
+    Node {
+        name: name.to_owned(),
+        ..Node::new(guid, kind)
+    }
+}
+
 /// The far node of a link, for when it was never drawn and only the near port remembers it.
 fn remembered_node(link: &LostLink) -> Node {
-    let kind = match link.remembered {
-        Some(last) if last.is_switch => NodeKind::Switch,
-        _ => NodeKind::Ca,
-    };
-    let name = link.remembered.map(|last| last.name.clone());
-    Node {
-        name: name.unwrap_or_default(),
-        ..Node::new(link.far.guid, kind)
+    match link.remembered {
+        Some(last) => bare_node(last.id.guid, &last.name, last.is_switch),
+        None => Node::new(link.far.guid, NodeKind::Ca),
     }
 }
 

@@ -45,7 +45,7 @@ impl Wiring {
     pub fn new(fabric: &Fabric, previous: Option<&Self>) -> Self {
         let topology = &fabric.topology;
         let cabling = Cabling::of(topology);
-        let drawn = with_lost_parts(topology, previous.map(|previous| &previous.drawn));
+        let drawn = with_lost_parts(fabric, previous.map(|previous| &previous.drawn));
         let structure = if fabric.is_unreachable() {
             None
         } else {
