@@ -335,6 +335,12 @@ impl<'a> Sweep<'a> {
         }
         let known = &self.gathered.topology;
         let rechecked = self.sweeper.recheck(known, self.request.topology, doubts)?;
+        let local = rechecked
+            .topology
+            .find_port(self.sweeper.addresses.end_ports[LOCAL_END_PORT].id);
+        if local.is_some_and(|local| local.port.is_down()) {
+            return Err(Interrupt::LocalLinkDown);
+        }
         let differences = self.gathered.move_to(rechecked.topology);
 
         let now = self.sweeper.session.now();

@@ -14,6 +14,8 @@ use super::{
     memory::Memory,
 };
 
+use crate::model::Time;
+
 const LOCK_FILE: &str = "lock";
 /// SQLite's write-ahead log. It has bytes while a writer has the database open, and after a crash.
 const LOG_FILE: &str = "state.db-wal";
@@ -22,10 +24,28 @@ pub(super) struct Directory {
     pub path: PathBuf,
     /// Who we are, to someone who finds the lock taken.
     role: &'static str,
+    pub loss: Option<Loss>,
     boot: Boot,
     database: Option<Database>,
     // After the database, so that it is released last.
     lock: Option<Lock>,
+}
+
+/// Something that the database has lost for good.
+pub(super) struct Loss {
+    /// For people.
+    pub what: String,
+    /// When a sweep first reported it.
+    pub reported_at: Option<Time>,
+}
+
+impl Loss {
+    pub fn new(what: String) -> Self {
+        Self {
+            what,
+            reported_at: None,
+        }
+    }
 }
 
 /// What a database held when it was opened.
@@ -41,6 +61,7 @@ impl Directory {
             path: path.into(),
             role,
             boot,
+            loss: None,
             database: None,
             lock: None,
         }
@@ -98,7 +119,12 @@ impl Directory {
             }
         }
         if self.database.is_none() {
-            self.open()?;
+            if self.open()?.was_emptied {
+                self.loss = Some(Loss::new(format!(
+                    "{} was emptied, which has lost its events",
+                    path.display()
+                )));
+            }
             memory.mark_all_unsaved();
         }
         match &mut self.database {

@@ -17,7 +17,7 @@ use crate::model::{
 /// When a change that a sweep saw may have happened.
 #[derive(Clone, Copy)]
 pub(super) struct SweepTimes {
-    /// The end of the sweep before.
+    /// The start of the sweep before.
     pub previous: Time,
 
     pub ended: Time,

@@ -42,7 +42,7 @@ pub(super) struct LinkRecord {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct FabricRecord {
-    /// When its last sweep ended.
+    /// When its last sweep began. All that the sweep saw was so at that time or later.
     pub swept_at: Option<Time>,
     /// Since when there has been no long pause between sweeps.
     pub watched_since: Option<Time>,

@@ -108,8 +108,7 @@ pub(crate) struct Recorder {
     annotated_in_load: u32,
     timeline: Timeline,
     last_sweep: LastSweep,
-    /// When a sweep first found that the database had been emptied.
-    found_emptied_at: Option<Time>,
+
     /// Trouble on this host, such as state that cannot be stored.
     faults: FaultLog,
 }
@@ -131,7 +130,6 @@ impl Recorder {
             annotated_in_load: 0,
             timeline: Timeline::default(),
             last_sweep: LastSweep::default(),
-            found_emptied_at: None,
         };
         recorder.adopt(topology);
         recorder
@@ -211,7 +209,7 @@ impl Recorder {
         if let Some(past) = &mut fabric.past {
             let past = Arc::make_mut(past);
             past.trouble = match &stored {
-                Ok(()) => self.trouble_if_emptied(&state, past.time, viewpoint.watch),
+                Ok(()) => state.recent_loss(past.time, viewpoint.watch.time_to_report_loss()),
                 Err(error) => Some(StateTrouble {
                     is_unreadable,
                     error: format!("{error:#}"),
@@ -310,27 +308,6 @@ impl Recorder {
             effort: observed.effort,
             ..Fabric::new(self.name().to_owned(), self.topology.clone())
         }
-    }
-
-    /// A loss cannot be mended, so it is reported for one error window only.
-    fn trouble_if_emptied(
-        &mut self,
-        state: &State,
-        now: Time,
-        watch: Watch,
-    ) -> Option<StateTrouble> {
-        let file = state.emptied_file()?;
-        let error =
-            format!("{file} was empty, so the totals start afresh and lost links are unknown");
-        if self.found_emptied_at.is_none() {
-            tracing::warn!("{error}");
-        }
-        let found_at = *self.found_emptied_at.get_or_insert(now);
-        let is_news = watch.longest_pause.is_none() || now.since(found_at) < watch.error_window;
-        is_news.then_some(StateTrouble {
-            is_unreadable: false,
-            error,
-        })
     }
 
     /// The events of the findings that the last sweep has opened or closed.

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::{
     Boot, LockError,
     database::MAX_EVENTS,
-    directory::{self, Directory},
+    directory::{self, Directory, Loss},
     ledger,
     links::add_past_to_ports,
     memory::{Memory, age},
@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     collect::ResetOutcome,
-    model::{Account, Guid, LoggedEvent, PortRef, Reading, Sample, Time, Topology},
+    model::{Account, Guid, LoggedEvent, PortRef, Reading, Sample, StateTrouble, Time, Topology},
 };
 
 /// How many events wait in memory while they cannot be stored.
@@ -58,8 +58,7 @@ pub(crate) struct State {
     keeping: Keeping,
     /// How often the memory has been replaced by what the directory holds.
     loads: u32,
-    /// The database was an empty file when it was read.
-    was_emptied: bool,
+
     /// How long a port or node that is gone is remembered.
     pub forget_after: Duration,
     pub keep_events: Duration,
@@ -75,7 +74,7 @@ impl State {
             memory: Memory::default(),
             keeping: Keeping::Nothing,
             loads: 0,
-            was_emptied: false,
+
             forget_after: Duration::MAX,
             keep_events: Duration::MAX,
             upkeep: FxHashMap::default(),
@@ -154,14 +153,22 @@ impl State {
         self.loads
     }
 
-    /// The database's path, if it was an empty file when it was read.
-    pub(super) fn emptied_file(&self) -> Option<String> {
-        match &self.keeping {
-            Keeping::InDirectory(directory) if self.was_emptied => {
-                Some(directory.database_path().display().to_string())
-            }
-            _ => None,
+    /// A loss cannot be mended, so it is trouble only for that long after it is first reported.
+    pub(super) fn recent_loss(&mut self, now: Time, longest: Duration) -> Option<StateTrouble> {
+        let Keeping::InDirectory(Directory {
+            loss: Some(loss), ..
+        }) = &mut self.keeping
+        else {
+            return None;
+        };
+        if loss.reported_at.is_none() {
+            tracing::warn!("{}", loss.what);
         }
+        let reported_at = *loss.reported_at.get_or_insert(now);
+        (now.since(reported_at) < longest).then(|| StateTrouble {
+            is_unreadable: false,
+            error: loss.what.clone(),
+        })
     }
 
     /// The name of the fabric that most of these nodes were last seen on.
@@ -324,11 +331,21 @@ impl State {
             Keeping::NotLent(error) => return Err(anyhow!("{error}")),
             _ => return Ok(()),
         };
-        if let Keeping::Unread(directory) = std::mem::replace(&mut self.keeping, Keeping::Nothing) {
+        if let Keeping::Unread(mut directory) =
+            std::mem::replace(&mut self.keeping, Keeping::Nothing)
+        {
+            if loaded.was_emptied {
+                let path = directory.database_path();
+                let what = format!(
+                    "{} was empty, so its totals, events and lost links are gone",
+                    path.display()
+                );
+                directory.loss = Some(Loss::new(what));
+            }
             self.keeping = Keeping::InDirectory(directory);
         }
         self.memory = loaded.memory;
-        self.was_emptied = loaded.was_emptied;
+
         self.loads += 1;
         self.upkeep.clear();
         Ok(())

@@ -229,7 +229,18 @@ fn a_database_that_is_emptied_under_a_running_daemon_gets_all_the_totals_again()
     rig.sweep();
     fs::write(state_dir(&rig).join("state.db"), "").unwrap();
     rig.count("node3", 1, SymbolErrors, 60_000);
-    assert!(rig.sweep().faults.is_empty());
+    let fabric = rig.sweep();
+    assert!(fabric.faults.is_empty());
+    assert!(
+        fabric
+            .past
+            .unwrap()
+            .trouble
+            .as_ref()
+            .unwrap()
+            .error
+            .contains("lost its events")
+    );
     rig.stop();
     assert_eq!(on_device(&rig), 0);
     assert_eq!(swept_total(&mut rig), Some(60_000));

@@ -38,6 +38,17 @@ pub(crate) struct Watch {
     pub error_window: Duration,
 }
 
+impl Watch {
+    /// A command that looks once reports a loss of stored state however long it takes.
+    pub(super) fn time_to_report_loss(self) -> Duration {
+        if self.longest_pause.is_some() {
+            self.error_window
+        } else {
+            Duration::MAX
+        }
+    }
+}
+
 /// One sweep's place in its fabric's time.
 pub(super) struct Step {
     times: SweepTimes,
@@ -83,7 +94,7 @@ impl Timeline {
             Some(since) if is_unbroken => Some(since.min(began)),
             _ => Some(began),
         };
-        record.swept_at = Some(ended);
+        record.swept_at = Some(began);
         Step {
             times: SweepTimes {
                 previous: previous.unwrap_or(began),

@@ -97,22 +97,36 @@ enum Origin {
     Rack(Guid),
 }
 
+/// Only findings of one class are merged.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Class {
+    check: CheckKind,
+    is_information: bool,
+}
+
 /// Merges each check's findings on the links of one host, and on many hosts of one switch.
 pub(super) fn merge_host_links(evidence: &Evidence, found: Vec<Found>) -> Vec<Found> {
     let mut merged = Vec::new();
-    for (check, of_check) in &found.into_iter().chunk_by(|each| each.check.clone()) {
-        let mut on_host_links = Vec::new();
-        for each in of_check {
-            match host_link_of(evidence, &each) {
-                Some((switch, host)) => on_host_links.push(OnHostLink {
-                    found: each,
-                    switch,
-                    host,
-                }),
-                None => merged.push(each),
-            }
+    // A reboot must not take in an older fault, and so end it. Warnings come first, to keep their ids.
+    let mut on_host_links = BTreeMap::<Class, Vec<OnHostLink>>::new();
+    for each in found {
+        let class = Class {
+            check: each.check.clone(),
+            is_information: each.draft.severity == Severity::Info,
+        };
+        match host_link_of(evidence, &each) {
+            Some((switch, host)) => on_host_links.entry(class).or_default().push(OnHostLink {
+                found: each,
+                switch,
+                host,
+            }),
+            None => merged.push(each),
         }
-        let racks = racks_among(&on_host_links);
+    }
+
+    let mut ids = BTreeSet::new();
+    for (class, links) in on_host_links {
+        let racks = racks_among(&links);
         let origins_of = |link: &OnHostLink| {
             let rack = racks
                 .contains(&link.switch)
@@ -121,11 +135,13 @@ pub(super) fn merge_host_links(evidence: &Evidence, found: Vec<Found>) -> Vec<Fo
                 .chain([Origin::Host(link.host.clone())])
                 .collect()
         };
-        for group in group_by_shared_keys(on_host_links, origins_of) {
-            merged.push(match <[OnHostLink; 1]>::try_from(group) {
-                Ok([only]) => only.found,
-                Err(group) => Found::new(evidence, check.clone(), merge(group, &racks)),
-            });
+        for group in group_by_shared_keys(links, origins_of) {
+            let whole = (group.len() > 1)
+                .then(|| Found::new(evidence, class.check.clone(), merge(&group, &racks)));
+            match whole {
+                Some(whole) if ids.insert(whole.id.clone()) => merged.push(whole),
+                _ => merged.extend(group.into_iter().map(|link| link.found)),
+            }
         }
     }
     merged
@@ -157,7 +173,7 @@ fn racks_among(links: &[OnHostLink]) -> BTreeSet<Guid> {
     hosts_by_switch.into_keys().collect()
 }
 
-fn merge(group: Vec<OnHostLink>, racks: &BTreeSet<Guid>) -> Draft {
+fn merge(group: &[OnHostLink], racks: &BTreeSet<Guid>) -> Draft {
     let drafts = || group.iter().map(|link| &link.found.draft);
     let worst = drafts().fold(&group[0].found.draft, |worst, draft| {
         if draft.rank().worst_first(worst.rank()).is_lt() {
@@ -203,7 +219,7 @@ fn merge(group: Vec<OnHostLink>, racks: &BTreeSet<Guid>) -> Draft {
             }
         }
     };
-    let alarms = drafts().filter(|draft| draft.severity > Severity::Info);
+
     Draft {
         weight: worst.weight,
         owner: drafts().filter_map(|draft| draft.owner).min(),
@@ -213,7 +229,7 @@ fn merge(group: Vec<OnHostLink>, racks: &BTreeSet<Guid>) -> Draft {
         witnesses: drafts()
             .flat_map(|draft| draft.witnesses.iter().copied())
             .collect(),
-        opening: alarms
+        opening: drafts()
             .map(|draft| draft.opening)
             .min()
             .unwrap_or(Opening::AtOnce),

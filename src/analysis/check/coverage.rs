@@ -8,13 +8,18 @@ use crate::model::{Coverage, Fabric, GapKind, PortId, PortRef};
 /// On a shard, it counts only the shard's own ports and gaps.
 pub(super) fn coverage_of(evidence: &Evidence, found: &[Found]) -> Coverage {
     let fabric = evidence.fabric;
+    // A file may have no counters, and a local port that is not active has one gap for them all.
+    let is_none_read = fabric.ports_read().next().is_none();
     let mut coverage = Coverage {
         gaps: fabric.own_gaps().count(),
         ..Coverage::default()
     };
     for entry in fabric.ports().filter(|entry| entry.port.is_up()) {
         coverage.ports += 1;
-        if entry.reading.is_some() || was_asked_for(fabric, entry.node.port_id(entry.port)) {
+        if entry.reading.is_some()
+            || is_none_read
+            || was_asked_for(fabric, entry.node.port_id(entry.port))
+        {
             coverage.expected += 1;
         }
         let Some(reading) = entry.reading else {
@@ -43,9 +48,7 @@ pub(super) fn coverage_of(evidence: &Evidence, found: &[Found]) -> Coverage {
 /// Of a port that was not read. The config may leave out the counters of adapters.
 fn was_asked_for(fabric: &Fabric, id: PortId) -> bool {
     let mut gaps = fabric.gaps_of(id.guid).iter();
-    fabric.readings.is_empty()
-        || gaps
-            .any(|gap| gap.what == GapKind::Counters && gap.port.is_none_or(|port| port == id.port))
+    gaps.any(|gap| gap.what == GapKind::Counters && gap.port.is_none_or(|port| port == id.port))
 }
 
 /// The ports that are remembered to have links, and are down or were not found.

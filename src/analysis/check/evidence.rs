@@ -9,7 +9,9 @@ use super::{
 };
 use crate::{
     analysis::Structure,
-    model::{Fabric, Guid, LastRemote, LinkRef, Past, PortId, PortRef, Tally, Time},
+    model::{
+        Cause, Fabric, Guid, LastRemote, LinkRef, Past, PortId, PortRef, Tally, Time, Unreadable,
+    },
 };
 
 /// One sweep's result, with what is worked out from it and remembered from earlier sweeps.
@@ -122,6 +124,14 @@ impl<'a> Evidence<'a> {
     /// Whether the fabric was swept from a local port, rather than read from another tool's file.
     pub fn was_swept(&self) -> bool {
         !self.fabric.sources.is_empty()
+    }
+
+    /// The cause of a finding that this could not be read.
+    pub fn unreadable(&self, what: Unreadable) -> Cause {
+        Cause::Unreadable {
+            what,
+            is_in_file: !self.was_swept(),
+        }
     }
 
     /// Whether a master subnet manager was looked for and not found. Only a sweep looks.

@@ -10,6 +10,7 @@ use crate::{
         pipeline::{Context, EVERY_PORT, Mode},
         testing::{Fate, Rig, World},
     },
+    collect::Interrupt,
     input::{parse::parse_saved, values::Retention},
     model::{
         CheckKind, Counter, EventKind, Finding, Judged, NodeKind, Severity, Speed, Status, Time,
@@ -368,7 +369,78 @@ fn what_happened_while_ibmon_was_off_is_dated_between_two_times() {
         panic!("{events:#?}");
     };
     assert_eq!(seen.after, None);
-    assert_eq!(unseen.after, Some(seen.time));
-    assert_eq!(its_finding.after, Some(seen.time));
+    let before_last_event = seen.time.duration_since(unseen.after.unwrap());
+    assert!((0..1000).contains(&before_last_event.as_millis()));
+    assert_eq!(its_finding.after, unseen.after);
     assert!(unseen.summary.contains("at some time between"));
+}
+
+#[test]
+fn a_hung_spine_is_one_critical_finding_even_if_it_was_never_seen() {
+    for spine in ["spine1", "spine2", "spine3"] {
+        let mut world = World::tree(4, 4, 3);
+        world.device(spine).is_sma_silent = true;
+        // The routes to these cross it.
+        for name in ["leaf3", "node6", "node14"] {
+            world.device(name).is_pma_silent = true;
+        }
+        let verdict = check_in(&from_cron(&Rig::new(world)));
+        let finding = only_alarm(&verdict, CheckKind::NodeSilent);
+        assert_eq!(finding.severity, Severity::Critical);
+        assert_eq!(finding.ends.len(), 4);
+    }
+}
+
+#[test]
+fn hung_hosts_that_were_never_seen_are_not_taken_for_a_spine() {
+    let mut world = World::tree(4, 4, 3);
+    for host in ["node6", "node10", "node16"] {
+        world.device(host).is_sma_silent = true;
+    }
+    let verdict = check_in(&from_cron(&Rig::new(world)));
+    assert_eq!(verdict.status, Status::Warning);
+    assert_eq!(alarms(&verdict).len(), 3);
+}
+
+#[test]
+fn a_flapping_link_that_is_left_in_init_says_so_and_explains_its_leafs_silence() {
+    let mut rig = watched(tree());
+    {
+        let mut world = rig.lab.world();
+        world.on_link("leaf3", 5, |port| {
+            port.count(Counter::LinkDowned, 6);
+            port.state = 2;
+        });
+        for name in ["leaf3", "node9", "node10"] {
+            world.device(name).is_pma_silent = true;
+        }
+    }
+    sweep(&mut rig);
+    let verdict = sweep(&mut rig);
+    let summary = only_alarm(&verdict, CheckKind::LinkFlapping).summary();
+    assert!(
+        summary.ends_with("the link is up, but in state init"),
+        "{summary}"
+    );
+}
+
+#[test]
+fn the_reboot_of_its_neighbours_does_not_end_a_dead_hosts_finding() {
+    let mut rig = watched(tree());
+    rig.lab.world().unplug("leaf3", 1);
+    sweep(&mut rig);
+    rig.lab.pass(HOUR);
+    let dead = only_alarm(&sweep(&mut rig), CheckKind::LinkLost).id.clone();
+    for port in 2..=4 {
+        rig.lab.world().unplug("leaf3", port);
+    }
+    assert_eq!(only_alarm(&sweep(&mut rig), CheckKind::LinkLost).id, dead);
+}
+
+#[test]
+fn the_loss_of_this_hosts_own_link_in_a_sweep_is_not_the_loss_of_its_switch() {
+    let mut rig = watched(tree());
+    rig.lab.after_requests(3, |world| world.unplug("node1", 1));
+    let interrupt = rig.pipeline().sweep(EVERY_PORT).err();
+    assert_eq!(interrupt, Some(Interrupt::LocalLinkDown));
 }

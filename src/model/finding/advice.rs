@@ -100,6 +100,13 @@ fn advice_on_unreadable(what: &Unreadable) -> &'static str {
             "see whether the host hangs or has another M_Key or partition; \
              if not, reseat the cable"
         }
+        Unreadable::Switch {
+            only_counters: true,
+            ..
+        } => {
+            "it answers SMPs, so see first whether the subnet manager has routed it; \
+             if it has, restart the switch's agent"
+        }
         Unreadable::KnownSwitch { .. }
         | Unreadable::KnownSwitches { .. }
         | Unreadable::ProbableSwitch { .. }

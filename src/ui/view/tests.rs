@@ -219,3 +219,22 @@ fn the_status_gives_the_structure_in_words_and_in_numbers() {
         json!([{"name": "leaf", "switches": 3}, {"name": "spine", "switches": 2}])
     );
 }
+
+#[test]
+fn the_hosts_of_a_lost_leaf_are_still_on_the_map_after_a_restart() {
+    let mut fabric = WatchedFabric::new();
+    fabric.change(|world| {
+        world.unplug("leaf2", 4);
+        world.unplug("leaf2", 5);
+    });
+
+    fabric.rig.stop();
+    fabric.views = Views::new(
+        fabric.publisher.subscribe(),
+        Arc::default(),
+        Duration::from_secs(10),
+    );
+    fabric.settle();
+
+    assert_eq!(fabric.unhealthy_shapes().hosts.len(), 3);
+}

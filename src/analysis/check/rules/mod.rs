@@ -100,7 +100,7 @@ const RULES: &[Rule] = &[
     Rule {
         kind: CheckKind::LinkNotActive,
         check: link_not_active::check,
-        explained_by: &[CheckKind::LinkFlapping],
+        explained_by: &[],
     },
     Rule {
         kind: CheckKind::Miscabled,

@@ -124,6 +124,9 @@ impl Stage {
             weight,
         });
         self.truth.cables[cable].is_in_init = true;
+        if CAST.is_switch(far) && near.machine != CAST.cables[CAST.own_cable][0].machine {
+            self.truth.misrouted.insert(near.device);
+        }
         for plug in [near, far] {
             let port = port_at(world, plug);
             port.count(Counter::LinkDowned, 1);
@@ -221,13 +224,15 @@ impl Stage {
                 .iter()
                 .all(|plug| reach.contains(&plug.device))
         });
-        let has_work = links
+        let has_new_link = links
             .iter()
             .any(|&cable| self.truth.cables[cable].is_in_init);
+        let has_work = has_new_link || !self.truth.misrouted.is_disjoint(&reach);
         if !(std::mem::take(&mut self.has_news[manager]) || has_work) {
             return;
         }
         self.activity[manager] += SMPS_PER_HEAVY_SWEEP;
+        self.truth.misrouted.retain(|leaf| !reach.contains(leaf));
         for cable in links {
             self.truth.cables[cable].is_in_init = false;
             for plug in CAST.cables[cable] {
@@ -256,7 +261,7 @@ impl Stage {
                 port.width_code = if truth.is_narrow { WIDTH_1X } else { WIDTH_4X };
                 port.is_black_hole = health == Health::Dropping;
                 world.devices[plug.device].is_sma_silent = !self.truth.answers_smps(plug);
-                world.devices[plug.device].is_pma_silent = health != Health::Sound;
+                world.devices[plug.device].is_pma_silent = !self.truth.answers_counters(plug);
             }
         }
         for (manager, plug) in CAST.managers.iter().enumerate() {

@@ -16,6 +16,8 @@ pub(super) struct Truth {
     pub machines: Vec<MachineTruth>,
     pub managers: Vec<ManagerTruth>,
     pub is_lossy: bool,
+    /// The leaves whose routes lead into a trunk that has fallen, until a master sweeps.
+    pub misrouted: BTreeSet<usize>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -76,6 +78,7 @@ impl Truth {
             ],
             managers: (0..CAST.managers.len()).map(manager).collect(),
             is_lossy: false,
+            misrouted: BTreeSet::new(),
         }
     }
 
@@ -93,6 +96,18 @@ impl Truth {
     pub fn answers_smps(&self, plug: Plug) -> bool {
         let machine = &self.machines[plug.machine];
         machine.is_on && matches!(machine.health, Health::Sound | Health::CountersSilent)
+    }
+
+    /// Whether it answers the counter queries that are sent to it. They may be lost on the way.
+    pub fn answers_counters(&self, plug: Plug) -> bool {
+        let mut its_cables = CAST
+            .cables
+            .iter()
+            .filter(|cable| cable[1] == plug && !CAST.is_switch(plug));
+        let switch = its_cables
+            .next()
+            .map_or(plug.device, |cable| cable[0].device);
+        self.machines[plug.machine].health == Health::Sound && !self.misrouted.contains(&switch)
     }
 
     /// Whether that manager's process exists, busy or not.

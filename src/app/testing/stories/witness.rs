@@ -166,8 +166,7 @@ impl View<'_> {
     }
 
     fn can_read(&self, cable: usize, plug: Plug) -> bool {
-        let is_sound = self.truth.machines[plug.machine].health == Health::Sound;
-        is_sound
+        self.truth.answers_counters(plug)
             && self.truth.is_up(cable)
             && self.reaches(plug)
             && self.routable.contains(&plug.device)
@@ -445,8 +444,10 @@ impl Witness {
 
 /// Devices that answer SMPs and no counter query.
 fn on_silent_counters(view: &View, testimony: &mut Testimony) {
-    // Nobody can tell whether the queries are lost in a switch that has failed.
-    let is_telling = view.missing_switches().next().is_none();
+    // Nobody can tell whether the queries are lost in a switch or a trunk that has failed.
+    let mut trunks = (0..CAST.cables.len()).filter(|&cable| CAST.is_switch(CAST.cables[cable][1]));
+    let is_telling =
+        view.missing_switches().next().is_none() && trunks.all(|cable| view.truth.is_active(cable));
     for (cable, plugs) in CAST.cables.iter().enumerate() {
         for &plug in plugs {
             if view.reaches(plug)
