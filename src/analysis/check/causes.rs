@@ -107,7 +107,8 @@ struct Class {
 /// Merges each check's findings on the links of one host, and on many hosts of one switch.
 pub(super) fn merge_host_links(evidence: &Evidence, found: Vec<Found>) -> Vec<Found> {
     let mut merged = Vec::new();
-    // A reboot must not take in an older fault, and so end it. Warnings come first, to keep their ids.
+    // A reboot must not take in an older fault, and so end it. Warnings come first, to keep their
+    // ids.
     let mut on_host_links = BTreeMap::<Class, Vec<OnHostLink>>::new();
     for each in found {
         let class = Class {

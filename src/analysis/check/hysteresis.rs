@@ -308,6 +308,17 @@ impl Round<'_> {
         let Some(place) = finding.ends.first().and_then(End::place) else {
             return false;
         };
+        // A trunk is the first thing to be seen down when a switch dies.
+        let is_at_missing_switch = |end: &End| {
+            end.guid
+                .is_some_and(|guid| self.evidence.is_missing_switch(guid))
+        };
+        if finding.check == CheckKind::LinkLost
+            && finding.is_about_port
+            && finding.ends.iter().all(is_at_missing_switch)
+        {
+            return false;
+        }
         let topology = &self.evidence.fabric.topology;
         if finding
             .ends

@@ -17,6 +17,8 @@ use crate::{
 
 /// Of each kind. It is the default window, so that they time out together.
 const MAX_PER_SWEEP: usize = 8;
+/// A passing fault during a discovery leaves many gaps, which a first try nearly always fills.
+const MAX_FIRST_TRIES: usize = 64;
 /// After this many tries that were surely in vain, the next ones are `LONG_PAUSE` apart.
 const QUICK_TRIES: u32 = 3;
 const LONG_PAUSE: Duration = Duration::from_mins(1);
@@ -131,8 +133,12 @@ impl Retries {
                 && (is_sm_at_work || hides_everything || tries.is_due(survey.now))
         });
         due.sort_by_key(|(_, tries)| tries.last_at);
+        let untried = due.iter().filter(|(_, tries)| tries.count == 0).count();
         let mut doubts = Doubts::default();
-        for (&place, tries) in due.into_iter().take(MAX_PER_SWEEP) {
+        for (&place, tries) in due
+            .into_iter()
+            .take(untried.clamp(MAX_PER_SWEEP, MAX_FIRST_TRIES))
+        {
             doubts.add(place);
             tries.note(survey.now);
             tries.in_vain = tries.in_vain.saturating_add(1);

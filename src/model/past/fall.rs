@@ -16,7 +16,8 @@ pub(crate) const FLAP_WINDOW: Duration = Duration::from_hours(1);
 pub(crate) struct Fall {
     pub from: Time,
     pub until: Time,
-    /// How often. It is 0 where the link stayed up, or a new cable was plugged in.
+    /// How often, as far as it counts towards flapping. It is 0 if it is too old for that, the link
+    /// stayed up, or a new cable was plugged in.
     pub count: u32,
     /// When the link was first seen up again. Absent while it is down.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -73,12 +73,15 @@ impl PortPast {
         let counts = |time: Time, window| now.since(time) < window || time > judged_at;
         self.errors
             .retain(|tally| counts(tally.until, error_window));
-        self.falls.retain(|fall| {
+        self.falls.retain_mut(|fall| {
+            if !counts(fall.until, FLAP_WINDOW) {
+                fall.count = 0;
+            }
             // A fall excuses the errors around it for as long as those count.
-            let may_excuse = fall
-                .returned
-                .is_none_or(|returned| counts(returned, 2 * error_window));
-            may_excuse || counts(fall.until, FLAP_WINDOW)
+            fall.count > 0
+                || fall
+                    .returned
+                    .is_none_or(|returned| counts(returned, 2 * error_window))
         });
     }
 }

@@ -272,6 +272,14 @@ impl Witness {
         if sight == Sight::Hidden {
             return;
         }
+        let is_recent = |time: Seconds| view.now - time < ERROR_WINDOW + ERROR_RESOLUTION + SLACK;
+        if self.worn_cables.contains(&cable) {
+            // Nothing explains the errors and discards of a fall that was neither counted nor seen.
+            let has_hidden_fall = notes.uncounted_fall_at.is_some_and(is_recent);
+            testimony.add(Kind::Errors, place, has_hidden_fall, false);
+            testimony.add(Kind::Discards, place, has_hidden_fall, false);
+            testimony.add(Kind::Saturated, place, true, false);
+        }
         if let Some(switch) = view.missing_switch_at(cable) {
             let kind = match (sight, view.has_link_up(switch.machine)) {
                 (Sight::Down, false) => Kind::SwitchGone,
@@ -308,7 +316,6 @@ impl Witness {
             testimony.add(Kind::Inactive, place, truth.is_in_init, false);
         }
 
-        let is_recent = |time: Seconds| view.now - time < ERROR_WINDOW + ERROR_RESOLUTION + SLACK;
         let errors = notes
             .certain_errors
             .iter()
@@ -320,13 +327,6 @@ impl Witness {
             notes.errors_read_at.is_some_and(is_recent),
             is_certain,
         );
-        if self.worn_cables.contains(&cable) {
-            // Nothing explains the errors and discards of a fall that was neither counted nor seen.
-            let has_hidden_fall = notes.uncounted_fall_at.is_some_and(is_recent);
-            testimony.add(Kind::Errors, place, has_hidden_fall, false);
-            testimony.add(Kind::Discards, place, has_hidden_fall, false);
-            testimony.add(Kind::Saturated, place, true, false);
-        }
 
         let falls = notes
             .certain_falls
@@ -383,11 +383,9 @@ impl Witness {
                 continue;
             }
             // A sweep that ibmon may have missed leaves open when the silence began for it.
-            if !is_clear {
-                notes.has_answered = false;
-                notes.silent_since = None;
-            }
-            let silent_for = view.now - *notes.silent_since.get_or_insert(view.now);
+            notes.has_answered &= is_clear;
+            notes.silent_since = is_clear.then(|| notes.silent_since.unwrap_or(view.now));
+            let silent_for = view.now - notes.silent_since.unwrap_or(view.now);
             may_wait |= sight == Some(Sight::Hidden) || silent_for < GRACE_FOR_MASTER + SLACK;
             must_wait |= is_there
                 && notes.was_master
@@ -438,7 +436,28 @@ impl Witness {
             if is_unseen || !self.has_judged {
                 testimony.possible.insert(fault);
             }
+            testimony.possible.extend(still_silent(view, fault));
         }
+    }
+}
+
+/// A device that was silent has not been seen to recover while broken routes hide its counters.
+fn still_silent(view: &View, fault: Fault) -> Option<Fault> {
+    let leaf = match fault.place {
+        Place::Cable(cable) => CAST.cables[cable][0].device,
+        Place::Device(device) => device,
+        Place::Fabric => return None,
+    };
+    if !view.truth.misrouted.contains(&leaf) {
+        return None;
+    }
+    match fault.kind {
+        Kind::Silent => Some(fault),
+        Kind::SwitchSilent => Some(Fault {
+            kind: Kind::Silent,
+            place: Place::Device(leaf),
+        }),
+        _ => None,
     }
 }
 
@@ -504,11 +523,12 @@ impl CableNotes {
         {
             self.uncounted_fall_at = Some(now);
         }
+        let has_news_of_falls = self.falls_learnt_by.len() < truth.falls.len();
         if is_whole {
             self.falls_learnt_by.resize(truth.falls.len(), now);
         }
 
-        if !is_unbroken || !is_whole || !new_falls.is_empty() {
+        if !is_unbroken || !is_whole || has_news_of_falls {
             self.disturbed_at = now;
             self.certain_errors.clear();
         }
