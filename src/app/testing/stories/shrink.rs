@@ -10,6 +10,15 @@ pub(super) fn shrink(mut story: Story) -> String {
     while let Some(simpler) = simpler_stories(&story).find(|simpler| play(simpler).is_err()) {
         story = simpler;
     }
+    story
+        .steps
+        .dedup_by(|later, earlier| match (earlier, *later) {
+            (Step::Sweeps(count), Step::Sweeps(more)) if count.checked_add(more).is_some() => {
+                *count += more;
+                true
+            }
+            _ => false,
+        });
     format!("{story}{}", play(&story).err().unwrap_or_default())
 }
 
