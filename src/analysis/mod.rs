@@ -3,7 +3,8 @@
 //! - What shape is it? `Structure`, built from `graph`, `tiers` and `chassis`.
 //! - Which ports does the user mean? `choose`.
 //! - What should its nodes be called? `names`.
-//! - Which links are slower than their like? `siblings`.
+//! - How is it meant to be cabled, to judge by its own regularity? `pattern`.
+//! - Which links are slower than their like? `siblings`, and `slow_by_design`.
 //! - What has changed, or differs from the cabling plan? `diff`.
 //! - Which sampler host should read which ports? `plan`.
 //! - What is wrong with it? `check`.
@@ -14,9 +15,11 @@ mod choose;
 mod diff;
 mod graph;
 mod names;
+mod pattern;
 pub(crate) mod plan;
 mod short_guid;
 mod siblings;
+mod slow_by_design;
 mod structure;
 #[cfg(test)]
 mod tests;
@@ -30,5 +33,7 @@ pub(crate) use graph::Graph;
 pub(crate) use names::{
     FactoryNamedHost, NameProposal, hosts_with_factory_names, lint_names, name_proposals,
 };
-pub(crate) use siblings::{is_sizeable, slow_link_groups};
+pub(crate) use pattern::Rails;
+pub(crate) use siblings::slow_link_groups;
+pub(crate) use slow_by_design::SlowLinks;
 pub(crate) use structure::{Structure, tier_name};

@@ -5,25 +5,11 @@
 
 use std::collections::BTreeMap;
 
-use super::Structure;
-use crate::model::{LinkRate, LinkRef, Node, NodeKind, Width, is_factory_name};
+use super::{SlowLinks, Structure};
+use crate::model::{LinkRate, LinkRef, Node, NodeKind, is_factory_name};
 
 /// One link alone does not make its rate the usual one.
 const MIN_USUAL_COUNT: usize = 2;
-
-/// Whether `count` links at a slow `rate`, beside `others` at the usual one, are too many to be an
-/// accident.
-pub(crate) fn is_sizeable(rate: LinkRate, count: usize, others: usize) -> bool {
-    const MANY: usize = 16;
-    const SEVERAL: usize = 3;
-    const MIN_PERCENT: usize = 5;
-
-    if count >= MANY {
-        return true;
-    }
-    // Few ever choose one lane.
-    rate.width != Width::X1 && count >= SEVERAL && 100 * count >= MIN_PERCENT * others
-}
 
 /// Siblings that run at the same rate, below the usual one.
 pub(crate) struct SlowLinkGroup<'a> {
@@ -97,26 +83,30 @@ pub(crate) fn slow_link_groups<'a>(structure: &Structure<'a>) -> Vec<SlowLinkGro
         let siblings = by_class.entry(classes).or_default();
         siblings.entry(rate).or_default().push(link);
     }
-    by_class.into_values().flat_map(slow_among).collect()
+    let classes = by_class.into_values();
+    classes
+        .flat_map(|siblings| slow_among(structure, &siblings))
+        .collect()
 }
 
-fn slow_among(siblings: Siblings) -> Vec<SlowLinkGroup> {
+fn slow_among<'a>(structure: &Structure, siblings: &Siblings<'a>) -> Vec<SlowLinkGroup<'a>> {
     let mut groups = Vec::new();
-    let Some(usual) = most_common_rate(&siblings) else {
+    let Some(usual) = most_common_rate(siblings) else {
         return groups;
     };
     let usual_count = siblings[&usual].len();
     if usual_count < MIN_USUAL_COUNT {
         return groups;
     }
-    for (rate, links) in siblings {
+    for (&rate, links) in siblings {
         if rate.bps() >= usual.bps() {
             continue;
         }
-        let are_many = is_sizeable(rate, links.len(), usual_count);
-        let (by_design, odd): (Vec<_>, Vec<_>) = links
-            .into_iter()
-            .partition(|&link| are_many || best_supported_rate(link) == Some(rate));
+        let SlowLinks {
+            mut by_design,
+            mut odd,
+        } = SlowLinks::sort(structure, rate, links.clone(), &siblings[&usual]);
+        by_design.extend(odd.extract_if(.., |link| best_supported_rate(*link) == Some(rate)));
         let group = |links| SlowLinkGroup {
             links,
             rate,

@@ -1,6 +1,6 @@
 //! The shape of a fabric, worked out from its graph: its tiers, pods and chassis.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::{
     Graph,
@@ -8,12 +8,13 @@ use super::{
     short_guid::short_guid,
     tiers::{LEAF_TIER, SPINE_TIER, find_tiers},
 };
-use crate::model::{Guid, Node, Topology, count_of, is_factory_name};
+use crate::model::{Hosts, Topology, count_of, is_factory_name};
 
 /// A topology with its shape. A node is its index in `Topology::nodes`.
 pub(crate) struct Structure<'a> {
     pub topology: &'a Topology,
     pub graph: Graph<'a>,
+    pub hosts: Hosts,
     /// For each node: 0 for an end node, 1 for a leaf, and so on up.
     pub tiers: Vec<u8>,
     /// If not, every switch is in tier 1.
@@ -54,6 +55,7 @@ impl<'a> Structure<'a> {
         Self {
             topology,
             graph,
+            hosts: Hosts::of(topology),
             tiers: tiers.of_node,
             is_tree: tiers.is_tree,
             chassis,
@@ -66,6 +68,19 @@ impl<'a> Structure<'a> {
     /// Where a switch chip is in its chassis, such as `L01/U1`.
     pub fn blade(&self, node: usize) -> Option<&str> {
         self.blade_of[node].as_deref()
+    }
+
+    /// The shortest name by which a person finds this node and no other.
+    pub fn unambiguous_name(&self, index: usize) -> String {
+        let node = &self.graph.nodes[index];
+        if is_factory_name(node.label()) {
+            node.guid.to_string()
+        } else if node.is_switch() && self.chassis_of[index].is_none() {
+            node.short_name().to_owned()
+        } else {
+            // The blades of a director share their short name.
+            node.label().trim().to_owned()
+        }
     }
 
     /// A short name that tells a node from the others around it.
@@ -119,25 +134,7 @@ impl<'a> Structure<'a> {
     }
 
     pub fn host_count(&self) -> usize {
-        let adapters = self.graph.nodes.iter().filter(|node| node.is_host());
-        let hosts: BTreeSet<_> = adapters.map(HostIdentity::of).collect();
-        hosts.len()
-    }
-}
-
-/// Adapters are one host's if they share a host name or, lacking one, a system GUID.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum HostIdentity<'a> {
-    Name(&'a str),
-    Guid(Guid),
-}
-
-impl<'a> HostIdentity<'a> {
-    fn of(adapter: &'a Node) -> Self {
-        match adapter.host_name() {
-            Some(name) => Self::Name(name),
-            None => Self::Guid(adapter.system_guid.unwrap_or(adapter.guid)),
-        }
+        self.hosts.all().len()
     }
 }
 

@@ -116,7 +116,7 @@ impl LeafSearch<'_> {
         {
             return true;
         }
-        if self.has_twin_leaf(switch) {
+        if self.has_twin_leaf(switch) || self.hangs_on_line_cards(switch) {
             return true;
         }
         // A core is next to spines alone, and to those of several pods, so it has no twin leaf.
@@ -141,6 +141,19 @@ impl LeafSearch<'_> {
         let chassis = self.chassis_of[switch];
         let mut neighbours = self.graph.adjacent_switches[switch].iter();
         chassis.is_some() && neighbours.all(|&other| self.chassis_of[other] == chassis)
+    }
+
+    /// Whether it stands outside a director and is cabled only to line cards that serve leaves. A
+    /// director has its own top tier, so what hangs on its line cards is below them.
+    fn hangs_on_line_cards(&self, switch: usize) -> bool {
+        let neighbours = &self.graph.adjacent_switches[switch];
+        let serves_leaves = |card: usize| {
+            let mut leaves = self.leaves_next_to(card);
+            self.chassis_of[card].is_some() && leaves.any(|leaf| self.chassis_of[leaf].is_none())
+        };
+        self.chassis_of[switch].is_none()
+            && !neighbours.is_empty()
+            && neighbours.iter().all(|&card| serves_leaves(card))
     }
 
     /// Whether a known leaf is cabled to more than half of this switch's neighbours. For a switch
@@ -181,5 +194,8 @@ fn is_tree(graph: &Graph, is_leaf: &[bool]) -> bool {
             has_upper_tier = true;
         }
     }
-    has_upper_tier && 100 * stray_hosts < STRAY_HOSTS_PERCENT_LIMIT * all_hosts
+    // However few hosts are up, one on a spine is the subnet manager's or a mistake.
+    let is_lone_stray = stray_hosts == 1 && all_hosts > 2;
+    let are_strays_few = 100 * stray_hosts < STRAY_HOSTS_PERCENT_LIMIT * all_hosts;
+    has_upper_tier && (is_lone_stray || are_strays_few)
 }

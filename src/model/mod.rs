@@ -12,6 +12,8 @@ mod failure;
 mod finding;
 mod gap;
 mod grouping;
+mod host;
+mod host_list;
 mod id;
 mod judged;
 mod link;
@@ -22,6 +24,7 @@ mod node;
 mod past;
 mod port;
 mod public_enum;
+mod rail;
 mod rates;
 mod reading;
 mod secret;
@@ -44,13 +47,16 @@ pub use fabric::{Fabric, PortReading, Source};
 pub(crate) use failure::Failure;
 
 pub(crate) use finding::{
-    BackPressure, BitErrorRate, Cause, CheckKind, CongestedPort, CounterValue, Discards,
-    ErrorPattern, ExceededLimit, FasterRate, Finding, Hidden, PortErrors, SaturatedPort, Severity,
-    Silence, Trend, Unreadable,
+    Agreement, BackPressure, BitErrorRate, Cause, CheckKind, CongestedPort, CounterValue,
+    Deviation, Discards, ErrorPattern, ExceededLimit, FasterRate, Finding, Hidden, Miscabling,
+    Peers, Place, PortErrors, Repair, SaturatedPort, Severity, Silence, StrayCable, Trend,
+    Unreadable,
 };
 pub(crate) use gap::{FileFlaw, GapCause, GapGroup, sorted_gaps};
 pub use gap::{Gap, GapKind};
 pub(crate) use grouping::{HOSTS_OF_ONE_CAUSE, group_by_shared_keys};
+pub(crate) use host::{Host, Hosts, adapter_name};
+pub(crate) use host_list::{HostListError, expand_host_list, fold_host_list, split_host_list};
 pub use id::{Guid, Lid, PortId};
 pub(crate) use judged::Judged;
 pub(crate) use link::LinkRef;
@@ -71,6 +77,7 @@ pub use port::Port;
 use public_enum::public_enum;
 pub(crate) use time::Time;
 
+pub(crate) use rail::{Rail, Unit};
 pub(crate) use rates::{Rate, Rates};
 pub use reading::Reading;
 pub(crate) use reading::Sample;

@@ -9,8 +9,10 @@ use super::{
 };
 use crate::{
     analysis::Structure,
+    analysis::pattern::{Absences, Exception, find_exceptions},
     model::{
-        Cause, Fabric, Guid, LastRemote, LinkRef, Past, PortId, PortRef, Tally, Time, Unreadable,
+        Cause, Fabric, GapKind, Guid, LastRemote, LinkRef, Past, PortId, PortRef, Tally, Time,
+        Unreadable,
     },
 };
 
@@ -23,19 +25,48 @@ pub(super) struct Evidence<'a> {
     pub cables: Vec<LinkRef<'a>>,
     pub past: &'a Past,
     pub outages: Vec<Outage<'a>>,
+    /// Where the cabling departs from its own pattern. A plan, if there is one, knows better.
+    pub exceptions: Vec<Exception>,
 }
 
 impl<'a> Evidence<'a> {
     pub fn new(fabric: &'a Fabric, past: &'a Past, settings: &'a Settings) -> Self {
         let links = fabric.topology.all_links();
-        Self {
+        let mut evidence = Self {
             fabric,
             settings,
             structure: Structure::new(&fabric.topology),
             cables: links.filter(|link| !link.far.node.is_sharp()).collect(),
             past,
             outages: Outage::all(&fabric.topology, past),
+            exceptions: Vec::new(),
+        };
+        if settings.expected.is_none() {
+            evidence.exceptions = find_exceptions(&evidence.structure, &evidence.absences());
         }
+        evidence
+    }
+
+    fn absences(&self) -> Absences {
+        let mut absences = Absences::default();
+        for end in self.fabric.topology.all_ports() {
+            if let Some(peer) = self.lost_peer(end) {
+                absences.lost_links.insert(end.id(), peer.id);
+            }
+        }
+        for node in self.past.missing.iter() {
+            if node.is_switch {
+                absences.is_switch_lost = true;
+            } else {
+                absences.lost_adapters.insert(node.name.trim().to_owned());
+            }
+        }
+        for gap in &self.fabric.gaps {
+            if matches!(gap.what, GapKind::Peer | GapKind::Node | GapKind::Port) {
+                absences.partly_read.insert(gap.guid);
+            }
+        }
+        absences
     }
 
     /// The link of that port, turned the same way whichever end is given: a switch is the near

@@ -19,6 +19,7 @@ mod past_tests;
 mod periods;
 mod rules;
 mod settings;
+mod slow_together;
 #[cfg(test)]
 mod tests;
 

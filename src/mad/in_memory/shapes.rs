@@ -7,6 +7,31 @@ use super::world::World;
 use crate::model::NodeKind;
 
 impl World {
+    /// A GPU cluster. Host `gpu7` has the adapters `gpu7 mlx5_0` and so on, each on its own leaf
+    /// such as `leaf-u1-r0`, at the same port of each. The uplinks follow the hosts' ports.
+    pub fn rails(units: u8, hosts_per_unit: u8, rails: u8, spine_count: u8) -> Self {
+        const SPARE_PORTS: u8 = 4;
+
+        let mut world = Self::default();
+        let spine_ports = units * rails + SPARE_PORTS;
+        let spines = world.add_switches("spine", 0, spine_count.into(), spine_ports);
+        for (unit, rail) in itertools::iproduct!(0..units, 0..rails) {
+            let name = format!("leaf-u{}-r{rail}", unit + 1);
+            let leaf_ports = hosts_per_unit + spine_count + SPARE_PORTS;
+            let leaf = world.add(NodeKind::Switch, &name, leaf_ports);
+            for port in 1..=hosts_per_unit {
+                let host = usize::from(unit) * usize::from(hosts_per_unit) + usize::from(port);
+                let adapter = world.add(NodeKind::Ca, &format!("gpu{host} mlx5_{rail}"), 1);
+                world.cable((leaf, port), (adapter, 1));
+            }
+            let spine_port = unit * rails + rail + 1;
+            for (&spine, uplink) in spines.iter().zip(1..) {
+                world.cable((leaf, hosts_per_unit + uplink), (spine, spine_port));
+            }
+        }
+        world.manage_from("gpu1 mlx5_0")
+    }
+
     /// A two-tier fat tree. Above its hosts, each `leafN` has a port for each `spineN`, and then
     /// one that is free. Port N of a spine leads to `leafN`.
     pub fn tree(leaf_count: u8, hosts_per_leaf: u8, spine_count: u8) -> Self {

@@ -1,5 +1,7 @@
 //! The words for what to do about each cause.
 
+use std::borrow::Cow;
+
 use super::{
     cause::{Cause, Unreadable},
     port_errors::{ErrorPattern, PortErrors},
@@ -7,8 +9,8 @@ use super::{
 
 impl Cause {
     /// What the operator should do.
-    pub fn advice(&self) -> &str {
-        match self {
+    pub fn advice(&self) -> Cow<'_, str> {
+        let words = match self {
             Self::NoMaster => "start OpenSM or UFM, or restart the one that hangs",
             Self::SeveralMasters { .. } => "give them the same SM_Key, or stop all but one",
             Self::SmSilent { .. } | Self::MasterIdle { .. } => "read its log, then restart it",
@@ -87,10 +89,20 @@ impl Cause {
                 Self::Flapping { .. } => {
                     "see whether the hosts keep restarting, and check their power"
                 }
-                _ => worst.advice(),
+                _ => return worst.advice(),
             },
+            Self::OffPattern(miscabling) => return miscabling.cure().into(),
+            Self::SlowTogether { .. } => {
+                "so many cables seldom fail alike: compare the port settings, the firmware and the \
+                 type of cable with those of the others"
+            }
+            Self::NoLid { .. } => {
+                "read the subnet manager's log for these ports; if it has stopped sweeping, \
+                 restart it"
+            }
             Self::Recorded { advice, .. } => advice,
-        }
+        };
+        Cow::Borrowed(words)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::miscabling::Miscabling;
 use super::port_errors::PortErrors;
 use crate::model::{CounterSet, End, ErrorDetail, GapCause, LinkRate, PortState, StateTrouble};
 
@@ -110,6 +111,12 @@ pub(crate) enum Cause {
         rate: LinkRate,
         faster: Box<[FasterRate]>,
     },
+    /// Several links of `place`, a switch or a host list, are all as slow as `each` says.
+    SlowTogether {
+        place: String,
+        links: usize,
+        each: Box<Cause>,
+    },
     SlowByDesign {
         links: usize,
         rate: LinkRate,
@@ -123,8 +130,14 @@ pub(crate) enum Cause {
     LinksNotActive {
         links: usize,
     },
+    /// Adapter ports that have a link but no address, so that nothing can reach them.
+    NoLid {
+        ports: usize,
+    },
 
     // miscabled
+    /// The cabling departs from the fabric's own pattern.
+    OffPattern(Box<Miscabling>),
     Miscabled {
         /// As `ibmon diff` words it.
         difference: String,

@@ -83,6 +83,12 @@ impl Cause {
                 json!({"ports": Value::from_iter(ports.iter().map(of_saturation))})
             }
             Self::RoutineCountersSaturated { ports } => json!({"port_count": ports}),
+            Self::OffPattern(miscabling) => json!({
+                "agreeing": miscabling.agreement.agreeing,
+                "compared": miscabling.agreement.compared,
+            }),
+            Self::SlowTogether { links, .. } => json!({ "links": links }),
+            Self::NoLid { ports } => json!({ "ports": ports }),
             Self::FewUplinks { uplinks, usual } => {
                 json!({"uplinks": uplinks, "usual_uplinks": usual})
             }

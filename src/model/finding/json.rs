@@ -3,6 +3,8 @@
 //! JSON has the words and the numbers of a cause but not its type, so a finding that is read back
 //! has a `Cause::Recorded`.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -20,7 +22,7 @@ struct Written<'a> {
     hosts: &'a [String],
     #[serde(serialize_with = "as_summary")]
     summary: &'a Cause,
-    advice: &'a str,
+    advice: Cow<'a, str>,
     evidence: Figures,
     #[serde(skip_serializing_if = "Option::is_none")]
     since: Option<Timestamp>,

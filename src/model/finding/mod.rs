@@ -8,9 +8,12 @@ mod cause;
 mod check_kind;
 mod evidence;
 mod json;
+mod miscabling;
 mod port_errors;
 mod severity;
 mod summary;
+
+use std::borrow::Cow;
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -20,6 +23,7 @@ pub(crate) use cause::{
     BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, SaturatedPort, Unreadable,
 };
 pub(crate) use check_kind::CheckKind;
+pub(crate) use miscabling::{Agreement, Deviation, Miscabling, Peers, Place, Repair, StrayCable};
 pub(crate) use port_errors::{
     BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend,
 };
@@ -55,7 +59,7 @@ impl Finding {
     }
 
     /// What to do about it.
-    pub fn advice(&self) -> &str {
+    pub fn advice(&self) -> Cow<'_, str> {
         self.cause.advice()
     }
 

@@ -137,6 +137,12 @@ impl Display for Cause {
             }
 
             Self::Miscabled { difference } => f.write_str(difference),
+            Self::OffPattern(miscabling) => write!(f, "{miscabling}"),
+            Self::SlowTogether { place, links, each } => {
+                write!(f, "{links} links of {place} are slow: each {each}")
+            }
+            Self::NoLid { ports: 1 } => f.write_str("has a link but no LID"),
+            Self::NoLid { ports } => write!(f, "{ports} adapter ports have a link but no LID"),
             Self::UnusableBaseline { error } => write!(f, "cannot compare: {error}"),
 
             Self::Congested { ports, .. } => write!(f, "{}", ports.iter().format("; ")),

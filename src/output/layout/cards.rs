@@ -119,13 +119,6 @@ enum Subject {
     Node(usize),
 }
 
-/// What tells hosts apart. Adapters with the same host name are one host.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum HostIdentity<'a> {
-    Name(&'a str),
-    NamelessNode(usize),
-}
-
 /// A link from a switch to a host that is visible.
 struct HostLink<'a> {
     /// Its near end is the switch.
@@ -271,10 +264,7 @@ impl<'a> CardMaker<'a> {
         let mut hosts = BTreeSet::new();
         for switch in self.switches_among(nodes) {
             for edge in graph.host_edges(switch) {
-                hosts.insert(match graph.nodes[edge.peer].host_name() {
-                    Some(name) => HostIdentity::Name(name),
-                    None => HostIdentity::NamelessNode(edge.peer),
-                });
+                hosts.extend(self.structure.hosts.index_of(edge.peer));
             }
         }
         hosts.len()

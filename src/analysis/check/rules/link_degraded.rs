@@ -7,11 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     analysis::{
+        SlowLinks,
         check::{
             draft::{Draft, Topic},
             evidence::Evidence,
         },
-        is_sizeable, slow_link_groups,
+        slow_link_groups,
     },
     model::{Cause, End, FasterRate, LinkRate, LinkRef, PortId, Severity},
 };
@@ -103,13 +104,15 @@ impl<'a> Slow<'a> {
             }
         }
         for (shortfall, links) in groups {
-            let others = evidence.cables.len() - links.len();
-            if is_sizeable(shortfall.rate, links.len(), others) {
-                self.by_design.entry(shortfall).or_default().extend(links);
-            } else {
-                for link in links {
-                    self.blame(link, FasterRate::Enabled(shortfall.expected));
-                }
+            let cables = evidence.cables.iter().copied();
+            let others: Vec<_> = cables
+                .filter(|&link| shortfall_from_enabled(link) != Some(shortfall))
+                .collect();
+            let slow = SlowLinks::sort(&evidence.structure, shortfall.rate, links, &others);
+            let by_design = self.by_design.entry(shortfall).or_default();
+            by_design.extend(slow.by_design);
+            for link in slow.odd {
+                self.blame(link, FasterRate::Enabled(shortfall.expected));
             }
         }
     }

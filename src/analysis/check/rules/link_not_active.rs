@@ -5,7 +5,7 @@ use crate::{
         draft::{Draft, Opening, Topic},
         evidence::Evidence,
     },
-    model::{Cause, End, LinkRef, PortState, Severity},
+    model::{Cause, End, LinkRef, PortRef, PortState, Severity},
 };
 
 /// More links than this share one finding.
@@ -31,15 +31,37 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
             inactive.push(Inactive { link, state });
         }
     }
-    let drafts = if inactive.len() > MAX_SINGLE {
+    let mut drafts = if inactive.len() > MAX_SINGLE {
         vec![on_many(&inactive)]
     } else {
         inactive.iter().map(on_one).collect()
     };
+    if inactive.is_empty() {
+        drafts.extend(without_lid(evidence));
+    }
     drafts
         .into_iter()
         .map(|draft| draft.with_opening(Opening::OnSecondSweep))
         .collect()
+}
+
+/// A saved fabric has no port states, but shows the same fault as a LID of 0.
+fn without_lid(evidence: &Evidence) -> Option<Draft> {
+    let has_lid = |end: PortRef| end.port.lid.is_some();
+    let mut ports = evidence.fabric.topology.all_ports();
+    // Some formats, and every plan, give no adapter a LID.
+    if !ports.any(|end| end.node.is_host() && has_lid(end)) {
+        return None;
+    }
+    let ends = evidence.cables.iter().flat_map(|link| link.ends());
+    let unaddressed: Vec<_> = ends
+        .filter(|&end| end.node.is_host() && !has_lid(end) && end.port.state.is_none())
+        .filter(|end| evidence.fabric.gaps_of(end.node.guid).is_empty())
+        .map(End::at)
+        .collect();
+    let ports = unaddressed.len();
+    let cause = Cause::NoLid { ports };
+    (ports > 0).then(|| Draft::on_fabric(Topic::General, unaddressed, Severity::Warning, cause))
 }
 
 fn on_one(inactive: &Inactive) -> Draft {

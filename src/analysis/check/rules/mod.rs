@@ -17,6 +17,7 @@ mod link_not_active;
 mod miscabled;
 mod monitor_state;
 mod node_silent;
+mod off_pattern;
 mod sm_missing;
 mod sm_multiple_masters;
 mod sm_no_standby;
@@ -30,6 +31,7 @@ use super::{
     draft::Draft,
     evidence::Evidence,
     found::Found,
+    slow_together::merge_slow_links,
 };
 use crate::model::{CheckKind, End, Guid, Severity};
 
@@ -108,6 +110,11 @@ const RULES: &[Rule] = &[
         explained_by: &[CheckKind::LinkLost, CheckKind::LinkDegraded],
     },
     Rule {
+        kind: CheckKind::Miscabled,
+        check: off_pattern::miscabled,
+        explained_by: &[],
+    },
+    Rule {
         kind: CheckKind::Congestion,
         check: congestion::check,
         explained_by: &[CheckKind::LinkDegraded, CheckKind::LinkFlapping],
@@ -120,6 +127,11 @@ const RULES: &[Rule] = &[
             CheckKind::LinkFlapping,
             CheckKind::Congestion,
         ],
+    },
+    Rule {
+        kind: CheckKind::UplinkImbalance,
+        check: off_pattern::missing_trunks,
+        explained_by: &[],
     },
     Rule {
         kind: CheckKind::UplinkImbalance,
@@ -158,7 +170,8 @@ pub(super) fn run_all(evidence: &Evidence) -> Vec<Found> {
     }
     fold_into_flapping(&mut found);
 
-    let mut found = merge_host_links(evidence, found);
+    let found = merge_host_links(evidence, found);
+    let mut found = merge_slow_links(evidence, found);
     let position = |each: &Found| RULES.iter().position(|rule| rule.kind == each.check);
     found.sort_by(|a, b| {
         let by_severity = Reverse(a.draft.severity).cmp(&Reverse(b.draft.severity));

@@ -87,7 +87,13 @@ fn median(mut values: Vec<usize>) -> usize {
 /// Whether a lost link to a switch, or a gap, explains the missing uplinks already.
 fn has_other_finding(evidence: &Evidence, node: &Node) -> bool {
     let mut lost_peers = node.ports.iter().filter_map(|port| port.lost_peer());
-    lost_peers.any(|peer| peer.is_switch) || !evidence.fabric.gaps_of(node.guid).is_empty()
+    let mut exceptions = evidence.exceptions.iter();
+    let index = evidence.fabric.topology.node_index(node.guid);
+    let is_off_pattern =
+        index.is_some_and(|index| exceptions.any(|exception| exception.nodes.contains(&index)));
+    is_off_pattern
+        || lost_peers.any(|peer| peer.is_switch)
+        || !evidence.fabric.gaps_of(node.guid).is_empty()
 }
 
 /// A leaf with few hosts may have few uplinks by design.

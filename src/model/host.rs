@@ -1,0 +1,116 @@
+//! Hosts: all the adapters of one machine.
+//!
+//! InfiniBand has no such notion. By convention an adapter's description starts with its host's
+//! name, as in `gpu7 mlx5_3`. Adapters that still have their factory name are one host only if they
+//! share a system image GUID.
+
+use rustc_hash::FxHashMap;
+
+use super::{Guid, Node, Topology, is_factory_name};
+
+/// One machine.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Host {
+    /// The first word of its adapters' names, or the lowest of their GUIDs if they have no name.
+    pub name: String,
+    pub is_named: bool,
+    /// Indexes of the topology's nodes, in the order of their names.
+    pub adapters: Vec<usize>,
+}
+
+/// The hosts of a topology, in the order of their names.
+pub(crate) struct Hosts {
+    all: Vec<Host>,
+    /// For each node, the index of its host.
+    of_node: Vec<Option<usize>>,
+}
+
+/// What tells hosts apart.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity<'a> {
+    Name(&'a str),
+    SystemImage(Guid),
+}
+
+impl<'a> Identity<'a> {
+    fn of(adapter: &'a Node) -> Self {
+        let label = adapter.label();
+        match label.split_whitespace().next() {
+            Some(name) if !is_factory_name(label) => Self::Name(name),
+            _ => {
+                // Some firmware leaves the system image GUID at zero.
+                let system_guid = adapter.system_guid.filter(|guid| guid.0 != 0);
+                Self::SystemImage(system_guid.unwrap_or(adapter.guid))
+            }
+        }
+    }
+}
+
+impl Hosts {
+    pub fn of(topology: &Topology) -> Self {
+        let nodes = topology.nodes();
+        let mut by_identity = FxHashMap::<Identity, Host>::default();
+        for (index, node) in nodes.iter().enumerate() {
+            if !node.is_host() {
+                continue;
+            }
+            let host = by_identity
+                .entry(Identity::of(node))
+                .or_insert_with_key(|identity| Host::starting_with(node, identity));
+            host.adapters.push(index);
+        }
+
+        let mut all: Vec<_> = by_identity.into_values().collect();
+        all.sort_unstable_by(|a, b| {
+            natord::compare(&a.name, &b.name).then_with(|| a.adapters.cmp(&b.adapters))
+        });
+        let mut of_node = vec![None; nodes.len()];
+        for (index, host) in all.iter_mut().enumerate() {
+            host.adapters
+                .sort_by(|&a, &b| natord::compare(nodes[a].label(), nodes[b].label()));
+            for &adapter in &host.adapters {
+                of_node[adapter] = Some(index);
+            }
+        }
+        Self { all, of_node }
+    }
+
+    pub fn all(&self) -> &[Host] {
+        &self.all
+    }
+
+    /// The index of the host that this node is an adapter of.
+    pub fn index_of(&self, node: usize) -> Option<usize> {
+        self.of_node[node]
+    }
+}
+
+impl Host {
+    /// Nodes come in the order of their GUIDs, so the first adapter has the lowest.
+    fn starting_with(adapter: &Node, identity: &Identity) -> Self {
+        let name = match identity {
+            Identity::Name(name) => (*name).to_owned(),
+            Identity::SystemImage(_) => adapter.guid.to_string(),
+        };
+        Self {
+            name,
+            is_named: matches!(identity, Identity::Name(_)),
+            adapters: Vec::new(),
+        }
+    }
+
+    /// The words of its name without their numbers, which hosts with one role share: `dgx` for
+    /// `b08-p1-dgx-08`. A single letter is more often a row or a rack than a role.
+    pub fn role(&self) -> Vec<&str> {
+        let words = self.name.split(|letter: char| !letter.is_alphabetic());
+        words.filter(|word| word.len() > 1).collect()
+    }
+}
+
+/// What a host calls an adapter: `mlx5_3` in `gpu7 mlx5_3`. It is empty if there is only one word.
+pub(crate) fn adapter_name(label: &str) -> &str {
+    match label.trim().split_once(char::is_whitespace) {
+        Some((_host, adapter)) => adapter.trim_start(),
+        None => "",
+    }
+}
