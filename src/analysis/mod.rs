@@ -25,7 +25,9 @@ mod structure;
 mod tests;
 mod tiers;
 
-pub(crate) use choose::{NamedTopology, SelectError, nearest_names, select_ports};
+pub(crate) use choose::{
+    Chosen, Directory, NamedTopology, SelectError, Selection, nearest_names, refuse_huge_list,
+};
 pub(crate) use diff::{Baseline, ChangeKind};
 #[cfg(test)]
 pub(crate) use diff::{diff, diff_with_plan};

@@ -10,8 +10,8 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Gap, GapCause, GapGroup, GapKind, Guid, Measurements, Node, Past, Port, PortId, PortRef,
-    Reading, SmState, SubnetManager, Topology, ranges,
+    Gap, GapCause, GapGroup, GapKind, Guid, Measurements, MissingNode, Node, Past, Port, PortId,
+    PortRef, Reading, SmState, SubnetManager, Topology, ranges,
 };
 
 /// A port of this host that is on the fabric.
@@ -106,6 +106,10 @@ pub struct Fabric {
 }
 
 impl Fabric {
+    /// The nodes that were on it earlier, and are gone.
+    pub(crate) fn missing_nodes(&self) -> &[MissingNode] {
+        self.past.as_ref().map_or(&[], |past| &past.missing)
+    }
     /// A fabric of which only the topology is known.
     pub(crate) fn new(name: String, topology: Arc<Topology>) -> Self {
         Self {

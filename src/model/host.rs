@@ -34,10 +34,9 @@ enum Identity<'a> {
 
 impl<'a> Identity<'a> {
     fn of(adapter: &'a Node) -> Self {
-        let label = adapter.label();
-        match label.split_whitespace().next() {
-            Some(name) if !is_factory_name(label) => Self::Name(name),
-            _ => {
+        match host_in(adapter.label()) {
+            Some(name) => Self::Name(name),
+            None => {
                 // Some firmware leaves the system image GUID at zero.
                 let system_guid = adapter.system_guid.filter(|guid| guid.0 != 0);
                 Self::SystemImage(system_guid.unwrap_or(adapter.guid))
@@ -99,12 +98,28 @@ impl Host {
         }
     }
 
-    /// The words of its name without their numbers, which hosts with one role share: `dgx` for
-    /// `b08-p1-dgx-08`. A single letter is more often a row or a rack than a role.
     pub fn role(&self) -> Vec<&str> {
-        let words = self.name.split(|letter: char| !letter.is_alphabetic());
-        words.filter(|word| word.len() > 1).collect()
+        role_in(&self.name)
     }
+}
+
+/// The words of a name without its numbers, which machines with one role share: `dgx` for
+/// `b08-p1-dgx-08`. A single letter is more often a row or a rack than a role.
+pub(crate) fn role_in(name: &str) -> Vec<&str> {
+    let words = name.split(|letter: char| !letter.is_alphabetic());
+    words.filter(|word| word.len() > 1).collect()
+}
+
+/// The host in an adapter's name: `gpu7` in `gpu7 mlx5_3`. A factory name has none.
+pub(crate) fn host_in(label: &str) -> Option<&str> {
+    if is_factory_name(label) {
+        return None;
+    }
+    label.split_whitespace().next()
+}
+
+pub(crate) fn without_domain(host: &str) -> &str {
+    host.split('.').next().unwrap_or(host)
 }
 
 /// What a host calls an adapter: `mlx5_3` in `gpu7 mlx5_3`. It is empty if there is only one word.

@@ -50,7 +50,7 @@ pub(crate) fn expand_host_list(list: &str) -> Result<Vec<String>, HostListError>
 }
 
 /// Splits at the commas that are outside brackets.
-pub(crate) fn split_host_list(list: &str) -> Vec<&str> {
+fn split_host_list(list: &str) -> Vec<&str> {
     let mut is_in_brackets = false;
     let items = list.split(|letter| {
         match letter {

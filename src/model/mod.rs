@@ -55,8 +55,8 @@ pub(crate) use finding::{
 pub(crate) use gap::{FileFlaw, GapCause, GapGroup, sorted_gaps};
 pub use gap::{Gap, GapKind};
 pub(crate) use grouping::{HOSTS_OF_ONE_CAUSE, group_by_shared_keys};
-pub(crate) use host::{Host, Hosts, adapter_name};
-pub(crate) use host_list::{HostListError, expand_host_list, fold_host_list, split_host_list};
+pub(crate) use host::{Host, Hosts, adapter_name, host_in, role_in, without_domain};
+pub(crate) use host_list::{HostListError, expand_host_list, fold_host_list};
 pub use id::{Guid, Lid, PortId};
 pub(crate) use judged::Judged;
 pub(crate) use link::LinkRef;
@@ -66,8 +66,8 @@ pub(crate) use measurements::{
     ErrorDetail, ErrorDetailKind, Measurements, NodeMeasurements, PortMeasurements,
 };
 pub(crate) use names::{host_label, is_factory_name};
-pub(crate) use node::PortRef;
 pub use node::{Node, NodeKind};
+pub(crate) use node::{PortRef, switch_name_in};
 pub(crate) use past::{
     ErrorCounts, FLAP_WINDOW, Fall, ManagerPast, MissingLink, MissingNode, Past, PortPast,
     SilentEnd, StateTrouble, Tally, outages,

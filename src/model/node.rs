@@ -148,8 +148,7 @@ impl Node {
 
     /// The host name in a managed switch's description: `leaf1` in `MF0;leaf1:MQM8700/U1`.
     pub(crate) fn switch_name(&self) -> Option<&str> {
-        let (host_name, _model) = self.name.strip_prefix("MF0;")?.split_once(':')?;
-        Some(host_name)
+        switch_name_in(&self.name)
     }
 
     /// What to call it where there is little room.
@@ -186,4 +185,10 @@ impl PortRef<'_> {
     pub fn id(self) -> PortId {
         self.node.port_id(self.port)
     }
+}
+
+/// `leaf1` in a managed switch's `MF0;leaf1:MQM8700/U1`.
+pub(crate) fn switch_name_in(name: &str) -> Option<&str> {
+    let (host_name, _model) = name.strip_prefix("MF0;")?.split_once(':')?;
+    Some(host_name)
 }

@@ -111,8 +111,8 @@ fn exception(structure: &Structure, mistakes: &[Mistake]) -> Option<Exception> {
         let here = stray.plugged_into.place(structure);
         repairs.push(match partner {
             Some(partner) => Repair::Swap {
-                first: here,
-                second: partner.plugged_into.place(structure),
+                first: partner.plugged_into.place(structure),
+                second: here,
             },
             None => Repair::Move {
                 from: here,

@@ -59,7 +59,7 @@ fn a_crossed_pair_is_one_finding_with_its_cure() {
     );
     assert_eq!(
         finding.advice(),
-        "swap the cables in leaf-u1-r3 port 5 and leaf-u1-r2 port 5"
+        "swap the cables in leaf-u1-r2 port 5 and leaf-u1-r3 port 5"
     );
 }
 
@@ -68,10 +68,10 @@ fn cables_crossed_between_two_hosts_are_one_finding() {
     let mut world = cluster();
     cross(&mut world, ("leaf-u1-r2", 5), ("leaf-u2-r0", 3));
     let finding = only_warning(world);
-    assert_eq!(*finding.hosts, ["gpu11", "gpu5"]);
+    assert_eq!(*finding.hosts, ["gpu5", "gpu11"]);
     assert_eq!(
         finding.advice(),
-        "swap the cables in leaf-u2-r0 port 3 and leaf-u1-r2 port 5"
+        "swap the cables in leaf-u1-r2 port 5 and leaf-u2-r0 port 3"
     );
 }
 
@@ -124,8 +124,11 @@ fn what_was_lost_while_watching_is_not_also_miscabled() {
         rig.lab.world().unplug("leaf-u2-r1", uplink);
     }
     let findings = warnings_after(&mut rig, 3);
-    let checks: Vec<_> = findings.into_iter().map(|finding| finding.check).collect();
-    assert_eq!(checks, vec![CheckKind::LinkLost; 3]);
+    let checks: Vec<_> = findings
+        .iter()
+        .map(|finding| finding.check.clone())
+        .collect();
+    assert_eq!(checks, vec![CheckKind::LinkLost; 3], "{findings:?}");
 }
 
 #[test]
@@ -236,6 +239,16 @@ fn a_half_filled_last_unit_with_half_the_uplinks_is_a_design() {
     let mut world = cluster();
     for (rail, port) in itertools::iproduct!(0..4, 5..=12) {
         world.unplug(&format!("leaf-u4-r{rail}"), port);
+    }
+    assert_eq!(warnings(world), []);
+}
+
+#[test]
+fn a_switch_with_another_role_may_have_other_uplinks() {
+    let mut world = cluster();
+    world.add(NodeKind::Switch, "storage1", 8);
+    for (port, spine) in (1..=4).zip(["spine1", "spine1", "spine2", "spine3"]) {
+        world.plug(("storage1", port), (spine, 16 + port));
     }
     assert_eq!(warnings(world), []);
 }

@@ -1,6 +1,6 @@
 //! Finding the pattern of the trunks: how many cables a switch should have to each one above it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -9,7 +9,7 @@ use super::overlap::{Overlap, overlapping};
 use super::socket::Socket;
 use super::vote::{FEWEST_TO_AGREE, Vote};
 use crate::analysis::Structure;
-use crate::model::{Agreement, Peers};
+use crate::model::{Agreement, Peers, role_in};
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Trunk {
@@ -52,7 +52,7 @@ pub(super) fn groups_of(structure: &Structure, absences: &Absences) -> Vec<Group
         let mut lowers: Vec<_> = lowers.into_iter().map(Some).collect();
         for indexes in overlapping(&uppers, Overlap::OfSmaller) {
             let members = indexes.iter().filter_map(|&index| lowers[index].take());
-            groups.extend(Group::new(members.collect()));
+            groups.extend(Group::new(structure, members.collect()));
         }
     }
     groups
@@ -120,7 +120,7 @@ impl Lower {
 
 impl Group {
     /// None if too few of the members are cabled alike.
-    fn new(members: Vec<Lower>) -> Option<Self> {
+    fn new(structure: &Structure, members: Vec<Lower>) -> Option<Self> {
         let counts: Vec<_> = members.iter().map(Lower::cables_per_upper).collect();
         let mut counts_of_upper = BTreeMap::<usize, Vec<usize>>::new();
         for (&upper, &cables) in counts.iter().flatten() {
@@ -135,8 +135,10 @@ impl Group {
         }
 
         let agreeing = counts.iter().filter(|&cables| *cables == usual).count();
-        let is_pattern = agreeing >= FEWEST_TO_AGREE && 4 * agreeing >= members.len();
-        is_pattern.then_some(Self {
+        if agreeing < FEWEST_TO_AGREE || 4 * agreeing < members.len() {
+            return None;
+        }
+        let mut group = Self {
             agreement: Agreement {
                 agreeing,
                 compared: members.len(),
@@ -144,7 +146,35 @@ impl Group {
             },
             members,
             usual,
-        })
+        };
+        group.drop_other_designs(structure, &counts);
+        Some(group)
+    }
+
+    /// Leaves out the members that differ on purpose. `counts` has each one's cables per upper.
+    fn drop_other_designs(&mut self, structure: &Structure, counts: &[BTreeMap<usize, usize>]) {
+        let role_of = |lower: &Lower| role_in(structure.graph.nodes[lower.switch].short_name());
+        let members = self.members.iter().zip(counts);
+        let usual_members = members.filter(|(_, cables)| **cables == self.usual);
+        let usual_roles: BTreeSet<_> = usual_members.map(|(lower, _)| role_of(lower)).collect();
+        let members_with = counts.iter().counts();
+        let usual_total: usize = self.usual.values().sum();
+
+        let members = std::mem::take(&mut self.members);
+        for (lower, cables) in members.into_iter().zip(counts) {
+            let in_place: usize = cables
+                .iter()
+                .map(|(upper, &has)| has.min(self.usual.get(upper).copied().unwrap_or(0)))
+                .sum();
+            // Uplinks that do not divide evenly are dealt out in turn, which makes a few patterns.
+            let is_second_pattern = in_place < lower.uplinks.len() && members_with[cables] > 1;
+            // As a management or storage switch is, among the compute switches.
+            let has_other_role = !usual_roles.contains(&role_of(&lower));
+            let is_far_off = 4 * in_place <= 3 * usual_total;
+            if !(is_second_pattern || (has_other_role && is_far_off)) {
+                self.members.push(lower);
+            }
+        }
     }
 
     /// For each port number, the switch above that most members have on it.

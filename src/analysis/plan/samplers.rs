@@ -2,7 +2,7 @@
 
 use super::device::device_guid;
 use crate::{
-    analysis::{NamedTopology, SelectError, nearest_names, select_ports},
+    analysis::{Directory, NamedTopology, SelectError, nearest_names},
     input::parse::{Problem, uncommented_lines},
     model::{Guid, Node, PortRef, Topology, printable},
 };
@@ -123,10 +123,13 @@ fn port_by_any_name<'a>(topology: &'a Topology, name: &str) -> Result<PortRef<'a
     let fabric = NamedTopology {
         name: "the fabric",
         topology,
+        missing: &[],
     };
-    let selected = select_ports(&[fabric], &[name.to_owned()])
+    let selected = Directory::new(vec![fabric])
+        .select(&[name.to_owned()])
         .map_err(|error| suggest_adapters(error, topology, name))?;
-    let mut first_ports: Vec<_> = selected[0]
+    let mut first_ports: Vec<_> = selected.of_fabric[0]
+        .ports
         .iter()
         .filter_map(|&id| topology.find_port(id))
         .collect();

@@ -13,7 +13,7 @@ use super::{
     progress::with_progress,
 };
 use crate::{
-    analysis::{NamedTopology, SelectError, select_ports},
+    analysis::{Directory, SelectError, Selection},
     app::{
         config::{Config, Inputs},
         pipeline::Context,
@@ -22,7 +22,7 @@ use crate::{
         files::read_saved,
         parse::{Dialect, Saved, load_saved},
     },
-    model::{Fabric, PortId},
+    model::{Fabric, PortId, fold_host_list, printable},
     output::format::host_name,
 };
 
@@ -96,14 +96,28 @@ pub(super) fn choose(
     fabrics: &[Fabric],
     words: &[String],
 ) -> Result<Vec<BTreeSet<PortId>>, Failure> {
-    let topologies: Vec<_> = fabrics
-        .iter()
-        .map(|fabric| NamedTopology {
-            name: fabric.name(),
-            topology: &fabric.topology,
-        })
-        .collect();
-    select_ports(&topologies, words).map_err(|error| {
+    let selection = select(fabrics, words)?;
+    warn_of_unknown(&selection.unknown);
+    let mut ports = Vec::new();
+    for (fabric, chosen) in fabrics.iter().zip(&selection.of_fabric) {
+        ports.push(chosen.ports_in_reach(fabric));
+    }
+    Ok(ports)
+}
+
+pub(super) fn warn_of_unknown(names: &[String]) {
+    if !names.is_empty() {
+        let list = fold_host_list(names.iter().map(String::as_str));
+        tracing::warn!(
+            "found no {}; the answer is about the others",
+            printable(&list)
+        );
+    }
+}
+
+/// What the words mean on each fabric, among the nodes that are there and those remembered.
+pub(super) fn select(fabrics: &[Fabric], words: &[String]) -> Result<Selection, Failure> {
+    Directory::of(fabrics).select(words).map_err(|error| {
         // A node that was not found may be there all the same, so that is no mistake in usage.
         if let SelectError::NoSuchNode { .. } = error
             && let Some(gap) = fabrics.iter().flat_map(Fabric::gap_groups).next()

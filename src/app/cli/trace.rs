@@ -9,7 +9,7 @@ use super::{
     options::{GapOptions, GlobalOptions},
     output::{PlainOutput, warn_of_gaps},
     progress::with_progress,
-    source::{SourceOptions, choose},
+    source::{SourceOptions, select},
 };
 use crate::{
     analysis::Graph,
@@ -90,9 +90,26 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     Ok(args.gaps.outcome(&fabrics))
 }
 
+/// No route leads to a node that is only remembered.
+fn present_ports(fabrics: &[Fabric], word: &String) -> Result<Vec<BTreeSet<PortId>>, Failure> {
+    let selection = select(fabrics, slice::from_ref(word))?;
+    let mut present = Vec::new();
+    for (fabric, mut chosen) in fabrics.iter().zip(selection.of_fabric) {
+        chosen
+            .ports
+            .retain(|&id| fabric.topology.find_port(id).is_some());
+        present.push(chosen.ports);
+    }
+    if present.iter().all(BTreeSet::is_empty) {
+        let error = anyhow!("{word} is not on the fabric now; `ibmon show` says where it was");
+        return Err(error.into());
+    }
+    Ok(present)
+}
+
 fn find_endpoints<'a>(fabrics: &[Fabric], args: &'a Args) -> Result<Endpoints<'a>, Failure> {
-    let sources = choose(fabrics, slice::from_ref(&args.src))?;
-    let destinations = choose(fabrics, slice::from_ref(&args.dst))?;
+    let sources = present_ports(fabrics, &args.src)?;
+    let destinations = present_ports(fabrics, &args.dst)?;
     let with_both: Vec<usize> = (0..fabrics.len())
         .filter(|&index| !sources[index].is_empty() && !destinations[index].is_empty())
         .collect();
@@ -106,7 +123,7 @@ fn find_endpoints<'a>(fabrics: &[Fabric], args: &'a Args) -> Result<Endpoints<'a
             });
         }
         [] => "are on different fabrics",
-        _ => "share several fabrics; choose one with -C",
+        _ => "share several fabrics; select one with -C",
     };
     let error = anyhow!("{} and {} {problem}", args.src, args.dst);
     Err(Failure::Usage(error))

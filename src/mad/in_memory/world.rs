@@ -103,7 +103,7 @@ impl World {
     pub fn index(&self, name: &str) -> usize {
         let has_name = |device: &Device| {
             let first_word = device.description.split(|&byte| byte == b' ').next();
-            first_word == Some(name.as_bytes())
+            first_word == Some(name.as_bytes()) || device.description == name.as_bytes()
         };
         self.devices
             .iter()

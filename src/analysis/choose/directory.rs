@@ -1,0 +1,366 @@
+//! Finding the nodes that one name means, among those on the fabrics and those remembered.
+//!
+//! The name is tried as each of these in turn, without regard to letter case, and the first that
+//! matches anything decides:
+//!
+//! 1. a node GUID, a port GUID or a system image GUID
+//! 2. a node's name, or a LID
+//! 3. a host name, with or without its domain, which means all of that host's adapters
+//! 4. a node's own description, or a switch's short name, which means all the chips of one box
+//! 5. a glob over the names of hosts, switches and nodes
+
+use std::cell::OnceCell;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use wildmatch::WildMatch;
+
+use super::error::{Candidate, SelectError, nearest_names};
+use super::guid_spelling::parse_guid;
+use crate::model::{
+    Fabric, Guid, Lid, MissingNode, Node, Port, Topology, host_in, switch_name_in, without_domain,
+};
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct NamedTopology<'a> {
+    pub name: &'a str,
+    pub topology: &'a Topology,
+    /// The nodes that were on it earlier.
+    pub missing: &'a [MissingNode],
+}
+
+/// Every name of every node of some fabrics.
+pub(crate) struct Directory<'a> {
+    fabrics: Vec<NamedTopology<'a>>,
+    entries: Vec<Entry<'a>>,
+    // Each of these is built when it is first needed. Most words need only one or two.
+    by_name: OnceCell<Index<String>>,
+    by_host: OnceCell<Index<String>>,
+    by_short_host: OnceCell<Index<String>>,
+    by_other_name: OnceCell<Index<String>>,
+    by_guid: OnceCell<Index<Guid>>,
+    by_lid: OnceCell<Index<Lid>>,
+}
+
+/// Indexes of entries.
+type Index<K> = FxHashMap<K, Vec<usize>>;
+
+pub(super) struct Entry<'a> {
+    pub fabric: usize,
+    pub guid: Guid,
+    pub label: &'a str,
+    pub host: Option<&'a str>,
+    source: Source<'a>,
+}
+
+enum Source<'a> {
+    Present(&'a Node),
+    Remembered(&'a MissingNode),
+}
+
+pub(super) struct Match<'a> {
+    pub entry: &'a Entry<'a>,
+    /// None if the whole node is meant.
+    pub only_ports: Option<Vec<u8>>,
+}
+
+pub(super) fn is_glob(word: &str) -> bool {
+    word.contains(['*', '?'])
+}
+
+impl<'a> Directory<'a> {
+    pub fn of(fabrics: impl IntoIterator<Item = &'a Fabric>) -> Self {
+        let named = fabrics.into_iter().map(|fabric| NamedTopology {
+            name: fabric.name(),
+            topology: &fabric.topology,
+            missing: fabric.missing_nodes(),
+        });
+        Self::new(named.collect())
+    }
+
+    pub fn new(fabrics: Vec<NamedTopology<'a>>) -> Self {
+        let mut entries = Vec::new();
+        for (fabric, named) in fabrics.iter().enumerate() {
+            entries.extend(named.topology.nodes().iter().map(|node| Entry {
+                fabric,
+                guid: node.guid,
+                label: node.label(),
+                host: if node.is_host() {
+                    host_in(node.label())
+                } else {
+                    None
+                },
+                source: Source::Present(node),
+            }));
+            let gone = named.missing.iter();
+            let gone = gone.filter(|node| named.topology.node(node.guid).is_none());
+            entries.extend(gone.map(|node| Entry {
+                fabric,
+                guid: node.guid,
+                label: &node.name,
+                host: if node.is_switch {
+                    None
+                } else {
+                    host_in(&node.name)
+                },
+                source: Source::Remembered(node),
+            }));
+        }
+        Self {
+            fabrics,
+            entries,
+            by_name: OnceCell::new(),
+            by_host: OnceCell::new(),
+            by_short_host: OnceCell::new(),
+            by_other_name: OnceCell::new(),
+            by_guid: OnceCell::new(),
+            by_lid: OnceCell::new(),
+        }
+    }
+
+    pub(super) fn fabric_count(&self) -> usize {
+        self.fabrics.len()
+    }
+
+    /// It is empty if nothing has that name.
+    pub(super) fn find(&self, word: &str) -> Result<Vec<Match<'_>>, SelectError> {
+        if let Some(guid) = parse_guid(word) {
+            let matches = self.with_guid(guid);
+            if !matches.is_empty() {
+                return Ok(matches);
+            }
+        }
+        let key = key_of(word);
+        let by_name = self.index(&self.by_name, |entry| vec![key_of(entry.name())]);
+        let mut named = self.whole(by_name.get(&key));
+        named.extend(self.with_lid(&key));
+        if !named.is_empty() {
+            return self.one_node(word, named, |entry| entry.guid);
+        }
+        let adapters = self.of_host(&key);
+        if !adapters.is_empty() {
+            return Ok(adapters);
+        }
+        let by_other_name = self.index(&self.by_other_name, Entry::other_names);
+        let named = self.whole(by_other_name.get(&key));
+        if !named.is_empty() {
+            return self.one_node(word, named, Entry::system_guid);
+        }
+        Ok(if is_glob(word) {
+            self.matching(word)
+        } else {
+            Vec::new()
+        })
+    }
+
+    pub(super) fn no_such_node(&self, word: &str) -> SelectError {
+        let names = self.entries.iter().map(Entry::usual_name).dedup();
+        let nearest = nearest_names(word, names);
+        SelectError::NoSuchNode {
+            word: word.to_owned(),
+            suggestion: nearest.first().map(|&name| name.to_owned()),
+        }
+    }
+
+    fn index<'s, K: std::hash::Hash + Eq>(
+        &'s self,
+        cell: &'s OnceCell<Index<K>>,
+        keys_of: impl Fn(&Entry<'a>) -> Vec<K>,
+    ) -> &'s Index<K> {
+        cell.get_or_init(|| {
+            let mut index = Index::default();
+            for (position, entry) in self.entries.iter().enumerate() {
+                for key in keys_of(entry) {
+                    let positions: &mut Vec<usize> = index.entry(key).or_default();
+                    if positions.last() != Some(&position) {
+                        positions.push(position);
+                    }
+                }
+            }
+            index
+        })
+    }
+
+    fn whole(&self, positions: Option<&Vec<usize>>) -> Vec<Match<'_>> {
+        let entries = positions.into_iter().flatten().map(|&at| &self.entries[at]);
+        entries.map(Entry::whole).collect()
+    }
+
+    fn with_guid(&self, guid: Guid) -> Vec<Match<'_>> {
+        let candidates = self.index(&self.by_guid, Entry::guids).get(&guid);
+        let candidates = self.whole(candidates);
+        let entries = || candidates.iter().map(|found| found.entry);
+        let nodes = entries().filter(|entry| entry.guid == guid);
+        let nodes: Vec<_> = nodes.map(Entry::whole).collect();
+        if !nodes.is_empty() {
+            return nodes;
+        }
+        let has_guid = |port: &Port| port.guid == Some(guid);
+        let ports: Vec<_> = entries().filter_map(|entry| entry.part(has_guid)).collect();
+        if ports.is_empty() { candidates } else { ports }
+    }
+
+    fn with_lid(&self, word: &str) -> Vec<Match<'_>> {
+        const MAX_LMC: u8 = 7;
+
+        let Ok(number) = word.parse::<u16>() else {
+            return Vec::new();
+        };
+        let Some(lid) = Lid::new(number) else {
+            return Vec::new();
+        };
+        // A port with an LMC answers to the LIDs that follow its own.
+        let lowest = number.saturating_sub((1 << MAX_LMC) - 1);
+        let by_lid = self.index(&self.by_lid, Entry::lids);
+        let bases = (lowest..=number).filter_map(Lid::new);
+        let positions = bases.filter_map(|base| by_lid.get(&base)).flatten();
+        let entries = positions.unique().map(|&position| &self.entries[position]);
+        entries
+            .filter_map(|entry| entry.part(|port| port.owns_lid(lid)))
+            .collect()
+    }
+
+    fn of_host(&self, key: &str) -> Vec<Match<'_>> {
+        let by_host = self.index(&self.by_host, |entry| {
+            entry.host.map(key_of).into_iter().collect()
+        });
+        if let Some(adapters) = by_host
+            .get(key)
+            .or_else(|| by_host.get(without_domain(key)))
+        {
+            return self.whole(Some(adapters));
+        }
+        let by_short_host = self.index(&self.by_short_host, |entry| {
+            entry
+                .host
+                .map(without_domain)
+                .map(key_of)
+                .into_iter()
+                .collect()
+        });
+        self.whole(by_short_host.get(key))
+    }
+
+    fn matching(&self, glob: &str) -> Vec<Match<'_>> {
+        let glob = WildMatch::new_case_insensitive(glob.trim());
+        let is_match = |entry: &&Entry| {
+            let short_host = entry.host.map(without_domain);
+            let names = [
+                Some(entry.usual_name()),
+                Some(entry.name().trim()),
+                short_host,
+            ];
+            names.into_iter().flatten().any(|name| glob.matches(name))
+        };
+        self.entries
+            .iter()
+            .filter(is_match)
+            .map(Entry::whole)
+            .collect()
+    }
+
+    /// The matches, if they are all of one thing. A node may be on several of the fabrics.
+    fn one_node<'s>(
+        &self,
+        word: &str,
+        matches: Vec<Match<'s>>,
+        identity: impl Fn(&Entry<'s>) -> Guid,
+    ) -> Result<Vec<Match<'s>>, SelectError> {
+        // An adapter that was replaced is remembered under the name of its successor.
+        let present = matches.iter().filter(|found| found.entry.node().is_some());
+        if present.map(|found| identity(found.entry)).all_equal() {
+            return Ok(matches);
+        }
+        let candidates = matches.iter().map(|found| Candidate {
+            guid: found.entry.guid,
+            name: found.entry.name().to_owned(),
+            fabric: self.fabrics[found.entry.fabric].name.to_owned(),
+        });
+        Err(SelectError::Ambiguous {
+            word: word.to_owned(),
+            candidates: candidates.collect(),
+        })
+    }
+}
+
+fn key_of(name: &str) -> String {
+    name.trim().to_ascii_lowercase()
+}
+
+impl<'a> Entry<'a> {
+    fn node(&self) -> Option<&'a Node> {
+        match self.source {
+            Source::Present(node) => Some(node),
+            Source::Remembered(_) => None,
+        }
+    }
+
+    fn name(&self) -> &'a str {
+        self.node().map_or(self.label, |node| &node.name)
+    }
+
+    /// What people call it.
+    fn usual_name(&self) -> &'a str {
+        self.host
+            .or(switch_name_in(self.name()))
+            .unwrap_or(self.name())
+    }
+
+    fn other_names(&self) -> Vec<String> {
+        let description = self.node().and_then(|node| node.description.as_deref());
+        let names = [description, switch_name_in(self.name()), Some(self.label)];
+        names.into_iter().flatten().map(key_of).collect()
+    }
+
+    fn system_guid(&self) -> Guid {
+        let system_guid = self.node().and_then(|node| node.system_guid);
+        system_guid
+            .filter(|guid| guid.get() != 0)
+            .unwrap_or(self.guid)
+    }
+
+    fn present_ports(&self) -> &'a [Port] {
+        self.node().map_or(&[], |node| &node.ports)
+    }
+
+    fn guids(&self) -> Vec<Guid> {
+        let of_ports = self.present_ports().iter().filter_map(|port| port.guid);
+        of_ports
+            .dedup()
+            .chain([self.guid, self.system_guid()])
+            .collect()
+    }
+
+    fn lids(&self) -> Vec<Lid> {
+        let lids = self.present_ports().iter().filter_map(|port| port.lid);
+        lids.dedup().collect()
+    }
+
+    fn whole(&self) -> Match<'_> {
+        Match {
+            entry: self,
+            only_ports: None,
+        }
+    }
+
+    /// None if no port is wanted.
+    fn part(&self, is_wanted: impl Fn(&Port) -> bool) -> Option<Match<'_>> {
+        let wanted = self.present_ports().iter().filter(|port| is_wanted(port));
+        let numbers: Vec<u8> = wanted.map(|port| port.number).collect();
+        let is_whole = numbers.len() == self.present_ports().len();
+        (!numbers.is_empty()).then(|| Match {
+            entry: self,
+            only_ports: (!is_whole).then_some(numbers),
+        })
+    }
+}
+
+impl Match<'_> {
+    pub fn ports(&self) -> Vec<u8> {
+        match (&self.only_ports, &self.entry.source) {
+            (Some(numbers), _) => numbers.clone(),
+            (None, Source::Present(node)) => node.ports.iter().map(|port| port.number).collect(),
+            (None, Source::Remembered(node)) => node.links.iter().map(|link| link.port).collect(),
+        }
+    }
+}

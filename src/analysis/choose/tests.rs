@@ -1,0 +1,102 @@
+//! Every way to name a node.
+
+use super::*;
+use crate::model::{Lid, Node, NodeKind, Port, Topology};
+
+/// Its port GUID is one above its node GUID. A switch has two ports, and an adapter one.
+fn node(guid: u64, kind: NodeKind, name: &str, lid: u16) -> Node {
+    let port_count = if kind == NodeKind::Switch { 2 } else { 1 };
+    let ports = (1..=port_count).map(|number| Port {
+        number,
+        lid: Lid::new(lid),
+        guid: Some(Guid::from(guid + 1)),
+        ..Port::default()
+    });
+    Node {
+        name: name.into(),
+        ports: ports.collect(),
+        ..Node::new(Guid::from(guid), kind)
+    }
+}
+
+/// Each selected port as `node GUID:port`.
+fn select(word: &str) -> Result<Vec<String>, SelectError> {
+    let topology = Topology::new(vec![
+        node(0x10, NodeKind::Switch, "MF0;leaf1:MQM8700/U1", 1),
+        node(0x20, NodeKind::Ca, "gpu1 mlx5_0", 2),
+        node(0x30, NodeKind::Ca, "gpu1 mlx5_1", 3),
+        node(0x40, NodeKind::Ca, "localhost HCA-1", 4),
+        node(0x50, NodeKind::Ca, "localhost HCA-1", 5),
+    ]);
+    let fabric = NamedTopology {
+        name: "compute",
+        topology: &topology,
+        missing: &[],
+    };
+    let selected = Directory::new(vec![fabric]).select(&[word.to_owned()])?;
+    let describe = |id: &PortId| format!("{:#x}:{}", id.guid.get(), id.port);
+    Ok(selected.of_fabric[0].ports.iter().map(describe).collect())
+}
+
+#[test]
+fn takes_hosts_names_guids_and_lids() {
+    assert_eq!(select("GPU1").unwrap(), ["0x20:1", "0x30:1"]);
+    assert_eq!(select("gpu1.example.org").unwrap(), ["0x20:1", "0x30:1"]);
+    assert_eq!(select("gpu1 mlx5_1").unwrap(), ["0x30:1"]);
+    assert_eq!(select("leaf1:2").unwrap(), ["0x10:2"]);
+    assert_eq!(
+        select("MF0;leaf1:MQM8700/U1").unwrap(),
+        ["0x10:1", "0x10:2"]
+    );
+    assert_eq!(select("0x41").unwrap(), ["0x40:1"]);
+    assert_eq!(select("5:1").unwrap(), ["0x50:1"]);
+}
+
+#[test]
+fn says_what_else_to_try() {
+    let message = |word| select(word).unwrap_err().to_string();
+    let ambiguous = message("localhost HCA-1");
+    assert!(ambiguous.contains("0x0000000000000040"));
+    assert!(ambiguous.contains("0x0000000000000050"));
+    assert_eq!(
+        message("gpu2"),
+        "found no node \"gpu2\"; did you mean \"gpu1\"?"
+    );
+    assert_eq!(message("leaf1:9"), "leaf1 has no port 9 on this fabric");
+}
+
+#[test]
+fn takes_every_spelling_of_a_guid() {
+    for word in [
+        "0x0000000000000020",
+        "0000000000000020",
+        "0000:0000:0000:0020",
+        "00:00:00:00:00:00:00:20",
+        "H-0000000000000020",
+        "fe80::0:0:0:21",
+        "0000:0000:0000:0020:1",
+    ] {
+        assert_eq!(select(word).unwrap(), ["0x20:1"], "{word}");
+    }
+}
+
+#[test]
+fn takes_host_lists_globs_and_adapters() {
+    assert_eq!(select("gpu[1-3]").unwrap(), ["0x20:1", "0x30:1"]);
+    assert_eq!(select("gpu1:MLX5_1,leaf1:2").unwrap(), ["0x10:2", "0x30:1"]);
+    assert_eq!(select("GPU*:mlx5_0:1").unwrap(), ["0x20:1"]);
+    assert_eq!(select("lea?1").unwrap(), ["0x10:1", "0x10:2"]);
+}
+
+#[test]
+fn a_list_or_an_adapter_that_means_nothing_is_explained() {
+    let message = |word| select(word).unwrap_err().to_string();
+    assert_eq!(
+        message("gpu1:mlx5_7"),
+        "gpu1 has no adapter mlx5_7; it has mlx5_0, mlx5_1"
+    );
+    assert!(message("gpu[2-3]").contains("did you mean \"gpu1\"?"));
+    assert!(message("gpu[1-").contains("brackets"));
+    assert!(message("gpu[1-99999999999]").contains("more than 100000 names"));
+    assert!(message("g[1-999]*").contains("too many globs"));
+}
