@@ -7,16 +7,23 @@
 //! - Which links are slower than their like? `siblings`, and `slow_by_design`.
 //! - What has changed, or differs from the cabling plan? `diff`.
 //! - Which sampler host should read which ports? `plan`.
-//! - What is wrong with it? `check`.
+//! - What is wrong with it? `check`. Which of that touches some hosts? `scope`.
+//! - What has gone wrong with its cables since a baseline? `burn_in`.
+//! - Are this host's own adapters fit for a job? `local`.
+//! - Which hosts, switches and cables has it? `inventory`.
 
+mod burn_in;
 mod chassis;
 pub(crate) mod check;
 mod choose;
 mod diff;
 mod graph;
+pub(crate) mod inventory;
+pub(crate) mod local;
 mod names;
 mod pattern;
 pub(crate) mod plan;
+mod scope;
 mod short_guid;
 mod siblings;
 mod slow_by_design;
@@ -25,6 +32,7 @@ mod structure;
 mod tests;
 mod tiers;
 
+pub(crate) use burn_in::{BurnIn, burn_in};
 pub(crate) use choose::{
     Chosen, Directory, NamedTopology, SelectError, Selection, nearest_names, refuse_huge_list,
 };
@@ -36,6 +44,7 @@ pub(crate) use names::{
     FactoryNamedHost, NameProposal, hosts_with_factory_names, lint_names, name_proposals,
 };
 pub(crate) use pattern::Rails;
+pub(crate) use scope::{ports_in_scope, verdict_about};
 pub(crate) use siblings::slow_link_groups;
 pub(crate) use slow_by_design::SlowLinks;
 pub(crate) use structure::{Structure, tier_name};

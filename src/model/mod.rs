@@ -3,6 +3,8 @@
 //! Every other folder speaks in these types. Nothing here does I/O.
 
 mod account;
+mod burn_in;
+mod cable;
 mod counter;
 mod counts;
 mod end;
@@ -15,6 +17,7 @@ mod grouping;
 mod host;
 mod host_list;
 mod id;
+pub(crate) mod inventory;
 mod judged;
 mod link;
 mod link_state;
@@ -37,6 +40,8 @@ mod value_schemas;
 mod verdict;
 
 pub(crate) use account::{Account, Rise};
+pub(crate) use burn_in::{BurnInCable, BurnInEnd, CounterRise, Doubt, LinkChange};
+pub(crate) use cable::{Cable, Presence};
 pub use counter::Counter;
 pub(crate) use counter::{Capability, CounterGroup, CounterSet};
 pub use counts::Counts;
@@ -48,9 +53,9 @@ pub(crate) use failure::Failure;
 
 pub(crate) use finding::{
     Agreement, BackPressure, BitErrorRate, Cause, CheckKind, CongestedPort, CounterValue,
-    Deviation, Discards, ErrorPattern, ExceededLimit, FasterRate, Finding, Hidden, Miscabling,
-    Peers, Place, PortErrors, Repair, SaturatedPort, Severity, Silence, StrayCable, Trend,
-    Unreadable,
+    Deviation, Discards, ErrorPattern, ExceededLimit, FasterRate, Finding, Hidden, LocalFault,
+    Miscabling, PcieRate, Peers, Place, PortErrors, Repair, SaturatedPort, Severity, Silence,
+    StrayCable, Trend, Unreadable,
 };
 pub(crate) use gap::{FileFlaw, GapCause, GapGroup, sorted_gaps};
 pub use gap::{Gap, GapKind};

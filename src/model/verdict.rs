@@ -78,6 +78,9 @@ pub(crate) struct Verdict {
     /// What could not be looked at.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// The hosts or switches that it is about, as they were asked for. Empty for a whole fabric.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub about: Vec<String>,
     pub coverage: Coverage,
     /// Those that are not silenced, the worst first.
     pub findings: Vec<Finding>,
@@ -104,6 +107,7 @@ impl Verdict {
         };
         Self {
             schema: SCHEMA,
+            about: Vec::new(),
             status,
             error,
             coverage,

@@ -128,7 +128,8 @@ fn what_was_lost_while_watching_is_not_also_miscabled() {
         .iter()
         .map(|finding| finding.check.clone())
         .collect();
-    assert_eq!(checks, vec![CheckKind::LinkLost; 3], "{findings:?}");
+    // The adapter is still within its grace.
+    assert_eq!(checks, vec![CheckKind::LinkLost; 2]);
 }
 
 #[test]

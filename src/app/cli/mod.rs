@@ -3,6 +3,7 @@
 //! Each subcommand has a file with its `Args` and its `run`. The doc comments on the fields of an
 //! `Args` are the text of `--help`.
 
+mod answer;
 mod check;
 mod config;
 mod counters;
@@ -11,6 +12,9 @@ mod diff;
 mod discover;
 mod events;
 mod graphviz;
+mod help;
+mod judging;
+mod list;
 mod logging;
 mod manual;
 mod map;
@@ -23,6 +27,7 @@ mod ports;
 mod progress;
 mod remote;
 mod report;
+mod show;
 mod sm;
 mod source;
 mod state_dir;
@@ -31,9 +36,9 @@ mod top;
 mod trace;
 mod zabbix;
 
-use std::{env, process::ExitCode};
+use std::{env, ffi::OsString, process::ExitCode};
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use logging::LogStyle;
 use options::GlobalOptions;
 use outcome::{CommandResult, Failure, Outcome};
@@ -48,9 +53,15 @@ const EXIT_HAS_GAPS: u8 = 3;
 /// InfiniBand fabric monitor
 #[derive(Debug, Parser)]
 #[command(name = "ibmon", version, max_term_width = 100)]
-#[command(
-    after_help = "Exit codes: 0 complete, 1 failed, 2 bad usage or config, 3 a result with gaps."
-)]
+#[command(after_help = "\
+Examples:
+  ibmon check                         what is wrong, miscabling included
+  ibmon check 'gpu[001-064]'          is the fabric to blame for these hosts?
+  ibmon show gpu017                   why is it slow, or where was it plugged in?
+  ibmon list cables -o cables.csv     an inventory
+  ibmon check --from ibnetdiscover.txt
+
+Exit codes: 0 complete, 1 failed, 2 bad usage or config, 3 a result with gaps.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -68,6 +79,10 @@ enum Command {
     Daemon(daemon::Args),
     /// Say what is wrong with the fabric, worst first
     Check(check::Args),
+    /// Show all that is known of a host, a switch or a cable
+    Show(show::Args),
+    /// List the hosts, switches or cables
+    List(list::Args),
     /// List what has happened
     Events(events::Args),
     /// Watch the busiest, most congested and worst links
@@ -101,7 +116,7 @@ enum Command {
 
 /// `writers` are those that an embedding program adds to the daemon's.
 pub(crate) fn main(writers: Vec<Box<dyn Writer>>) -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match parse() {
         Ok(cli) => cli,
         // To Nagios, clap's exit code would mean "critical".
         Err(error) if error.use_stderr() && is_subcommand_check() => {
@@ -137,12 +152,37 @@ fn is_subcommand_check() -> bool {
     false
 }
 
+/// `$IBMON_URL` stands for `--url` wherever that would be accepted. With a flag that needs the
+/// fabric itself or a file, such as `--from`, the flag wins.
+fn parse() -> Result<Cli, clap::Error> {
+    let words: Vec<OsString> = env::args_os().collect();
+    let url = env::var_os("IBMON_URL").filter(|url| !url.is_empty());
+    if let Some(url) = url {
+        let mut flag = OsString::from("--url=");
+        flag.push(url);
+        let mut with_url = words.clone();
+        let end_of_flags = words.iter().position(|word| word == "--");
+        with_url.insert(end_of_flags.unwrap_or(words.len()), flag);
+        if let Ok(cli) = parse_words(with_url) {
+            return Ok(cli);
+        }
+    }
+    parse_words(words)
+}
+
+fn parse_words(words: Vec<OsString>) -> Result<Cli, clap::Error> {
+    let matches = help::arranged(Cli::command()).try_get_matches_from(words)?;
+    Cli::from_arg_matches(&matches)
+}
+
 fn run(command: Command, global: &GlobalOptions, writers: Vec<Box<dyn Writer>>) -> CommandResult {
     match command {
         Command::Discover(args) => discover::run(global, &args),
         Command::Counters(args) => counters::run(global, &args),
         Command::Daemon(args) => daemon::run(global, &args, writers),
         Command::Check(args) => check::run(global, &args),
+        Command::Show(args) => show::run(global, &args),
+        Command::List(args) => list::run(global, &args),
         Command::Events(args) => events::run(global, &args),
         Command::Top(args) => top::run(global, &args),
         Command::Map(args) => map::run(global, &args),

@@ -109,12 +109,18 @@ pub(super) struct FabricOptions {
 }
 
 impl FabricOptions {
+    /// What `-C` and `-P` say, if either was given.
+    pub fn chosen_port(&self) -> Option<PortPattern> {
+        let is_chosen = self.ca.is_some() || self.port.is_some();
+        is_chosen.then(|| PortPattern {
+            ca: self.ca.clone(),
+            port: self.port,
+        })
+    }
+
     pub fn apply(&self, config: &mut Config) {
-        if self.ca.is_some() || self.port.is_some() {
-            config.sweep.include = vec![PortPattern {
-                ca: self.ca.clone(),
-                port: self.port,
-            }];
+        if let Some(pattern) = self.chosen_port() {
+            config.sweep.include = vec![pattern];
         }
         // A device that is asked for by name is used even if the config excludes it.
         if self.ca.is_some() {
@@ -152,7 +158,7 @@ impl CounterOptions {
 pub(super) struct GapOptions {
     /// Exit 0 although part of the fabric could not be read
     #[arg(long, help_heading = "Output")]
-    allow_gaps: bool,
+    pub allow_gaps: bool,
 }
 
 impl GapOptions {

@@ -8,7 +8,7 @@ use super::Failure;
 use crate::{
     input::{files::read_secret, values::ServerUrl},
     model::Secret,
-    ui::web::Client,
+    ui::web::{Client, Refusal},
 };
 
 #[derive(Debug, clap::Args)]
@@ -58,6 +58,15 @@ impl RemoteOptions {
 }
 
 /// This is not left to clap, whose error would repeat a password in the URL.
+/// A name that the daemon does not know is bad usage, as it is without one.
+pub(super) fn failure_of(error: anyhow::Error) -> Failure {
+    if error.is::<Refusal>() {
+        Failure::Usage(error)
+    } else {
+        Failure::Failed(error)
+    }
+}
+
 fn parse_url(text: &str) -> anyhow::Result<ServerUrl> {
     let parsed = if text.contains("://") {
         text.parse()

@@ -116,18 +116,23 @@ pub(super) fn warn_of_unknown(names: &[String]) {
 }
 
 /// What the words mean on each fabric, among the nodes that are there and those remembered.
-pub(super) fn select(fabrics: &[Fabric], words: &[String]) -> Result<Selection, Failure> {
-    Directory::of(fabrics).select(words).map_err(|error| {
-        // A node that was not found may be there all the same, so that is no mistake in usage.
-        if let SelectError::NoSuchNode { .. } = error
-            && let Some(gap) = fabrics.iter().flat_map(Fabric::gap_groups).next()
-        {
-            return Failure::Failed(anyhow!(
-                "{error} (or it is behind a gap: could not read {}: {})",
-                gap.subject,
-                gap.error
-            ));
-        }
-        Failure::Usage(error.into())
-    })
+pub(super) fn select<'a>(
+    fabrics: impl IntoIterator<Item = &'a Fabric> + Clone,
+    words: &[String],
+) -> Result<Selection, Failure> {
+    Directory::of(fabrics.clone())
+        .select(words)
+        .map_err(|error| {
+            // A node that was not found may be there all the same, so that is no mistake in usage.
+            if let SelectError::NoSuchNode { .. } = error
+                && let Some(gap) = fabrics.into_iter().flat_map(Fabric::gap_groups).next()
+            {
+                return Failure::Failed(anyhow!(
+                    "{error} (or it is behind a gap: could not read {}: {})",
+                    gap.subject,
+                    gap.error
+                ));
+            }
+            Failure::Usage(error.into())
+        })
 }

@@ -69,10 +69,7 @@ impl Default for CheckConfig {
 impl CheckConfig {
     /// Reads the files that the section names. The settings are those for a live fabric.
     pub fn settings(&self, names: &NameMap) -> Result<Settings> {
-        let thresholds = match &self.threshold_file {
-            Some(path) => load_thresholds(path)?,
-            None => Counts::default(),
-        };
+        let thresholds = self.thresholds()?;
         let expected = match &self.expect {
             Some(path) => Some(load_baseline(path, names)?),
             None => None,
@@ -91,6 +88,13 @@ impl CheckConfig {
             expected,
             silences: self.silence.iter().map(SilenceConfig::rule).collect(),
         })
+    }
+
+    pub fn thresholds(&self) -> Result<Counts> {
+        match &self.threshold_file {
+            Some(path) => load_thresholds(path),
+            None => Ok(Counts::default()),
+        }
     }
 }
 

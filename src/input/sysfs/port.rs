@@ -6,10 +6,12 @@ use serde::Serialize;
 
 use super::{
     attribute::{self, BYTES_PER_WORD},
+    counter_files::{counter_in, is_saturated},
+    pcie::PcieLink,
     tree::Sysfs,
 };
-use crate::mad::host::{NO_MODULE, SkipReason};
-use crate::model::{Guid, Lid, PhysState, PortState, Source};
+use crate::mad::host::{NO_MODULE, SkipReason, is_nvlink_bridge};
+use crate::model::{Counts, Guid, Lid, PhysState, PortState, Source};
 
 /// The kind of RDMA network that a port is on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, strum::IntoStaticStr)]
@@ -96,6 +98,15 @@ pub(crate) struct HostPort {
     pub hca_type: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub board_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pcie: Option<PcieLink>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub nvlink_bridge: bool,
+    #[serde(skip)]
+    pub is_virtual: bool,
+    /// Whether it is one plane of another port, on an SMI device.
+    #[serde(skip)]
+    pub is_plane: bool,
     pub can_sweep: bool,
     /// Why ibmon cannot sweep from it, for people.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -109,6 +120,9 @@ pub(crate) struct HostPort {
     /// The driver's own counters.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub hw_counters: BTreeMap<String, u64>,
+    /// The files among `counters` that stand at their limit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub saturated: Vec<String>,
     /// How long the kernel caches `hw_counters`. Its file lies among them, but it is no counter.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lifespan_ms: Option<u64>,
@@ -155,7 +169,17 @@ impl HostPort {
         let rate = attribute::text(&port.join("rate"));
         let mut hw_counters = attribute::numbers_in(&port.join("hw_counters"));
         let lifespan_ms = hw_counters.remove("lifespan");
+        let pci_directory = device.join("device");
+        let counters = attribute::numbers_in(&port.join("counters"));
+        let saturated = counters
+            .iter()
+            .filter(|&(file, &value)| is_saturated(file, value));
         Self {
+            saturated: saturated.map(|(file, _)| file.clone()).collect(),
+            pcie: PcieLink::read(&pci_directory),
+            nvlink_bridge: is_nvlink_bridge(&pci_directory),
+            is_virtual: pci_directory.join("physfn").exists(),
+            is_plane: false,
             source,
             technology: Technology::of(&device, link_layer.as_deref()),
             link_layer,
@@ -174,7 +198,7 @@ impl HostPort {
             board_id: attribute::text(&device.join("board_id")),
             can_sweep: false,
             why_not: None,
-            counters: attribute::numbers_in(&port.join("counters")),
+            counters,
             counters_ext: attribute::numbers_in(&port.join("counters_ext")),
             hw_counters,
             lifespan_ms,
@@ -189,5 +213,18 @@ impl HostPort {
         let wide = self.counters_ext.get(&format!("{name}_64"));
         let words = *wide.or(self.counters.get(name))?;
         Some(f64::from(BYTES_PER_WORD) * words as f64)
+    }
+
+    /// Whether `bytes` is only what the counter held when it stopped.
+    pub fn are_bytes_stuck(&self, name: &str) -> bool {
+        let has_wide = self.counters_ext.contains_key(&format!("{name}_64"));
+        !has_wide && self.saturated.iter().any(|file| file == name)
+    }
+
+    pub fn standard_counters(&self) -> Counts {
+        let files = self.counters.iter();
+        files
+            .filter_map(|(file, &value)| Some((counter_in(file)?, value)))
+            .collect()
     }
 }

@@ -28,6 +28,7 @@ impl Sysfs {
             };
             port.can_sweep = obstacle.is_none();
             port.why_not = obstacle;
+            port.is_plane = inventory.planes.contains(&port.source);
         }
         ports
     }
@@ -41,11 +42,12 @@ fn adapter_of(sysfs: &Sysfs, ports: &[HostPort]) -> Adapter {
         ports: ports.iter().map(|port| device_port(sysfs, port)).collect(),
     };
     // Only an SR-IOV virtual function links to a physical one.
-    let physical_function = sysfs.device_directory(&name).join("device/physfn");
+
     Adapter {
         name,
         device: Ok(device),
-        is_virtual: physical_function.exists(),
+        is_virtual: ports[0].is_virtual,
+        is_nvlink_bridge: ports[0].nvlink_bridge,
     }
 }
 

@@ -12,6 +12,7 @@ pub(crate) struct Adapter {
     pub device: Result<Device, SkipReason>,
     /// A virtual function usually may not send SMPs, which is no fault.
     pub is_virtual: bool,
+    pub is_nvlink_bridge: bool,
 }
 
 /// A machine with adapters: the real one, or that of the in-memory fabric.

@@ -74,6 +74,14 @@ pub(crate) struct PortFilter {
 }
 
 impl PortFilter {
+    /// Whether this device was asked for by its name.
+    pub fn names(&self, device: &str) -> bool {
+        let mut names = self
+            .include
+            .iter()
+            .filter_map(|pattern| pattern.ca.as_deref());
+        names.any(|name| name == device)
+    }
     /// Whether the port with these names may be used. A port of a multi-plane adapter has two.
     pub fn admits(&self, names: &[&Source]) -> bool {
         let is_match = |pattern: &PortPattern| names.iter().any(|name| pattern.matches(name));

@@ -24,6 +24,8 @@ pub(crate) struct Inventory {
     pub skipped: Vec<Skipped>,
     /// The GUID of every port that this host has, whatever the filter says.
     pub all_guids: Vec<Guid>,
+    /// The ports of SMI devices, each of which is one plane of another port.
+    pub planes: Vec<Source>,
     /// The name of every port, and of every device whose ports are unknown.
     all_names: Vec<String>,
 }
@@ -158,10 +160,15 @@ pub(crate) fn inventory(adapters: &[Adapter], filter: &PortFilter) -> Inventory 
 
         // A plane is used only through its aggregate port.
         if candidates.iter().any(|other| candidate.is_plane_of(other)) {
+            inventory.planes.push(candidate.source.clone());
             continue;
         }
         let planes = admitted_planes(candidate, &candidates, filter);
         if planes.is_empty() && !filter.admits(&[&candidate.source]) {
+            continue;
+        }
+        if candidate.adapter.is_nvlink_bridge && !filter.names(&candidate.source.ca) {
+            inventory.skip(candidate.source.to_string(), SkipReason::NvlinkBridge);
             continue;
         }
         match candidate.to_local_port(&planes) {
@@ -217,6 +224,7 @@ mod tests {
 
     fn adapter(name: &str, ports: Vec<DevicePort>) -> Adapter {
         Adapter {
+            is_nvlink_bridge: false,
             name: name.into(),
             device: Ok(Device {
                 node_guid: 1,
@@ -247,6 +255,22 @@ mod tests {
             .iter()
             .map(|port| format!("{}/{}", port.source, port.smi))
             .collect()
+    }
+
+    #[test]
+    fn an_nvlink_bridge_is_swept_only_if_it_is_named() {
+        let bridge = Adapter {
+            is_nvlink_bridge: true,
+            ..adapter("mlx5_1", vec![port(1, 2)])
+        };
+        let adapters = [adapter("mlx5_0", vec![port(1, 1)]), bridge];
+        for unnamed in [PortFilter::default(), including(":1")] {
+            assert_eq!(usable(&adapters, &unnamed), ["mlx5_0:1/mlx5_0:1"]);
+        }
+        assert_eq!(
+            usable(&adapters, &including("mlx5_1")),
+            ["mlx5_1:1/mlx5_1:1"]
+        );
     }
 
     #[test]

@@ -38,6 +38,8 @@ pub(crate) enum SkipReason {
 
     // A port that looked usable.
     /// This daemon is a shard of a plan, and the port is on another fabric than the plan's.
+    #[error("is an NVLink bridge, which belongs to NVIDIA's Fabric Manager; only -C sweeps it")]
+    NvlinkBridge,
     #[error("is not in the plan")]
     NotInPlan,
     /// Opening it or sweeping from it failed, with these words.

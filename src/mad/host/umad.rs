@@ -5,7 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Adapter, Host, LocalPort, PmaAddressing, SkipReason, transport::UmadTransport};
+use super::{
+    Adapter, Host, LocalPort, PmaAddressing, SkipReason, is_nvlink_bridge, transport::UmadTransport,
+};
 use crate::mad::{
     engine::Transport,
     ffi::{self, Device},
@@ -24,12 +26,14 @@ impl Host for UmadHost {
                 adapters.push(Adapter {
                     device: Err(SkipReason::Excluded),
                     is_virtual: false,
+                    is_nvlink_bridge: false,
                     name,
                 });
             } else {
                 adapters.push(Adapter {
                     device: read_device(&name),
                     is_virtual: is_virtual_function(&name),
+                    is_nvlink_bridge: is_nvlink_bridge(&pci_directory(&name)),
                     name,
                 });
             }

@@ -98,6 +98,7 @@ impl Host for Lab {
         let mut adapters = Vec::new();
         for adapter in &world.adapters {
             adapters.push(Adapter {
+                is_nvlink_bridge: false,
                 name: adapter.name.clone(),
                 device: Ok(describe(&world.devices[adapter.device], world.pkey_index)),
                 is_virtual: false,

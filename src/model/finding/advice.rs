@@ -7,6 +7,8 @@ use super::{
     port_errors::{ErrorPattern, PortErrors},
 };
 
+use crate::model::{Doubt, LinkChange};
+
 impl Cause {
     /// What the operator should do.
     pub fn advice(&self) -> Cow<'_, str> {
@@ -91,6 +93,27 @@ impl Cause {
                 }
                 _ => return worst.advice(),
             },
+            Self::FailedBurnIn(cable) if cable.link == LinkChange::Gone => {
+                "see whether both ends have power, then reseat or replace the cable"
+            }
+            Self::FailedBurnIn(cable) if cable.errors() == 0 && cable.discards() > 0 => {
+                "a discard follows a fall or congestion: see to the other cables first, then test \
+                 this one again"
+            }
+            Self::FailedBurnIn(_) => {
+                "clean and reseat the cable, or replace it; then save a new baseline"
+            }
+            Self::BurnInDoubt { doubt, .. } => match doubt {
+                Doubt::Unread => "run the check again; `ibmon check` says why they were not read",
+                Doubt::NotInBaseline => {
+                    "save a baseline of the whole fabric, or name the hosts that this one covers"
+                }
+                Doubt::Cleared => "stop whatever clears counters, and save a new baseline",
+                Doubt::Saturated => {
+                    "clear them with `ibmon counters --reset-threshold 100`, and save a new baseline"
+                }
+            },
+            Self::Local(fault) => fault.advice(),
             Self::OffPattern(miscabling) => return miscabling.cure().into(),
             Self::SlowTogether { .. } => {
                 "so many cables seldom fail alike: compare the port settings, the firmware and the \

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use super::miscabling::Miscabling;
 use super::port_errors::PortErrors;
-use crate::model::{CounterSet, End, ErrorDetail, GapCause, LinkRate, PortState, StateTrouble};
+use super::{local_fault::LocalFault, miscabling::Miscabling};
+use crate::model::{
+    BurnInCable, CounterSet, Doubt, End, ErrorDetail, GapCause, LinkRate, PortState, StateTrouble,
+};
 
 /// A cause's numbers by name, as a finding's `evidence` has them in JSON.
 pub(crate) type Figures = serde_json::Map<String, serde_json::Value>;
@@ -133,6 +135,17 @@ pub(crate) enum Cause {
     /// Adapter ports that have a link but no address, so that nothing can reach them.
     NoLid {
         ports: usize,
+    },
+
+    // local_adapter
+    Local(LocalFault),
+
+    // burn_in
+    FailedBurnIn(Box<BurnInCable>),
+    /// Cables on which nothing went wrong as far as their counters tell.
+    BurnInDoubt {
+        doubt: Doubt,
+        cables: usize,
     },
 
     // miscabled

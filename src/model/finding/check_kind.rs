@@ -24,6 +24,10 @@ pub(crate) enum CheckKind {
     SmNoStandby,
     GenericName,
     MonitorState,
+    /// Only `check --baseline` makes it.
+    BurnIn,
+    /// Only `check --local` makes it.
+    LocalAdapter,
     /// One that this version does not have. A newer daemon may report it to `--url`.
     #[strum(default, transparent)]
     Other(String),

@@ -8,7 +8,7 @@ use super::{
     cause::{Cause, CongestedPort, FasterRate, Figures, Hidden, SaturatedPort, Unreadable},
     port_errors::{BitErrorRate, CounterValue, ErrorPattern, PortErrors},
 };
-use crate::model::{End, LinkRate};
+use crate::model::{Doubt, End, LinkRate, LocalFault};
 
 impl Cause {
     pub fn evidence(&self) -> Figures {
@@ -83,6 +83,17 @@ impl Cause {
                 json!({"ports": Value::from_iter(ports.iter().map(of_saturation))})
             }
             Self::RoutineCountersSaturated { ports } => json!({"port_count": ports}),
+            Self::FailedBurnIn(cable) => json!({
+                "errors": cable.errors(),
+                "falls": cable.falls(),
+                "discards": cable.discards(),
+                "cleared": cable.ends.iter().any(|end| end.doubt == Some(Doubt::Cleared)),
+            }),
+            Self::BurnInDoubt { cables, .. } => json!({ "links": cables }),
+            Self::Local(LocalFault::TooFewPorts { good, expected }) => {
+                json!({ "ports": good, "usual": expected })
+            }
+            Self::Local(_) => json!({}),
             Self::OffPattern(miscabling) => json!({
                 "agreeing": miscabling.agreement.agreeing,
                 "compared": miscabling.agreement.compared,

@@ -8,6 +8,7 @@ mod cause;
 mod check_kind;
 mod evidence;
 mod json;
+mod local_fault;
 mod miscabling;
 mod port_errors;
 mod severity;
@@ -23,6 +24,7 @@ pub(crate) use cause::{
     BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, SaturatedPort, Unreadable,
 };
 pub(crate) use check_kind::CheckKind;
+pub(crate) use local_fault::{LocalFault, PcieRate};
 pub(crate) use miscabling::{Agreement, Deviation, Miscabling, Peers, Place, Repair, StrayCable};
 pub(crate) use port_errors::{
     BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend,
@@ -72,6 +74,23 @@ impl Finding {
             return self.ends.iter().join(" to ");
         }
         first_few(&self.ends)
+    }
+
+    /// Whether it makes the verdict worse than ok.
+    pub fn is_alarm(&self) -> bool {
+        self.severity > Severity::Info && self.silence.is_none()
+    }
+
+    /// Whether it bears on every host, wherever its ends are.
+    pub fn is_about_whole_fabric(&self) -> bool {
+        const OF_WHOLE_FABRIC: [CheckKind; 5] = [
+            CheckKind::MonitorState,
+            CheckKind::SmMissing,
+            CheckKind::SmMultipleMasters,
+            CheckKind::SmStalled,
+            CheckKind::SmNoStandby,
+        ];
+        OF_WHOLE_FABRIC.contains(&self.check) || (self.ends.is_empty() && self.hosts.is_empty())
     }
 
     /// Whether its ends are those of one cable. A finding about the whole fabric may list two

@@ -137,6 +137,12 @@ impl Display for Cause {
             }
 
             Self::Miscabled { difference } => f.write_str(difference),
+            Self::FailedBurnIn(cable) => write!(f, "since the baseline, {cable}"),
+            Self::BurnInDoubt { doubt, cables } => {
+                let cables = count_of(*cables, "cable");
+                write!(f, "{cables} cannot be passed: counters {}", doubt.words())
+            }
+            Self::Local(fault) => write!(f, "{fault}"),
             Self::OffPattern(miscabling) => write!(f, "{miscabling}"),
             Self::SlowTogether { place, links, each } => {
                 write!(f, "{links} links of {place} are slow: each {each}")

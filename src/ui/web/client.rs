@@ -28,13 +28,34 @@ pub(crate) struct Client {
     authorization: Option<Secret<String>>,
 }
 
+/// The daemon's reason not to answer a question, such as a name that it does not know.
+#[derive(Debug, serde::Deserialize, thiserror::Error)]
+#[error("{error}")]
+pub(crate) struct Refusal {
+    error: String,
+}
+
+struct Reply {
+    status: StatusCode,
+    body: String,
+}
+
 impl Client {
+    /// Asks a route about some hosts, switches or cables.
+    pub fn ask<T: DeserializeOwned>(&self, route: &str, words: &[String]) -> Result<T> {
+        let parameters: Vec<_> = words.iter().map(|word| ("match", word)).collect();
+        self.get(&format!(
+            "{route}?{}",
+            serde_urlencoded::to_string(parameters)?
+        ))
+    }
     pub fn new(url: &ServerUrl, authorization: Option<Secret<String>>) -> Self {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
             .build();
         let config = ureq::Agent::config_builder()
             .max_redirects(0)
+            .http_status_as_error(false)
             .proxy(None)
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_global(Some(REQUEST_TIMEOUT))
@@ -75,17 +96,27 @@ impl Client {
     }
 
     fn text(&self, route: &str) -> Result<String> {
-        self.request(route).map_err(|error| self.explain(&error))
+        let reply = self.request(route).map_err(|error| self.explain(&error))?;
+        if reply.status.is_success() {
+            return Ok(reply.body);
+        }
+        match serde_json::from_str::<Refusal>(&reply.body) {
+            Ok(refusal) if reply.status.is_client_error() => Err(refusal.into()),
+            Ok(refusal) => Err(anyhow!("the daemon at {} says: {refusal}", self.url)),
+            Err(_) => Err(self.explain(&ureq::Error::StatusCode(reply.status.as_u16()))),
+        }
     }
 
-    fn request(&self, route: &str) -> Result<String, ureq::Error> {
+    fn request(&self, route: &str) -> Result<Reply, ureq::Error> {
         let mut request = self.agent.get(format!("{}/{route}", self.url));
         if let Some(authorization) = &self.authorization {
             request = request.header("Authorization", authorization.expose());
         }
         let mut response = request.call()?;
+        let status = response.status();
         let body = response.body_mut().with_config();
-        body.limit(LONGEST_ANSWER_BYTES).read_to_string()
+        let body = body.limit(LONGEST_ANSWER_BYTES).read_to_string()?;
+        Ok(Reply { status, body })
     }
 
     /// Says what to do about a request that failed.
@@ -95,8 +126,22 @@ impl Client {
             ureq::Error::StatusCode(status) if *status == StatusCode::UNAUTHORIZED => anyhow!(
                 "{url} wants credentials; give --token-file, or --username and --password-file"
             ),
+            ureq::Error::StatusCode(status) if *status == StatusCode::NOT_FOUND => {
+                anyhow!("{url} cannot answer this; see whether it is ibmon, and of this version")
+            }
             _ => anyhow!("cannot ask {url}: {error}; see whether `ibmon daemon` runs there"),
         }
+    }
+
+    /// Fails if the daemon's last sweep is too old to be taken for the present.
+    pub fn ensure_fresh(&self) -> Result<()> {
+        let reply = self
+            .request("healthz")
+            .map_err(|error| self.explain(&error))?;
+        if reply.status == StatusCode::SERVICE_UNAVAILABLE {
+            bail!("the daemon at {} says: {}", self.url, reply.body.trim());
+        }
+        Ok(())
     }
 
     fn not_ibmon(&self) -> String {

@@ -6,12 +6,13 @@ mod auth;
 mod client;
 mod config;
 mod page;
+mod questions;
 mod routes;
 mod server;
 mod stream;
 mod tls;
 
-pub(crate) use client::Client;
+pub(crate) use client::{Client, Refusal};
 pub(crate) use config::HttpConfig;
 pub(crate) use routes::Feed;
 pub(crate) use server::{Site, bind, serve};

@@ -12,7 +12,7 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     middleware,
     response::{IntoResponse, Response},
-    routing::get,
+    routing::{MethodRouter, get},
 };
 use serde::Deserialize;
 use tokio::{sync::Semaphore, task::spawn_blocking, time::timeout};
@@ -22,17 +22,19 @@ use super::{
     auth::{Credentials, require_credentials},
     config::HttpConfig,
     page,
+    questions::Question,
     stream::streamed,
 };
 use crate::{
+    analysis::inventory::{Listing, RECENT},
     input::values::Retention,
-    model::{LoggedEvent, Verdict},
+    model::LoggedEvent,
     output::{
         format::{
             PrometheusOptions, Snapshot, host_name, json,
             prometheus::{self, JudgedFabric},
         },
-        writer::{Latest, LatestReader, Staleness, WriterHealth, verdict_of},
+        writer::{Latest, LatestReader, Staleness, WriterHealth},
     },
     state::{history::History, read_events},
     ui::view::{self, EventView, Views},
@@ -42,6 +44,8 @@ use crate::{
 const SNAPSHOTS_AT_ONCE: usize = 8;
 /// So that any number of open pages leaves the sweeps a processor.
 const VIEWS_AT_ONCE: usize = 1;
+/// Each surveys a whole fabric, and the prologs of a large job all ask at once.
+const QUESTIONS_AT_ONCE: usize = 2;
 const RETRY_AFTER_SECONDS: &str = "5";
 const DEFAULT_EVENT_AGE: Duration = Duration::from_secs(24 * 3600);
 
@@ -63,6 +67,7 @@ struct Shared {
     views: Views,
     snapshot_permits: Arc<Semaphore>,
     view_permits: Arc<Semaphore>,
+    question_permits: Arc<Semaphore>,
 }
 
 pub(super) fn router(feed: Feed, credentials: Credentials) -> Router {
@@ -72,6 +77,7 @@ pub(super) fn router(feed: Feed, credentials: Credentials) -> Router {
         feed,
         snapshot_permits: Arc::new(Semaphore::new(SNAPSHOTS_AT_ONCE)),
         view_permits: Arc::new(Semaphore::new(VIEWS_AT_ONCE)),
+        question_permits: Arc::new(Semaphore::new(QUESTIONS_AT_ONCE)),
     };
     let authentication = middleware::from_fn_with_state(Arc::new(credentials), require_credentials);
     // A layer covers only the routes above it.
@@ -82,6 +88,10 @@ pub(super) fn router(feed: Feed, credentials: Credentials) -> Router {
         .route("/api/v1/fabrics", get(fabrics))
         .route("/api/v1/findings", get(findings))
         .route("/api/v1/events", get(events))
+        .route("/api/v1/hosts", list(Listing::Hosts))
+        .route("/api/v1/switches", list(Listing::Switches))
+        .route("/api/v1/cables", list(Listing::Cables))
+        .route("/ui/show", get(show))
         .layer(authentication)
         // It tells nothing of the fabric, and load balancers have no credentials.
         .route("/healthz", get(health))
@@ -164,9 +174,47 @@ async fn view(
     }
 }
 
-async fn findings(State(shared): State<Arc<Shared>>) -> Json<Verdict> {
-    let latest = shared.feed.latest.borrow().clone();
-    Json(verdict_of(&latest, shared.feed.sweep_interval))
+/// A query string in which a key may be repeated.
+type Parameters = Query<Vec<(String, String)>>;
+
+async fn findings(State(shared): State<Arc<Shared>>, parameters: Parameters) -> Response {
+    ask(shared, parameters, Question::verdict).await
+}
+
+fn list(listing: Listing) -> MethodRouter<Arc<Shared>> {
+    get(move |State(shared), parameters| {
+        ask(shared, parameters, move |question| question.list(listing))
+    })
+}
+
+async fn show(State(shared): State<Arc<Shared>>, parameters: Parameters) -> Response {
+    let directory = shared.feed.history.directory.clone();
+    ask(shared, parameters, move |question| {
+        let events = directory.and_then(|path| read_events(&path, RECENT.age, RECENT.events).ok());
+        question.show(events)
+    })
+    .await
+}
+
+async fn ask(
+    shared: Arc<Shared>,
+    Query(parameters): Parameters,
+    answer: impl FnOnce(&Question) -> Response + Send + 'static,
+) -> Response {
+    let permit = shared.question_permits.clone().acquire_owned().await;
+    let work = spawn_blocking(move || {
+        let _held_until_done = permit;
+        let latest = shared.feed.latest.borrow().clone();
+        answer(&Question::new(
+            latest,
+            shared.feed.sweep_interval,
+            parameters,
+        ))
+    });
+    match work.await {
+        Ok(response) => response,
+        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+    }
 }
 
 #[derive(Deserialize)]

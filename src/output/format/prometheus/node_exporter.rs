@@ -148,6 +148,8 @@ pub(crate) fn write_ports(ports: &[HostPort], out: &mut dyn Write) -> io::Result
     write_adapters(ports, &mut encoder)?;
 
     let ports: Vec<_> = ports.iter().map(labelled).collect();
+    write_link_layers(&ports, &mut encoder)?;
+    write_saturated(&ports, &mut encoder)?;
     write_gauges(&ports, &mut encoder)?;
     write_counters(COUNTERS, |port| &port.counters, &ports, &mut encoder)?;
     write_counters(
@@ -180,6 +182,28 @@ fn write_adapters(ports: &[HostPort], encoder: &mut Encoder) -> io::Result<()> {
             .text("firmware_version", port.firmware.as_deref().unwrap_or(""))
             .text("hca_type", port.hca_type.as_deref().unwrap_or(""));
         family.add_info(&labels)?;
+    }
+    Ok(())
+}
+
+/// A metric of its own, since one more label on the others would make new series of them.
+fn write_link_layers(ports: &[Labelled<&HostPort>], encoder: &mut Encoder) -> io::Result<()> {
+    let mut family = encoder.family(Kind::Gauge, "node_infiniband_port_info", "A port");
+    for port in ports {
+        if let Some(link_layer) = &port.item.link_layer {
+            family.add_info(&labelled(port.item).labels.text("link_layer", link_layer))?;
+        }
+    }
+    Ok(())
+}
+
+fn write_saturated(ports: &[Labelled<&HostPort>], encoder: &mut Encoder) -> io::Result<()> {
+    let help = "A counter that stands at its limit";
+    let mut family = encoder.family(Kind::Gauge, "node_infiniband_counter_saturated", help);
+    for port in ports {
+        for file in &port.item.saturated {
+            family.add_info(&labelled(port.item).labels.text("counter", file))?;
+        }
     }
     Ok(())
 }

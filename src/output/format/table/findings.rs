@@ -4,7 +4,9 @@
 use std::io::{self, Write};
 
 use super::colour::{Colour, Tone};
-use crate::model::{Coverage, Finding, Severity, Verdict, count_of, first_few, printable};
+use crate::model::{
+    Coverage, Finding, Severity, Verdict, count_of, first_few, fold_host_list, printable,
+};
 
 /// With `InfoFindings::FirstFew`, those of one check beyond this many are only counted.
 const INFO_FINDINGS_PER_CHECK: usize = 3;
@@ -48,6 +50,41 @@ pub(crate) fn write_findings(
     Ok(())
 }
 
+/// The first line is short and has no performance data, so that it serves as a node's drain reason.
+pub(crate) fn write_local_findings(
+    verdict: &Verdict,
+    colour: Colour,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let alarms = verdict.findings.iter().filter(|finding| finding.is_alarm());
+    let reasons: Vec<String> = alarms
+        .map(|finding| {
+            if finding.is_about_port {
+                format!("{} {}", finding.fabric, finding.summary())
+            } else {
+                finding.summary()
+            }
+        })
+        .collect();
+    let text = match &verdict.error {
+        Some(error) => error.clone(),
+        None if reasons.is_empty() => {
+            format!("{} active", count_of(verdict.coverage.ports, "port"))
+        }
+        None => first_few(&reasons),
+    };
+    let status = verdict.status.to_string().to_uppercase();
+    colour.line(
+        out,
+        Tone::Heading,
+        &sanitized(&format!("IBMON {status} - {text}")),
+    )?;
+    for finding in &verdict.findings {
+        write_finding(finding, colour, out)?;
+    }
+    Ok(())
+}
+
 fn check_name(finding: &Finding) -> String {
     finding.check.to_string()
 }
@@ -80,6 +117,9 @@ fn status_text(verdict: &Verdict) -> String {
         parts.push(error.to_string());
     }
     parts.push(coverage_text(verdict.coverage));
+    if !verdict.about.is_empty() {
+        parts.push(format!("about {}", first_few(&verdict.about)));
+    }
 
     let status = verdict.status.to_string().to_uppercase();
     format!("IBMON {status} - {}", parts.join("; "))
@@ -125,7 +165,11 @@ fn performance_data(verdict: &Verdict) -> String {
     format!("critical={critical} warning={warning} info={info} ports_read={read};;;0;{ports}")
 }
 
-fn write_finding(finding: &Finding, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write_finding(
+    finding: &Finding,
+    colour: Colour,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let state = match finding.silence {
         Some(_) => "SILENCED".to_owned(),
         None => finding.severity.to_string().to_uppercase(),
@@ -142,7 +186,7 @@ fn write_finding(finding: &Finding, colour: Colour, out: &mut dyn Write) -> io::
     colour.line(out, tone_of(finding), &sanitized(&title))?;
     writeln!(out, "  {}", sanitized(&summary))?;
     if needs_hosts_named(finding) {
-        writeln!(out, "  hosts: {}", sanitized(&first_few(&finding.hosts)))?;
+        writeln!(out, "  hosts: {}", sanitized(&host_words(&finding.hosts)))?;
     }
     writeln!(out, "  {}", sanitized(&next_step))?;
     colour.line(out, Tone::Quiet, &sanitized(&id))
@@ -151,6 +195,18 @@ fn write_finding(finding: &Finding, colour: Colour, out: &mut dyn Write) -> io::
 /// A single host is in the title already.
 fn needs_hosts_named(finding: &Finding) -> bool {
     finding.severity > Severity::Info && finding.hosts.len() > 1
+}
+
+/// A host list that can be pasted into Slurm, unless the names do not fold into a line.
+fn host_words(hosts: &[String]) -> String {
+    const LONGEST_LIST: usize = 200;
+
+    let list = fold_host_list(hosts.iter().map(String::as_str));
+    if list.len() <= LONGEST_LIST {
+        list
+    } else {
+        first_few(hosts)
+    }
 }
 
 fn tone_of(finding: &Finding) -> Tone {

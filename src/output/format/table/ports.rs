@@ -65,7 +65,9 @@ impl Facts {
 
 fn link(port: &HostPort) -> String {
     let mut facts = Facts::default();
-    if port.technology.is_some() {
+    if port.nvlink_bridge {
+        facts.add(Some("NVLink bridge"));
+    } else if port.technology.is_some() {
         facts.add(port.technology);
     } else {
         facts.add(port.link_layer.as_ref());
@@ -84,6 +86,16 @@ fn adapter(port: &HostPort) -> String {
     facts.add(port.hca_type.as_ref());
     facts.add_named("firmware", port.firmware.as_ref());
     facts.add_named("called", port.description.as_ref());
+    facts.add_named(
+        "PCIe",
+        port.pcie.map(|link| {
+            if link.is_below_ability() {
+                format!("{} of {}", link.current, link.max)
+            } else {
+                link.current.to_string()
+            }
+        }),
+    );
     facts.join()
 }
 
@@ -97,7 +109,14 @@ fn address(port: &HostPort) -> String {
 }
 
 fn traffic(port: &HostPort) -> String {
-    let amount = |file| port.bytes(file).map(|bytes| scaled(bytes, "B"));
+    let amount = |file| {
+        let amount = scaled(port.bytes(file)?, "B");
+        if port.are_bytes_stuck(file) {
+            Some(format!("over {amount} (the counter is stuck)"))
+        } else {
+            Some(amount)
+        }
+    };
     let mut facts = Facts::default();
     facts.add_named("sent", amount("port_xmit_data"));
     facts.add_named("received", amount("port_rcv_data"));
@@ -113,7 +132,9 @@ fn errors(port: &HostPort) -> String {
             continue;
         }
         has_error_counters = true;
-        if count > 0 {
+        if port.saturated.contains(file) {
+            words.push(format!("{file}={count} (stuck)"));
+        } else if count > 0 {
             words.push(format!("{file}={count}"));
         }
     }

@@ -1,6 +1,15 @@
 //! CSV for spreadsheets and scripts. An empty cell is an unknown value.
 
+mod findings;
+mod inventory;
+mod row;
+
 use std::io::{self, Write};
+
+pub(crate) use findings::{write_burn_in, write_findings};
+pub(crate) use inventory::write_rows;
+use row::Row;
+pub(crate) use row::guarded;
 
 use super::{Snapshot, Time};
 use crate::model::{Counter, Counts, Fabric, Port, PortRef, Rate, Rates, Reading};
@@ -8,15 +17,6 @@ use crate::model::{Counter, Counts, Fabric, Port, PortRef, Rate, Rates, Reading}
 const NEAR_END_TITLES: [&str; 5] = ["node", "guid", "type", "port", "lid"];
 const FAR_END_TITLES: [&str; 5] = ["peer", "peer_guid", "peer_type", "peer_port", "peer_lid"];
 const LINK_TITLES: [&str; 4] = ["state", "width", "speed", "data_rate_bps"];
-
-/// Puts a `'` before a name that starts like a formula, which a spreadsheet would run.
-pub(crate) fn guarded(name: &str) -> String {
-    if name.trim_start().starts_with(['=', '+', '-', '@']) {
-        format!("'{name}")
-    } else {
-        name.to_owned()
-    }
-}
 
 /// A row for each link.
 pub(crate) fn write_links(snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> {
@@ -82,55 +82,7 @@ fn slower_end<'a>(near: &'a Port, far: &'a Port) -> &'a Port {
     }
 }
 
-/// The cells of the row that is being built. Each group of columns has a method for its titles,
-/// and one for its values.
-#[derive(Default)]
-struct Row {
-    cells: Vec<String>,
-}
-
 impl Row {
-    /// Leaves the row empty, for the next one.
-    fn write_to(&mut self, writer: &mut csv::Writer<&mut dyn Write>) -> io::Result<()> {
-        let written = writer.write_record(self.cells.drain(..));
-        // The conversion that the library offers would hide a closed pipe.
-        written.map_err(|error| match error.into_kind() {
-            csv::ErrorKind::Io(error) => error,
-            other => io::Error::other(format!("{other:?}")),
-        })
-    }
-
-    fn add(&mut self, value: impl ToString) {
-        self.cells.push(value.to_string());
-    }
-
-    fn add_each(&mut self, values: impl IntoIterator<Item: ToString>) {
-        for value in values {
-            self.add(value);
-        }
-    }
-
-    fn add_if_known(&mut self, value: Option<impl ToString>) {
-        match value {
-            Some(value) => self.add(value),
-            None => self.add_unknown(1),
-        }
-    }
-
-    fn add_unknown(&mut self, count: usize) {
-        self.cells.resize(self.cells.len() + count, String::new());
-    }
-
-    fn add_name(&mut self, name: &str) {
-        self.cells.push(guarded(name));
-    }
-
-    /// One cell, with spaces between the words.
-    fn add_words(&mut self, words: impl Iterator<Item = &'static str>) {
-        let words: Vec<_> = words.collect();
-        self.cells.push(words.join(" "));
-    }
-
     fn add_link_titles(&mut self) {
         self.add("fabric");
         self.add_each(NEAR_END_TITLES);

@@ -1,0 +1,260 @@
+//! Judging every cable by what has happened since a baseline, with no counter cleared.
+//!
+//! In service a few errors are within a link's specification. A new cable should have none, so here
+//! a single error, fall or discard fails it.
+
+mod rises;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use crate::model::{
+    BurnInCable, BurnInEnd, Cause, CheckKind, Coverage, Doubt, End, Fabric, Finding, LinkChange,
+    PortId, Presence, Reading, Severity, Verdict,
+};
+
+/// These judge counters over time, which the comparison with the baseline does in their place.
+const REPLACED_CHECKS: [CheckKind; 4] = [
+    CheckKind::LinkErrors,
+    CheckKind::LinkFlapping,
+    CheckKind::Congestion,
+    CheckKind::CounterSaturated,
+];
+const MAX_ENDS: usize = 100;
+
+pub(crate) struct BurnIn {
+    pub verdict: Verdict,
+    /// Those that have failed, the worst first, and then those in doubt.
+    pub cables: Vec<BurnInCable>,
+}
+
+/// `in_service` is the usual verdict on the fabrics `now`, whose findings on anything but counters
+/// still hold. `only` limits it to some ports.
+pub(crate) fn burn_in(
+    baseline: &[Fabric],
+    now: &[&Fabric],
+    in_service: &Verdict,
+    only: Option<&FxHashSet<PortId>>,
+) -> BurnIn {
+    let comparison = Comparison {
+        baseline,
+        now,
+        only,
+    };
+    let mut coverage = Coverage {
+        compared: 0,
+        ..in_service.coverage
+    };
+    let mut cables = comparison.linked_cables();
+    let ends = cables.iter().flat_map(|cable| &cable.ends);
+    let is_compared =
+        |end: &&BurnInEnd| !matches!(end.doubt, Some(Doubt::Unread | Doubt::NotInBaseline));
+    coverage.compared = ends.filter(is_compared).count();
+    cables.retain(|cable| cable.has_failed() || cable.doubt().is_some());
+    cables.extend(comparison.gone_cables());
+    cables.sort_by(|a, b| {
+        let badness = |cable: &BurnInCable| (cable.has_failed(), cable.falls(), cable.errors());
+        let [first, second] = [a, b].map(|cable| &cable.ends[0].end);
+        let by_name = || natord::compare(&first.name, &second.name).then(first.cmp(second));
+        badness(b).cmp(&badness(a)).then_with(by_name)
+    });
+
+    let mut findings = findings_on(&cables);
+    let others = in_service.findings.iter().chain(&in_service.silenced);
+    findings.extend(
+        others
+            .filter(|finding| !REPLACED_CHECKS.contains(&finding.check))
+            .cloned(),
+    );
+    let verdict = Verdict {
+        about: in_service.about.clone(),
+        ..Verdict::new(coverage, findings, in_service.error.clone())
+    };
+    BurnIn { verdict, cables }
+}
+
+/// Ports are matched by GUID, since another host may have saved the baseline under other names.
+struct Comparison<'a> {
+    baseline: &'a [Fabric],
+    now: &'a [&'a Fabric],
+    only: Option<&'a FxHashSet<PortId>>,
+}
+
+impl Comparison<'_> {
+    fn is_wanted(&self, ends: [PortId; 2]) -> bool {
+        self.only
+            .is_none_or(|only| ends.iter().any(|id| only.contains(id)))
+    }
+
+    fn reading_before(&self, id: PortId) -> Option<&Reading> {
+        self.baseline.iter().find_map(|fabric| fabric.reading(id))
+    }
+
+    fn linked_cables(&self) -> Vec<BurnInCable> {
+        let mut cables = Vec::new();
+        for fabric in self.now {
+            for ends in linked(fabric).filter(|&ends| self.is_wanted(ends)) {
+                let compared = ends.map(|id| {
+                    rises::compare(
+                        fabric.end_at(id),
+                        self.reading_before(id),
+                        fabric.reading(id),
+                    )
+                });
+                cables.push(BurnInCable {
+                    fabric: fabric.name().to_owned(),
+                    ends: compared,
+                    hosts: hosts_at(fabric, ends),
+                    link: self.change_of_link(fabric, ends[0]),
+                });
+            }
+        }
+        cables
+    }
+
+    fn change_of_link(&self, fabric: &Fabric, id: PortId) -> LinkChange {
+        let rate_on = |fabric: &Fabric| fabric.topology.link_at(id)?.rate();
+        match (self.baseline.iter().find_map(rate_on), rate_on(fabric)) {
+            (Some(before), Some(now)) if now.bps() < before.bps() => {
+                LinkChange::Slower { before, now }
+            }
+            _ => LinkChange::None,
+        }
+    }
+
+    /// The baseline's cables that have an end in sight, and no longer join the same two ports.
+    fn gone_cables(&self) -> Vec<BurnInCable> {
+        let port_now = |id: PortId| {
+            self.now
+                .iter()
+                .find_map(|fabric| fabric.topology.find_port(id))
+        };
+        let is_node_there = |id: &PortId| {
+            self.now
+                .iter()
+                .any(|fabric| fabric.topology.node(id.guid).is_some())
+        };
+        // A port that is up with an unread far end may well have its cable still.
+        let may_lead_to = |near: PortId, far: PortId| {
+            port_now(near).is_some_and(|end| match end.port.remote {
+                Some(remote) => remote == far,
+                None => end.port.is_up(),
+            })
+        };
+        let mut cables = Vec::new();
+        for fabric in self.baseline {
+            // The baseline may have a fabric that this run was not asked to look at.
+            if !linked(fabric).flatten().any(|id| is_node_there(&id)) {
+                continue;
+            }
+            for ends @ [near, far] in linked(fabric).filter(|&ends| self.is_wanted(ends)) {
+                if may_lead_to(near, far) || may_lead_to(far, near) {
+                    continue;
+                }
+                let is_in_sight = ends.iter().any(is_node_there);
+                cables.push(BurnInCable {
+                    fabric: fabric.name().to_owned(),
+                    ends: ends.map(|id| BurnInEnd {
+                        end: fabric.end_at(id),
+                        rises: Vec::new(),
+                        doubt: (!is_in_sight).then_some(Doubt::Unread),
+                    }),
+                    hosts: hosts_at(fabric, ends),
+                    link: if is_in_sight {
+                        LinkChange::Gone
+                    } else {
+                        LinkChange::None
+                    },
+                });
+            }
+        }
+        cables
+    }
+}
+
+fn linked(fabric: &Fabric) -> impl Iterator<Item = [PortId; 2]> {
+    let cables = fabric.cables().into_iter();
+    cables
+        .filter(|cable| cable.presence == Presence::Linked)
+        .map(|cable| cable.ends)
+}
+
+fn hosts_at(fabric: &Fabric, ends: [PortId; 2]) -> Vec<String> {
+    ends.iter()
+        .filter_map(|id| fabric.host_of(id.guid))
+        .dedup()
+        .collect()
+}
+
+/// One for each cable that has failed, and one for all those in the same doubt.
+fn findings_on(cables: &[BurnInCable]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut in_doubt = BTreeMap::<Doubt, Vec<&BurnInCable>>::new();
+    for cable in cables {
+        if cable.has_failed() {
+            findings.push(on_failure(cable));
+        } else if let Some(doubt) = cable.doubt() {
+            in_doubt.entry(doubt).or_default().push(cable);
+        }
+    }
+    findings.extend(
+        in_doubt
+            .iter()
+            .map(|(&doubt, cables)| on_doubt(doubt, cables)),
+    );
+    findings
+}
+
+fn on_failure(cable: &BurnInCable) -> Finding {
+    let ends: Vec<End> = cable.ends.iter().map(|each| each.end.clone()).collect();
+    let port = ends[0]
+        .port_id()
+        .map(|id| id.to_string())
+        .unwrap_or_default();
+    // The port of a cable that is gone may have a new cable, with a finding of its own.
+    let suffix = if cable.link == LinkChange::Gone {
+        "/gone"
+    } else {
+        ""
+    };
+    Finding {
+        id: format!("{}/{port}{suffix}", CheckKind::BurnIn),
+        check: CheckKind::BurnIn,
+        severity: Severity::Warning,
+        fabric: cable.fabric.clone(),
+        ends,
+        hosts: cable.hosts.clone().into(),
+        is_about_port: true,
+        cause: Cause::FailedBurnIn(Box::new(cable.clone())),
+        since: None,
+        silence: None,
+    }
+}
+
+fn on_doubt(doubt: Doubt, cables: &[&BurnInCable]) -> Finding {
+    let ends = cables.iter().flat_map(|cable| &cable.ends);
+    let ends = ends.filter(|each| each.doubt == Some(doubt));
+    let hosts = cables.iter().flat_map(|cable| cable.hosts.iter().cloned());
+    Finding {
+        id: format!("{}/{doubt}", CheckKind::BurnIn),
+        check: CheckKind::BurnIn,
+        severity: Severity::Warning,
+        fabric: cables[0].fabric.clone(),
+        ends: ends.map(|each| each.end.clone()).take(MAX_ENDS).collect(),
+        hosts: hosts
+            .sorted_by(|a, b| natord::compare(a, b))
+            .dedup()
+            .collect(),
+        is_about_port: false,
+        cause: Cause::BurnInDoubt {
+            doubt,
+            cables: cables.len(),
+        },
+        since: None,
+        silence: None,
+    }
+}

@@ -1,0 +1,67 @@
+//! What one port has counted between two readings that may be days apart.
+
+use crate::model::{BurnInEnd, Counter, CounterGroup, CounterRise, Doubt, End, Reading};
+
+/// These count management and multicast packets that were dropped on purpose. They rise on any
+/// working fabric, whatever its cables are like.
+const NOT_OF_THE_CABLE: [Counter; 3] = [
+    Counter::RcvSwitchRelayErrors,
+    Counter::Vl15Dropped,
+    Counter::Qp1Dropped,
+];
+
+pub(super) fn compare(end: End, before: Option<&Reading>, now: Option<&Reading>) -> BurnInEnd {
+    let (Some(before), Some(now)) = (before, now) else {
+        let doubt = if now.is_none() {
+            Doubt::Unread
+        } else {
+            Doubt::NotInBaseline
+        };
+        return BurnInEnd {
+            end,
+            rises: Vec::new(),
+            doubt: Some(doubt),
+        };
+    };
+
+    let mut rises = Vec::new();
+    let mut doubt = was_cleared_unseen(before, now).then_some(Doubt::Cleared);
+    for counter in CounterGroup::Errors.counters() {
+        if NOT_OF_THE_CABLE.contains(&counter) {
+            continue;
+        }
+        if now.is_saturated(counter) {
+            doubt = doubt.or(Some(Doubt::Saturated));
+        }
+        match rise_of(counter, before, now) {
+            Some(0) | None => {}
+            Some(by) => rises.push(CounterRise { counter, by }),
+        }
+    }
+    BurnInEnd { end, rises, doubt }
+}
+
+/// Traffic counters give a clearing away even where the error counters were at zero. If ibmon kept
+/// totals all along, nothing was lost by it.
+fn was_cleared_unseen(before: &Reading, now: &Reading) -> bool {
+    now.counters().iter().any(|(counter, value)| {
+        let has_fallen = before
+            .counters()
+            .get(counter)
+            .is_some_and(|old| value < old);
+        has_fallen && rise_of_total(counter, before, now).is_none_or(|rise| rise <= value)
+    })
+}
+
+/// A counter that fell has counted from zero since.
+fn rise_of(counter: Counter, before: &Reading, now: &Reading) -> Option<u64> {
+    let value = now.counters().get(counter)?;
+    let old = before.counters().get(counter)?;
+    let at_least = value.checked_sub(old).unwrap_or(value);
+    Some(at_least.max(rise_of_total(counter, before, now).unwrap_or(0)))
+}
+
+fn rise_of_total(counter: Counter, before: &Reading, now: &Reading) -> Option<u64> {
+    let total = now.totals()?.get(counter)?;
+    total.checked_sub(before.totals()?.get(counter)?)
+}

@@ -1,0 +1,57 @@
+//! The worst finding on each port, node and host.
+
+use rustc_hash::FxHashMap;
+
+use crate::model::{Guid, PortId, Severity, Status, Verdict};
+
+pub(super) struct Statuses<'a> {
+    of_port: FxHashMap<PortId, Status>,
+    of_node: FxHashMap<Guid, Status>,
+    of_host: FxHashMap<&'a str, Status>,
+    /// That of what has no finding. It is None if the checks could not all be made.
+    otherwise: Option<Status>,
+}
+
+impl<'a> Statuses<'a> {
+    pub fn of(verdict: &'a Verdict) -> Self {
+        let mut statuses = Self {
+            of_port: FxHashMap::default(),
+            of_node: FxHashMap::default(),
+            of_host: FxHashMap::default(),
+            otherwise: verdict.error.is_none().then_some(Status::Ok),
+        };
+        // The findings come worst first, so the first on each thing stays.
+        for finding in &verdict.findings {
+            let status = match finding.severity {
+                Severity::Critical => Status::Critical,
+                Severity::Warning => Status::Warning,
+                Severity::Info => continue,
+            };
+            for end in &finding.ends {
+                if let Some(id) = end.port_id() {
+                    statuses.of_port.entry(id).or_insert(status);
+                }
+                if let Some(guid) = end.guid {
+                    statuses.of_node.entry(guid).or_insert(status);
+                }
+            }
+            for host in &finding.hosts {
+                statuses.of_host.entry(host).or_insert(status);
+            }
+        }
+        statuses
+    }
+
+    pub fn of_cable(&self, ends: [PortId; 2]) -> Option<Status> {
+        let of_ends = ends.iter().filter_map(|id| self.of_port.get(id));
+        of_ends.max().copied().or(self.otherwise)
+    }
+
+    pub fn of_node(&self, guid: Guid) -> Option<Status> {
+        self.of_node.get(&guid).copied().or(self.otherwise)
+    }
+
+    pub fn of_host(&self, name: &str) -> Option<Status> {
+        self.of_host.get(name).copied().or(self.otherwise)
+    }
+}

@@ -1,0 +1,122 @@
+//! What the records of one fabric are made from.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::statuses::Statuses;
+use crate::analysis::{Chosen, Rails, Structure};
+use crate::model::{
+    Cable, Fabric, Guid, Judged, PortId, PortState, Presence, Status, Time,
+    inventory::{Availability, LinkFacts},
+    switch_name_in,
+};
+
+pub(super) struct Survey<'a> {
+    pub fabric: &'a Fabric,
+    pub structure: Structure<'a>,
+    pub rails: Rails<'a>,
+    pub statuses: Statuses<'a>,
+    pub cables: Vec<Cable>,
+    /// None if everything is wanted.
+    pub chosen: Option<&'a Chosen>,
+    unit_of_leaf: BTreeMap<usize, usize>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(judged: &'a Judged, chosen: Option<&'a Chosen>) -> Self {
+        let fabric = &*judged.fabric;
+        let structure = Structure::new(&fabric.topology);
+        let rails = Rails::of(&structure);
+        let mut unit_of_leaf = BTreeMap::new();
+        let with_rails = rails.units.iter().filter(|unit| unit.leaves.len() > 1);
+        for (unit, number) in with_rails.zip(1..) {
+            unit_of_leaf.extend(unit.leaves.iter().map(|&leaf| (leaf, number)));
+        }
+        Self {
+            fabric,
+            structure,
+            rails,
+            statuses: Statuses::of(&judged.verdict),
+            cables: fabric.cables(),
+            chosen,
+            unit_of_leaf,
+        }
+    }
+
+    pub fn index_of(&self, guid: Guid) -> Option<usize> {
+        self.fabric.topology.node_index(guid)
+    }
+
+    /// The cables with a chosen end.
+    pub fn chosen_cables(&self) -> impl Iterator<Item = &Cable> {
+        self.cables.iter().filter(|cable| match self.chosen {
+            Some(chosen) => cable.ends.iter().any(|end| chosen.ports.contains(end)),
+            None => true,
+        })
+    }
+
+    pub fn unit_of(&self, switch: Guid) -> Option<usize> {
+        self.unit_of_leaf.get(&self.index_of(switch)?).copied()
+    }
+
+    pub fn rail_of(&self, switch: Guid) -> Option<usize> {
+        self.rails.rail_of(self.index_of(switch)?)
+    }
+
+    pub fn lid_at(&self, id: PortId) -> Option<u16> {
+        Some(self.fabric.topology.find_port(id)?.port.lid?.get())
+    }
+
+    /// `name` is what the node is called, or was.
+    pub fn short_name(&self, guid: Guid, name: &str) -> String {
+        match self.index_of(guid) {
+            Some(index) => self.structure.unambiguous_name(index),
+            None => switch_name_in(name).unwrap_or(name).trim().to_owned(),
+        }
+    }
+
+    pub fn facts_of(&self, cable: &Cable) -> LinkFacts {
+        let [near, far] = cable.ends;
+        let link = match cable.presence {
+            Presence::Linked => self.fabric.topology.link_at(near),
+            Presence::Down { .. } | Presence::OutOfSight => None,
+        };
+        let rate = link.and_then(|link| link.rate());
+        let mut states = link
+            .iter()
+            .flat_map(|link| link.ends())
+            .filter_map(|end| end.port.state);
+        let state = match cable.presence {
+            Presence::Linked if states.any(|state| state != PortState::Active) => {
+                Availability::Inactive
+            }
+            Presence::Linked => Availability::Up,
+            Presence::Down { .. } => Availability::Down,
+            Presence::OutOfSight => Availability::Unseen,
+        };
+        LinkFacts {
+            state,
+            down_since: down_since(cable),
+            width: rate.map(|rate| rate.width.to_string()),
+            speed: rate.map(|rate| rate.speed.to_string()),
+            data_rate_bps: rate.map(|rate| rate.bps()),
+            rail: self.rail_of(near.guid).or_else(|| self.rail_of(far.guid)),
+        }
+    }
+}
+
+pub(super) fn down_since(cable: &Cable) -> Option<Timestamp> {
+    match cable.presence {
+        Presence::Down { since } => since.map(|since| Time::new(since).timestamp()),
+        Presence::Linked | Presence::OutOfSight => None,
+    }
+}
+
+/// Nothing that is away is called ok, even while its absence raises no alarm.
+pub(super) fn status_if(state: Availability, status: Option<Status>) -> Option<Status> {
+    match status {
+        Some(Status::Ok) if state != Availability::Up => None,
+        other => other,
+    }
+}

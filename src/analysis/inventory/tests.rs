@@ -1,0 +1,137 @@
+//! Questions about hosts, switches and cables, through an outage.
+
+use std::sync::Arc;
+
+use super::*;
+use crate::{
+    analysis::{Directory, verdict_about},
+    app::testing::{Rig, World},
+    model::{Counter, Status, inventory::Availability},
+};
+
+/// Two units of 4 hosts on 2 rails, watched since before `harm`. Uplinks are in ports 5 and 6.
+fn after(harm: impl FnOnce(&mut World)) -> Vec<Judged> {
+    let mut rig = Rig::new(World::rails(2, 4, 2, 2));
+    let sweep = |rig: &mut Rig| {
+        let fabric = rig.sweep();
+        rig.judge(fabric)
+    };
+    sweep(&mut rig);
+    harm(&mut rig.lab.world());
+    sweep(&mut rig);
+    vec![sweep(&mut rig)]
+}
+
+fn select(judged: &[Judged], word: &str) -> Selection {
+    let fabrics = judged.iter().map(|judged| Arc::as_ref(&judged.fabric));
+    Directory::of(fabrics).select(&[word.to_owned()]).unwrap()
+}
+
+fn names(judged: &[Judged], listing: Listing, word: &str) -> Vec<String> {
+    match list(judged, listing, Some(&select(judged, word))).body {
+        Rows::Hosts(rows) => rows.into_iter().map(|row| row.name).collect(),
+        Rows::Switches(rows) => rows.into_iter().map(|row| row.name).collect(),
+        Rows::Cables(rows) => rows.into_iter().map(|row| row.name).collect(),
+    }
+}
+
+fn status_of(judged: &[Judged], word: &str) -> Status {
+    verdict_about(judged, &select(judged, word), &[word.to_owned()]).status
+}
+
+#[test]
+fn a_list_has_what_was_named_and_what_is_cabled_to_it() {
+    let judged = after(|_| {});
+    assert_eq!(
+        names(&judged, Listing::Hosts, "leaf-u2-r0"),
+        ["gpu5", "gpu6", "gpu7", "gpu8"]
+    );
+    assert_eq!(
+        names(&judged, Listing::Switches, "gpu2"),
+        ["leaf-u1-r0", "leaf-u1-r1"]
+    );
+    assert_eq!(
+        names(&judged, Listing::Switches, "spine*"),
+        ["spine1", "spine2"]
+    );
+    assert_eq!(
+        names(&judged, Listing::Cables, "gpu6:mlx5_1,spine2:1"),
+        [
+            "gpu6 mlx5_1 port 1 to leaf-u2-r1 port 2",
+            "leaf-u1-r0 port 6 to spine2 port 1"
+        ]
+    );
+}
+
+#[test]
+fn a_host_that_is_down_says_where_it_was_plugged_in_and_since_when() {
+    let judged = after(|world| {
+        world.unplug("leaf-u2-r0", 3);
+        world.unplug("leaf-u2-r1", 3);
+    });
+    let details = show(&judged, &select(&judged, "gpu7"), None).body;
+    let [host] = &details.hosts[..] else {
+        panic!("{details:?}");
+    };
+    assert_eq!(host.state, Availability::Down);
+    assert!(host.down_since.is_some());
+    assert_ne!(host.status, Some(Status::Ok));
+    assert_eq!(host.unit, Some(2));
+    assert_eq!(host.links[1].link.rail, Some(1));
+    assert_eq!(
+        host.links[1].remote.as_ref().unwrap().to_string(),
+        "leaf-u2-r1 port 3"
+    );
+    assert_eq!(details.cables.len(), 2);
+
+    assert_eq!(judged[0].verdict.status, Status::Ok);
+    assert_eq!(status_of(&judged, "gpu7"), Status::Warning);
+    assert_eq!(status_of(&judged, "gpu[5-6]"), Status::Ok);
+    assert_eq!(status_of(&judged, "leaf-u2-r0"), Status::Ok);
+}
+
+#[test]
+fn a_bad_cable_touches_its_own_host_and_switch_alone() {
+    let judged = after(|world| world.port("leaf-u1-r1", 2).count(Counter::RcvErrors, 9000));
+    assert_eq!(status_of(&judged, "gpu2"), Status::Warning);
+    assert_eq!(status_of(&judged, "leaf-u1-r1"), Status::Warning);
+    assert_eq!(status_of(&judged, "gpu2:mlx5_0"), Status::Ok);
+    assert_eq!(status_of(&judged, "gpu[1,3-8]"), Status::Ok);
+}
+
+#[test]
+fn a_trunk_touches_the_hosts_whose_traffic_it_can_carry() {
+    let judged = after(|world| world.unplug("leaf-u2-r0", 5));
+    assert_eq!(status_of(&judged, "gpu[1,5]"), Status::Warning);
+    assert_eq!(status_of(&judged, "gpu[1-4]"), Status::Ok);
+    assert_eq!(status_of(&judged, "gpu[5-6]:mlx5_0"), Status::Ok);
+    assert_eq!(
+        show(&judged, &select(&judged, "gpu5"), None)
+            .body
+            .findings
+            .len(),
+        1
+    );
+}
+
+#[test]
+fn hosts_behind_a_dead_leaf_are_not_cleared() {
+    let judged = after(|world| {
+        world.unplug("leaf-u2-r0", 5);
+        world.unplug("leaf-u2-r0", 6);
+    });
+    assert_eq!(status_of(&judged, "gpu6"), Status::Critical);
+    assert_eq!(status_of(&judged, "gpu2"), Status::Ok);
+    let details = show(&judged, &select(&judged, "gpu6,leaf-u2-r0"), None).body;
+    assert_eq!(details.hosts[0].state, Availability::Partial);
+    assert_eq!(details.hosts[0].links[0].link.state, Availability::Unseen);
+    assert_eq!(details.switches[0].state, Availability::Down);
+}
+
+#[test]
+fn a_host_that_nobody_knows_is_not_cleared() {
+    let judged = after(|_| {});
+    let verdict = verdict_about(&judged, &select(&judged, "gpu[7-10]"), &[]);
+    assert_eq!(verdict.status, Status::Unknown);
+    assert_eq!(verdict.error.unwrap(), "found no gpu[9-10] on the fabric");
+}

@@ -1,0 +1,109 @@
+//! The trunks that can carry traffic between some switches: those on a shortest path.
+//!
+//! Adaptive routing may use any of them, and static routes change with each sweep of the subnet
+//! manager, so no forwarding table is read. Trunks that are down count, since they would be used.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::model::{Cable, Fabric, Guid, PortId};
+
+/// Both ends of each such trunk.
+pub(super) fn trunks_between(
+    fabric: &Fabric,
+    cables: &[Cable],
+    switches: &BTreeSet<Guid>,
+) -> Vec<PortId> {
+    let present = fabric.topology.nodes().iter();
+    let present = present
+        .filter(|node| node.is_switch())
+        .map(|node| node.guid);
+    let missing = fabric.missing_nodes().iter();
+    let missing = missing.filter(|node| node.is_switch).map(|node| node.guid);
+    let index_of: FxHashMap<Guid, usize> = present.chain(missing).unique().zip(0..).collect();
+    let joined_by = |cable: &Cable| {
+        let [near, far] = cable.ends.map(|end| index_of.get(&end.guid).copied());
+        Some(pair(near?, far?))
+    };
+
+    let mut neighbours = vec![Vec::new(); index_of.len()];
+    for [near, far] in cables.iter().filter_map(joined_by) {
+        neighbours[near].push(far);
+        neighbours[far].push(near);
+    }
+    for of_switch in &mut neighbours {
+        of_switch.sort_unstable();
+        of_switch.dedup();
+    }
+
+    let terminals: Vec<usize> = switches
+        .iter()
+        .filter_map(|guid| index_of.get(guid).copied())
+        .collect();
+    let mut used = FxHashSet::default();
+    // Leaves below the same spines have the same paths, so one search serves them all.
+    let by_neighbours = terminals
+        .iter()
+        .copied()
+        .into_group_map_by(|&leaf| &neighbours[leaf]);
+    for (shared, twins) in by_neighbours {
+        if twins.len() > 1 {
+            let uplinks = twins.iter().cartesian_product(shared);
+            used.extend(uplinks.map(|(&leaf, &spine)| pair(leaf, spine)));
+        }
+        mark_shortest_paths(&neighbours, &twins, &terminals, &mut used);
+    }
+
+    let is_used = |cable: &&Cable| joined_by(cable).is_some_and(|pair| used.contains(&pair));
+    cables
+        .iter()
+        .filter(is_used)
+        .flat_map(|cable| cable.ends)
+        .collect()
+}
+
+fn pair(first: usize, second: usize) -> [usize; 2] {
+    [first.min(second), first.max(second)]
+}
+
+fn mark_shortest_paths(
+    neighbours: &[Vec<usize>],
+    sources: &[usize],
+    targets: &[usize],
+    used: &mut FxHashSet<[usize; 2]>,
+) {
+    let mut hops: Vec<Option<u32>> = vec![None; neighbours.len()];
+    let mut nearest_first = Vec::new();
+    let mut queue = VecDeque::new();
+    for &source in sources {
+        hops[source] = Some(0);
+        queue.push_back(source);
+    }
+    while let Some(switch) = queue.pop_front() {
+        nearest_first.push(switch);
+        for &next in &neighbours[switch] {
+            if hops[next].is_none() {
+                hops[next] = hops[switch].map(|hops| hops + 1);
+                queue.push_back(next);
+            }
+        }
+    }
+
+    let mut leads_to_target = vec![false; neighbours.len()];
+    for &target in targets {
+        leads_to_target[target] = true;
+    }
+    for &switch in nearest_first.iter().rev() {
+        if !leads_to_target[switch] {
+            continue;
+        }
+        for &before in &neighbours[switch] {
+            if hops[before] < hops[switch] {
+                leads_to_target[before] = true;
+                used.insert(pair(before, switch));
+            }
+        }
+    }
+}

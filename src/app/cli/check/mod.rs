@@ -1,0 +1,129 @@
+//! `ibmon check`: the verdict on a fabric, some hosts, a burn-in or this host, with a Nagios exit code.
+
+mod args;
+mod burn_in;
+mod fabric;
+mod local;
+
+pub(super) use args::Args;
+
+use super::{
+    CommandResult, Failure, Outcome, judging::PendingResets, options::GlobalOptions,
+    output::RowFormat,
+};
+use crate::{
+    model::{BurnInCable, CheckKind, Status, Verdict, count_of, printable},
+    output::format::{
+        csv,
+        table::{self, InfoFindings},
+    },
+};
+
+pub(super) const UNKNOWN: u8 = 3;
+const ROLE: &str = "ibmon check";
+
+struct Report {
+    verdict: Verdict,
+    /// The cables that have not passed, if this is a burn-in.
+    cables: Option<Vec<BurnInCable>>,
+    resets: Option<PendingResets>,
+}
+
+impl Report {
+    fn of(verdict: Verdict) -> Self {
+        Self {
+            verdict,
+            cables: None,
+            resets: None,
+        }
+    }
+}
+
+pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
+    let checked = match &args.baseline {
+        Some(path) => burn_in::check(global, args, path),
+        None if args.local.local => local::check(global, args).map(Report::of),
+        None => fabric::check(global, args),
+    };
+    // A monitoring system shows the first line of the output, so a failure is a verdict too.
+    let mut report = match checked {
+        Ok(report) => report,
+        Err(Failure::Failed(error) | Failure::Usage(error)) => {
+            Report::of(Verdict::unknown(printable(&format!("{error:#}"))))
+        }
+        Err(Failure::ClosedPipe) => return Err(Failure::ClosedPipe),
+    };
+    if args.allow_gaps {
+        report.verdict = report.verdict.allowing_gaps();
+    }
+
+    match write(args, &report) {
+        Ok(()) => {
+            if let Some(resets) = report.resets {
+                resets.carry_out();
+            }
+        }
+        // `check | head -1` still exits with the verdict.
+        Err(Failure::ClosedPipe) => {}
+        Err(Failure::Failed(error) | Failure::Usage(error)) => {
+            tracing::error!("{error:#}");
+            return Ok(Outcome::Code(UNKNOWN));
+        }
+    }
+    Ok(Outcome::Code(exit_code(report.verdict.status)))
+}
+
+fn write(args: &Args, report: &Report) -> Result<(), Failure> {
+    let Report {
+        verdict, cables, ..
+    } = report;
+    let output = &args.output;
+    let info = if args.all {
+        InfoFindings::All
+    } else {
+        InfoFindings::FirstFew
+    };
+    match output.format(args.format).unwrap_or(RowFormat::Table) {
+        RowFormat::Json => output.write_value(verdict),
+        RowFormat::Table if args.local.local => {
+            output.write(|out| table::write_local_findings(verdict, output.colour(), out))
+        }
+        RowFormat::Table => {
+            output.write(|out| table::write_findings(verdict, info, output.colour(), out))
+        }
+        RowFormat::Csv => {
+            warn_of_what_rows_omit(report);
+            output.write(|out| match cables {
+                Some(cables) => csv::write_burn_in(cables, out),
+                None => csv::write_findings(verdict, out),
+            })
+        }
+    }
+}
+
+/// An empty list must not pass for a clean one.
+fn warn_of_what_rows_omit(report: &Report) {
+    if let Some(error) = &report.verdict.error {
+        tracing::error!("{}", printable(error));
+    }
+    let findings = report.verdict.findings.iter();
+    let others =
+        findings.filter(|finding| finding.is_alarm() && finding.check != CheckKind::BurnIn);
+    match others.count() {
+        0 => {}
+        _ if report.cables.is_none() => {}
+        count => {
+            let findings = count_of(count, "other finding");
+            tracing::warn!("the rows leave out {findings}; --format table shows all");
+        }
+    }
+}
+
+fn exit_code(status: Status) -> u8 {
+    match status {
+        Status::Ok => 0,
+        Status::Warning => 1,
+        Status::Critical => 2,
+        Status::Unknown => UNKNOWN,
+    }
+}

@@ -1,0 +1,119 @@
+//! What has happened to a cable since a baseline was saved.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use super::{Counter, End, LinkRate};
+
+/// A cable that has not passed.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct BurnInCable {
+    pub fabric: String,
+    pub ends: [BurnInEnd; 2],
+    pub hosts: Vec<String>,
+    pub link: LinkChange,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct BurnInEnd {
+    pub end: End,
+    /// The error counters that rose. If the port is in doubt, they rose by at least this much.
+    pub rises: Vec<CounterRise>,
+    pub doubt: Option<Doubt>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct CounterRise {
+    pub counter: Counter,
+    pub by: u64,
+}
+
+/// Why a port's counters do not tell all that has happened.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Doubt {
+    Unread,
+    NotInBaseline,
+    Cleared,
+    /// An error counter stands at its limit.
+    Saturated,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum LinkChange {
+    None,
+    Gone,
+    Slower { before: LinkRate, now: LinkRate },
+}
+
+impl BurnInCable {
+    /// Whether something is known to have gone wrong, rather than only not known to have gone well.
+    pub fn has_failed(&self) -> bool {
+        self.link != LinkChange::None || self.ends.iter().any(|end| !end.rises.is_empty())
+    }
+
+    pub fn doubt(&self) -> Option<Doubt> {
+        self.ends.iter().filter_map(|end| end.doubt).min()
+    }
+
+    /// The rises of these counters at both ends.
+    pub fn sum_of(&self, is_wanted: impl Fn(Counter) -> bool) -> u64 {
+        let rises = self.ends.iter().flat_map(|end| &end.rises);
+        let wanted = rises.filter(|rise| is_wanted(rise.counter));
+        wanted.map(|rise| rise.by).fold(0, u64::saturating_add)
+    }
+
+    /// Both ends count the same fall.
+    pub fn falls(&self) -> u64 {
+        let rises = self.ends.iter().flat_map(|end| &end.rises);
+        let falls = rises.filter(|rise| rise.counter == Counter::LinkDowned);
+        falls.map(|rise| rise.by).max().unwrap_or(0)
+    }
+
+    pub fn discards(&self) -> u64 {
+        self.sum_of(|counter| counter == Counter::XmitDiscards)
+    }
+
+    pub fn errors(&self) -> u64 {
+        self.sum_of(|counter| !matches!(counter, Counter::LinkDowned | Counter::XmitDiscards))
+    }
+}
+
+impl Doubt {
+    /// What is said of a port's counters.
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Unread => "could not be read",
+            Self::NotInBaseline => "are not in the baseline",
+            Self::Cleared => "were cleared since the baseline",
+            Self::Saturated => "stand at their limit",
+        }
+    }
+}
+
+impl fmt::Display for BurnInCable {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut parts = Vec::new();
+        match self.link {
+            LinkChange::None => {}
+            LinkChange::Gone => parts.push("the link is gone".to_owned()),
+            LinkChange::Slower { before, now } => {
+                parts.push(format!("the link has slowed from {before} to {now}"));
+            }
+        }
+        for BurnInEnd { end, rises, doubt } in &self.ends {
+            let at_least = if doubt.is_some() { "at least " } else { "" };
+            let mut counts = rises
+                .iter()
+                .map(|rise| format!("{} by {at_least}{}", rise.counter.name(), rise.by));
+            if !rises.is_empty() {
+                parts.push(format!("{end} raised {}", counts.join(", ")));
+            }
+            if let Some(doubt) = doubt {
+                parts.push(format!("the counters of {end} {}", doubt.words()));
+            }
+        }
+        f.write_str(&parts.join("; "))
+    }
+}

@@ -1,0 +1,102 @@
+//! Cables: the links of a fabric, and those that it is remembered to have had.
+
+use std::time::SystemTime;
+
+use rustc_hash::FxHashSet;
+
+use super::{End, Fabric, Guid, PortId, PortRef};
+
+/// Two ports that are, or last were, joined.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Cable {
+    /// The adapter's end first, if it has one.
+    pub ends: [PortId; 2],
+    pub presence: Presence,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Presence {
+    Linked,
+    Down {
+        since: Option<SystemTime>,
+    },
+    /// Neither end can be read, as behind a switch that is gone.
+    OutOfSight,
+}
+
+impl Fabric {
+    /// Each cable once. A SHARP node is part of its switch, so its link is none.
+    pub(crate) fn cables(&self) -> Vec<Cable> {
+        let mut cables = Vec::new();
+        for link in self.topology.all_links() {
+            if link.near.node.is_sharp() || link.far.node.is_sharp() {
+                continue;
+            }
+            let link = if link.far.node.is_switch() {
+                link
+            } else {
+                link.reversed()
+            };
+            cables.push(Cable {
+                ends: link.ends().map(PortRef::id),
+                presence: Presence::Linked,
+            });
+        }
+
+        let mut seen = FxHashSet::default();
+        let remembered = self.cables_down().chain(self.cables_of_missing_nodes());
+        cables.extend(remembered.filter(|cable| {
+            let [near, far] = cable.ends;
+            seen.insert([near.min(far), near.max(far)])
+        }));
+        cables
+    }
+
+    fn cables_down(&self) -> impl Iterator<Item = Cable> {
+        self.topology.all_ports().filter_map(|end| {
+            let peer = end.port.lost_peer()?;
+            let far = self.topology.find_port(peer.id);
+            if far.is_some_and(|far| far.port.remote.is_some()) {
+                return None;
+            }
+            let ends = if peer.is_switch {
+                [end.id(), peer.id]
+            } else {
+                [peer.id, end.id()]
+            };
+            let presence = Presence::Down { since: peer.since };
+            Some(Cable { ends, presence })
+        })
+    }
+
+    fn cables_of_missing_nodes(&self) -> impl Iterator<Item = Cable> {
+        let adapters = self.missing_nodes().iter().filter(|node| !node.is_switch);
+        let switches = self.missing_nodes().iter().filter(|node| node.is_switch);
+        adapters.chain(switches).flat_map(|node| {
+            node.links.iter().map(|&link| Cable {
+                ends: [node.port_id(link), link.peer()],
+                presence: Presence::OutOfSight,
+            })
+        })
+    }
+
+    /// A port with the name that its node has, or last had.
+    pub(crate) fn end_at(&self, id: PortId) -> End {
+        let present = self.topology.node(id.guid).map(|node| node.label());
+        let remembered = || Some(self.past.as_ref()?.missing_node(id.guid)?.name.as_str());
+        let name = present.or_else(remembered);
+        End {
+            guid: Some(id.guid),
+            port: Some(id.port),
+            name: name.map_or_else(|| id.guid.to_string(), |name| name.trim().to_owned()),
+        }
+    }
+
+    /// The host of an adapter that is there or remembered, as findings name it.
+    pub(crate) fn host_of(&self, guid: Guid) -> Option<String> {
+        match self.topology.node(guid) {
+            Some(node) => node.host(),
+            None => self.past.as_ref()?.missing_node(guid)?.host(),
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! The rows of `ibmon list` and the parts of `ibmon show`, which are also their JSON.
+//!
+//! Whatever is not known is `None`, and is left out of the JSON.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{End, Finding, Guid, LoggedEvent, Status};
+
+/// Whether a host, a switch or a cable is on the fabric.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Availability {
+    Up,
+    /// A host with some of its links up.
+    Partial,
+    /// A link that is up, but that the subnet manager has not brought into use.
+    Inactive,
+    Down,
+    /// It was there, and what it was cabled to cannot be read either.
+    Unseen,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct HostRecord {
+    pub name: String,
+    pub state: Availability,
+    pub down_since: Option<Timestamp>,
+    /// That of the worst finding that affects it.
+    pub status: Option<Status>,
+    /// Its unit, from 1, on a fabric with rails.
+    pub unit: Option<usize>,
+    pub links: Vec<HostLink>,
+}
+
+/// One cabled port of one of a host's adapters.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct HostLink {
+    pub fabric: String,
+    pub adapter: Option<String>,
+    pub guid: Guid,
+    pub port: u8,
+    pub lid: Option<u16>,
+    #[serde(flatten)]
+    pub link: LinkFacts,
+    /// What it is, or last was, plugged into.
+    pub remote: Option<End>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LinkFacts {
+    pub state: Availability,
+    pub down_since: Option<Timestamp>,
+    pub width: Option<String>,
+    pub speed: Option<String>,
+    pub data_rate_bps: Option<u64>,
+    pub rail: Option<usize>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SwitchRecord {
+    pub name: String,
+    pub short_name: String,
+    pub fabric: String,
+    pub guid: Guid,
+    pub lid: Option<u16>,
+    pub device_id: Option<u16>,
+    pub state: Availability,
+    pub down_since: Option<Timestamp>,
+    pub status: Option<Status>,
+    pub tier: Option<String>,
+    pub unit: Option<usize>,
+    pub rail: Option<usize>,
+    pub port_count: Option<u8>,
+    pub links_up: usize,
+    pub links_down: usize,
+    /// The hosts that are, or last were, cabled to it.
+    pub hosts: Vec<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CableRecord {
+    /// Its two ends, as people say them.
+    pub name: String,
+    pub fabric: String,
+    #[serde(flatten)]
+    pub link: LinkFacts,
+    pub status: Option<Status>,
+    /// A link inside one box, such as a director, which nobody can unplug.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub internal: bool,
+    /// The adapter, or the switch of the lower tier, is first.
+    pub ends: [CableEnd; 2],
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CableEnd {
+    pub name: String,
+    /// The shortest name that means this node alone.
+    pub short_name: String,
+    pub guid: Guid,
+    pub port: u8,
+    pub host: Option<String>,
+    pub lid: Option<u16>,
+    /// The totals of the error counters that are not zero.
+    pub errors: Option<BTreeMap<String, u64>>,
+    /// By how much they rose between the last two readings.
+    pub new_errors: Option<BTreeMap<String, u64>>,
+    /// The counters that stand at their limit, and so count nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub saturated: Vec<String>,
+    pub transmit_bps: Option<f64>,
+}
+
+/// All that is known of some hosts, switches or cables.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Details {
+    pub hosts: Vec<HostRecord>,
+    pub switches: Vec<SwitchRecord>,
+    pub cables: Vec<CableRecord>,
+    pub findings: Vec<Finding>,
+    /// None where no state is kept, or it cannot be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub events: Option<Vec<LoggedEvent>>,
+}
+
+/// The rows of one `ibmon list`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Rows {
+    Hosts(Vec<HostRecord>),
+    Switches(Vec<SwitchRecord>),
+    Cables(Vec<CableRecord>),
+}
+
+/// An answer, with what limits it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Answer<T> {
+    pub schema: u32,
+    #[serde(flatten)]
+    pub body: T,
+    /// The members of host lists that are neither on a fabric nor remembered.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unknown: Vec<String>,
+    /// What could not be read, or is out of date, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl<T> Answer<T> {
+    pub fn is_complete(&self) -> bool {
+        self.unknown.is_empty() && self.warnings.is_empty()
+    }
+}
+
+impl HostRecord {
+    pub fn links_up(&self) -> usize {
+        let links = self.links.iter();
+        links
+            .filter(|link| link.link.state == Availability::Up)
+            .count()
+    }
+}
+
+impl LinkFacts {
+    /// As in `4X HDR`.
+    pub fn rate(&self) -> Option<String> {
+        Some(format!("{} {}", self.width.as_ref()?, self.speed.as_ref()?))
+    }
+}
+
+impl CableEnd {
+    pub fn error_count(&self) -> Option<u64> {
+        let totals = self.errors.as_ref()?.values().copied();
+        Some(totals.fold(0, u64::saturating_add))
+    }
+}

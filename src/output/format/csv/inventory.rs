@@ -1,0 +1,163 @@
+//! The inventory: a row for each host, switch or cable.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+
+use super::row::Row;
+use crate::model::{
+    fold_host_list,
+    inventory::{CableEnd, CableRecord, HostRecord, Rows, SwitchRecord},
+};
+
+const HOST_TITLES: [&str; 11] = [
+    "name",
+    "state",
+    "status",
+    "down_since",
+    "unit",
+    "links_up",
+    "links",
+    "data_rate_bps",
+    "adapters",
+    "guids",
+    "plugged_into",
+];
+const SWITCH_TITLES: [&str; 16] = [
+    "name",
+    "short_name",
+    "fabric",
+    "guid",
+    "lid",
+    "device_id",
+    "state",
+    "status",
+    "down_since",
+    "tier",
+    "unit",
+    "rail",
+    "port_count",
+    "links_up",
+    "links_down",
+    "hosts",
+];
+const CABLE_TITLES: [&str; 20] = [
+    "fabric",
+    "node",
+    "guid",
+    "port",
+    "lid",
+    "errors",
+    "peer",
+    "peer_guid",
+    "peer_port",
+    "peer_lid",
+    "peer_errors",
+    "host",
+    "state",
+    "status",
+    "down_since",
+    "width",
+    "speed",
+    "data_rate_bps",
+    "rail",
+    "internal",
+];
+
+pub(crate) fn write_rows(rows: &Rows, out: &mut dyn Write) -> io::Result<()> {
+    match rows {
+        Rows::Hosts(hosts) => write_all(&HOST_TITLES, hosts, add_host, out),
+        Rows::Switches(switches) => write_all(&SWITCH_TITLES, switches, add_switch, out),
+        Rows::Cables(cables) => write_all(&CABLE_TITLES, cables, add_cable, out),
+    }
+}
+
+fn write_all<T>(
+    titles: &[&str],
+    records: &[T],
+    add: fn(&mut Row, &T),
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    let mut row = Row::default();
+    row.add_each(titles);
+    row.write_to(&mut writer)?;
+    for record in records {
+        add(&mut row, record);
+        row.write_to(&mut writer)?;
+    }
+    writer.flush()
+}
+
+/// The last three cells list the host's links in one order, split by `|`.
+fn add_host(row: &mut Row, host: &HostRecord) {
+    let links = || host.links.iter();
+    row.add_name(&host.name);
+    row.add(host.state);
+    row.add_if_known(host.status);
+    row.add_if_known(host.down_since);
+    row.add_if_known(host.unit);
+    row.add(host.links_up());
+    row.add(host.links.len());
+    row.add_if_known(
+        links()
+            .filter_map(|link| link.link.data_rate_bps)
+            .sum1::<u64>(),
+    );
+    row.add_name(
+        &links()
+            .map(|link| link.adapter.as_deref().unwrap_or_default())
+            .join("|"),
+    );
+    row.add(links().map(|link| link.guid).join("|"));
+    let mut remotes = links().map(|link| {
+        link.remote
+            .as_ref()
+            .map(ToString::to_string)
+            .unwrap_or_default()
+    });
+    row.add_name(&remotes.join("|"));
+}
+
+fn add_switch(row: &mut Row, switch: &SwitchRecord) {
+    row.add_name(&switch.name);
+    row.add_name(&switch.short_name);
+    row.add_name(&switch.fabric);
+    row.add(switch.guid);
+    row.add_if_known(switch.lid);
+    row.add_if_known(switch.device_id);
+    row.add(switch.state);
+    row.add_if_known(switch.status);
+    row.add_if_known(switch.down_since);
+    row.add_name(switch.tier.as_deref().unwrap_or_default());
+    row.add_if_known(switch.unit);
+    row.add_if_known(switch.rail);
+    row.add_if_known(switch.port_count);
+    row.add(switch.links_up);
+    row.add(switch.links_down);
+    row.add_name(&fold_host_list(switch.hosts.iter().map(String::as_str)));
+}
+
+fn add_cable(row: &mut Row, cable: &CableRecord) {
+    row.add_name(&cable.fabric);
+    for end in &cable.ends {
+        add_end(row, end);
+    }
+    row.add_name(cable.ends[0].host.as_deref().unwrap_or_default());
+    row.add(cable.link.state);
+    row.add_if_known(cable.status);
+    row.add_if_known(cable.link.down_since);
+    row.add_name(cable.link.width.as_deref().unwrap_or_default());
+    row.add_name(cable.link.speed.as_deref().unwrap_or_default());
+    row.add_if_known(cable.link.data_rate_bps);
+    row.add_if_known(cable.link.rail);
+    row.add(cable.internal);
+}
+
+fn add_end(row: &mut Row, end: &CableEnd) {
+    row.add_name(&end.name);
+    row.add(end.guid);
+    row.add(end.port);
+    row.add_if_known(end.lid);
+    row.add_if_known(end.error_count());
+}

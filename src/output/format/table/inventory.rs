@@ -1,0 +1,142 @@
+//! The tables of `ibmon list`.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+use jiff::{Timestamp, tz::TimeZone};
+
+use super::{Colour, Column, align_columns, columns::or_dash};
+use crate::model::{
+    fold_host_list,
+    inventory::{Availability, CableRecord, HostRecord, Rows, SwitchRecord},
+    printable, switch_name_in,
+};
+
+const HOST_COLUMNS: [Column; 7] = [
+    Column::text("HOST"),
+    Column::text("STATE"),
+    Column::text("STATUS"),
+    Column::number("LINKS"),
+    Column::text("RATE"),
+    Column::number("UNIT"),
+    Column::text("PLUGGED INTO"),
+];
+const SWITCH_COLUMNS: [Column; 9] = [
+    Column::text("SWITCH"),
+    Column::text("GUID"),
+    Column::text("STATE"),
+    Column::text("STATUS"),
+    Column::text("TIER"),
+    Column::number("UNIT"),
+    Column::number("RAIL"),
+    Column::number("LINKS"),
+    Column::text("HOSTS"),
+];
+const CABLE_COLUMNS: [Column; 9] = [
+    Column::text("FROM"),
+    Column::number("PORT"),
+    Column::text("TO"),
+    Column::number("PORT"),
+    Column::text("STATE"),
+    Column::text("STATUS"),
+    Column::text("RATE"),
+    Column::number("RAIL"),
+    Column::number("ERRORS"),
+];
+/// A longer host list is cut, since it would make every row as wide.
+const WIDEST_CELL: usize = 60;
+
+pub(crate) fn write_rows(rows: &Rows, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+    let lines = match rows {
+        Rows::Hosts(hosts) => lines_of(&HOST_COLUMNS, hosts.iter().map(host_row)),
+        Rows::Switches(switches) => lines_of(&SWITCH_COLUMNS, switches.iter().map(switch_row)),
+        Rows::Cables(cables) => lines_of(&CABLE_COLUMNS, cables.iter().map(cable_row)),
+    };
+    colour.table(out, &lines)
+}
+
+/// Any cell may hold a node's description, or come from a daemon.
+pub(super) fn lines_of(columns: &[Column], rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
+    let safe = |row: Vec<String>| row.iter().map(|cell| printable(cell)).collect();
+    align_columns(columns, rows.map(safe))
+}
+
+pub(super) fn local_time(time: Timestamp) -> String {
+    TimeZone::system()
+        .to_datetime(time)
+        .strftime("%F %T")
+        .to_string()
+}
+
+pub(super) fn state_words(state: Availability, since: Option<Timestamp>) -> String {
+    match since {
+        Some(since) => format!("{state} since {}", local_time(since)),
+        None => state.to_string(),
+    }
+}
+
+fn host_row(host: &HostRecord) -> Vec<String> {
+    let rates = host.links.iter().filter_map(|link| link.link.rate());
+    let rates = rates.unique().join(", ");
+    vec![
+        host.name.clone(),
+        state_words(host.state, host.down_since),
+        or_dash(host.status),
+        format!("{}/{}", host.links_up(), host.links.len()),
+        or_dash((!rates.is_empty()).then_some(rates)),
+        or_dash(host.unit),
+        cut(&places_of(host)),
+    ]
+}
+
+/// As in `leaf-r[0-7] port 5`.
+fn places_of(host: &HostRecord) -> String {
+    let remotes = || host.links.iter().filter_map(|link| link.remote.as_ref());
+    let names = remotes().map(|remote| switch_name_in(&remote.name).unwrap_or(&remote.name));
+    let switches = fold_host_list(names);
+    match remotes().map(|remote| remote.port).all_equal_value() {
+        Ok(Some(port)) => format!("{switches} port {port}"),
+        _ => switches,
+    }
+}
+
+fn switch_row(switch: &SwitchRecord) -> Vec<String> {
+    vec![
+        switch.short_name.clone(),
+        switch.guid.to_string(),
+        state_words(switch.state, switch.down_since),
+        or_dash(switch.status),
+        or_dash(switch.tier.as_ref()),
+        or_dash(switch.unit),
+        or_dash(switch.rail),
+        format!(
+            "{}/{}",
+            switch.links_up,
+            switch.links_up + switch.links_down
+        ),
+        cut(&fold_host_list(switch.hosts.iter().map(String::as_str))),
+    ]
+}
+
+fn cable_row(cable: &CableRecord) -> Vec<String> {
+    let [near, far] = &cable.ends;
+    let errors = near.error_count().zip(far.error_count());
+    vec![
+        near.short_name.clone(),
+        near.port.to_string(),
+        far.short_name.clone(),
+        far.port.to_string(),
+        state_words(cable.link.state, cable.link.down_since),
+        or_dash(cable.status),
+        or_dash(cable.link.rate()),
+        or_dash(cable.link.rail),
+        or_dash(errors.map(|(near, far)| near.saturating_add(far))),
+    ]
+}
+
+fn cut(text: &str) -> String {
+    match text.char_indices().nth(WIDEST_CELL) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}
