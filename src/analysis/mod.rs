@@ -43,7 +43,7 @@ pub(crate) use graph::Graph;
 pub(crate) use names::{
     FactoryNamedHost, NameProposal, hosts_with_factory_names, lint_names, name_proposals,
 };
-pub(crate) use pattern::Rails;
+pub(crate) use pattern::{Absences, Exception, Rails, find_exceptions};
 pub(crate) use scope::{ports_in_scope, verdict_about};
 pub(crate) use siblings::slow_link_groups;
 pub(crate) use slow_by_design::SlowLinks;

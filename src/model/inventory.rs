@@ -47,6 +47,8 @@ pub(crate) struct HostLink {
     pub guid: Guid,
     pub port: u8,
     pub lid: Option<u16>,
+    /// How many planes an XDR port has. The rate is then that of all together.
+    pub planes: Option<usize>,
     #[serde(flatten)]
     pub link: LinkFacts,
     /// What it is, or last was, plugged into.
@@ -110,6 +112,8 @@ pub(crate) struct CableEnd {
     pub short_name: String,
     pub guid: Guid,
     pub port: u8,
+    /// Which plane of an XDR port it is, from 1.
+    pub plane: Option<usize>,
     pub host: Option<String>,
     pub lid: Option<u16>,
     /// The totals of the error counters that are not zero.

@@ -99,6 +99,27 @@ impl Node {
         self.kind == NodeKind::Switch
     }
 
+    /// The planes of an XDR port, this one included, or only itself if it has none. They look like
+    /// the ports of one adapter, but share one port GUID and one LID, and go to different chips.
+    pub(crate) fn planes_of<'a>(&'a self, port: &'a Port) -> impl Iterator<Item = &'a Port> {
+        let can_have_planes = !self.is_switch() && port.guid.is_some();
+        let ports = if can_have_planes {
+            &self.ports[..]
+        } else {
+            std::slice::from_ref(port)
+        };
+        ports
+            .iter()
+            .filter(move |other| other.guid == port.guid && other.lid == port.lid)
+    }
+
+    /// Whether another plane stands for this one. Their LID reaches one port with one set of
+    /// counters, which is known by its lowest plane that is up.
+    pub(crate) fn is_further_plane(&self, port: &Port) -> bool {
+        self.planes_of(port)
+            .any(|other| other.number < port.number && other.is_up())
+    }
+
     /// A SHARP aggregation node is part of a switch chip: neither a host nor at the end of a cable.
     pub(crate) fn is_sharp(&self) -> bool {
         if self.kind != NodeKind::Ca {

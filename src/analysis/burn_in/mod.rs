@@ -98,13 +98,7 @@ impl Comparison<'_> {
         let mut cables = Vec::new();
         for fabric in self.now {
             for ends in linked(fabric).filter(|&ends| self.is_wanted(ends)) {
-                let compared = ends.map(|id| {
-                    rises::compare(
-                        fabric.end_at(id),
-                        self.reading_before(id),
-                        fabric.reading(id),
-                    )
-                });
+                let compared = ends.map(|id| self.compare_end(fabric, id));
                 cables.push(BurnInCable {
                     fabric: fabric.name().to_owned(),
                     ends: compared,
@@ -114,6 +108,19 @@ impl Comparison<'_> {
             }
         }
         cables
+    }
+
+    fn compare_end(&self, fabric: &Fabric, id: PortId) -> BurnInEnd {
+        let mut end = rises::compare(
+            fabric.end_at(id),
+            self.reading_before(id),
+            fabric.reading(id),
+        );
+        let port = fabric.topology.find_port(id);
+        if port.is_some_and(|port| port.node.is_further_plane(port.port)) {
+            end.doubt = None;
+        }
+        end
     }
 
     fn change_of_link(&self, fabric: &Fabric, id: PortId) -> LinkChange {

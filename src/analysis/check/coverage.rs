@@ -15,6 +15,9 @@ pub(super) fn coverage_of(evidence: &Evidence, found: &[Found]) -> Coverage {
         ..Coverage::default()
     };
     for entry in fabric.ports().filter(|entry| entry.port.is_up()) {
+        if entry.node.is_further_plane(entry.port) {
+            continue;
+        }
         coverage.ports += 1;
         if entry.reading.is_some()
             || is_none_read

@@ -29,7 +29,15 @@ pub(crate) fn diff_with_plan(
     for link in plan {
         let best = (0..fabrics.len()).max_by_key(|&index| evidence_for(link, &directories[index]));
         if let Some(index) = best {
-            rows_by_fabric[index].push(link.clone());
+            let directory = &directories[index];
+            let ends = link
+                .ends
+                .each_ref()
+                .map(|end| directory.with_adapter_for_number(end));
+            rows_by_fabric[index].push(PlannedLink {
+                ends,
+                ..link.clone()
+            });
         }
     }
     let mut changes = Vec::new();

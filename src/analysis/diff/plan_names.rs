@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     input::parse::{PlannedEnd, PlannedLink, Problem},
-    model::{Guid, Node, PortId, Topology},
+    model::{Guid, Node, PortId, Topology, adapter_name, without_domain},
 };
 
 /// Every node under each name that it goes by, in lower case.
@@ -40,6 +40,8 @@ impl<'a> Directory<'a> {
             self.add_name(node, host_name);
             if let Some((without_domain, _)) = host_name.split_once('.') {
                 self.add_name(node, without_domain);
+                let adapter = adapter_name(&node.name);
+                self.add_name(node, &format!("{without_domain} {adapter}"));
             }
         }
         if !node.is_switch() {
@@ -64,6 +66,53 @@ impl<'a> Directory<'a> {
         self.nodes_by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// Drops the domain. If the host names its adapters in another way than the plan does, as
+    /// `HCA-1` for `mlx5_0`, the two cannot be matched, and any of its adapters will do.
+    fn with_looser_name(&self, name: &str) -> &[&'a Node] {
+        let host = without_domain(name.split(' ').next().unwrap_or(name));
+        let adapter = adapter_name(name);
+        let exact = self.with_name(format!("{host} {adapter}").trim_end());
+        if !exact.is_empty() || adapter.is_empty() {
+            return exact;
+        }
+        let style = |name: &str| {
+            name.to_lowercase()
+                .replace(|c: char| !c.is_alphabetic(), "")
+        };
+        let has_same_style = |node: &&Node| style(adapter_name(&node.name)) == style(adapter);
+        let adapters = self.with_name(host);
+        if adapters
+            .iter()
+            .any(|node| !node.is_host() || has_same_style(node))
+        {
+            &[]
+        } else {
+            adapters
+        }
+    }
+
+    /// A sheet may number a host's ports through, 1 to 8, where the fabric has eight adapters that
+    /// each have a port 1. Only a name such as `HCA-3` says which of them is the third.
+    pub fn with_adapter_for_number(&self, end: &PlannedEnd) -> PlannedEnd {
+        let candidates = self.candidates(end);
+        let lacks_port = |node: &&Node| node.is_host() && node.port(end.port).is_none();
+        if candidates.len() < 2 || !candidates.iter().all(lacks_port) {
+            return end.clone();
+        }
+        let numbered = PlannedEnd {
+            name: format!("{} HCA-{}", end.name, end.port),
+            port: 1,
+            ..end.clone()
+        };
+        match self.candidates(&numbered) {
+            [_] => numbered,
+            _ => PlannedEnd {
+                port: 1,
+                ..end.clone()
+            },
+        }
+    }
+
     fn with_guid(&self, guid: Option<Guid>) -> &[&'a Node] {
         match guid {
             Some(guid) => self.with_name(&guid.to_string()),
@@ -77,6 +126,9 @@ impl<'a> Directory<'a> {
         if by_name.is_empty() && end.name.starts_with("0x") {
             // A GUID may be written without its leading zeros.
             by_name = self.with_guid(Guid::from_hex(&end.name));
+        }
+        if by_name.is_empty() {
+            by_name = self.with_looser_name(&end.name.to_lowercase());
         }
         let by_guid = self.with_guid(end.guid);
         let Some(guid_owner) = by_guid.first() else {

@@ -53,6 +53,11 @@ fn end(survey: &Survey, id: PortId) -> CableEnd {
         name,
         guid: id.guid,
         port: id.port,
+        plane: survey
+            .planes_at(id)
+            .iter()
+            .position(|&port| port == id.port)
+            .map(|index| index + 1),
         host: survey.fabric.host_of(id.guid),
         lid: survey.lid_at(id),
         errors: reading.map(|reading| errors_in(reading.totals_or_counters())),

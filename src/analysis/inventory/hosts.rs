@@ -104,6 +104,7 @@ fn link_at(survey: &Survey, id: PortId, facts: LinkFacts) -> HostLink {
         guid: id.guid,
         port: id.port,
         lid: survey.lid_at(id),
+        planes: None,
         link: facts,
         remote: None,
     }
@@ -139,7 +140,32 @@ fn add_link(survey: &Survey, record: &mut HostRecord, link: HostLink) {
     if record.unit.is_none() {
         record.unit = leaf.and_then(|leaf| survey.unit_of(leaf));
     }
-    record.links.push(link);
+    let planes = survey.planes_at(PortId {
+        guid: link.guid,
+        port: link.port,
+    });
+    let is_same_port =
+        |other: &&mut HostLink| other.guid == link.guid && planes.contains(&other.port);
+    match record.links.iter_mut().find(is_same_port) {
+        Some(port) => add_plane(port, link),
+        None => record.links.push(link),
+    }
+}
+
+/// An XDR port is one link of its host, and is known by its lowest plane.
+fn add_plane(port: &mut HostLink, plane: HostLink) {
+    let planes = Some(port.planes.unwrap_or(1) + 1);
+    let rates = [&port.link, &plane.link].map(|link| link.data_rate_bps);
+    let is_mixed = port.link.state != plane.link.state;
+    if plane.port < port.port {
+        *port = plane;
+    }
+    port.planes = planes;
+    port.link.data_rate_bps = rates.into_iter().flatten().reduce(u64::saturating_add);
+    if is_mixed {
+        port.link.state = Availability::Partial;
+        port.link.down_since = None;
+    }
 }
 
 /// What was not judged is worse than ok, and better than a finding.
@@ -163,6 +189,7 @@ fn summed_up(mut record: HostRecord) -> HostRecord {
     record.state = match count(Availability::Up) {
         up if up == all => Availability::Up,
         1.. => Availability::Partial,
+        0 if count(Availability::Partial) > 0 => Availability::Partial,
         0 if count(Availability::Inactive) > 0 => Availability::Inactive,
         0 if count(Availability::Unseen) > 0 => Availability::Unseen,
         0 => Availability::Down,

@@ -1,7 +1,5 @@
 //! What the records of one fabric are made from.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 
 use super::statuses::Statuses;
@@ -20,7 +18,6 @@ pub(super) struct Survey<'a> {
     pub cables: Vec<Cable>,
     /// None if everything is wanted.
     pub chosen: Option<&'a Chosen>,
-    unit_of_leaf: BTreeMap<usize, usize>,
 }
 
 impl<'a> Survey<'a> {
@@ -28,11 +25,7 @@ impl<'a> Survey<'a> {
         let fabric = &*judged.fabric;
         let structure = Structure::new(&fabric.topology);
         let rails = Rails::of(&structure);
-        let mut unit_of_leaf = BTreeMap::new();
-        let with_rails = rails.units.iter().filter(|unit| unit.leaves.len() > 1);
-        for (unit, number) in with_rails.zip(1..) {
-            unit_of_leaf.extend(unit.leaves.iter().map(|&leaf| (leaf, number)));
-        }
+
         Self {
             fabric,
             structure,
@@ -40,7 +33,6 @@ impl<'a> Survey<'a> {
             statuses: Statuses::of(&judged.verdict),
             cables: fabric.cables(),
             chosen,
-            unit_of_leaf,
         }
     }
 
@@ -57,7 +49,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn unit_of(&self, switch: Guid) -> Option<usize> {
-        self.unit_of_leaf.get(&self.index_of(switch)?).copied()
+        self.rails.unit_of(self.index_of(switch)?)
     }
 
     pub fn rail_of(&self, switch: Guid) -> Option<usize> {
@@ -66,6 +58,19 @@ impl<'a> Survey<'a> {
 
     pub fn lid_at(&self, id: PortId) -> Option<u16> {
         Some(self.fabric.topology.find_port(id)?.port.lid?.get())
+    }
+
+    /// The numbers of all the planes of this port. It is empty for a port that has none.
+    pub fn planes_at(&self, id: PortId) -> Vec<u8> {
+        let Some(end) = self.fabric.topology.find_port(id) else {
+            return Vec::new();
+        };
+        let planes: Vec<u8> = end
+            .node
+            .planes_of(end.port)
+            .map(|port| port.number)
+            .collect();
+        if planes.len() > 1 { planes } else { Vec::new() }
     }
 
     /// `name` is what the node is called, or was.

@@ -6,7 +6,7 @@ use super::*;
 use crate::{
     analysis::{Directory, verdict_about},
     app::testing::{Rig, World},
-    model::{Counter, Status, inventory::Availability},
+    model::{Counter, NodeKind, Status, inventory::Availability},
 };
 
 /// Two units of 4 hosts on 2 rails, watched since before `harm`. Uplinks are in ports 5 and 6.
@@ -134,4 +134,39 @@ fn a_host_that_nobody_knows_is_not_cleared() {
     let verdict = verdict_about(&judged, &select(&judged, "gpu[7-10]"), &[]);
     assert_eq!(verdict.status, Status::Unknown);
     assert_eq!(verdict.error.unwrap(), "found no gpu[9-10] on the fabric");
+}
+
+#[test]
+fn the_planes_of_an_xdr_port_are_one_link_and_no_duplicates() {
+    let mut world = World::tree(4, 2, 2);
+    let adapter = world.add(NodeKind::Ca, "xdr1 mlx5_0", 4);
+    world.devices[adapter].has_planes = true;
+    let lid = world.devices[adapter].ports[1].lid;
+    for plane in 1..=4 {
+        world.devices[adapter].ports[usize::from(plane)].lid = lid;
+        world.plug(("xdr1", plane), (&format!("leaf{plane}"), 5));
+    }
+    let mut rig = Rig::new(world);
+    rig.sweep();
+    let fabric = rig.sweep();
+    let judged = [rig.judge(fabric)];
+    assert_eq!(judged[0].fabric.gaps, []);
+    assert_eq!(
+        judged[0].verdict.status,
+        Status::Ok,
+        "{:?}",
+        judged[0].verdict
+    );
+
+    let details = show(&judged, &select(&judged, "xdr1"), None).body;
+    let [link] = &details.hosts[0].links[..] else {
+        panic!("{details:?}");
+    };
+    assert_eq!(link.planes, Some(4));
+    let planes: Vec<_> = details
+        .cables
+        .iter()
+        .map(|cable| cable.ends[0].plane)
+        .collect();
+    assert_eq!(planes, [1, 2, 3, 4].map(Some));
 }

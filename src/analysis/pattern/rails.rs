@@ -20,6 +20,7 @@ pub(crate) struct Rails<'a> {
     /// Empty if the fabric has none.
     pub rails: Vec<Rail>,
     rail_of_leaf: BTreeMap<usize, usize>,
+    unit_of_leaf: BTreeMap<usize, usize>,
     pub(super) hosts: Vec<CabledHost<'a>>,
     pub(super) kinds: Kinds<'a>,
     pub(super) cohorts: Vec<Cohort>,
@@ -51,14 +52,31 @@ impl<'a> Rails<'a> {
         }
 
         let rail_of_leaf = number_leaves(&units, &cohorts, &kinds);
-        Self {
+        let mut rails = Self {
             rails: rails_of(&units, &rail_of_leaf),
             rail_of_leaf,
+            unit_of_leaf: BTreeMap::new(),
             units,
             hosts,
             kinds,
             cohorts,
-        }
+        };
+        let numbered = rails.units_with_rails().zip(1..);
+        rails.unit_of_leaf = numbered
+            .flat_map(|(unit, number)| unit.leaves.iter().map(move |&leaf| (leaf, number)))
+            .collect();
+        rails
+    }
+
+    /// The units whose hosts are spread over several leaves. They are numbered from 1 in this order.
+    pub fn units_with_rails(&self) -> impl Iterator<Item = &Unit> {
+        let has_rails = |unit: &&Unit| unit.leaves.iter().any(|&leaf| self.rail_of(leaf).is_some());
+        self.units.iter().filter(has_rails)
+    }
+
+    /// The number of the unit that this switch is a leaf of.
+    pub fn unit_of(&self, switch: usize) -> Option<usize> {
+        self.unit_of_leaf.get(&switch).copied()
     }
 
     /// The number of the rail that this switch is a leaf of.

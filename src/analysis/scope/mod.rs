@@ -135,6 +135,9 @@ impl<'a> Scope<'a> {
 
         for &id in &self.ports {
             let end = self.fabric.topology.find_port(id);
+            if end.is_some_and(|end| end.node.is_further_plane(end.port)) {
+                continue;
+            }
             let is_up = end.is_some_and(|end| end.port.is_up());
             let is_needed = is_up || self.host_ports.contains(&id) || blamed.contains(&id);
             let reading = self.fabric.reading(id);

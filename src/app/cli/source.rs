@@ -19,7 +19,7 @@ use crate::{
         pipeline::Context,
     },
     input::{
-        files::read_saved,
+        files::{read_saved, words_on_bad_bytes},
         parse::{Dialect, Saved, load_saved},
     },
     model::{Fabric, PortId, fold_host_list, printable},
@@ -28,7 +28,8 @@ use crate::{
 
 #[derive(Debug, clap::Args)]
 pub(super) struct SourceOptions {
-    /// Work from a snapshot, an ibnetdiscover dump or -p listing, or an Omni-Path map; - is stdin
+    /// Work from a snapshot, the output of ibnetdiscover or iblinkinfo, a .lst or .db_csv file, or
+    /// an Omni-Path map; - is stdin
     #[arg(long, value_name = "FILE", help_heading = "Fabric")]
     #[arg(conflicts_with_all = ["ca", "port", "state_dir"])]
     pub from: Option<PathBuf>,
@@ -85,7 +86,11 @@ pub(super) fn load_whole_or_part(path: &Path, config: &Config) -> Result<Saved, 
     let content = read_saved(path)?;
     let names = Inputs::name_map(config).map_err(Failure::Usage)?.get();
     let Some(saved) = load_saved(&content, path, &names)? else {
-        let known = "an ibmon snapshot, ibnetdiscover's output, its -p listing or an Omni-Path map";
+        if let Some(words) = words_on_bad_bytes(&content) {
+            return Err(anyhow!("{} is no saved fabric: {words}", path.display()).into());
+        }
+        let known = "an ibmon snapshot, the output of ibnetdiscover or iblinkinfo, a .lst or \
+                     .db_csv file, or an Omni-Path map";
         return Err(anyhow!("{} is no saved fabric; give {known}", path.display()).into());
     };
     Ok(saved)

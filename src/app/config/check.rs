@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 use serde::{Deserialize, Deserializer, de};
 
@@ -16,8 +16,10 @@ use crate::{
         check::{Input, Settings, SilenceRule},
     },
     input::{
-        files::{read_saved, read_text},
-        parse::{NameMap, load_saved, parse_cabling, parse_thresholds},
+        files::{decode, read_saved_bytes, read_text, words_on_bad_bytes},
+        parse::{
+            NameMap, is_workbook, load_saved, parse_cabling, parse_thresholds, parse_workbook,
+        },
         values::{Bounded, Interval, Retention},
     },
     model::{CheckKind, Counts, Silence, printable},
@@ -111,19 +113,27 @@ fn load_thresholds(path: &Path) -> Result<Counts> {
     parse_thresholds(&text).map_err(|problem| anyhow!("{}, {problem}", path.display()))
 }
 
+const NO_ROWS: &str = "has no rows of node, port, peer and peer port";
+
 /// Reads a file that says how the fabric should be cabled: a saved fabric, or else a cabling plan.
 pub(crate) fn load_baseline(path: &Path, names: &NameMap) -> Result<Baseline> {
-    let text = read_saved(path)?;
+    let bytes = read_saved_bytes(path)?;
+    if is_workbook(&bytes) {
+        let plan = parse_workbook(&bytes).with_context(|| path.display().to_string())?;
+        ensure!(!plan.is_empty(), "{} {NO_ROWS}", path.display());
+        return Ok(Baseline::Plan(plan));
+    }
+    let text = decode(&bytes, path);
     if let Some(saved) = load_saved(&text, path, names)? {
         return Ok(Baseline::Fabrics(saved.whole(path)?.fabrics));
     }
     match parse_cabling(&text) {
         Some(Ok(plan)) if !plan.is_empty() => Ok(Baseline::Plan(plan)),
         Some(Err(problem)) => bail!("{}, {problem}", path.display()),
-        _ => bail!(
-            "{} is no saved fabric, and has no rows of node, port, peer and peer port",
-            path.display()
-        ),
+        _ => match words_on_bad_bytes(&text) {
+            Some(words) => bail!("{} cannot be used: {words}", path.display()),
+            None => bail!("{} is no saved fabric, and {NO_ROWS}", path.display()),
+        },
     }
 }
 

@@ -15,12 +15,39 @@ const BYTES_PER_MIB: u64 = 1 << 20;
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 
 pub(crate) fn read_text(path: &Path, limit_mib: u64) -> Result<String> {
-    read_and_decode(File::open(path), path, limit_mib)
+    Ok(decode(
+        &read_bytes(File::open(path), path, limit_mib)?,
+        path,
+    ))
 }
 
 /// A saved fabric, which may be gzipped. `-` is stdin.
 pub(crate) fn read_saved(path: &Path) -> Result<String> {
-    read_and_decode(open_saved(path), path, SAVED_LIMIT_MIB)
+    Ok(decode(&read_saved_bytes(path)?, path))
+}
+
+/// As `read_saved`, for a file that may not be text.
+pub(crate) fn read_saved_bytes(path: &Path) -> Result<Vec<u8>> {
+    read_bytes(open_saved(path), path, SAVED_LIMIT_MIB)
+}
+
+/// UTF-8, or UTF-16 with a byte order mark. Any host can put other bytes in its description, so
+/// they are replaced, with a warning.
+pub(crate) fn decode(bytes: &[u8], path: &Path) -> String {
+    let (text, _encoding, had_errors) = encoding_rs::UTF_8.decode(bytes);
+    if had_errors && let Some(words) = words_on_bad_bytes(&text) {
+        tracing::warn!("{}: {words}", path.display());
+    }
+    text.into_owned()
+}
+
+/// What to say of decoded text if some of its bytes were not text.
+pub(crate) fn words_on_bad_bytes(text: &str) -> Option<String> {
+    let (before, _) = text.split_once(char::REPLACEMENT_CHARACTER)?;
+    let line = before.split('\n').count();
+    Some(format!(
+        "line {line} holds bytes that are not UTF-8 text; save it as UTF-8"
+    ))
 }
 
 fn open_saved(path: &Path) -> io::Result<Box<dyn Read>> {
@@ -38,7 +65,7 @@ fn open_saved(path: &Path) -> io::Result<Box<dyn Read>> {
 }
 
 /// Honours a byte order mark, and replaces what is not text.
-fn read_and_decode(opened: io::Result<impl Read>, path: &Path, limit_mib: u64) -> Result<String> {
+fn read_bytes(opened: io::Result<impl Read>, path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
     if let Ok(metadata) = path.metadata() {
         check_size(metadata.len(), path, limit_mib)?;
     }
@@ -53,8 +80,7 @@ fn read_and_decode(opened: io::Result<impl Read>, path: &Path, limit_mib: u64) -
         Err(error) => return Err(error).with_context(|| format!("cannot read {}", path.display())),
     }
     check_size(bytes.len() as u64, path, limit_mib)?;
-    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(&bytes);
-    Ok(text.into_owned())
+    Ok(bytes)
 }
 
 fn check_size(size: u64, path: &Path, limit_mib: u64) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The text formats that users hand to ibmon. Nothing here reads a file.
 
 mod cabling;
+mod cells;
 mod m_keys;
 mod name_map;
 mod problem;
@@ -8,7 +9,7 @@ mod saved;
 mod text;
 mod thresholds;
 
-pub(crate) use cabling::{PlannedEnd, PlannedLink, parse_cabling};
+pub(crate) use cabling::{PlannedEnd, PlannedLink, is_workbook, parse_cabling, parse_workbook};
 pub(crate) use m_keys::{OpenSmPort, parse_m_key, parse_neighbor_guids, parse_port_keys};
 pub(crate) use name_map::NameMap;
 pub(crate) use problem::{Parsed, Problem, warn_of};

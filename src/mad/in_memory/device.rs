@@ -49,6 +49,8 @@ impl SimSm {
 #[derive(Debug, Clone)]
 pub(crate) struct Device {
     pub guid: u64,
+    /// Whether its ports are the planes of one XDR port, and so share a port GUID.
+    pub has_planes: bool,
     pub kind: NodeKind,
     /// Bytes, since a real one need not be UTF-8.
     pub description: Vec<u8>,
@@ -79,6 +81,7 @@ impl Device {
     pub(super) fn new(guid: u64, kind: NodeKind, description: &str, port_count: u8) -> Self {
         Self {
             guid,
+            has_planes: false,
             kind,
             description: description.into(),
             device_id: match kind {
@@ -129,6 +132,8 @@ impl Device {
     pub fn port_guid(&self, port: u8) -> u64 {
         if self.is_switch() {
             self.guid
+        } else if self.has_planes {
+            self.guid + 1
         } else {
             self.guid + u64::from(port)
         }

@@ -119,6 +119,7 @@ impl Cause {
                 "so many cables seldom fail alike: compare the port settings, the firmware and the \
                  type of cable with those of the others"
             }
+            Self::NoLinks => "check its cable and its switch, or look from another port",
             Self::NoLid { .. } => {
                 "read the subnet manager's log for these ports; if it has stopped sweeping, \
                  restart it"

@@ -132,6 +132,8 @@ pub(crate) enum Cause {
     LinksNotActive {
         links: usize,
     },
+    /// The fabric has not one link.
+    NoLinks,
     /// Adapter ports that have a link but no address, so that nothing can reach them.
     NoLid {
         ports: usize,

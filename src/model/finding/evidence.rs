@@ -99,6 +99,7 @@ impl Cause {
                 "compared": miscabling.agreement.compared,
             }),
             Self::SlowTogether { links, .. } => json!({ "links": links }),
+            Self::NoLinks => json!({ "links": 0 }),
             Self::NoLid { ports } => json!({ "ports": ports }),
             Self::FewUplinks { uplinks, usual } => {
                 json!({"uplinks": uplinks, "usual_uplinks": usual})

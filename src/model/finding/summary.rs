@@ -147,6 +147,7 @@ impl Display for Cause {
             Self::SlowTogether { place, links, each } => {
                 write!(f, "{links} links of {place} are slow: each {each}")
             }
+            Self::NoLinks => f.write_str("has no link, so no fabric is in sight"),
             Self::NoLid { ports: 1 } => f.write_str("has a link but no LID"),
             Self::NoLid { ports } => write!(f, "{ports} adapter ports have a link but no LID"),
             Self::UnusableBaseline { error } => write!(f, "cannot compare: {error}"),

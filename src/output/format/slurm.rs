@@ -1,5 +1,7 @@
-//! Slurm's `topology.conf`, for its tree plugin: a line for each switch, which lists either the
-//! hosts or the switches below it.
+//! Slurm's `topology.conf`, for its `topology/tree` plugin.
+//!
+//! Slurm keeps a job under as few leaves as it can. On rails a host is on several leaves, and the
+//! hosts of a unit are all one hop apart, so each unit is written as one leaf.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -7,7 +9,10 @@ use std::{
 };
 
 use super::Snapshot;
-use crate::{analysis::Structure, model::Node};
+use crate::{
+    analysis::{Rails, Structure},
+    model::{fold_host_list, without_domain},
+};
 
 pub(crate) fn write(snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> {
     writeln!(
@@ -22,14 +27,13 @@ pub(crate) fn write(snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> 
     Ok(())
 }
 
-/// The switch names that the file has used.
+/// Slurm refuses two switches with one name.
 #[derive(Default)]
 struct UniqueNames {
     taken: BTreeSet<String>,
 }
 
 impl UniqueNames {
-    /// The first of `wanted`, `wanted-2`, `wanted-3` and so on that is free.
     fn claim(&mut self, wanted: &str) -> String {
         let mut name = wanted.to_owned();
         let mut number = 1;
@@ -41,14 +45,17 @@ impl UniqueNames {
     }
 }
 
-/// One fabric, as it is written from the leaves up. A switch is its index in the graph.
 struct Tree<'a> {
     structure: &'a Structure<'a>,
+    rails: Rails<'a>,
     names: &'a mut UniqueNames,
-    /// The name of each switch that has a line. One with no host anywhere below it has none.
+    /// The name of the line that stands for each switch. One with nothing below it has none.
     written: BTreeMap<usize, String>,
-    /// For each switch, the switches with hosts that are below it, or are the switch itself.
-    leaves_under: BTreeMap<usize, BTreeSet<usize>>,
+    /// For each line, the lines with hosts that are at or below it.
+    leaves_under: BTreeMap<String, BTreeSet<String>>,
+    /// The first line with each list of switches.
+    with_children: BTreeMap<BTreeSet<String>, String>,
+    placed_hosts: BTreeSet<usize>,
     nameless_adapters: usize,
 }
 
@@ -56,19 +63,24 @@ impl<'a> Tree<'a> {
     fn new(structure: &'a Structure<'a>, names: &'a mut UniqueNames) -> Self {
         Self {
             structure,
+            rails: Rails::of(structure),
             names,
             written: BTreeMap::new(),
             leaves_under: BTreeMap::new(),
+            with_children: BTreeMap::new(),
+            placed_hosts: BTreeSet::new(),
             nameless_adapters: 0,
         }
     }
 
     fn write(mut self, out: &mut dyn Write) -> io::Result<()> {
+        self.write_units(out)?;
         for switch in self.switches_from_the_leaves_up() {
-            self.write_switch(switch, out)?;
+            if !self.written.contains_key(&switch) {
+                self.write_switch(switch, out)?;
+            }
         }
-        // Slurm places a job only under one switch, so one must be above all the hosts.
-        if !self.has_switch_above_all_leaves() {
+        if !self.written.is_empty() && !self.has_switch_above_all_leaves() {
             self.write_root(out)?;
         }
         let nameless = self.nameless_adapters;
@@ -77,6 +89,47 @@ impl<'a> Tree<'a> {
                 out,
                 "# Adapters left out for lack of a host name: {nameless}"
             )?;
+        }
+        Ok(())
+    }
+
+    fn has_rails(&self) -> bool {
+        !self.rails.rails.is_empty()
+    }
+
+    fn write_units(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        let units: Vec<_> = self.rails.units_with_rails().cloned().collect();
+        // A host with a stray cable in another unit still belongs to its own.
+        self.placed_hosts
+            .extend(units.iter().flat_map(|unit| &unit.hosts));
+        for (unit, number) in units.iter().zip(1..) {
+            let mut hosts: Vec<_> = unit
+                .hosts
+                .iter()
+                .filter_map(|&host| self.slurm_name(host))
+                .collect();
+            for &leaf in &unit.leaves {
+                hosts.extend(self.take_hosts_of(leaf));
+            }
+            if hosts.is_empty() {
+                continue;
+            }
+            let name = self.names.claim(&format!("unit{number}"));
+            let leaves: Vec<_> = unit
+                .leaves
+                .iter()
+                .map(|&leaf| switch_name(self.structure, leaf))
+                .collect();
+            writeln!(
+                out,
+                "# The rails of {name}: {}",
+                fold_host_list(leaves.iter().map(String::as_str))
+            )?;
+            writeln!(out, "SwitchName={name} Nodes={}", fold_host_list(hosts))?;
+            self.leaves_under
+                .insert(name.clone(), [name.clone()].into());
+            self.written
+                .extend(unit.leaves.iter().map(|&leaf| (leaf, name.clone())));
         }
         Ok(())
     }
@@ -92,61 +145,76 @@ impl<'a> Tree<'a> {
     }
 
     fn write_switch(&mut self, switch: usize, out: &mut dyn Write) -> io::Result<()> {
-        let name = self.names.claim(&switch_name(self.structure, switch));
-        let hosts = self.host_names(switch);
-        let children = self.children(switch);
-
-        let mut leaves = BTreeSet::new();
-        for child in &children {
-            leaves.extend(&self.leaves_under[child]);
-        }
-        if !hosts.is_empty() {
-            leaves.insert(switch);
-        }
-        self.leaves_under.insert(switch, leaves);
-
-        let hosts = name_list(hosts);
-        let switches = self.switch_list(&children);
-        if hosts.is_empty() && switches.is_empty() {
+        let hosts = fold_host_list(self.take_hosts_of(switch));
+        let mut children = self.children(switch);
+        if hosts.is_empty() && children.is_empty() {
             return Ok(());
         }
-        if switches.is_empty() {
-            writeln!(out, "SwitchName={name} Nodes={hosts}")?;
-        } else if hosts.is_empty() {
-            writeln!(out, "SwitchName={name} Switches={switches}")?;
+        // Each rail has its own spines above the same units, and one of them says it all.
+        if self.has_rails()
+            && hosts.is_empty()
+            && let Some(twin) = self.with_children.get(&children)
+        {
+            self.written.insert(switch, twin.clone());
+            return Ok(());
+        }
+
+        let name = self.names.claim(&switch_name(self.structure, switch));
+        let below = children.iter().flat_map(|child| &self.leaves_under[child]);
+        let mut leaves: BTreeSet<String> = below.cloned().collect();
+        if !hosts.is_empty() {
+            leaves.insert(name.clone());
+        }
+        self.leaves_under.insert(name.clone(), leaves);
+        self.written.insert(switch, name.clone());
+
+        if children.is_empty() {
+            return writeln!(out, "SwitchName={name} Nodes={hosts}");
+        }
+        if hosts.is_empty() {
+            self.with_children.insert(children.clone(), name.clone());
         } else {
-            // Slurm lets a switch have nodes or switches, and not both.
+            // A line has either nodes or switches.
             let leaf = self.names.claim(&format!("{name}-hosts"));
             writeln!(out, "SwitchName={leaf} Nodes={hosts}")?;
-            writeln!(out, "SwitchName={name} Switches={switches},{leaf}")?;
+            children.insert(leaf);
         }
-        self.written.insert(switch, name);
-        Ok(())
+        writeln!(out, "SwitchName={name} Switches={}", switch_list(&children))
     }
 
-    /// The hosts on a switch, without their domains. Counts the adapters that name no host.
-    fn host_names(&mut self, switch: usize) -> Vec<&'a str> {
-        let graph = &self.structure.graph;
+    /// On rails each host is written once. Elsewhere it is under every switch that it is on.
+    fn take_hosts_of(&mut self, switch: usize) -> Vec<&'a str> {
+        let structure = self.structure;
         let mut names = Vec::new();
-        for edge in graph.host_edges(switch) {
-            let Some(full_name) = safe_host_name(&graph.nodes[edge.peer]) else {
+        for edge in structure.graph.host_edges(switch) {
+            let host = structure.hosts.index_of(edge.peer);
+            let Some((host, name)) = host.and_then(|host| Some((host, self.slurm_name(host)?)))
+            else {
                 self.nameless_adapters += 1;
                 continue;
             };
-            let name = full_name.split('.').next().unwrap_or_default();
-            if !name.is_empty() {
+            if self.placed_hosts.insert(host) || !self.has_rails() {
                 names.push(name);
             }
         }
         names
     }
 
-    /// The neighbouring switches in lower tiers.
-    fn children(&self, switch: usize) -> Vec<usize> {
+    /// Any host can set its own name, which must not be able to add a line or a key.
+    fn slurm_name(&self, host: usize) -> Option<&'a str> {
+        let host = &self.structure.hosts.all()[host];
+        let name = without_domain(&host.name);
+        let is_usable = host.is_named && host.name.chars().all(is_safe) && !name.is_empty();
+        is_usable.then_some(name)
+    }
+
+    fn children(&self, switch: usize) -> BTreeSet<String> {
         let Structure { graph, tiers, .. } = self.structure;
-        let neighbours = graph.adjacent_switches[switch].iter().copied();
-        neighbours
-            .filter(|&other| tiers[other] < tiers[switch])
+        let neighbours = graph.adjacent_switches[switch].iter();
+        let below = neighbours.filter(|&&other| tiers[other] < tiers[switch]);
+        below
+            .filter_map(|child| self.written.get(child))
+            .cloned()
             .collect()
     }
 
@@ -156,41 +224,28 @@ impl<'a> Tree<'a> {
         neighbours.any(|&other| tiers[other] > tiers[switch])
     }
 
-    /// The names of those of `switches` that have a line.
-    fn switch_list(&self, switches: &[usize]) -> String {
-        let names = switches
-            .iter()
-            .filter_map(|switch| self.written.get(switch));
-        name_list(names.map(String::as_str).collect())
-    }
-
+    /// Slurm runs a job only on nodes that have a switch in common above them.
     fn has_switch_above_all_leaves(&self) -> bool {
         let all_leaves: BTreeSet<_> = self.leaves_under.values().flatten().collect();
-        self.leaves_under
-            .values()
-            .any(|leaves| leaves.len() == all_leaves.len())
+        let mut lines = self.leaves_under.values();
+        lines.any(|leaves| leaves.len() == all_leaves.len())
     }
 
-    /// Makes up a switch above the topmost real ones.
     fn write_root(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        let mut topmost: Vec<usize> = self.written.keys().copied().collect();
-        topmost.retain(|&switch| !self.has_parent(switch));
+        let topmost = self
+            .written
+            .iter()
+            .filter(|&(&switch, _)| !self.has_parent(switch));
+        let topmost: BTreeSet<String> = topmost.map(|(_, name)| name.clone()).collect();
         let name = self.names.claim("root");
-        let switches = self.switch_list(&topmost);
-        writeln!(out, "SwitchName={name} Switches={switches}")
+        writeln!(out, "SwitchName={name} Switches={}", switch_list(&topmost))
     }
 }
 
-/// Anything else could start a comment, a range or another key.
 fn is_safe(c: char) -> bool {
     c.is_ascii_alphanumeric() || "-_.".contains(c)
 }
 
-fn safe_host_name(node: &Node) -> Option<&str> {
-    node.host_name().filter(|name| name.chars().all(is_safe))
-}
-
-/// Its label, after the name of its chassis if it is in one.
 fn switch_name(structure: &Structure, switch: usize) -> String {
     let label = structure.label(switch);
     let name = match structure.chassis_of[switch] {
@@ -200,9 +255,6 @@ fn switch_name(structure: &Structure, switch: usize) -> String {
     name.trim().replace(|c| !is_safe(c), "-")
 }
 
-/// Each name once, in natural order, with commas between them.
-fn name_list(mut names: Vec<&str>) -> String {
-    names.sort_by(|a, b| natord::compare(a, b));
-    names.dedup();
-    names.join(",")
+fn switch_list(names: &BTreeSet<String>) -> String {
+    fold_host_list(names.iter().map(String::as_str))
 }

@@ -7,12 +7,13 @@ use super::{
     geometry::Rect,
     link_colours::LinkColours,
     options::{HostStyle, MapOptions, Surroundings},
+    scene::Seat,
     scene::{Card, Chip, ColourRole},
     text::shorten,
 };
 use crate::{
-    analysis::Structure,
-    model::{Fabric, GapKind, LinkRef, PortRef, count_of},
+    analysis::{Rails, Structure},
+    model::{Fabric, GapKind, LinkRef, PortRef, count_of, fold_host_list},
 };
 
 /// With more hosts than this, they are dots unless the user asks for names.
@@ -32,6 +33,7 @@ pub(super) struct Cards {
 pub(super) fn make(
     fabric: &Fabric,
     structure: &Structure,
+    rails: &Rails,
     colours: &LinkColours,
     options: &MapOptions,
 ) -> Cards {
@@ -39,6 +41,7 @@ pub(super) fn make(
     let maker = CardMaker {
         fabric,
         structure,
+        rails,
         colours,
         host_style: host_style(structure, &is_visible, options),
         is_visible,
@@ -130,6 +133,7 @@ struct HostLink<'a> {
 struct CardMaker<'a> {
     fabric: &'a Fabric,
     structure: &'a Structure<'a>,
+    rails: &'a Rails<'a>,
     colours: &'a LinkColours<'a>,
     is_visible: Vec<bool>,
     host_style: HostStyle,
@@ -185,6 +189,7 @@ impl<'a> CardMaker<'a> {
             detail: self.detail(subject, nodes),
             tier: nodes.iter().map(|&node| tiers[node]).min().unwrap_or(0),
             chassis,
+            seat: self.seat(subject),
             alert: self.alert(nodes, &host_links),
             chips,
         }
@@ -246,6 +251,10 @@ impl<'a> CardMaker<'a> {
         if let Subject::Chassis(_) = subject {
             parts.push(count_of(nodes.len(), "chip"));
         }
+        if let Some(seat) = self.seat(subject) {
+            parts.push(format!("rail {}", seat.rail));
+            parts.extend(self.short_host_list(seat));
+        }
         let hosts = self.host_count(nodes);
         if hosts > 0 {
             parts.push(count_of(hosts, "host"));
@@ -256,6 +265,24 @@ impl<'a> CardMaker<'a> {
         }
         parts.truncate(MAX_DETAILS);
         parts.join(", ")
+    }
+
+    fn seat(&self, subject: Subject) -> Option<Seat> {
+        let Subject::Node(node) = subject else {
+            return None;
+        };
+        Some(Seat {
+            unit: self.rails.unit_of(node)?,
+            rail: self.rails.rail_of(node)?,
+        })
+    }
+
+    /// The hosts of its unit, if their names fold into little room.
+    fn short_host_list(&self, seat: Seat) -> Option<String> {
+        let unit = self.rails.units_with_rails().nth(seat.unit - 1)?;
+        let all_hosts = self.structure.hosts.all();
+        let list = fold_host_list(unit.hosts.iter().map(|&host| all_hosts[host].name.as_str()));
+        (list.len() <= HOST_NAME_COLUMNS).then_some(list)
     }
 
     /// The hosts on these nodes, visible or not.

@@ -9,7 +9,7 @@ use super::{
     text::shorten,
 };
 use crate::{
-    analysis::Structure,
+    analysis::{Rails, Structure},
     model::{End, Fabric, PortRef, count_of},
 };
 
@@ -30,6 +30,7 @@ pub(super) fn add(
     scene: &mut Scene,
     fabric: &Fabric,
     structure: &Structure,
+    rails: &Rails,
     colours: &LinkColours,
     unlabelled_size: usize,
 ) {
@@ -41,7 +42,8 @@ pub(super) fn add(
     entries.extend(symbol_entries(scene, fabric, unlabelled_size));
     entries.extend(slow_link_entries(colours));
 
-    let mut notes = title(fabric, structure, picture, font_size);
+    entries.extend(miscabling_entries(colours));
+    let mut notes = title(fabric, structure, rails, picture, font_size);
     notes.extend(flow_below(picture, entries, font_size));
 
     let around_notes = Rect::around(notes.iter().map(|note| note.rect));
@@ -60,9 +62,19 @@ fn extent(scene: &Scene) -> Rect {
 }
 
 /// The fabric's name, and under it its shape and the time of the sweep.
-fn title(fabric: &Fabric, structure: &Structure, picture: Rect, font_size: i32) -> Vec<Caption> {
+fn title(
+    fabric: &Fabric,
+    structure: &Structure,
+    rails: &Rails,
+    picture: Rect,
+    font_size: i32,
+) -> Vec<Caption> {
     let name = shorten(&fabric.name, TITLE_COLUMNS);
     let mut subtitle = structure.describe();
+    if !rails.rails.is_empty() {
+        let units = count_of(rails.units_with_rails().count(), "unit");
+        subtitle += &format!(", {} in {units}", count_of(rails.rails.len(), "rail"));
+    }
     if let Some(time) = fabric.time
         && let Ok(time) = Timestamp::try_from(time)
     {
@@ -172,4 +184,21 @@ fn flow_below(picture: Rect, entries: Vec<Entry>, font_size: i32) -> Vec<Caption
         captions.push(caption);
     }
     captions
+}
+
+fn miscabling_entries(colours: &LinkColours) -> Vec<Entry> {
+    const COLUMNS: usize = 140;
+
+    let shown = colours.miscabling.iter().take(SLOW_LINKS_SHOWN);
+    let deviations = shown.map(|exception| exception.miscabling.deviation.to_string());
+    let mut texts: Vec<String> = deviations.map(|text| shorten(&text, COLUMNS)).collect();
+    let hidden = colours.miscabling.len().saturating_sub(SLOW_LINKS_SHOWN);
+    if hidden > 0 {
+        texts.push(format!("and {hidden} more"));
+    }
+    let entries = texts.into_iter().map(|text| Entry {
+        text: format!("■ {text}"),
+        colour: ColourRole::Slow,
+    });
+    entries.collect()
 }

@@ -1,11 +1,14 @@
 //! The colour of each link: one for each rate on the fabric, and one for the links that are slow.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use super::scene::ColourRole;
 use crate::{
-    analysis::{Structure, slow_link_groups},
-    model::{LinkRate, LinkRef, PortId, Topology},
+    analysis::{Absences, Exception, Structure, find_exceptions, slow_link_groups},
+    model::{Deviation, End, Fabric, LinkRate, LinkRef, PortId, Topology},
 };
 
 pub(super) struct LinkColours<'a> {
@@ -13,6 +16,9 @@ pub(super) struct LinkColours<'a> {
     pub rates: Vec<RateCount>,
     /// By near end.
     pub slow: BTreeMap<PortId, SlowLink<'a>>,
+    /// The cables that are in the wrong place, and the leaves that are missing.
+    pub miscabling: Vec<Exception>,
+    miscabled_ports: BTreeSet<PortId>,
 }
 
 pub(super) struct RateCount {
@@ -29,14 +35,27 @@ pub(super) struct SlowLink<'a> {
 }
 
 impl<'a> LinkColours<'a> {
-    pub fn new(structure: &Structure<'a>) -> Self {
+    pub fn new(fabric: &Fabric, structure: &Structure<'a>) -> Self {
         let slow = find_slow_links(structure);
         let rates = count_rates(structure.topology, &slow);
-        Self { rates, slow }
+        let mut miscabling = find_exceptions(structure, &Absences::default());
+        miscabling.retain(|exception| match exception.miscabling.deviation {
+            Deviation::Strays { .. } | Deviation::Sideways { .. } | Deviation::Loop { .. } => true,
+            Deviation::LeafMissing { .. } => fabric.is_complete(),
+            Deviation::AdaptersMissing { .. } | Deviation::TrunksMissing { .. } => false,
+        });
+        let ends = miscabling.iter().flat_map(|exception| &exception.ends);
+        Self {
+            rates,
+            slow,
+            miscabled_ports: ends.filter_map(End::port_id).collect(),
+            miscabling,
+        }
     }
 
     pub fn of(&self, link: LinkRef) -> ColourRole {
-        if self.slow.contains_key(&link.near.id()) {
+        let id = link.near.id();
+        if self.slow.contains_key(&id) || self.miscabled_ports.contains(&id) {
             return ColourRole::Slow;
         }
         let rate = link.rate();

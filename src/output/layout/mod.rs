@@ -16,6 +16,7 @@ mod options;
 mod row_fit;
 mod rows;
 mod scene;
+mod seating;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -30,12 +31,16 @@ pub(crate) use options::Surroundings;
 pub(crate) use scene::{Anchor, Caption, Card, Chip, ColourRole, Frame, FrameKind, Scene, Wire};
 pub(crate) use text::{LABEL_SIZE, SMALL_SIZE, shorten};
 
-use crate::{analysis::Structure, model::Fabric};
+use crate::{
+    analysis::{Rails, Structure},
+    model::Fabric,
+};
 
 pub(crate) fn lay_out(fabric: &Fabric, options: &MapOptions) -> Scene {
     let structure = Structure::new(&fabric.topology);
-    let colours = LinkColours::new(&structure);
-    let cards = cards::make(fabric, &structure, &colours, options);
+    let rails = Rails::of(&structure);
+    let colours = LinkColours::new(fabric, &structure);
+    let cards = cards::make(fabric, &structure, &rails, &colours, options);
     let cables = cable::between_cards(&fabric.topology, &cards.card_of_node, &colours);
 
     let mut scene = Scene {
@@ -52,6 +57,13 @@ pub(crate) fn lay_out(fabric: &Fabric, options: &MapOptions) -> Scene {
 
     let unlabelled_size = wire_labels::unlabelled_size(&scene.wires);
     wire_labels::add(&mut scene, &colours, unlabelled_size);
-    legend::add(&mut scene, fabric, &structure, &colours, unlabelled_size);
+    legend::add(
+        &mut scene,
+        fabric,
+        &structure,
+        &rails,
+        &colours,
+        unlabelled_size,
+    );
     scene
 }

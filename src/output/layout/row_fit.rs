@@ -10,6 +10,7 @@ use super::{
     geometry::div_ceil,
     groups::{Band, Group},
     scene::Card,
+    seating::Seating,
 };
 
 pub(super) const CARD_GAP: i32 = 8;
@@ -30,12 +31,15 @@ pub(super) struct BlockGrid {
 impl BlockGrid {
     /// With as few rows as fit into `room`, but at least one column.
     pub fn within(room: i32, block: &[usize], cards: &[Card]) -> Self {
-        let count = block.len() as i32;
+        let seating = Seating::of(block, cards);
+        let count = seating.cell_count() as i32;
+        let step = seating.step as i32;
         // The cards of a tier are all of one size.
         let card = cards[block[0]].rect;
-        let most_columns = ((room + CARD_GAP) / (card.width + CARD_GAP)).clamp(1, count);
+        let fitting_columns = (room + CARD_GAP) / (card.width + CARD_GAP);
+        let most_columns = (fitting_columns - fitting_columns % step).max(step);
         let rows = div_ceil(count, most_columns);
-        let columns = div_ceil(count, rows);
+        let columns = seating.columns_for(rows as usize) as i32;
         Self {
             columns,
             width: length_of_line(columns, card.width),
@@ -86,7 +90,7 @@ impl BandWidths {
 fn group_width(rows: usize, group: &Group, cards: &[Card]) -> i32 {
     let mut widest = 0;
     for block in group.blocks.values() {
-        let columns = block.len().div_ceil(rows) as i32;
+        let columns = Seating::of(block, cards).columns_for(rows) as i32;
         widest = widest.max(length_of_line(columns, cards[block[0]].rect.width));
     }
     widest

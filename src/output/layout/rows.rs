@@ -11,6 +11,7 @@ use super::{
     groups::{self, Band, Group, GroupKind, wire_count},
     row_fit::{BandWidths, BlockGrid, CARD_GAP, Fit, GROUP_GAP},
     scene::{Anchor, Caption, Card, ColourRole, Frame, FrameKind, Scene},
+    seating::Seating,
     text::shorten,
 };
 use crate::analysis::{Structure, tier_name};
@@ -189,7 +190,8 @@ impl Placer<'_> {
         let used_width = grid.width + extra_gap * (grid.columns - 1);
         let left = span.left + (span.width - used_width) / 2;
 
-        for (index, &card) in (0..).zip(block) {
+        for (cell, &card) in Seating::of(block, cards).cells.into_iter().zip(block) {
+            let index = cell as i32;
             let column = index % grid.columns;
             let row = index / grid.columns;
             let rect = &mut cards[card].rect;

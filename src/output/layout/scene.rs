@@ -45,7 +45,7 @@ impl Scene {
 pub(crate) enum ColourRole {
     /// A link at one of the fabric's rates. The commonest is 0.
     Rate(u8),
-    /// A link that is slower than others like it.
+    /// A link that is slower than others like it, or is plugged into the wrong switch.
     Slow,
     /// Not wholly read.
     Gap,
@@ -106,6 +106,9 @@ pub(crate) struct Card {
     /// The index of the collapsed chassis that it stands for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chassis: Option<usize>,
+    /// Where it stands among the leaves of a fabric with rails.
+    #[serde(skip)]
+    pub seat: Option<Seat>,
     /// The colour of its outline, if something on it needs a look.
     #[serde(skip)]
     pub alert: Option<ColourRole>,
@@ -183,4 +186,10 @@ impl Caption {
             is_tag: false,
         }
     }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Seat {
+    pub unit: usize,
+    pub rail: usize,
 }

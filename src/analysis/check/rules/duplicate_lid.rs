@@ -39,7 +39,10 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
 /// The ports whose LIDs are in use. A switch's ports all carry the same LID, so one stands for all.
 fn addressed_ports(node: &Node) -> impl Iterator<Item = &Port> {
     let most = if node.is_switch() { 1 } else { usize::MAX };
-    node.ports.iter().filter(|port| is_in_use(port)).take(most)
+    let in_use = node.ports.iter().filter(|port| is_in_use(port));
+    in_use
+        .filter(|port| !node.is_further_plane(port))
+        .take(most)
 }
 
 /// A port that is not active may hold a stale LID, which harms nobody.

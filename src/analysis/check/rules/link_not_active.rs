@@ -19,6 +19,9 @@ struct Inactive<'a> {
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
     // Without a master no link can become active, and `sm_missing` says so.
+    if let Some(draft) = without_any_link(evidence) {
+        return vec![draft];
+    }
     if evidence.lacks_master() {
         return Vec::new();
     }
@@ -43,6 +46,22 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
         .into_iter()
         .map(|draft| draft.with_opening(Opening::OnSecondSweep))
         .collect()
+}
+
+/// A node by itself is no fabric. With a gap or a memory of more, other checks say why.
+fn without_any_link(evidence: &Evidence) -> Option<Draft> {
+    let fabric = evidence.fabric;
+    let has_explanation = !fabric.gaps.is_empty() || !evidence.past.missing.is_empty();
+    if !evidence.cables.is_empty() || has_explanation || fabric.topology.nodes().is_empty() {
+        return None;
+    }
+    let ends = fabric.topology.nodes().iter().map(End::node);
+    Some(Draft::on_fabric(
+        Topic::General,
+        ends,
+        Severity::Critical,
+        Cause::NoLinks,
+    ))
 }
 
 /// A saved fabric has no port states, but shows the same fault as a LID of 0.

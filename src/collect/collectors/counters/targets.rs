@@ -79,6 +79,9 @@ pub(in crate::collect) fn choose_targets(
 
     let owners = LidOwners::count(topology, end_ports);
     for (index, end_port) in end_ports.iter().enumerate() {
+        if is_further_plane(end_port, topology) {
+            continue;
+        }
         let ids = end_port
             .ports_in(topology)
             .filter(|&end| end.port.is_up() && is_chosen(end))
@@ -106,6 +109,12 @@ pub(in crate::collect) fn choose_targets(
 /// Whether packets to its LID reach it.
 fn is_routed(end_port: &EndPort, topology: &Topology) -> bool {
     end_port.ports_in(topology).any(|end| end.port.is_active())
+}
+
+/// The planes of an XDR port share its LID, so the port is asked once.
+fn is_further_plane(end_port: &EndPort, topology: &Topology) -> bool {
+    let end = topology.find_port(end_port.id);
+    end.is_some_and(|end| end.node.is_further_plane(end.port))
 }
 
 fn usable_lid(
@@ -138,6 +147,7 @@ impl LidOwners {
         for end_port in end_ports {
             // A port that is not active can hold a stale LID, which harms nobody.
             if is_routed(end_port, topology)
+                && !is_further_plane(end_port, topology)
                 && let Some(info) = &end_port.info
                 && let Some(base) = info.lid
             {

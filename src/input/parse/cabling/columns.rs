@@ -1,30 +1,13 @@
 //! Which column of a cabling plan holds what.
 
-// The titles of each column, without case or punctuation.
-const NODE: &[&str] = &[
-    "node", "name", "nodename", "switch", "device", "from", "source",
-];
-const PORT: &[&str] = &["port", "nodeport", "switchport", "fromport", "sourceport"];
-const PEER: &[&str] = &[
-    "peer",
-    "peernode",
-    "peername",
-    "remote",
-    "remotenode",
-    "to",
-    "destination",
-    "host",
-    "hostname",
-];
-const PEER_PORT: &[&str] = &[
-    "peerport",
-    "remoteport",
-    "toport",
-    "destinationport",
-    "hostport",
-];
-/// These serve if no title has the word `speed` in it.
-const RATE: &[&str] = &["rate", "linkrate"];
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::heading::{Field, Heading};
+
+/// No sheet has more columns, and the bound keeps a long line of other text cheap.
+const MAX_COLUMNS: usize = 256;
 
 /// The index of each column.
 #[derive(Debug, Clone, Copy)]
@@ -33,6 +16,7 @@ pub(super) struct Columns {
     pub peer: EndColumns,
     pub width: Option<usize>,
     pub speed: Option<usize>,
+    pub link_type: Option<usize>,
 }
 
 /// The columns of one end of a link.
@@ -40,59 +24,192 @@ pub(super) struct Columns {
 pub(super) struct EndColumns {
     pub name: usize,
     pub port: usize,
+    pub adapter: Option<usize>,
     pub guid: Option<usize>,
+}
+
+/// Why a row of headings cannot be used. Each holds the headings in question.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum BadHeadings {
+    #[error("a link has two ports, and the headings for ports are: {0}")]
+    Ports(String),
+    #[error("a link has two nodes, and the headings for nodes are: {0}")]
+    Names(String),
+    #[error("cannot tell which of {names} the column {port} belongs to")]
+    Pairing { port: String, names: String },
+    #[error("these headings are not known: {0}")]
+    Unknown(String),
+}
+
+impl EndColumns {
+    const fn new(name: usize, port: usize) -> Self {
+        Self {
+            name,
+            port,
+            adapter: None,
+            guid: None,
+        }
+    }
 }
 
 impl Columns {
     /// Every link needs a name and a port at each end.
     pub const REQUIRED: usize = 4;
 
-    /// Those of a file with no header.
+    /// Those of a file with no headings.
     pub const UNTITLED: Self = Self {
-        node: EndColumns {
-            name: 0,
-            port: 1,
-            guid: None,
-        },
-        peer: EndColumns {
-            name: 2,
-            port: 3,
-            guid: None,
-        },
+        node: EndColumns::new(0, 1),
+        peer: EndColumns::new(2, 3),
         width: Some(4),
         speed: Some(5),
+        link_type: None,
     };
 
-    /// `None` unless the row is a header, with a title for each required column.
-    pub fn from_header(cells: &[String]) -> Option<Self> {
-        let titles: Vec<String> = cells.iter().map(|cell| letters_of(cell)).collect();
-        let titled = |any: &[&str]| titles.iter().position(|title| any.contains(&&**title));
-        let title_with = |word: &str| titles.iter().position(|title| title.contains(word));
-
-        let port = titled(PORT)?;
-        // Both ends' columns may be titled just "port".
-        let last_port = titles.iter().rposition(|title| title == "port");
-        let second_port = last_port.filter(|&column| column > port);
-        Some(Self {
-            node: EndColumns {
-                name: titled(NODE)?,
-                port,
-                guid: titled(&["guid"]),
-            },
-            peer: EndColumns {
-                name: titled(PEER)?,
-                port: titled(PEER_PORT).or(second_port)?,
-                guid: titled(&["peerguid"]),
-            },
-            width: title_with("width"),
-            speed: title_with("speed").or(titled(RATE)),
-        })
+    pub fn from_headings(cells: &[String]) -> Result<Self, BadHeadings> {
+        let titles = &cells[..cells.len().min(MAX_COLUMNS)];
+        let row = HeadingRow {
+            titles,
+            headings: titles.iter().map(|title| Heading::of(title)).collect(),
+        };
+        row.columns()
     }
 }
 
-/// Such as `peerport` for `Peer Port`.
-fn letters_of(title: &str) -> String {
-    title
-        .to_lowercase()
-        .replace(|c: char| !c.is_alphabetic(), "")
+struct HeadingRow<'a> {
+    titles: &'a [String],
+    headings: Vec<Heading>,
+}
+
+impl HeadingRow<'_> {
+    fn with(&self, field: Field) -> Vec<usize> {
+        self.headings
+            .iter()
+            .positions(|heading| heading.field == field)
+            .collect()
+    }
+
+    fn listed(&self, columns: &[usize]) -> String {
+        if columns.is_empty() {
+            return "none".to_owned();
+        }
+        let quoted =
+            |&column: &usize| format!("\"{}\" (column {})", self.titles[column], column + 1);
+        columns
+            .iter()
+            .take(2 * Columns::REQUIRED)
+            .map(quoted)
+            .join(", ")
+    }
+
+    fn columns(&self) -> Result<Columns, BadHeadings> {
+        let names = self.with(Field::Name);
+        let mut ports = self.with(Field::Port);
+        let mut adapters = self.with(Field::Adapter);
+        if ports.len() < 2 {
+            // A host's end may be given by its adapter alone.
+            ports.append(&mut adapters);
+            ports.sort_unstable();
+        }
+        if names.is_empty() && ports.is_empty() {
+            let filled = self.titles.iter().positions(|title| !title.is_empty());
+            return Err(BadHeadings::Unknown(self.listed(&filled.collect_vec())));
+        }
+        let [first_port, second_port] = ports[..] else {
+            return Err(BadHeadings::Ports(self.listed(&ports)));
+        };
+        if names.len() < 2 {
+            return Err(BadHeadings::Names(self.listed(&names)));
+        }
+
+        let [first_name, second_name] = self.owners([first_port, second_port], &names)?;
+        let mut ends = [
+            EndColumns::new(first_name, first_port),
+            EndColumns::new(second_name, second_port),
+        ];
+        ends.sort_by_key(|end| end.name);
+        let end_names = ends.map(|end| end.name);
+        for end in &mut ends {
+            let is_its = |column: &usize| self.owner_among(*column, &end_names) == Some(end.name);
+            end.adapter = adapters.iter().copied().find(is_its);
+            end.guid = self.with(Field::Guid).into_iter().find(is_its);
+        }
+        let [node, peer] = ends;
+        Ok(Columns {
+            node,
+            peer,
+            width: self.with(Field::Width).first().copied(),
+            speed: self.with(Field::Speed).first().copied(),
+            link_type: self.with(Field::LinkType).first().copied(),
+        })
+    }
+
+    /// The name that each port belongs to: by their words, else by elimination, else by position.
+    fn owners(&self, ports: [usize; 2], names: &[usize]) -> Result<[usize; 2], BadHeadings> {
+        let mut owners = ports.map(|port| self.owner_by_words(port, names));
+        if owners[0] == owners[1] {
+            owners = [None, None];
+        }
+        for (index, other) in [(0, 1), (1, 0)] {
+            if owners[index].is_none() {
+                let taken = owners[other];
+                let free = names.iter().copied().filter(|&name| Some(name) != taken);
+                owners[index] = match free.collect_vec()[..] {
+                    [only] if taken.is_some() => Some(only),
+                    ref free => owner_by_position(ports[index], ports, names, free),
+                };
+            }
+        }
+        match owners {
+            [Some(first), Some(second)] => Ok([first, second]),
+            [first, _] => Err(BadHeadings::Pairing {
+                port: self.listed(&[ports[usize::from(first.is_some())]]),
+                names: self.listed(names),
+            }),
+        }
+    }
+
+    /// The one name that shares the most words with this column, and has the fewest others.
+    fn owner_by_words(&self, column: usize, names: &[usize]) -> Option<usize> {
+        let words = &self.headings[column].qualifiers;
+        let fit = |name: &usize| {
+            let of_name = &self.headings[*name].qualifiers;
+            let shared = of_name.iter().filter(|word| words.contains(word)).count();
+            (shared, Reverse(of_name.len()))
+        };
+        match names.iter().copied().max_set_by_key(fit)[..] {
+            [best] if fit(&best).0 > 0 => Some(best),
+            _ => None,
+        }
+    }
+
+    fn owner_among(&self, column: usize, names: &[usize; 2]) -> Option<usize> {
+        let before = || names.iter().copied().filter(|&name| name < column).max();
+        self.owner_by_words(column, names)
+            .or_else(before)
+            .or(Some(names[0]))
+    }
+}
+
+/// A port follows its name, or in some sheets every port precedes its name. If both names come
+/// before both ports, position says nothing.
+fn owner_by_position(
+    port: usize,
+    ports: [usize; 2],
+    names: &[usize],
+    free: &[usize],
+) -> Option<usize> {
+    let [first_port, second_port] = ports;
+    let has_name_between = names
+        .iter()
+        .any(|name| (first_port..second_port).contains(name));
+    if !has_name_between {
+        return None;
+    }
+    let free = free.iter().copied();
+    if names[0] < first_port {
+        let from = if port == second_port { first_port } else { 0 };
+        free.filter(|name| (from..port).contains(name)).max()
+    } else {
+        free.filter(|&name| name > port).min()
+    }
 }

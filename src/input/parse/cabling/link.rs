@@ -1,6 +1,9 @@
 //! One row of a cabling plan: a link that should be there.
 
-use super::columns::{Columns, EndColumns};
+use super::{
+    columns::{Columns, EndColumns},
+    port_label::parse_port_label,
+};
 use crate::model::{Guid, Speed, Width};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -15,6 +18,7 @@ pub(crate) struct PlannedLink {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct PlannedEnd {
+    /// With the adapter's name after the host's, if the plan gives it.
     pub name: String,
     pub guid: Option<Guid>,
     pub port: u8,
@@ -25,7 +29,9 @@ pub(crate) struct PlannedEnd {
 pub(super) enum BadCell {
     #[error("a node's name is missing")]
     Name,
-    #[error("\"{0}\" is no port number")]
+    #[error("\"{0}\" holds bytes that are not UTF-8 text; save the file as CSV UTF-8")]
+    NotText(String),
+    #[error("\"{0}\" is no port; write one such as 17, 9/1 or mlx5_3, in a cell formatted as text")]
     Port(String),
     #[error("\"{0}\" is no width; write 1X, 2X, 4X, 8X or 12X")]
     Width(String),
@@ -51,34 +57,34 @@ pub(super) fn parse_link(
 }
 
 /// Empty if the plan has no such column, or the row ends before it.
-fn cell(cells: &[String], column: Option<usize>) -> &str {
+pub(super) fn cell(cells: &[String], column: Option<usize>) -> &str {
     let cell = column.and_then(|column| cells.get(column));
     cell.map_or("", String::as_str)
 }
 
 fn parse_end(cells: &[String], columns: EndColumns) -> Result<PlannedEnd, BadCell> {
-    let port = parse_port(cell(cells, Some(columns.port)))?;
     let name = without_formula_guard(cell(cells, Some(columns.name)));
+    let port = cell(cells, Some(columns.port));
+    let label = parse_port_label(port, name).ok_or_else(|| BadCell::Port(port.to_owned()))?;
     if name.is_empty() {
         return Err(BadCell::Name);
     }
-    Ok(PlannedEnd {
-        name: name.to_owned(),
-        guid: Guid::from_hex(cell(cells, columns.guid)),
-        port,
-    })
-}
-
-/// A spreadsheet may save port 3 as `3.0` or `3,00`.
-fn parse_port(cell: &str) -> Result<u8, BadCell> {
-    let digits = match cell.split_once(['.', ',']) {
-        Some((whole, fraction)) if fraction.bytes().all(|digit| digit == b'0') => whole,
-        _ => cell,
-    };
-    match digits.parse() {
-        Ok(port @ 1..) => Ok(port),
-        _ => Err(BadCell::Port(cell.to_owned())),
+    if name.contains(char::REPLACEMENT_CHARACTER) {
+        return Err(BadCell::NotText(name.to_owned()));
     }
+    let in_own_column = parse_port_label(cell(cells, columns.adapter), name);
+    let name = match label
+        .adapter
+        .or(in_own_column.and_then(|label| label.adapter))
+    {
+        Some(adapter) if !name.contains(' ') => format!("{name} {adapter}"),
+        _ => name.to_owned(),
+    };
+    Ok(PlannedEnd {
+        name,
+        guid: Guid::from_hex(cell(cells, columns.guid)),
+        port: label.port,
+    })
 }
 
 /// Removes the apostrophe that keeps a spreadsheet from running a name as a formula.
@@ -101,8 +107,11 @@ fn parse_width(cell: &str) -> Result<Option<Width>, BadCell> {
     }
 }
 
+/// A rate such as `200G` is passed over, since several widths and speeds give it.
 fn parse_speed(cell: &str) -> Result<Option<Speed>, BadCell> {
-    if cell.is_empty() {
+    let unit = cell.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    let is_rate = unit.len() < cell.len() && unit.trim_start().starts_with(['G', 'g']);
+    if cell.is_empty() || is_rate {
         return Ok(None);
     }
     match Speed::from_spelling(cell) {

@@ -52,6 +52,8 @@ impl Draft {
         port.lmc = port.lmc.max(mention.lmc);
         port.width = port.width.or(mention.rate.width);
         port.speed = port.speed.or(mention.rate.speed);
+        port.state = port.state.or(mention.state);
+        port.phys_state = port.phys_state.or(mention.phys_state);
     }
 
     fn port_or_new(&mut self, number: u8) -> &mut Port {
@@ -76,6 +78,10 @@ impl Draft {
         let mut node = self.node;
         node.rename(None);
         if !node.is_switch() {
+            // An adapter without a link has no line for a port, and most outputs go by ports.
+            if node.ports.is_empty() {
+                node.ports.push(unknown_port(1));
+            }
             return node;
         }
         // A file leaves out the ports that have no link, but a switch has them all.
@@ -222,7 +228,10 @@ impl<'a> Builder<'a> {
         if self.drafts.len() > MAX_NODES {
             return None;
         }
-        let has_node_guids = self.dialect == Dialect::Dump;
+        let has_node_guids = matches!(
+            self.dialect,
+            Dialect::Dump | Dialect::SubnetList | Dialect::DbCsv
+        );
         let draft = self.drafts.entry(guid).or_insert_with(|| Draft {
             node: Node {
                 guid_is_port: !has_node_guids && kind != NodeKind::Switch,

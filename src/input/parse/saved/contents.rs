@@ -20,6 +20,12 @@ pub(crate) enum Dialect {
     Listing,
     /// The output of `opaextractlids` and `opaextractlink`.
     OmniPath,
+    /// The output of `iblinkinfo`, with or without `-l`.
+    LinkInfo,
+    /// OpenSM's or ibdiagnet's `.lst`.
+    SubnetList,
+    /// `ibdiagnet2.db_csv`.
+    DbCsv,
 }
 
 /// The contents of one file.

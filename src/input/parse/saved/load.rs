@@ -6,7 +6,7 @@ use anyhow::anyhow;
 
 use super::{
     contents::{Dialect, Saved},
-    dump, listing, omnipath, snapshot,
+    db_csv, dump, link_info, listing, omnipath, snapshot, subnet_list,
 };
 use crate::{
     input::parse::{NameMap, Problem, text::lines, warn_of},
@@ -23,6 +23,12 @@ fn dialect_of(line: &str) -> Option<Dialect> {
         Some(Dialect::Listing)
     } else if omnipath::is_start(line) {
         Some(Dialect::OmniPath)
+    } else if link_info::is_record(line) {
+        Some(Dialect::LinkInfo)
+    } else if subnet_list::is_record(line) {
+        Some(Dialect::SubnetList)
+    } else if db_csv::is_start(line) {
+        Some(Dialect::DbCsv)
     } else {
         None
     }
@@ -40,6 +46,9 @@ pub(crate) fn parse_saved(text: &str, name: &str) -> Option<Result<Saved, Proble
             Dialect::Dump => dump::parse(text).finish(name),
             Dialect::Listing => listing::parse(text).finish(name),
             Dialect::OmniPath => omnipath::parse(text).finish(name),
+            Dialect::LinkInfo => link_info::parse(text).finish(name),
+            Dialect::SubnetList => subnet_list::parse(text).finish(name),
+            Dialect::DbCsv => db_csv::parse(text).finish(name),
         });
     }
     None

@@ -1,6 +1,6 @@
 //! What one line of a text format says about one port.
 
-use crate::model::{Guid, Lid, NodeKind, PortId, Speed, Width};
+use crate::model::{Guid, Lid, NodeKind, PhysState, PortId, PortState, Speed, Width};
 
 /// A port as one line describes it. Port 0 stands for the node alone.
 #[derive(Debug, Clone, Copy)]
@@ -13,6 +13,8 @@ pub(super) struct Mention<'a> {
     pub lid: Option<Lid>,
     pub lmc: u8,
     pub rate: StatedRate,
+    pub state: Option<PortState>,
+    pub phys_state: Option<PhysState>,
 }
 
 impl Mention<'_> {
@@ -25,6 +27,8 @@ impl Mention<'_> {
             lid: None,
             lmc: 0,
             rate: StatedRate::default(),
+            state: None,
+            phys_state: None,
         }
     }
 }

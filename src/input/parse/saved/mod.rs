@@ -5,12 +5,15 @@
 
 mod builder;
 mod contents;
+mod db_csv;
 mod dump;
+mod link_info;
 mod listing;
 mod load;
 mod mention;
 mod omnipath;
 mod snapshot;
+mod subnet_list;
 #[cfg(test)]
 mod tests;
 

@@ -76,7 +76,10 @@ pub(super) fn state_words(state: Availability, since: Option<Timestamp>) -> Stri
 }
 
 fn host_row(host: &HostRecord) -> Vec<String> {
-    let rates = host.links.iter().filter_map(|link| link.link.rate());
+    let rates = host.links.iter().filter_map(|link| match link.planes {
+        Some(planes) => Some(format!("{planes} planes of {}", link.link.rate()?)),
+        None => link.link.rate(),
+    });
     let rates = rates.unique().join(", ");
     vec![
         host.name.clone(),
