@@ -9,8 +9,13 @@ const RUNS: usize = 7;
 const HOSTS_PER_LEAF: u8 = 20;
 
 fn main() {
-    for pods in [5, 40] {
-        let mut workload = Workload::new(pods, HOSTS_PER_LEAF);
+    let workloads: [fn() -> Workload; 3] = [
+        || Workload::new(5, HOSTS_PER_LEAF),
+        || Workload::new(40, HOSTS_PER_LEAF),
+        || Workload::with_rails(31, 64),
+    ];
+    for make in workloads {
+        let mut workload = make();
         // The checks need rates, and so a second sweep.
         workload.sweep();
         workload.add_traffic();

@@ -273,3 +273,35 @@ fn a_plan_may_not_put_two_cables_on_one_port() {
     let problem = diff_with_plan(&plan, &[&fabric_with_a_two_adapter_host()]).unwrap_err();
     assert_eq!(problem.line, 2);
 }
+
+#[test]
+fn one_host_on_a_spine_leaves_a_nearly_empty_fabric_a_tree() {
+    let mut world = World::tree(4, 1, 2);
+    world.unplug("leaf3", 1);
+    world.unplug("leaf4", 1);
+    add_host(&mut world, "manager", "spine1");
+    assert_eq!(shape(&world), "3 hosts, 6 switches (4 leaf, 2 spine)");
+}
+
+#[test]
+fn a_leaf_without_hosts_on_the_line_cards_of_a_director_is_a_leaf() {
+    let mut world = World::default();
+    let blade = |name: &str| format!("MF0;big:MCS8500/{name}/U1");
+    let top = world.add(NodeKind::Switch, &blade("S01"), 4);
+    let cards = [1, 2, 3, 4].map(|number| {
+        let card = world.add(NodeKind::Switch, &blade(&format!("L0{number}")), 4);
+        world.cable((card, 4), (top, number));
+        card
+    });
+    let mut add_leaf = |name: &str, port: u8, [first, second]: [usize; 2]| {
+        let leaf = world.add(NodeKind::Switch, name, 2);
+        world.cable((leaf, 1), (cards[first], port));
+        world.cable((leaf, 2), (cards[second], port));
+    };
+    add_leaf("a", 1, [0, 1]);
+    add_leaf("b", 1, [2, 3]);
+    add_leaf("empty", 2, [1, 2]);
+    add_host(&mut world, "node1", "a");
+    add_host(&mut world, "node2", "b");
+    assert!(shape(&world.manage_from("node1")).contains("(3 leaf, 4 spine, 1 core)"));
+}

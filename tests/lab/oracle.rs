@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::harness::{Run, Sim, fat_tree, items, nodes, port};
+use crate::harness::{Run, Sim, fat_tree, items, nodes, port, unpacked};
 
 /// Each linked port that ibnetdiscover lists, as
 /// `lid port guid width speed peer-lid peer-port peer-guid`.
@@ -264,4 +264,31 @@ fn it_discovers_with_no_subnet_manager() {
         .ok()
         .says("5 switches, 12 adapters, 24 links")
         .says("No master subnet manager");
+}
+
+#[test]
+fn the_files_of_the_stock_tools_give_the_links_that_ibnetdiscover_sees() {
+    let sim = Sim::without_sm(&fat_tree("12 --radix 8"));
+    let opensm = unpacked("opensm");
+    let once_with_dumps = "-F /dev/null -o -D 0x43 -f opensm.log --dump_files_dir .";
+    let in_this_directory = "env OSM_CACHE_DIR=. OSM_TMP_DIR=.";
+    sim.tool(&format!(
+        "{in_this_directory} {} {once_with_dumps}",
+        opensm.display()
+    ))
+    .ok();
+    sim.write("plain", sim.tool("iblinkinfo").ok().out);
+    sim.write("lines", sim.tool("iblinkinfo -l").ok().out);
+
+    let expected = stock_links(&sim);
+    for file in ["plain", "lines", "opensm-subnet.lst"] {
+        let ran = sim.ibmon(&format!("discover --json --from {file}")).ok();
+        assert_eq!(ran.err, "", "{file}");
+        assert_eq!(own_links(&ran.json()), expected, "{file}");
+        let switches = sim
+            .ibmon(&format!("list switches --json --from {file}"))
+            .ok()
+            .json();
+        assert_eq!(items(&switches["switches"]).len(), 5, "{file}");
+    }
 }

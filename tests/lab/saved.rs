@@ -116,8 +116,8 @@ fn a_saved_fabric_gives_a_slurm_topology() {
     let desk = desk_with_saved_fabric();
     desk.ibmon("discover --from saved --format slurm")
         .ok()
-        .says("SwitchName=leaf0003 Nodes=node00009,node00010,node00011,node00012\n")
-        .says("SwitchName=spine0002 Switches=leaf0001,leaf0002,leaf0003\n");
+        .says("SwitchName=leaf0003 Nodes=node[00009-00012]\n")
+        .says("SwitchName=spine0002 Switches=leaf[0001-0003]\n");
 }
 
 #[test]

@@ -25,6 +25,14 @@ const FABRIC_COMMANDS: &[Case] = &[
         "check --state-dir state --config quiet.toml --json",
     ),
     case("check", "check --from absent --json"),
+    case("check", "check node0000[1-2] --baseline before.json --json"),
+    case(
+        "show",
+        "show node00001,leaf0002 --state-dir state --window 100ms --json",
+    ),
+    case("list", "list hosts --state-dir state --json"),
+    case("list", "list switches --json"),
+    case("list", "list cables --json"),
     case("events", "events --state-dir state --json"),
     case("diff", "diff before.json --json"),
     case("sm", "sm --json"),
@@ -40,6 +48,7 @@ const FABRIC_COMMANDS: &[Case] = &[
 const HOST_COMMANDS: &[Case] = &[
     case("ports", "ports --json"),
     case("ports", "ports --watch 100ms --count 1 --json"),
+    case("check", "check --local --expect-ports 1 --json"),
     case("zabbix-discovery", "zabbix discovery"),
     case("zabbix-get", "zabbix get state mlx5_0:1 --json"),
 ];
@@ -48,6 +57,9 @@ const HTTP_PATHS: &[Case] = &[
     case("snapshot", "/api/v1/fabrics"),
     case("check", "/api/v1/findings"),
     case("events", "/api/v1/events"),
+    case("list", "/api/v1/hosts"),
+    case("list", "/api/v1/switches?match=leaf*"),
+    case("list", "/api/v1/cables?match=leaf0001:1&match=node0001*"),
 ];
 
 /// Users' schemas let later releases add keys. Here a key that they lack is a failure.

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
-use super::Reach;
-use super::survey::{Survey, status_if};
+use super::survey::{Reach, Survey, status_if};
 use crate::model::{
     Guid, Node, PortId, Status, adapter_name, host_in,
     inventory::{Availability, HostLink, HostRecord, LinkFacts},

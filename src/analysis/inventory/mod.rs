@@ -10,7 +10,7 @@ mod tests;
 
 use std::{collections::BTreeSet, time::Duration};
 
-use survey::Survey;
+use survey::{Reach, Survey};
 
 use super::{Chosen, Selection};
 use crate::model::{
@@ -90,13 +90,6 @@ pub(crate) fn show(
         events.split_off(events.len().saturating_sub(EVENTS_SHOWN))
     });
     answer(details, judged, Some(selection))
-}
-
-/// How far from what was chosen to look.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Reach {
-    Chosen,
-    Neighbours,
 }
 
 /// What `show` was asked about.

@@ -10,6 +10,13 @@ use crate::model::{
     switch_name_in,
 };
 
+/// How far from what was chosen to look.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    Chosen,
+    Neighbours,
+}
+
 pub(super) struct Survey<'a> {
     pub fabric: &'a Fabric,
     pub structure: Structure<'a>,

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::Reach;
-use super::survey::{Survey, down_since, status_if};
+use super::survey::{Reach, Survey, down_since, status_if};
 use crate::analysis::tier_name;
 use crate::model::{
     Cable, Guid, PortId, Presence,

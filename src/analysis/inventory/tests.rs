@@ -93,7 +93,12 @@ fn a_host_that_is_down_says_where_it_was_plugged_in_and_since_when() {
 #[test]
 fn a_bad_cable_touches_its_own_host_and_switch_alone() {
     let judged = after(|world| world.port("leaf-u1-r1", 2).count(Counter::RcvErrors, 9000));
-    assert_eq!(status_of(&judged, "gpu2"), Status::Warning);
+    assert_eq!(
+        status_of(&judged, "gpu2"),
+        Status::Warning,
+        "{:?}",
+        judged[0].verdict
+    );
     assert_eq!(status_of(&judged, "leaf-u1-r1"), Status::Warning);
     assert_eq!(status_of(&judged, "gpu2:mlx5_0"), Status::Ok);
     assert_eq!(status_of(&judged, "gpu[1,3-8]"), Status::Ok);

@@ -23,8 +23,17 @@ pub struct Workload {
 impl Workload {
     /// Each pod has `half * half` hosts, and six ports for each of them.
     pub fn new(pods: u8, half: u8) -> Self {
+        Self::on(World::three_tiers(pods, half))
+    }
+
+    /// Units of hosts with eight adapters each, below as many spines as a unit has hosts.
+    pub fn with_rails(units: u8, hosts_per_unit: u8) -> Self {
+        Self::on(World::rails(units, hosts_per_unit, 8, hosts_per_unit))
+    }
+
+    fn on(world: World) -> Self {
         Self {
-            rig: Rig::new(World::three_tiers(pods, half)).resetting_at(80),
+            rig: Rig::new(world).resetting_at(80),
             publisher: Publisher::default(),
             history: Arc::default(),
         }
@@ -39,7 +48,7 @@ impl Workload {
                 }
             }
         }
-        self.rig.count("leaf1", 1, Counter::SymbolErrors, 30_000);
+        self.rig.count("spine1", 1, Counter::SymbolErrors, 30_000);
     }
 
     /// Discovers again.

@@ -100,10 +100,11 @@ impl Question {
 
     fn refuse(&self, error: &SelectError) -> Response {
         match self.staleness() {
-            Some(reason) if self.judged.is_empty() => {
-                error_response(StatusCode::SERVICE_UNAVAILABLE, &reason)
-            }
-            _ => refusal(error),
+            Some(reason) => error_response(
+                StatusCode::SERVICE_UNAVAILABLE,
+                &format!("{reason}; {error}"),
+            ),
+            None => refusal(error),
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use super::local::LocalOptions;
 use crate::{
     analysis::refuse_huge_list,
     app::{
@@ -16,6 +15,7 @@ use crate::{
         config::Config,
     },
     input::values::{Interval, Threshold},
+    mad::host::PortPattern,
 };
 
 #[derive(Debug, clap::Args)]
@@ -77,5 +77,38 @@ impl Args {
         // The config's threshold is the daemon's. A check resets only if its own flag says so.
         config.sweep.reset_threshold = self.reset_threshold.unwrap_or_default();
         Ok(config)
+    }
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "This host")]
+pub(super) struct LocalOptions {
+    /// Judge only this host's adapters, from sysfs, with no MAD and no root
+    #[arg(long)]
+    #[arg(conflicts_with_all = ["url", "from", "expect", "window", "reset_threshold", "state_dir"])]
+    pub local: bool,
+    /// At least this many InfiniBand ports must be good [default: all of them]
+    #[arg(long, value_name = "N", requires = "local")]
+    pub expect_ports: Option<usize>,
+    /// A good port runs at least at this rate, in Gb/s as sysfs gives it
+    #[arg(long, value_name = "GBPS", requires = "local", value_parser = parse_rate)]
+    pub expect_rate: Option<f64>,
+    /// Leave out these devices or ports
+    #[arg(
+        long,
+        value_name = "DEVICE[:PORT]",
+        value_delimiter = ',',
+        requires = "local"
+    )]
+    pub exclude: Vec<PortPattern>,
+    /// Where sysfs is [default: /sys]
+    #[arg(long, value_name = "DIR", requires = "local")]
+    pub sysfs_root: Option<PathBuf>,
+}
+
+fn parse_rate(text: &str) -> Result<f64, &'static str> {
+    match text.parse::<f64>() {
+        Ok(rate) if rate > 0.0 && rate.is_finite() => Ok(rate),
+        _ => Err("give a number of Gb/s, such as 400"),
     }
 }

@@ -5,7 +5,11 @@ use std::{path::Path, time::SystemTime};
 use anyhow::anyhow;
 use rustc_hash::FxHashSet;
 
-use super::{Args, ROLE, Report, fabric::verdict_on};
+use super::{
+    args::Args,
+    fabric::verdict_on,
+    report::{ROLE, Report},
+};
 use crate::{
     analysis::{BurnIn, burn_in, ports_in_scope},
     app::{

@@ -2,7 +2,10 @@
 
 use anyhow::anyhow;
 
-use super::{Args, ROLE, Report};
+use super::{
+    args::Args,
+    report::{ROLE, Report},
+};
 use crate::{
     analysis::verdict_about,
     app::cli::{

@@ -4,15 +4,14 @@ mod args;
 mod burn_in;
 mod fabric;
 mod local;
+mod report;
 
 pub(super) use args::Args;
+use report::Report;
 
-use super::{
-    CommandResult, Failure, Outcome, judging::PendingResets, options::GlobalOptions,
-    output::RowFormat,
-};
+use super::{CommandResult, Failure, Outcome, options::GlobalOptions, output::RowFormat};
 use crate::{
-    model::{BurnInCable, CheckKind, Status, Verdict, count_of, printable},
+    model::{CheckKind, Status, Verdict, count_of, printable},
     output::format::{
         csv,
         table::{self, InfoFindings},
@@ -20,24 +19,6 @@ use crate::{
 };
 
 pub(super) const UNKNOWN: u8 = 3;
-const ROLE: &str = "ibmon check";
-
-struct Report {
-    verdict: Verdict,
-    /// The cables that have not passed, if this is a burn-in.
-    cables: Option<Vec<BurnInCable>>,
-    resets: Option<PendingResets>,
-}
-
-impl Report {
-    fn of(verdict: Verdict) -> Self {
-        Self {
-            verdict,
-            cables: None,
-            resets: None,
-        }
-    }
-}
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let checked = match &args.baseline {

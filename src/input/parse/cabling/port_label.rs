@@ -21,7 +21,7 @@ pub(super) fn parse_port_label<'a>(cell: &'a str, node: &str) -> Option<PortLabe
     }
     // UFM's NDT gives an adapter's whole description.
     let adapter = match cell.split_once(' ') {
-        Some((host, adapter)) if is_same_host(host, node) => adapter.trim(),
+        Some((host, adapter)) if is_same_host(host, node) && has_digit(adapter) => adapter.trim(),
         _ if is_adapter(cell) => cell,
         _ => return None,
     };
@@ -44,7 +44,11 @@ fn is_adapter(cell: &str) -> bool {
     let has_prefix = ADAPTER_PREFIXES
         .iter()
         .any(|prefix| name.starts_with(prefix));
-    has_prefix && name.contains(|letter: char| letter.is_ascii_digit())
+    has_prefix && has_digit(&name)
+}
+
+fn has_digit(text: &str) -> bool {
+    text.contains(|letter: char| letter.is_ascii_digit())
 }
 
 /// A cage holds two ports, so `9/2` is port 18. `1/17` and `1/9/2` start with the module, of which

@@ -1,12 +1,19 @@
 //! Reads back what ibmon writes, and small files that show the quirks of other tools.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    sync::Arc,
+};
 
 use super::{Saved, parse_saved};
 use crate::{
-    analysis::{Structure, diff, name_proposals},
+    analysis::{
+        Structure, diff,
+        inventory::{Listing, list},
+        name_proposals,
+    },
     app::testing::{Rig, World},
-    model::{Counter, Fabric, FileFlaw, GapCause, Guid, Lid, Rate, Speed, Width},
+    model::{Counter, Fabric, FileFlaw, GapCause, Guid, Judged, Lid, Rate, Speed, Width},
     output::{
         format::{Snapshot, ibnetdiscover, json, map, slurm},
         layout::lay_out,
@@ -30,6 +37,47 @@ LINKS
 Rate;LinkDetails;Port.NodeDesc;Port.PortNum;Port.NodeDesc;Port.PortNum
 100g;;a hfi1_0;1;edge;7
 ";
+
+/// One switch with two hosts at 4X HDR: from `iblinkinfo`, its `-l`, a `.lst` and a `db_csv`.
+const OTHER_TOOLS: [&str; 4] = [
+    r#"CA: a mlx5_0:
+ 0x00000000000000a1 1 1[  ] ==( 4X 53.125 Gbps Active/  LinkUp)==> 3 1[  ] "top, "1": ==( }" ( )
+CA: b mlx5_0:
+ 0x00000000000000b1 2 1[  ] ==( 4X 53.125 Gbps Active/  LinkUp)==> 3 2[  ] "top, "1": ==( }" ( )
+Switch: 0x00000000000000c0 top, "1": ==( }:
+ 3 1[  ] ==( 4X 53.125 Gbps Active/  LinkUp)==> 1 1[  ] "a mlx5_0" (Could be 12X )
+ 3 2[  ] ==( 4X 53.125 Gbps Active/  LinkUp)==> 2 1[  ] "b mlx5_0" ( )
+ 3 3[  ] ==(                Down/ Polling)==>      [  ] "" ( )
+"#,
+    r#"0x00000000000000a1 "  a mlx5_0" 1 1[  ] ==( 4X 53.125 Gbps Active/ LinkUp)==> 0x00000000000000c0 3 1[  ] "top, "1": ==( }" ( )
+0x00000000000000b1 "  b mlx5_0" 2 1[  ] ==( 4X 53.125 Gbps Active/ LinkUp)==> 0x00000000000000c0 3 2[  ] "top, "1": ==( }" ( )
+0x00000000000000c0 "top, "1": ==( }" 3 1[  ] ==( 4X 53.125 Gbps Active/ LinkUp)==> 0x00000000000000a1 1 1[  ] "a mlx5_0" ( )
+0x00000000000000c0 "top, "1": ==( }" 3 2[  ] ==( 4X 53.125 Gbps Active/ LinkUp)==> 0x00000000000000b1 2 1[  ] "b mlx5_0" ( )
+"#,
+    r#"{ SW-SM Ports:03 NodeGUID:00000000000000c0 DevID:D2F0 {top, "1": ==( }} LID:0003 PN:01 } { CA Ports:01 NodeGUID:00000000000000a0 DevID:101B0000 {a mlx5_0} LID:0001 PN:01 } PHY=4x LOG=ACT SPD=50
+{ SW-SM Ports:03 NodeGUID:00000000000000c0 DevID:D2F0 {top, "1": ==( }} LID:0003 PN:02 } { CA Ports:01 NodeGUID:00000000000000b0 DevID:101B0000 {b mlx5_0} LID:0002 PN:01 } PHY=4x LOG=ACT SPD=50
+"#,
+    r#"START_NODES
+NodeDesc,NumPorts,NodeType,NodeGUID
+"a mlx5_0",1,1,0xa0
+"b mlx5_0",1,1,0xb0
+"top, ""1"": ==( }",3,2,0xc0
+END_NODES
+START_LINKS
+nodeguid1,portnum1,nodeguid2,portnum2
+0xa0,1,0xc0,1
+0xb0,1,0xc0,2
+END_LINKS
+START_PORTS
+NodeGuid,PortNum,MKey,LID,PortState,LinkWidthActv,LinkSpeedActv
+0xa0,1,0x5ec2e7,1,4,2,1025
+0xb0,1,0x5ec2e7,2,4,2,0x400
+0xc0,0,0x5ec2e7,3,4,N/A,N/A
+0xc0,1,0x5ec2e7,0,4,2,1025
+0xc0,2,0x5ec2e7,0,4,2,1025
+END_PORTS
+"#,
+];
 
 fn written(fabric: &Fabric, write: Writer) -> String {
     let mut out = Vec::new();
@@ -224,6 +272,10 @@ fn write_draw_and_compare(damaged: &Fabric, original: &Fabric) {
     name_proposals(&Structure::new(&damaged.topology), &Default::default());
     diff(original, damaged);
     diff(damaged, original);
+    let judged = [Judged::unchecked(Arc::new(damaged.clone()))];
+    for listing in [Listing::Hosts, Listing::Switches, Listing::Cables] {
+        list(&judged, listing, None);
+    }
 }
 
 #[test]
@@ -231,10 +283,11 @@ fn no_damage_to_a_file_causes_a_panic() {
     let fabric = Rig::new(World::tree(2, 2, 2)).sweep();
     let mut samples = WRITERS.map(|write| written(&fabric, write)).to_vec();
     samples.push(OMNI_PATH.to_owned());
+    samples.extend(OTHER_TOOLS.map(str::to_owned));
 
     let mut random = fastrand::Rng::with_seed(5);
     let mut read_count = 0;
-    for sample in samples.iter().cycle().take(2000) {
+    for sample in samples.iter().cycle().take(4000) {
         let mut bytes = sample.clone().into_bytes();
         for _ in 0..random.usize(1..6) {
             damage(&mut bytes, &mut random);
@@ -247,5 +300,64 @@ fn no_damage_to_a_file_causes_a_panic() {
             read_count += 1;
         }
     }
-    assert!(read_count > 1000);
+    assert!(read_count > 2000);
+}
+
+#[test]
+fn the_files_of_other_tools_give_one_fabric_however_they_were_saved() {
+    let savings: [fn(&str) -> String; 3] = [
+        str::to_owned,
+        |text| text.replace('\n', "\r\n\r\n"),
+        |text| format!("Last login: today\n$ cat file\n{text}"),
+    ];
+    for (text, save) in itertools::iproduct!(OTHER_TOOLS, savings) {
+        let saved = read(&save(text));
+        assert_eq!(saved.problems, [], "{text}");
+        let fabric = &saved.fabrics[0];
+        assert!(fabric.is_complete());
+        let links: Vec<_> = fabric.topology.all_links().collect();
+        assert_eq!(links.len(), 2);
+        for link in links {
+            assert!(link.near.node.is_switch());
+            assert_eq!(link.near.node.name, "top, \"1\": ==( }");
+            assert_eq!(link.near.port.lid, Lid::new(3));
+            assert_eq!(link.far.port.lid, Lid::new(link.near.port.number.into()));
+            assert_eq!(link.rate().unwrap().to_string(), "4X HDR");
+        }
+    }
+}
+
+#[test]
+fn a_file_of_another_tool_that_is_cut_off_has_gaps() {
+    for (text, lines) in [
+        (OTHER_TOOLS[0], 6),
+        (OTHER_TOOLS[1], 3),
+        (OTHER_TOOLS[3], 9),
+    ] {
+        let start: Vec<_> = text.lines().take(lines).collect();
+        assert!(!read(&start.join("\n")).fabrics[0].is_complete(), "{text}");
+    }
+}
+
+#[test]
+fn a_lone_adapter_is_kept_in_every_format() {
+    let saved = read("caguid=0xa0\nCa 1 \"H-00000000000000a0\" # \"a mlx5_0\"\n");
+    for write in WRITERS {
+        let again = read(&written(&saved.fabrics[0], write));
+        assert_eq!(again.fabrics[0].topology.nodes()[0].name, "a mlx5_0");
+    }
+}
+
+#[test]
+fn slurm_gets_each_unit_of_rails_as_one_leaf() {
+    let text = written(&Rig::look(&World::rails(2, 4, 4, 3)), slurm::write);
+    let lines: Vec<_> = text.lines().filter(|line| !line.starts_with('#')).collect();
+    assert_eq!(
+        lines,
+        [
+            "SwitchName=unit1 Nodes=gpu[1-4]",
+            "SwitchName=unit2 Nodes=gpu[5-8]",
+            "SwitchName=spine1 Switches=unit[1-2]",
+        ]
+    );
 }

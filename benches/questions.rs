@@ -1,0 +1,56 @@
+//! The time of `show`, `list` and `check WHAT` through a daemon, and of `check --local`. Each is
+//! that of the whole command, from start to exit.
+
+mod common;
+
+use common::{harness::Desk, time_command};
+use ibmon::Workload;
+
+const RUNS: usize = 11;
+
+fn main() {
+    println!("16,000 hosts with one adapter each");
+    ask(Workload::new(40, 20), "node", 16_000);
+    println!("1,984 hosts with eight adapters each");
+    ask(Workload::with_rails(31, 64), "gpu", 1984);
+    local();
+}
+
+fn ask(mut workload: Workload, prefix: &str, hosts: usize) {
+    workload.sweep();
+    workload.add_traffic();
+    workload.sweep();
+    let (_runtime, address) = workload.serve().unwrap();
+    let desk = Desk::with(&[]);
+    for question in [
+        format!("show {prefix}777"),
+        format!("check {prefix}777"),
+        format!("check {prefix}[1-512]"),
+        format!("check {prefix}[1-{hosts}]"),
+        "list hosts --format csv".to_owned(),
+    ] {
+        let mut command = desk.ibmon(&format!("{question} --url {address}"));
+        let seconds = time_command(RUNS, &mut command, &[0, 1, 2]);
+        println!("{:6.0} ms  {question}", seconds * 1e3);
+    }
+}
+
+/// With as many files as a ConnectX-7 has, but on disk, where no read waits for firmware.
+fn local() {
+    const COUNTER_FILES: usize = 25;
+
+    let desk = Desk::with(&[]);
+    for adapter in 0..8 {
+        let port = format!("sys/class/infiniband/mlx5_{adapter}/ports/1");
+        desk.write(&format!("{port}/link_layer"), "InfiniBand");
+        desk.write(&format!("{port}/state"), "4: ACTIVE");
+        desk.write(&format!("{port}/rate"), "400 Gb/sec (4X NDR)");
+        for file in 0..COUNTER_FILES {
+            desk.write(&format!("{port}/counters/counter{file}"), "0");
+            desk.write(&format!("{port}/hw_counters/counter{file}"), "0");
+        }
+    }
+    let line = "check --local --sysfs-root sys --expect-ports 8 --expect-rate 400";
+    let seconds = time_command(RUNS, &mut desk.ibmon(line), &[0]);
+    println!("{:6.0} ms  check --local, 8 adapters", seconds * 1e3);
+}
