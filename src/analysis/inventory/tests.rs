@@ -95,11 +95,11 @@ fn a_bad_cable_touches_its_own_host_and_switch_alone() {
     let judged = after(|world| world.port("leaf-u1-r1", 2).count(Counter::RcvErrors, 9000));
     assert_eq!(
         status_of(&judged, "gpu2"),
-        Status::Warning,
+        Status::Critical,
         "{:?}",
         judged[0].verdict
     );
-    assert_eq!(status_of(&judged, "leaf-u1-r1"), Status::Warning);
+    assert_eq!(status_of(&judged, "leaf-u1-r1"), Status::Critical);
     assert_eq!(status_of(&judged, "gpu2:mlx5_0"), Status::Ok);
     assert_eq!(status_of(&judged, "gpu[1,3-8]"), Status::Ok);
 }
