@@ -13,6 +13,8 @@ pub(crate) struct BurnInCable {
     pub ends: [BurnInEnd; 2],
     pub hosts: Vec<String>,
     pub link: LinkChange,
+    /// The host or switch at one end, if that is gone whole.
+    pub gone_with: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

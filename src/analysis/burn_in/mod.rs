@@ -104,6 +104,7 @@ impl Comparison<'_> {
                     ends: compared,
                     hosts: hosts_at(fabric, ends),
                     link: self.change_of_link(fabric, ends[0]),
+                    gone_with: None,
                 });
             }
         }
@@ -163,7 +164,14 @@ impl Comparison<'_> {
                     continue;
                 }
                 let is_in_sight = ends.iter().any(is_node_there);
+                let absent = ends.iter().find(|id| !is_node_there(id));
+                let name_of = |id: &PortId| {
+                    fabric
+                        .host_of(id.guid)
+                        .unwrap_or_else(|| fabric.end_at(*id).name)
+                };
                 cables.push(BurnInCable {
+                    gone_with: absent.map(name_of),
                     fabric: fabric.name().to_owned(),
                     ends: ends.map(|id| BurnInEnd {
                         end: fabric.end_at(id),
@@ -201,7 +209,27 @@ fn hosts_at(fabric: &Fabric, ends: [PortId; 2]) -> Vec<String> {
 fn findings_on(cables: &[BurnInCable]) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut in_doubt = BTreeMap::<Doubt, Vec<&BurnInCable>>::new();
+    let gone = cables.iter().filter(|cable| cable.link == LinkChange::Gone);
+    let mut gone_together: BTreeMap<_, _> = gone
+        .filter_map(|cable| Some((cable.gone_with.as_deref()?, cable)))
+        .into_group_map()
+        .into_iter()
+        .collect();
+    gone_together.retain(|_, cables| cables.len() > 1);
+    findings.extend(
+        gone_together
+            .iter()
+            .map(|(name, cables)| on_gone_together(name, cables)),
+    );
+
     for cable in cables {
+        let is_told = cable
+            .gone_with
+            .as_deref()
+            .is_some_and(|name| gone_together.contains_key(name));
+        if is_told && cable.link == LinkChange::Gone {
+            continue;
+        }
         if cable.has_failed() {
             findings.push(on_failure(cable));
         } else if let Some(doubt) = cable.doubt() {
@@ -239,6 +267,21 @@ fn on_failure(cable: &BurnInCable) -> Finding {
         cause: Cause::FailedBurnIn(Box::new(cable.clone())),
         since: None,
         silence: None,
+    }
+}
+
+fn on_gone_together(name: &str, cables: &[&BurnInCable]) -> Finding {
+    let ends = cables.iter().flat_map(|cable| &cable.ends);
+    let hosts = cables.iter().flat_map(|cable| cable.hosts.iter().cloned());
+    Finding {
+        ends: ends.map(|each| each.end.clone()).take(MAX_ENDS).collect(),
+        hosts: hosts.unique().collect(),
+        is_about_port: false,
+        cause: Cause::GoneSinceBaseline {
+            name: name.to_owned(),
+            cables: cables.len(),
+        },
+        ..on_failure(cables[0])
     }
 }
 

@@ -102,3 +102,22 @@ fn cleared_or_stuck_counters_are_said_to_be_so() {
         ]
     );
 }
+
+#[test]
+fn a_dead_leaf_is_one_finding_and_a_row_for_each_cable() {
+    let result = burn(
+        |_| {},
+        |world| {
+            world.unplug("leaf-u2-r0", 5);
+            world.unplug("leaf-u2-r0", 6);
+        },
+    );
+    assert_eq!(result.cables.len(), 6);
+    assert_eq!(
+        summaries(&result),
+        [
+            "since the baseline, 2 links to leaf-u2-r0 are gone",
+            "4 cables cannot be passed: counters could not be read"
+        ]
+    );
+}

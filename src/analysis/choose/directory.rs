@@ -134,17 +134,21 @@ impl<'a> Directory<'a> {
         let by_name = self.index(&self.by_name, |entry| vec![key_of(entry.name())]);
         let mut named = self.whole(by_name.get(&key));
         named.extend(self.with_lid(&key));
-        if !named.is_empty() {
-            return self.one_node(word, named, |entry| entry.guid);
+        let mut matches = self.one_node(word, named, |entry| entry.guid)?;
+        if matches.is_empty() {
+            matches = self.of_host(&key);
         }
-        let adapters = self.of_host(&key);
-        if !adapters.is_empty() {
-            return Ok(adapters);
+        if matches.iter().all(|found| found.entry.host.is_some()) {
+            let by_other_name = self.index(&self.by_other_name, Entry::other_names);
+            let mut others = self.whole(by_other_name.get(&key));
+            // Any host can take a switch's name, and must not hide the switch by that.
+            if !matches.is_empty() {
+                others.retain(|found| switch_name_in(found.entry.name()).is_some());
+            }
+            matches.extend(self.one_node(word, others, Entry::system_guid)?);
         }
-        let by_other_name = self.index(&self.by_other_name, Entry::other_names);
-        let named = self.whole(by_other_name.get(&key));
-        if !named.is_empty() {
-            return self.one_node(word, named, Entry::system_guid);
+        if !matches.is_empty() {
+            return Ok(matches);
         }
         Ok(if is_glob(word) {
             self.matching(word)
@@ -309,7 +313,11 @@ impl<'a> Entry<'a> {
     fn other_names(&self) -> Vec<String> {
         let description = self.node().and_then(|node| node.description.as_deref());
         let names = [description, switch_name_in(self.name()), Some(self.label)];
-        names.into_iter().flatten().map(key_of).collect()
+        let others = names
+            .into_iter()
+            .flatten()
+            .filter(|&name| name != self.name());
+        others.map(key_of).collect()
     }
 
     fn system_guid(&self) -> Guid {

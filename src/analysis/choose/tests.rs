@@ -26,6 +26,8 @@ fn select(word: &str) -> Result<Vec<String>, SelectError> {
         node(0x20, NodeKind::Ca, "gpu1 mlx5_0", 2),
         node(0x30, NodeKind::Ca, "gpu1 mlx5_1", 3),
         node(0x40, NodeKind::Ca, "localhost HCA-1", 4),
+        node(0x60, NodeKind::Switch, "MF0;top:MQM8700/U1", 6),
+        node(0x70, NodeKind::Ca, "top mlx5_0", 7),
         node(0x50, NodeKind::Ca, "localhost HCA-1", 5),
     ]);
     let fabric = NamedTopology {
@@ -99,4 +101,10 @@ fn a_list_or_an_adapter_that_means_nothing_is_explained() {
     assert!(message("gpu[1-").contains("brackets"));
     assert!(message("gpu[1-99999999999]").contains("more than 100000 names"));
     assert!(message("g[1-999]*").contains("too many globs"));
+}
+
+#[test]
+fn a_host_cannot_hide_a_switch_by_taking_its_name() {
+    assert_eq!(select("top").unwrap(), ["0x60:1", "0x60:2", "0x70:1"]);
+    assert_eq!(select("top:2").unwrap(), ["0x60:2"]);
 }

@@ -137,6 +137,7 @@ fn hosts_behind_a_dead_leaf_are_not_cleared() {
 fn a_host_that_nobody_knows_is_not_cleared() {
     let judged = after(|_| {});
     let verdict = verdict_about(&judged, &select(&judged, "gpu[7-10]"), &[]);
+    assert_eq!(status_of(&judged, "leaf-u1-r0:9"), Status::Unknown);
     assert_eq!(verdict.status, Status::Unknown);
     assert_eq!(verdict.error.unwrap(), "found no gpu[9-10] on the fabric");
 }

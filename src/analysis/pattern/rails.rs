@@ -154,14 +154,32 @@ fn cohorts_of(hosts: &[CabledHost], kinds: &Kinds, units: &[Unit]) -> Vec<Cohort
         unit_of_leaf.extend(unit.leaves.iter().map(|&leaf| (leaf, index)));
     }
 
+    let units_of = |host: &CabledHost| -> Vec<usize> {
+        let leaves = host.ports.iter().map(|port| port.switch.node);
+        leaves
+            .filter_map(|leaf| unit_of_leaf.get(&leaf).copied())
+            .collect()
+    };
+    // With half of its cables in each of two units, a host goes with those next to it by name.
+    let unit_by_name = |index: usize| {
+        let own = units_of(&hosts[index]);
+        let neighbours = [index.checked_sub(1), Some(index + 1)]
+            .into_iter()
+            .flatten();
+        let mut units = neighbours.filter_map(|at| Vote::majority(units_of(hosts.get(at)?)));
+        units.find(|unit| {
+            let cables = own.iter().filter(|&other| other == unit).count();
+            cables > 1 && 2 * cables == own.len()
+        })
+    };
+
     let mut cohorts = BTreeMap::new();
     for (index, host) in hosts.iter().enumerate() {
         let kind = kinds.of_host[index];
         if kinds.all[kind].slots.len() < 2 {
             continue;
         }
-        let leaves = host.ports.iter().map(|port| port.switch.node);
-        let unit = Vote::majority(leaves.filter_map(|leaf| unit_of_leaf.get(&leaf).copied()));
+        let unit = Vote::majority(units_of(host)).or_else(|| unit_by_name(index));
         let cohort = cohorts
             .entry((unit, kind))
             .or_insert_with(|| Cohort::new(unit, kind, Vec::new()));

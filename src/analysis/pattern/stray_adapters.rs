@@ -3,6 +3,7 @@
 use super::host_ports::HostPort;
 use super::rails::{Cohort, Rails};
 use super::strays::{Certainty, Owner, Stray};
+use super::vote::{FEWEST_TO_AGREE, Vote};
 use crate::analysis::Structure;
 use crate::analysis::tiers::LEAF_TIER;
 use crate::model::{Agreement, Peers};
@@ -11,7 +12,7 @@ pub(super) fn find(structure: &Structure, rails: &Rails) -> Vec<Stray> {
     let mut strays = Vec::new();
     for cohort in &rails.cohorts {
         for (index, &slot) in rails.kind_of(cohort).slots.iter().enumerate() {
-            let Some(vote) = cohort.votes[index].filter(|vote| vote.is_clear()) else {
+            let Some(vote) = convincing_vote(rails, cohort, index) else {
                 continue;
             };
             for host in cohort.hosts.iter().map(|&host| &rails.hosts[host]) {
@@ -40,11 +41,27 @@ pub(super) fn find(structure: &Structure, rails: &Rails) -> Vec<Stray> {
     strays
 }
 
-/// Without rails, the last host on a full leaf spills over to the next one by design.
+/// A bare majority will do if the other units show that hosts of this kind are cabled alike.
+fn convincing_vote(rails: &Rails, cohort: &Cohort, slot: usize) -> Option<Vote<usize>> {
+    let vote = cohort.votes[slot]?;
+    if vote.is_clear() {
+        return Some(vote);
+    }
+    let of_kind = rails
+        .cohorts
+        .iter()
+        .filter(|other| other.kind == cohort.kind);
+    let votes: Vec<_> = of_kind.filter_map(|other| other.votes[slot]).collect();
+    let clear = votes.iter().filter(|vote| vote.is_clear()).count();
+    let is_majority = vote.agreeing >= FEWEST_TO_AGREE && 2 * vote.agreeing > vote.voters;
+    (is_majority && 2 * clear >= votes.len()).then_some(vote)
+}
+
+/// Without rails, the last host on a full leaf spills over to the next one by design. Beside the
+/// hosts that the rails were built for, storage hosts take whatever ports are free.
 fn certainty(structure: &Structure, rails: &Rails, cohort: &Cohort, port: &HostPort) -> Certainty {
-    let has_rails = cohort
-        .unit
-        .is_some_and(|unit| rails.units[unit].leaves.len() > 1);
+    let leaves = cohort.unit.map_or(0, |unit| rails.units[unit].leaves.len());
+    let has_rails = leaves > 1 && rails.kind_of(cohort).slots.len() >= leaves;
     let is_on_leaf = structure.tiers[port.switch.node] == LEAF_TIER;
     if has_rails || !is_on_leaf {
         Certainty::Sure

@@ -273,3 +273,41 @@ fn fabrics_without_rails_are_quiet() {
         assert_eq!(warnings(world), []);
     }
 }
+
+#[test]
+fn the_other_units_settle_a_bare_majority() {
+    let mut world = cluster();
+    for port in 1..=3 {
+        cross(&mut world, ("leaf-u2-r2", port), ("leaf-u2-r3", port));
+    }
+    assert_eq!(warnings(world).len(), 3);
+}
+
+#[test]
+fn two_hosts_with_half_their_cables_exchanged_are_one_finding() {
+    let mut world = cluster();
+    for rail in 0..2 {
+        cross(
+            &mut world,
+            (&format!("leaf-u1-r{rail}"), 5),
+            (&format!("leaf-u2-r{rail}"), 3),
+        );
+    }
+    assert_eq!(only_warning(world).advice().matches("swap").count(), 2);
+}
+
+#[test]
+fn storage_hosts_may_spill_over_to_other_leaves() {
+    let mut world = cluster();
+    for (number, port, first_rail) in [(1, 17, 0), (2, 18, 0), (3, 19, 0), (4, 20, 0), (5, 17, 2)] {
+        for adapter in 0..2 {
+            let name = format!("oss{number} mlx5_{adapter}");
+            world.add(NodeKind::Ca, &name, 1);
+            world.plug(
+                (&name, 1),
+                (&format!("leaf-u1-r{}", first_rail + adapter), port),
+            );
+        }
+    }
+    assert_eq!(warnings(world), []);
+}

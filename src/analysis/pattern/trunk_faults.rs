@@ -99,7 +99,11 @@ fn lacks_of(lower: &Lower, group: &Group, upper_on_port: &BTreeMap<u8, usize>) -
                 lower: lower.switch,
                 upper,
                 lower_port: ports.next(),
-                upper_port: lower.usual_far_port(),
+                upper_port: if usual == 1 {
+                    lower.usual_far_port()
+                } else {
+                    None
+                },
                 agreement: group.agreement,
             });
         }
@@ -243,8 +247,12 @@ fn on_missing_trunks(structure: &Structure, switch: usize, mut lacks: Vec<Lack>)
         structure.unambiguous_name(peer)
     };
     lacks.sort_by(|a, b| natord::compare(&peer_name(a), &peer_name(b)));
+    let all_switches = lacks.iter().flat_map(|lack| [lack.lower, lack.upper]);
+    let switches = [switch].into_iter().chain(all_switches).unique();
     Exception {
-        ends: vec![End::node(&structure.graph.nodes[switch])],
+        ends: switches
+            .map(|node| End::node(&structure.graph.nodes[node]))
+            .collect(),
         nodes: lacks.iter().map(|lack| lack.lower).unique().collect(),
         miscabling: Miscabling {
             deviation: Deviation::TrunksMissing {

@@ -97,7 +97,16 @@ impl<'a> Scope<'a> {
             }
         }
         let coverage = self.coverage(&findings);
-        Verdict::new(coverage, findings, verdict.error.clone())
+        let error = verdict.error.clone().or_else(|| self.port_without_cable());
+        Verdict::new(coverage, findings, error)
+    }
+
+    /// A port that was asked about by its number cannot be called fine if it has no cable.
+    fn port_without_cable(&self) -> Option<String> {
+        let chosen = self.chosen.ports.iter();
+        let mut by_number = chosen.filter(|id| !self.chosen.whole_nodes.contains(&id.guid));
+        let &id = by_number.find(|id| !self.ports.contains(id))?;
+        Some(format!("{} has no link", self.fabric.end_at(id)))
     }
 
     fn has(&self, finding: &Finding) -> bool {

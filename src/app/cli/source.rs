@@ -130,13 +130,25 @@ pub(super) fn select<'a>(
         .map_err(|error| {
             // A node that was not found may be there all the same, so that is no mistake in usage.
             if let SelectError::NoSuchNode { .. } = error
-                && let Some(gap) = fabrics.into_iter().flat_map(Fabric::gap_groups).next()
+                && let Some(gap) = fabrics
+                    .clone()
+                    .into_iter()
+                    .flat_map(Fabric::gap_groups)
+                    .next()
             {
                 return Failure::Failed(anyhow!(
                     "{error} (or it is behind a gap: could not read {}: {})",
                     gap.subject,
                     gap.error
                 ));
+            }
+            let has_no_memory =
+                |fabric: &Fabric| !fabric.sources.is_empty() && fabric.missing_nodes().is_empty();
+            if matches!(error, SelectError::NoSuchNode { .. })
+                && fabrics.into_iter().any(has_no_memory)
+            {
+                let note = "one that is gone answers only if a daemon or --state-dir has seen it";
+                return Failure::Usage(anyhow!("{error} ({note})"));
             }
             Failure::Usage(error.into())
         })

@@ -103,6 +103,9 @@ impl Cause {
             Self::FailedBurnIn(_) => {
                 "clean and reseat the cable, or replace it; then save a new baseline"
             }
+            Self::GoneSinceBaseline { .. } => {
+                "see whether it has power, before touching its cables"
+            }
             Self::BurnInDoubt { doubt, .. } => match doubt {
                 Doubt::Unread => "run the check again; `ibmon check` says why they were not read",
                 Doubt::NotInBaseline => {

@@ -144,6 +144,10 @@ pub(crate) enum Cause {
 
     // burn_in
     FailedBurnIn(Box<BurnInCable>),
+    GoneSinceBaseline {
+        name: String,
+        cables: usize,
+    },
     /// Cables on which nothing went wrong as far as their counters tell.
     BurnInDoubt {
         doubt: Doubt,

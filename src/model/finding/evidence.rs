@@ -89,9 +89,11 @@ impl Cause {
                 "discards": cable.discards(),
                 "cleared": cable.ends.iter().any(|end| end.doubt == Some(Doubt::Cleared)),
             }),
-            Self::BurnInDoubt { cables, .. } => json!({ "links": cables }),
+            Self::GoneSinceBaseline { cables, .. } | Self::BurnInDoubt { cables, .. } => {
+                json!({ "links": cables })
+            }
             Self::Local(LocalFault::TooFewPorts { good, expected }) => {
-                json!({ "ports": good, "usual": expected })
+                json!({ "port_count": good, "expected_ports": expected })
             }
             Self::Local(_) => json!({}),
             Self::OffPattern(miscabling) => json!({
@@ -100,7 +102,7 @@ impl Cause {
             }),
             Self::SlowTogether { links, .. } => json!({ "links": links }),
             Self::NoLinks => json!({ "links": 0 }),
-            Self::NoLid { ports } => json!({ "ports": ports }),
+            Self::NoLid { ports } => json!({ "port_count": ports }),
             Self::FewUplinks { uplinks, usual } => {
                 json!({"uplinks": uplinks, "usual_uplinks": usual})
             }

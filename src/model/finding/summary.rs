@@ -138,6 +138,9 @@ impl Display for Cause {
 
             Self::Miscabled { difference } => f.write_str(difference),
             Self::FailedBurnIn(cable) => write!(f, "since the baseline, {cable}"),
+            Self::GoneSinceBaseline { name, cables } => {
+                write!(f, "since the baseline, {cables} links to {name} are gone")
+            }
             Self::BurnInDoubt { doubt, cables } => {
                 let cables = count_of(*cables, "cable");
                 write!(f, "{cables} cannot be passed: counters {}", doubt.words())

@@ -307,9 +307,14 @@ impl<'a> CardMaker<'a> {
     }
 
     fn alert(&self, nodes: &[usize], host_links: &[HostLink]) -> Option<ColourRole> {
-        if host_links
+        let mut ports = nodes
             .iter()
-            .any(|link| link.colour == ColourRole::Slow)
+            .flat_map(|&node| self.structure.graph.nodes[node].port_refs());
+        let is_miscabled = ports.any(|end| self.colours.is_miscabled(end.id()));
+        if is_miscabled
+            || host_links
+                .iter()
+                .any(|link| link.colour == ColourRole::Slow)
         {
             Some(ColourRole::Slow)
         } else if nodes.iter().any(|&node| self.has_gap(node)) {

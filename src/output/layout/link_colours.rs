@@ -41,8 +41,10 @@ impl<'a> LinkColours<'a> {
         let mut miscabling = find_exceptions(structure, &Absences::default());
         miscabling.retain(|exception| match exception.miscabling.deviation {
             Deviation::Strays { .. } | Deviation::Sideways { .. } | Deviation::Loop { .. } => true,
-            Deviation::LeafMissing { .. } => fabric.is_complete(),
-            Deviation::AdaptersMissing { .. } | Deviation::TrunksMissing { .. } => false,
+            Deviation::LeafMissing { .. } | Deviation::AdaptersMissing { .. } => {
+                fabric.is_complete()
+            }
+            Deviation::TrunksMissing { .. } => false,
         });
         let ends = miscabling.iter().flat_map(|exception| &exception.ends);
         Self {
@@ -55,7 +57,9 @@ impl<'a> LinkColours<'a> {
 
     pub fn of(&self, link: LinkRef) -> ColourRole {
         let id = link.near.id();
-        if self.slow.contains_key(&id) || self.miscabled_ports.contains(&id) {
+        // A line between two blocks would point at the wrong switch, so a trunk marks its cards.
+        let is_stray_adapter = !link.far.node.is_switch() && self.is_miscabled(id);
+        if self.slow.contains_key(&id) || is_stray_adapter {
             return ColourRole::Slow;
         }
         let rate = link.rate();
@@ -63,6 +67,10 @@ impl<'a> LinkColours<'a> {
             Some(rank) => ColourRole::Rate(rank as u8),
             None => ColourRole::Slow,
         }
+    }
+
+    pub fn is_miscabled(&self, id: PortId) -> bool {
+        self.miscabled_ports.contains(&id)
     }
 }
 

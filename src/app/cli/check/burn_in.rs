@@ -17,7 +17,7 @@ use crate::{
             Failure,
             judging::{judge_as_saved, live_context, select_in, sweep_once},
             options::GlobalOptions,
-            source::load,
+            source::load_whole_or_part,
         },
         config::Config,
     },
@@ -26,7 +26,11 @@ use crate::{
 
 pub(super) fn check(global: &GlobalOptions, args: &Args, path: &Path) -> Result<Report, Failure> {
     let config = args.config(global)?;
-    let baseline = load(path, &config)?.fabrics;
+    let baseline = load_whole_or_part(path, &config)?.fabrics;
+    if baseline.iter().any(|fabric| fabric.chosen.is_some()) {
+        let cure = "save all with `ibmon counters --json`, and name the hosts to `ibmon check`";
+        return Err(anyhow!("{} holds only some ports; {cure}", path.display()).into());
+    }
     let Some(saved_at) = first_reading(&baseline) else {
         let path = path.display();
         return Err(anyhow!("{path} holds no counters; `ibmon counters --json` saves them").into());

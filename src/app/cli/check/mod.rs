@@ -6,6 +6,8 @@ mod fabric;
 mod local;
 mod report;
 
+use std::path::PathBuf;
+
 pub(super) use args::Args;
 use report::Report;
 
@@ -21,6 +23,10 @@ use crate::{
 pub(super) const UNKNOWN: u8 = 3;
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
+    if would_overwrite_baseline(args) {
+        tracing::error!("-o names the baseline, which must stay as it is; give another file");
+        return Ok(Outcome::Code(UNKNOWN));
+    }
     let checked = match &args.baseline {
         Some(path) => burn_in::check(global, args, path),
         None if args.local.local => local::check(global, args).map(Report::of),
@@ -52,6 +58,11 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
         }
     }
     Ok(Outcome::Code(exit_code(report.verdict.status)))
+}
+
+fn would_overwrite_baseline(args: &Args) -> bool {
+    let real = |path: Option<&PathBuf>| path?.canonicalize().ok();
+    real(args.baseline.as_ref()).is_some_and(|baseline| Some(baseline) == real(args.output.file()))
 }
 
 fn write(args: &Args, report: &Report) -> Result<(), Failure> {

@@ -27,7 +27,7 @@ pub(crate) struct PlannedEnd {
 /// Why a row is no link. Each holds the cell as it was typed.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum BadCell {
-    #[error("a node's name is missing")]
+    #[error("a node's name is missing; if cells were merged, give the .xlsx file itself")]
     Name,
     #[error("\"{0}\" holds bytes that are not UTF-8 text; save the file as CSV UTF-8")]
     NotText(String),

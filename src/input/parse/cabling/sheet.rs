@@ -1,5 +1,9 @@
 //! Finds the links in a saved spreadsheet, among its title, headings, notes and unused ports.
 
+use std::borrow::Cow;
+
+use itertools::Itertools;
+
 use super::{
     columns::{BadHeadings, Columns},
     link::{PlannedLink, cell, parse_link},
@@ -54,7 +58,8 @@ impl Layout {
 /// `None` if no line is a row of headings or a link, so that the text is no plan at all.
 pub(crate) fn parse_cabling(text: &str) -> Option<Result<Vec<PlannedLink>, Problem>> {
     let mut unusable_headings = None;
-    for (index, (number, line)) in lines(text).take(LONGEST_BANNER).enumerate() {
+    for (index, (number, line)) in rows(text).take(LONGEST_BANNER).enumerate() {
+        let line = &*line;
         match (Layout::of(line), &unusable_headings) {
             // The order of the columns counts only where no headings say otherwise.
             (Some(layout), Some((number, flaw))) if !layout.is_titled => {
@@ -106,19 +111,12 @@ fn parse_rows(
     banner_length: usize,
 ) -> Result<Vec<PlannedLink>, Problem> {
     let mut links = Vec::new();
-    let mut is_in_quoted_cell = false;
-    for (index, (number, line)) in lines(text).enumerate() {
+    for (index, (number, line)) in rows(text).enumerate() {
+        let line = &*line;
         let is_banner = index < banner_length;
-        if line.starts_with('#') || (is_banner && layout.is_titled) {
+        if is_comment(line, layout) || (is_banner && layout.is_titled) {
             continue;
         }
-        // A quoted cell can run over several lines, and only the first of them holds the link.
-        if is_in_quoted_cell {
-            is_in_quoted_cell = !has_unpaired_quote(line);
-            continue;
-        }
-        is_in_quoted_cell = has_unpaired_quote(line) && has_quoted_cell(line, layout.separator);
-
         let cells = split_cells(line, layout.separator);
         if is_other_link_type(&cells, layout.columns) {
             continue;
@@ -147,14 +145,42 @@ fn parse_rows(
     Ok(links)
 }
 
+/// Each row with the number of its first line. A quoted cell can run over several lines.
+fn rows(text: &str) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
+    const MOST_LINES: usize = 30;
+
+    let mut lines = lines(text).multipeek();
+    std::iter::from_fn(move || {
+        let (number, line) = lines.next()?;
+        if !has_unpaired_quote(line) || !has_quoted_cell(line) {
+            return Some((number, line.into()));
+        }
+        let mut closes = (0..MOST_LINES).map_while(|_| Some(has_unpaired_quote(lines.peek()?.1)));
+        let more = closes.position(|closes| closes).map_or(0, |last| last + 1);
+        let rest = lines.by_ref().take(more).map(|(_, line)| line);
+        Some((number, [line].into_iter().chain(rest).join(" ").into()))
+    })
+}
+
 fn has_unpaired_quote(line: &str) -> bool {
     line.matches('"').count() % 2 == 1
 }
 
 /// Whether a quote is at the start of a cell. Elsewhere it is only a character.
-fn has_quoted_cell(line: &str, separator: u8) -> bool {
-    let mut cells = line.split(char::from(separator));
+fn has_quoted_cell(line: &str) -> bool {
+    let mut cells = line.split(SEPARATORS.map(char::from));
     cells.any(|cell| cell.starts_with('"'))
+}
+
+/// A row may also start with a label such as `#17`, in a column that is of no interest.
+fn is_comment(line: &str, layout: Layout) -> bool {
+    let Some(rest) = line.strip_prefix('#') else {
+        return false;
+    };
+    let Columns { node, peer, .. } = layout.columns;
+    let starts_with_label = ![node.name, node.port, peer.name, peer.port].contains(&0);
+    let is_link = || parse_link(0, &split_cells(line, layout.separator), layout.columns).is_ok();
+    !(starts_with_label && !rest.starts_with(' ') && is_link())
 }
 
 fn filled_count(cells: &[String]) -> usize {

@@ -61,6 +61,8 @@ fn columns_go_by_their_headings() {
         "Host,Port,Switch,Port\ngpu1,2,leaf1,17",
         "Label,Switch Port,Host Port,Length,Switch,Hostname\n5,17,2,3,leaf1,gpu1",
         "Port,Device,Port,Device\n2,gpu1,17,leaf1",
+        "Host,\"Host\r\nport\",Switch,\"Switch\nport\",Notes\ngpu1,2,leaf1,17,a",
+        "Label,Host,Port,Switch,Port\n#1,gpu1,2,leaf1,17\n# 2,gpu2,2,leaf1,18",
         "Cable name,SRC,SRCPORT,DST,DSTPORT,Patch panel port\nc5,gpu1,2,leaf1,17,9",
         "Device 1,Device 2,Port 1,Port 2,Speed\ngpu1,leaf1,2,17,200G",
         "Name,Switch,Port,Host,Host port\nc5,leaf1,17,gpu1,2",
@@ -165,6 +167,22 @@ fn a_workbook_gives_the_links_of_all_its_sheets() {
         error.to_string().starts_with("sheet \"Rack 2\", line 7:"),
         "{error}"
     );
+}
+
+#[test]
+fn a_merged_cell_counts_in_each_of_its_rows() {
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet
+        .write_row(0, 0, ["Switch", "Port", "Host", "Port"])
+        .unwrap();
+    sheet
+        .merge_range(1, 0, 2, 0, "leaf1", &Default::default())
+        .unwrap();
+    sheet.write_row(1, 1, ["1", "gpu1", "1"]).unwrap();
+    sheet.write_row(2, 1, ["2", "gpu2", "1"]).unwrap();
+    let links = parse_workbook(&workbook.save_to_buffer().unwrap()).unwrap();
+    assert_eq!(describe(&links[1]), "leaf1:2 gpu2:1 None None");
 }
 
 proptest! {

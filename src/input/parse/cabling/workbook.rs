@@ -1,6 +1,6 @@
 //! A cabling plan in an `.xlsx` workbook. Each of its sheets is read as if it were saved as CSV.
 
-use std::{collections::BTreeMap, io::Cursor};
+use std::{collections::BTreeMap, io::Cursor, ops::RangeInclusive};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use calamine::{Data, Reader, Xlsx};
@@ -68,6 +68,13 @@ fn text_of(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<String, ca
         }
     }
 
+    drop(cells);
+    for merged in workbook.merge_cells_by_sheet_name(sheet)? {
+        let (top, column) = merged.start;
+        let (bottom, _) = merged.end;
+        fill_down(&mut rows, top..=bottom.max(top), column as usize);
+    }
+
     let width = rows.values().map(Vec::len).max().unwrap_or(0);
     let mut text = String::new();
     let mut next_row = 0;
@@ -80,4 +87,16 @@ fn text_of(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<String, ca
         }
     }
     Ok(text)
+}
+
+/// A cell that is merged down several rows, as a switch's name often is, has its value in the first.
+fn fill_down(rows: &mut BTreeMap<u32, Vec<String>>, merged: RangeInclusive<u32>, column: usize) {
+    let first = rows.get(merged.start()).and_then(|cells| cells.get(column));
+    let Some(text) = first.cloned() else {
+        return;
+    };
+    for (_, cells) in rows.range_mut(merged) {
+        cells.resize(cells.len().max(column + 1), String::new());
+        cells[column].clone_from(&text);
+    }
 }

@@ -19,7 +19,7 @@ pub(crate) fn write_findings(verdict: &Verdict, out: &mut dyn Write) -> io::Resu
     row.write_to(&mut writer)?;
     for finding in &verdict.findings {
         row.add(finding.severity);
-        row.add_name(&finding.check.to_string());
+        row.add_name(finding.check.as_ref());
         row.add_name(&finding.fabric);
         add_end(&mut row, finding.ends.first());
         add_end(
