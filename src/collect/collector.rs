@@ -23,7 +23,6 @@ pub(super) struct Spec {
 pub(super) enum Cadence {
     EverySweep,
     /// In the first sweep after this long has passed since its last round began.
-    #[allow(dead_code, reason = "for collectors too costly to run in every sweep")]
     Every(Duration),
     /// Only when a command, the daemon's schedule or another collector's result calls for it. This
     /// is not for a `Measurement`, which nothing calls by name.

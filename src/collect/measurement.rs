@@ -10,6 +10,7 @@ use super::{
     collectors::counters::{KnownCapabilities, Target},
     comparison::NotablePort,
     end_port::EndPort,
+    keys::MKeys,
     round::{InProgress, Round},
 };
 use crate::{
@@ -31,6 +32,7 @@ pub(super) struct SweepView<'a> {
     pub pma_capabilities: &'a KnownCapabilities,
     /// The ports whose counters in this sweep call for a closer look.
     pub notable_ports: &'a [NotablePort],
+    pub keys: &'a MKeys,
 }
 
 /// A collector whose result goes into `model::Measurements`.

@@ -18,6 +18,7 @@ use super::{
         self,
         counters::{Moment, Prefetch, Prefetched},
         discovery::{ActivePort, Addresses, Discovery},
+        physical::PhyOptions,
         single_request::SingleRequest,
     },
     measurement::{Scheduled, SweepView},
@@ -63,6 +64,8 @@ pub(crate) struct SessionOptions {
     pub engine: EngineOptions,
     pub addressing: PmaAddressing,
     pub keys: Arc<MKeys>,
+    /// Without it, no vendor request is sent.
+    pub phy: Option<PhyOptions>,
 }
 
 /// The result of a discovery.
@@ -116,7 +119,7 @@ impl Session {
             discovery: None,
             active_port: None,
             discovered: None,
-            measurements: collectors::measurements(),
+            measurements: collectors::measurements(options.phy),
         })
     }
 

@@ -369,7 +369,9 @@ impl<'a> Sweep<'a> {
         let mut targets = self.targets.clone();
         targets.retain(|target| !target.port_ids().any(|id| self.gathered.is_distrusted(id)));
         let sweeper = &mut *self.sweeper;
+        let keys = sweeper.session.keys();
         let view = SweepView {
+            keys: &keys,
             topology: &self.gathered.topology,
             end_ports: &sweeper.addresses.end_ports,
             targets: &targets,

@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::{Counter, End, LinkRate};
+use super::{Counter, End, LinkRate, Module};
 
 /// A cable that has not passed.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,6 +23,11 @@ pub(crate) struct BurnInEnd {
     /// The error counters that rose. If the port is in doubt, they rose by at least this much.
     pub rises: Vec<CounterRise>,
     pub doubt: Option<Doubt>,
+    /// The effective bit error rate since the baseline, if it is over the limit.
+    pub excessive_ber: Option<f64>,
+    pub module: Option<Module>,
+    /// The serial in the baseline, if it was another.
+    pub old_serial: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -52,7 +57,15 @@ pub(crate) enum LinkChange {
 impl BurnInCable {
     /// Whether something is known to have gone wrong, rather than only not known to have gone well.
     pub fn has_failed(&self) -> bool {
-        self.link != LinkChange::None || self.ends.iter().any(|end| !end.rises.is_empty())
+        self.link != LinkChange::None
+            || self
+                .ends
+                .iter()
+                .any(|end| !end.rises.is_empty() || end.excessive_ber.is_some())
+    }
+
+    pub fn module(&self) -> Option<&Module> {
+        self.ends.iter().find_map(|end| end.module.as_ref())
     }
 
     pub fn doubt(&self) -> Option<Doubt> {
@@ -82,6 +95,19 @@ impl BurnInCable {
     }
 }
 
+impl BurnInEnd {
+    pub fn new(end: End, doubt: Option<Doubt>) -> Self {
+        Self {
+            end,
+            rises: Vec::new(),
+            doubt,
+            excessive_ber: None,
+            module: None,
+            old_serial: None,
+        }
+    }
+}
+
 impl Doubt {
     /// What is said of a port's counters.
     pub fn words(self) -> &'static str {
@@ -104,7 +130,23 @@ impl fmt::Display for BurnInCable {
                 parts.push(format!("the link has slowed from {before} to {now}"));
             }
         }
-        for BurnInEnd { end, rises, doubt } in &self.ends {
+        for BurnInEnd {
+            end,
+            rises,
+            doubt,
+            excessive_ber,
+            old_serial,
+            ..
+        } in &self.ends
+        {
+            if let Some(rate) = excessive_ber {
+                parts.push(format!(
+                    "{end} has had an effective bit error rate of {rate:.0e}"
+                ));
+            }
+            if let Some(serial) = old_serial {
+                parts.push(format!("{serial} in {end} was replaced"));
+            }
             let at_least = if doubt.is_some() { "at least " } else { "" };
             let mut counts = rises
                 .iter()
@@ -116,6 +158,11 @@ impl fmt::Display for BurnInCable {
                 parts.push(format!("the counters of {end} {}", doubt.words()));
             }
         }
+        parts.extend(
+            self.module()
+                .and_then(Module::label)
+                .map(|label| format!("cable {label}")),
+        );
         f.write_str(&parts.join("; "))
     }
 }

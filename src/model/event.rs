@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -63,6 +64,12 @@ pub(crate) enum Change {
         counter: Counter,
         /// What it had reached.
         value: u64,
+    },
+    /// Another serial is in the first of these ports.
+    CableReplaced {
+        ends: Vec<End>,
+        old_serial: String,
+        new_serial: String,
     },
     FindingOpened(Box<Finding>),
     FindingClosed(Box<Finding>),
@@ -143,6 +150,7 @@ impl Change {
             Self::NodeBack { .. } => EventKind::NodeBack,
             Self::SmFailover { .. } => EventKind::SmFailover,
             Self::CounterReset { .. } => EventKind::CounterReset,
+            Self::CableReplaced { .. } => EventKind::CableReplaced,
             Self::FindingOpened(_) => EventKind::FindingOpened,
             Self::FindingClosed(_) => EventKind::FindingClosed,
         }
@@ -162,6 +170,7 @@ impl Change {
                 old_master,
             } => vec![new_master.clone(), old_master.clone()],
             Self::CounterReset { port, .. } => vec![port.clone()],
+            Self::CableReplaced { ends, .. } => ends.clone(),
             Self::FindingOpened(finding) | Self::FindingClosed(finding) => finding.ends.clone(),
         }
     }
@@ -196,6 +205,17 @@ impl fmt::Display for Change {
             Self::NodeLost { nodes, .. } => {
                 let verb = if nodes.len() > 1 { "have" } else { "has" };
                 write!(f, "{} {verb} left the fabric", first_few(nodes))
+            }
+            Self::CableReplaced {
+                ends,
+                old_serial,
+                new_serial,
+            } => {
+                let ends = ends.iter().format(" to ");
+                write!(
+                    f,
+                    "the cable of {ends} is now {new_serial}, in place of {old_serial}"
+                )
             }
             Self::NodeBack { nodes } => {
                 let verb = if nodes.len() > 1 { "are" } else { "is" };
@@ -256,6 +276,7 @@ pub(crate) enum EventKind {
     NodeBack,
     SmFailover,
     CounterReset,
+    CableReplaced,
     FindingOpened,
     FindingClosed,
     /// One that a newer daemon has logged.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Gap, GapCause, GapGroup, GapKind, Guid, Measurements, MissingNode, Node, Past, Port, PortId,
-    PortRef, Reading, SmState, SubnetManager, Topology, ranges,
+    PortRef, Reading, SmState, SubnetManager, Topology, count_of, ranges,
 };
 
 /// A port of this host that is on the fabric.
@@ -106,6 +106,21 @@ pub struct Fabric {
 }
 
 impl Fabric {
+    /// One line on what could not be read of the physical layer.
+    pub(crate) fn words_on_phy_gaps(&self) -> Option<String> {
+        let gaps = &self.measurements.phy_gaps;
+        let first = gaps.first()?;
+        let name = self.topology.name_of(first.guid);
+        let others = match gaps.chunk_by(|a, b| a.guid == b.guid).count() - 1 {
+            0 => String::new(),
+            others => format!(", and of {}", count_of(others, "other device")),
+        };
+        Some(format!(
+            "could not read all the physical layer of {name} ({}){others}",
+            first.error
+        ))
+    }
+
     /// The nodes that were on it earlier, and are gone.
     pub(crate) fn missing_nodes(&self) -> &[MissingNode] {
         self.past.as_ref().map_or(&[], |past| &past.missing)

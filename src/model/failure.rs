@@ -1,7 +1,8 @@
 //! Why a request to a device brought no answer.
 
 /// How a MAD ended, if not with a usable reply.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Failure {
     #[error("timed out")]
     TimedOut,

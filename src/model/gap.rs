@@ -1,6 +1,6 @@
 //! Gaps: what could not be read, and why.
 
-use std::cmp::Ordering;
+use std::{borrow::Cow, cmp::Ordering};
 
 use super::{Failure, Guid, Lid, PortId, printable, public_enum};
 
@@ -12,6 +12,7 @@ public_enum! {
         Port = "port",
         Counters = "counters",
         SubnetManager = "subnet_manager",
+        Phy = "phy",
     }
 }
 
@@ -24,12 +25,14 @@ impl GapKind {
             Self::Port => "the state of",
             Self::Counters => "the counters of",
             Self::SubnetManager => "the subnet manager on",
+            Self::Phy => "the physical layer of",
         }
     }
 }
 
 /// Why something could not be read. Code looks at this, and people at its `Display`.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum GapCause {
     /// The device was asked.
     #[error(transparent)]
@@ -68,6 +71,8 @@ pub(crate) enum GapCause {
     #[error("{0}")]
     LocalPortUnusable(String),
     /// The fabric comes from a file that is incomplete or damaged.
+    #[error("the device does not offer it")]
+    Unsupported,
     #[error(transparent)]
     InFile(#[from] FileFlaw),
     /// A saved snapshot gives these words, which name no cause that a check tells apart.
@@ -108,6 +113,13 @@ pub(crate) enum FileFlaw {
 }
 
 impl GapCause {
+    /// These words are part of the JSON, so a variant must keep its name.
+    fn word(&self) -> &'static str {
+        match self {
+            Self::Request(failure) => failure.into(),
+            other => other.into(),
+        }
+    }
     /// The cause behind the words in a saved snapshot, whose format holds nothing else.
     ///
     /// This is the only place that reads such words. They are part of the stored format, so they
@@ -159,6 +171,8 @@ pub struct Gap {
     pub error: String,
     /// Why, for code.
     pub(crate) cause: GapCause,
+    /// The cause as one fixed word, such as `timed_out`. An older snapshot has none.
+    pub(crate) cause_word: Option<Cow<'static, str>>,
 }
 
 impl Gap {
@@ -170,6 +184,7 @@ impl Gap {
             port: (id.port != 0).then_some(id.port),
             what,
             error: cause.to_string(),
+            cause_word: Some(cause.word().into()),
             cause,
         }
     }
@@ -181,13 +196,17 @@ impl Gap {
             port,
             what,
             cause: GapCause::from_recorded(&error),
+            cause_word: None,
             error,
         }
     }
 
     /// Makes a recorded gap safe to show. The cause is recovered anew, as it can hold the words.
     pub(super) fn to_printable(&self) -> Self {
-        Self::recorded(self.guid, self.port, self.what, printable(&self.error))
+        Self {
+            cause_word: self.cause_word.clone(),
+            ..Self::recorded(self.guid, self.port, self.what, printable(&self.error))
+        }
     }
 
     /// `None` if the gap concerns the whole node.

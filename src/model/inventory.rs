@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{End, Finding, Guid, LoggedEvent, Status};
+use super::{End, Finding, Guid, Hardware, LoggedEvent, Module, Phy, Status};
 
 /// Whether a host, a switch or a cable is on the fabric.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -53,6 +53,8 @@ pub(crate) struct HostLink {
     pub link: LinkFacts,
     /// What it is, or last was, plugged into.
     pub remote: Option<End>,
+    /// The adapter's.
+    pub hardware: Option<Hardware>,
 }
 
 #[skip_serializing_none]
@@ -86,6 +88,7 @@ pub(crate) struct SwitchRecord {
     pub links_down: usize,
     /// The hosts that are, or last were, cabled to it.
     pub hosts: Vec<String>,
+    pub hardware: Option<Hardware>,
 }
 
 #[skip_serializing_none]
@@ -124,6 +127,8 @@ pub(crate) struct CableEnd {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub saturated: Vec<String>,
     pub transmit_bps: Option<f64>,
+    pub phy: Option<Phy>,
+    pub module: Option<Module>,
 }
 
 /// All that is known of some hosts, switches or cables.
@@ -187,5 +192,20 @@ impl CableEnd {
     pub fn error_count(&self) -> Option<u64> {
         let totals = self.errors.as_ref()?.values().copied();
         Some(totals.fold(0, u64::saturating_add))
+    }
+}
+
+impl CableRecord {
+    /// The higher of its two ends' effective bit error rates.
+    pub fn effective_ber(&self) -> Option<f64> {
+        let rates = self
+            .ends
+            .iter()
+            .filter_map(|end| end.phy.as_ref()?.effective_ber);
+        rates.reduce(f64::max)
+    }
+
+    pub fn modules(&self) -> impl Iterator<Item = &Module> {
+        self.ends.iter().filter_map(|end| end.module.as_ref())
     }
 }

@@ -25,6 +25,7 @@ mod measurements;
 mod names;
 mod node;
 mod past;
+mod physical;
 mod port;
 mod public_enum;
 mod rail;
@@ -52,10 +53,11 @@ pub use fabric::{Fabric, PortReading, Source};
 pub(crate) use failure::Failure;
 
 pub(crate) use finding::{
-    Agreement, BackPressure, BitErrorRate, Cause, CheckKind, CongestedPort, CounterValue,
-    Deviation, Discards, ErrorPattern, ExceededLimit, FasterRate, Finding, Hidden, LocalFault,
-    Miscabling, PcieRate, Peers, Place, PortErrors, Repair, SaturatedPort, Severity, Silence,
-    StrayCable, Trend, Unreadable,
+    Agreement, BackPressure, BitErrorRate, CableNotes, Cause, CheckKind, CongestedPort,
+    CounterValue, Deviation, Direction, Discards, ErrorPattern, ExceededLimit, FasterRate, Finding,
+    FirmwareCount, HardwareFault, Hidden, LocalFault, Miscabling, PcieRate, Peers, Place,
+    PortErrors, RecordedFall, Repair, SaturatedPort, Severity, Sign, Silence, StrayCable, Symptom,
+    Trend, Unreadable,
 };
 pub(crate) use gap::{FileFlaw, GapCause, GapGroup, sorted_gaps};
 pub use gap::{Gap, GapKind};
@@ -68,7 +70,7 @@ pub(crate) use link::LinkRef;
 pub(crate) use link_state::{LinkModes, LinkRate};
 pub use link_state::{PhysState, PortState, Speed, Width};
 pub(crate) use measurements::{
-    ErrorDetail, ErrorDetailKind, Measurements, NodeMeasurements, PortMeasurements,
+    ErrorDetail, ErrorDetailKind, Measurements, NodeMeasurements, PortMeasurements, RawReply,
 };
 pub(crate) use names::{host_label, is_factory_name};
 pub use node::{Node, NodeKind};
@@ -76,6 +78,9 @@ pub(crate) use node::{PortRef, switch_name_in};
 pub(crate) use past::{
     ErrorCounts, FLAP_WINDOW, Fall, ManagerPast, MissingLink, MissingNode, Past, PortPast,
     SilentEnd, StateTrouble, Tally, outages,
+};
+pub(crate) use physical::{
+    BitCounts, Blame, ErrorStage, Fan, Hardware, LastDown, Module, ModuleKind, ModuleLimits, Phy,
 };
 pub(crate) use port::LastRemote;
 pub use port::Port;

@@ -62,10 +62,19 @@ pub(super) struct Unsaved {
     pub nodes: FxHashSet<Guid>,
     pub links: FxHashSet<PortId>,
     pub pasts: FxHashSet<PortId>,
+    pub modules: FxHashSet<PortId>,
     pub memos: FxHashSet<String>,
     pub events: Vec<LoggedEvent>,
     /// Whether a fabric's record has changed in more than its times.
     pub has_fabrics: bool,
+}
+
+/// What was last plugged into a port.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct ModuleRecord {
+    pub serial: String,
+    /// When it was seen to have taken another's place.
+    pub replaced: Option<Time>,
 }
 
 impl Unsaved {
@@ -74,6 +83,7 @@ impl Unsaved {
             && self.nodes.is_empty()
             && self.links.is_empty()
             && self.pasts.is_empty()
+            && self.modules.is_empty()
             && self.memos.is_empty()
             && self.events.is_empty()
             && !self.has_fabrics
@@ -87,6 +97,7 @@ pub(super) struct Memory {
     pub nodes: FxHashMap<Guid, NodeRecord>,
     pub links: FxHashMap<PortId, LinkRecord>,
     pub pasts: FxHashMap<PortId, Arc<PortPast>>,
+    pub modules: FxHashMap<PortId, ModuleRecord>,
     /// By name.
     pub fabrics: FxHashMap<String, FabricRecord>,
     /// Each fabric's open findings, as JSON, by the fabric's name.
@@ -105,6 +116,7 @@ impl Memory {
         self.unsaved.nodes.extend(self.nodes.keys());
         self.unsaved.links.extend(self.links.keys());
         self.unsaved.pasts.extend(self.pasts.keys());
+        self.unsaved.modules.extend(self.modules.keys());
         self.unsaved.memos.extend(self.memos.keys().cloned());
         self.unsaved.has_fabrics = true;
     }
@@ -144,5 +156,9 @@ impl Memory {
             .pasts
             .extract_if(|id, _| !self.links.contains_key(id) && !self.accounts.contains_key(id));
         self.unsaved.pasts.extend(pasts.map(|(id, _)| id));
+        let modules = self
+            .modules
+            .extract_if(|id, _| !self.nodes.contains_key(&id.guid));
+        self.unsaved.modules.extend(modules.map(|(id, _)| id));
     }
 }

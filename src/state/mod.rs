@@ -19,6 +19,7 @@ mod log;
 mod managers;
 mod memory;
 mod missing;
+mod modules;
 mod news;
 mod nodes;
 mod recorder;

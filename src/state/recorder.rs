@@ -10,8 +10,8 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::{
-    Fault, FaultLog, LockError, State, Watch, last_sweep::LastSweep, log_events, nodes::Sighting,
-    timeline::Timeline,
+    Fault, FaultLog, LockError, State, Watch, last_sweep::LastSweep, log_events, modules,
+    nodes::Sighting, timeline::Timeline,
 };
 use crate::{
     collect::{FullCounters, Observed, Permit, ResetOutcome, ValidatedResets},
@@ -272,12 +272,19 @@ impl Recorder {
             self.learnt_in_load = Some(state.loads());
         }
 
+        let replacements = modules::follow(
+            &mut state.memory,
+            &self.topology,
+            &mut observed.measurements,
+            Time::new(now),
+        );
         let fabric = Fabric {
             readings,
             ..self.fabric_of(observed, viewpoint)
         };
         let unwatched_since = step.unwatched_since;
-        let advanced = self.timeline.advance(step, &mut state.memory, &fabric);
+        let mut advanced = self.timeline.advance(step, &mut state.memory, &fabric);
+        advanced.events.extend(replacements);
         self.last_sweep = LastSweep::new(advanced.past.time, unwatched_since, &advanced.events);
 
         // Every shard sees every change, and only one of them records it.

@@ -14,6 +14,7 @@ mod maps;
 mod oracle;
 mod packages;
 mod page;
+mod physical;
 mod plan;
 mod prometheus;
 mod questions;

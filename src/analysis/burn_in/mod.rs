@@ -7,11 +7,12 @@ mod rises;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::check::PhyLimits;
 use crate::model::{
     BurnInCable, BurnInEnd, Cause, CheckKind, Coverage, Doubt, End, Fabric, Finding, LinkChange,
     PortId, Presence, Reading, Severity, Verdict,
@@ -39,8 +40,10 @@ pub(crate) fn burn_in(
     now: &[&Fabric],
     in_service: &Verdict,
     only: Option<&FxHashSet<PortId>>,
+    limits: PhyLimits,
 ) -> BurnIn {
     let comparison = Comparison {
+        effective_ber: limits.effective_ber,
         baseline,
         now,
         only,
@@ -65,11 +68,20 @@ pub(crate) fn burn_in(
 
     let mut findings = findings_on(&cables);
     let others = in_service.findings.iter().chain(&in_service.silenced);
-    findings.extend(
-        others
-            .filter(|finding| !REPLACED_CHECKS.contains(&finding.check))
-            .cloned(),
-    );
+    let failed = cables.iter().filter(|cable| cable.has_failed());
+    let failed_ends: BTreeSet<_> = failed
+        .flat_map(|cable| &cable.ends)
+        .map(|each| each.end.port_id())
+        .collect();
+    let is_told = |finding: &Finding| {
+        let is_on_failed_cable = finding
+            .ends
+            .iter()
+            .any(|end| failed_ends.contains(&end.port_id()));
+        REPLACED_CHECKS.contains(&finding.check)
+            || (finding.check == CheckKind::LinkSignal && is_on_failed_cable)
+    };
+    findings.extend(others.filter(|finding| !is_told(finding)).cloned());
     let verdict = Verdict {
         about: in_service.about.clone(),
         ..Verdict::new(coverage, findings, in_service.error.clone())
@@ -82,6 +94,7 @@ struct Comparison<'a> {
     baseline: &'a [Fabric],
     now: &'a [&'a Fabric],
     only: Option<&'a FxHashSet<PortId>>,
+    effective_ber: f64,
 }
 
 impl Comparison<'_> {
@@ -121,6 +134,24 @@ impl Comparison<'_> {
         if port.is_some_and(|port| port.node.is_further_plane(port.port)) {
             end.doubt = None;
         }
+
+        let earlier = || self.baseline.iter().map(|fabric| &fabric.measurements);
+        let phy_before = earlier().find_map(|measurements| measurements.phy(id));
+        let rate = fabric
+            .measurements
+            .phy(id)
+            .and_then(|now| rises::effective_ber(phy_before, now));
+        end.excessive_ber = rate.filter(|&rate| rate > self.effective_ber);
+        end.module = fabric.measurements.module(id).cloned();
+        let serial = end
+            .module
+            .as_ref()
+            .and_then(|module| module.serial.as_ref());
+        let old_serial =
+            earlier().find_map(|measurements| measurements.module(id)?.serial.as_ref());
+        end.old_serial = old_serial
+            .filter(|&old| serial.is_some_and(|new| new != old))
+            .cloned();
         end
     }
 
@@ -174,9 +205,8 @@ impl Comparison<'_> {
                     gone_with: absent.map(name_of),
                     fabric: fabric.name().to_owned(),
                     ends: ends.map(|id| BurnInEnd {
-                        end: fabric.end_at(id),
-                        rises: Vec::new(),
-                        doubt: (!is_in_sight).then_some(Doubt::Unread),
+                        module: fabric.measurements.module(id).cloned(),
+                        ..BurnInEnd::new(fabric.end_at(id), (!is_in_sight).then_some(Doubt::Unread))
                     }),
                     hosts: hosts_at(fabric, ends),
                     link: if is_in_sight {

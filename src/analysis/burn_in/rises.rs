@@ -1,6 +1,8 @@
 //! What one port has counted between two readings that may be days apart.
 
-use crate::model::{BurnInEnd, Counter, CounterGroup, CounterRise, Doubt, End, Reading};
+use crate::model::{
+    BurnInEnd, Counter, CounterGroup, CounterRise, Doubt, End, ErrorStage, Phy, Reading,
+};
 
 /// These count management and multicast packets that were dropped on purpose. They rise on any
 /// working fabric, whatever its cables are like.
@@ -17,11 +19,7 @@ pub(super) fn compare(end: End, before: Option<&Reading>, now: Option<&Reading>)
         } else {
             Doubt::NotInBaseline
         };
-        return BurnInEnd {
-            end,
-            rises: Vec::new(),
-            doubt: Some(doubt),
-        };
+        return BurnInEnd::new(end, Some(doubt));
     };
 
     let mut rises = Vec::new();
@@ -38,7 +36,26 @@ pub(super) fn compare(end: End, before: Option<&Reading>, now: Option<&Reading>)
             Some(by) => rises.push(CounterRise { counter, by }),
         }
     }
-    BurnInEnd { end, rises, doubt }
+    BurnInEnd {
+        rises,
+        ..BurnInEnd::new(end, doubt)
+    }
+}
+
+/// The effective bit error rate since `before`. If the device's counters were cleared meanwhile, or
+/// the baseline has none, its own average is the nearest that is known.
+pub(super) fn effective_ber(before: Option<&Phy>, now: &Phy) -> Option<f64> {
+    const ERRORS_TO_TELL: u64 = 3;
+
+    let Some(counts) = now.counts else {
+        return now.effective_ber;
+    };
+    let rise = before.and_then(|before| counts.since(&before.counts?));
+    let counts = rise.unwrap_or(counts);
+    if counts.effective_errors < ERRORS_TO_TELL {
+        return None;
+    }
+    counts.rate(ErrorStage::Effective)
 }
 
 /// Traffic counters give a clearing away even where the error counters were at zero. If ibmon kept

@@ -16,7 +16,13 @@ fn burn(before: impl FnOnce(&mut World), during: impl FnOnce(&mut World)) -> Bur
     during(&mut world);
     let now = Rig::new(world).sweep();
     let in_service = Verdict::new(Coverage::default(), Vec::new(), None);
-    burn_in(&[baseline], &[&now], &in_service, None)
+    burn_in(
+        &[baseline],
+        &[&now],
+        &in_service,
+        None,
+        Rig::new(World::default()).config.phy.limits(),
+    )
 }
 
 fn set(world: &mut World, name: &str, port: u8, counter: Counter, value: u64) {

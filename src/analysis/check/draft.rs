@@ -49,6 +49,8 @@ pub(super) enum Subject {
     /// A place that only a cabling plan has, and that therefore has no GUID.
     Planned(Box<End>),
     Fabric(Topic),
+    /// All devices with this PSID.
+    Board(String),
 }
 
 /// Tells apart one check's findings about the whole fabric.
@@ -167,6 +169,10 @@ impl Subject {
             Self::Node(guid) => format!("{check}/{guid}"),
             Self::HostsOf(guid) => format!("{check}/{guid}/hosts"),
             Self::Host(name) => format!("{check}/host/{}", name.replace(':', "-")),
+            Self::Board(psid) => format!(
+                "{check}/{}",
+                format!("{fabric_name}/{psid}").replace(':', "-")
+            ),
             Self::Beyond(guid) => format!("{check}/{guid}/beyond"),
             Self::Planned(end) => format!("{check}/{end}"),
             Self::Fabric(topic) => {

@@ -12,14 +12,19 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{causes::SYMPTOMS_OF_FLAPPING, draft::Opening, evidence::Evidence, found::Found};
+use super::{
+    cable_notes::TAKE_IN_SIGNAL, causes::SYMPTOMS_OF_FLAPPING, draft::Opening, evidence::Evidence,
+    found::Found,
+};
 use crate::model::{Change, CheckKind, End, Finding, GapKind, Guid, PortId, Severity, Time};
 
 /// For how long a fault stays open on a port that is down, or cut off. It may be gone for good.
 const LONGEST_ABSENCE: Duration = Duration::from_hours(24);
 
 /// A warning of these checks closes only in the second sweep without it.
-const SLOW_TO_CLOSE: [CheckKind; 4] = [
+const SLOW_TO_CLOSE: [CheckKind; 6] = [
+    CheckKind::LinkSignal,
+    CheckKind::Hardware,
     CheckKind::NodeSilent,
     CheckKind::LinkErrors,
     CheckKind::Congestion,
@@ -214,6 +219,13 @@ impl Round<'_> {
         if SYMPTOMS_OF_FLAPPING.contains(&finding.check) && finding.is_about_port {
             marks.extend(marks_at_ports(&CheckKind::LinkFlapping, finding));
         }
+        if finding.check == CheckKind::LinkSignal {
+            marks.extend(
+                TAKE_IN_SIGNAL
+                    .iter()
+                    .flat_map(|check| marks_at_ports(check, finding)),
+            );
+        }
         marks.iter().any(|mark| self.reported.contains(mark))
     }
 
@@ -283,6 +295,9 @@ impl Round<'_> {
             return false;
         }
 
+        if matches!(finding.check, CheckKind::LinkSignal | CheckKind::Hardware) {
+            return !self.is_long_absent(old) && self.is_phy_unread(old);
+        }
         let mut unread = witnesses_of(old);
         unread.retain(|&id| fabric.reading(id).is_none());
         let has_gap = |id: &PortId| {
@@ -294,10 +309,24 @@ impl Round<'_> {
         if unread.iter().any(has_gap) {
             return true;
         }
-        let is_long_absent = old
-            .unseen_since
-            .is_some_and(|since| self.evidence.age_of(since) >= LONGEST_ABSENCE);
-        !is_long_absent && (!unread.is_empty() || self.is_hidden_by_outage(finding))
+        !self.is_long_absent(old) && (!unread.is_empty() || self.is_hidden_by_outage(finding))
+    }
+
+    fn is_long_absent(&self, old: &OpenFinding) -> bool {
+        old.unseen_since
+            .is_some_and(|since| self.evidence.age_of(since) >= LONGEST_ABSENCE)
+    }
+
+    /// As after a restart, until the slower reading of the physical layer has come round to it.
+    fn is_phy_unread(&self, old: &OpenFinding) -> bool {
+        let measurements = &self.evidence.fabric.measurements;
+        let is_unread = |id: PortId| match id.port {
+            0 => measurements
+                .hardware(id.guid)
+                .is_none_or(|hardware| hardware.temperature_c.is_none()),
+            _ => measurements.phy(id).is_none_or(|phy| phy.raw_ber.is_none()),
+        };
+        measurements.has_phy && witnesses_of(old).into_iter().any(is_unread)
     }
 
     fn is_hidden_by_outage(&self, finding: &Finding) -> bool {

@@ -4,6 +4,7 @@
 //! the `rules` turn that into drafts. `causes` leaves one draft for each cause, `hysteresis` keeps
 //! the findings from flickering, and `coverage` says how much was seen.
 
+mod cable_notes;
 mod causes;
 mod checker;
 mod coverage;
@@ -24,4 +25,4 @@ mod slow_together;
 mod tests;
 
 pub(crate) use checker::{Checker, Judgement};
-pub(crate) use settings::{Input, Settings, SilenceRule};
+pub(crate) use settings::{Input, PhyLimits, Settings, SilenceRule};

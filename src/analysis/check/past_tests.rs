@@ -262,7 +262,7 @@ fn a_saved_snapshot_gets_the_verdict_that_the_live_fabric_got() {
         input: Input::File {
             read_at: Time::default(),
         },
-        ..rig.config.check.settings(&Default::default()).unwrap()
+        ..rig.config.check_settings(&Default::default()).unwrap()
     };
     let offline = Checker::default()
         .judge_once(&saved.fabrics[0], &settings)

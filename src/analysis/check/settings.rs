@@ -36,6 +36,7 @@ pub(crate) struct Settings {
     pub utilization: f64,
     /// For how long a host may be away before that is a warning.
     pub host_grace: Duration,
+    pub phy: PhyLimits,
     /// For how long the master's activity count may stand still.
     pub sm_stalled_after: Duration,
     /// From an `ibqueryerrors` threshold file.
@@ -78,4 +79,14 @@ impl SilenceRule {
             None => finding_id == self.id,
         }
     }
+}
+
+/// Above these, the physical layer and the hardware give warnings.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct PhyLimits {
+    pub effective_ber: f64,
+    pub symbol_ber: f64,
+    pub raw_ber: Option<f64>,
+    pub module_temperature_c: f64,
+    pub chip_temperature_c: f64,
 }

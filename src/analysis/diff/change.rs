@@ -23,6 +23,9 @@ pub(crate) enum ChangeKind {
     NodeAdded,
     LinkAdded,
     NodeRenamed,
+    /// This and the next need the physical layer in both fabrics.
+    CableReplaced,
+    FirmwareChanged,
 }
 
 /// One difference, in words and as the places that it concerns.

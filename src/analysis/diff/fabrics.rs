@@ -7,6 +7,7 @@ use super::{
     comparison::{Basis, Comparison},
     links::compare_links,
     nodes::compare_nodes,
+    physical,
 };
 use crate::model::{Fabric, Gap, Node, PortId, Topology, sorted_gaps};
 
@@ -18,7 +19,9 @@ pub(crate) fn diff(old: &Fabric, new: &Fabric) -> Vec<Change> {
     if lacks_node_guids(old) || lacks_node_guids(new) {
         return compare(&by_port_guid(old), &by_port_guid(new), Basis::EarlierLook);
     }
-    compare(old, new, Basis::EarlierLook)
+    let mut changes = compare(old, new, Basis::EarlierLook);
+    changes.extend(physical::compare(old, new));
+    changes
 }
 
 /// The changes, by kind and then by summary.

@@ -10,6 +10,7 @@ mod comparison;
 mod fabrics;
 mod links;
 mod nodes;
+mod physical;
 mod places;
 mod plan;
 mod plan_names;

@@ -59,6 +59,8 @@ fn end(survey: &Survey, id: PortId) -> CableEnd {
             .position(|&port| port == id.port)
             .map(|index| index + 1),
         host: survey.fabric.host_of(id.guid),
+        phy: survey.fabric.measurements.phy(id).cloned(),
+        module: survey.fabric.measurements.module(id).cloned(),
         lid: survey.lid_at(id),
         errors: reading.map(|reading| errors_in(reading.totals_or_counters())),
         new_errors: rates.map(|rates| rates.rises.as_deref().map(errors_in).unwrap_or_default()),

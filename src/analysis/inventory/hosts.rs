@@ -104,6 +104,7 @@ fn link_at(survey: &Survey, id: PortId, facts: LinkFacts) -> HostLink {
         port: id.port,
         lid: survey.lid_at(id),
         planes: None,
+        hardware: survey.fabric.measurements.hardware(id.guid).cloned(),
         link: facts,
         remote: None,
     }

@@ -88,6 +88,7 @@ fn record(survey: &Survey, guid: Guid, cables: &[&Cable]) -> SwitchRecord {
         unit: survey.unit_of(guid),
         rail: survey.rail_of(guid),
         port_count: node.and_then(|node| node.port_count),
+        hardware: survey.fabric.measurements.hardware(guid).cloned(),
         links_up,
         links_down: cables.len() - links_up,
         hosts: hosts

@@ -6,19 +6,20 @@ use anyhow::anyhow;
 
 use super::{
     CommandResult, Failure, Outcome,
-    options::{CounterOptions, GapOptions, GlobalOptions},
+    options::{CounterOptions, GapOptions, GlobalOptions, PhyFlags},
     output::{OutputOptions, warn_of_gaps},
     progress::with_progress,
     remote::RemoteOptions,
     source::{SourceOptions, choose, load_whole_or_part},
 };
 use crate::{
+    analysis::refuse_huge_list,
     app::{
         config::{Config, CounterScope},
         pipeline::{Context, Subnets, Swept},
     },
     input::{parse::Saved, values::Threshold},
-    model::{Fabric, Gap, GapKind, PortId},
+    model::{Fabric, Gap, GapKind, Measurements, PortId},
     output::format::{Snapshot, csv, host_name, influx, prometheus, table},
 };
 
@@ -36,7 +37,7 @@ enum Format {
 #[command(mut_arg("reset_threshold", |reset| reset.conflicts_with_all(["url", "from"])))]
 pub(super) struct Args {
     /// A host name, node name, GUID or LID, with an optional :PORT [default: all]
-    #[arg(value_name = "NODE")]
+    #[arg(value_name = "NODE", value_parser = refuse_huge_list)]
     nodes: Vec<String>,
     /// [default: by the extension of --output, else table]
     #[arg(long, help_heading = "Output")]
@@ -47,6 +48,8 @@ pub(super) struct Args {
     gaps: GapOptions,
     #[command(flatten)]
     counters: CounterOptions,
+    #[command(flatten)]
+    phy: PhyFlags,
     #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
@@ -72,6 +75,7 @@ fn configure(global: &GlobalOptions, args: &Args) -> Result<Config, Failure> {
     }
     args.source.live.apply(&mut config);
     args.counters.apply(&mut config);
+    args.phy.apply(&mut config);
     if !args.nodes.is_empty() {
         config.sweep.counters = CounterScope::All;
     }
@@ -169,7 +173,10 @@ fn narrowed(fabric: Fabric, chosen: &BTreeSet<PortId>) -> Fabric {
         (_, Some(id)) => chosen.contains(&id),
         (_, None) => chosen.iter().any(|id| id.guid == gap.guid),
     };
+    let mut measurements = Measurements::clone(&fabric.measurements);
+    measurements.phy_gaps.retain(concerns_choice);
     Fabric {
+        measurements: Arc::new(measurements),
         gaps: fabric.gaps.into_iter().filter(concerns_choice).collect(),
         chosen: Some(Arc::new(chosen.clone())),
         ..fabric

@@ -6,7 +6,7 @@ use anyhow::ensure;
 
 use super::{
     CommandResult, Failure, Outcome, logging,
-    options::{CounterOptions, FabricOptions, GlobalOptions, context, set, set_path},
+    options::{CounterOptions, FabricOptions, GlobalOptions, PhyFlags, context, set, set_path},
     state_dir::default_state_dir,
 };
 use crate::{
@@ -42,6 +42,8 @@ pub(super) struct Args {
     #[command(flatten)]
     counters: CounterOptions,
     #[command(flatten)]
+    phy: PhyFlags,
+    #[command(flatten)]
     fabric: FabricOptions,
 }
 
@@ -62,6 +64,7 @@ fn configure(global: &GlobalOptions, args: &Args) -> anyhow::Result<Config> {
     let mut config = global.read_config()?;
     args.fabric.apply(&mut config);
     args.counters.apply(&mut config);
+    args.phy.apply(&mut config);
     set(&mut config.http.listen, args.listen);
     set(&mut config.sweep.interval, args.interval);
     set(&mut config.sweep.discover_interval, args.discover_interval);

@@ -61,7 +61,7 @@ pub(super) fn judge_once(
 ) -> Result<Vec<Judged>, Failure> {
     let settings = Settings {
         input,
-        ..config.check.settings(&Inputs::name_map(config)?.get())?
+        ..config.check_settings(&Inputs::name_map(config)?.get())?
     };
     let judge = |fabric: Fabric| Judged {
         verdict: Arc::new(Checker::default().judge_once(&fabric, &settings).verdict),

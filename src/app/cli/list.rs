@@ -4,7 +4,7 @@ use super::{
     CommandResult, Failure,
     answer::outcome_of,
     judging::{judge_as_saved, judge_once, live_context, select_in, sweep_once},
-    options::{GapOptions, GlobalOptions},
+    options::{GapOptions, GlobalOptions, PhyFlags},
     output::{OutputOptions, RowFormat},
     remote::{RemoteOptions, failure_of},
     source::SourceOptions,
@@ -41,6 +41,8 @@ pub(super) struct Args {
     #[command(flatten)]
     gaps: GapOptions,
     #[command(flatten)]
+    phy: PhyFlags,
+    #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
     remote: RemoteOptions,
@@ -67,6 +69,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
 
 fn list(global: &GlobalOptions, args: &Args) -> Result<Answer<Rows>, Failure> {
     let mut config = args.source.config(global)?;
+    args.phy.apply(&mut config);
     config.sweep.reset_threshold = Threshold::Off;
     let judged = match args.source.saved(&config)? {
         Some(saved) => judge_as_saved(saved.fabrics, &config)?,

@@ -157,7 +157,10 @@ fn is_subcommand_check() -> bool {
 fn parse() -> Result<Cli, clap::Error> {
     let words: Vec<OsString> = env::args_os().collect();
     let url = env::var_os("IBMON_URL").filter(|url| !url.is_empty());
-    if let Some(url) = url {
+    // Whether a daemon reads the physical layer is not for its client to say.
+    if let Some(url) = url
+        && !words.iter().any(|word| word == "--phy")
+    {
         let mut flag = OsString::from("--url=");
         flag.push(url);
         let mut with_url = words.clone();

@@ -163,7 +163,9 @@ pub(super) struct GapOptions {
 
 impl GapOptions {
     pub fn outcome(&self, fabrics: &[Fabric]) -> Outcome {
-        if self.allow_gaps || fabrics.iter().all(Fabric::is_complete) {
+        let is_whole =
+            |fabric: &Fabric| fabric.is_complete() && fabric.measurements.phy_gaps.is_empty();
+        if self.allow_gaps || fabrics.iter().all(is_whole) {
             Outcome::Complete
         } else {
             Outcome::HasGaps
@@ -207,4 +209,22 @@ pub(super) fn context_with_state(
         state,
         role,
     ))
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Physical layer")]
+pub(super) struct PhyFlags {
+    /// Also read bit error rates, modules, temperatures and fans, with NVIDIA's vendor MADs
+    #[arg(long)]
+    phy: bool,
+    /// A file that holds the fabric's VS_Key, which guards those
+    #[arg(long, value_name = "FILE")]
+    vs_key_file: Option<PathBuf>,
+}
+
+impl PhyFlags {
+    pub fn apply(&self, config: &mut Config) {
+        config.phy.enabled |= self.phy;
+        set_path(&mut config.phy.vs_key_file, &self.vs_key_file);
+    }
 }

@@ -174,6 +174,9 @@ pub(super) fn warn_of_gaps(fabrics: &[Fabric]) {
     const SHOWN: usize = 5;
     for fabric in fabrics {
         let name = &fabric.name;
+        if let Some(words) = fabric.words_on_phy_gaps() {
+            tracing::warn!("{name}: {words}");
+        }
         let groups = fabric.gap_groups();
         for group in groups.iter().take(SHOWN) {
             tracing::warn!("{name}: could not read {}: {}", group.subject, group.error);

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{
     CommandResult, Failure, Outcome,
-    options::{FabricOptions, GlobalOptions, context},
+    options::{FabricOptions, GlobalOptions, PhyFlags, context},
     output::{OutputOptions, to_stdout},
     sysfs::SysfsOptions,
 };
@@ -26,6 +26,8 @@ pub(super) struct Args {
     #[arg(long, help_heading = "Output")]
     allow_gaps: bool,
     #[command(flatten)]
+    phy: PhyFlags,
+    #[command(flatten)]
     fabric: FabricOptions,
     #[arg(long, hide = true, value_parser = ["json"])]
     format: Option<String>,
@@ -34,6 +36,8 @@ pub(super) struct Args {
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let mut config = global.load_config()?;
     args.fabric.apply(&mut config);
+    args.phy.apply(&mut config);
+    config.phy.keeps_replies = true;
     let filter = args.sysfs.filter(&config);
     config.sweep.exclude.clone_from(&filter.exclude);
     let ports = args.sysfs.sysfs().ports(&filter, &config.port_filter());

@@ -4,7 +4,7 @@ use super::{
     CommandResult, Failure,
     answer::outcome_of,
     judging::{check_live, judge_as_saved, live_context, select_in},
-    options::{GapOptions, GlobalOptions, set},
+    options::{GapOptions, GlobalOptions, PhyFlags, set},
     output::PlainOutput,
     remote::{RemoteOptions, failure_of},
     source::SourceOptions,
@@ -40,6 +40,8 @@ pub(super) struct Args {
     #[command(flatten)]
     gaps: GapOptions,
     #[command(flatten)]
+    phy: PhyFlags,
+    #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
     remote: RemoteOptions,
@@ -59,6 +61,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
 fn show(global: &GlobalOptions, args: &Args) -> Result<Answer<Details>, Failure> {
     let mut config = args.source.config(global)?;
     set(&mut config.check.window, args.window);
+    args.phy.apply(&mut config);
     config.sweep.reset_threshold = Threshold::Off;
     if let Some(saved) = args.source.saved(&config)? {
         let judged = judge_as_saved(saved.fabrics, &config)?;

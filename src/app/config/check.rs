@@ -13,7 +13,7 @@ use serde::{Deserialize, Deserializer, de};
 use crate::{
     analysis::{
         Baseline,
-        check::{Input, Settings, SilenceRule},
+        check::{Input, PhyLimits, Settings, SilenceRule},
     },
     input::{
         files::{decode, read_saved_bytes, read_text, words_on_bad_bytes},
@@ -70,7 +70,7 @@ impl Default for CheckConfig {
 
 impl CheckConfig {
     /// Reads the files that the section names. The settings are those for a live fabric.
-    pub fn settings(&self, names: &NameMap) -> Result<Settings> {
+    pub(super) fn settings(&self, names: &NameMap, phy: PhyLimits) -> Result<Settings> {
         let thresholds = self.thresholds()?;
         let expected = match &self.expect {
             Some(path) => Some(load_baseline(path, names)?),
@@ -88,6 +88,7 @@ impl CheckConfig {
             sm_stalled_after: self.sm_stalled_after.get(),
             thresholds,
             expected,
+            phy,
             silences: self.silence.iter().map(SilenceConfig::rule).collect(),
         })
     }
@@ -100,7 +101,7 @@ impl CheckConfig {
     }
 }
 
-fn bit_error_rate<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+pub(super) fn bit_error_rate<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
     let rate = f64::deserialize(deserializer)?;
     if !BIT_ERROR_RATES.contains(&rate) {
         return Err(de::Error::custom("give a rate such as 1e-12"));

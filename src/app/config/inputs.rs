@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::{Config, MadConfig, ShardConfig};
+use super::{Config, MadConfig, PhyConfig, ShardConfig};
 use crate::{
     analysis::{check::Settings, plan::Shard},
     collect::MKeys,
@@ -33,8 +33,8 @@ impl Inputs {
     pub fn load(config: &Config) -> Result<Self> {
         let names = Self::name_map(config)?;
         let shard = load_shard(&config.shard)?;
-        let checks = config.check.settings(&names.get())?;
-        let keys = watch_keys(config.mad.clone())?;
+        let checks = config.check_settings(&names.get())?;
+        let keys = watch_keys(config.mad.clone(), config.phy.clone())?;
         Ok(Self {
             names,
             keys,
@@ -91,13 +91,22 @@ fn load_shard(config: &ShardConfig) -> Result<Option<Shard>> {
     }
 }
 
-fn watch_keys(mad: MadConfig) -> Result<Watched<MKeys>> {
-    let given = [&mad.m_key_file, &mad.guid2mkey, &mad.neighbors];
+fn watch_keys(mad: MadConfig, mut phy: PhyConfig) -> Result<Watched<MKeys>> {
+    if !phy.enabled {
+        phy = PhyConfig::default();
+    }
+    let given = [
+        &mad.m_key_file,
+        &mad.guid2mkey,
+        &mad.neighbors,
+        &phy.vs_key_file,
+        &phy.guid2vskey,
+    ];
     let files = given.into_iter().flatten().cloned().collect();
-    Watched::new(files, move || load_keys(&mad))
+    Watched::new(files, move || load_keys(&mad, &phy))
 }
 
-fn load_keys(mad: &MadConfig) -> Result<MKeys> {
+fn load_keys(mad: &MadConfig, phy: &PhyConfig) -> Result<MKeys> {
     let common = match &mad.m_key_file {
         Some(path) => read_m_key(path)?,
         None => mad.m_key,
@@ -115,7 +124,14 @@ fn load_keys(mad: &MadConfig) -> Result<MKeys> {
         Some(path) => read_table(path, parse_neighbor_guids)?,
         None => Default::default(),
     };
+    let common_vs_key = phy.vs_key_file.as_deref().map(read_m_key).transpose()?;
+    let vs_keys = match &phy.guid2vskey {
+        Some(path) => read_table(path, parse_port_keys)?,
+        None => Default::default(),
+    };
     Ok(MKeys {
+        common_vs_key: common_vs_key.unwrap_or_default(),
+        vs_keys,
         common,
         by_port_guid,
         neighbors,

@@ -10,6 +10,7 @@ mod inputs;
 mod load;
 mod mad;
 mod outputs;
+mod phy;
 mod shard;
 mod shipped;
 mod state;
@@ -26,6 +27,7 @@ pub(crate) use load::load;
 pub(crate) use mad::MadConfig;
 use outputs::ForcegraphConfig;
 pub(crate) use outputs::SnapshotsConfig;
+pub(crate) use phy::PhyConfig;
 use serde::Deserialize;
 pub(crate) use shard::ShardConfig;
 pub(crate) use shipped::{DEFAULT_FILE, DEFAULT_TEXT};
@@ -33,6 +35,8 @@ pub(crate) use state::StateConfig;
 pub(crate) use sweep::{CounterScope, SweepConfig};
 
 use crate::{
+    analysis::check::Settings,
+    input::parse::NameMap,
     input::values::{FabricName, LogLevel},
     mad::host::{PortFilter, PortPattern},
     model::Source,
@@ -51,6 +55,7 @@ pub(crate) struct Config {
     /// The local ports of each named fabric.
     pub fabrics: BTreeMap<FabricName, Vec<PortPattern>>,
     pub mad: MadConfig,
+    pub phy: PhyConfig,
     pub state: StateConfig,
     pub check: CheckConfig,
     pub shard: ShardConfig,
@@ -63,6 +68,10 @@ pub(crate) struct Config {
 }
 
 impl Config {
+    /// Reads the files that the checks need.
+    pub fn check_settings(&self, names: &NameMap) -> anyhow::Result<Settings> {
+        self.check.settings(names, self.phy.limits())
+    }
     /// Which of this host's ports may be swept from.
     pub fn port_filter(&self) -> PortFilter {
         PortFilter {
@@ -89,5 +98,6 @@ impl Config {
             && self.sweep == other.sweep
             && self.fabrics == other.fabrics
             && self.mad == other.mad
+            && self.phy == other.phy
     }
 }

@@ -10,7 +10,7 @@ use crate::{
         plan::Shard,
     },
     app::config::{Config, Inputs},
-    collect::{MKeys, SessionOptions},
+    collect::{MKeys, PhyOptions, SessionOptions},
     input::{files::Watched, parse::NameMap},
     mad::host::{Host, Inventory, PortFilter, SkipReason, inventory},
     state::State,
@@ -132,6 +132,11 @@ impl Context {
             engine: self.config.mad.engine(),
             addressing: self.config.mad.addressing(),
             keys: self.keys.get(),
+            phy: self.config.phy.enabled.then(|| PhyOptions {
+                interval: self.config.phy.interval.get(),
+                reads_signal_every_sweep: self.mode == Mode::OneShot,
+                keeps_replies: self.config.phy.keeps_replies,
+            }),
         }
     }
 }

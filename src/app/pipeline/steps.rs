@@ -225,6 +225,8 @@ fn background_rounds(context: &Context) -> BackgroundRounds {
         (Mode::Continuous, _) => BackgroundRounds::Start,
         // There is no later sweep for their values to show in.
         (Mode::OneShot, Threshold::Off) => BackgroundRounds::Await,
+        // It was asked for. The counters that are full are read again after it.
+        (Mode::OneShot, _) if context.config.phy.enabled => BackgroundRounds::Await,
         // Whatever was counted during the wait would be lost to the reset.
         (Mode::OneShot, Threshold::Percent(_)) => BackgroundRounds::Skip,
     }

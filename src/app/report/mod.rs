@@ -157,6 +157,13 @@ fn add_sweep(archive: &mut Archive, host: &str, fabric: &Fabric) -> io::Result<(
     archive.add_with(&path("counters.txt"), |out| {
         table::write_counters(&snapshot, Colour::Off, out)
     })?;
+    let replies = &fabric.measurements.raw_replies;
+    if !replies.is_empty() {
+        archive.add_json(
+            &path("vendor-replies.json"),
+            &json!({"schema": 1, "replies": replies}),
+        )?;
+    }
     archive.add_with(&path("counters.csv"), |out| {
         csv::write_counters(&snapshot, out)
     })?;
@@ -215,7 +222,7 @@ fn judge(context: &Context, subnets: &[&Fabric]) -> anyhow::Result<Verdict> {
         input: Input::File {
             read_at: Time::new(SystemTime::now()),
         },
-        ..context.config.check.settings(&context.names.get())?
+        ..context.config.check_settings(&context.names.get())?
     };
     let mut verdicts = Vec::new();
     for fabric in subnets {

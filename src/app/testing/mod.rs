@@ -14,4 +14,6 @@ pub(crate) use rig::Rig;
 pub use stories::play_story;
 pub use workload::Workload;
 
-pub(crate) use crate::mad::in_memory::{Fate, Lab, Pma, Seen, SimAdapter, SimPort, SimSm, World};
+pub(crate) use crate::mad::in_memory::{
+    Fate, Lab, Manner, Pma, Seen, SimAdapter, SimPort, SimSm, World,
+};

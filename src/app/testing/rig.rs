@@ -109,6 +109,13 @@ impl Rig {
         self.running = None;
     }
 
+    /// Waits as a daemon does between sweeps, which is when its background collectors run.
+    pub fn idle(&mut self, seconds: u64) {
+        let session = &mut self.pipeline().sweeper.session;
+        let until = session.now() + Duration::from_secs(seconds);
+        session.wait(until).expect("an idle session");
+    }
+
     pub fn rediscover(&mut self) {
         let pipeline = self.pipeline();
         pipeline.start_discovery();

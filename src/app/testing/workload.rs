@@ -91,9 +91,9 @@ impl Workload {
 
     /// Runs every check on a sweep's result, and returns the number of findings.
     pub fn check(&mut self, fabric: &Fabric) -> usize {
-        let config = &self.rig.config.check;
+        let config = &self.rig.config;
         let settings = config
-            .settings(&Default::default())
+            .check_settings(&Default::default())
             .expect("the default settings");
         let judgement = Checker::default().judge_once(fabric, &settings);
         judgement.verdict.findings.len()

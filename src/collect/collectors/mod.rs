@@ -5,6 +5,7 @@ pub(super) mod discovery;
 mod error_details;
 pub(super) mod lid_validation;
 pub(super) mod link_state;
+pub(super) mod physical;
 pub(super) mod single_request;
 pub(super) mod sm_poll;
 pub(super) mod spare_ports;
@@ -12,6 +13,8 @@ pub(super) mod spare_ports;
 use super::measurement::{Scheduled, schedule};
 
 /// The collectors that run by their own cadence. A new one needs a line here.
-pub(super) fn measurements() -> Vec<Box<dyn Scheduled>> {
-    vec![schedule::<error_details::ErrorDetails>()]
+pub(super) fn measurements(phy: Option<physical::PhyOptions>) -> Vec<Box<dyn Scheduled>> {
+    let mut all = vec![schedule::<error_details::ErrorDetails>()];
+    all.extend(phy.map(physical::schedule));
+    all
 }

@@ -3,6 +3,7 @@
 mod counters;
 mod discovery;
 mod measurements;
+mod physical;
 mod prefetch;
 mod resets;
 mod routes;

@@ -74,7 +74,7 @@ impl EngineOptions {
                 .max(SHORTEST_WAIT_FOR_REPLY / (self.retries + 1)),
             retries: self.retries,
         };
-        if flight.order.request.is_set() {
+        if flight.order.is_sent_only_once() {
             return Tries {
                 timeout: whole.total(),
                 retries: 0,
@@ -90,6 +90,8 @@ impl EngineOptions {
         match class {
             MadClass::Smp => self.smp_window,
             MadClass::Pma => self.pma_window,
+            // All of this class is in the background, which gets an eighth of the window.
+            MadClass::Vendor => 2 * self.pma_window,
         }
     }
 }
@@ -183,6 +185,10 @@ impl Engine {
 
     fn fill_windows(&mut self, is_wanted: &impl Fn(&Order) -> bool) -> Result<(), PortLost> {
         for class in MadClass::iter() {
+            // A device's firmware also answers for its counters, which must not wait.
+            if class == MadClass::Vendor && !self.lanes[MadClass::Pma].main.is_idle() {
+                continue;
+            }
             while let Some(order) = self.lanes[class].admit() {
                 if is_wanted(&order) {
                     self.send(Flight::new(order))?;
@@ -332,7 +338,7 @@ impl Engine {
     /// The kernel reports nothing of a request that it failed to send, and does not retry it.
     fn on_vanished(&mut self, mut flight: Flight) -> Result<(), PortLost> {
         if flight.vanishings >= MAX_VANISHINGS.min(self.options.retries)
-            || flight.order.request.is_set()
+            || flight.order.is_sent_only_once()
         {
             return self.on_timeout(flight);
         }

@@ -14,6 +14,8 @@ pub(crate) enum MadClass {
     Smp,
     /// Requests to performance management agents, sent by LID.
     Pma,
+    /// NVIDIA's registers.
+    Vendor,
 }
 
 /// How a request ranks among the others of its class.
@@ -40,6 +42,8 @@ pub(crate) enum Agent {
     Sm(Guid),
     /// The performance management agent at a LID.
     Pma(Lid),
+    /// The firmware of a node, whichever of its ports is addressed.
+    Firmware(Guid),
 }
 
 impl Agent {
@@ -80,10 +84,16 @@ pub(crate) struct Order {
 }
 
 impl Order {
+    /// A repeated Set could clear what was counted in between. A vendor request with the wrong key
+    /// is met with silence, and each one may send the subnet manager a trap.
+    pub(super) fn is_sent_only_once(&self) -> bool {
+        self.request.is_set() || self.class() == MadClass::Vendor
+    }
     pub fn class(&self) -> MadClass {
         match self.request {
             Request::Smp { .. } => MadClass::Smp,
             Request::Pma { .. } => MadClass::Pma,
+            Request::Vendor { .. } => MadClass::Vendor,
         }
     }
 }

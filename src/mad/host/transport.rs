@@ -18,6 +18,7 @@ use crate::{
         engine::{PortLost, Received, SendError, Transport, Tries},
         ffi::{self, Address, Arrival, Ready, UmadPort},
         transaction_id,
+        vendor::CLASS_VENDOR,
     },
     model::Source,
 };
@@ -63,6 +64,8 @@ pub(super) struct UmadTransport {
     gsi: Option<UmadPort>,
     smp_agent: c_int,
     pma_agent: c_int,
+    /// Registered when it is first needed, so that nothing changes for those who never ask.
+    vendor_agent: Option<c_int>,
     /// The port's P_Key table, in which to look up the partition of a redirect.
     pkeys: Vec<u16>,
     /// For counter queries that are not redirected.
@@ -96,6 +99,7 @@ impl UmadTransport {
             gsi,
             smp_agent,
             pma_agent,
+            vendor_agent: None,
             pkeys: port.pkeys.clone(),
             pkey_index,
             sl: addressing.sl,
@@ -111,7 +115,7 @@ impl UmadTransport {
                 sl: 0,
                 pkey_index: 0,
             }),
-            Destination::Pma(lid) => Ok(Address {
+            Destination::Pma(lid) | Destination::Vendor(lid) => Ok(Address {
                 lid: lid.get(),
                 qp: GSI_QP,
                 qkey: Redirect::WELL_KNOWN_QKEY,
@@ -120,6 +124,17 @@ impl UmadTransport {
             }),
             Destination::Redirected(redirect) => self.redirected_address(redirect),
         }
+    }
+
+    fn vendor_agent(&mut self) -> Result<c_int, SendError> {
+        if let Some(agent) = self.vendor_agent {
+            return Ok(agent);
+        }
+        let gsi = self.gsi.as_mut().unwrap_or(&mut self.smi);
+        let agent = gsi
+            .register(CLASS_VENDOR)
+            .map_err(|error| SendError::Rejected(error.to_string()))?;
+        Ok(*self.vendor_agent.insert(agent))
     }
 
     fn redirected_address(&self, redirect: Redirect) -> Result<Address, SendError> {
@@ -158,8 +173,12 @@ impl Transport for UmadTransport {
             self.smi
                 .send(self.smp_agent, address, packet, timeout, retries)
         } else {
-            let pma_port = self.gsi.as_mut().unwrap_or(&mut self.smi);
-            pma_port.send(self.pma_agent, address, packet, timeout, retries)
+            let agent = match to {
+                Destination::Vendor(_) => self.vendor_agent()?,
+                _ => self.pma_agent,
+            };
+            let gsi = self.gsi.as_mut().unwrap_or(&mut self.smi);
+            gsi.send(agent, address, packet, timeout, retries)
         };
         let Err(error) = result else {
             return Ok(());

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 
+use super::firmware::Firmware;
 use super::port::SimPort;
 use crate::model::NodeKind;
 
@@ -60,6 +61,7 @@ pub(crate) struct Device {
     /// By number. Entry 0 is in use only on a switch.
     pub ports: Vec<SimPort>,
     pub pma: Pma,
+    pub firmware: Firmware,
     /// It answers no SMP, though it still forwards them.
     pub is_sma_silent: bool,
     /// It answers no counter query.
@@ -91,6 +93,7 @@ impl Device {
             link_layer: "InfiniBand",
             ports: vec![SimPort::default(); usize::from(port_count) + 1],
             pma: Pma::USUAL,
+            firmware: Firmware::default(),
             is_sma_silent: false,
             is_pma_silent: false,
             refuses: Vec::new(),

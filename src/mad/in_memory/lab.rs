@@ -90,6 +90,10 @@ impl Lab {
         let record = &mut self.shared.lock().record;
         record.replace(Vec::new()).unwrap_or_default()
     }
+
+    pub fn take_vendor_requests(&self) -> usize {
+        std::mem::take(&mut self.shared.lock().vendor_requests)
+    }
 }
 
 impl Host for Lab {

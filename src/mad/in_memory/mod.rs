@@ -11,6 +11,7 @@
 )]
 
 mod device;
+mod firmware;
 mod lab;
 mod layout;
 mod pma;
@@ -23,6 +24,7 @@ mod transport;
 mod world;
 
 pub(crate) use device::{Pma, SimSm};
+pub(crate) use firmware::Manner;
 pub(crate) use lab::Lab;
 pub(crate) use port::SimPort;
 pub(crate) use seen::{Fate, Recipient, Seen};

@@ -1,5 +1,6 @@
 //! One port of a simulated device.
 
+use super::firmware::Signal;
 use crate::model::{Counter, Speed};
 
 // The codes of PortInfo's PortState.
@@ -41,6 +42,7 @@ pub(crate) struct SimPort {
     pub top_speed: Option<Speed>,
     /// Unless it is 0, SMPs without this key are ignored.
     pub m_key: u64,
+    pub signal: Signal,
     /// The link is up, and loses every MAD that leaves by it.
     pub is_black_hole: bool,
     /// The values of PortCounters, by `Counter`.
@@ -62,6 +64,7 @@ impl Default for SimPort {
             speed: Speed::Hdr,
             top_speed: None,
             m_key: 0,
+            signal: Signal::default(),
             is_black_hole: false,
             narrow: [0; Counter::COUNT],
             wide: [0; Counter::COUNT],

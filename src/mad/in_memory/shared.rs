@@ -22,6 +22,8 @@ pub(super) struct Shared {
     pub world: World,
     /// Rises whenever a test takes hold of the world, and so may have changed it.
     pub world_version: u64,
+    /// Answered or not.
+    pub vendor_requests: usize,
     /// It passes only while a transport waits, or when a test says so.
     pub virtual_time: Duration,
     /// The wall time at which the virtual clock read zero. `None` while the real clocks are in use.

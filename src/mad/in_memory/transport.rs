@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
+    firmware,
     layout::{self, get, put},
     pma,
     port::Endpoint,
@@ -123,6 +124,7 @@ impl SimTransport {
         let answer = match to {
             Destination::Directed => self.deliver_smp(&shared.world, mad)?,
             Destination::Pma(lid) => self.deliver_pma(shared, lid, mad)?,
+            Destination::Vendor(lid) => self.deliver_vendor(shared, lid, mad)?,
             Destination::Redirected(redirect) => self.deliver_pma(shared, redirect.lid, mad)?,
         };
         let mut status = answer.status;
@@ -172,8 +174,8 @@ impl SimTransport {
         })
     }
 
-    fn deliver_pma(&mut self, shared: &mut Shared, lid: Lid, mad: &mut [u8]) -> Option<Answer> {
-        // A device drops what comes from a partition that it is not in.
+    /// The device that a packet for QP1 reaches.
+    fn device_at(&mut self, shared: &Shared, lid: Lid) -> Option<usize> {
         if self.pkey_index != shared.world.pkey_index {
             return None;
         }
@@ -181,7 +183,26 @@ impl SimTransport {
             self.lid_table = shared.world.lid_table(self.local_port);
             self.lid_table_version = Some(shared.world_version);
         }
-        let index = *self.lid_table.get(&lid.get())?;
+        self.lid_table.get(&lid.get()).copied()
+    }
+
+    fn deliver_vendor(&mut self, shared: &mut Shared, lid: Lid, mad: &mut [u8]) -> Option<Answer> {
+        assert!(!is_set(mad), "a vendor Set");
+        shared.vendor_requests += 1;
+        let index = self.device_at(shared, lid)?;
+        let device = &shared.world.devices[index];
+        let ports = device.ports[1..].iter().rev();
+        let ports = ports.filter(|port| device.is_switch() || port.lid == lid.get());
+        let signals: Vec<_> = ports.map(|port| &port.signal).collect();
+        Some(Answer {
+            device: index,
+            port: 0,
+            status: firmware::answer(&device.firmware, &signals, shared.now(), mad)?,
+        })
+    }
+
+    fn deliver_pma(&mut self, shared: &mut Shared, lid: Lid, mad: &mut [u8]) -> Option<Answer> {
+        let index = self.device_at(shared, lid)?;
         let device = &mut shared.world.devices[index];
         if device.is_pma_silent {
             return None;

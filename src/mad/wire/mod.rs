@@ -18,6 +18,7 @@ mod port_info;
 mod request;
 mod route;
 mod smp;
+pub(crate) mod vendor;
 
 pub(crate) use class_port_info::{PmaCapabilities, Redirect};
 pub(crate) use counters::{read_extended, read_narrow};

@@ -18,7 +18,10 @@
 //! | 64-     | The attribute: 64 bytes in an SMP, and 192 in a PMA's MAD       |
 //! | 128-191 | InitialPath (SMP)                                               |
 
-use super::{PmaQuery, Redirect, Route, SmpQuery};
+use super::{
+    PmaQuery, Redirect, Route, SmpQuery,
+    vendor::{CLASS_VENDOR, VendorQuery, VsKey},
+};
 use crate::{
     mad::ffi::{Packet, fields::*},
     model::{Lid, Secret},
@@ -62,6 +65,12 @@ pub(crate) enum Request {
         lid: Lid,
         query: PmaQuery,
     },
+    /// Always a Get.
+    Vendor {
+        lid: Lid,
+        key: VsKey,
+        query: VendorQuery,
+    },
 }
 
 /// Where a transport is to send a packet.
@@ -71,6 +80,7 @@ pub(crate) enum Destination {
     Directed,
     Pma(Lid),
     Redirected(Redirect),
+    Vendor(Lid),
 }
 
 /// What a reply says of its request. Only with `Done` is its payload the attribute asked for.
@@ -90,14 +100,10 @@ pub(crate) fn transaction_id(packet: &Packet) -> u32 {
 }
 
 impl Request {
-    pub fn is_smp(&self) -> bool {
-        matches!(self, Self::Smp { .. })
-    }
-
     /// Whether it changes anything. Only a reset of counters does.
     pub fn is_set(&self) -> bool {
         match self {
-            Self::Smp { .. } => false,
+            Self::Smp { .. } | Self::Vendor { .. } => false,
             Self::Pma { query, .. } => matches!(query, PmaQuery::Reset(_)),
         }
     }
@@ -106,6 +112,7 @@ impl Request {
         match self {
             Self::Smp { .. } => Destination::Directed,
             Self::Pma { lid, .. } => Destination::Pma(*lid),
+            Self::Vendor { lid, .. } => Destination::Vendor(*lid),
         }
     }
 
@@ -113,6 +120,7 @@ impl Request {
         match self {
             Self::Smp { .. } => CLASS_DIRECTED_SMP.into(),
             Self::Pma { .. } => CLASS_PMA.into(),
+            Self::Vendor { .. } => CLASS_VENDOR.into(),
         }
     }
 
@@ -128,6 +136,7 @@ impl Request {
         match self {
             Self::Smp { query, .. } => query.attribute(),
             Self::Pma { query, .. } => query.attribute(),
+            Self::Vendor { query, .. } => query.attribute(),
         }
     }
 
@@ -135,6 +144,7 @@ impl Request {
         match self {
             Self::Smp { query, .. } => query.modifier(),
             Self::Pma { .. } => 0,
+            Self::Vendor { query, .. } => query.register_id(),
         }
     }
 
@@ -151,6 +161,7 @@ impl Request {
         match self {
             Self::Smp { route, m_key, .. } => encode_smp_header(&mut packet, route, m_key),
             Self::Pma { query, .. } => query.encode(&mut packet),
+            Self::Vendor { key, query, .. } => query.encode(key, &mut packet),
         }
         packet
     }
@@ -166,13 +177,15 @@ impl Request {
         }
         let status = match self {
             Self::Smp { .. } => reply.get(IB_DRSMP_STATUS_F),
-            Self::Pma { .. } => reply.get(IB_MAD_STATUS_F),
+            Self::Pma { .. } | Self::Vendor { .. } => reply.get(IB_MAD_STATUS_F),
         };
         match status {
             STATUS_SUCCESS if self.has_same_subject(reply) => Some(Status::Done),
             STATUS_SUCCESS => None,
             _ if status & STATUS_BUSY != 0 => Some(Status::Busy),
-            STATUS_REDIRECT if !self.is_smp() => Some(Status::Redirect(Redirect::decode(reply))),
+            STATUS_REDIRECT if matches!(self, Self::Pma { .. }) => {
+                Some(Status::Redirect(Redirect::decode(reply)))
+            }
             _ => Some(Status::Refused(status as u16)),
         }
     }
@@ -183,7 +196,7 @@ impl Request {
         let is_same_modifier = changed_bits & !NOT_ALWAYS_ECHOED == 0;
         let is_same_port = match self {
             // An SMP has its port in the modifier.
-            Self::Smp { .. } => true,
+            Self::Smp { .. } | Self::Vendor { .. } => true,
             Self::Pma { query, .. } => query.is_about_same_port(reply),
         };
         reply.get(IB_MAD_ATTRID_F) == self.attribute() && is_same_modifier && is_same_port

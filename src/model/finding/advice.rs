@@ -7,7 +7,7 @@ use super::{
     port_errors::{ErrorPattern, PortErrors},
 };
 
-use crate::model::{Doubt, LinkChange};
+use crate::model::{Doubt, HardwareFault, LinkChange};
 
 impl Cause {
     /// What the operator should do.
@@ -116,6 +116,23 @@ impl Cause {
                     "clear them with `ibmon counters --reset-threshold 100`, and save a new baseline"
                 }
             },
+            Self::Signal { symptoms } => symptoms.first().map_or("", |worst| worst.sign.advice()),
+            Self::OnCable { cause, .. } => return cause.advice(),
+            Self::Hardware { faults }
+                if faults
+                    .iter()
+                    .any(|fault| matches!(fault, HardwareFault::SlowFan { .. })) =>
+            {
+                "replace the fan, and keep the airflow free until then"
+            }
+            Self::Hardware { .. } => "check the airflow, the fans and the room's cooling",
+            Self::MixedFirmware { .. } => "bring them to one version at the next maintenance",
+            Self::PhyUnread { is_all: true, .. } => {
+                "if the subnet manager sets a VS_Key, give it with --vs-key-file; else leave out --phy"
+            }
+            Self::PhyUnread { .. } => {
+                "newer firmware may offer more; a silent device is asked again in an hour"
+            }
             Self::Local(fault) => fault.advice(),
             Self::OffPattern(miscabling) => return miscabling.cure().into(),
             Self::SlowTogether { .. } => {

@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use super::port_errors::PortErrors;
-use super::{local_fault::LocalFault, miscabling::Miscabling};
+use super::{
+    local_fault::LocalFault,
+    miscabling::Miscabling,
+    physical::{CableNotes, FirmwareCount, HardwareFault, Symptom},
+};
 use crate::model::{
     BurnInCable, CounterSet, Doubt, End, ErrorDetail, GapCause, LinkRate, PortState, StateTrouble,
 };
@@ -137,6 +141,36 @@ pub(crate) enum Cause {
     /// Adapter ports that have a link but no address, so that nothing can reach them.
     NoLid {
         ports: usize,
+    },
+
+    // link_signal
+    /// The worst is first.
+    Signal {
+        symptoms: Vec<Symptom>,
+    },
+    /// Any cause on a cable, with what the physical layer adds.
+    OnCable {
+        cause: Box<Cause>,
+        notes: Box<CableNotes>,
+    },
+
+    // hardware
+    Hardware {
+        faults: Vec<HardwareFault>,
+    },
+
+    // firmware_mixed
+    /// Devices with one PSID. `versions` has the commonest first.
+    MixedFirmware {
+        psid: String,
+        versions: Vec<FirmwareCount>,
+    },
+
+    // phy_unread
+    PhyUnread {
+        devices: usize,
+        why: GapCause,
+        is_all: bool,
     },
 
     // local_adapter

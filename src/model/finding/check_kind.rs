@@ -24,6 +24,10 @@ pub(crate) enum CheckKind {
     SmNoStandby,
     GenericName,
     MonitorState,
+    LinkSignal,
+    Hardware,
+    FirmwareMixed,
+    PhyUnread,
     /// Only `check --baseline` makes it.
     BurnIn,
     /// Only `check --local` makes it.

@@ -8,7 +8,7 @@ use super::{
     cause::{Cause, CongestedPort, FasterRate, Figures, Hidden, SaturatedPort, Unreadable},
     port_errors::{BitErrorRate, CounterValue, ErrorPattern, PortErrors},
 };
-use crate::model::{Doubt, End, LinkRate, LocalFault};
+use crate::model::{CableNotes, Doubt, End, HardwareFault, LinkRate, LocalFault, Symptom};
 
 impl Cause {
     pub fn evidence(&self) -> Figures {
@@ -96,6 +96,13 @@ impl Cause {
                 json!({ "port_count": good, "expected_ports": expected })
             }
             Self::Local(_) => json!({}),
+            Self::Signal { symptoms } => of_symptoms(symptoms),
+            Self::OnCable { cause, notes } => {
+                joined(Value::Object(cause.evidence()), of_notes(notes))
+            }
+            Self::Hardware { faults } => of_hardware(faults),
+            Self::MixedFirmware { versions, .. } => json!({ "versions": versions.len() }),
+            Self::PhyUnread { devices, .. } => json!({ "devices": devices }),
             Self::OffPattern(miscabling) => json!({
                 "agreeing": miscabling.agreement.agreeing,
                 "compared": miscabling.agreement.compared,
@@ -245,4 +252,43 @@ fn of_saturation(port: &SaturatedPort) -> Value {
         &port.end,
         json!({"saturated": Vec::from_iter(port.counters)}),
     )
+}
+
+fn of_symptoms(symptoms: &[Symptom]) -> Value {
+    json!({ "signal": Vec::from_iter(symptoms.iter().map(Symptom::evidence)) })
+}
+
+fn of_notes(notes: &CableNotes) -> Value {
+    let mut figures = if notes.symptoms.is_empty() {
+        json!({})
+    } else {
+        of_symptoms(&notes.symptoms)
+    };
+    if !notes.serials.is_empty() {
+        figures["serials"] = json!(notes.serials);
+    }
+    if let Some(length) = notes.length_m {
+        figures["length_m"] = json!(length);
+    }
+    if let Some(fall) = &notes.last_down {
+        figures["last_down"] = json!(fall.last_down);
+    }
+    figures
+}
+
+fn of_hardware(faults: &[HardwareFault]) -> Value {
+    let mut figures = json!({});
+    let mut slow_fans = Vec::new();
+    for fault in faults {
+        match fault {
+            HardwareFault::Hot { celsius, limit } => {
+                figures = json!({ "temperature_c": celsius, "limit": limit })
+            }
+            HardwareFault::SlowFan { index, .. } => slow_fans.push(index),
+        }
+    }
+    if !slow_fans.is_empty() {
+        figures["slow_fans"] = json!(slow_fans);
+    }
+    figures
 }

@@ -10,6 +10,7 @@ mod evidence;
 mod json;
 mod local_fault;
 mod miscabling;
+mod physical;
 mod port_errors;
 mod severity;
 mod summary;
@@ -26,6 +27,9 @@ pub(crate) use cause::{
 pub(crate) use check_kind::CheckKind;
 pub(crate) use local_fault::{LocalFault, PcieRate};
 pub(crate) use miscabling::{Agreement, Deviation, Miscabling, Peers, Place, Repair, StrayCable};
+pub(crate) use physical::{
+    CableNotes, Direction, FirmwareCount, HardwareFault, RecordedFall, Sign, Symptom,
+};
 pub(crate) use port_errors::{
     BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend,
 };
@@ -83,7 +87,8 @@ impl Finding {
 
     /// Whether it bears on every host, wherever its ends are.
     pub fn is_about_whole_fabric(&self) -> bool {
-        const OF_WHOLE_FABRIC: [CheckKind; 5] = [
+        const OF_WHOLE_FABRIC: [CheckKind; 6] = [
+            CheckKind::PhyUnread,
             CheckKind::MonitorState,
             CheckKind::SmMissing,
             CheckKind::SmMultipleMasters,

@@ -13,7 +13,7 @@ use super::{
     },
     port_errors::{BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend},
 };
-use crate::model::{ErrorDetail, count_of};
+use crate::model::{ErrorDetail, count_of, first_few};
 
 impl Display for Cause {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -144,6 +144,23 @@ impl Display for Cause {
             Self::BurnInDoubt { doubt, cables } => {
                 let cables = count_of(*cables, "cable");
                 write!(f, "{cables} cannot be passed: counters {}", doubt.words())
+            }
+            Self::Signal { symptoms } => write!(f, "{}", symptoms.iter().format("; ")),
+            Self::OnCable { cause, notes } => write!(f, "{cause}{notes}"),
+            Self::Hardware { faults } => write!(f, "{}", faults.iter().format("; ")),
+            Self::MixedFirmware { psid, versions } => {
+                write!(
+                    f,
+                    "devices with PSID {psid} run different firmware: {}",
+                    first_few(versions)
+                )
+            }
+            Self::PhyUnread { devices, why, .. } => {
+                let devices = count_of(*devices, "device");
+                write!(
+                    f,
+                    "the physical layer of {devices} could not all be read, and is not judged: {why}"
+                )
             }
             Self::Local(fault) => write!(f, "{fault}"),
             Self::OffPattern(miscabling) => write!(f, "{miscabling}"),

@@ -80,8 +80,10 @@ impl<'a, Nodes> SavedFabric<'a, Nodes> {
             time: fabric.time.map(Time::new),
             discovered: fabric.discovered.map(Time::new),
             partial: fabric.chosen.is_some(),
-            complete: fabric.is_complete(),
-            gaps: Cow::Borrowed(&fabric.gaps),
+            complete: fabric.is_complete() && fabric.measurements.phy_gaps.is_empty(),
+            gaps: [&fabric.gaps[..], &fabric.measurements.phy_gaps]
+                .concat()
+                .into(),
             faults: Cow::Borrowed(&fabric.faults),
             subnet_managers: SavedManager::all_of(fabric),
             past: fabric

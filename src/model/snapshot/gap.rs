@@ -24,6 +24,9 @@ pub(super) struct SavedGap<'a> {
     what: GapKind,
     /// Why, for people. The wording can change between releases.
     error: Cow<'a, str>,
+    /// One fixed word, such as `timed_out`, `refused` or `unsupported`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<Cow<'a, str>>,
 }
 
 impl Serialize for Gap {
@@ -33,6 +36,7 @@ impl Serialize for Gap {
             port: self.port,
             what: self.what,
             error: Cow::Borrowed(&self.error),
+            cause: self.cause_word.as_deref().map(Cow::Borrowed),
         };
         saved.serialize(serializer)
     }
@@ -42,6 +46,9 @@ impl<'de> Deserialize<'de> for Gap {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let saved = SavedGap::deserialize(deserializer)?;
         let error = saved.error.into_owned();
-        Ok(Self::recorded(saved.guid, saved.port, saved.what, error))
+        Ok(Self {
+            cause_word: saved.cause.map(|word| word.into_owned().into()),
+            ..Self::recorded(saved.guid, saved.port, saved.what, error)
+        })
     }
 }

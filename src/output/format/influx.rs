@@ -3,12 +3,14 @@
 use std::{
     fmt::{self, Write as _},
     io::{self, Write},
+    time::SystemTime,
 };
 
 use serde::Deserialize;
+use strum::IntoEnumIterator;
 
 use super::{Snapshot, since_1970};
-use crate::model::{Fabric, ReadPort, Source};
+use crate::model::{ErrorStage, Fabric, ReadPort, Source, printable};
 
 /// Which measurement, tags and fields the points have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -68,8 +70,101 @@ fn native_points(host: &str, fabric: &Fabric, emit: &mut Emit) -> io::Result<()>
         let milliseconds = since_1970(entry.reading.time).as_millis();
         write!(line, " {milliseconds}000000")?;
         emit(&line)?;
+        phy_point(host, fabric, entry, emit)?;
+    }
+    hardware_points(host, fabric, emit)
+}
+
+/// It has the time of its own reading, so until the next one each sweep writes the same point.
+fn phy_point(host: &str, fabric: &Fabric, entry: ReadPort, emit: &mut Emit) -> io::Result<()> {
+    let phy = fabric.measurements.phy(entry.id());
+    let module = fabric.measurements.module(entry.id());
+    let mut fields = Fields::default();
+    for stage in ErrorStage::iter() {
+        fields.number(
+            &format!("{stage}_ber"),
+            phy.and_then(|phy| phy.average(stage)),
+        );
+        fields.number(
+            &format!("interval_{stage}_ber"),
+            phy.and_then(|phy| phy.interval?.rate(stage)),
+        );
+    }
+    if let Some(module) = module {
+        fields.text("serial", module.serial.as_deref());
+        fields.number("length_m", module.length_m);
+        fields.number("temperature_c", module.temperature_c);
+        for (direction, powers) in [("rx", &module.rx_power_dbm), ("tx", &module.tx_power_dbm)] {
+            for (lane, &dbm) in powers.iter().flatten().enumerate() {
+                fields.number(&format!("{direction}_power_dbm_{lane}"), Some(dbm));
+            }
+        }
+    }
+    if fields.written.is_empty() {
+        return Ok(());
+    }
+    let mut line = b"ibmon_phy".to_vec();
+    write_native_tags(host, fabric, entry, &mut line)?;
+    let time = phy
+        .and_then(|phy| phy.time.get())
+        .unwrap_or(entry.reading.time);
+    fields.finish(line, time, emit)
+}
+
+fn hardware_points(host: &str, fabric: &Fabric, emit: &mut Emit) -> io::Result<()> {
+    for node in fabric.topology.nodes() {
+        let (Some(hardware), Some(time)) = (fabric.measurements.hardware(node.guid), fabric.time)
+        else {
+            continue;
+        };
+        let mut fields = Fields::default();
+        fields.text("firmware", hardware.firmware.as_deref());
+        fields.text("psid", hardware.psid.as_deref());
+        fields.text("serial", hardware.serial.as_deref());
+        fields.number("temperature_c", hardware.temperature_c);
+        for fan in &hardware.fans {
+            fields.number(&format!("fan_rpm_{}", fan.index), fan.rpm.map(f64::from));
+        }
+        if !fields.written.is_empty() {
+            let [fabric, host, name] = [
+                ("fabric", &*fabric.name),
+                ("host", host),
+                ("node", node.label()),
+            ]
+            .map(|(key, value)| text_tag(key, value));
+            let line = format!(
+                "ibmon_hardware{fabric},guid={}{host}{name},type={}",
+                node.guid, node.kind
+            );
+            fields.finish(line.into_bytes(), time, emit)?;
+        }
     }
     Ok(())
+}
+
+/// The fields of a point of which any may be unknown.
+#[derive(Default)]
+struct Fields {
+    written: Vec<String>,
+}
+
+impl Fields {
+    fn number(&mut self, key: &str, value: Option<f64>) {
+        self.written
+            .extend(value.map(|value| format!("{key}={value:e}")));
+    }
+
+    fn text(&mut self, key: &str, value: Option<&str>) {
+        let escaped = value.map(|text| printable(text).replace('\\', "\\\\").replace('"', "\\\""));
+        self.written
+            .extend(escaped.map(|text| format!("{key}=\"{text}\"")));
+    }
+
+    fn finish(self, mut line: Vec<u8>, time: SystemTime, emit: &mut Emit) -> io::Result<()> {
+        let milliseconds = since_1970(time).as_millis();
+        write!(line, " {} {milliseconds}000000", self.written.join(","))?;
+        emit(&line)
+    }
 }
 
 fn write_native_tags(

@@ -141,6 +141,7 @@ impl Database {
         records::save_nodes(&transaction, memory)?;
         records::save_links(&transaction, memory)?;
         records::save_memos(&transaction, memory)?;
+        records::save_modules(&transaction, memory)?;
         pasts::save_ports(&transaction, memory)?;
         pasts::save_fabrics(&transaction, memory)?;
         events::save(&transaction, &memory.unsaved.events, keep_events)?;
@@ -180,6 +181,7 @@ fn migrate_and_load(connection: &mut Connection, version: usize, boot: &Boot) ->
         pasts: pasts::load_ports(&transaction)?,
         fabrics: pasts::load_fabrics(&transaction)?,
         memos: records::load_memos(&transaction)?,
+        modules: records::load_modules(&transaction)?,
         unsaved: Unsaved::default(),
     };
     transaction.commit()?;

@@ -10,7 +10,11 @@ pub(in crate::state) const DATABASE_FILE: &str = "state.db";
 /// "ibmo" in ASCII.
 const APPLICATION_ID: i32 = 0x6962_6D6F;
 /// The format version is the number of these that a file has had.
-const MIGRATIONS: &[&str] = &[include_str!("v1.sql"), include_str!("v2.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("v1.sql"),
+    include_str!("v2.sql"),
+    include_str!("v3.sql"),
+];
 pub(super) const NEWEST_VERSION: usize = MIGRATIONS.len();
 
 pub(super) const CURE: &str = "restore a backup, or move it away to start the totals afresh";

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::columns::{guid_to_sql, read_guid, time_from_sql, time_to_sql};
 use crate::{
-    model::{Guid, LinkRate, PortId},
-    state::memory::{LinkRecord, Memory, NodeRecord},
+    model::{Guid, LinkRate, PortId, Time},
+    state::memory::{LinkRecord, Memory, ModuleRecord, NodeRecord},
 };
 
 pub(super) fn load_nodes(connection: &Connection) -> rusqlite::Result<FxHashMap<Guid, NodeRecord>> {
@@ -113,6 +113,42 @@ pub(super) fn save_memos(connection: &Connection, memory: &Memory) -> rusqlite::
     for fabric in &memory.unsaved.memos {
         let memo = memory.memos.get(fabric);
         connection.execute("REPLACE INTO memos VALUES (?, ?)", params![fabric, memo])?;
+    }
+    Ok(())
+}
+
+pub(super) fn load_modules(
+    connection: &Connection,
+) -> rusqlite::Result<FxHashMap<PortId, ModuleRecord>> {
+    let mut statement = connection.prepare("SELECT guid, port, serial, replaced FROM modules")?;
+    let rows = statement.query_map([], |row| {
+        let id = PortId {
+            guid: read_guid(row, 0)?,
+            port: row.get(1)?,
+        };
+        let replaced: Option<i64> = row.get(3)?;
+        let record = ModuleRecord {
+            serial: row.get(2)?,
+            replaced: replaced.map(time_from_sql).map(Time::new),
+        };
+        Ok((id, record))
+    })?;
+    rows.collect()
+}
+
+pub(super) fn save_modules(connection: &Connection, memory: &Memory) -> rusqlite::Result<()> {
+    let mut replace = connection.prepare_cached("REPLACE INTO modules VALUES (?, ?, ?, ?)")?;
+    let mut delete =
+        connection.prepare_cached("DELETE FROM modules WHERE guid = ? AND port = ?")?;
+    for id in &memory.unsaved.modules {
+        let guid = guid_to_sql(id.guid);
+        match memory.modules.get(id) {
+            Some(module) => {
+                let replaced = module.replaced.and_then(Time::get).map(time_to_sql);
+                replace.execute(params![guid, id.port, module.serial, replaced])?
+            }
+            None => delete.execute(params![guid, id.port])?,
+        };
     }
     Ok(())
 }

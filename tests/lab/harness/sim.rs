@@ -80,6 +80,19 @@ impl Sim {
         command
     }
 
+    /// A script that finds `on-fabric` on its PATH.
+    pub fn beside(&self, script: &Path) -> Command {
+        let path = format!(
+            "{}:{}",
+            self.tools.display(),
+            std::env::var("PATH").unwrap()
+        );
+        let mut command = Command::new(script);
+        command.env("PATH", path).env("FABRIC_DIR", &self.tools);
+        command.current_dir(self.root());
+        command
+    }
+
     /// ibmon on the fabric. The words of `line` are split at spaces.
     pub fn ibmon(&self, line: &str) -> Command {
         let args: Vec<&str> = line.split_whitespace().collect();

@@ -35,6 +35,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
             continue;
         }
         let severity = match change.kind {
+            ChangeKind::CableReplaced | ChangeKind::FirmwareChanged => continue,
             ChangeKind::NodeRenamed | ChangeKind::NodeReplaced => Severity::Info,
             ChangeKind::NodeLost if change.before.len() > MAX_ENDS_OF_HOST => Severity::Critical,
             _ => Severity::Warning,

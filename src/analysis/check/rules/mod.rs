@@ -9,11 +9,13 @@ mod discards;
 mod duplicate_guid;
 mod duplicate_lid;
 mod generic_name;
+mod hardware;
 mod link_degraded;
 mod link_errors;
 mod link_flapping;
 mod link_lost;
 mod link_not_active;
+mod link_signal;
 mod miscabled;
 mod monitor_state;
 mod node_silent;
@@ -27,6 +29,7 @@ mod uplink_imbalance;
 use std::{cmp::Reverse, collections::BTreeSet};
 
 use super::{
+    cable_notes::add_cable_notes,
     causes::{fold_into_flapping, merge_host_links},
     draft::Draft,
     evidence::Evidence,
@@ -100,6 +103,16 @@ const RULES: &[Rule] = &[
         explained_by: &[],
     },
     Rule {
+        kind: CheckKind::LinkSignal,
+        check: link_signal::check,
+        explained_by: &[],
+    },
+    Rule {
+        kind: CheckKind::Hardware,
+        check: hardware::faults,
+        explained_by: &[],
+    },
+    Rule {
         kind: CheckKind::LinkNotActive,
         check: link_not_active::check,
         explained_by: &[],
@@ -139,6 +152,16 @@ const RULES: &[Rule] = &[
         explained_by: &[],
     },
     Rule {
+        kind: CheckKind::PhyUnread,
+        check: hardware::unread,
+        explained_by: &[],
+    },
+    Rule {
+        kind: CheckKind::FirmwareMixed,
+        check: hardware::mixed_firmware,
+        explained_by: &[],
+    },
+    Rule {
         kind: CheckKind::SmNoStandby,
         check: sm_no_standby::check,
         explained_by: &[],
@@ -172,6 +195,7 @@ pub(super) fn run_all(evidence: &Evidence) -> Vec<Found> {
 
     let found = merge_host_links(evidence, found);
     let mut found = merge_slow_links(evidence, found);
+    add_cable_notes(evidence, &mut found);
     let position = |each: &Found| RULES.iter().position(|rule| rule.kind == each.check);
     found.sort_by(|a, b| {
         let by_severity = Reverse(a.draft.severity).cmp(&Reverse(b.draft.severity));

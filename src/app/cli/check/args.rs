@@ -7,7 +7,7 @@ use crate::{
     app::{
         cli::{
             Failure,
-            options::{GlobalOptions, set, set_path},
+            options::{GlobalOptions, PhyFlags, set, set_path},
             output::{OutputOptions, RowFormat},
             remote::RemoteOptions,
             source::SourceOptions,
@@ -61,6 +61,8 @@ pub(in crate::app::cli) struct Args {
     #[command(flatten)]
     pub(super) output: OutputOptions,
     #[command(flatten)]
+    phy: PhyFlags,
+    #[command(flatten)]
     pub(super) local: LocalOptions,
     #[command(flatten)]
     pub(super) source: SourceOptions,
@@ -71,6 +73,7 @@ pub(in crate::app::cli) struct Args {
 impl Args {
     pub(super) fn config(&self, global: &GlobalOptions) -> Result<Config, Failure> {
         let mut config = self.source.config(global)?;
+        self.phy.apply(&mut config);
         set(&mut config.check.window, self.window);
         set_path(&mut config.check.expect, &self.expect);
         set_path(&mut config.check.threshold_file, &self.threshold_file);
@@ -85,7 +88,7 @@ impl Args {
 pub(super) struct LocalOptions {
     /// Judge only this host's adapters, from sysfs, with no MAD and no root
     #[arg(long)]
-    #[arg(conflicts_with_all = ["url", "from", "expect", "window", "reset_threshold", "state_dir"])]
+    #[arg(conflicts_with_all = ["url", "from", "expect", "window", "reset_threshold", "state_dir", "phy"])]
     pub local: bool,
     /// At least this many InfiniBand ports must be good [default: all of them]
     #[arg(long, value_name = "N", requires = "local")]

@@ -66,7 +66,13 @@ pub(super) fn check(global: &GlobalOptions, args: &Args, path: &Path) -> Result<
         _ => Some(ports_of(&judged, &args.what)?),
     };
     let now: Vec<&Fabric> = judged.iter().map(|each| &*each.fabric).collect();
-    let BurnIn { verdict, cables } = burn_in(&baseline, &now, &in_service, only.as_ref());
+    let BurnIn { verdict, cables } = burn_in(
+        &baseline,
+        &now,
+        &in_service,
+        only.as_ref(),
+        config.phy.limits(),
+    );
     Ok(Report {
         cables: Some(cables),
         ..Report::of(verdict)

@@ -45,7 +45,9 @@ pub(crate) fn write_burn_in(cables: &[BurnInCable], out: &mut dyn Write) -> io::
     let mut row = Row::default();
     row.add_each(["result", "fabric"]);
     row.add_each(END_TITLES);
-    row.add_each(["host", "errors", "falls", "discards", "detail"]);
+    row.add_each([
+        "host", "errors", "falls", "discards", "detail", "serial", "length_m",
+    ]);
     row.write_to(&mut writer)?;
     for cable in cables {
         match (cable.link, cable.doubt()) {
@@ -64,6 +66,13 @@ pub(crate) fn write_burn_in(cables: &[BurnInCable], out: &mut dyn Write) -> io::
             row.add_if_known((are_counts_known || count > 0).then_some(count));
         }
         row.add_name(&cable.to_string());
+        let module = cable.module();
+        row.add_name(
+            module
+                .and_then(|module| module.serial.as_deref())
+                .unwrap_or_default(),
+        );
+        row.add_if_known(module.and_then(|module| module.length_m));
         row.write_to(&mut writer)?;
     }
     writer.flush()

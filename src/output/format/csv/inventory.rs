@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::row::Row;
 use crate::model::{
-    fold_host_list,
+    ErrorStage, fold_host_list,
     inventory::{CableEnd, CableRecord, HostRecord, Rows, SwitchRecord},
 };
 
@@ -23,7 +23,7 @@ const HOST_TITLES: [&str; 11] = [
     "guids",
     "plugged_into",
 ];
-const SWITCH_TITLES: [&str; 16] = [
+const SWITCH_TITLES: [&str; 22] = [
     "name",
     "short_name",
     "fabric",
@@ -40,8 +40,14 @@ const SWITCH_TITLES: [&str; 16] = [
     "links_up",
     "links_down",
     "hosts",
+    "firmware",
+    "psid",
+    "part",
+    "serial",
+    "temperature_c",
+    "slow_fans",
 ];
-const CABLE_TITLES: [&str; 20] = [
+const CABLE_TITLES: [&str; 34] = [
     "fabric",
     "node",
     "guid",
@@ -62,6 +68,20 @@ const CABLE_TITLES: [&str; 20] = [
     "data_rate_bps",
     "rail",
     "internal",
+    "serial",
+    "part",
+    "length_m",
+    "temperature_c",
+    "rx_power_dbm",
+    "raw_ber",
+    "effective_ber",
+    "peer_serial",
+    "peer_part",
+    "peer_length_m",
+    "peer_temperature_c",
+    "peer_rx_power_dbm",
+    "peer_raw_ber",
+    "peer_effective_ber",
 ];
 
 pub(crate) fn write_rows(rows: &Rows, out: &mut dyn Write) -> io::Result<()> {
@@ -136,6 +156,19 @@ fn add_switch(row: &mut Row, switch: &SwitchRecord) {
     row.add(switch.links_up);
     row.add(switch.links_down);
     row.add_name(&fold_host_list(switch.hosts.iter().map(String::as_str)));
+
+    let hardware = switch.hardware.clone().unwrap_or_default();
+    for text in [
+        &hardware.firmware,
+        &hardware.psid,
+        &hardware.part,
+        &hardware.serial,
+    ] {
+        row.add_name(text.as_deref().unwrap_or_default());
+    }
+    row.add_if_known(hardware.temperature_c);
+    let are_fans_judged = hardware.fans.iter().any(|fan| fan.ok.is_some());
+    row.add_if_known(are_fans_judged.then(|| hardware.slow_fans().count()));
 }
 
 fn add_cable(row: &mut Row, cable: &CableRecord) {
@@ -152,6 +185,23 @@ fn add_cable(row: &mut Row, cable: &CableRecord) {
     row.add_if_known(cable.link.data_rate_bps);
     row.add_if_known(cable.link.rail);
     row.add(cable.internal);
+    for end in &cable.ends {
+        add_physical(row, end);
+    }
+}
+
+/// Of the lanes it gives the dimmest.
+fn add_physical(row: &mut Row, end: &CableEnd) {
+    let module = end.module.clone().unwrap_or_default();
+    row.add_name(module.serial.as_deref().unwrap_or_default());
+    row.add_name(module.part.as_deref().unwrap_or_default());
+    row.add_if_known(module.length_m);
+    row.add_if_known(module.temperature_c);
+    row.add_if_known(module.lowest_rx_power_dbm());
+    for stage in [ErrorStage::Raw, ErrorStage::Effective] {
+        let rate = end.phy.as_ref().and_then(|phy| phy.average(stage));
+        row.add_if_known(rate.map(|rate| format!("{rate:e}")));
+    }
 }
 
 fn add_end(row: &mut Row, end: &CableEnd) {

@@ -9,6 +9,7 @@ use super::{
     encoder::{Encoder, Kind},
     labels::{Labelled, Labels},
     options::{MetricGroup, PrometheusOptions},
+    physical,
     ports::{FabricPort, write_counters},
 };
 use crate::{
@@ -98,6 +99,7 @@ pub(super) fn write(
         write_counters(&format!("infiniband_{kind}_port"), &ports, options, encoder)?;
     }
 
+    physical::write_ibswinfo(fabrics, encoder)?;
     write_collector_reports(&collectors, encoder)?;
     if mode == RunMode::Once {
         write_last_execution(fabrics, &collectors, encoder)?;

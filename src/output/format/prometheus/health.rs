@@ -82,7 +82,12 @@ fn write_coverage(fabrics: &[Labelled<&Fabric>], encoder: &mut Encoder) -> io::R
     let mut family = encoder.family(Kind::Gauge, "ibmon_gaps", help);
     for fabric in fabrics {
         for &what in GapKind::ALL {
-            let gaps = fabric.item.gaps.iter().filter(|gap| gap.what == what);
+            let all = fabric
+                .item
+                .gaps
+                .iter()
+                .chain(&fabric.item.measurements.phy_gaps);
+            let gaps = all.filter(|gap| gap.what == what);
             family.add(&fabric.labels.clone().plain("what", what), gaps.count())?;
         }
     }

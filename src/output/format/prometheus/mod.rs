@@ -10,6 +10,7 @@ mod labels;
 mod native;
 mod node_exporter;
 mod options;
+mod physical;
 mod ports;
 
 use std::io::{self, Write};

@@ -26,6 +26,7 @@ use super::{
     encoder::{Encoder, Kind},
     labels::{Labelled, Labels},
     options::{MetricGroup, PrometheusOptions},
+    physical,
     ports::{FabricPort, write_counters},
 };
 use crate::{
@@ -47,7 +48,11 @@ pub(super) fn write(
 fn write_nodes(fabrics: &[&Fabric], encoder: &mut Encoder) -> io::Result<()> {
     let nodes = labelled_nodes(fabrics);
     write_node_info(&nodes, encoder)?;
-    Ok(())
+    let with_hardware = nodes.into_iter().filter_map(|Labelled { labels, item }| {
+        let item = item.fabric.measurements.hardware(item.node.guid)?;
+        Some(Labelled { labels, item })
+    });
+    physical::write_nodes(&with_hardware.collect::<Vec<_>>(), encoder)
 }
 
 /// Every metric that has a series for each port.
@@ -64,6 +69,9 @@ fn write_ports(
     }
     write_saturated(&ports, options, encoder)?;
     write_counters("ibmon_port", &ports, options, encoder)?;
+    if fabrics.iter().any(|fabric| fabric.measurements.has_phy) {
+        physical::write_ports(&ports, encoder)?;
+    }
     Ok(())
 }
 

@@ -6,6 +6,7 @@ use super::{
     colour::{Colour, Tone},
     columns::{Column, align_columns, or_dash},
     order::nodes_by_name,
+    physical::write_physical,
     summary::write_gaps,
     units::scaled,
 };
@@ -37,6 +38,7 @@ pub(crate) fn write_counters(
             writeln!(out)?;
         }
         write_footer(fabric, &ports, colour, out)?;
+        write_physical(fabric, colour, out)?;
         write_gaps(fabric, colour, out)?;
     }
     Ok(())

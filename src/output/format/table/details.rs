@@ -10,10 +10,11 @@ use super::{
     columns::or_dash,
     findings::write_finding,
     inventory::{lines_of, local_time, state_words},
+    physical::{HARDWARE_COLUMNS, PORT_COLUMNS, hardware_cells, port_cells, write_table},
     units::scaled,
 };
 use crate::model::{
-    LoggedEvent, count_of,
+    Hardware, LoggedEvent, count_of,
     inventory::{CableEnd, CableRecord, Details, HostRecord, SwitchRecord},
     printable,
 };
@@ -59,6 +60,7 @@ pub(crate) fn write_details(
         writeln!(out)?;
         write_errors(&details.cables, colour, out)?;
     }
+    write_physical(details, colour, out)?;
 
     for finding in &details.findings {
         write_finding(finding, colour, out)?;
@@ -141,6 +143,42 @@ fn write_errors(cables: &[CableRecord], colour: Colour, out: &mut dyn Write) -> 
         _ if read < all => writeln!(out, "{} of the {all} ends could not be read.", all - read),
         _ => Ok(()),
     }
+}
+
+fn write_physical(details: &Details, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+    let mut ports = Vec::new();
+    for end in details.cables.iter().flat_map(|cable| &cable.ends) {
+        if end.phy.is_some() || end.module.is_some() {
+            let name = format!("{} port {}", end.short_name, end.port);
+            ports.push(
+                [
+                    vec![name],
+                    port_cells(end.phy.as_ref(), end.module.as_ref()),
+                ]
+                .concat(),
+            );
+        }
+    }
+    write_table("RECEIVED AT", &PORT_COLUMNS, ports, colour, out)?;
+
+    let mut devices = Vec::new();
+    let mut add_device = |name: String, hardware: &Option<Hardware>| {
+        if hardware.is_some() {
+            devices.push([vec![name], hardware_cells(hardware.as_ref())].concat());
+        }
+    };
+    for link in details.hosts.iter().flat_map(|host| &host.links) {
+        add_device(
+            link.adapter
+                .clone()
+                .unwrap_or_else(|| link.guid.to_string()),
+            &link.hardware,
+        );
+    }
+    for switch in &details.switches {
+        add_device(switch.short_name.clone(), &switch.hardware);
+    }
+    write_table("DEVICE", &HARDWARE_COLUMNS, devices, colour, out)
 }
 
 fn error_rows(end: &CableEnd, facing: &CableEnd) -> Vec<Vec<String>> {

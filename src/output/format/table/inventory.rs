@@ -5,9 +5,13 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use jiff::{Timestamp, tz::TimeZone};
 
-use super::{Colour, Column, align_columns, columns::or_dash};
+use super::{
+    Colour, Column, align_columns,
+    columns::or_dash,
+    physical::{HARDWARE_COLUMNS, ber_cell, hardware_cells},
+};
 use crate::model::{
-    fold_host_list,
+    Module, fold_host_list,
     inventory::{Availability, CableRecord, HostRecord, Rows, SwitchRecord},
     printable, switch_name_in,
 };
@@ -49,10 +53,51 @@ const WIDEST_CELL: usize = 60;
 pub(crate) fn write_rows(rows: &Rows, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
     let lines = match rows {
         Rows::Hosts(hosts) => lines_of(&HOST_COLUMNS, hosts.iter().map(host_row)),
-        Rows::Switches(switches) => lines_of(&SWITCH_COLUMNS, switches.iter().map(switch_row)),
-        Rows::Cables(cables) => lines_of(&CABLE_COLUMNS, cables.iter().map(cable_row)),
+        Rows::Switches(switches) => switch_lines(switches),
+        Rows::Cables(cables) => cable_lines(cables),
     };
     colour.table(out, &lines)
+}
+
+fn switch_lines(switches: &[SwitchRecord]) -> Vec<String> {
+    if switches.iter().all(|switch| switch.hardware.is_none()) {
+        return lines_of(&SWITCH_COLUMNS, switches.iter().map(switch_row));
+    }
+    let row = |switch: &SwitchRecord| {
+        [switch_row(switch), hardware_cells(switch.hardware.as_ref())].concat()
+    };
+    lines_of(
+        &[&SWITCH_COLUMNS[..], &HARDWARE_COLUMNS].concat(),
+        switches.iter().map(row),
+    )
+}
+
+fn cable_lines(cables: &[CableRecord]) -> Vec<String> {
+    let has_phy =
+        |cable: &CableRecord| cable.effective_ber().is_some() || cable.modules().next().is_some();
+    if !cables.iter().any(has_phy) {
+        return lines_of(&CABLE_COLUMNS, cables.iter().map(cable_row));
+    }
+    let more_columns = [
+        Column::number("BER"),
+        Column::number("RX dBm"),
+        Column::text("MODULE"),
+    ];
+    let row = |cable: &CableRecord| {
+        let dimmest = cable
+            .modules()
+            .filter_map(Module::lowest_rx_power_dbm)
+            .reduce(f64::min);
+        let mut cells = cable_row(cable);
+        cells.push(ber_cell(cable.effective_ber()));
+        cells.push(or_dash(dimmest.map(|dbm| format!("{dbm:.1}"))));
+        cells.push(or_dash(cable.modules().find_map(Module::label)));
+        cells
+    };
+    lines_of(
+        &[&CABLE_COLUMNS[..], &more_columns].concat(),
+        cables.iter().map(row),
+    )
 }
 
 /// Any cell may hold a node's description, or come from a daemon.

@@ -10,6 +10,7 @@ mod inventory;
 mod links;
 mod managers;
 mod order;
+mod physical;
 mod ports;
 mod route;
 mod summary;

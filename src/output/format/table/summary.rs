@@ -113,6 +113,9 @@ pub(super) fn master_count(fabric: &Fabric) -> usize {
 }
 
 pub(crate) fn write_gaps(fabric: &Fabric, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+    if let Some(words) = fabric.words_on_phy_gaps() {
+        colour.line(out, Tone::Warning, &format!("ibmon {words}"))?;
+    }
     let groups = fabric.gap_groups();
     for group in groups.iter().take(GAPS_SHOWN) {
         let line = format!("Could not read {}: {}", group.subject, group.error);

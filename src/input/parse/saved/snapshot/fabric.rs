@@ -83,7 +83,11 @@ pub(super) fn assemble(mut saved: SavedFabric<Vec<LoadedNode>>) -> Fabric {
     drop_repeated_nodes(&mut nodes, &mut gaps);
 
     let readings = take_readings(&mut nodes);
-    let measurements = take_measurements(&mut nodes);
+    let mut measurements = take_measurements(&mut nodes);
+    measurements.phy_gaps = gaps
+        .extract_if(.., |gap| gap.what == GapKind::Phy)
+        .collect();
+    measurements.has_phy = !measurements.nodes.is_empty() || !measurements.phy_gaps.is_empty();
     let outside_names = if saved.partial {
         peer_names(&nodes)
     } else {

@@ -1,0 +1,324 @@
+//! The physical layer in a daemon, on devices that are sound, failing and ill-mannered.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use crate::{
+    app::testing::{Manner, Rig, World},
+    input::values::Interval,
+    model::{CheckKind, Counter, EventKind, Finding, Judged, PortId, Severity, Status},
+    state::read_events,
+};
+
+/// The default interval, in sweeps, and a little more.
+const SWEEPS_TO_NEXT_READING: usize = 32;
+
+fn rig_on(world: World) -> Rig {
+    let mut rig = Rig::new(world);
+    rig.config.phy.enabled = true;
+    rig.lab.pass(3600);
+    rig
+}
+
+fn rig() -> Rig {
+    rig_on(World::tree(2, 3, 2))
+}
+
+fn run(rig: &mut Rig, sweeps: usize) -> Judged {
+    let sweep = |_| {
+        if let Some(manager) = &mut rig.lab.world().device("node1").sm {
+            manager.activity += 1;
+        }
+        let fabric = rig.read();
+        let judged = rig.judge(fabric);
+        rig.idle(1);
+        judged
+    };
+    (0..sweeps).map(sweep).reduce(|_, last| last).unwrap()
+}
+
+fn alarms(judged: &Judged) -> Vec<&Finding> {
+    judged
+        .verdict
+        .findings
+        .iter()
+        .filter(|finding| finding.is_alarm())
+        .collect()
+}
+
+fn set_ber(rig: &Rig, name: &str, port: u8, rate: f64) {
+    let now = rig.lab.now();
+    rig.lab
+        .world()
+        .port(name, port)
+        .signal
+        .set_effective_ber(rate, now);
+}
+
+fn events(rig: &mut Rig, kind: EventKind) -> Vec<String> {
+    let events = read_events(&rig.dir.path().join("state"), Duration::MAX, usize::MAX).unwrap();
+    events
+        .into_iter()
+        .filter(|event| event.kind == kind)
+        .map(|event| event.summary)
+        .collect()
+}
+
+#[test]
+fn nothing_is_sent_unless_it_is_asked_for() {
+    let mut rig = Rig::new(World::tree(2, 3, 2));
+    run(&mut rig, 3);
+    assert_eq!(rig.lab.take_vendor_requests(), 0);
+}
+
+#[test]
+fn a_sound_fabric_is_read_once_in_an_interval_and_raises_nothing() {
+    let mut rig = rig();
+    let judged = run(&mut rig, 2);
+    assert_eq!(judged.verdict.status, Status::Ok);
+    assert_eq!(judged.fabric.measurements.phy_gaps, []);
+    assert_eq!(judged.fabric.measurements.ports.len(), 20);
+    rig.lab.take_vendor_requests();
+
+    run(&mut rig, 20);
+    assert_eq!(rig.lab.take_vendor_requests(), 0);
+    run(&mut rig, 12);
+    // A module and a signal for each port, a temperature for each device, and a switch's uptime,
+    // fan and fan alarm.
+    assert_eq!(rig.lab.take_vendor_requests(), 2 * 20 + 10 + 4 * 3);
+}
+
+#[test]
+fn a_marginal_cable_is_found_survives_a_restart_and_clears_when_it_is_cleaned() {
+    let mut rig = rig();
+    run(&mut rig, 2);
+    set_ber(&rig, "leaf1", 2, 5e-11);
+    let judged = run(&mut rig, SWEEPS_TO_NEXT_READING);
+    let [finding] = alarms(&judged)[..] else {
+        panic!("{:?}", judged.verdict);
+    };
+    assert_eq!(finding.check, CheckKind::LinkSignal);
+    assert_eq!(*finding.hosts, ["node2"]);
+    assert!(
+        finding
+            .summary()
+            .contains("at leaf1 port 2 is 5e-11 in the last"),
+        "{}",
+        finding.summary()
+    );
+    assert!(finding.summary().ends_with("cable CABLE0, 30 m"));
+
+    rig.stop();
+    for _ in 0..4 {
+        assert_eq!(run(&mut rig, 1).verdict.status, Status::Warning);
+    }
+    set_ber(&rig, "leaf1", 2, 0.0);
+    let judged = run(&mut rig, 2 * SWEEPS_TO_NEXT_READING);
+    assert_eq!(judged.verdict.status, Status::Ok, "{:?}", judged.verdict);
+    assert_eq!(events(&mut rig, EventKind::FindingOpened).len(), 1);
+}
+
+#[test]
+fn a_suspect_port_is_read_at_once_and_has_one_finding() {
+    let mut rig = rig();
+    run(&mut rig, 2);
+    rig.lab.world().port("node2", 1).signal.is_dim = true;
+    rig.count("leaf1", 2, Counter::RcvErrors, 50);
+    let judged = run(&mut rig, 2);
+    let [finding] = alarms(&judged)[..] else {
+        panic!("{:?}", judged.verdict);
+    };
+    assert_eq!(finding.check, CheckKind::LinkErrors);
+    assert!(
+        finding
+            .summary()
+            .contains("receives -16.99 dBm on lane 3, below the module's limit of -10 dBm")
+    );
+}
+
+#[test]
+fn a_swap_is_one_event_and_starts_the_record_afresh() {
+    let mut rig = rig();
+    set_ber(&rig, "leaf1", 4, 1e-9);
+    run(&mut rig, 2);
+    rig.count("leaf1", 4, Counter::RcvErrors, 50);
+    assert_eq!(alarms(&run(&mut rig, 2)).len(), 1);
+
+    rig.lab.world().port("leaf1", 4).signal.down_reason = 23;
+    rig.lab.world().unplug("leaf1", 4);
+    let judged = run(&mut rig, 3);
+    let lost = alarms(&judged)
+        .into_iter()
+        .find(|finding| finding.check == CheckKind::LinkLost);
+    assert!(
+        lost.unwrap()
+            .summary()
+            .contains("gives as the reason: cable unplugged; cable CABLE0")
+    );
+
+    set_ber(&rig, "leaf1", 4, 0.0);
+    rig.lab.world().port("leaf1", 4).signal.cable = 7;
+    rig.lab.world().port("spine1", 1).signal.cable = 7;
+    rig.lab.world().plug(("leaf1", 4), ("spine1", 1));
+    let judged = run(&mut rig, 5);
+    assert_eq!(judged.verdict.status, Status::Ok, "{:?}", judged.verdict);
+    let swaps = events(&mut rig, EventKind::CableReplaced);
+    assert_eq!(swaps.len(), 1);
+    assert!(swaps[0].ends_with("is now CABLE7, in place of CABLE0"));
+}
+
+#[test]
+fn a_slow_fan_is_a_warning_on_its_switch() {
+    let mut rig = rig();
+    rig.lab.world().device("spine2").firmware.has_slow_fan = true;
+    let judged = run(&mut rig, 2);
+    assert_eq!(
+        alarms(&judged)[0].summary(),
+        "fan 1 is too slow, at 900 rpm"
+    );
+}
+
+#[test]
+fn an_ill_mannered_device_costs_only_its_own_values_and_is_left_alone() {
+    for (manner, cause) in [
+        (Manner::Silent, "timed_out"),
+        (Manner::Busy, "busy"),
+        (Manner::Garbled, "malformed"),
+        (Manner::Refusing, "refused"),
+    ] {
+        let mut rig = rig();
+        rig.lab.world().device("leaf2").firmware.manner = manner;
+        let judged = run(&mut rig, 2);
+        let fabric = &judged.fabric;
+        let guid = rig.lab.world().device("leaf2").guid.into();
+        assert_eq!(judged.verdict.status, Status::Ok, "{manner:?}");
+        assert_eq!(fabric.gaps, []);
+        assert_eq!(fabric.measurements.ports.len(), 15, "{manner:?}");
+        assert!(fabric.reading(PortId { guid, port: 1 }).is_some());
+        let gaps = &fabric.measurements.phy_gaps;
+        assert!(gaps.iter().all(|gap| gap.guid == guid));
+        assert_eq!(gaps[0].cause_word.as_deref(), Some(cause));
+
+        rig.lab.take_vendor_requests();
+        run(&mut rig, SWEEPS_TO_NEXT_READING);
+        let of_the_others = 2 * 15 + 9 + 3 * 3;
+        assert_eq!(rig.lab.take_vendor_requests(), of_the_others, "{manner:?}");
+    }
+}
+
+#[test]
+fn a_wrong_key_costs_each_device_one_request_and_is_a_warning() {
+    let mut world = World::tree(2, 3, 2);
+    for device in &mut world.devices {
+        device.firmware.vs_key = 0x5EC2E7;
+    }
+    let mut rig = rig_on(world.clone());
+    let judged = run(&mut rig, SWEEPS_TO_NEXT_READING);
+    assert_eq!(rig.lab.take_vendor_requests(), 10);
+    assert_eq!(alarms(&judged)[0].check, CheckKind::PhyUnread);
+    assert_eq!(alarms(&judged)[0].severity, Severity::Warning);
+
+    let key_file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&key_file, "0x5ec2e7\n").unwrap();
+    let mut rig = rig_on(world);
+    rig.config.phy.vs_key_file = Some(key_file.path().into());
+    assert_eq!(run(&mut rig, 2).fabric.measurements.phy_gaps, []);
+}
+
+/// A fault that only the physical layer shows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fault {
+    Errors { leaf: u8, port: u8 },
+    Dim { leaf: u8, port: u8 },
+    Fan { leaf: u8 },
+}
+
+impl Fault {
+    fn set(self, rig: &Rig, is_there: bool) {
+        let name = |leaf: u8| format!("leaf{leaf}");
+        match self {
+            Self::Errors { leaf, port } => {
+                set_ber(rig, &name(leaf), port, if is_there { 1e-10 } else { 0.0 })
+            }
+            Self::Dim { leaf, port } => {
+                rig.lab.world().port(&name(leaf), port).signal.is_dim = is_there
+            }
+            Self::Fan { leaf } => {
+                rig.lab.world().device(&name(leaf)).firmware.has_slow_fan = is_there
+            }
+        }
+    }
+
+    fn place(self) -> String {
+        match self {
+            Self::Errors { leaf, port } | Self::Dim { leaf, port } => {
+                format!("leaf{leaf} port {port}")
+            }
+            Self::Fan { leaf } => format!("leaf{leaf}"),
+        }
+    }
+}
+
+fn places_of_alarms(judged: &Judged) -> BTreeSet<String> {
+    let ends = alarms(judged)
+        .into_iter()
+        .filter_map(|finding| finding.ends.iter().find(|end| end.name.starts_with("leaf")));
+    ends.map(ToString::to_string).collect()
+}
+
+/// Faults come and go at random, among restarts and silences. After each chapter the alarms are
+/// those of the faults, one for a cable, and in between no alarm of a lasting fault is missing.
+#[test]
+fn stories_of_failing_cables_and_fans_are_told_truly() {
+    for seed in 0..12 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut rig = rig();
+        rig.config.phy.interval = Interval(Duration::from_secs(30));
+        let mut faults = BTreeSet::new();
+        run(&mut rig, 2);
+        for chapter in 0..8 {
+            let (leaf, port) = (random.u8(1..=2), random.u8(1..=5));
+            let fault = [
+                Fault::Errors { leaf, port },
+                Fault::Dim { leaf, port },
+                Fault::Fan { leaf },
+            ][random.usize(..3)];
+            let fault = if random.bool() {
+                fault
+            } else {
+                faults.first().copied().unwrap_or(fault)
+            };
+            let is_new = !faults.remove(&fault);
+            let lasting: BTreeSet<_> = faults.iter().map(|fault: &Fault| fault.place()).collect();
+            faults.extend(is_new.then_some(fault));
+            fault.set(&rig, is_new);
+
+            let mut sweeps = 12;
+            match random.u8(..6) {
+                0 | 1 => rig.stop(),
+                2 => {
+                    rig.lab.world().device("leaf1").firmware.manner = Manner::Silent;
+                    assert!(places_of_alarms(&run(&mut rig, 5)).is_superset(&lasting));
+                    rig.lab.world().device("leaf1").firmware.manner = Manner::Sound;
+                    rig.lab.pass(3600);
+                    sweeps += 2;
+                }
+                _ => {}
+            }
+            for _ in 0..sweeps {
+                let told = places_of_alarms(&run(&mut rig, 1));
+                assert!(
+                    told.is_superset(&lasting),
+                    "seed {seed}, chapter {chapter}: {told:?}"
+                );
+            }
+            let judged = run(&mut rig, 1);
+            let truth: BTreeSet<_> = faults.iter().map(|fault| fault.place()).collect();
+            assert_eq!(
+                places_of_alarms(&judged),
+                truth,
+                "seed {seed}, chapter {chapter}"
+            );
+            assert_eq!(alarms(&judged).len(), truth.len());
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Noticing that a cable has been replaced, by the serial of what is plugged into each port.
+
+use std::{sync::Arc, time::Duration};
+
+use super::memory::{Memory, ModuleRecord};
+use crate::model::{Change, End, Event, Measurements, PortId, Time, Topology};
+
+/// The two ends of one new cable may be read this far apart.
+const ONE_REPLACEMENT: Duration = Duration::from_mins(10);
+
+/// Also marks each module that has taken another's place.
+pub(super) fn follow(
+    memory: &mut Memory,
+    topology: &Topology,
+    measurements: &mut Measurements,
+    now: Time,
+) -> Vec<Event> {
+    let mut events = Vec::new();
+    for (&id, measured) in &mut measurements.ports {
+        let Some(module) = &mut measured.module else {
+            continue;
+        };
+        let Some(serial) = &module.serial else {
+            continue;
+        };
+        if memory
+            .modules
+            .get(&id)
+            .is_none_or(|known| known.serial != *serial)
+        {
+            let record = ModuleRecord {
+                serial: serial.clone(),
+                replaced: memory.modules.contains_key(&id).then_some(now),
+            };
+            memory.unsaved.modules.insert(id);
+            if let Some(old) = memory.modules.insert(id, record) {
+                events.extend(on_replacement(memory, topology, id, old, now));
+            }
+        }
+        if let Some(replaced) = memory.modules.get(&id).and_then(|known| known.replaced) {
+            Arc::make_mut(module).replaced = Some(replaced);
+        }
+    }
+    events
+}
+
+fn on_replacement(
+    memory: &mut Memory,
+    topology: &Topology,
+    id: PortId,
+    old: ModuleRecord,
+    now: Time,
+) -> Option<Event> {
+    let near = topology.find_port(id)?;
+    let far = near
+        .port
+        .remote
+        .and_then(|remote| topology.find_port(remote));
+    let ends: Vec<_> = [near].into_iter().chain(far).collect();
+    for end in &ends {
+        start_afresh(memory, end.id());
+    }
+    let far_replaced = far.and_then(|far| memory.modules.get(&far.id())?.replaced);
+    let is_told = far_replaced.is_some_and(|time| now.since(time) < ONE_REPLACEMENT);
+    if is_told && far_replaced > old.replaced {
+        return None;
+    }
+    let change = Change::CableReplaced {
+        ends: ends.iter().map(|&end| End::at(end)).collect(),
+        old_serial: old.serial,
+        new_serial: memory.modules.get(&id)?.serial.clone(),
+    };
+    Some(Event {
+        hosts: ends.iter().filter_map(|end| end.node.host()).collect(),
+        ..Event::new(now, change)
+    })
+}
+
+/// The old cable's errors and falls say nothing of the new one. A fall that no longer counts still
+/// excuses the errors of the training that followed it.
+fn start_afresh(memory: &mut Memory, id: PortId) {
+    if memory.pasts.contains_key(&id) {
+        let past = memory.past_mut(id);
+        past.errors.clear();
+        for fall in &mut past.falls {
+            fall.count = 0;
+        }
+    }
+}
