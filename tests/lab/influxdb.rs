@@ -65,13 +65,17 @@ fn replace_writer_during_outage(sim: &Sim, daemon: &Daemon) {
     let config = sim.read("ibmon.toml");
     let edited = config.replacen("database =", "buffer_mib = 200\ndatabase =", 1);
     sim.write("ibmon.toml", edited);
+    let failures = || {
+        daemon
+            .process
+            .log()
+            .matches("/native: cannot reach")
+            .count()
+    };
+    wait_until("the old writer's failure", || failures() > 0);
+    let of_old_writer = failures();
     daemon.process.signal(Signal::HUP);
-    wait_until("the new writer's first try", || {
-        match daemon.process.log().split_once("reloaded") {
-            Some((_before, since_reload)) => since_reload.contains("/native: cannot reach"),
-            None => false,
-        }
-    });
+    wait_until("the new writer's first try", || failures() > of_old_writer);
 }
 
 fn assert_hostile_names_are_stored(influx: &InfluxDb) {

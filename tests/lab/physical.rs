@@ -87,7 +87,7 @@ fn assert_near(own: &Value, theirs: &[f64], tolerance: f64) {
 }
 
 fn hardware<'a>(snapshot: &'a Value, name: &str) -> &'a Value {
-    let mut nodes = nodes(snapshot).into_iter();
+    let mut nodes = nodes(snapshot).iter();
     &nodes.find(|node| node["name"] == name).unwrap()["hardware"]
 }
 

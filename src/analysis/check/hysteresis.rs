@@ -320,11 +320,18 @@ impl Round<'_> {
     /// As after a restart, until the slower reading of the physical layer has come round to it.
     fn is_phy_unread(&self, old: &OpenFinding) -> bool {
         let measurements = &self.evidence.fabric.measurements;
+        let awaits_interval = |id: PortId| {
+            let replaced = measurements.module(id).and_then(|module| module.replaced);
+            let is_new_cable = replaced.map(Time::timestamp) > old.finding.since;
+            old.finding.cause.rests_on_interval() && !is_new_cable
+        };
         let is_unread = |id: PortId| match id.port {
             0 => measurements
                 .hardware(id.guid)
                 .is_none_or(|hardware| hardware.temperature_c.is_none()),
-            _ => measurements.phy(id).is_none_or(|phy| phy.raw_ber.is_none()),
+            _ => measurements.phy(id).is_none_or(|phy| {
+                phy.raw_ber.is_none() || (phy.interval.is_none() && awaits_interval(id))
+            }),
         };
         measurements.has_phy && witnesses_of(old).into_iter().any(is_unread)
     }

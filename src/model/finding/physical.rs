@@ -122,6 +122,15 @@ impl Symptom {
             } => json!({ "lanes": lanes, "power_dbm": dbm, "limit": limit }),
             Sign::Hot { celsius, limit } => json!({ "temperature_c": celsius, "limit": limit }),
         };
+        if matches!(
+            self.sign,
+            Sign::ErrorRate {
+                seconds: Some(_),
+                ..
+            } | Sign::Worsening { .. }
+        ) {
+            figures["interval"] = json!(true);
+        }
         figures["guid"] = json!(self.end.guid);
         figures["port"] = json!(self.end.port);
         figures

@@ -72,7 +72,6 @@ impl Module {
 }
 
 /// Writes 30 m as `30`, and 1.5 m as `1.5`.
-
 fn without_needless_fraction<S: serde::Serializer>(
     length: &Option<f64>,
     serializer: S,
