@@ -10,6 +10,7 @@
 //! - What is wrong with it? `check`. Which of that touches some hosts? `scope`.
 //! - What has gone wrong with its cables since a baseline? `burn_in`.
 //! - Are this host's own adapters fit for a job? `local`.
+//! - What has happened to some hosts, and to which cables most? `event_log`.
 //! - Which hosts, switches and cables has it? `inventory`.
 
 mod burn_in;
@@ -17,6 +18,7 @@ mod chassis;
 pub(crate) mod check;
 mod choose;
 mod diff;
+pub(crate) mod event_log;
 mod graph;
 pub(crate) mod inventory;
 pub(crate) mod local;

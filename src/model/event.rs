@@ -121,6 +121,12 @@ impl Event {
             group: Some(self.group.clone()),
             ends: self.change.ends(),
             hosts: self.hosts.clone(),
+            times: match self.change {
+                Change::LinkDown {
+                    times: times @ 2.., ..
+                } => Some(times),
+                _ => None,
+            },
             summary,
             finding: finding.map(|finding| finding.id.clone()),
             severity: finding.map(|finding| finding.severity),
@@ -300,6 +306,9 @@ pub(crate) struct LoggedEvent {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hosts: Vec<String>,
     pub summary: String,
+    /// How often its links went down, if more than once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub times: Option<u32>,
     /// The id of the finding that opened or closed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finding: Option<String>,

@@ -5,6 +5,7 @@
 mod account;
 mod burn_in;
 mod cable;
+mod cable_log;
 mod counter;
 mod counts;
 mod end;
@@ -26,6 +27,7 @@ mod names;
 mod node;
 mod past;
 mod physical;
+mod planned_work;
 mod port;
 mod public_enum;
 mod rail;
@@ -43,6 +45,7 @@ mod verdict;
 pub(crate) use account::{Account, Rise};
 pub(crate) use burn_in::{BurnInCable, BurnInEnd, CounterRise, Doubt, LinkChange};
 pub(crate) use cable::{Cable, Presence};
+pub(crate) use cable_log::{CableLog, RankedCable};
 pub use counter::Counter;
 pub(crate) use counter::{Capability, CounterGroup, CounterSet};
 pub use counts::Counts;
@@ -82,6 +85,7 @@ pub(crate) use past::{
 pub(crate) use physical::{
     BitCounts, Blame, ErrorStage, Fan, Hardware, LastDown, Module, ModuleKind, ModuleLimits, Phy,
 };
+pub(crate) use planned_work::PlannedWork;
 pub(crate) use port::LastRemote;
 pub use port::Port;
 use public_enum::public_enum;

@@ -2,4 +2,5 @@
 
 pub(crate) mod format;
 pub(crate) mod layout;
+pub(crate) mod notify;
 pub(crate) mod writer;

@@ -10,7 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Account, Guid, LinkRate, LoggedEvent, ManagerPast, PortId, PortPast, Time, Topology,
+    Account, Counter, Guid, LinkRate, LoggedEvent, ManagerPast, PortId, PortPast, Reading, Time,
+    Topology,
 };
 
 /// A node, as it was when it was last seen.
@@ -65,6 +66,7 @@ pub(super) struct Unsaved {
     pub modules: FxHashSet<PortId>,
     pub memos: FxHashSet<String>,
     pub events: Vec<LoggedEvent>,
+    pub link_errors: FxHashMap<PortHour, u64>,
     /// Whether a fabric's record has changed in more than its times.
     pub has_fabrics: bool,
 }
@@ -77,7 +79,34 @@ pub(super) struct ModuleRecord {
     pub replaced: Option<Time>,
 }
 
+/// An hour, counted from 1970, at one port.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct PortHour {
+    pub port: PortId,
+    pub hour: i64,
+}
+
 impl Unsaved {
+    /// Adds the errors that blame the port's own link, for the ranking of cables.
+    pub fn add_link_errors(&mut self, port: PortId, reading: &Reading) {
+        const OF_OWN_LINK: [Counter; 4] = [
+            Counter::SymbolErrors,
+            Counter::RcvErrors,
+            Counter::LinkErrorRecovery,
+            Counter::LocalLinkIntegrityErrors,
+        ];
+
+        let rises = reading
+            .rates
+            .iter()
+            .flat_map(|rates| OF_OWN_LINK.map(|counter| rates.rise(counter)));
+        let errors = rises.fold(0, u64::saturating_add);
+        if errors > 0 {
+            let hour = Time::new(reading.time).timestamp().as_second() / SECONDS_PER_HOUR;
+            let sum = self.link_errors.entry(PortHour { port, hour }).or_default();
+            *sum = sum.saturating_add(errors);
+        }
+    }
     pub fn is_empty(&self) -> bool {
         self.accounts.is_empty()
             && self.nodes.is_empty()
@@ -86,6 +115,7 @@ impl Unsaved {
             && self.modules.is_empty()
             && self.memos.is_empty()
             && self.events.is_empty()
+            && self.link_errors.is_empty()
             && !self.has_fabrics
     }
 }
@@ -162,3 +192,5 @@ impl Memory {
         self.unsaved.modules.extend(modules.map(|(id, _)| id));
     }
 }
+
+pub(super) const SECONDS_PER_HOUR: i64 = 3600;

@@ -22,13 +22,15 @@ mod missing;
 mod modules;
 mod news;
 mod nodes;
+pub(crate) mod outbox;
 mod recorder;
+pub(crate) mod silences;
 mod store;
 #[cfg(test)]
 mod tests;
 mod timeline;
 
-pub(crate) use database::{Boot, read_events};
+pub(crate) use database::{Boot, read_cable_log, read_events};
 pub(crate) use directory::{has_database, is_in_use};
 pub(crate) use lock::{Lock, LockError};
 pub(crate) use log::{Fault, FaultLog, log_events};

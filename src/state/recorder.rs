@@ -208,6 +208,7 @@ impl Recorder {
         }
         if let Some(past) = &mut fabric.past {
             let past = Arc::make_mut(past);
+            past.planned_work = state.planned_work();
             past.trouble = match &stored {
                 Ok(()) => state.recent_loss(past.time, viewpoint.watch.time_to_report_loss()),
                 Err(error) => Some(StateTrouble {

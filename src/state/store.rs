@@ -19,10 +19,15 @@ use super::{
     links::add_past_to_ports,
     memory::{Memory, age},
     nodes::{self, add_earlier_names},
+    silences,
 };
 use crate::{
     collect::ResetOutcome,
-    model::{Account, Guid, LoggedEvent, PortRef, Reading, Sample, StateTrouble, Time, Topology},
+    input::files::Watched,
+    model::{
+        Account, Guid, LoggedEvent, PlannedWork, PortRef, Reading, Sample, StateTrouble, Time,
+        Topology,
+    },
 };
 
 /// How many events wait in memory while they cannot be stored.
@@ -58,6 +63,7 @@ pub(crate) struct State {
     keeping: Keeping,
     /// How often the memory has been replaced by what the directory holds.
     loads: u32,
+    silences: Option<Watched<Vec<PlannedWork>>>,
 
     /// How long a port or node that is gone is remembered.
     pub forget_after: Duration,
@@ -74,6 +80,7 @@ impl State {
             memory: Memory::default(),
             keeping: Keeping::Nothing,
             loads: 0,
+            silences: None,
 
             forget_after: Duration::MAX,
             keep_events: Duration::MAX,
@@ -96,6 +103,7 @@ impl State {
         let mut state = Self {
             keeping: Keeping::Unread(directory),
             forget_after,
+            silences: silences::watch(path),
             ..Self::unkept()
         };
         state.load().ok();
@@ -106,6 +114,7 @@ impl State {
     pub fn borrow(path: &Path, forget_after: Duration, boot: &Boot) -> Self {
         let state = Self {
             forget_after,
+            silences: silences::watch(path),
             ..Self::unkept()
         };
         match directory::borrow(path, boot) {
@@ -147,6 +156,10 @@ impl State {
     /// Whether the last sweep could not be stored.
     pub fn is_failing(&self) -> bool {
         self.is_failing
+    }
+
+    pub(super) fn planned_work(&self) -> Arc<Vec<PlannedWork>> {
+        self.silences.as_ref().map(Watched::get).unwrap_or_default()
     }
 
     pub(super) fn loads(&self) -> u32 {

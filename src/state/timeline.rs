@@ -146,6 +146,7 @@ impl Timeline {
         );
         for entry in fabric.ports_read() {
             if let Some(tally) = Tally::of(entry.reading) {
+                memory.unsaved.add_link_errors(entry.id(), entry.reading);
                 memory
                     .past_mut(entry.id())
                     .add_errors(tally, step.watch.error_window);
@@ -184,6 +185,7 @@ impl Timeline {
             missing: self.missing.clone(),
             managers: step.record.managers.clone(),
             trouble: None,
+            planned_work: Arc::default(),
         };
         // Whoever watches without a pause judges every sweep.
         if step.watch.longest_pause.is_some() {

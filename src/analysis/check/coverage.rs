@@ -11,11 +11,18 @@ pub(super) fn coverage_of(evidence: &Evidence, found: &[Found]) -> Coverage {
     // A file may have no counters, and a local port that is not active has one gap for them all.
     let is_none_read = fabric.ports_read().next().is_none();
     let mut coverage = Coverage {
-        gaps: fabric.own_gaps().count(),
+        gaps: fabric
+            .own_gaps()
+            .filter(|gap| !evidence.is_gap_excused(gap.place()))
+            .count(),
         ..Coverage::default()
     };
     for entry in fabric.ports().filter(|entry| entry.port.is_up()) {
         if entry.node.is_further_plane(entry.port) {
+            continue;
+        }
+        if entry.reading.is_none() && evidence.is_gap_excused(entry.node.port_id(entry.port)) {
+            coverage.excused += 1;
             continue;
         }
         coverage.ports += 1;
@@ -39,7 +46,7 @@ pub(super) fn coverage_of(evidence: &Evidence, found: &[Found]) -> Coverage {
         .flat_map(|each| each.draft.absent_ports.iter().copied())
         .collect();
     for id in absent_ports(evidence).filter(|&id| fabric.owns(Some(id))) {
-        if excused.contains(&id) {
+        if excused.contains(&id) || evidence.is_gap_excused(id) {
             coverage.excused += 1;
         } else {
             coverage.expected += 1;

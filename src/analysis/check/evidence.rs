@@ -5,14 +5,15 @@ use std::time::Duration;
 use super::{
     outage::Outage,
     periods::{Period, periods},
+    planned::{Whereabouts, WorkSite},
     settings::Settings,
 };
 use crate::{
     analysis::Structure,
     analysis::pattern::{Absences, Exception, find_exceptions},
     model::{
-        Cause, Fabric, GapKind, Guid, LastRemote, LinkRef, Past, PortId, PortRef, Tally, Time,
-        Unreadable,
+        Cause, Fabric, GapKind, Guid, LastRemote, LinkRef, Past, PortId, PortRef, Silence, Tally,
+        Time, Unreadable,
     },
 };
 
@@ -27,6 +28,7 @@ pub(super) struct Evidence<'a> {
     pub outages: Vec<Outage<'a>>,
     /// Where the cabling departs from its own pattern. A plan, if there is one, knows better.
     pub exceptions: Vec<Exception>,
+    work_sites: Vec<WorkSite<'a>>,
 }
 
 impl<'a> Evidence<'a> {
@@ -40,11 +42,36 @@ impl<'a> Evidence<'a> {
             past,
             outages: Outage::all(&fabric.topology, past),
             exceptions: Vec::new(),
+            work_sites: WorkSite::all(
+                fabric,
+                past.planned_work
+                    .iter()
+                    .filter(|work| work.until > settings.now(past.time)),
+            ),
         };
         if settings.expected.is_none() {
             evidence.exceptions = find_exceptions(&evidence.structure, &evidence.absences());
         }
         evidence
+    }
+
+    /// By the config, or by `ibmon silence`.
+    pub fn silence_of(&self, finding: &Whereabouts) -> Option<Silence> {
+        let of_work = || {
+            self.work_sites
+                .iter()
+                .find_map(|site| site.silence_of(finding))
+        };
+        self.settings
+            .silence_of(finding.id, self.past.time)
+            .or_else(of_work)
+    }
+
+    /// Whether planned work explains that this port, or node, cannot be read.
+    pub fn is_gap_excused(&self, place: PortId) -> bool {
+        self.work_sites
+            .iter()
+            .any(|site| site.excuses_gap_at(place))
     }
 
     fn absences(&self) -> Absences {

@@ -1,6 +1,6 @@
 //! A draft together with its check, its id and its silence.
 
-use super::{draft::Draft, evidence::Evidence, hosts::hosts_of};
+use super::{draft::Draft, evidence::Evidence, hosts::hosts_of, planned::Whereabouts};
 use crate::model::{CheckKind, Finding, Severity, Silence};
 
 pub(super) struct Found {
@@ -13,8 +13,15 @@ pub(super) struct Found {
 impl Found {
     pub fn new(evidence: &Evidence, check: CheckKind, draft: Draft) -> Self {
         let id = draft.subject.finding_id(&check, &evidence.fabric.name);
+        let whereabouts = Whereabouts {
+            id: &id,
+            check: &check,
+            ends: &draft.ends,
+            is_about_port: draft.subject.is_port(),
+            nodes: &draft.nodes,
+        };
         Self {
-            silence: evidence.settings.silence_of(&id, evidence.past.time),
+            silence: evidence.silence_of(&whereabouts),
             check,
             id,
             draft,

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     cable_notes::TAKE_IN_SIGNAL, causes::SYMPTOMS_OF_FLAPPING, draft::Opening, evidence::Evidence,
-    found::Found,
+    found::Found, planned::Whereabouts,
 };
 use crate::model::{Change, CheckKind, End, Finding, GapKind, Guid, PortId, Severity, Time};
 
@@ -267,10 +267,14 @@ impl Round<'_> {
 
     /// Only its silence follows the present.
     fn keep_as_it_was(&mut self, mut old: OpenFinding) {
-        old.finding.silence = self
-            .evidence
-            .settings
-            .silence_of(&old.finding.id, self.evidence.past.time);
+        let finding = &old.finding;
+        old.finding.silence = self.evidence.silence_of(&Whereabouts {
+            id: &finding.id,
+            check: &finding.check,
+            ends: &finding.ends,
+            is_about_port: finding.is_about_port,
+            nodes: &[],
+        });
         self.keep_open(old);
     }
 

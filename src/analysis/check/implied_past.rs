@@ -21,6 +21,7 @@ pub(super) fn implied_past(fabric: &Fabric) -> Past {
         .iter()
         .filter(|gap| gap.what == GapKind::SubnetManager);
     Past {
+        planned_work: Default::default(),
         time,
         // A port that missed a sweep goes further back than the fabric was watched.
         watched_since: readings

@@ -18,6 +18,7 @@ mod outage;
 #[cfg(test)]
 mod past_tests;
 mod periods;
+mod planned;
 mod rules;
 mod settings;
 mod slow_together;

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::{CommandResult, Failure, Outcome, daemon, options::GlobalOptions, output::to_stdout};
 use crate::app::config::{self, DEFAULT_FILE, DEFAULT_TEXT, Inputs};
+use crate::output::notify::Sender;
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Command {
@@ -20,11 +21,14 @@ pub(super) enum Command {
     },
     /// Print the config that ibmon ships with, which shows every key
     Default,
+    /// Send a test to every [[notify]] target
+    TestNotify,
 }
 
 pub(super) fn run(global: &GlobalOptions, command: &Command) -> CommandResult {
     match command {
         Command::Default => to_stdout(|out| out.write_all(DEFAULT_TEXT.as_bytes()))?,
+        Command::TestNotify => test_notify(global)?,
         Command::Check { file, json } => {
             let Some(path) = file.as_deref().or(global.config_file()) else {
                 let error = anyhow!("there is no {DEFAULT_FILE}; name the file to check");
@@ -55,4 +59,31 @@ fn print_as_json(verdict: &anyhow::Result<()>) -> Result<(), Failure> {
         Err(error) => json!({"schema": 1, "valid": false, "error": format!("{error:#}")}),
     };
     to_stdout(|out| writeln!(out, "{value}"))
+}
+
+fn test_notify(global: &GlobalOptions) -> Result<(), Failure> {
+    let targets = global.load_config()?.notify;
+    if targets.is_empty() {
+        return Err(Failure::Usage(anyhow!(
+            "the config has no [[notify]] section; add one"
+        )));
+    }
+    let mut failures = 0;
+    for target in &targets {
+        match Sender::new(target).and_then(|sender| sender.send_test()) {
+            Ok(()) => to_stdout(|out| writeln!(out, "{}: sent", target.label()))?,
+            Err(error) => {
+                tracing::error!("{}: {error:#}", target.label());
+                failures += 1;
+            }
+        }
+    }
+    if failures > 0 {
+        return Err(anyhow!(
+            "{failures} of {} targets did not get the test",
+            targets.len()
+        )
+        .into());
+    }
+    Ok(())
 }

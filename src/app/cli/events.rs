@@ -1,99 +1,221 @@
-//! `ibmon events`: lists what has happened, from a state directory or from a running daemon.
+//! `ibmon events`: what has happened, from a state directory or a daemon.
 
-use std::{
-    io::{self, Write},
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{collections::BTreeSet, path::PathBuf, thread, time::Duration};
 
-use anyhow::Context;
-use jiff::tz::TimeZone;
-use serde::{Deserialize, Serialize};
+use anyhow::anyhow;
+use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
+use serde::Deserialize;
+use serde_json::json;
 
 use super::{
     CommandResult, Failure, Outcome,
     options::GlobalOptions,
-    output::PlainOutput,
-    remote::RemoteOptions,
-    state_dir::{SERVICE_STATE_DIR, default_state_dir},
+    output::{OutputOptions, RowFormat},
+    remote::{RemoteOptions, failure_of},
+    state_dir::state_dir_to_ask,
 };
 use crate::{
+    analysis::{SelectError, refuse_huge_list},
     input::values::Retention,
-    model::{LoggedEvent, printable},
-    output::format::table::{Colour, Column, align_columns},
-    state::read_events,
+    model::{EventKind, LoggedEvent},
+    output::format::{csv, table},
+    ui::{
+        view::{LogAnswer, LogQuery},
+        web::Client,
+    },
 };
 
+const TIME_BETWEEN_LOOKS: Duration = Duration::from_secs(1);
+/// An event is stored at the end of its sweep, which may be this long after its time.
+const LATEST_ARRIVAL: Duration = Duration::from_secs(120);
+
 #[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  ibmon events gpu017 --since 7d
+  ibmon events --since '2027-01-05 22:00' --until '2027-01-06 07:00' --kind link_down
+  ibmon events --summary --since 30d | mail -s 'The worst cables' root")]
 pub(super) struct Args {
-    /// How far back to go
-    #[arg(long, value_name = "TIME", default_value = "24h")]
-    since: Retention,
-    /// [default: the config's, else /var/lib/ibmon if it exists, else the daemon's default]
+    /// Only what happened to these: names, host lists, globs or GUIDs
+    #[arg(value_name = "WHAT", value_parser = refuse_huge_list)]
+    what: Vec<String>,
+    /// From this long ago, or from this date and time
+    #[arg(long, value_name = "TIME", default_value = "24h", value_parser = parse_moment)]
+    since: Timestamp,
+    /// Up to this long ago, or up to this date and time [default: now]
+    #[arg(long, value_name = "TIME", value_parser = parse_moment)]
+    until: Option<Timestamp>,
+    /// Only these kinds, such as link_down,node_lost
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = parse_kind)]
+    kind: Vec<EventKind>,
+    /// Go on printing events as they happen; as JSON, one on each line
+    #[arg(long, conflicts_with_all = ["until", "output"])]
+    follow: bool,
+    /// Rank the cables by their falls and errors
+    #[arg(long, conflicts_with_all = ["follow", "kind"])]
+    summary: bool,
+    /// The state to read [default: the config's, else /var/lib/ibmon]
     #[arg(long, value_name = "DIR")]
     state_dir: Option<PathBuf>,
+    /// [default: by the extension of -o, else table]
+    #[arg(long, help_heading = "Output")]
+    format: Option<RowFormat>,
     #[command(flatten)]
-    output: PlainOutput,
+    output: OutputOptions,
     #[command(flatten)]
     remote: RemoteOptions,
 }
 
-/// The JSON that this command prints, and that the daemon's API answers with.
-#[derive(Serialize, Deserialize)]
+/// A date and time without an offset is local.
+fn parse_moment(text: &str) -> Result<Timestamp, &'static str> {
+    if let Ok(age) = text.parse::<Retention>() {
+        let moment = Timestamp::now().checked_sub(age.get());
+        return Ok(moment
+            .unwrap_or(Timestamp::UNIX_EPOCH)
+            .max(Timestamp::UNIX_EPOCH));
+    }
+    let local = || {
+        TimeZone::system()
+            .to_timestamp(text.parse::<DateTime>().ok()?)
+            .ok()
+    };
+    text.parse()
+        .ok()
+        .or_else(local)
+        .ok_or("write it like 8h, 7d or '2027-01-05 22:00'")
+}
+
+fn parse_kind(text: &str) -> Result<EventKind, &'static str> {
+    match serde_json::from_value(json!(text)) {
+        Ok(EventKind::Other(_)) | Err(_) => {
+            Err("give a kind as the table shows it, such as link_down")
+        }
+        Ok(kind) => Ok(kind),
+    }
+}
+
+enum Log {
+    Daemon(Client),
+    Directory(PathBuf),
+}
+
+#[derive(Deserialize)]
 struct Events {
-    schema: u32,
     events: Vec<LoggedEvent>,
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let since = args.since.get();
-    let answer = match args.remote.client()? {
-        Some(client) => client.get(&format!("api/v1/events?since={}s", since.as_secs()))?,
-        None => {
-            let directory = state_dir(global, args)?;
-            let events = read_events(&directory, since, usize::MAX)
-                .context("check --state-dir, run as its owner, or ask a daemon with --url")?;
-            Events { schema: 1, events }
-        }
+    let log = match args.remote.client()? {
+        Some(client) => Log::Daemon(client),
+        None => Log::Directory(state_dir_to_ask(
+            args.state_dir.as_deref(),
+            &global.load_config()?,
+        )?),
     };
-    args.output.write(&answer, |colour, out| {
-        write_table(&answer.events, since, colour, out)
-    })?;
+    let query = LogQuery {
+        since: args.since,
+        until: args.until.unwrap_or(Timestamp::MAX),
+        what: args.what.clone(),
+        wants_ranking: args.summary,
+    };
+    if query.until < query.since {
+        return Err(Failure::Usage(anyhow!(
+            "--until is before --since; swap them, or go further back with --since"
+        )));
+    }
+    let format = args.output.format(args.format).unwrap_or(RowFormat::Table);
+    if args.follow {
+        return follow(&log, query, args, format);
+    }
+
+    let LogAnswer { events, cables } = log.ask(&query, &args.kind)?;
+    let output = &args.output;
+    let period = [query.since, args.until.unwrap_or_else(Timestamp::now)];
+    match (format, args.summary) {
+        (RowFormat::Json, false) => output.write_value(&json!({"schema": 1, "events": events})),
+        (RowFormat::Csv, false) => output.write(|out| csv::write_events(&events, true, out)),
+        (RowFormat::Table, false) => {
+            output.write(|out| table::write_events(&events, period, output.colour(), out))
+        }
+        (RowFormat::Json, true) => output.write_value(
+            &json!({"schema": 1, "since": period[0], "until": period[1], "cables": cables}),
+        ),
+        (RowFormat::Csv, true) => output.write(|out| csv::write_ranking(&cables, out)),
+        (RowFormat::Table, true) => {
+            output.write(|out| table::write_ranking(&cables, period, output.colour(), out))
+        }
+    }?;
     Ok(Outcome::Complete)
 }
 
-fn state_dir(global: &GlobalOptions, args: &Args) -> Result<PathBuf, Failure> {
-    let config = global.load_config()?;
-    if let Some(directory) = args.state_dir.clone().or(config.state.dir) {
-        Ok(directory)
-    } else if Path::new(SERVICE_STATE_DIR).exists() {
-        Ok(PathBuf::from(SERVICE_STATE_DIR))
-    } else {
-        Ok(default_state_dir()?)
+impl Log {
+    fn ask(&self, query: &LogQuery, kinds: &[EventKind]) -> Result<LogAnswer, Failure> {
+        let mut answer = match self {
+            // Any release of the daemon has this route.
+            Self::Daemon(client) if query.what.is_empty() && !query.wants_ranking => {
+                let age = Timestamp::now()
+                    .duration_since(query.since)
+                    .as_secs()
+                    .max(0)
+                    + 1;
+                let Events { mut events } = client.get(&format!("api/v1/events?since={age}s"))?;
+                events.retain(|event| (query.since..=query.until).contains(&event.time));
+                LogAnswer {
+                    events,
+                    cables: Vec::new(),
+                }
+            }
+            Self::Daemon(client) => client.log(query).map_err(failure_of)?,
+            Self::Directory(directory) => query.answer(directory).map_err(|error| {
+                if error.is::<SelectError>() {
+                    return Failure::Usage(error);
+                }
+                Failure::Failed(
+                    error
+                        .context("check --state-dir, run as its owner, or ask a daemon with --url"),
+                )
+            })?,
+        };
+        answer
+            .events
+            .retain(|event| kinds.is_empty() || kinds.contains(&event.kind));
+        Ok(answer)
     }
 }
 
-fn write_table(
-    events: &[LoggedEvent],
-    since: Duration,
-    colour: Colour,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    if events.is_empty() {
-        let period = humantime::format_duration(since);
-        return writeln!(out, "No events in the last {period}");
+/// It lasts through a restart of the daemon.
+fn follow(log: &Log, mut query: LogQuery, args: &Args, format: RowFormat) -> CommandResult {
+    let mut events = log.ask(&query, &args.kind)?.events;
+    let mut printed = BTreeSet::new();
+    let mut is_failing = false;
+    if format == RowFormat::Csv {
+        args.output.write(|out| csv::write_events(&[], true, out))?;
     }
-    let rows = events.iter().map(row_of);
-    let columns = ["TIME", "FABRIC", "EVENT", "WHAT"].map(Column::text);
-    colour.table(out, &align_columns(&columns, rows))
-}
+    loop {
+        events.retain(|event| printed.insert((event.time, event.summary.clone())));
+        args.output.write(|out| match format {
+            RowFormat::Csv => csv::write_events(&events, false, out),
+            RowFormat::Json => events
+                .iter()
+                .try_for_each(|event| writeln!(out, "{}", json!(event))),
+            RowFormat::Table => table::write_event_lines(&events, out),
+        })?;
+        if let Some(&(newest, _)) = printed.last() {
+            query.since = query
+                .since
+                .max(newest.checked_sub(LATEST_ARRIVAL).unwrap_or(newest));
+            printed.retain(|(time, _)| *time >= query.since);
+        }
 
-fn row_of(event: &LoggedEvent) -> Vec<String> {
-    let local_time = TimeZone::system().to_datetime(event.time);
-    vec![
-        local_time.strftime("%F %T").to_string(),
-        printable(&event.fabric),
-        printable(&event.kind.to_string()),
-        printable(&event.summary),
-    ]
+        thread::sleep(TIME_BETWEEN_LOOKS);
+        let answer = log.ask(&query, &args.kind);
+        if let Err(Failure::Failed(error) | Failure::Usage(error)) = &answer
+            && !is_failing
+        {
+            tracing::warn!("{error:#}; trying again");
+        }
+        is_failing = answer.is_err();
+        events = answer.map(|answer| answer.events).unwrap_or_default();
+        events.retain(|event| event.time >= query.since);
+    }
 }

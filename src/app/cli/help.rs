@@ -20,7 +20,7 @@ const TASKS: [Task; 5] = [
     },
     Task {
         heading: "Monitor",
-        commands: &["daemon", "zabbix", "plan"],
+        commands: &["daemon", "silence", "zabbix", "plan"],
     },
     Task {
         heading: "Set up",

@@ -3,6 +3,7 @@
 use std::{env, fmt, io, sync::OnceLock};
 
 use tracing::{Event, Level, Subscriber, level_filters::LevelFilter};
+use tracing_journald::{Priority, PriorityMappings};
 use tracing_subscriber::{
     Registry,
     fmt::{FmtContext, FormatEvent, FormatFields, format::Writer},
@@ -81,7 +82,14 @@ fn is_stderr_the_journal() -> bool {
 pub(super) fn start(style: LogStyle, level: LogLevel) {
     let (filter, handle) = reload::Layer::new(LevelFilter::from_level(level.get()));
     let to_journal = if style == LogStyle::Daemon && is_stderr_the_journal() {
-        tracing_journald::layer().ok()
+        // By default the crate logs INFO as "notice", which journalctl shows in bold.
+        let priorities = PriorityMappings {
+            info: Priority::Informational,
+            debug: Priority::Debug,
+            ..PriorityMappings::new()
+        };
+        let layer = tracing_journald::layer().ok();
+        layer.map(|layer| layer.with_priority_mappings(priorities))
     } else {
         None
     };

@@ -28,6 +28,7 @@ mod progress;
 mod remote;
 mod report;
 mod show;
+mod silence;
 mod sm;
 mod source;
 mod state_dir;
@@ -85,6 +86,8 @@ enum Command {
     List(list::Args),
     /// List what has happened
     Events(events::Args),
+    /// Keep planned work from raising alarms
+    Silence(silence::Args),
     /// Watch the busiest, most congested and worst links
     Top(top::Args),
     /// Draw the fabric
@@ -105,7 +108,7 @@ enum Command {
     Zabbix(zabbix::Args),
     /// Write a support bundle from every port
     Report(report::Args),
-    /// Check a config file, or print the default one
+    /// Check a config file, print the default one, or test its notifications
     #[command(subcommand)]
     Config(config::Command),
     /// Print a shell's completion script
@@ -187,6 +190,7 @@ fn run(command: Command, global: &GlobalOptions, writers: Vec<Box<dyn Writer>>) 
         Command::Show(args) => show::run(global, &args),
         Command::List(args) => list::run(global, &args),
         Command::Events(args) => events::run(global, &args),
+        Command::Silence(args) => silence::run(global, &args),
         Command::Top(args) => top::run(global, &args),
         Command::Map(args) => map::run(global, &args),
         Command::Diff(args) => diff::run(global, &args),

@@ -44,3 +44,12 @@ pub(super) fn daemon_state_dir(config: &Config) -> Option<PathBuf> {
     let mut candidates = [running, Some(service)].into_iter().flatten();
     candidates.find(|path| has_database(path))
 }
+
+/// The state that `events` and `silence` work on, which is most likely the service's.
+pub(super) fn state_dir_to_ask(flag: Option<&Path>, config: &Config) -> anyhow::Result<PathBuf> {
+    match flag.or(config.state.dir.as_deref()) {
+        Some(directory) => Ok(directory.to_owned()),
+        None if Path::new(SERVICE_STATE_DIR).exists() => Ok(PathBuf::from(SERVICE_STATE_DIR)),
+        None => default_state_dir(),
+    }
+}

@@ -40,7 +40,7 @@ use crate::{
     input::values::{FabricName, LogLevel},
     mad::host::{PortFilter, PortPattern},
     model::Source,
-    output::{format::PrometheusOptions, writer::InfluxConfig},
+    output::{format::PrometheusOptions, notify::NotifyConfig, writer::InfluxConfig},
     state::history::HistoryConfig,
     ui::web::HttpConfig,
 };
@@ -65,6 +65,7 @@ pub(crate) struct Config {
     pub snapshots: SnapshotsConfig,
     pub forcegraph: ForcegraphConfig,
     pub influxdb: Vec<InfluxConfig>,
+    pub notify: Vec<NotifyConfig>,
 }
 
 impl Config {

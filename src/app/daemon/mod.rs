@@ -4,6 +4,7 @@
 //! file starts both, reloads their config on SIGHUP, and stops them.
 
 mod http_server;
+mod notifiers;
 mod outputs;
 mod schedule;
 mod supervisor;

@@ -9,10 +9,12 @@ use anyhow::Result;
 
 use super::{
     http_server::HttpServer,
+    notifiers::Notifiers,
     writers::{WriterChanges, Writers},
 };
 use crate::{
     app::config::Config,
+    output::notify::Notifier,
     output::writer::{HistoryWriter, Publisher, Writer},
     state::history::History,
     ui::web::{Feed, Site},
@@ -30,12 +32,14 @@ pub(super) struct Outputs {
     /// A writer adds to it, and the HTTP server reads it.
     history: Arc<History>,
     writers: Writers,
+    notifiers: Notifiers,
     server: HttpServer,
 }
 
 /// What a config asks for, made but not yet in use.
 struct Prepared {
     writer_changes: WriterChanges,
+    new_notifiers: Vec<Notifier>,
     site: Site,
 }
 
@@ -45,6 +49,7 @@ impl Outputs {
             publisher: publisher.clone(),
             history: Arc::new(history),
             writers: Writers::new(publisher.clone()),
+            notifiers: Notifiers::default(),
             server: HttpServer::default(),
         }
     }
@@ -68,9 +73,11 @@ impl Outputs {
 
     fn prepare(&self, config: &Config) -> Result<Prepared> {
         let writer_changes = self.writers.prepare(config)?;
+        let mut healths = writer_changes.healths();
+        let new_notifiers = self.notifiers.prepare(config, &mut healths)?;
         let site = Site::new(Feed {
             latest: self.publisher.subscribe(),
-            writers: writer_changes.healths(),
+            writers: healths,
             http: config.http.clone(),
             prometheus: config.prometheus.clone(),
             sweep_interval: config.sweep.interval.get(),
@@ -78,6 +85,7 @@ impl Outputs {
         })?;
         Ok(Prepared {
             writer_changes,
+            new_notifiers,
             site,
         })
     }
@@ -88,11 +96,15 @@ impl Outputs {
         let address = config.http.listen.get();
         self.server.serve(address, Arc::new(prepared.site)).await?;
         *self.history.config.lock() = config.history.clone();
+        let state_dir = self.history.directory.as_deref();
+        self.notifiers
+            .apply(config, prepared.new_notifiers, state_dir, &self.publisher)
+            .await;
         self.writers.apply(prepared.writer_changes)
     }
 
     /// Lets the writers finish. The HTTP server ends with the runtime.
     pub async fn stop(self) {
-        self.writers.stop().await;
+        tokio::join!(self.writers.stop(), self.notifiers.stop());
     }
 }

@@ -114,7 +114,7 @@ impl NewWriter {
 }
 
 /// A writer's name labels its series, so a second `name` becomes `name#2`, and so on.
-fn uniquely_named_health(name: &str, others: &[Arc<WriterHealth>]) -> Arc<WriterHealth> {
+pub(super) fn uniquely_named_health(name: &str, others: &[Arc<WriterHealth>]) -> Arc<WriterHealth> {
     let mut unique = name.to_owned();
     let mut number = 1;
     while others.iter().any(|other| other.name() == unique) {

@@ -5,6 +5,7 @@
 // It is spelt in one way for printing, borrowing and parsing.
 #[derive(strum::Display, strum::AsRefStr, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
+#[derive(serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
 pub(crate) enum CheckKind {
     SmMissing,
     SmMultipleMasters,

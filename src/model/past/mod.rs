@@ -20,7 +20,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub(crate) use tally::{ErrorCounts, Tally};
 
-use super::{Guid, PortId, Time};
+use super::{Guid, PlannedWork, PortId, Time};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Past {
@@ -34,6 +34,8 @@ pub(crate) struct Past {
     pub missing: Arc<[MissingNode]>,
     pub managers: Vec<ManagerPast>,
     pub trouble: Option<StateTrouble>,
+    /// The silences of the state directory. A snapshot does not have them.
+    pub planned_work: Arc<Vec<PlannedWork>>,
 }
 
 impl Past {

@@ -78,6 +78,7 @@ impl<'a> SavedPast<'a> {
             (id, Arc::new(PortPast::clone(&saved.past)))
         });
         Past {
+            planned_work: Default::default(),
             time: self.time,
             watched_since: self.watched_since,
             ports: ports.collect(),

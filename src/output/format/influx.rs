@@ -296,7 +296,7 @@ fn write_escaped(value: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match c {
             ',' | '=' | ' ' => write!(f, "\\{c}")?,
             // The protocol has no escape for a backslash, and here one would derail the parser.
-            '\\' if matches!(chars.peek(), None | Some('=')) => {
+            '\\' if matches!(chars.peek(), None | Some('=' | ',' | ' ' | '\\')) => {
                 f.write_char(BACKSLASH_LOOKALIKE)?;
             }
             _ => f.write_char(c)?,

@@ -6,7 +6,7 @@ use crate::{model::printable, output::format::prometheus::WriterCounts};
 
 /// Failures of one kind in a row are logged once, though their messages may differ.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum FailureKind {
+pub(crate) enum FailureKind {
     /// A method of the writer returned an error or panicked.
     Call,
     /// Its server did not answer.
@@ -50,7 +50,7 @@ impl WriterHealth {
         self.counts.lock().dropped_points += count;
     }
 
-    pub(super) fn record_failure(&self, kind: FailureKind, message: &str) {
+    pub fn record_failure(&self, kind: FailureKind, message: &str) {
         {
             let mut counts = self.counts.lock();
             counts.failures += 1;
@@ -62,7 +62,7 @@ impl WriterHealth {
         }
     }
 
-    pub(super) fn record_success(&self) {
+    pub fn record_success(&self) {
         self.counts.lock().is_failing = false;
         let previous = self.logged_failure.lock().take();
         if previous.is_some() {

@@ -16,7 +16,7 @@ mod runner;
 
 pub(crate) use archive::{ArchiveOptions, ArchiveWriter};
 pub(crate) use forcegraph::ForcegraphWriter;
-pub(crate) use health::WriterHealth;
+pub(crate) use health::{FailureKind, WriterHealth};
 pub(crate) use history::HistoryWriter;
 pub(crate) use influx::{Buffer, InfluxConfig, InfluxWriter};
 pub use interface::{WriteResult, Writer};

@@ -10,7 +10,7 @@ use std::{
 use anyhow::Result;
 use rusqlite::{Connection, OpenFlags, Transaction, backup::Backup, config::DbConfig};
 
-use super::{accounts, events, format, pasts, records};
+use super::{accounts, cables, events, format, pasts, records};
 use crate::{
     mad::host::uptime,
     state::memory::{Memory, Unsaved},
@@ -145,6 +145,7 @@ impl Database {
         pasts::save_ports(&transaction, memory)?;
         pasts::save_fabrics(&transaction, memory)?;
         events::save(&transaction, &memory.unsaved.events, keep_events)?;
+        cables::save_link_errors(&transaction, memory, keep_events)?;
         Ok(transaction.commit()?)
     }
 }

@@ -1,6 +1,7 @@
 //! `state.db`, the SQLite file that keeps what is remembered of the fabrics between runs.
 
 mod accounts;
+mod cables;
 mod columns;
 mod events;
 mod file;
@@ -8,6 +9,7 @@ mod format;
 mod pasts;
 mod records;
 
+pub(crate) use cables::read_cable_log;
 pub(super) use events::MAX_EVENTS;
 pub(crate) use events::read_events;
 pub(crate) use file::Boot;

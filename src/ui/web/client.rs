@@ -13,7 +13,7 @@ use crate::{
         values::ServerUrl,
     },
     model::{Fabric, Secret},
-    ui::view::Query,
+    ui::view::{LogAnswer, LogQuery, Query},
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -41,6 +41,11 @@ struct Reply {
 }
 
 impl Client {
+    pub fn log(&self, query: &LogQuery) -> Result<LogAnswer> {
+        let parameters = serde_urlencoded::to_string([("query", serde_json::to_string(query)?)])?;
+        self.get(&format!("ui/log?{parameters}"))
+    }
+
     /// Asks a route about some hosts, switches or cables.
     pub fn ask<T: DeserializeOwned>(&self, route: &str, words: &[String]) -> Result<T> {
         let parameters: Vec<_> = words.iter().map(|word| ("match", word)).collect();

@@ -5,6 +5,7 @@
 mod auth;
 mod client;
 mod config;
+mod openapi;
 mod page;
 mod questions;
 mod routes;

@@ -109,7 +109,7 @@ impl Question {
     }
 }
 
-fn refusal(error: &SelectError) -> Response {
+pub(super) fn refusal(error: &SelectError) -> Response {
     let status = match error {
         SelectError::NoSuchNode { .. }
         | SelectError::NoSuchPort { .. }

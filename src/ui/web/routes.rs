@@ -9,7 +9,7 @@ use std::{
 use axum::{
     Json, Router,
     extract::{Path, Query, State},
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderMap, HeaderValue, StatusCode, header},
     middleware,
     response::{IntoResponse, Response},
     routing::{MethodRouter, get},
@@ -21,9 +21,9 @@ use tower_http::{CompressionLevel, compression::CompressionLayer};
 use super::{
     auth::{Credentials, require_credentials},
     config::HttpConfig,
-    page,
-    questions::Question,
-    stream::streamed,
+    openapi, page,
+    questions::{Question, refusal},
+    stream::Streams,
 };
 use crate::{
     analysis::inventory::{Listing, RECENT},
@@ -37,7 +37,7 @@ use crate::{
         writer::{Latest, LatestReader, Staleness, WriterHealth},
     },
     state::{history::History, read_events},
-    ui::view::{self, EventView, Views},
+    ui::view::{self, EventView, LogQuery, Views},
 };
 
 /// Each holds a thread and a snapshot until its client has read it all.
@@ -65,7 +65,7 @@ pub(crate) struct Feed {
 struct Shared {
     feed: Feed,
     views: Views,
-    snapshot_permits: Arc<Semaphore>,
+    streams: Streams,
     view_permits: Arc<Semaphore>,
     question_permits: Arc<Semaphore>,
 }
@@ -75,7 +75,7 @@ pub(super) fn router(feed: Feed, credentials: Credentials) -> Router {
     let shared = Shared {
         views: Views::new(latest, feed.history.clone(), feed.sweep_interval),
         feed,
-        snapshot_permits: Arc::new(Semaphore::new(SNAPSHOTS_AT_ONCE)),
+        streams: Streams::new(SNAPSHOTS_AT_ONCE),
         view_permits: Arc::new(Semaphore::new(VIEWS_AT_ONCE)),
         question_permits: Arc::new(Semaphore::new(QUESTIONS_AT_ONCE)),
     };
@@ -92,6 +92,11 @@ pub(super) fn router(feed: Feed, credentials: Credentials) -> Router {
         .route("/api/v1/switches", list(Listing::Switches))
         .route("/api/v1/cables", list(Listing::Cables))
         .route("/ui/show", get(show))
+        .route("/ui/log", get(log))
+        .route(
+            "/api/v1/openapi.json",
+            get(async || Json(openapi::document())),
+        )
         .layer(authentication)
         // It tells nothing of the fabric, and load balancers have no credentials.
         .route("/healthz", get(health))
@@ -113,18 +118,28 @@ async fn add_security_headers(mut response: Response) -> Response {
     response
 }
 
-async fn metrics(State(shared): State<Arc<Shared>>) -> Response {
-    stream_snapshot(shared, prometheus::CONTENT_TYPE, |latest, feed, out| {
-        let mut judged = Vec::new();
-        for published in latest.values() {
-            judged.push(JudgedFabric {
-                fabric: &published.fabric,
-                verdict: &published.verdict,
-            });
-        }
-        let writers: Vec<_> = feed.writers.iter().map(|health| health.counts()).collect();
-        prometheus::write_scrape(&judged, &writers, &feed.prometheus, out)
-    })
+async fn metrics(State(shared): State<Arc<Shared>>, headers: HeaderMap) -> Response {
+    // Prometheus and its like send this. A textfile or a Pushgateway would refuse timestamps.
+    let is_scraper = headers.contains_key("x-prometheus-scrape-timeout-seconds");
+    stream_snapshot(
+        shared,
+        prometheus::CONTENT_TYPE,
+        move |latest, feed, out| {
+            let mut judged = Vec::new();
+            for published in latest.values() {
+                judged.push(JudgedFabric {
+                    fabric: &published.fabric,
+                    verdict: &published.verdict,
+                });
+            }
+            let writers: Vec<_> = feed.writers.iter().map(|health| health.counts()).collect();
+            let options = PrometheusOptions {
+                timestamps: feed.prometheus.timestamps && is_scraper,
+                ..feed.prometheus.clone()
+            };
+            prometheus::write_scrape(&judged, &writers, &options, out)
+        },
+    )
     .await
 }
 
@@ -140,17 +155,15 @@ async fn fabrics(State(shared): State<Arc<Shared>>) -> Response {
 async fn stream_snapshot(
     shared: Arc<Shared>,
     content_type: &'static str,
-    write: fn(&Latest, &Feed, &mut dyn Write) -> io::Result<()>,
+    write: impl FnOnce(&Latest, &Feed, &mut dyn Write) -> io::Result<()> + Send + 'static,
 ) -> Response {
     let longest_wait = shared.feed.http.client_timeout.get();
-    let acquire = shared.snapshot_permits.clone().acquire_owned();
-    let Ok(Ok(permit)) = timeout(longest_wait, acquire).await else {
+    let Ok(slot) = timeout(longest_wait, shared.streams.slot()).await else {
         let headers = [(header::RETRY_AFTER, RETRY_AFTER_SECONDS)];
         let body = "too many requests at once\n";
         return (StatusCode::SERVICE_UNAVAILABLE, headers, body).into_response();
     };
-    let body = streamed(move |out| {
-        let _held_until_sent = permit;
+    let body = slot.stream(move |out| {
         let latest = shared.feed.latest.borrow().clone();
         write(&latest, &shared.feed, out)
     });
@@ -192,6 +205,30 @@ async fn show(State(shared): State<Arc<Shared>>, parameters: Parameters) -> Resp
     ask(shared, parameters, move |question| {
         let events = directory.and_then(|path| read_events(&path, RECENT.age, RECENT.events).ok());
         question.show(events)
+    })
+    .await
+}
+
+/// A `LogQuery` in JSON.
+#[derive(Deserialize)]
+struct LogParameters {
+    query: String,
+}
+
+async fn log(
+    State(shared): State<Arc<Shared>>,
+    Query(parameters): Query<LogParameters>,
+) -> Response {
+    let Ok(query) = serde_json::from_str::<LogQuery>(&parameters.query) else {
+        return StatusCode::BAD_REQUEST.into_response();
+    };
+    let directory = shared.feed.history.directory.clone();
+    ask(shared, Query(Vec::new()), move |_| {
+        match directory.map(|path| query.answer(&path)) {
+            Some(Ok(answer)) => Json(answer).into_response(),
+            Some(Err(error)) => error.downcast_ref().map_or_else(state_unreadable, refusal),
+            None => state_unreadable(),
+        }
     })
     .await
 }

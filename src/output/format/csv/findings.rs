@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::row::Row;
 use crate::model::{BurnInCable, Doubt, End, LinkChange, Verdict, fold_host_list};
 
-const END_TITLES: [&str; 6] = ["node", "guid", "port", "peer", "peer_guid", "peer_port"];
+pub(super) const END_TITLES: [&str; 6] = ["node", "guid", "port", "peer", "peer_guid", "peer_port"];
 
 /// A row for each finding that is not silenced.
 pub(crate) fn write_findings(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
@@ -78,7 +78,7 @@ pub(crate) fn write_burn_in(cables: &[BurnInCable], out: &mut dyn Write) -> io::
     writer.flush()
 }
 
-fn add_end(row: &mut Row, end: Option<&End>) {
+pub(super) fn add_end(row: &mut Row, end: Option<&End>) {
     row.add_name(end.map_or("", |end| end.name.trim()));
     row.add_if_known(end.and_then(|end| end.guid));
     row.add_if_known(end.and_then(|end| end.port));

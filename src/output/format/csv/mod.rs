@@ -1,11 +1,13 @@
 //! CSV for spreadsheets and scripts. An empty cell is an unknown value.
 
+mod events;
 mod findings;
 mod inventory;
 mod row;
 
 use std::io::{self, Write};
 
+pub(crate) use events::{write_events, write_ranking};
 pub(crate) use findings::{write_burn_in, write_findings};
 pub(crate) use inventory::write_rows;
 use row::Row;

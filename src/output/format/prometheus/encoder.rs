@@ -6,7 +6,10 @@
 //! ibmon_port_lanes{guid="0x0002c90200001000",port="1"} 4
 //! ```
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    time::{SystemTime, UNIX_EPOCH},
+};
 
 use super::labels::{Labelled, Labels};
 
@@ -144,6 +147,28 @@ macro_rules! integer_values {
 }
 
 integer_values!(u8, u16, u32, u64, usize, i8, i16, i32, i64);
+
+/// A value with the time of its reading. Without that, Prometheus takes it for the scrape's, and a
+/// steady flow draws a zigzag as sweeps and scrapes beat against each other.
+pub(super) struct Timed<V> {
+    pub value: V,
+    pub time: Option<SystemTime>,
+}
+
+impl<V: Value> Value for Timed<V> {
+    fn append_to(self, line: &mut Vec<u8>) {
+        self.value.append_to(line);
+        if let Some(time) = self.time {
+            line.push(b' ');
+            append_integer(
+                time.duration_since(UNIX_EPOCH)
+                    .unwrap_or_default()
+                    .as_millis(),
+                line,
+            );
+        }
+    }
+}
 
 impl Value for u128 {
     fn append_to(self, line: &mut Vec<u8>) {

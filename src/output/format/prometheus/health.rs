@@ -1,13 +1,13 @@
 //! ibmon's own health and its findings, which are the same in every schema.
 
-use std::{io, time::SystemTime};
+use std::{collections::BTreeSet, io, time::SystemTime};
 
 use super::{
     encoder::{Encoder, Kind},
     labels::{Labelled, Labels},
 };
 use crate::{
-    model::{Fabric, GapKind, Severity, Verdict},
+    model::{Fabric, GapKind, Severity, Verdict, fold_host_list},
     output::format::since_1970,
 };
 
@@ -140,6 +140,43 @@ pub(super) fn write_findings(judged: &[JudgedFabric], encoder: &mut Encoder) -> 
                 .plain("severity", finding.severity)
                 .text("place", &finding.place());
             family.add_info(&labels)?;
+        }
+    }
+    write_consequences(&checked, encoder)
+}
+
+/// Whom the warnings affect, and what to do. It is apart from `ibmon_finding_info`, whose series
+/// must not change while a finding is open.
+fn write_consequences(checked: &[JudgedFabric], encoder: &mut Encoder) -> io::Result<()> {
+    const LONGEST_LABEL: usize = 500;
+
+    let shortened = |text: &str| text.chars().take(LONGEST_LABEL).collect::<String>();
+    let help = "The hosts that a warning affects, and what to do";
+    let mut family = encoder.family(Kind::Gauge, "ibmon_finding_advice_info", help);
+    for JudgedFabric { fabric, verdict } in checked {
+        for finding in verdict.findings.iter().filter(|finding| finding.is_alarm()) {
+            let hosts = fold_host_list(finding.hosts.iter().map(String::as_str));
+            let labels = fabric_labels(fabric)
+                .text("id", &finding.id)
+                .text("hosts", &shortened(&hosts))
+                .text("advice", &shortened(&finding.advice()));
+            family.add_info(&labels)?;
+        }
+    }
+
+    let help = "1 if the worst finding that affects a host is a warning, and 2 if it is critical";
+    let mut family = encoder.family(Kind::Gauge, "ibmon_host_severity", help);
+    for JudgedFabric { fabric, verdict } in checked {
+        let mut told = BTreeSet::new();
+        for finding in verdict.findings.iter().filter(|finding| finding.is_alarm()) {
+            let level: u8 = if finding.severity == Severity::Critical {
+                2
+            } else {
+                1
+            };
+            for host in finding.hosts.iter().filter(|&host| told.insert(host)) {
+                family.add(&fabric_labels(fabric).text("host", host), level)?;
+            }
         }
     }
     Ok(())

@@ -13,7 +13,10 @@ mod options;
 mod physical;
 mod ports;
 
-use std::io::{self, Write};
+use std::{
+    collections::BTreeSet,
+    io::{self, Write},
+};
 
 use encoder::Encoder;
 use exporter::RunMode;
@@ -22,7 +25,7 @@ pub(crate) use node_exporter::write_ports;
 pub(crate) use options::{PrometheusOptions, PrometheusSchema};
 
 use super::Snapshot;
-use crate::model::Fabric;
+use crate::model::{End, Fabric, PortId};
 
 pub(crate) const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -35,7 +38,18 @@ pub(crate) fn write_once(
 ) -> io::Result<()> {
     let mut encoder = Encoder::new(out);
     health::write_last_sweep(&snapshot.fabrics, &mut encoder)?;
-    write_schema(&snapshot.fabrics, options, RunMode::Once, &mut encoder)?;
+    // node_exporter refuses a textfile with timestamps.
+    let options = PrometheusOptions {
+        timestamps: false,
+        ..options.clone()
+    };
+    write_schema(
+        &snapshot.fabrics,
+        &options,
+        RunMode::Once,
+        &BTreeSet::new(),
+        &mut encoder,
+    )?;
     encoder.finish()
 }
 
@@ -52,7 +66,18 @@ pub(crate) fn write_scrape(
     health::write_findings(judged, &mut encoder)?;
     health::write_daemon(&fabrics, &mut encoder)?;
     health::write_writers(writers, &mut encoder)?;
-    write_schema(&fabrics, options, RunMode::Daemon, &mut encoder)?;
+    let findings = judged.iter().flat_map(|judged| &judged.verdict.findings);
+    let on_cables = findings
+        .filter(|finding| finding.is_about_port)
+        .flat_map(|finding| &finding.ends);
+    let with_findings = on_cables.filter_map(End::port_id).collect();
+    write_schema(
+        &fabrics,
+        options,
+        RunMode::Daemon,
+        &with_findings,
+        &mut encoder,
+    )?;
     encoder.finish()
 }
 
@@ -60,10 +85,11 @@ fn write_schema(
     fabrics: &[&Fabric],
     options: &PrometheusOptions,
     mode: RunMode,
+    with_findings: &BTreeSet<PortId>,
     encoder: &mut Encoder,
 ) -> io::Result<()> {
     match options.schema {
-        PrometheusSchema::Native => native::write(fabrics, options, encoder),
+        PrometheusSchema::Native => native::write(fabrics, options, with_findings, encoder),
         PrometheusSchema::InfinibandExporter => exporter::write(fabrics, options, mode, encoder),
     }
 }

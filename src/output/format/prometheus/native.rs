@@ -20,7 +20,7 @@
 //!
 //! The labels are there already. Where the closure returns `None`, there is no series.
 
-use std::io;
+use std::{collections::BTreeSet, io};
 
 use super::{
     encoder::{Encoder, Kind},
@@ -30,25 +30,33 @@ use super::{
     ports::{FabricPort, write_counters},
 };
 use crate::{
-    model::{Fabric, Node, SubnetManager},
+    model::{Fabric, Node, PortId, SubnetManager},
     output::format::by_node,
 };
 
 pub(super) fn write(
     fabrics: &[&Fabric],
     options: &PrometheusOptions,
+    with_findings: &BTreeSet<PortId>,
     encoder: &mut Encoder,
 ) -> io::Result<()> {
     write_managers(fabrics, encoder)?;
-    write_nodes(fabrics, encoder)?;
-    write_ports(fabrics, options, encoder)
+    write_nodes(fabrics, options, encoder)?;
+    write_ports(fabrics, options, with_findings, encoder)
 }
 
 /// Every metric that has a series for each node.
-fn write_nodes(fabrics: &[&Fabric], encoder: &mut Encoder) -> io::Result<()> {
+fn write_nodes(
+    fabrics: &[&Fabric],
+    options: &PrometheusOptions,
+    encoder: &mut Encoder,
+) -> io::Result<()> {
     let nodes = labelled_nodes(fabrics);
     write_node_info(&nodes, encoder)?;
-    let with_hardware = nodes.into_iter().filter_map(|Labelled { labels, item }| {
+    let wanted = nodes
+        .into_iter()
+        .filter(|node| !options.lean || node.item.node.is_switch());
+    let with_hardware = wanted.filter_map(|Labelled { labels, item }| {
         let item = item.fabric.measurements.hardware(item.node.guid)?;
         Some(Labelled { labels, item })
     });
@@ -59,9 +67,13 @@ fn write_nodes(fabrics: &[&Fabric], encoder: &mut Encoder) -> io::Result<()> {
 fn write_ports(
     fabrics: &[&Fabric],
     options: &PrometheusOptions,
+    with_findings: &BTreeSet<PortId>,
     encoder: &mut Encoder,
 ) -> io::Result<()> {
-    let ports = labelled_ports(fabrics, options);
+    let mut ports = labelled_ports(fabrics, options);
+    for port in &mut ports {
+        port.item.is_lean = options.lean && !with_findings.contains(&port.item.id());
+    }
     if options.includes(MetricGroup::Link) {
         write_link_states(&ports, encoder)?;
         write_link_info(&ports, options, encoder)?;
@@ -70,6 +82,7 @@ fn write_ports(
     write_saturated(&ports, options, encoder)?;
     write_counters("ibmon_port", &ports, options, encoder)?;
     if fabrics.iter().any(|fabric| fabric.measurements.has_phy) {
+        ports.retain(|port| !port.item.is_lean);
         physical::write_ports(&ports, encoder)?;
     }
     Ok(())
@@ -198,22 +211,22 @@ fn write_link_states(ports: &[Labelled<FabricPort>], encoder: &mut Encoder) -> i
         "ibmon_port_state",
         "1 down, 2 init, 3 armed, 4 active",
         ports,
-        |entry| Some(entry.port.state? as u8 + 1),
+        |entry| Some(entry.in_full()?.port.state? as u8 + 1),
     )?;
     encoder.gauge(
         "ibmon_port_physical_state",
         "1 sleep, 2 polling, 3 disabled, 4 training, 5 link up, 6 error recovery, 7 test",
         ports,
-        |entry| Some(entry.port.phys_state? as u8 + 1),
+        |entry| Some(entry.in_full()?.port.phys_state? as u8 + 1),
     )?;
     encoder.gauge("ibmon_port_lanes", "The link's width", ports, |entry| {
-        Some(entry.port.width?.lanes())
+        Some(entry.in_full()?.port.width?.lanes())
     })?;
     encoder.gauge(
         "ibmon_port_rate_bytes_per_second",
         "The link's data rate",
         ports,
-        |entry| Some(entry.port.data_rate_bps()? / 8),
+        |entry| Some(entry.for_its_link()?.port.data_rate_bps()? / 8),
     )
 }
 
@@ -224,7 +237,7 @@ fn write_link_info(
 ) -> io::Result<()> {
     let mut family = encoder.family(Kind::Gauge, "ibmon_port_link_info", "A link that is up");
     for Labelled { labels, item } in ports {
-        if !item.port.is_up() {
+        if !item.port.is_up() || item.for_its_link().is_none() {
             continue;
         }
         let mut labels = labels

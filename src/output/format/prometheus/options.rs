@@ -45,6 +45,10 @@ pub(crate) struct PrometheusOptions {
     pub leave_out: Vec<MetricGroup>,
     /// Whether the series of ports carry the names of nodes, as well as their GUIDs.
     pub name_labels: bool,
+    /// Only a few series for each port that has no finding.
+    pub lean: bool,
+    /// Whether a port's counters carry the time of their reading.
+    pub timestamps: bool,
 }
 
 impl Default for PrometheusOptions {
@@ -53,6 +57,8 @@ impl Default for PrometheusOptions {
             schema: PrometheusSchema::Native,
             leave_out: Vec::new(),
             name_labels: true,
+            lean: false,
+            timestamps: true,
         }
     }
 }

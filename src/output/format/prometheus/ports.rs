@@ -2,7 +2,11 @@
 
 use std::io;
 
-use super::{encoder::Encoder, labels::Labelled, options::PrometheusOptions};
+use super::{
+    encoder::{Encoder, Timed},
+    labels::Labelled,
+    options::PrometheusOptions,
+};
 use crate::model::{
     Counter, Fabric, Gap, GapKind, Node, Port, PortId, PortReading, PortRef, Reading,
 };
@@ -14,6 +18,8 @@ pub(super) struct FabricPort<'a> {
     pub node: &'a Node,
     pub port: &'a Port,
     pub reading: Option<&'a Reading>,
+    /// Whether it gets only the series that the shipped dashboard needs.
+    pub is_lean: bool,
 }
 
 impl<'a> FabricPort<'a> {
@@ -23,6 +29,27 @@ impl<'a> FabricPort<'a> {
             node: entry.node,
             port: entry.port,
             reading: entry.reading,
+            is_lean: false,
+        }
+    }
+
+    pub fn in_full(&self) -> Option<&Self> {
+        (!self.is_lean).then_some(self)
+    }
+
+    /// What both ends of a link have alike is, in a lean scrape, given at its switch.
+    pub fn for_its_link(&self) -> Option<&Self> {
+        (!self.is_lean || self.node.is_switch()).then_some(self)
+    }
+
+    fn has_series(&self, counter: Counter, total: u128) -> bool {
+        match counter {
+            Counter::XmitData | Counter::XmitWait | Counter::SymbolErrors | Counter::RcvErrors => {
+                true
+            }
+            Counter::RcvData | Counter::LinkDowned => self.for_its_link().is_some(),
+            Counter::XmitDiscards => !self.is_lean || total > 0,
+            _ => !self.is_lean,
         }
     }
 
@@ -71,7 +98,13 @@ pub(super) fn write_counters(
         let spec = counter.spec();
         let name = format!("{prefix}_{}", spec.metric);
         let help = format!("{} ({})", spec.meaning, spec.name);
-        encoder.counter(&name, &help, ports, |entry| entry.scaled_total(counter))?;
+        encoder.counter(&name, &help, ports, |entry| {
+            let value = entry
+                .scaled_total(counter)
+                .filter(|&total| entry.has_series(counter, total))?;
+            let time = options.timestamps.then_some(entry.reading?.time);
+            Some(Timed { value, time })
+        })?;
     }
     Ok(())
 }

@@ -115,7 +115,8 @@ impl Problem {
 }
 
 pub(super) struct Client {
-    agent: Agent,
+    /// Made anew when `ca_file` changes.
+    agent: Watched<Agent>,
     url: String,
     /// Read again when their files change, so that a corrected password sends what is buffered.
     credentials: Watched<Option<Credentials>>,
@@ -124,7 +125,10 @@ pub(super) struct Client {
 impl Client {
     pub fn new(config: &InfluxConfig) -> Result<Self> {
         let url = write_url(config)?;
-        let agent = new_agent(config)?;
+        let for_agent = config.clone();
+        let agent = Watched::new(config.ca_file.iter().cloned().collect(), move || {
+            new_agent(&for_agent)
+        })?;
         let files = Credentials::files(config);
         let config = config.clone();
         let credentials = Watched::new(files, move || Credentials::read(&config))?;
@@ -139,6 +143,7 @@ impl Client {
         let credentials = self.credentials.get();
         let mut request = self
             .agent
+            .get()
             .post(&self.url)
             .content_type("text/plain; charset=utf-8")
             .header("Content-Encoding", "gzip");

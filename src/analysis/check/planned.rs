@@ -1,0 +1,108 @@
+//! Which findings and gaps the planned work on some hosts or switches covers.
+
+use rustc_hash::FxHashSet;
+
+use crate::{
+    analysis::choose::Directory,
+    model::{CheckKind, End, Fabric, Guid, PlannedWork, PortId, Silence},
+};
+
+/// These bear on every host, whichever runs the subnet manager.
+const NEVER_COVERED: [CheckKind; 3] = [
+    CheckKind::SmMissing,
+    CheckKind::SmMultipleMasters,
+    CheckKind::MonitorState,
+];
+
+pub(super) struct WorkSite<'a> {
+    work: &'a PlannedWork,
+    nodes: FxHashSet<Guid>,
+    /// Both ends of their cables.
+    ports: FxHashSet<PortId>,
+}
+
+/// What a finding is about.
+pub(super) struct Whereabouts<'a> {
+    pub id: &'a str,
+    pub check: &'a CheckKind,
+    pub ends: &'a [End],
+    pub is_about_port: bool,
+    /// The nodes that suffer, where the ends do not name them.
+    pub nodes: &'a [Guid],
+}
+
+impl<'a> WorkSite<'a> {
+    /// A word that means nothing on this fabric may be about another.
+    pub fn all(fabric: &Fabric, planned: impl Iterator<Item = &'a PlannedWork>) -> Vec<Self> {
+        let mut planned = planned.peekable();
+        if planned.peek().is_none() {
+            return Vec::new();
+        }
+        let directory = Directory::of([fabric]);
+        let cables = fabric.cables();
+        let site_of = |work: &'a PlannedWork| {
+            let selections = work
+                .what
+                .chunks(1)
+                .filter_map(|word| directory.select(word).ok());
+            let mut nodes = FxHashSet::default();
+            let mut own_ports = FxHashSet::default();
+            for chosen in selections.flat_map(|selection| selection.of_fabric) {
+                nodes.extend(chosen.whole_nodes);
+                own_ports.extend(chosen.ports);
+            }
+            let touching = cables
+                .iter()
+                .filter(|cable| cable.ends.iter().any(|end| own_ports.contains(end)));
+            let mut ports: FxHashSet<PortId> = touching.flat_map(|cable| cable.ends).collect();
+            ports.extend(own_ports);
+            Self { work, nodes, ports }
+        };
+        planned.map(site_of).collect()
+    }
+
+    pub fn silence_of(&self, finding: &Whereabouts) -> Option<Silence> {
+        let is_its_check = self
+            .work
+            .check
+            .as_ref()
+            .is_none_or(|check| check == finding.check);
+        let is_covered =
+            is_its_check && !NEVER_COVERED.contains(finding.check) && self.holds(finding);
+        is_covered.then(|| self.work.silence())
+    }
+
+    fn holds(&self, finding: &Whereabouts) -> bool {
+        let has = |end: &End| end.place().is_some_and(|place| self.has(place));
+        match finding.ends {
+            [] => false,
+            [first, ..] if first.guid.is_none() => {
+                !finding.nodes.is_empty()
+                    && finding.nodes.iter().all(|guid| self.nodes.contains(guid))
+            }
+            // It is about that node as a whole, and the other ends are its neighbours.
+            [first, ..]
+                if !finding.is_about_port
+                    && first.port.is_none()
+                    && !finding.id.ends_with("/hosts") =>
+            {
+                has(first)
+            }
+            ends => ends.iter().filter(|end| end.port.is_some()).all(has),
+        }
+    }
+
+    /// Port 0 is the node as a whole.
+    fn has(&self, place: PortId) -> bool {
+        self.nodes.contains(&place.guid) || self.ports.contains(&place)
+    }
+
+    pub fn excuses_gap_at(&self, place: PortId) -> bool {
+        let covers_silence = self
+            .work
+            .check
+            .as_ref()
+            .is_none_or(|check| *check == CheckKind::NodeSilent);
+        covers_silence && self.has(place)
+    }
+}

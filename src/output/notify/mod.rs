@@ -1,0 +1,10 @@
+//! Telling someone: each `[[notify]]` target follows the verdicts on a task of its own.
+
+mod body;
+mod config;
+mod sender;
+mod task;
+
+pub(crate) use config::NotifyConfig;
+pub(crate) use sender::Sender;
+pub(crate) use task::{Notifier, RunningNotifier};

@@ -1,0 +1,81 @@
+//! `silences.json` in the state directory, which `ibmon silence` writes and every check reads.
+//!
+//! It is a file of its own because a running daemon holds `state.db`.
+
+use std::{fs::File, io::ErrorKind, path::Path};
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    input::files::{Watched, write_atomically},
+    model::PlannedWork,
+};
+
+const FILE: &str = "silences.json";
+const SCHEMA: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Silences {
+    schema: u32,
+    /// An id is never used again, so that a script cannot remove someone else's silence.
+    pub last_id: u64,
+    pub silences: Vec<PlannedWork>,
+}
+
+/// Those that have not run out.
+pub(crate) fn read(directory: &Path) -> Result<Silences> {
+    let path = directory.join(FILE);
+    let bytes = match std::fs::read(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            return Ok(Silences {
+                schema: SCHEMA,
+                last_id: 0,
+                silences: Vec::new(),
+            });
+        }
+        other => other.with_context(|| format!("cannot read {}", path.display()))?,
+    };
+    let mut file: Silences = serde_json::from_slice(&bytes).with_context(|| {
+        format!(
+            "{} is damaged; remove it, and add the silences again",
+            path.display()
+        )
+    })?;
+    ensure!(
+        file.schema == SCHEMA,
+        "{} has format {}; upgrade ibmon",
+        path.display(),
+        file.schema
+    );
+    file.silences
+        .retain(|silence| silence.until > Timestamp::now());
+    Ok(file)
+}
+
+/// Two administrators may do this at once, so it holds a lock on the directory.
+pub(crate) fn edit<T>(directory: &Path, change: impl FnOnce(&mut Silences) -> T) -> Result<T> {
+    let cannot_write = || format!("cannot write to {}; run as its owner", directory.display());
+    std::fs::create_dir_all(directory).with_context(cannot_write)?;
+    let lock = File::open(directory).with_context(cannot_write)?;
+    lock.lock().with_context(cannot_write)?;
+    let mut file = read(directory)?;
+    let result = change(&mut file);
+    write_atomically(&directory.join(FILE), |out| {
+        Ok(serde_json::to_writer_pretty(out, &file)?)
+    })
+    .with_context(cannot_write)?;
+    Ok(result)
+}
+
+/// A file that cannot be read silences nothing.
+pub(super) fn watch(directory: &Path) -> Option<Watched<Vec<PlannedWork>>> {
+    let directory = directory.to_owned();
+    let paths = vec![directory.join(FILE)];
+    let load = move || {
+        let file = read(&directory).inspect_err(|error| tracing::warn!("{error:#}"));
+        Ok(file.map(|file| file.silences).unwrap_or_default())
+    };
+    Watched::new(paths, load).ok()
+}

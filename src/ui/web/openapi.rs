@@ -1,0 +1,140 @@
+//! `/api/v1/openapi.json`: the routes, with the JSON schemas that the tests hold every answer to.
+
+use serde_json::{Map, Value, json};
+
+macro_rules! schemas {
+    ($($name:literal),+) => {
+        [$(($name, include_str!(concat!("../../../schemas/", $name, ".json")))),+]
+    };
+}
+
+const SCHEMAS: [(&str, &str); 5] = schemas!("snapshot", "common", "check", "events", "list");
+
+struct Route {
+    name: &'static str,
+    summary: &'static str,
+    schema: &'static str,
+    parameters: &'static [&'static str],
+}
+
+const ROUTES: [Route; 6] = [
+    Route {
+        name: "fabrics",
+        summary: "The snapshot of the last sweep",
+        schema: "snapshot",
+        parameters: &[],
+    },
+    Route {
+        name: "findings",
+        summary: "The verdict, on all or on some hosts",
+        schema: "check",
+        parameters: &["match"],
+    },
+    Route {
+        name: "events",
+        summary: "What has happened",
+        schema: "events",
+        parameters: &["since", "limit"],
+    },
+    Route {
+        name: "hosts",
+        summary: "A row for each host",
+        schema: "list",
+        parameters: &["match"],
+    },
+    Route {
+        name: "switches",
+        summary: "A row for each switch",
+        schema: "list",
+        parameters: &["match"],
+    },
+    Route {
+        name: "cables",
+        summary: "A row for each cable",
+        schema: "list",
+        parameters: &["match"],
+    },
+];
+
+pub(super) fn document() -> Value {
+    let mut schemas = Map::new();
+    for (name, text) in SCHEMAS {
+        let mut schema = serde_json::from_str(text).unwrap_or_default();
+        point_into_document(&mut schema, name);
+        schemas.insert(name.to_owned(), schema);
+    }
+    let paths: Map<_, _> = ROUTES
+        .iter()
+        .map(|route| (format!("/api/v1/{}", route.name), operation(route)))
+        .collect();
+    json!({
+        "openapi": "3.1.0",
+        "info": {"title": "ibmon", "version": env!("CARGO_PKG_VERSION")},
+        "paths": paths,
+        "components": {
+            "schemas": schemas,
+            "parameters": {
+                "match": {
+                    "name": "match", "in": "query",
+                    "description": "A host, a switch, a host list, a glob or a GUID",
+                    "schema": {"type": "array", "items": {"type": "string"}},
+                },
+                "since": {"name": "since", "in": "query", "schema": {"type": "string", "default": "24h"}},
+                "limit": {"name": "limit", "in": "query", "schema": {"type": "integer", "minimum": 0}},
+            },
+        },
+    })
+}
+
+fn operation(route: &Route) -> Value {
+    let parameters = route.parameters.iter();
+    let parameters: Vec<_> = parameters
+        .map(|name| json!({"$ref": format!("#/components/parameters/{name}")}))
+        .collect();
+    let schema = json!({"$ref": format!("#/components/schemas/{}", route.schema)});
+    json!({"get": {
+        "operationId": route.name,
+        "summary": route.summary,
+        "parameters": parameters,
+        "responses": {
+            "200": {"description": route.summary, "content": {"application/json": {"schema": schema}}},
+            "default": {"description": "An unknown name, missing credentials, or no sweep yet"},
+        },
+    }})
+}
+
+/// Turns `common.json#/$defs/end` into a reference within the one document.
+fn point_into_document(schema: &mut Value, own_name: &str) {
+    match schema {
+        Value::Object(object) => {
+            if let Some(Value::String(reference)) = object.get_mut("$ref")
+                && let Some((file, pointer)) = reference.split_once('#')
+            {
+                let name = file.strip_suffix(".json").unwrap_or(own_name);
+                *reference = format!("#/components/schemas/{name}{pointer}");
+            }
+            object
+                .values_mut()
+                .for_each(|child| point_into_document(child, own_name));
+        }
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| point_into_document(item, own_name)),
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_reference_leads_somewhere() {
+        let document = super::document();
+        let text = document.to_string();
+        let references: Vec<_> = text.split("\"$ref\":\"").skip(1).collect();
+        assert!(references.len() > 50);
+        for rest in references {
+            let pointer = rest.split('"').next().unwrap().strip_prefix('#').unwrap();
+            assert!(document.pointer(pointer).is_some(), "{pointer}");
+        }
+    }
+}
