@@ -28,6 +28,7 @@ if [ "$1" = 0 ] && [ -d /run/systemd/system ]; then systemctl disable --now ibmo
 %config(noreplace) /etc/ibmon/ibmon.toml
 /usr/bin/ibmon
 /usr/lib/systemd/system/ibmon.service
+/usr/lib/systemd/system/ibmon-modules.service
 /usr/share/bash-completion/completions/ibmon
 %docdir /usr/share/doc/ibmon
 /usr/share/doc/ibmon
