@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Account, Counter, Guid, LinkRate, LoggedEvent, ManagerPast, PortId, PortPast, Reading, Time,
-    Topology,
+    Account, BitCounts, Counter, Guid, LinkRate, LoggedEvent, ManagerPast, PortId, PortPast,
+    Reading, Time, Topology,
 };
 
 /// A node, as it was when it was last seen.
@@ -77,6 +77,8 @@ pub(super) struct ModuleRecord {
     pub serial: String,
     /// When it was seen to have taken another's place.
     pub replaced: Option<Time>,
+    /// The port's counts just after that, since a swap need not clear them.
+    pub first_counts: Option<BitCounts>,
 }
 
 /// An hour, counted from 1970, at one port.

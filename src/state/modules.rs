@@ -31,15 +31,31 @@ pub(super) fn follow(
             let record = ModuleRecord {
                 serial: serial.clone(),
                 replaced: memory.modules.contains_key(&id).then_some(now),
+                first_counts: None,
             };
             memory.unsaved.modules.insert(id);
             if let Some(old) = memory.modules.insert(id, record) {
                 events.extend(on_replacement(memory, topology, id, old, now));
             }
         }
-        if let Some(replaced) = memory.modules.get(&id).and_then(|known| known.replaced) {
-            Arc::make_mut(module).replaced = Some(replaced);
+        let Some(known) = memory
+            .modules
+            .get_mut(&id)
+            .filter(|known| known.replaced.is_some())
+        else {
+            continue;
+        };
+        let counts = measured.phy.as_ref().and_then(|phy| phy.counts);
+        // In the sweep that first shows the new serial, the counts may be from before the swap.
+        if known.first_counts.is_none() && counts.is_some() && known.replaced != Some(now) {
+            known.first_counts = counts;
+            memory.unsaved.modules.insert(id);
         }
+        let module = Arc::make_mut(module);
+        module.replaced = known.replaced;
+        module.since_replaced = counts
+            .zip(known.first_counts)
+            .and_then(|(counts, first)| counts.since(&first));
     }
     events
 }

@@ -406,3 +406,73 @@ fn a_state_of_version_3_remembers_its_cables() {
         .ok()
         .says("is now NEW1, in place of MT");
 }
+
+/// The checks of the alarms that a one-shot check with those flags finds.
+fn alarms(sim: &Sim, flags: &str) -> Vec<String> {
+    let line = format!("check --state-dir state --window 300ms --json {flags}");
+    let verdict = ibmon(sim, &line).run().json();
+    let alarms = items(&verdict["findings"])
+        .iter()
+        .filter(|finding| finding["severity"] != "info");
+    let mut checks: Vec<_> = alarms
+        .map(|finding| finding["check"].as_str().unwrap().to_owned())
+        .collect();
+    checks.sort();
+    checks
+}
+
+#[test]
+fn a_swap_that_does_not_help_leaves_a_finding() {
+    let sim = Sim::small();
+    set_firmware(&sim, "leaf0001:3 effective_ber 5e-12");
+    assert_eq!(alarms(&sim, "--phy"), ["link_signal"]);
+    set_firmware(
+        &sim,
+        "leaf0001:3 effective_ber 5e-12\nleaf0001:3 module_serial NEW1",
+    );
+    alarms(&sim, "--phy");
+    crate::harness::wait_until("the new cable's own errors", || {
+        alarms(&sim, "--phy") == ["link_signal"]
+    });
+}
+
+#[test]
+fn a_finding_closes_only_when_its_own_values_are_read_again() {
+    let sim = Sim::small();
+    let faults = "leaf0001:3 rx_power -15 0 0 0\nleaf0002 slow_fan 2";
+    let both = ["hardware", "link_signal"];
+    set_firmware(&sim, faults);
+    assert_eq!(alarms(&sim, "--phy"), both);
+    assert_eq!(alarms(&sim, ""), both);
+    set_firmware(
+        &sim,
+        &format!("{faults}\nleaf0001 refuses 0x5031\nleaf0002 refuses 0x9007"),
+    );
+    assert_eq!(alarms(&sim, "--phy"), both);
+
+    set_firmware(&sim, "leaf0001 refuses 0x5008\nleaf0002 refuses 0x900a");
+    assert!(alarms(&sim, "--phy").is_empty());
+}
+
+#[test]
+fn a_marginal_cable_is_not_mended_by_going_down() {
+    let sim = Sim::small();
+    set_firmware(&sim, "leaf0001:3 effective_ber 5e-11");
+    let line = "daemon --phy --state-dir state --listen 127.0.0.1:0 --interval 200ms";
+    let daemon = sim.daemon_from(&mut ibmon(&sim, line));
+    let has = |verdict: &Value, check| {
+        items(&verdict["findings"])
+            .iter()
+            .any(|finding| finding["check"] == check)
+    };
+    daemon.json_until("/api/v1/findings", |verdict| has(verdict, "link_signal"));
+    sim.unlink("leaf0001", 3);
+    daemon.json_until("/api/v1/findings", |verdict| has(verdict, "link_lost"));
+    daemon.wait_for_sweeps(5);
+    assert!(
+        !daemon
+            .fetch("/api/v1/events")
+            .body
+            .contains("finding_closed")
+    );
+}

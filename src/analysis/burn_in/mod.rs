@@ -78,8 +78,10 @@ pub(crate) fn burn_in(
             .ends
             .iter()
             .any(|end| failed_ends.contains(&end.port_id()));
-        REPLACED_CHECKS.contains(&finding.check)
-            || (finding.check == CheckKind::LinkSignal && is_on_failed_cable)
+        // A failed burn-in is a warning, which must not hide what is worse.
+        let is_mild_signal =
+            finding.check == CheckKind::LinkSignal && finding.severity < Severity::Critical;
+        REPLACED_CHECKS.contains(&finding.check) || (is_mild_signal && is_on_failed_cable)
     };
     findings.extend(others.filter(|finding| !is_told(finding)).cloned());
     let verdict = Verdict {

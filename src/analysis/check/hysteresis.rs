@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     cable_notes::TAKE_IN_SIGNAL, causes::SYMPTOMS_OF_FLAPPING, draft::Opening, evidence::Evidence,
-    found::Found, planned::Whereabouts,
+    found::Found, phy_sight::is_phy_unread, planned::Whereabouts,
 };
 use crate::model::{Change, CheckKind, End, Finding, GapKind, Guid, PortId, Severity, Time};
 
@@ -299,8 +299,11 @@ impl Round<'_> {
             return false;
         }
 
+        if !self.is_long_absent(old) && is_phy_unread(finding, fabric) {
+            return true;
+        }
         if matches!(finding.check, CheckKind::LinkSignal | CheckKind::Hardware) {
-            return !self.is_long_absent(old) && self.is_phy_unread(old);
+            return false;
         }
         let mut unread = witnesses_of(old);
         unread.retain(|&id| fabric.reading(id).is_none());
@@ -319,25 +322,6 @@ impl Round<'_> {
     fn is_long_absent(&self, old: &OpenFinding) -> bool {
         old.unseen_since
             .is_some_and(|since| self.evidence.age_of(since) >= LONGEST_ABSENCE)
-    }
-
-    /// As after a restart, until the slower reading of the physical layer has come round to it.
-    fn is_phy_unread(&self, old: &OpenFinding) -> bool {
-        let measurements = &self.evidence.fabric.measurements;
-        let awaits_interval = |id: PortId| {
-            let replaced = measurements.module(id).and_then(|module| module.replaced);
-            let is_new_cable = replaced.map(Time::timestamp) > old.finding.since;
-            old.finding.cause.rests_on_interval() && !is_new_cable
-        };
-        let is_unread = |id: PortId| match id.port {
-            0 => measurements
-                .hardware(id.guid)
-                .is_none_or(|hardware| hardware.temperature_c.is_none()),
-            _ => measurements.phy(id).is_none_or(|phy| {
-                phy.raw_ber.is_none() || (phy.interval.is_none() && awaits_interval(id))
-            }),
-        };
-        measurements.has_phy && witnesses_of(old).into_iter().any(is_unread)
     }
 
     fn is_hidden_by_outage(&self, finding: &Finding) -> bool {

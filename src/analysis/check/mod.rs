@@ -18,6 +18,7 @@ mod outage;
 #[cfg(test)]
 mod past_tests;
 mod periods;
+mod phy_sight;
 mod planned;
 mod rules;
 mod settings;

@@ -131,7 +131,7 @@ impl Cause {
                 "if the subnet manager sets a VS_Key, give it with --vs-key-file; else leave out --phy"
             }
             Self::PhyUnread { .. } => {
-                "newer firmware may offer more; a silent device is asked again in an hour"
+                "newer firmware may offer more; a silent device is asked again within an hour"
             }
             Self::Local(fault) => fault.advice(),
             Self::OffPattern(miscabling) => return miscabling.cure().into(),

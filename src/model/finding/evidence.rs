@@ -11,16 +11,6 @@ use super::{
 use crate::model::{CableNotes, Doubt, End, HardwareFault, LinkRate, LocalFault, Symptom};
 
 impl Cause {
-    /// Whether it took two readings of the physical layer to see. A finding that was stored has only
-    /// its evidence left to tell.
-    pub fn rests_on_interval(&self) -> bool {
-        let evidence = self.evidence();
-        let symptoms = evidence.get("signal").and_then(Value::as_array);
-        symptoms
-            .into_iter()
-            .flatten()
-            .any(|symptom| symptom["interval"] == true)
-    }
     pub fn evidence(&self) -> Figures {
         object(match self {
             Self::NoMaster => json!({"masters": 0}),

@@ -149,7 +149,7 @@ impl fmt::Display for Symptom {
             } => {
                 write!(f, "the {stage} bit error rate at {end} is {rate:.0e}")?;
                 if let Some(seconds) = seconds {
-                    write!(f, " in the last {seconds:.0} s")?;
+                    write!(f, " in the last {:.0} s", seconds.max(1.0))?;
                 }
                 write!(f, ", over the limit of {limit:e}")
             }

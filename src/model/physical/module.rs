@@ -25,6 +25,8 @@ pub(crate) struct Module {
     pub limits: Option<ModuleLimits>,
     /// When ibmon saw it take the place of another. It needs state.
     pub replaced: Option<Time>,
+    /// What the port has counted since then.
+    pub since_replaced: Option<super::BitCounts>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

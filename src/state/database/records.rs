@@ -120,14 +120,17 @@ pub(super) fn save_memos(connection: &Connection, memory: &Memory) -> rusqlite::
 pub(super) fn load_modules(
     connection: &Connection,
 ) -> rusqlite::Result<FxHashMap<PortId, ModuleRecord>> {
-    let mut statement = connection.prepare("SELECT guid, port, serial, replaced FROM modules")?;
+    let mut statement =
+        connection.prepare("SELECT guid, port, serial, replaced, first_counts FROM modules")?;
     let rows = statement.query_map([], |row| {
         let id = PortId {
             guid: read_guid(row, 0)?,
             port: row.get(1)?,
         };
         let replaced: Option<i64> = row.get(3)?;
+        let first_counts: Option<String> = row.get(4)?;
         let record = ModuleRecord {
+            first_counts: first_counts.and_then(|text| serde_json::from_str(&text).ok()),
             serial: row.get(2)?,
             replaced: replaced.map(time_from_sql).map(Time::new),
         };
@@ -137,7 +140,7 @@ pub(super) fn load_modules(
 }
 
 pub(super) fn save_modules(connection: &Connection, memory: &Memory) -> rusqlite::Result<()> {
-    let mut replace = connection.prepare_cached("REPLACE INTO modules VALUES (?, ?, ?, ?)")?;
+    let mut replace = connection.prepare_cached("REPLACE INTO modules VALUES (?, ?, ?, ?, ?)")?;
     let mut delete =
         connection.prepare_cached("DELETE FROM modules WHERE guid = ? AND port = ?")?;
     for id in &memory.unsaved.modules {
@@ -145,7 +148,16 @@ pub(super) fn save_modules(connection: &Connection, memory: &Memory) -> rusqlite
         match memory.modules.get(id) {
             Some(module) => {
                 let replaced = module.replaced.and_then(Time::get).map(time_to_sql);
-                replace.execute(params![guid, id.port, module.serial, replaced])?
+                let first_counts = module
+                    .first_counts
+                    .and_then(|counts| serde_json::to_string(&counts).ok());
+                replace.execute(params![
+                    guid,
+                    id.port,
+                    module.serial,
+                    replaced,
+                    first_counts
+                ])?
             }
             None => delete.execute(params![guid, id.port])?,
         };

@@ -7,6 +7,8 @@ CREATE TABLE modules (
     serial TEXT NOT NULL,
     -- When it was seen to have taken another's place.
     replaced INTEGER,
+    -- The port's bit counts just after that, as JSON.
+    first_counts TEXT,
     PRIMARY KEY (guid, port)
 ) WITHOUT ROWID;
 

@@ -13,6 +13,20 @@ pub struct Daemon {
 }
 
 impl Daemon {
+    /// Waits until it has made that many more.
+    pub fn wait_for_sweeps(&self, count: u64) {
+        let so_far = || -> Option<u64> {
+            let metrics = self.fetch("/metrics").body;
+            let line = metrics
+                .lines()
+                .find(|line| line.starts_with("ibmon_sweeps_total"))?;
+            line.rsplit(' ').next()?.parse().ok()
+        };
+        let first = eventually("a sweep", so_far);
+        eventually("more sweeps", || {
+            so_far().filter(|&now| now >= first + count)
+        });
+    }
     /// Waits until it listens. Its log goes to a file in `directory`.
     pub(super) fn start(command: &mut Command, directory: &Path) -> Self {
         let process = Background::start(command, directory);

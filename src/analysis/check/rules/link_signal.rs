@@ -8,8 +8,7 @@ use strum::IntoEnumIterator;
 use crate::{
     analysis::check::{draft::Draft, evidence::Evidence, settings::PhyLimits},
     model::{
-        BitCounts, Cause, Direction, End, ErrorStage, Module, Phy, PortRef, Severity, Sign,
-        Symptom, Time,
+        BitCounts, Cause, Direction, End, ErrorStage, Module, Phy, PortRef, Severity, Sign, Symptom,
     },
 };
 
@@ -78,9 +77,8 @@ fn observations_at(evidence: &Evidence, end: PortRef) -> Vec<Observation> {
     let module = measurements.module(end.id());
     let mut observations = Vec::new();
     if let Some(phy) = measurements.phy(end.id()) {
-        let replaced = module.and_then(|module| module.replaced);
         let of_rates =
-            ErrorStage::iter().filter_map(|stage| judge_rate(phy, stage, limits, replaced));
+            ErrorStage::iter().filter_map(|stage| judge_rate(phy, stage, limits, module));
         // Each stage's errors are among those of the one before, so the worst stage tells it all.
         observations.extend(of_rates.min_by_key(|each| Reverse(each.severity)));
     }
@@ -95,7 +93,7 @@ fn judge_rate(
     phy: &Phy,
     stage: ErrorStage,
     limits: &PhyLimits,
-    replaced: Option<Time>,
+    module: Option<&Module>,
 ) -> Option<Observation> {
     let limit = match stage {
         ErrorStage::Raw => limits.raw_ber?,
@@ -130,13 +128,21 @@ fn judge_rate(
     }
 
     // The device's average may be mostly the old cable's.
+    let replaced = module.and_then(|module| module.replaced);
     let includes_old_cable = replaced.is_some_and(|replaced| {
         let age = phy.time.since(replaced).as_secs_f64();
         phy.counts
             .is_none_or(|counts| counts.seconds > age + SECONDS_TO_NOTICE_A_SWAP)
     });
     if includes_old_cable {
-        return None;
+        let own = module?
+            .since_replaced
+            .filter(|own| has_errors(own, ERRORS_TO_TELL))?;
+        let rate = own.rate(stage).filter(|&rate| rate > limit)?;
+        let has_recovered = phy
+            .interval
+            .is_some_and(|interval| is_clean(&interval, stage, rate, limit));
+        return (!has_recovered).then(|| over_limit(rate, Some(own.seconds)));
     }
     let average = phy.average(stage)?;
     if average > limit

@@ -20,6 +20,8 @@ use crate::{
 
 /// How long a device that is silent, stays busy or refuses everything is left alone.
 const REST: Duration = Duration::from_hours(1);
+/// One silence may be a lost packet, or a host that is booting.
+const REST_AFTER_FIRST_SILENCE: Duration = Duration::from_mins(10);
 /// That of Quantum-3, the largest chip.
 const HIGHEST_CHIP_PORT: u8 = 148;
 
@@ -44,6 +46,7 @@ pub(super) struct Device {
 }
 
 struct Rest {
+    is_after_first_silence: bool,
     until: Duration,
     cause: GapCause,
 }
@@ -79,11 +82,30 @@ impl Device {
         self.rest.as_ref().is_some_and(|rest| now < rest.until)
     }
 
+    /// An adapter whose link has come back gets its second chance at once.
+    pub fn end_short_rest(&mut self) {
+        if let Some(rest) = self
+            .rest
+            .as_mut()
+            .filter(|rest| rest.is_after_first_silence)
+        {
+            rest.until = Duration::ZERO;
+        }
+    }
+
     /// Forgets all but why, and starts afresh after the rest.
     pub fn leave_alone(&mut self, cause: GapCause, now: Duration) {
+        let is_after_first_silence =
+            self.rest.is_none() && cause == GapCause::from(Failure::TimedOut);
+        let length = if is_after_first_silence {
+            REST_AFTER_FIRST_SILENCE
+        } else {
+            REST
+        };
         *self = Self {
             rest: Some(Rest {
-                until: now + REST,
+                is_after_first_silence,
+                until: now + length,
                 cause,
             }),
             ..Self::new(self.guid, self.is_switch)

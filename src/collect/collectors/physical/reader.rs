@@ -97,6 +97,9 @@ impl Reader {
                     .device
                     .leave_alone(GapCause::Unsupported, now.uptime);
             }
+            if occasions.get(&end_port.id) == Some(&Occasion::Bounce) {
+                contact.device.end_short_rest();
+            }
             if contact.device.is_resting(now.uptime) {
                 continue;
             }
