@@ -145,7 +145,13 @@ fn with_no_adapter_it_is_ready_feeds_the_watchdog_and_says_so_once() {
 fn the_unit_passes_systemd_analyze() {
     let shipped = fs::read_to_string(project("packaging/ibmon.service")).unwrap();
     let unit = shipped.replace("/usr/bin/ibmon", env!("CARGO_BIN_EXE_ibmon"));
-    let desk = Desk::with(&[("ibmon.service", &unit)]);
+    let desk = Desk::with(&[
+        ("ibmon.service", &unit),
+        (
+            "ibmon-modules.service",
+            include_str!("../../packaging/ibmon-modules.service"),
+        ),
+    ]);
     let verdict = Command::new("systemd-analyze")
         .args(["verify", "--man=no"])
         .arg(desk.path("ibmon.service"))

@@ -5,7 +5,9 @@ use serde_json::json;
 
 use crate::{
     HOSTILE_NAMES,
-    harness::{Daemon, InfluxDb, Sim, eventually, free_port, items, wait_until},
+    harness::{
+        Daemon, InfluxDb, Run, Sim, VictoriaMetrics, eventually, free_port, items, wait_until,
+    },
     hostile_sim,
 };
 
@@ -82,7 +84,10 @@ fn assert_hostile_names_are_stored(influx: &InfluxDb) {
     let names = influx.query("SHOW TAG VALUES WITH KEY = node");
     for name in HOSTILE_NAMES {
         // A tag cannot end in a backslash, so it gets a character that looks like one.
-        let stored = name.replace('\x1b', " ").replace("ends\\", "ends\u{29f5}");
+        let stored = name
+            .replace('\x1b', " ")
+            .replace("ends\\", "ends\u{29f5}")
+            .replace("\\ ", "\u{29f5} ");
         let row = json!(["node", stored]);
         assert!(
             items(&names["values"]).contains(&row),
@@ -165,4 +170,62 @@ fn a_fabricmon_config_gives_fabricmons_points() {
     assert_eq!(value_of("remote_node_desc"), "node00002 mlx5_0");
     assert_eq!(value_of("src_port"), "1");
     assert_eq!(value_of("value"), 5);
+}
+
+#[test]
+fn victoriametrics_takes_the_request_of_version_2() {
+    let sim = Sim::small();
+    let server = VictoriaMetrics::start();
+    sim.write("token", "a-token");
+    sim.write(
+        "ibmon.toml",
+        format!(
+            "[[influxdb]]\nurl = '{}'\norg = 'o'\nbucket = 'b'\ntoken_file = 'token'",
+            server.url
+        ),
+    );
+    sim.set("leaf0002", 3, "PortRcvErrors", 42);
+    let _daemon = sim.daemon("--config ibmon.toml");
+    let series = server.series("ibmon_port_PortRcvErrors{node='leaf0002',port='3'}");
+    assert_eq!(series["values"][0], 42);
+}
+
+#[test]
+fn the_parsers_of_versions_1_and_3_read_the_same_names() {
+    let sim = Sim::small();
+    let names = [r"a\b", r"a\\b", r"a\ b", r"a\,b", r"a\=b", r"ab\"];
+    let expected = [r"a\b", r"a⧵\b", "a⧵ b", "a⧵,b", "a⧵=b", "ab⧵"];
+    let lines = (1..)
+        .zip(names)
+        .map(|(host, name)| format!("0x0c42a103000000{host}0 \"{name}\"\n"));
+    sim.write("names", lines.collect::<String>());
+
+    let text = sim
+        .ibmon("counters --format influx --node-name-map names")
+        .ok()
+        .out;
+    let points: Vec<_> = influxdb_line_protocol::parse_lines(&text)
+        .map(Result::unwrap)
+        .collect();
+    let of_version_3: Vec<_> = points
+        .iter()
+        .map(|point| point.tag_value("node").unwrap().to_string())
+        .collect();
+
+    let influx = InfluxDb::new();
+    write_config(&sim, &influx);
+    sim.set("leaf0002", 3, "PortRcvErrors", 42);
+    let _daemon = sim.daemon("--config ibmon.toml --node-name-map names");
+    eventually("a point", || stored_points(&influx));
+    let of_version_1 = influx.query("SHOW TAG VALUES WITH KEY = node");
+    for name in expected {
+        assert!(
+            of_version_3.iter().any(|read| read == name),
+            "{name} in {of_version_3:?}"
+        );
+        assert!(
+            items(&of_version_1["values"]).contains(&json!(["node", name])),
+            "{name} in {of_version_1}"
+        );
+    }
 }

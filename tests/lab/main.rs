@@ -11,6 +11,7 @@ mod http;
 mod influxdb;
 mod local;
 mod maps;
+mod notify;
 mod oracle;
 mod packages;
 mod page;

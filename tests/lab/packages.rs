@@ -7,7 +7,9 @@ use crate::harness::{Desk, Ran, Run, Sim, nodes, project};
 const CONFIG_FILE: &str = "/etc/ibmon/ibmon.toml";
 
 /// What each package must hold.
-const FILES: [&str; 8] = [
+const FILES: [&str; 10] = [
+    "/usr/lib/systemd/system/ibmon-modules.service",
+    "/usr/share/doc/ibmon/THIRD-PARTY-NOTICES",
     CONFIG_FILE,
     "/usr/lib/systemd/system/ibmon.service",
     "/usr/share/man/man1/ibmon.1.gz",
@@ -77,7 +79,15 @@ fn the_deb_is_whole_starts_nothing_and_its_program_works() {
         .says("libibumad3")
         .says("libibmad5");
 
+    Command::new("lintian")
+        .args(["--fail-on", "error", &deb])
+        .ok();
+
     dpkg_deb(&sim, &["--extract", &deb, "root"]);
+    assert!(
+        sim.read("root/usr/share/doc/ibmon/THIRD-PARTY-NOTICES")
+            .contains("Tokio Contributors")
+    );
     assert_no_broken_links(&sim.path("root/usr/share/doc/ibmon/docs"));
     let snapshot = sim
         .tool("root/usr/bin/ibmon counters --json --config /dev/null")

@@ -42,7 +42,7 @@ fn without_query_result(query: &str) -> String {
 }
 
 #[test]
-fn prometheus_gets_the_values_and_answers_every_query_of_the_dashboard() {
+fn prometheus_gets_the_values_and_every_name() {
     let sim = hostile_sim();
     sim.write("names", "0x0c42a10300000080 say \"hi\"\n");
     sim.set("leaf0002", 3, "SymbolErrorCounter", 65_535);
@@ -67,21 +67,63 @@ fn prometheus_gets_the_values_and_answers_every_query_of_the_dashboard() {
     assert!(metrics.contains("} 9223372036854775813\n"));
     sim.write("metrics", metrics);
     lint(&sim, "metrics");
+}
 
-    // This gives the panels about lost links something to show.
+#[test]
+fn a_lean_scrape_answers_every_query_of_the_dashboard() {
+    let sim = Sim::small();
+    sim.write("lean.toml", "[prometheus]\nlean = true");
+    let leaf = sim.lid("leaf0002");
+    sim.write("firmware", format!("{leaf} kind switch\n{leaf} ports 8\n"));
+    sim.set("leaf0002", 3, "SymbolErrorCounter", 65_535);
+    let mut command =
+        sim.ibmon("daemon --listen 127.0.0.1:0 --interval 200ms --phy --config lean.toml");
+    let daemon = sim.daemon_from(command.env("FIRMWARE_FILE", sim.path("firmware")));
+    let prometheus = Prometheus::scraping(&[&daemon.address]);
+    let switch = prometheus.query("ibmon_node_info{node='leaf0002'}");
+
+    // These give the panels about faults something to show.
     sim.unlink("leaf0003", 4);
-    let switch_guid = symbol_errors[0]["metric"]["guid"].as_str().unwrap();
+    sim.set("leaf0002", 2, "SymbolErrorCounter", 60_000);
     let queries = dashboard_queries();
     assert!(queries.len() > 20);
     for query in queries {
+        assert!(
+            !query.contains("$fabric") || query.contains("$instance"),
+            "{query}"
+        );
         let filled_in = query
+            .replace("$instance", &daemon.address)
             .replace("$fabric", "ibsim0:1")
-            .replace("$switch", switch_guid)
+            .replace("$switch", switch[0]["metric"]["guid"].as_str().unwrap())
             .replace("$port", "3")
             .replace("$__rate_interval", "1m")
             .replace("$__range", "1h");
         prometheus.query(&filled_in);
     }
+
+    let metrics = daemon.fetch("/metrics").body;
+    let of_healthy_host = metrics
+        .lines()
+        .filter(|line| line.contains(",node=\"node00002 "));
+    assert_eq!(of_healthy_host.count(), 5, "{metrics:.9000}");
+}
+
+#[test]
+fn a_steady_flow_has_a_steady_rate_though_sweeps_and_scrapes_beat() {
+    const BYTES_PER_SECOND: f64 = 4e8;
+    let sim = Sim::small();
+    let mut command = sim.ibmon("daemon --listen 127.0.0.1:0 --interval 1400ms");
+    let daemon = sim.daemon_from(command.env("MADTAP_WORDS_PER_SECOND", "1e8"));
+    let prometheus = Prometheus::scraping(&[&daemon.address]);
+    let series = "ibmon_port_transmit_data_bytes_total{node='leaf0002',port='3'}";
+    prometheus.query(&format!("count_over_time({series}[1m]) > 7"));
+
+    // The median, since a busy machine may delay one reading.
+    let error = format!("abs(irate({series}[1m]) / {BYTES_PER_SECOND} - 1)");
+    let median = prometheus.query(&format!("quantile_over_time(0.5, {error}[7s:1s])"));
+    let median: f64 = median[0]["value"][1].as_str().unwrap().parse().unwrap();
+    assert!(median < 0.1, "{median}");
 }
 
 #[test]

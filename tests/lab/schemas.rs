@@ -34,6 +34,11 @@ const FABRIC_COMMANDS: &[Case] = &[
     case("list", "list switches --json"),
     case("list", "list cables --json"),
     case("events", "events --state-dir state --json"),
+    case(
+        "events-summary",
+        "events --summary --state-dir state --json",
+    ),
+    case("silences", "silence list --state-dir state --json"),
     case("diff", "diff before.json --json"),
     case("sm", "sm --json"),
     case("trace", "trace node00001 node00006 --json"),

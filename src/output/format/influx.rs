@@ -295,7 +295,8 @@ fn write_escaped(value: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     while let Some(c) = chars.next() {
         match c {
             ',' | '=' | ' ' => write!(f, "\\{c}")?,
-            // The protocol has no escape for a backslash, and here one would derail the parser.
+            // Here a backslash would escape what follows. InfluxDB 3 reads a doubled one as one, and
+            // 1.x as two, so there is no way to write it that suits both.
             '\\' if matches!(chars.peek(), None | Some('=' | ',' | ' ' | '\\')) => {
                 f.write_char(BACKSLASH_LOOKALIKE)?;
             }

@@ -11,6 +11,7 @@ mod run;
 mod servers;
 mod sim;
 mod wait;
+mod webhook;
 
 pub use background::Background;
 pub use browser::Browser;
@@ -20,6 +21,7 @@ pub use http::{fetch, free_port};
 pub use json::{items, nodes, port};
 pub use paths::{project, unpacked};
 pub use run::{Ran, Run};
-pub use servers::{InfluxDb, Prometheus};
+pub use servers::{Alertmanager, InfluxDb, Prometheus, VictoriaMetrics};
 pub use sim::{Sim, fat_tree};
 pub use wait::{eventually, wait_until};
+pub use webhook::Webhook;

@@ -1,4 +1,4 @@
-//! A real Prometheus and a real InfluxDB, each on loopback with its data in a temporary directory.
+//! Real monitoring servers, each on loopback with its data in a temporary directory.
 
 use std::process::Command;
 
@@ -16,9 +16,18 @@ pub struct Prometheus {
 impl Prometheus {
     /// It scrapes those addresses every second, and has the shipped alert rules.
     pub fn scraping(targets: &[&str]) -> Self {
+        Self::start(targets, &[])
+    }
+
+    pub fn alerting(target: &str, alertmanager: &str) -> Self {
+        Self::start(&[target], &[alertmanager])
+    }
+
+    fn start(targets: &[&str], alertmanagers: &[&str]) -> Self {
         let address = format!("127.0.0.1:{}", free_port());
         let config = json!({
-            "global": {"scrape_interval": "1s"},
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "alerting": {"alertmanagers": [{"static_configs": [{"targets": alertmanagers}]}]},
             "rule_files": [project("packaging/prometheus/ibmon.rules.yml")],
             "scrape_configs": [{"job_name": "ibmon", "static_configs": [{"targets": targets}]}],
         });
@@ -120,5 +129,85 @@ impl InfluxDb {
         assert_eq!(response.status, 200, "{}", response.body);
         let answer: Value = serde_json::from_str(&response.body).unwrap();
         answer["results"][0]["series"][0].clone()
+    }
+}
+
+pub struct Alertmanager {
+    _process: Background,
+    pub address: String,
+    _desk: Desk,
+}
+
+impl Alertmanager {
+    /// It passes each alert on by itself, when it fires and when it resolves.
+    pub fn sending_to(webhook: &str) -> Self {
+        let address = format!("127.0.0.1:{}", free_port());
+        let config = json!({
+            "route": {"receiver": "hook", "group_by": ["..."], "group_wait": "0s", "group_interval": "1s"},
+            "receivers": [{"name": "hook", "webhook_configs": [{"url": webhook}]}],
+        });
+        let desk = Desk::with(&[("alertmanager.yml", &config.to_string())]);
+        // Debian's build reads its templates from /usr/share, and nowhere else.
+        let mut command = Command::new("unshare");
+        command
+            .args([
+                "--map-root-user",
+                "--mount",
+                "sh",
+                "-c",
+                "mount --bind \"$0\" /usr/share && exec \"$@\"",
+            ])
+            .arg(project("target/lab/root/usr/share"))
+            .arg(unpacked("prometheus-alertmanager"))
+            .args([
+                "--config.file=alertmanager.yml",
+                "--storage.path=data",
+                "--cluster.listen-address=",
+            ])
+            .args(["--web.listen-address", &address])
+            .current_dir(desk.root());
+        let process = Background::start(&mut command, desk.root());
+        eventually("Alertmanager", || {
+            fetch(&format!("http://{address}/-/ready"), &[])
+        });
+        Self {
+            _process: process,
+            address,
+            _desk: desk,
+        }
+    }
+}
+
+pub struct VictoriaMetrics {
+    _process: Background,
+    pub url: String,
+    _desk: Desk,
+}
+
+impl VictoriaMetrics {
+    pub fn start() -> Self {
+        let address = format!("127.0.0.1:{}", free_port());
+        let desk = Desk::with(&[]);
+        let mut command = Command::new(unpacked("victoria-metrics"));
+        command
+            .args(["-storageDataPath=data", "-httpListenAddr", &address])
+            .current_dir(desk.root());
+        Self {
+            _process: Background::start(&mut command, desk.root()),
+            url: format!("http://{address}"),
+            _desk: desk,
+        }
+    }
+
+    /// Waits for a series that matches, and returns it with its values.
+    pub fn series(&self, selector: &str) -> Value {
+        eventually(selector, || {
+            fetch(&format!("{}/internal/force_flush", self.url), &[])?;
+            let export = fetch(
+                &format!("{}/api/v1/export", self.url),
+                &[("match[]", selector)],
+            )?;
+            serde_json::from_str(export.body.lines().next()?).ok()
+        })
     }
 }

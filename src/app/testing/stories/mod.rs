@@ -12,6 +12,7 @@ mod generate;
 mod monitor;
 mod play;
 mod promises;
+mod receiver;
 mod shrink;
 mod stage;
 mod story;

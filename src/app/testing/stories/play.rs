@@ -8,6 +8,7 @@ use super::{
     cast::CAST,
     monitor::{Killed, Monitor},
     promises::{Follower, Kept, check_verdict},
+    receiver::Receiver,
     stage::Stage,
     story::{Change, Runner, Step, Story},
     truth::Seconds,
@@ -49,6 +50,7 @@ struct Play<'a> {
     stage: Arc<Mutex<Stage>>,
     witness: Witness,
     follower: Follower,
+    receiver: Receiver,
     /// The newest first. It goes back as far as ibmon may lag behind the fabric.
     recent: Vec<Testimony>,
     /// How many of those are from before the last sweep that ibmon saw whole.
@@ -71,6 +73,7 @@ impl<'a> Play<'a> {
             stage: Arc::new(Mutex::new(stage)),
             witness,
             follower: Follower::default(),
+            receiver: Receiver::new(),
             flooded_total: 0,
             verdicts: 0,
         }
@@ -201,6 +204,7 @@ impl<'a> Play<'a> {
         check_verdict(&judged.verdict, &self.recent)?;
         self.follower.follow(&self.monitor.new_events())?;
         self.follower.check_belief(&judged.verdict, &self.recent)?;
+        self.receiver.follow(judged)?;
         self.check_total(judged)
     }
 

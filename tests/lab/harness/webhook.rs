@@ -1,0 +1,76 @@
+//! A receiver of webhooks on loopback, which keeps what it accepts.
+
+use std::{
+    io::{BufRead, BufReader, Read, Write},
+    net::{TcpListener, TcpStream},
+    sync::{Arc, Mutex},
+    thread,
+};
+
+use serde_json::Value;
+
+#[derive(Default)]
+struct Inbox {
+    bodies: Vec<Value>,
+    is_refusing: bool,
+}
+
+pub struct Webhook {
+    pub url: String,
+    inbox: Arc<Mutex<Inbox>>,
+}
+
+impl Webhook {
+    pub const SECRET: &str = "s3cret-path";
+
+    pub fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}/{}", listener.local_addr().unwrap(), Self::SECRET);
+        let inbox = Arc::new(Mutex::default());
+        let shared = Arc::clone(&inbox);
+        thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                answer(&stream, &shared);
+            }
+        });
+        Self { url, inbox }
+    }
+
+    pub fn bodies(&self) -> Vec<Value> {
+        self.inbox.lock().unwrap().bodies.clone()
+    }
+
+    pub fn set_refusing(&self, is_refusing: bool) {
+        self.inbox.lock().unwrap().is_refusing = is_refusing;
+    }
+}
+
+fn answer(mut stream: &TcpStream, inbox: &Mutex<Inbox>) -> Option<()> {
+    let mut reader = BufReader::new(stream);
+    let headers: Vec<_> = reader
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let length = headers.iter().find_map(|line| {
+        line.to_lowercase()
+            .strip_prefix("content-length: ")?
+            .parse()
+            .ok()
+    })?;
+    let body = serde_json::from_reader(reader.take(length)).ok()?;
+
+    let mut inbox = inbox.lock().unwrap();
+    let status = if inbox.is_refusing {
+        "503 Service Unavailable"
+    } else {
+        inbox.bodies.push(body);
+        "200 OK"
+    };
+    write!(
+        stream,
+        "HTTP/1.1 {status}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+    )
+    .ok()
+}
