@@ -18,6 +18,12 @@ pub(crate) struct PlannedWork {
 }
 
 impl PlannedWork {
+    /// These bear on every host, whichever runs the subnet manager.
+    pub const NEVER_COVERED: [CheckKind; 3] = [
+        CheckKind::SmMissing,
+        CheckKind::SmMultipleMasters,
+        CheckKind::MonitorState,
+    ];
     pub fn silence(&self) -> Silence {
         Silence {
             reason: self.reason.clone(),

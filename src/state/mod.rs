@@ -23,6 +23,7 @@ mod modules;
 mod news;
 mod nodes;
 pub(crate) mod outbox;
+mod overlap;
 mod recorder;
 pub(crate) mod silences;
 mod store;

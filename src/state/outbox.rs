@@ -3,11 +3,17 @@
 //! It compares each verdict with the findings that it has announced. So a restart announces nothing
 //! twice, and whatever changed while ibmon or the receiver was away is announced once.
 
-use std::{cmp::Reverse, collections::BTreeMap, io::ErrorKind, path::Path};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    io::ErrorKind,
+    path::Path,
+};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::overlap::Places;
 use crate::{
     input::files::write_atomically,
     model::{Finding, Severity, Verdict},
@@ -76,17 +82,59 @@ impl Outbox {
     /// Follows one fabric's verdict, and returns whether anything changed.
     pub fn follow(&mut self, fabric: &str, verdict: &Verdict, lowest: Severity) -> bool {
         let current = verdict.findings.iter().chain(&verdict.silenced);
-        let current: BTreeMap<&str, &Finding> = current
+        let current: Vec<&Finding> = current
             .filter(|finding| finding.severity >= lowest)
-            .map(|finding| (finding.id.as_str(), finding))
             .collect();
-        let mut has_changed = self.close(|finding| {
-            finding.fabric == fabric && !current.contains_key(finding.id.as_str())
-        });
-        for finding in current.into_values() {
+        let current_ids: BTreeSet<&str> =
+            current.iter().map(|finding| finding.id.as_str()).collect();
+        let places = Places::of(current.iter().copied());
+
+        // A finding whose fault goes on under another id has not ended.
+        let mut ended = BTreeSet::new();
+        let mut regrouped = Vec::new();
+        for Announced {
+            finding,
+            is_silenced,
+        } in self.open.values()
+        {
+            if finding.fabric != fabric || current_ids.contains(finding.id.as_str()) {
+                continue;
+            }
+            let successors = places.successors_of(finding);
+            let unsilenced_first = successors
+                .iter()
+                .min_by_key(|other| other.silence.is_some());
+            match unsilenced_first {
+                None => _ = ended.insert(finding.id.clone()),
+                Some(_) if *is_silenced => {}
+                Some(successor) => regrouped.push(Finding {
+                    silence: successor.silence.clone(),
+                    ..finding.clone()
+                }),
+            }
+        }
+        let mut has_changed = self.close(|finding| ended.contains(&finding.id));
+        for finding in regrouped.iter().filter(|finding| finding.silence.is_some()) {
             has_changed |= self.announce(finding);
         }
+
+        let told = Places::of(regrouped.iter().filter(|finding| finding.silence.is_none()));
+        for finding in current {
+            if self.open.contains_key(&finding.id) || !told.cover(finding) {
+                has_changed |= self.announce(finding);
+            }
+        }
         has_changed
+    }
+
+    /// Makes one message of the one that failed and the news since. Only for a target that may safely
+    /// hear a thing twice.
+    pub fn merge_messages(&mut self) {
+        if let Some(failed) = self.sending.take() {
+            self.waiting.opened.splice(..0, failed.opened);
+            self.waiting.closed.splice(..0, failed.closed);
+            self.waiting.withdrawn.splice(..0, failed.withdrawn);
+        }
     }
 
     /// Returns whether that is news.
@@ -148,10 +196,10 @@ impl Outbox {
             let mut message = std::mem::take(&mut self.waiting);
             message
                 .opened
-                .sort_by_key(|finding| Reverse(finding.severity));
+                .sort_by_key(|finding| Reverse((finding.severity, finding.hosts.len())));
             message
                 .closed
-                .sort_by_key(|finding| Reverse(finding.severity));
+                .sort_by_key(|finding| Reverse((finding.severity, finding.hosts.len())));
             message
         })
     }

@@ -5,7 +5,7 @@
 use std::{fs::File, io::ErrorKind, path::Path};
 
 use anyhow::{Context, Result, ensure};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -15,6 +15,7 @@ use crate::{
 
 const FILE: &str = "silences.json";
 const SCHEMA: u32 = 1;
+const KEPT_AFTER_END: SignedDuration = SignedDuration::from_hours(24);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Silences {
@@ -24,7 +25,7 @@ pub(crate) struct Silences {
     pub silences: Vec<PlannedWork>,
 }
 
-/// Those that have not run out.
+/// Those that have not run out, or only lately: the falls that they covered stay covered.
 pub(crate) fn read(directory: &Path) -> Result<Silences> {
     let path = directory.join(FILE);
     let bytes = match std::fs::read(&path) {
@@ -50,7 +51,7 @@ pub(crate) fn read(directory: &Path) -> Result<Silences> {
         file.schema
     );
     file.silences
-        .retain(|silence| silence.until > Timestamp::now());
+        .retain(|silence| Timestamp::now().duration_since(silence.until) < KEPT_AFTER_END);
     Ok(file)
 }
 

@@ -208,3 +208,76 @@ fn the_log_is_narrowed_by_name_and_kind_and_ranks_the_cables() {
         events("--summary").says("node00010").says("node00005");
     }
 }
+
+/// Each id that the receiver has been told of under that key.
+fn told(hook: &Webhook, key: &str) -> Vec<String> {
+    let bodies = hook.bodies();
+    bodies
+        .iter()
+        .flat_map(|body| ids(&body[key]))
+        .map(str::to_owned)
+        .collect()
+}
+
+#[test]
+fn a_fault_that_spreads_or_is_partly_mended_is_neither_closed_nor_announced_again() {
+    let sim = Sim::small();
+    let hook = Webhook::start();
+    sim.write(
+        "ibmon.toml",
+        format!(
+            "[check]\nhost_grace = '1s'\n[[notify]]\nurl = '{}'",
+            hook.url
+        ),
+    );
+    let daemon = sim.daemon(FLAGS);
+    daemon.wait_for_sweeps(2);
+    let settle = |command: &str, leaf: &str, ports: &[u8]| {
+        let lines: Vec<_> = ports
+            .iter()
+            .map(|port| format!("{command} {}[{port}]", sim.id(leaf)))
+            .collect();
+        sim.console(&lines.join("\n"));
+        daemon.wait_for_sweeps(15);
+    };
+
+    settle("Unlink", "leaf0002", &[1, 2, 3, 4]);
+    let opened = told(&hook, "opened");
+    assert_eq!(opened.len(), 1);
+    settle("ReLink", "leaf0002", &[1]);
+    assert_eq!(told(&hook, "opened"), opened);
+    assert!(told(&hook, "closed").is_empty());
+    settle("ReLink", "leaf0002", &[2, 3, 4]);
+    wait_until("the group's end", || {
+        told(&hook, "closed").contains(&opened[0])
+    });
+
+    settle("Unlink", "leaf0003", &[5]);
+    let cable = told(&hook, "opened").pop().unwrap();
+    settle("Unlink", "leaf0003", &[6, 7, 8]);
+    until_status_is(&daemon, "critical");
+    assert!(!told(&hook, "closed").contains(&cable));
+}
+
+#[test]
+fn an_outage_that_alertmanager_missed_still_fires_there() {
+    let sim = Sim::small();
+    let hook = Webhook::start();
+    hook.set_refusing(true);
+    sim.write(
+        "ibmon.toml",
+        format!("[[notify]]\nformat = 'alertmanager'\nurl = '{}'", hook.url),
+    );
+    let daemon = sim.daemon(FLAGS);
+    daemon.wait_for_sweeps(2);
+    sim.console(&format!("Unlink {}", sim.id("spine0002")));
+    until_status_is(&daemon, "critical");
+    daemon.wait_for_sweeps(5);
+    sim.console(&format!("ReLink {}", sim.id("spine0002")));
+    until_status_is(&daemon, "ok");
+    hook.set_refusing(false);
+
+    let alerts = eventually("the alert", || hook.bodies().pop());
+    let ends_at: jiff::Timestamp = alerts[0]["endsAt"].as_str().unwrap().parse().unwrap();
+    assert!(ends_at > jiff::Timestamp::now());
+}

@@ -12,8 +12,8 @@ use crate::{
     analysis::Structure,
     analysis::pattern::{Absences, Exception, find_exceptions},
     model::{
-        Cause, Fabric, GapKind, Guid, LastRemote, LinkRef, Past, PortId, PortRef, Silence, Tally,
-        Time, Unreadable,
+        Cause, CheckKind, End, Fabric, GapKind, Guid, LastRemote, LinkRef, Past, PortId, PortRef,
+        Silence, Tally, Time, Unreadable,
     },
 };
 
@@ -42,12 +42,7 @@ impl<'a> Evidence<'a> {
             past,
             outages: Outage::all(&fabric.topology, past),
             exceptions: Vec::new(),
-            work_sites: WorkSite::all(
-                fabric,
-                past.planned_work
-                    .iter()
-                    .filter(|work| work.until > settings.now(past.time)),
-            ),
+            work_sites: WorkSite::all(fabric, past.planned_work.iter()),
         };
         if settings.expected.is_none() {
             evidence.exceptions = find_exceptions(&evidence.structure, &evidence.absences());
@@ -60,6 +55,7 @@ impl<'a> Evidence<'a> {
         let of_work = || {
             self.work_sites
                 .iter()
+                .filter(|site| site.was_under_way_at(self.settings.now(self.last_seen(finding))))
                 .find_map(|site| site.silence_of(finding))
         };
         self.settings
@@ -67,11 +63,22 @@ impl<'a> Evidence<'a> {
             .or_else(of_work)
     }
 
+    /// Flapping is remembered for a while, but the reboots of planned work end with that work.
+    fn last_seen(&self, finding: &Whereabouts) -> Time {
+        if *finding.check != CheckKind::LinkFlapping {
+            return self.past.time;
+        }
+        let ports = finding.ends.iter().filter_map(End::port_id);
+        let falls = ports.flat_map(|id| self.past.falls_at(id));
+        let seen_down = falls.map(|fall| fall.returned.unwrap_or(self.past.time));
+        seen_down.max().unwrap_or(self.past.time)
+    }
+
     /// Whether planned work explains that this port, or node, cannot be read.
     pub fn is_gap_excused(&self, place: PortId) -> bool {
-        self.work_sites
-            .iter()
-            .any(|site| site.excuses_gap_at(place))
+        self.work_sites.iter().any(|site| {
+            site.was_under_way_at(self.settings.now(self.past.time)) && site.excuses_gap_at(place)
+        })
     }
 
     fn absences(&self) -> Absences {

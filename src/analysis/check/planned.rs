@@ -7,13 +7,6 @@ use crate::{
     model::{CheckKind, End, Fabric, Guid, PlannedWork, PortId, Silence},
 };
 
-/// These bear on every host, whichever runs the subnet manager.
-const NEVER_COVERED: [CheckKind; 3] = [
-    CheckKind::SmMissing,
-    CheckKind::SmMultipleMasters,
-    CheckKind::MonitorState,
-];
-
 pub(super) struct WorkSite<'a> {
     work: &'a PlannedWork,
     nodes: FxHashSet<Guid>,
@@ -67,9 +60,14 @@ impl<'a> WorkSite<'a> {
             .check
             .as_ref()
             .is_none_or(|check| check == finding.check);
-        let is_covered =
-            is_its_check && !NEVER_COVERED.contains(finding.check) && self.holds(finding);
+        let is_covered = is_its_check
+            && !PlannedWork::NEVER_COVERED.contains(finding.check)
+            && self.holds(finding);
         is_covered.then(|| self.work.silence())
+    }
+
+    pub fn was_under_way_at(&self, time: jiff::Timestamp) -> bool {
+        time < self.work.until
     }
 
     fn holds(&self, finding: &Whereabouts) -> bool {

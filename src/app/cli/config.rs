@@ -69,11 +69,22 @@ fn test_notify(global: &GlobalOptions) -> Result<(), Failure> {
         )));
     }
     let mut failures = 0;
+    let mut labels = Vec::new();
     for target in &targets {
+        // As the daemon tells them apart.
+        labels.push(target.label());
+        let label = match labels
+            .iter()
+            .filter(|label| **label == target.label())
+            .count()
+        {
+            1 => target.label(),
+            number => format!("{}#{number}", target.label()),
+        };
         match Sender::new(target).and_then(|sender| sender.send_test()) {
-            Ok(()) => to_stdout(|out| writeln!(out, "{}: sent", target.label()))?,
+            Ok(()) => to_stdout(|out| writeln!(out, "{label}: sent"))?,
             Err(error) => {
-                tracing::error!("{}: {error:#}", target.label());
+                tracing::error!("{label}: {error:#}");
                 failures += 1;
             }
         }

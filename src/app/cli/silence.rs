@@ -69,6 +69,9 @@ fn known_check(name: &str) -> Result<CheckKind, &'static str> {
         Ok(CheckKind::Other(_)) | Err(_) => {
             Err("give a check's name as findings show it, such as link_lost")
         }
+        Ok(check) if PlannedWork::NEVER_COVERED.contains(&check) => {
+            Err("it bears on every host; silence it in the config")
+        }
         Ok(check) => Ok(check),
     }
 }
@@ -100,7 +103,11 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
             })?;
             write(&[added], output)?;
         }
-        Action::List { output } => write(&silences::read(&directory)?.silences, output)?,
+        Action::List { output } => {
+            let mut current = silences::read(&directory)?.silences;
+            current.retain(|work| work.until > Timestamp::now());
+            write(&current, output)?;
+        }
         Action::Remove { id, output } => {
             let removed: Vec<_> = silences::edit(&directory, |file| {
                 file.silences
@@ -140,12 +147,19 @@ fn ensure_known(directory: &Path, words: &[String]) -> Result<(), Failure> {
         let is_address = word[0].starts_with(|letter: char| letter.is_ascii_digit());
         match known.select(word) {
             Ok(selection) => warn_of_unknown(&selection.unknown),
-            Err(SelectError::NoSuchPort { .. }) => {}
-            Err(_) if is_address || nodes.is_empty() => {}
+            Err(SelectError::NoSuchPort { .. }) => warn_of_idle_silence(&word[0]),
+            Err(_) if is_address || nodes.is_empty() => warn_of_idle_silence(&word[0]),
             Err(error) => return Err(Failure::Usage(error.into())),
         }
     }
     Ok(())
+}
+
+fn warn_of_idle_silence(word: &str) {
+    tracing::warn!(
+        "the state knows no cable at {}, so this may silence nothing",
+        printable(word)
+    );
 }
 
 fn write(silences: &[PlannedWork], output: &PlainOutput) -> Result<(), Failure> {

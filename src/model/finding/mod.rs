@@ -59,6 +59,16 @@ pub(crate) struct Finding {
 }
 
 impl Finding {
+    /// The node that it is about as a whole. The hosts that a switch has lost are named after that
+    /// switch, but are not about it.
+    pub fn whole_node(&self) -> Option<super::Guid> {
+        let first = self.ends.first().filter(|end| end.port.is_none())?;
+        if self.id.ends_with("/hosts") {
+            None
+        } else {
+            first.guid
+        }
+    }
     /// What is wrong, in words.
     pub fn summary(&self) -> String {
         self.cause.to_string()

@@ -1,5 +1,7 @@
 //! A message in each receiver's format.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -14,6 +16,8 @@ const FINDINGS_IN_SLACK: usize = 10;
 const LONGEST_TEXT: usize = 600;
 /// An alert that is not sent again lapses. This carries it through a restart of ibmon's host.
 const ALERT_LIFETIME: SignedDuration = SignedDuration::from_hours(4);
+/// Alertmanager tells nobody of an alert that has not fired for its `group_wait`.
+pub(super) const TIME_TO_NOTIFY: SignedDuration = SignedDuration::from_mins(2);
 
 /// `firing` is all that is open. None if there is nothing to say.
 pub(super) fn body(
@@ -98,15 +102,34 @@ fn host_list(finding: &Finding) -> String {
 
 /// Alertmanager keeps the state itself, and wants to hear of every open alert again and again.
 fn alerts(host: &str, message: &Message, firing: &[Finding], now: Timestamp) -> Vec<Value> {
-    let is_firing = |finding: &&Finding| {
-        firing
-            .iter()
-            .any(|open| open.id == finding.id && open.severity == finding.severity)
-    };
+    let severities: BTreeMap<_, _> = firing
+        .iter()
+        .map(|open| (&open.id, open.severity))
+        .collect();
+    let is_firing = |finding: &&Finding| severities.get(&finding.id) == Some(&finding.severity);
+    let opened: BTreeSet<_> = message
+        .opened
+        .iter()
+        .map(|finding| finding.id.as_str())
+        .collect();
+    let closed: BTreeSet<_> = message
+        .closed
+        .iter()
+        .map(|finding| finding.id.as_str())
+        .collect();
     let ended = message.closed.iter().chain(&message.withdrawn);
     let ended = ended.filter(|finding| !is_firing(finding));
     let lapses_at = now.saturating_add(ALERT_LIFETIME).unwrap_or(now);
-    let resolved = ended.map(|finding| alert(host, finding, now, now));
+    let resolved = ended.map(|finding| {
+        let never_fired =
+            opened.contains(finding.id.as_str()) && closed.contains(finding.id.as_str());
+        let ends_at = if never_fired {
+            now.saturating_add(TIME_TO_NOTIFY).unwrap_or(now)
+        } else {
+            now
+        };
+        alert(host, finding, now, ends_at)
+    });
     resolved
         .chain(
             firing

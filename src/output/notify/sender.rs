@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use ureq::tls::{RootCerts, TlsConfig};
 use url::Url;
 use wait_timeout::ChildExt;
@@ -90,8 +90,6 @@ impl Sender {
 
     /// Sends a finding that is plainly a test. In Alertmanager it fires for a moment, and resolves.
     pub fn send_test(&self) -> Result<()> {
-        const TIME_TO_NOTIFY: SignedDuration = SignedDuration::from_mins(2);
-
         let finding = Finding {
             since: Some(Timestamp::now()),
             ..own_finding(
@@ -110,7 +108,8 @@ impl Sender {
                 &[finding],
             )
             .unwrap_or_default();
-            alerts[0]["endsAt"] = serde_json::json!(Timestamp::now().checked_add(TIME_TO_NOTIFY)?);
+            alerts[0]["endsAt"] =
+                serde_json::json!(Timestamp::now().checked_add(super::body::TIME_TO_NOTIFY)?);
             return self.post(&url, &alerts.to_string());
         }
         let message = Message {

@@ -175,6 +175,9 @@ impl Task {
 
     fn next_delivery(&mut self) -> impl FnOnce() -> Result<()> + Send + 'static {
         self.send_at = None;
+        if self.notifier.config.format == Format::Alertmanager {
+            self.outbox.merge_messages();
+        }
         let is_news = self.outbox.owes_anything();
         let message = self.outbox.next_message().clone();
         if is_news {

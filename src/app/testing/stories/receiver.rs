@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use super::promises::Kept;
 use crate::{
-    model::{Judged, Severity},
+    model::{Finding, Judged, Severity},
     state::outbox::Outbox,
 };
 
 pub(super) struct Receiver {
     outbox: Outbox,
     /// The findings that it believes to be open, by id.
-    told: BTreeMap<String, Severity>,
+    told: BTreeMap<String, Finding>,
     random: fastrand::Rng,
 }
 
@@ -42,8 +42,8 @@ impl Receiver {
             }
             self.outbox.delivered();
             for finding in message.opened {
-                if self.told.insert(finding.id.clone(), finding.severity) >= Some(finding.severity)
-                {
+                let earlier = self.told.insert(finding.id.clone(), finding.clone());
+                if earlier.is_some_and(|earlier| earlier.severity >= finding.severity) {
                     return Err(format!("{} was announced twice", finding.id));
                 }
             }
@@ -60,12 +60,29 @@ impl Receiver {
             .iter()
             .filter(|finding| finding.is_alarm())
             .collect();
-        let knows_all = alarms
-            .iter()
-            .all(|alarm| self.told.get(&alarm.id) >= Some(&alarm.severity));
-        if !knows_all || alarms.len() != self.told.len() {
-            return Err(format!("the receiver believes in {:?}", self.told));
+        let knows_all = alarms.iter().all(|alarm| {
+            self.told
+                .values()
+                .any(|told| told.severity >= alarm.severity && is_same_fault(told, alarm))
+        });
+        let is_all_true = self
+            .told
+            .values()
+            .all(|told| alarms.iter().any(|alarm| is_same_fault(told, alarm)));
+        if !knows_all || !is_all_true {
+            return Err(format!("the receiver believes in {:?}", self.told.keys()));
         }
         Ok(())
     }
+}
+
+/// An outage that spreads, or is partly mended, gets another id.
+fn is_same_fault(told: &Finding, alarm: &Finding) -> bool {
+    let is_at_same_place = told.ends.iter().any(|old| {
+        alarm
+            .ends
+            .iter()
+            .any(|new| new.guid == old.guid && (new.port == old.port || new.port.is_none()))
+    });
+    told.id == alarm.id || (told.check == alarm.check && is_at_same_place)
 }
