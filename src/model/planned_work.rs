@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{CheckKind, Silence};
+use super::CheckKind;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct PlannedWork {
@@ -24,10 +24,4 @@ impl PlannedWork {
         CheckKind::SmMultipleMasters,
         CheckKind::MonitorState,
     ];
-    pub fn silence(&self) -> Silence {
-        Silence {
-            reason: self.reason.clone(),
-            until: self.until,
-        }
-    }
 }

@@ -167,3 +167,33 @@ fn a_state_database_of_version_2_keeps_its_totals_findings_and_events() {
         65_535
     );
 }
+
+/// The sample owes its target the death of a spine, which is now back.
+#[test]
+fn silences_and_owed_notifications_of_version_1_are_kept() {
+    let sim = Sim::small();
+    for name in ["silences.json", "notify-f247cb2e.json"] {
+        let sample = fs::read(project("tests/samples/v1").join(name)).unwrap();
+        sim.write(&format!("state/{name}"), sample);
+    }
+    sim.ibmon("silence list --state-dir state")
+        .ok()
+        .says("node00005  link_errors  a cable is on order");
+
+    sim.write(
+        "ibmon.toml",
+        "[[notify]]\nname = 'file'\ncommand = ['tee', '-a', 'told']",
+    );
+    sim.write("told", "");
+    let _daemon = sim.daemon("--config ibmon.toml --state-dir state");
+    let messages = crate::harness::eventually("two messages", || {
+        let told = sim.read("told");
+        let messages: Vec<Value> = told.lines().flat_map(serde_json::from_str).collect();
+        (messages.len() == 2).then_some(messages)
+    });
+    assert_eq!(messages[0]["opened"][0]["ends"][0]["name"], "spine0002");
+    assert_eq!(
+        messages[1]["closed"][0]["id"],
+        messages[0]["opened"][0]["id"]
+    );
+}

@@ -63,7 +63,10 @@ impl<'a> WorkSite<'a> {
         let is_covered = is_its_check
             && !PlannedWork::NEVER_COVERED.contains(finding.check)
             && self.holds(finding);
-        is_covered.then(|| self.work.silence())
+        is_covered.then(|| Silence {
+            reason: self.work.reason.clone(),
+            until: self.work.until,
+        })
     }
 
     pub fn was_under_way_at(&self, time: jiff::Timestamp) -> bool {
