@@ -324,13 +324,24 @@ impl Round<'_> {
             .is_some_and(|since| self.evidence.age_of(since) >= LONGEST_ABSENCE)
     }
 
+    /// Adapters that ibmon has never seen are missed only by comparison with other hosts, which a
+    /// missing switch can spoil. Meanwhile, only their arrival ends the finding.
+    fn is_pattern_hidden(&self, finding: &Finding) -> bool {
+        if finding.check != CheckKind::Miscabled || self.evidence.outages.is_empty() {
+            return false;
+        }
+        let absent: BTreeSet<&str> = finding.ends.iter().map(|end| end.name.as_str()).collect();
+        let mut ports = self.evidence.fabric.topology.all_ports();
+        !ports.any(|end| absent.contains(End::node(end.node).name.as_str()))
+    }
+
     fn is_hidden_by_outage(&self, finding: &Finding) -> bool {
         // Whatever fell silent just before a switch went missing did so for that reason.
         if matches!(finding.check, CheckKind::NodeSilent | CheckKind::SmStalled) {
             return false;
         }
         let Some(place) = finding.ends.first().and_then(End::place) else {
-            return false;
+            return self.is_pattern_hidden(finding);
         };
         // A trunk is the first thing to be seen down when a switch dies.
         let is_at_missing_switch = |end: &End| {
