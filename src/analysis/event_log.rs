@@ -116,25 +116,8 @@ pub(crate) fn rank_cables(log: &CableLog, events: &[LoggedEvent]) -> Vec<RankedC
             add(ends.to_vec(), event.times.unwrap_or(1).into(), 0);
         }
     }
-    let node_of = |id: PortId| {
-        Some(
-            &log.nodes[log
-                .nodes
-                .binary_search_by_key(&id.guid, |node| node.guid)
-                .ok()?],
-        )
-    };
     for (&id, &errors) in &log.errors {
-        let link = node_of(id).and_then(|node| node.links.iter().find(|link| link.port == id.port));
-        let ends = [id]
-            .into_iter()
-            .chain(link.map(|link| link.peer()))
-            .map(|id| End {
-                guid: Some(id.guid),
-                port: Some(id.port),
-                name: node_of(id).map_or_else(|| id.guid.to_string(), |node| node.name.clone()),
-            });
-        add(ends.collect(), 0, errors);
+        add(log.ends_of_cable_at(id), 0, errors);
     }
     let worst_first = |cable: &RankedCable| Reverse((cable.falls, cable.errors));
     cables.into_values().sorted_by_key(worst_first).collect()

@@ -14,6 +14,35 @@ pub(crate) struct CableLog {
     pub serials: BTreeMap<PortId, String>,
 }
 
+impl CableLog {
+    fn node(&self, id: PortId) -> Option<&MissingNode> {
+        let index = self.nodes.binary_search_by_key(&id.guid, |node| node.guid);
+        Some(&self.nodes[index.ok()?])
+    }
+
+    /// That port, and the one that it was last cabled to.
+    pub fn ends_of_cable_at(&self, id: PortId) -> Vec<End> {
+        let link = self
+            .node(id)
+            .and_then(|node| node.links.iter().find(|link| link.port == id.port));
+        let mut ends = vec![self.end_at(id)];
+        ends.extend(link.map(|link| self.end_at(link.peer())));
+        ends
+    }
+
+    fn end_at(&self, id: PortId) -> End {
+        let name = match self.node(id) {
+            Some(node) => node.name.clone(),
+            None => id.guid.to_string(),
+        };
+        End {
+            guid: Some(id.guid),
+            port: Some(id.port),
+            name,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct RankedCable {
     pub ends: Vec<End>,

@@ -105,7 +105,9 @@ impl Outbox {
                 .iter()
                 .min_by_key(|other| other.silence.is_some());
             match unsilenced_first {
-                None => _ = ended.insert(finding.id.clone()),
+                None => {
+                    ended.insert(finding.id.clone());
+                }
                 Some(_) if *is_silenced => {}
                 Some(successor) => regrouped.push(Finding {
                     silence: successor.silence.clone(),
@@ -194,12 +196,9 @@ impl Outbox {
     pub fn next_message(&mut self) -> &Message {
         self.sending.get_or_insert_with(|| {
             let mut message = std::mem::take(&mut self.waiting);
-            message
-                .opened
-                .sort_by_key(|finding| Reverse((finding.severity, finding.hosts.len())));
-            message
-                .closed
-                .sort_by_key(|finding| Reverse((finding.severity, finding.hosts.len())));
+            let worst_first = |finding: &Finding| Reverse((finding.severity, finding.hosts.len()));
+            message.opened.sort_by_key(worst_first);
+            message.closed.sort_by_key(worst_first);
             message
         })
     }

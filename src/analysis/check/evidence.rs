@@ -42,7 +42,7 @@ impl<'a> Evidence<'a> {
             past,
             outages: Outage::all(&fabric.topology, past),
             exceptions: Vec::new(),
-            work_sites: WorkSite::all(fabric, past.planned_work.iter()),
+            work_sites: WorkSite::all(fabric, &past.planned_work),
         };
         if settings.expected.is_none() {
             evidence.exceptions = find_exceptions(&evidence.structure, &evidence.absences());
@@ -52,10 +52,11 @@ impl<'a> Evidence<'a> {
 
     /// By the config, or by `ibmon silence`.
     pub fn silence_of(&self, finding: &Whereabouts) -> Option<Silence> {
+        let last_seen = self.settings.now(self.last_seen(finding));
         let of_work = || {
             self.work_sites
                 .iter()
-                .filter(|site| site.was_under_way_at(self.settings.now(self.last_seen(finding))))
+                .filter(|site| site.was_under_way_at(last_seen))
                 .find_map(|site| site.silence_of(finding))
         };
         self.settings
@@ -76,9 +77,10 @@ impl<'a> Evidence<'a> {
 
     /// Whether planned work explains that this port, or node, cannot be read.
     pub fn is_gap_excused(&self, place: PortId) -> bool {
-        self.work_sites.iter().any(|site| {
-            site.was_under_way_at(self.settings.now(self.past.time)) && site.excuses_gap_at(place)
-        })
+        let now = self.settings.now(self.past.time);
+        self.work_sites
+            .iter()
+            .any(|site| site.was_under_way_at(now) && site.excuses_gap_at(place))
     }
 
     fn absences(&self) -> Absences {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     analysis::choose::Directory,
-    model::{CheckKind, End, Fabric, Guid, PlannedWork, PortId, Silence},
+    model::{CheckKind, End, Fabric, Finding, Guid, PlannedWork, PortId, Silence},
 };
 
 pub(super) struct WorkSite<'a> {
@@ -26,9 +26,8 @@ pub(super) struct Whereabouts<'a> {
 
 impl<'a> WorkSite<'a> {
     /// A word that means nothing on this fabric may be about another.
-    pub fn all(fabric: &Fabric, planned: impl Iterator<Item = &'a PlannedWork>) -> Vec<Self> {
-        let mut planned = planned.peekable();
-        if planned.peek().is_none() {
+    pub fn all(fabric: &Fabric, planned: &'a [PlannedWork]) -> Vec<Self> {
+        if planned.is_empty() {
             return Vec::new();
         }
         let directory = Directory::of([fabric]);
@@ -51,7 +50,7 @@ impl<'a> WorkSite<'a> {
             ports.extend(own_ports);
             Self { work, nodes, ports }
         };
-        planned.map(site_of).collect()
+        planned.iter().map(site_of).collect()
     }
 
     pub fn silence_of(&self, finding: &Whereabouts) -> Option<Silence> {
@@ -75,20 +74,16 @@ impl<'a> WorkSite<'a> {
 
     fn holds(&self, finding: &Whereabouts) -> bool {
         let has = |end: &End| end.place().is_some_and(|place| self.has(place));
+        let is_about_node =
+            !finding.is_about_port && Finding::whole_node_of(finding.id, finding.ends).is_some();
         match finding.ends {
             [] => false,
             [first, ..] if first.guid.is_none() => {
                 !finding.nodes.is_empty()
                     && finding.nodes.iter().all(|guid| self.nodes.contains(guid))
             }
-            // It is about that node as a whole, and the other ends are its neighbours.
-            [first, ..]
-                if !finding.is_about_port
-                    && first.port.is_none()
-                    && !finding.id.ends_with("/hosts") =>
-            {
-                has(first)
-            }
+            // The other ends are its neighbours.
+            [node, ..] if is_about_node => has(node),
             ends => ends.iter().filter(|end| end.port.is_some()).all(has),
         }
     }

@@ -1,5 +1,6 @@
 //! `ibmon config`: checks a config file, or prints the default one.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
@@ -7,7 +8,7 @@ use serde_json::json;
 
 use super::{CommandResult, Failure, Outcome, daemon, options::GlobalOptions, output::to_stdout};
 use crate::app::config::{self, DEFAULT_FILE, DEFAULT_TEXT, Inputs};
-use crate::output::notify::Sender;
+use crate::output::{notify::Sender, writer::WriterHealth};
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Command {
@@ -69,18 +70,10 @@ fn test_notify(global: &GlobalOptions) -> Result<(), Failure> {
         )));
     }
     let mut failures = 0;
-    let mut labels = Vec::new();
+    let mut labels = BTreeSet::new();
     for target in &targets {
-        // As the daemon tells them apart.
-        labels.push(target.label());
-        let label = match labels
-            .iter()
-            .filter(|label| **label == target.label())
-            .count()
-        {
-            1 => target.label(),
-            number => format!("{}#{number}", target.label()),
-        };
+        let label = WriterHealth::unique_name(&target.label(), |name| labels.contains(name));
+        labels.insert(label.clone());
         match Sender::new(target).and_then(|sender| sender.send_test()) {
             Ok(()) => to_stdout(|out| writeln!(out, "{label}: sent"))?,
             Err(error) => {

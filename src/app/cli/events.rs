@@ -94,6 +94,13 @@ fn parse_kind(text: &str) -> Result<EventKind, &'static str> {
     }
 }
 
+/// What `--follow` knows an event by.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Printed {
+    time: Timestamp,
+    summary: String,
+}
+
 enum Log {
     Daemon(Client),
     Directory(PathBuf),
@@ -130,7 +137,8 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
 
     let LogAnswer { events, cables } = log.ask(&query, &args.kind)?;
     let output = &args.output;
-    let period = [query.since, args.until.unwrap_or_else(Timestamp::now)];
+    let until = args.until.unwrap_or_else(Timestamp::now);
+    let period = [query.since, until];
     match (format, args.summary) {
         (RowFormat::Json, false) => output.write_value(&json!({"schema": 1, "events": events})),
         (RowFormat::Csv, false) => output.write(|out| csv::write_events(&events, true, out)),
@@ -138,7 +146,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
             output.write(|out| table::write_events(&events, period, output.colour(), out))
         }
         (RowFormat::Json, true) => output.write_value(
-            &json!({"schema": 1, "since": period[0], "until": period[1], "cables": cables}),
+            &json!({"schema": 1, "since": query.since, "until": until, "cables": cables}),
         ),
         (RowFormat::Csv, true) => output.write(|out| csv::write_ranking(&cables, out)),
         (RowFormat::Table, true) => {
@@ -192,7 +200,12 @@ fn follow(log: &Log, mut query: LogQuery, args: &Args, format: RowFormat) -> Com
         args.output.write(|out| csv::write_events(&[], true, out))?;
     }
     loop {
-        events.retain(|event| printed.insert((event.time, event.summary.clone())));
+        events.retain(|event| {
+            printed.insert(Printed {
+                time: event.time,
+                summary: event.summary.clone(),
+            })
+        });
         args.output.write(|out| match format {
             RowFormat::Csv => csv::write_events(&events, false, out),
             RowFormat::Json => events
@@ -200,11 +213,11 @@ fn follow(log: &Log, mut query: LogQuery, args: &Args, format: RowFormat) -> Com
                 .try_for_each(|event| writeln!(out, "{}", json!(event))),
             RowFormat::Table => table::write_event_lines(&events, out),
         })?;
-        if let Some(&(newest, _)) = printed.last() {
+        if let Some(&Printed { time: newest, .. }) = printed.last() {
             query.since = query
                 .since
                 .max(newest.checked_sub(LATEST_ARRIVAL).unwrap_or(newest));
-            printed.retain(|(time, _)| *time >= query.since);
+            printed.retain(|event| event.time >= query.since);
         }
 
         thread::sleep(TIME_BETWEEN_LOOKS);

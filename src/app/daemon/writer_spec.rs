@@ -115,11 +115,6 @@ impl NewWriter {
 
 /// A writer's name labels its series, so a second `name` becomes `name#2`, and so on.
 pub(super) fn uniquely_named_health(name: &str, others: &[Arc<WriterHealth>]) -> Arc<WriterHealth> {
-    let mut unique = name.to_owned();
-    let mut number = 1;
-    while others.iter().any(|other| other.name() == unique) {
-        number += 1;
-        unique = format!("{name}#{number}");
-    }
-    Arc::new(WriterHealth::new(unique))
+    let is_taken = |name: &str| others.iter().any(|other| other.name() == name);
+    Arc::new(WriterHealth::new(WriterHealth::unique_name(name, is_taken)))
 }

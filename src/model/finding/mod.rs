@@ -59,15 +59,18 @@ pub(crate) struct Finding {
 }
 
 impl Finding {
-    /// The node that it is about as a whole. The hosts that a switch has lost are named after that
+    /// The node that a finding is about as a whole. The hosts that a switch has lost are named after that
     /// switch, but are not about it.
-    pub fn whole_node(&self) -> Option<super::Guid> {
-        let first = self.ends.first().filter(|end| end.port.is_none())?;
-        if self.id.ends_with("/hosts") {
-            None
-        } else {
-            first.guid
+    pub fn whole_node_of(id: &str, ends: &[End]) -> Option<super::Guid> {
+        let first = ends.first()?;
+        if first.port.is_some() || id.ends_with("/hosts") {
+            return None;
         }
+        first.guid
+    }
+
+    pub fn whole_node(&self) -> Option<super::Guid> {
+        Self::whole_node_of(&self.id, &self.ends)
     }
     /// What is wrong, in words.
     pub fn summary(&self) -> String {

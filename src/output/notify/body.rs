@@ -17,7 +17,7 @@ const LONGEST_TEXT: usize = 600;
 /// An alert that is not sent again lapses. This carries it through a restart of ibmon's host.
 const ALERT_LIFETIME: SignedDuration = SignedDuration::from_hours(4);
 /// Alertmanager tells nobody of an alert that has not fired for its `group_wait`.
-pub(super) const TIME_TO_NOTIFY: SignedDuration = SignedDuration::from_mins(2);
+const TIME_TO_NOTIFY: SignedDuration = SignedDuration::from_mins(2);
 
 /// `firing` is all that is open. None if there is nothing to say.
 pub(super) fn body(
@@ -28,7 +28,14 @@ pub(super) fn body(
 ) -> Option<Value> {
     let has_news = !message.opened.is_empty() || !message.closed.is_empty();
     match format {
-        Format::Json => has_news.then(|| json!({"schema": 1, "host": host, "opened": message.opened, "closed": message.closed})),
+        Format::Json => has_news.then(|| {
+            json!({
+                "schema": 1,
+                "host": host,
+                "opened": message.opened,
+                "closed": message.closed,
+            })
+        }),
         Format::Slack => has_news.then(|| slack(host, message)),
         Format::Alertmanager => {
             let alerts = alerts(host, message, firing, Timestamp::now());
@@ -39,22 +46,8 @@ pub(super) fn body(
 
 /// Without markup, and with the three characters escaped that make links and mentions.
 fn slack(host: &str, message: &Message) -> Value {
-    let mut lines = Vec::new();
-    for (findings, verb) in [(&message.opened, "opened"), (&message.closed, "closed")] {
-        if findings.is_empty() {
-            continue;
-        }
-        lines.push(format!(
-            "ibmon on {host}: {} {verb}",
-            count_of(findings.len(), "finding")
-        ));
-        for finding in findings.iter().take(FINDINGS_IN_SLACK) {
-            lines.extend(slack_lines(finding, verb == "opened"));
-        }
-        if findings.len() > FINDINGS_IN_SLACK {
-            lines.push(format!("and {} more", findings.len() - FINDINGS_IN_SLACK));
-        }
-    }
+    let mut lines = slack_section(host, "opened", &message.opened, opened_lines);
+    lines.extend(slack_section(host, "closed", &message.closed, closed_lines));
     let text = lines
         .iter()
         .map(|line| shortened(&printable(line)))
@@ -67,14 +60,32 @@ fn slack(host: &str, message: &Message) -> Value {
     })
 }
 
-fn slack_lines(finding: &Finding, is_open: bool) -> Vec<String> {
-    let what = format!("{}: {}", finding.check, finding.place());
-    if !is_open {
-        return vec![format!("RESOLVED {what}")];
+fn slack_section(
+    host: &str,
+    verb: &str,
+    findings: &[Finding],
+    lines_of: fn(&Finding) -> Vec<String>,
+) -> Vec<String> {
+    if findings.is_empty() {
+        return Vec::new();
     }
+    let count = count_of(findings.len(), "finding");
+    let mut lines = vec![format!("ibmon on {host}: {count} {verb}")];
+    lines.extend(findings.iter().take(FINDINGS_IN_SLACK).flat_map(lines_of));
+    if findings.len() > FINDINGS_IN_SLACK {
+        lines.push(format!("and {} more", findings.len() - FINDINGS_IN_SLACK));
+    }
+    lines
+}
+
+fn closed_lines(finding: &Finding) -> Vec<String> {
+    vec![format!("RESOLVED {}: {}", finding.check, finding.place())]
+}
+
+fn opened_lines(finding: &Finding) -> Vec<String> {
     let severity = finding.severity.to_string().to_uppercase();
     let mut lines = vec![
-        format!("{severity} {what}"),
+        format!("{severity} {}: {}", finding.check, finding.place()),
         format!("    {}", finding.summary()),
     ];
     if !finding.hosts.is_empty() {
@@ -107,39 +118,37 @@ fn alerts(host: &str, message: &Message, firing: &[Finding], now: Timestamp) -> 
         .map(|open| (&open.id, open.severity))
         .collect();
     let is_firing = |finding: &&Finding| severities.get(&finding.id) == Some(&finding.severity);
-    let opened: BTreeSet<_> = message
-        .opened
-        .iter()
-        .map(|finding| finding.id.as_str())
-        .collect();
-    let closed: BTreeSet<_> = message
-        .closed
-        .iter()
-        .map(|finding| finding.id.as_str())
-        .collect();
+    let opened = ids_of(&message.opened);
+    let closed = ids_of(&message.closed);
+
+    let mut alerts = Vec::new();
     let ended = message.closed.iter().chain(&message.withdrawn);
-    let ended = ended.filter(|finding| !is_firing(finding));
-    let lapses_at = now.saturating_add(ALERT_LIFETIME).unwrap_or(now);
-    let resolved = ended.map(|finding| {
-        let never_fired =
-            opened.contains(finding.id.as_str()) && closed.contains(finding.id.as_str());
-        let ends_at = if never_fired {
-            now.saturating_add(TIME_TO_NOTIFY).unwrap_or(now)
+    for finding in ended.filter(|finding| !is_firing(finding)) {
+        let never_fired = opened.contains(&finding.id) && closed.contains(&finding.id);
+        let lifetime = if never_fired {
+            TIME_TO_NOTIFY
         } else {
-            now
+            SignedDuration::ZERO
         };
-        alert(host, finding, now, ends_at)
-    });
-    resolved
-        .chain(
-            firing
-                .iter()
-                .map(|finding| alert(host, finding, now, lapses_at)),
-        )
-        .collect()
+        alerts.push(alert(host, finding, now, lifetime));
+    }
+    for finding in firing {
+        alerts.push(alert(host, finding, now, ALERT_LIFETIME));
+    }
+    alerts
 }
 
-fn alert(host: &str, finding: &Finding, now: Timestamp, ends_at: Timestamp) -> Value {
+fn ids_of(findings: &[Finding]) -> BTreeSet<&String> {
+    findings.iter().map(|finding| &finding.id).collect()
+}
+
+/// A body for Alertmanager whose one alert fires just long enough to be passed on.
+pub(super) fn brief_alert(host: &str, finding: &Finding) -> Value {
+    json!([alert(host, finding, Timestamp::now(), TIME_TO_NOTIFY)])
+}
+
+fn alert(host: &str, finding: &Finding, now: Timestamp, lifetime: SignedDuration) -> Value {
+    let ends_at = now.saturating_add(lifetime).unwrap_or(now);
     json!({
         "labels": {
             "alertname": "InfinibandFinding",

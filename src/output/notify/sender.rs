@@ -13,7 +13,7 @@ use url::Url;
 use wait_timeout::ChildExt;
 
 use super::{
-    body::body,
+    body::{body, brief_alert},
     config::{Format, NotifyConfig},
 };
 use crate::{
@@ -101,15 +101,7 @@ impl Sender {
             )
         };
         if let (Format::Alertmanager, Some(url)) = (self.config.format, self.url()?) {
-            let mut alerts = body(
-                Format::Alertmanager,
-                &host_name(),
-                &Message::default(),
-                &[finding],
-            )
-            .unwrap_or_default();
-            alerts[0]["endsAt"] =
-                serde_json::json!(Timestamp::now().checked_add(super::body::TIME_TO_NOTIFY)?);
+            let alerts = brief_alert(&host_name(), &finding);
             return self.post(&url, &alerts.to_string());
         }
         let message = Message {

@@ -23,6 +23,16 @@ pub(crate) struct WriterHealth {
 }
 
 impl WriterHealth {
+    /// The name, or else `name#2`, `name#3` and so on.
+    pub fn unique_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+        let mut unique = name.to_owned();
+        let mut number = 1;
+        while is_taken(&unique) {
+            number += 1;
+            unique = format!("{name}#{number}");
+        }
+        unique
+    }
     pub fn new(name: String) -> Self {
         let counts = WriterCounts {
             name,
