@@ -42,3 +42,6 @@ groups:
           advice: >-
             {{ range printf "ibmon_finding_advice_info{instance=%q,fabric=%q,id=%q}" $labels.instance $labels.fabric $labels.id | query }}
             {{- .Labels.advice }}{{ end }}
+          jobs: >-
+            {{ range printf "ibmon_finding_advice_info{instance=%q,fabric=%q,id=%q}" $labels.instance $labels.fabric $labels.id | query }}
+            {{- .Labels.jobs }}{{ end }}

@@ -41,7 +41,7 @@ tests:
       - {series: 'ibmon_findings{instance="b",fabric="f"}', values: 0x90}
       - series: 'ibmon_finding_info{instance="a",fabric="f",id="sm_missing/f",check="sm_missing",severity="critical",place="f"}'
         values: _x30 1x9 stale _x9 1x19 stale
-      - series: 'ibmon_finding_advice_info{instance="a",fabric="f",id="sm_missing/f",hosts="gpu[1-2]",advice="start one"}'
+      - series: 'ibmon_finding_advice_info{instance="a",fabric="f",id="sm_missing/f",hosts="gpu[1-2]",advice="start one",jobs="jobs hit: 7"}'
         values: _x30 1x9 stale _x9 1x19 stale
       - {series: 'ibmon_finding_info{instance="b",fabric="f",id="x",check="generic_name",severity="info"}', values: 1x90}
     alert_rule_test:
@@ -50,10 +50,10 @@ tests:
         alertname: InfinibandFinding
         exp_alerts:
           - exp_labels: &labels {instance: a, fabric: f, id: sm_missing/f, check: sm_missing, severity: critical}
-            exp_annotations: {summary: sm_missing at f, hosts: "gpu[1-2]", advice: start one}
+            exp_annotations: {summary: sm_missing at f, hosts: "gpu[1-2]", advice: start one, jobs: "jobs hit: 7"}
       - eval_time: 48m
         alertname: InfinibandFinding
         exp_alerts:
           - exp_labels: *labels
-            exp_annotations: {summary: sm_missing, hosts: "", advice: ""}
+            exp_annotations: {summary: sm_missing, hosts: "", advice: "", jobs: ""}
       - {eval_time: 72m, alertname: InfinibandFinding}

@@ -158,6 +158,8 @@ fn finding(host: &str, port: Option<&HostPort>, severity: Severity, fault: Local
         is_about_port: port.is_some(),
         cause: Cause::Local(fault),
         since: None,
+        jobs: None,
+        until: None,
         silence: None,
     }
 }

@@ -8,6 +8,8 @@
 //! - What has changed, or differs from the cabling plan? `diff`.
 //! - Which sampler host should read which ports? `plan`.
 //! - What is wrong with it? `check`. Which of that touches some hosts? `scope`.
+//! - Which jobs does a fault touch, and how do they fare? `jobs`.
+//! - Are its forwarding tables sound, and whose routes cross a cable? `routes`.
 //! - What has gone wrong with its cables since a baseline? `burn_in`.
 //! - Are this host's own adapters fit for a job? `local`.
 //! - What has happened to some hosts, and to which cables most? `event_log`.
@@ -21,15 +23,18 @@ mod diff;
 pub(crate) mod event_log;
 mod graph;
 pub(crate) mod inventory;
+pub(crate) mod jobs;
 pub(crate) mod local;
 mod names;
 mod pattern;
 pub(crate) mod plan;
+pub(crate) mod routes;
 mod scope;
 mod short_guid;
 mod siblings;
 mod slow_by_design;
 mod structure;
+mod switch_graph;
 #[cfg(test)]
 mod tests;
 mod tiers;

@@ -55,8 +55,14 @@ pub(crate) enum Interrupt {
 /// How far the session has got. It is reported after every completion.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Progress {
-    Discovering { nodes: usize },
-    Reading { answers: usize },
+    Discovering {
+        nodes: usize,
+    },
+    Reading {
+        answers: usize,
+        /// How many there will be, if that is known.
+        expected: Option<usize>,
+    },
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -92,6 +98,7 @@ pub(crate) struct Session {
     on_progress: Box<dyn FnMut(Progress) + Send>,
     /// Completions other than a discovery's, for `Progress`.
     answers: usize,
+    expected_answers: Option<usize>,
     discovery: Option<Round<Discovery>>,
     /// The port that the discovery's last answer showed to be active, if it did.
     active_port: Option<ActivePort>,
@@ -116,6 +123,7 @@ impl Session {
             stop,
             on_progress: Box::new(|_| {}),
             answers: 0,
+            expected_answers: None,
             discovery: None,
             active_port: None,
             discovered: None,
@@ -125,6 +133,12 @@ impl Session {
 
     pub fn report_progress(&mut self, on_progress: impl FnMut(Progress) + Send + 'static) {
         self.on_progress = Box::new(on_progress);
+    }
+
+    /// Starts the count of `Progress` afresh, for a round whose size is known.
+    pub(super) fn expect_answers(&mut self, count: usize) {
+        self.answers = 0;
+        self.expected_answers = Some(count);
     }
 
     /// Replaces the flag that `open` was given.
@@ -376,6 +390,7 @@ impl Session {
             },
             None => Progress::Reading {
                 answers: self.answers,
+                expected: self.expected_answers,
             },
         };
         (self.on_progress)(progress);

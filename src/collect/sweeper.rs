@@ -14,6 +14,7 @@ use super::{
     collectors::{
         counters::{KnownCapabilities, Prefetched, Target},
         discovery::{Addresses, Recheck},
+        forwarding::Forwarding,
         sm_poll::{SmPoll, SubnetStatus},
     },
     doubts::Doubts,
@@ -26,7 +27,9 @@ use crate::{
         PortInfo, SmpQuery,
         engine::{MadClass, PortLost},
     },
-    model::{Effort, Gap, Guid, Lid, Measurements, PortId, Topology, sorted_gaps},
+    model::{
+        Effort, ForwardingTables, Gap, Guid, Lid, Measurements, PortId, Topology, sorted_gaps,
+    },
 };
 
 pub(crate) struct Sweeper {
@@ -181,6 +184,13 @@ impl Sweeper {
     ) -> Result<Path, Interrupt> {
         let end_ports = &self.addresses.end_ports;
         route::follow(&mut self.session, end_ports, topology, start, destination)
+    }
+
+    /// Reads every switch's forwarding table.
+    pub fn read_tables(&mut self, topology: &Topology) -> Result<ForwardingTables, Interrupt> {
+        let collector = Forwarding::new(&self.addresses.end_ports, topology);
+        self.session.expect_answers(collector.request_count());
+        Ok(self.session.run(collector)?.value)
     }
 
     /// Reads what is in doubt again. `remembered` tells which switches lie beyond silent ports.

@@ -1,6 +1,7 @@
 //! What users hand over: saved fabrics, name maps, cabling plans, keys, typed values, and sysfs.
 
 pub(crate) mod files;
+pub(crate) mod jobs;
 pub(crate) mod parse;
 pub(crate) mod sysfs;
 pub(crate) mod values;

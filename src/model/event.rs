@@ -6,7 +6,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Counter, End, Finding, LinkRate, Severity, Time, first_few};
+use super::{Counter, End, Finding, LinkRate, Severity, Time, TouchedJobs, first_few};
 
 /// A change, with the time at which it was noticed.
 #[derive(Debug, Clone, PartialEq)]
@@ -121,6 +121,7 @@ impl Event {
             group: Some(self.group.clone()),
             ends: self.change.ends(),
             hosts: self.hosts.clone(),
+            jobs: finding.and_then(|finding| finding.jobs.clone()),
             times: match self.change {
                 Change::LinkDown {
                     times: times @ 2.., ..
@@ -305,6 +306,9 @@ pub(crate) struct LoggedEvent {
     pub ends: Vec<End>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hosts: Vec<String>,
+    /// `None` unless the running jobs were known.
+    #[serde(flatten)]
+    pub jobs: Option<TouchedJobs>,
     pub summary: String,
     /// How often its links went down, if more than once.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -315,4 +319,11 @@ pub(crate) struct LoggedEvent {
     /// That finding's severity. The log keeps it for the page; the public JSON does not have it.
     #[serde(skip)]
     pub severity: Option<Severity>,
+}
+
+impl LoggedEvent {
+    pub fn summary_with_jobs(&self) -> String {
+        let jobs = self.jobs.iter().flat_map(TouchedJobs::lines);
+        [self.summary.clone()].into_iter().chain(jobs).join("; ")
+    }
 }

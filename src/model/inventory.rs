@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{End, Finding, Guid, Hardware, LoggedEvent, Module, Phy, Status};
+use super::{End, Finding, Guid, Hardware, JobId, JobRecord, LoggedEvent, Module, Phy, Status};
 
 /// Whether a host, a switch or a cable is on the fabric.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -35,6 +35,8 @@ pub(crate) struct HostRecord {
     pub status: Option<Status>,
     /// Its unit, from 1, on a fabric with rails.
     pub unit: Option<usize>,
+    /// The jobs that run on it, if those are known.
+    pub jobs: Option<Vec<JobId>>,
     pub links: Vec<HostLink>,
 }
 
@@ -138,6 +140,9 @@ pub(crate) struct Details {
     pub switches: Vec<SwitchRecord>,
     pub cables: Vec<CableRecord>,
     pub findings: Vec<Finding>,
+    /// Those that run on its hosts, if the jobs are known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jobs: Option<Vec<JobRecord>>,
     /// None where no state is kept, or it cannot be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub events: Option<Vec<LoggedEvent>>,
@@ -150,6 +155,7 @@ pub(crate) enum Rows {
     Hosts(Vec<HostRecord>),
     Switches(Vec<SwitchRecord>),
     Cables(Vec<CableRecord>),
+    Jobs(Vec<JobRecord>),
 }
 
 /// An answer, with what limits it.
@@ -164,6 +170,9 @@ pub(crate) struct Answer<T> {
     /// What could not be read, or is out of date, in words.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// Why the scheduler's list is missing, old or incomplete.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jobs_gap: Option<String>,
 }
 
 impl<T> Answer<T> {

@@ -13,12 +13,15 @@ mod event;
 mod fabric;
 mod failure;
 mod finding;
+mod forwarding;
 mod gap;
 mod grouping;
 mod host;
 mod host_list;
 mod id;
 pub(crate) mod inventory;
+mod job;
+mod job_record;
 mod judged;
 mod link;
 mod link_state;
@@ -33,6 +36,7 @@ mod public_enum;
 mod rail;
 mod rates;
 mod reading;
+mod routes;
 mod secret;
 pub(crate) mod snapshot;
 mod subnet_manager;
@@ -57,17 +61,20 @@ pub(crate) use failure::Failure;
 
 pub(crate) use finding::{
     Agreement, BackPressure, BitErrorRate, CableNotes, Cause, CheckKind, CongestedPort,
-    CounterValue, Deviation, Direction, Discards, ErrorPattern, ExceededLimit, FasterRate, Finding,
-    FirmwareCount, HardwareFault, Hidden, LocalFault, Miscabling, PcieRate, Peers, Place,
-    PortErrors, RecordedFall, Repair, SaturatedPort, Severity, Sign, Silence, StrayCable, Symptom,
-    Trend, Unreadable,
+    CounterValue, DeadEnd, Deviation, Direction, Discards, ErrorPattern, ExceededLimit, FasterRate,
+    Finding, FirmwareCount, HardwareFault, Hidden, LocalFault, LostRoutes, Miscabling, PcieRate,
+    Peers, Place, PortErrors, RecordedFall, Repair, RouteFault, SaturatedPort, Severity, Sign,
+    Silence, StrayCable, Symptom, Trend, Unreadable,
 };
+pub(crate) use forwarding::{ForwardingTable, ForwardingTables, LIDS_PER_BLOCK, TableEntry};
 pub(crate) use gap::{FileFlaw, GapCause, GapGroup, sorted_gaps};
 pub use gap::{Gap, GapKind};
 pub(crate) use grouping::{HOSTS_OF_ONE_CAUSE, group_by_shared_keys};
 pub(crate) use host::{Host, Hosts, adapter_name, host_in, role_in, without_domain};
 pub(crate) use host_list::{HostListError, expand_host_list, fold_host_list};
 pub use id::{Guid, Lid, PortId};
+pub(crate) use job::{Exposure, Job, JobId, TouchedJobs};
+pub(crate) use job_record::{JobRecord, JobReport, JobSighting, JobState, JobTable, JobTraffic};
 pub(crate) use judged::Judged;
 pub(crate) use link::LinkRef;
 pub(crate) use link_state::{LinkModes, LinkRate};
@@ -89,6 +96,7 @@ pub(crate) use planned_work::PlannedWork;
 pub(crate) use port::LastRemote;
 pub use port::Port;
 use public_enum::public_enum;
+pub(crate) use routes::{Crossing, Pairs, RoutesReport, TableCount};
 pub(crate) use time::Time;
 
 pub(crate) use rail::{Rail, Unit};

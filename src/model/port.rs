@@ -62,6 +62,18 @@ impl Port {
         })
     }
 
+    /// Every LID that it answers to: more than one under an LMC.
+    pub(crate) fn lids(&self) -> impl Iterator<Item = Lid> + use<> {
+        const MAX_LMC: u8 = 7;
+
+        let count = 1_u16 << self.lmc.min(MAX_LMC);
+        let numbers = self
+            .lid
+            .into_iter()
+            .flat_map(move |base| base.get()..base.get() + count);
+        numbers.filter_map(Lid::new)
+    }
+
     /// Whether it has a physical link. It carries traffic only if it is active too.
     pub(crate) fn is_up(&self) -> bool {
         self.phys_state == Some(PhysState::LinkUp) || self.remote.is_some()

@@ -59,6 +59,30 @@ impl Coverage {
     }
 }
 
+impl Status {
+    /// The exit code of a Nagios plugin.
+    pub fn nagios_code(self) -> u8 {
+        match self {
+            Self::Ok => 0,
+            Self::Warning => 1,
+            Self::Critical => 2,
+            Self::Unknown => 3,
+        }
+    }
+    /// `worst` is the severity of the worst finding that is not silenced.
+    pub fn of(worst: Option<Severity>, has_error: bool, coverage: Coverage) -> Self {
+        if worst == Some(Severity::Critical) {
+            Self::Critical
+        } else if has_error {
+            Self::Unknown
+        } else if worst == Some(Severity::Warning) || coverage.falls_short() {
+            Self::Warning
+        } else {
+            Self::Ok
+        }
+    }
+}
+
 impl AddAssign for Coverage {
     fn add_assign(&mut self, other: Self) {
         self.expected += other.expected;
@@ -81,6 +105,9 @@ pub(crate) struct Verdict {
     /// The hosts or switches that it is about, as they were asked for. Empty for a whole fabric.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub about: Vec<String>,
+    /// Why the scheduler's list is missing, old or incomplete. It does not change the status.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jobs_gap: Option<String>,
     pub coverage: Coverage,
     /// Those that are not silenced, the worst first.
     pub findings: Vec<Finding>,
@@ -96,18 +123,11 @@ impl Verdict {
             .partition(|finding| finding.silence.is_some());
         findings.sort_by_key(|finding| Reverse(finding.severity));
         let worst = findings.first().map(|finding| finding.severity);
-        let status = if worst == Some(Severity::Critical) {
-            Status::Critical
-        } else if error.is_some() {
-            Status::Unknown
-        } else if worst == Some(Severity::Warning) || coverage.falls_short() {
-            Status::Warning
-        } else {
-            Status::Ok
-        };
+        let status = Status::of(worst, error.is_some(), coverage);
         Self {
             schema: SCHEMA,
             about: Vec::new(),
+            jobs_gap: None,
             status,
             error,
             coverage,
@@ -196,6 +216,8 @@ mod tests {
                 evidence: Box::default(),
             },
             since: None,
+            jobs: None,
+            until: None,
             silence: None,
         }
     }

@@ -9,6 +9,7 @@ mod directory;
 mod falls;
 mod grouping;
 pub(crate) mod history;
+pub(crate) mod jobs;
 mod last_sweep;
 mod ledger;
 #[cfg(test)]

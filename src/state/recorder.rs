@@ -55,6 +55,8 @@ pub(crate) struct Viewpoint<'a> {
     /// Why the locks on resetting are not ours, if they are needed and are not.
     pub lock_error: Option<LockError>,
     pub watch: Watch,
+    /// Adds the jobs that they touch to a sweep's events, before those are stored.
+    pub name_jobs: &'a dyn Fn(&Fabric, &mut [LoggedEvent]),
 }
 
 /// A shard's part of the fabric.
@@ -294,11 +296,13 @@ impl Recorder {
         if !state.is_borrowed() {
             log_events(&events);
         }
-        state.add_events(&events);
-        Fabric {
+        let fabric = Fabric {
             past: Some(Arc::new(advanced.past)),
             ..fabric
-        }
+        };
+        (viewpoint.name_jobs)(&fabric, &mut events);
+        state.add_events(&events);
+        fabric
     }
 
     /// All of the sweep's result that needs no memory.

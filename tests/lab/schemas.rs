@@ -41,6 +41,20 @@ const FABRIC_COMMANDS: &[Case] = &[
     case("silences", "silence list --state-dir state --json"),
     case("diff", "diff before.json --json"),
     case("sm", "sm --json"),
+    case("routes", "routes --jobs jobs.csv --json"),
+    case(
+        "routes-through",
+        "routes --through leaf0001:5 --jobs jobs.csv --json",
+    ),
+    case(
+        "list",
+        "list jobs --jobs jobs.csv --config quiet.toml --json",
+    ),
+    case("list", "list hosts --jobs jobs.csv --json"),
+    case(
+        "show",
+        "show node00002 --jobs jobs.csv --window 100ms --json",
+    ),
     case("trace", "trace node00001 node00006 --json"),
     case("names", "names --lint --node-name-map names --json"),
     case("map", "map --collapse --json"),
@@ -128,6 +142,10 @@ fn fabric_with_faults() -> Sim {
     let sim = Sim::new(&net);
     sim.write("samplers", "node00001\nnode00040\n");
     sim.write("names", "nonsense\n");
+    sim.write(
+        "jobs.csv",
+        "id,user,name,start,hosts\n1,u,n,0,node[00001-00020]\n2,u,n,,node00002 absent\nbad",
+    );
     sim.write(
         "quiet.toml",
         "[[check.silence]]\nid = 'sm_no_standby'\nreason = 'one host'\nuntil = 2999-01-01",

@@ -298,6 +298,8 @@ fn on_failure(cable: &BurnInCable) -> Finding {
         is_about_port: true,
         cause: Cause::FailedBurnIn(Box::new(cable.clone())),
         since: None,
+        jobs: None,
+        until: None,
         silence: None,
     }
 }
@@ -337,6 +339,8 @@ fn on_doubt(doubt: Doubt, cables: &[&BurnInCable]) -> Finding {
             cables: cables.len(),
         },
         since: None,
+        jobs: None,
+        until: None,
         silence: None,
     }
 }

@@ -46,6 +46,8 @@ impl Found {
             is_about_port: draft.subject.is_port(),
             cause: draft.cause,
             since: Some(evidence.settings.now(evidence.past.time)),
+            jobs: None,
+            until: None,
             silence: self.silence,
         }
     }

@@ -55,7 +55,7 @@ impl Settings {
         }
     }
     /// The first silence that covers that finding and has not run out.
-    pub(super) fn silence_of(&self, finding_id: &str, swept_at: Time) -> Option<Silence> {
+    pub fn silence_of(&self, finding_id: &str, swept_at: Time) -> Option<Silence> {
         let now = self.now(swept_at);
         self.silences
             .iter()

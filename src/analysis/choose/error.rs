@@ -17,6 +17,8 @@ pub(crate) enum SelectError {
     },
     #[error("{}", printable(&format!("{} has no port {} on this fabric", .node, .port)))]
     NoSuchPort { node: String, port: u32 },
+    #[error("{}", printable(&format!("found no job {}; only a daemon with --jobs remembers them", .word)))]
+    NoSuchJob { word: String },
     #[error("{}", printable(&ambiguous_message(.word, .candidates)))]
     Ambiguous {
         word: String,

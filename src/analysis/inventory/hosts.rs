@@ -1,7 +1,9 @@
 //! A record for each host, with its links on every fabric.
 
-use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    borrow::Cow,
+    collections::{BTreeSet, HashMap},
+};
 
 use super::survey::{Reach, Survey, status_if};
 use crate::model::{
@@ -26,6 +28,7 @@ pub(super) fn records(surveys: &[Survey], reach: Reach) -> Vec<HostRecord> {
                 down_since: None,
                 status: Some(Status::Ok),
                 unit: None,
+                jobs: None,
                 links: Vec::new(),
             });
             add_link(survey, record, link.link);

@@ -2,6 +2,7 @@
 
 mod cables;
 mod hosts;
+mod jobs;
 mod statuses;
 mod survey;
 mod switches;
@@ -33,7 +34,7 @@ pub(crate) struct Recent {
     pub events: usize,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Listing {
     Hosts,
@@ -172,5 +173,6 @@ fn answer<T>(body: T, judged: &[Judged], selection: Option<&Selection>) -> Answe
             .map(|selection| selection.unknown.clone())
             .unwrap_or_default(),
         warnings,
+        jobs_gap: None,
     }
 }

@@ -32,6 +32,7 @@ fn names(judged: &[Judged], listing: Listing, word: &str) -> Vec<String> {
         Rows::Hosts(rows) => rows.into_iter().map(|row| row.name).collect(),
         Rows::Switches(rows) => rows.into_iter().map(|row| row.name).collect(),
         Rows::Cables(rows) => rows.into_iter().map(|row| row.name).collect(),
+        Rows::Jobs(_) => unreachable!(),
     }
 }
 

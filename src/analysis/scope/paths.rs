@@ -6,9 +6,12 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use crate::model::{Cable, Fabric, Guid, PortId};
+use crate::{
+    analysis::switch_graph::SwitchGraph,
+    model::{Cable, Fabric, Guid, PortId},
+};
 
 /// Both ends of each such trunk.
 pub(super) fn trunks_between(
@@ -16,31 +19,12 @@ pub(super) fn trunks_between(
     cables: &[Cable],
     switches: &BTreeSet<Guid>,
 ) -> Vec<PortId> {
-    let present = fabric.topology.nodes().iter();
-    let present = present
-        .filter(|node| node.is_switch())
-        .map(|node| node.guid);
-    let missing = fabric.missing_nodes().iter();
-    let missing = missing.filter(|node| node.is_switch).map(|node| node.guid);
-    let index_of: FxHashMap<Guid, usize> = present.chain(missing).unique().zip(0..).collect();
-    let joined_by = |cable: &Cable| {
-        let [near, far] = cable.ends.map(|end| index_of.get(&end.guid).copied());
-        Some(pair(near?, far?))
-    };
-
-    let mut neighbours = vec![Vec::new(); index_of.len()];
-    for [near, far] in cables.iter().filter_map(joined_by) {
-        neighbours[near].push(far);
-        neighbours[far].push(near);
-    }
-    for of_switch in &mut neighbours {
-        of_switch.sort_unstable();
-        of_switch.dedup();
-    }
+    let graph = SwitchGraph::new(fabric, cables);
+    let neighbours = &graph.neighbours;
 
     let terminals: Vec<usize> = switches
         .iter()
-        .filter_map(|guid| index_of.get(guid).copied())
+        .filter_map(|&guid| graph.index_of(guid))
         .collect();
     let mut used = FxHashSet::default();
     // Leaves below the same spines have the same paths, so one search serves them all.
@@ -53,10 +37,14 @@ pub(super) fn trunks_between(
             let uplinks = twins.iter().cartesian_product(shared);
             used.extend(uplinks.map(|(&leaf, &spine)| pair(leaf, spine)));
         }
-        mark_shortest_paths(&neighbours, &twins, &terminals, &mut used);
+        mark_shortest_paths(neighbours, &twins, &terminals, &mut used);
     }
 
-    let is_used = |cable: &&Cable| joined_by(cable).is_some_and(|pair| used.contains(&pair));
+    let is_used = |cable: &&Cable| {
+        graph
+            .joined_by(cable)
+            .is_some_and(|pair| used.contains(&pair))
+    };
     cables
         .iter()
         .filter(is_used)

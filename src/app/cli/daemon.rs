@@ -1,19 +1,21 @@
 //! `ibmon daemon`: its flags, and the config and state directory that it starts with.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use anyhow::ensure;
 
 use super::{
     CommandResult, Failure, Outcome, logging,
-    options::{CounterOptions, FabricOptions, GlobalOptions, PhyFlags, context, set, set_path},
+    options::{
+        CounterOptions, FabricOptions, GlobalOptions, JobFlags, PhyFlags, context, set, set_path,
+    },
     state_dir::default_state_dir,
 };
 use crate::{
     app::{
         config::{Config, Inputs},
         daemon,
-        pipeline::{Context, Mode},
+        pipeline::{Context, Jobs, Mode},
     },
     input::values::{Interval, Listen},
     output::writer::Writer,
@@ -44,6 +46,8 @@ pub(super) struct Args {
     #[command(flatten)]
     phy: PhyFlags,
     #[command(flatten)]
+    jobs: JobFlags,
+    #[command(flatten)]
     fabric: FabricOptions,
 }
 
@@ -65,6 +69,7 @@ fn configure(global: &GlobalOptions, args: &Args) -> anyhow::Result<Config> {
     args.fabric.apply(&mut config);
     args.counters.apply(&mut config);
     args.phy.apply(&mut config);
+    args.jobs.apply(&mut config);
     set(&mut config.http.listen, args.listen);
     set(&mut config.sweep.interval, args.interval);
     set(&mut config.sweep.discover_interval, args.discover_interval);
@@ -88,6 +93,7 @@ pub(super) fn run(
     };
     let context = Context {
         mode: Mode::Continuous,
+        jobs: Arc::new(Jobs::new(Some(state_dir.clone()))),
         ..context(config, Some(&state_dir), "ibmon daemon")?
     };
     tracing::info!("keeping state in {}", state_dir.display());

@@ -41,6 +41,7 @@ pub(super) struct Args {
     what: Vec<String>,
     /// From this long ago, or from this date and time
     #[arg(long, value_name = "TIME", default_value = "24h", value_parser = parse_moment)]
+    #[arg(default_value_if("job", clap::builder::ArgPredicate::IsPresent, "100y"))]
     since: Timestamp,
     /// Up to this long ago, or up to this date and time [default: now]
     #[arg(long, value_name = "TIME", value_parser = parse_moment)]
@@ -48,6 +49,9 @@ pub(super) struct Args {
     /// Only these kinds, such as link_down,node_lost
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = parse_kind)]
     kind: Vec<EventKind>,
+    /// Only those that touched this job, however long ago it ran
+    #[arg(long, value_name = "ID", conflicts_with = "summary")]
+    job: Option<String>,
     /// Go on printing events as they happen; as JSON, one on each line
     #[arg(long, conflicts_with_all = ["until", "output"])]
     follow: bool,
@@ -67,7 +71,7 @@ pub(super) struct Args {
 }
 
 /// A date and time without an offset is local.
-fn parse_moment(text: &str) -> Result<Timestamp, &'static str> {
+pub(super) fn parse_moment(text: &str) -> Result<Timestamp, &'static str> {
     if let Ok(age) = text.parse::<Retention>() {
         let moment = Timestamp::now().checked_sub(age.get());
         return Ok(moment
@@ -124,6 +128,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
         until: args.until.unwrap_or(Timestamp::MAX),
         what: args.what.clone(),
         wants_ranking: args.summary,
+        job: args.job.clone(),
     };
     if query.until < query.since {
         return Err(Failure::Usage(anyhow!(
@@ -160,7 +165,9 @@ impl Log {
     fn ask(&self, query: &LogQuery, kinds: &[EventKind]) -> Result<LogAnswer, Failure> {
         let mut answer = match self {
             // Any release of the daemon has this route.
-            Self::Daemon(client) if query.what.is_empty() && !query.wants_ranking => {
+            Self::Daemon(client)
+                if query.what.is_empty() && query.job.is_none() && !query.wants_ranking =>
+            {
                 let age = Timestamp::now()
                     .duration_since(query.since)
                     .as_secs()

@@ -12,7 +12,7 @@ struct Task {
 const TASKS: [Task; 5] = [
     Task {
         heading: "Find what is wrong",
-        commands: &["check", "show", "top", "events", "trace", "sm"],
+        commands: &["check", "show", "top", "events", "trace", "routes", "sm"],
     },
     Task {
         heading: "See what is there",

@@ -6,7 +6,7 @@ use super::{
     Failure,
     options::{context_with_state, open_state},
     progress::with_progress,
-    source::select,
+    source::{SourceOptions, select},
     state_dir::daemon_state_dir,
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
     },
     app::{
         config::{Config, Inputs},
-        pipeline::{CheckedSubnet, Context, Subnets},
+        pipeline::{CheckedSubnet, Context, Jobs, Subnets},
     },
     input::values::Threshold,
     model::{Fabric, Judged, Time},
@@ -26,7 +26,7 @@ use crate::{
 /// Live fabrics that have been read twice and judged.
 pub(super) struct Checked {
     pub judged: Vec<Judged>,
-    pub resets: PendingResets,
+    pub resets: Option<PendingResets>,
 }
 
 /// Counters are reset only once the verdict on their values is out.
@@ -49,23 +49,28 @@ pub(super) fn select_in(judged: &[Judged], words: &[String]) -> Result<Selection
 pub(super) fn judge_as_saved(
     fabrics: Vec<Fabric>,
     config: &Config,
+    jobs: &Jobs,
 ) -> Result<Vec<Judged>, Failure> {
     let read_at = Time::new(SystemTime::now());
-    judge_once(fabrics, config, Input::File { read_at })
+    judge_once(fabrics, config, jobs, Input::File { read_at })
 }
 
 pub(super) fn judge_once(
     fabrics: Vec<Fabric>,
     config: &Config,
+    jobs: &Jobs,
     input: Input,
 ) -> Result<Vec<Judged>, Failure> {
     let settings = Settings {
         input,
         ..config.check_settings(&Inputs::name_map(config)?.get())?
     };
-    let judge = |fabric: Fabric| Judged {
-        verdict: Arc::new(Checker::default().judge_once(&fabric, &settings).verdict),
-        fabric: Arc::new(fabric),
+    let judge = |fabric: Fabric| {
+        let verdict = Checker::default().judge_once(&fabric, &settings).verdict;
+        Judged {
+            verdict: Arc::new(jobs.join(&fabric, &config.jobs.rename, verdict, &mut [])),
+            fabric: Arc::new(fabric),
+        }
     };
     Ok(fabrics.into_iter().map(judge).collect())
 }
@@ -77,7 +82,7 @@ pub(super) fn sweep_once(context: &Context) -> Result<Vec<Fabric>, Failure> {
     })
 }
 
-pub(super) fn check_live(context: &Context) -> Result<Checked, Failure> {
+fn check_live(context: &Context) -> Result<Checked, Failure> {
     // The second reading is compared with the first even where no state is kept.
     context.state.lock().keep_in_memory();
     with_progress(context, |mut subnets| {
@@ -92,7 +97,7 @@ pub(super) fn check_live(context: &Context) -> Result<Checked, Failure> {
             .into_iter()
             .map(|subnet| (subnet.judged, subnet.permit))
             .unzip();
-        let resets = PendingResets { subnets, permits };
+        let resets = Some(PendingResets { subnets, permits });
         Ok(Checked { judged, resets })
     })
 }
@@ -120,4 +125,34 @@ pub(super) fn live_context(
         },
     };
     context_with_state(config, state, role)
+}
+
+/// Starts to ask the scheduler, if there is one. A daemon's state directory adds the jobs' past.
+pub(super) fn ask_for_jobs(config: &Config) -> Arc<Jobs> {
+    let state_dir = config
+        .jobs
+        .source
+        .as_ref()
+        .and_then(|_| daemon_state_dir(config));
+    Arc::new(Jobs::ask_once(&config.jobs, state_dir))
+}
+
+/// The judged fabrics, from a saved file or from two readings of the live ones.
+pub(super) fn look_at_fabrics(
+    source: &SourceOptions,
+    config: Config,
+    jobs: &Arc<Jobs>,
+    role: &'static str,
+) -> Result<Checked, Failure> {
+    if let Some(saved) = source.saved(&config)? {
+        let judged = judge_as_saved(saved.fabrics, &config, jobs)?;
+        return Ok(Checked {
+            judged,
+            resets: None,
+        });
+    }
+    check_live(&Context {
+        jobs: jobs.clone(),
+        ..live_context(config, source.live.state_dir.as_deref(), role)?
+    })
 }

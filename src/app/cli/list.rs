@@ -1,38 +1,63 @@
-//! `ibmon list`: a row for each host, switch or cable.
+//! `ibmon list`: a row for each host, switch, cable or job.
+
+use std::sync::Arc;
+
+use anyhow::anyhow;
+use jiff::Timestamp;
 
 use super::{
     CommandResult, Failure,
     answer::outcome_of,
-    judging::{judge_as_saved, judge_once, live_context, select_in, sweep_once},
-    options::{GapOptions, GlobalOptions, PhyFlags},
+    events::parse_moment,
+    judging::{
+        ask_for_jobs, judge_as_saved, judge_once, live_context, look_at_fabrics, select_in,
+        sweep_once,
+    },
+    options::{GapOptions, GlobalOptions, JobFlags, PhyFlags},
     output::{OutputOptions, RowFormat},
     remote::{RemoteOptions, failure_of},
     source::SourceOptions,
+    state_dir::daemon_state_dir,
 };
 use crate::{
     analysis::{
         check::Input,
         inventory::{self, Listing},
+        jobs::list_jobs,
         refuse_huge_list,
+    },
+    app::{
+        config::Config,
+        pipeline::{Context, Jobs},
     },
     input::values::Threshold,
     model::inventory::{Answer, Rows},
     output::format::{csv, table},
+    state::jobs::JobQuery,
 };
 
+const ROLE: &str = "ibmon list";
+
 #[derive(Debug, clap::Args)]
-#[command(mut_arg("url", |url| url.conflicts_with_all(["from", "FabricOptions"])))]
+#[command(mut_arg("url", |url| url.conflicts_with_all(["from", "FabricOptions", "jobs"])))]
 #[command(after_help = "\
 Examples:
   ibmon list hosts 'gpu[001-064]'
   ibmon list hosts leaf12              the hosts on a switch
-  ibmon list cables -o cables.csv      an inventory")]
+  ibmon list cables -o cables.csv      an inventory
+  ibmon list jobs --jobs slurm         each job's traffic and status
+  ibmon list jobs gpu017 --since 24h   what a daemon saw run there")]
 pub(super) struct Args {
     /// What to list
-    listing: Listing,
+    subject: Subject,
     /// Only these, and what is cabled to them: names, host lists, globs or GUIDs
     #[arg(value_name = "WHAT", value_parser = refuse_huge_list)]
     what: Vec<String>,
+    /// Also list the jobs that have ended since then, such as 8h or '2027-01-05 22:00'
+    #[arg(long, value_name = "TIME", value_parser = parse_moment, help_heading = "Jobs")]
+    since: Option<Timestamp>,
+    #[command(flatten)]
+    jobs: JobFlags,
     /// [default: by the extension of -o, else table]
     #[arg(long, help_heading = "Output")]
     format: Option<RowFormat>,
@@ -48,13 +73,40 @@ pub(super) struct Args {
     remote: RemoteOptions,
 }
 
-pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let answer = match args.remote.client()? {
-        Some(client) => {
-            let route = format!("api/v1/{}", args.listing);
-            client.ask(&route, &args.what).map_err(failure_of)?
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum Subject {
+    Hosts,
+    Switches,
+    Cables,
+    Jobs,
+}
+
+impl Subject {
+    /// `None` for the jobs, which are no part of a fabric.
+    fn listing(self) -> Option<Listing> {
+        match self {
+            Self::Hosts => Some(Listing::Hosts),
+            Self::Switches => Some(Listing::Switches),
+            Self::Cables => Some(Listing::Cables),
+            Self::Jobs => None,
         }
-        None => list(global, args)?,
+    }
+}
+
+pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
+    let listing = args.subject.listing();
+    if listing.is_some() && args.since.is_some() {
+        return Err(Failure::Usage(anyhow!(
+            "--since is for `ibmon list jobs`; leave it out"
+        )));
+    }
+    let answer = match (args.remote.client()?, listing) {
+        (Some(client), Some(listing)) => client
+            .ask(&format!("api/v1/{listing}"), &args.what)
+            .map_err(failure_of)?,
+        (Some(client), None) => client.jobs(&args.what, args.since).map_err(failure_of)?,
+        (None, Some(listing)) => list(configure(global, args)?, args, listing)?,
+        (None, None) => jobs(configure(global, args)?, args)?,
     };
     let output = &args.output;
     match output.format(args.format).unwrap_or(RowFormat::Table) {
@@ -67,21 +119,54 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     Ok(outcome_of(&answer, &args.gaps))
 }
 
-fn list(global: &GlobalOptions, args: &Args) -> Result<Answer<Rows>, Failure> {
+fn configure(global: &GlobalOptions, args: &Args) -> Result<Config, Failure> {
     let mut config = args.source.config(global)?;
     args.phy.apply(&mut config);
+    args.jobs.apply(&mut config);
     config.sweep.reset_threshold = Threshold::Off;
+    Ok(config)
+}
+
+fn jobs(config: Config, args: &Args) -> Result<Answer<Rows>, Failure> {
+    let state_dir = daemon_state_dir(&config);
+    if config.jobs.source.is_none() && state_dir.is_none() {
+        return Err(Failure::Usage(anyhow!(
+            "give --jobs slurm or --jobs FILE, or ask a daemon with --url"
+        )));
+    }
+    let jobs = Arc::new(Jobs::ask_once(&config.jobs, state_dir));
+    let judged = look_at_fabrics(&args.source, config, &jobs, ROLE)?.judged;
+    let mut unreachable = judged
+        .iter()
+        .filter(|judged| judged.fabric.is_unreachable());
+    let table = jobs.book().table(&JobQuery {
+        since: args.since,
+        words: &args.what,
+        staleness: unreachable.find_map(|judged| judged.verdict.error.as_deref()),
+    })?;
+    list_jobs(&judged, table, &args.what).map_err(|error| Failure::Usage(error.into()))
+}
+
+fn list(config: Config, args: &Args, listing: Listing) -> Result<Answer<Rows>, Failure> {
+    let jobs = if listing == Listing::Hosts {
+        ask_for_jobs(&config)
+    } else {
+        Arc::default()
+    };
     let judged = match args.source.saved(&config)? {
-        Some(saved) => judge_as_saved(saved.fabrics, &config)?,
+        Some(saved) => judge_as_saved(saved.fabrics, &config, &jobs)?,
         None => {
-            let context =
-                live_context(config, args.source.live.state_dir.as_deref(), "ibmon list")?;
-            judge_once(sweep_once(&context)?, &context.config, Input::Live)?
+            let context = Context {
+                jobs: jobs.clone(),
+                ..live_context(config, args.source.live.state_dir.as_deref(), ROLE)?
+            };
+            judge_once(sweep_once(&context)?, &context.config, &jobs, Input::Live)?
         }
     };
     let selection = match args.what[..] {
         [] => None,
         _ => Some(select_in(&judged, &args.what)?),
     };
-    Ok(inventory::list(&judged, args.listing, selection.as_ref()))
+    let answer = inventory::list(&judged, listing, selection.as_ref());
+    Ok(answer.with_jobs(jobs.book().table_of_running(None)))
 }

@@ -27,6 +27,7 @@ mod ports;
 mod progress;
 mod remote;
 mod report;
+mod routes;
 mod show;
 mod silence;
 mod sm;
@@ -96,6 +97,8 @@ enum Command {
     Diff(diff::Args),
     /// Follow the route between two nodes, both ways
     Trace(trace::Args),
+    /// Judge the forwarding tables, or say whose routes cross a cable
+    Routes(routes::Args),
     /// List the subnet managers
     Sm(sm::Args),
     /// Write, extend or lint a node name map
@@ -122,7 +125,7 @@ pub(crate) fn main(writers: Vec<Box<dyn Writer>>) -> ExitCode {
     let cli = match parse() {
         Ok(cli) => cli,
         // To Nagios, clap's exit code would mean "critical".
-        Err(error) if error.use_stderr() && is_subcommand_check() => {
+        Err(error) if error.use_stderr() && exits_as_nagios_plugin() => {
             error.print().ok();
             return ExitCode::from(check::UNKNOWN);
         }
@@ -144,12 +147,12 @@ pub(crate) fn main(writers: Vec<Box<dyn Writer>>) -> ExitCode {
 }
 
 /// For a command line that does not parse: whether the first subcommand on it is `check`.
-fn is_subcommand_check() -> bool {
+fn exits_as_nagios_plugin() -> bool {
     let root = Cli::command();
     for word in env::args_os().skip(1) {
         let mut subcommands = root.get_subcommands();
         if subcommands.any(|subcommand| word == subcommand.get_name()) {
-            return word == "check";
+            return word == "check" || word == "routes";
         }
     }
     false
@@ -195,6 +198,7 @@ fn run(command: Command, global: &GlobalOptions, writers: Vec<Box<dyn Writer>>) 
         Command::Map(args) => map::run(global, &args),
         Command::Diff(args) => diff::run(global, &args),
         Command::Trace(args) => trace::run(global, &args),
+        Command::Routes(args) => routes::run(global, &args),
         Command::Sm(args) => sm::run(global, &args),
         Command::Names(args) => names::run(global, &args),
         Command::Plan(args) => plan::run(global, &args),

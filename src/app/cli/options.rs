@@ -13,7 +13,10 @@ use crate::{
         config::{self, Config, Inputs},
         pipeline::Context,
     },
-    input::values::{LogLevel, PmaWindow, Retries, SmpWindow, Threshold, Timeout},
+    input::{
+        jobs::JobSource,
+        values::{LogLevel, PmaWindow, Retries, SmpWindow, Threshold, Timeout},
+    },
     mad::host::{PortPattern, UmadHost},
     model::Fabric,
     output::format::PrometheusSchema,
@@ -226,5 +229,19 @@ impl PhyFlags {
     pub fn apply(&self, config: &mut Config) {
         config.phy.enabled |= self.phy;
         set_path(&mut config.phy.vs_key_file, &self.vs_key_file);
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct JobFlags {
+    /// Name the jobs that a fault touches: those of Slurm, or of a CSV file with the header
+    /// id,user,name,start,hosts
+    #[arg(long, value_name = "slurm|FILE", help_heading = "Jobs")]
+    jobs: Option<JobSource>,
+}
+
+impl JobFlags {
+    pub fn apply(&self, config: &mut Config) {
+        set(&mut config.jobs.source, self.jobs.clone().map(Some));
     }
 }

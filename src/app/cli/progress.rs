@@ -52,7 +52,14 @@ pub(super) fn with_progress<T>(
 fn draw(progress: Progress) {
     LINE.set_message(match progress {
         Progress::Discovering { nodes } => format!("discovering: {nodes} nodes"),
-        Progress::Reading { answers } => format!("reading: {answers} answers"),
+        Progress::Reading {
+            answers,
+            expected: Some(expected),
+        } => format!("reading: {answers} of {expected} answers"),
+        Progress::Reading {
+            answers,
+            expected: None,
+        } => format!("reading: {answers} answers"),
     });
     LINE.tick();
 }

@@ -3,8 +3,8 @@
 use super::{
     CommandResult, Failure,
     answer::outcome_of,
-    judging::{check_live, judge_as_saved, live_context, select_in},
-    options::{GapOptions, GlobalOptions, PhyFlags, set},
+    judging::{ask_for_jobs, look_at_fabrics, select_in},
+    options::{GapOptions, GlobalOptions, JobFlags, PhyFlags, set},
     output::PlainOutput,
     remote::{RemoteOptions, failure_of},
     source::SourceOptions,
@@ -22,7 +22,7 @@ use crate::{
 };
 
 #[derive(Debug, clap::Args)]
-#[command(mut_arg("url", |url| url.conflicts_with_all(["from", "FabricOptions"])))]
+#[command(mut_arg("url", |url| url.conflicts_with_all(["from", "FabricOptions", "jobs"])))]
 #[command(after_help = "\
 Examples:
   ibmon show gpu017           why is it slow, or where was it plugged in?
@@ -41,6 +41,8 @@ pub(super) struct Args {
     gaps: GapOptions,
     #[command(flatten)]
     phy: PhyFlags,
+    #[command(flatten)]
+    jobs: JobFlags,
     #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
@@ -63,22 +65,14 @@ fn show(global: &GlobalOptions, args: &Args) -> Result<Answer<Details>, Failure>
     set(&mut config.check.window, args.window);
     args.phy.apply(&mut config);
     config.sweep.reset_threshold = Threshold::Off;
-    if let Some(saved) = args.source.saved(&config)? {
-        let judged = judge_as_saved(saved.fabrics, &config)?;
-        return Ok(inventory::show(
-            &judged,
-            &select_in(&judged, &args.what)?,
-            None,
-        ));
-    }
-
-    let context = live_context(config, args.source.live.state_dir.as_deref(), "ibmon show")?;
-    let judged = check_live(&context)?.judged;
-    let events = daemon_state_dir(&context.config)
-        .and_then(|directory| read_events(&directory, RECENT.age, RECENT.events).ok());
-    Ok(inventory::show(
-        &judged,
-        &select_in(&judged, &args.what)?,
-        events,
-    ))
+    args.jobs.apply(&mut config);
+    let state_dir = daemon_state_dir(&config).filter(|_| args.source.from.is_none());
+    let jobs = ask_for_jobs(&config);
+    let judged = look_at_fabrics(&args.source, config, &jobs, "ibmon show")?.judged;
+    // A first run with --state-dir has only just made the directory.
+    let state_dir = args.source.live.state_dir.clone().or(state_dir);
+    let events =
+        state_dir.and_then(|directory| read_events(&directory, RECENT.age, RECENT.events).ok());
+    let answer = inventory::show(&judged, &select_in(&judged, &args.what)?, events);
+    Ok(answer.with_jobs(jobs.book().table_of_running(None)))
 }

@@ -11,12 +11,12 @@ use anyhow::anyhow;
 
 use super::{
     CommandResult, Failure, Outcome, logging,
-    options::{FabricOptions, GlobalOptions, context},
+    options::{FabricOptions, GlobalOptions, JobFlags, context},
     remote::RemoteOptions,
 };
 use crate::{
     app::{
-        daemon::SupervisorHandle,
+        daemon::{JobPoller, SupervisorHandle},
         pipeline::{Context, Mode},
     },
     input::values::{Interval, Threshold},
@@ -26,7 +26,7 @@ use crate::{
 };
 
 #[derive(Debug, clap::Args)]
-#[command(mut_arg("url", |url| url.conflicts_with("FabricOptions")))]
+#[command(mut_arg("url", |url| url.conflicts_with_all(["FabricOptions", "jobs"])))]
 pub(super) struct Args {
     /// Time between its own sweeps
     #[arg(
@@ -38,6 +38,8 @@ pub(super) struct Args {
     interval: Interval,
     #[command(flatten)]
     fabric: FabricOptions,
+    #[command(flatten)]
+    jobs: JobFlags,
     #[command(flatten)]
     remote: RemoteOptions,
 }
@@ -68,6 +70,7 @@ fn show(source: top::Source) -> anyhow::Result<()> {
 fn show_own_sweeps(global: &GlobalOptions, args: &Args) -> Result<(), Failure> {
     let mut config = global.load_config()?;
     args.fabric.apply(&mut config);
+    args.jobs.apply(&mut config);
     config.sweep.reset_threshold = Threshold::Off;
     config.sweep.interval = args.interval;
     let context = Context {
@@ -80,6 +83,7 @@ fn show_own_sweeps(global: &GlobalOptions, args: &Args) -> Result<(), Failure> {
         .map_err(|error| anyhow!("{error}; or give --url"))?;
     logging::silence();
 
+    let _job_poller = JobPoller::spawn(&context);
     let publisher = Publisher::default();
     let source = local_source(publisher.clone(), args.interval.get());
     let supervisor = SupervisorHandle::spawn(context, publisher, Default::default())

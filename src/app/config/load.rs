@@ -11,7 +11,7 @@ use toml::Spanned;
 
 use super::{Config, advice::reword, fabricmon};
 use crate::{
-    input::{files::read_text, parse::Problem},
+    input::{files::read_text, jobs::JobSource, parse::Problem},
     model::printable,
 };
 
@@ -38,6 +38,9 @@ pub(super) fn parse(text: &str, directory: &Path) -> Result<Config, Problem> {
     let mut config: Config = from_toml(text)?;
     check_sections(&config, text)?;
     for path in paths_in(&mut config) {
+        *path = directory.join(&path);
+    }
+    if let Some(JobSource::File(path)) = &mut config.jobs.source {
         *path = directory.join(&path);
     }
     Ok(config)
@@ -89,6 +92,8 @@ fn paths_in(config: &mut Config) -> impl Iterator<Item = &mut PathBuf> {
         &mut config.mad.m_key_file,
         &mut config.mad.guid2mkey,
         &mut config.mad.neighbors,
+        &mut config.phy.vs_key_file,
+        &mut config.phy.guid2vskey,
         &mut config.state.dir,
         &mut config.check.threshold_file,
         &mut config.check.expect,

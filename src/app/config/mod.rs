@@ -7,6 +7,7 @@ mod advice;
 mod check;
 mod fabricmon;
 mod inputs;
+mod jobs;
 mod load;
 mod mad;
 mod outputs;
@@ -20,30 +21,34 @@ mod tests;
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use check::CheckConfig;
-pub(crate) use check::load_baseline;
-pub(crate) use inputs::{Inputs, TABLE_LIMIT_MIB};
-pub(crate) use load::load;
-pub(crate) use mad::MadConfig;
-use outputs::ForcegraphConfig;
-pub(crate) use outputs::SnapshotsConfig;
-pub(crate) use phy::PhyConfig;
 use serde::Deserialize;
-pub(crate) use shard::ShardConfig;
-pub(crate) use shipped::{DEFAULT_FILE, DEFAULT_TEXT};
-pub(crate) use state::StateConfig;
-pub(crate) use sweep::{CounterScope, SweepConfig};
 
 use crate::{
     analysis::check::Settings,
-    input::parse::NameMap,
-    input::values::{FabricName, LogLevel},
+    input::{
+        parse::NameMap,
+        values::{FabricName, LogLevel},
+    },
     mad::host::{PortFilter, PortPattern},
     model::Source,
     output::{format::PrometheusOptions, notify::NotifyConfig, writer::InfluxConfig},
     state::history::HistoryConfig,
     ui::web::HttpConfig,
 };
+use check::CheckConfig;
+use outputs::ForcegraphConfig;
+
+pub(crate) use check::load_baseline;
+pub(crate) use inputs::{Inputs, TABLE_LIMIT_MIB};
+pub(crate) use jobs::JobsConfig;
+pub(crate) use load::load;
+pub(crate) use mad::MadConfig;
+pub(crate) use outputs::SnapshotsConfig;
+pub(crate) use phy::PhyConfig;
+pub(crate) use shard::ShardConfig;
+pub(crate) use shipped::{DEFAULT_FILE, DEFAULT_TEXT};
+pub(crate) use state::StateConfig;
+pub(crate) use sweep::{CounterScope, SweepConfig};
 
 /// Each field is a key or a section of the TOML file.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -56,6 +61,7 @@ pub(crate) struct Config {
     pub fabrics: BTreeMap<FabricName, Vec<PortPattern>>,
     pub mad: MadConfig,
     pub phy: PhyConfig,
+    pub jobs: JobsConfig,
     pub state: StateConfig,
     pub check: CheckConfig,
     pub shard: ShardConfig,
@@ -100,5 +106,6 @@ impl Config {
             && self.fabrics == other.fabrics
             && self.mad == other.mad
             && self.phy == other.phy
+            && self.jobs.rename == other.jobs.rename
     }
 }

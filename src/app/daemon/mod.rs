@@ -4,6 +4,7 @@
 //! file starts both, reloads their config on SIGHUP, and stops them.
 
 mod http_server;
+mod job_poller;
 mod notifiers;
 mod outputs;
 mod schedule;
@@ -18,15 +19,9 @@ mod writers;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use outputs::Outputs;
-pub(crate) use outputs::check_outputs;
+use jiff::Timestamp;
 use sd_notify::NotifyState;
-pub(crate) use supervisor::SupervisorHandle;
-use systemd::{Heartbeats, notify};
 use tokio::signal::unix::{SignalKind, signal};
-
-#[cfg(any(test, feature = "benchmarks"))]
-pub(crate) use worker::Worker;
 
 use crate::{
     analysis::plan::NoShare,
@@ -36,6 +31,15 @@ use crate::{
     },
     output::writer::{Publisher, Writer},
 };
+use outputs::Outputs;
+use systemd::{Heartbeats, notify};
+
+pub(crate) use job_poller::JobPoller;
+pub(crate) use outputs::check_outputs;
+pub(crate) use supervisor::SupervisorHandle;
+
+#[cfg(any(test, feature = "benchmarks"))]
+pub(crate) use worker::Worker;
 
 const TOKIO_THREADS: usize = 2;
 
@@ -72,7 +76,16 @@ async fn serve(
     let publisher = Publisher::default();
     let heartbeats = Heartbeats::default();
     let state_dir = context.state.lock().directory().map(PathBuf::from);
-    let mut outputs = Outputs::start(&context.config, state_dir, &publisher, writers).await?;
+    let mut _job_poller = JobPoller::spawn(&context);
+    let jobs = context.jobs.book().clone();
+    let mut outputs = Outputs::start(
+        &context.config,
+        state_dir,
+        jobs.clone(),
+        &publisher,
+        writers,
+    )
+    .await?;
     let mut supervisor = SupervisorHandle::spawn(context.clone(), publisher, heartbeats.clone())?;
     tokio::spawn(systemd::feed_watchdog(heartbeats));
     log_settings("started", &context.config);
@@ -93,6 +106,7 @@ async fn serve(
         match reload_config(reload, &context, &mut outputs).await {
             Ok(reloaded) => {
                 context = reloaded;
+                _job_poller = JobPoller::spawn(&context);
                 on_reload(&context.config);
                 supervisor.reconfigure(context.clone());
                 log_settings("reloaded its config", &context.config);
@@ -110,6 +124,9 @@ async fn serve(
     notify(&[NotifyState::Stopping]);
     supervisor.stop().await;
     outputs.stop().await;
+    if let Err(error) = jobs.save_all(context.config.state.keep_events.get(), Timestamp::now()) {
+        tracing::warn!("{error:#}");
+    }
     tracing::info!("ibmon stopped");
     Ok(())
 }

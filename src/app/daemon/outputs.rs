@@ -14,15 +14,17 @@ use super::{
 };
 use crate::{
     app::config::Config,
-    output::notify::Notifier,
-    output::writer::{HistoryWriter, Publisher, Writer},
-    state::history::History,
+    output::{
+        notify::Notifier,
+        writer::{HistoryWriter, Publisher, Writer},
+    },
+    state::{history::History, jobs::JobBook},
     ui::web::{Feed, Site},
 };
 
 /// Reads every file that the outputs need, and starts nothing.
 pub(crate) fn check_outputs(config: &Config) -> Result<()> {
-    let outputs = Outputs::new(&Publisher::default(), History::default());
+    let outputs = Outputs::new(&Publisher::default(), History::default(), Arc::default());
     outputs.prepare(config)?;
     Ok(())
 }
@@ -31,6 +33,7 @@ pub(super) struct Outputs {
     publisher: Publisher,
     /// A writer adds to it, and the HTTP server reads it.
     history: Arc<History>,
+    jobs: Arc<JobBook>,
     writers: Writers,
     notifiers: Notifiers,
     server: HttpServer,
@@ -44,8 +47,9 @@ struct Prepared {
 }
 
 impl Outputs {
-    fn new(publisher: &Publisher, history: History) -> Self {
+    fn new(publisher: &Publisher, history: History, jobs: Arc<JobBook>) -> Self {
         Self {
+            jobs,
             publisher: publisher.clone(),
             history: Arc::new(history),
             writers: Writers::new(publisher.clone()),
@@ -58,10 +62,11 @@ impl Outputs {
     pub async fn start(
         config: &Config,
         state_dir: Option<PathBuf>,
+        jobs: Arc<JobBook>,
         publisher: &Publisher,
         custom: Vec<Box<dyn Writer>>,
     ) -> Result<Self> {
-        let mut outputs = Self::new(publisher, History::new(state_dir));
+        let mut outputs = Self::new(publisher, History::new(state_dir), jobs);
         let history_writer = HistoryWriter(outputs.history.clone());
         outputs.writers.start_permanent(Box::new(history_writer))?;
         for writer in custom {
@@ -82,6 +87,7 @@ impl Outputs {
             prometheus: config.prometheus.clone(),
             sweep_interval: config.sweep.interval.get(),
             history: self.history.clone(),
+            jobs: self.jobs.clone(),
         })?;
         Ok(Prepared {
             writer_changes,

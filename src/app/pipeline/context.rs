@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, env, path::PathBuf, sync::Arc};
 
 use parking_lot::Mutex;
 
+use super::Jobs;
 use crate::{
     analysis::{
         check::{Checker, Settings},
@@ -38,6 +39,7 @@ pub(crate) struct Context {
     pub checkers: Arc<Mutex<BTreeMap<String, Checker>>>,
     /// This process's part of a sampling plan, if it follows one.
     pub shard: Option<Arc<Shard>>,
+    pub jobs: Arc<Jobs>,
     /// Where the locks on resetting are. It must be the same for every ibmon on the host.
     pub lock_dir: PathBuf,
     /// What someone who finds a lock taken is told about us, such as `ibmon daemon`.
@@ -66,6 +68,7 @@ impl Context {
             keys: Arc::new(inputs.keys),
             checks: Arc::new(Mutex::new(Arc::new(inputs.checks))),
             checkers: Arc::default(),
+            jobs: Arc::default(),
             shard: inputs.shard.map(Arc::new),
             lock_dir: lock_dir.into(),
             role,

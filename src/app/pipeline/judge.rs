@@ -33,12 +33,16 @@ impl Judge {
         let settings = context.checks.lock().clone();
         let Judgement {
             verdict,
-            changes,
+            mut changes,
             has_memo_changed,
         } = match context.mode {
             Mode::OneShot => checker.judge_once(&fabric, &settings),
             Mode::Continuous => checker.judge(&fabric, &settings),
         };
+        let verdict =
+            context
+                .jobs
+                .join(&fabric, &context.config.jobs.rename, verdict, &mut changes);
 
         let is_memo_old = self
             .memo_saved_at

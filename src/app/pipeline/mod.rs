@@ -5,15 +5,19 @@
 mod connection;
 mod context;
 
+mod jobs;
 mod judge;
 mod local_ports;
 mod naming;
 mod resetter;
 mod steps;
 mod subnets;
+mod tables;
 
 pub(crate) use connection::Connection;
 pub(crate) use context::{Context, Mode};
 
+pub(crate) use jobs::Jobs;
 pub(crate) use steps::{CheckedSubnet, EVERY_PORT, Pipeline};
 pub(crate) use subnets::{Subnets, Swept, open_subnets};
+pub(crate) use tables::{Look, Tables};

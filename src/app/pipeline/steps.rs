@@ -11,7 +11,7 @@ use crate::{
     collect::{BackgroundRounds, Discovered, Interrupt, Observed, Path, SweepRequest, Sweeper},
     input::values::Threshold,
     mad::host::Inventory,
-    model::{Fabric, Judged, Lid, PortId, PortRef, Topology},
+    model::{Fabric, Judged, Lid, LoggedEvent, PortId, PortRef, Topology},
     state::{Fault, Recorded, Recorder, ResetPermit, Share, Viewpoint, Watch},
 };
 
@@ -101,6 +101,7 @@ impl Pipeline {
             background: background_rounds(context),
         })?;
 
+        let name_jobs = self.job_namer();
         let viewpoint = Viewpoint {
             sources: self.local_ports.sources.clone(),
             share: shard.as_ref().map(|shard| Share {
@@ -109,6 +110,7 @@ impl Pipeline {
             }),
             lock_error,
             watch: self.watch(),
+            name_jobs: &name_jobs,
         };
         Ok(self.remember(observed, viewpoint))
     }
@@ -116,11 +118,13 @@ impl Pipeline {
     /// Observes the subnet managers and no counters, and remembers the topology.
     pub fn describe(&mut self) -> Result<Fabric, Interrupt> {
         let observed = self.sweeper.describe()?;
+        let name_jobs = self.job_namer();
         let viewpoint = Viewpoint {
             sources: self.local_ports.sources.clone(),
             share: None,
             lock_error: None,
             watch: self.watch(),
+            name_jobs: &name_jobs,
         };
         Ok(self.remember(observed, viewpoint).fabric)
     }
@@ -137,6 +141,12 @@ impl Pipeline {
             longest_pause: (self.context.mode == Mode::Continuous).then_some(longest_pause),
             error_window: self.context.checks.lock().error_window,
         }
+    }
+
+    fn job_namer(&self) -> impl Fn(&Fabric, &mut [LoggedEvent]) + use<> {
+        let jobs = self.context.jobs.clone();
+        let config = self.context.config.clone();
+        move |fabric, events| jobs.name_in_events(fabric, &config.jobs.rename, events)
     }
 
     fn remember(&mut self, observed: Observed, viewpoint: Viewpoint) -> Recorded {

@@ -4,11 +4,14 @@
     allow(dead_code, unused_imports, reason = "benchmarks need only part of it")
 )]
 
+mod jobs;
 mod logs;
 mod rig;
 mod stories;
 mod workload;
 
+#[cfg(test)]
+pub(crate) use jobs::job;
 pub(crate) use logs::Logs;
 pub(crate) use rig::Rig;
 pub use stories::play_story;

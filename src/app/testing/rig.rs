@@ -2,16 +2,17 @@
 
 use std::{sync::Arc, time::Duration};
 
+use jiff::Timestamp;
 use tempfile::TempDir;
 
 use super::{Lab, World};
 use crate::{
     app::{
         config::{Config, Inputs},
-        pipeline::{Context, EVERY_PORT, Mode, Pipeline, open_subnets},
+        pipeline::{Context, EVERY_PORT, Jobs, Mode, Pipeline, open_subnets},
     },
-    input::values::Threshold,
-    model::{Counter, Fabric, Gap, Judged, Reading},
+    input::{jobs::Listed, values::Threshold},
+    model::{Counter, Fabric, Gap, Job, Judged, Reading},
     state::{Boot, Recorded, State},
 };
 
@@ -25,6 +26,8 @@ pub(crate) struct Rig {
     pub boot_id: String,
     /// Holds the state directories and the locks.
     pub dir: TempDir,
+    /// It outlives `stop`.
+    pub jobs: Arc<Jobs>,
     running: Option<Running>,
 }
 
@@ -45,6 +48,7 @@ impl Rig {
             boot_id: "first".to_owned(),
             dir: tempfile::tempdir().expect("a temporary directory"),
             running: None,
+            jobs: Arc::default(),
         }
     }
 
@@ -56,6 +60,16 @@ impl Rig {
     pub fn resetting_at(mut self, percent: u8) -> Self {
         self.config.sweep.reset_threshold = Threshold::Percent(percent);
         self
+    }
+
+    /// The scheduler lists these jobs.
+    pub fn run_jobs(&self, jobs: &[Arc<Job>]) {
+        let listed = Listed {
+            jobs: jobs.iter().map(|job| Job::clone(job)).collect(),
+            gap: None,
+        };
+        self.jobs.book().set_has_scheduler(true);
+        self.jobs.book().enter_answer(Ok(listed), Timestamp::now());
     }
 
     pub fn boot(&self) -> Boot {
@@ -75,6 +89,7 @@ impl Rig {
         Context {
             lock_dir: self.dir.path().into(),
             mode: Mode::Continuous,
+            jobs: self.jobs.clone(),
             ..Context::new(host, self.config.clone(), inputs, state, "ibmon daemon")
         }
     }

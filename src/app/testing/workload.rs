@@ -108,6 +108,7 @@ impl Workload {
             prometheus: Default::default(),
             sweep_interval: self.rig.config.sweep.interval.get(),
             history: self.history.clone(),
+            jobs: Arc::default(),
         };
         let runtime = Runtime::new()?;
         let sites = watch::Sender::new(Arc::new(Site::new(feed)?));

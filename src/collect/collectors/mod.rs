@@ -3,6 +3,7 @@
 pub(super) mod counters;
 pub(super) mod discovery;
 mod error_details;
+pub(super) mod forwarding;
 pub(super) mod lid_validation;
 pub(super) mod link_state;
 pub(super) mod physical;

@@ -2,10 +2,10 @@
 
 use crate::model::printable;
 
-pub(super) const SEPARATORS: [u8; 4] = *b",;\t|";
+pub(in crate::input) const SEPARATORS: [u8; 4] = *b",;\t|";
 
 /// Each line is split by itself, so that a stray quote costs no more than its own line.
-pub(super) fn split_cells(line: &str, separator: u8) -> Vec<String> {
+pub(in crate::input) fn split_cells(line: &str, separator: u8) -> Vec<String> {
     /// The default of 8 KiB would be wasted on one line.
     const BUFFER_SIZE: usize = 256;
 

@@ -10,6 +10,7 @@ mod text;
 mod thresholds;
 
 pub(crate) use cabling::{PlannedEnd, PlannedLink, is_workbook, parse_cabling, parse_workbook};
+pub(super) use cells::{SEPARATORS, split_cells};
 pub(crate) use m_keys::{OpenSmPort, parse_m_key, parse_neighbor_guids, parse_port_keys};
 pub(crate) use name_map::NameMap;
 pub(crate) use problem::{Parsed, Problem, warn_of};

@@ -16,6 +16,7 @@ mod lab;
 mod layout;
 mod pma;
 mod port;
+mod routing;
 mod seen;
 mod shapes;
 mod shared;

@@ -4,7 +4,7 @@
 
 use crate::{
     mad::ffi::{Packet, fields::*},
-    model::{Guid, Lid, NodeKind, SmState, printable},
+    model::{Guid, LIDS_PER_BLOCK, Lid, NodeKind, SmState, printable},
 };
 
 const ATTRIBUTE_NODE_DESCRIPTION: u32 = 0x10;
@@ -19,8 +19,6 @@ const ATTRIBUTE_MELLANOX_EXTENDED_PORT_INFO: u32 = 0xFF90;
 /// The bit of PortInfo's modifier by which a sender says that it knows extended speeds.
 const KNOWS_EXTENDED_SPEEDS: u32 = 1 << 31;
 
-/// A block of the linear forwarding table has one byte, the exit port, for each of this many LIDs.
-const LIDS_PER_BLOCK: u16 = 64;
 /// The exit port of a LID that has no route.
 const NO_ROUTE: u8 = 0xFF;
 

@@ -133,6 +133,7 @@ impl Cause {
             Self::PhyUnread { .. } => {
                 "newer firmware may offer more; a silent device is asked again within an hour"
             }
+            Self::Route(fault) => fault.advice(),
             Self::Local(fault) => fault.advice(),
             Self::OffPattern(miscabling) => return miscabling.cure().into(),
             Self::SlowTogether { .. } => {

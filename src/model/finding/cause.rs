@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
-use super::port_errors::PortErrors;
 use super::{
+    RouteFault,
     local_fault::LocalFault,
     miscabling::Miscabling,
     physical::{CableNotes, FirmwareCount, HardwareFault, Symptom},
+    port_errors::PortErrors,
 };
 use crate::model::{
-    BurnInCable, CounterSet, Doubt, End, ErrorDetail, GapCause, LinkRate, PortState, StateTrouble,
+    BurnInCable, CounterSet, Doubt, End, ErrorDetail, GapCause, LinkRate, PortId, PortState,
+    StateTrouble,
 };
 
 /// A cause's numbers by name, as a finding's `evidence` has them in JSON.
@@ -173,6 +175,9 @@ pub(crate) enum Cause {
         is_all: bool,
     },
 
+    // route_missing, route_loop, credit_loop and route_imbalance
+    Route(Box<RouteFault>),
+
     // local_adapter
     Local(LocalFault),
 
@@ -307,6 +312,8 @@ pub(crate) enum FasterRate {
 pub(crate) struct CongestedPort {
     pub end: End,
     pub back_pressure: Option<BackPressure>,
+    /// The ports that are stalled because of it.
+    pub held_up: Box<[PortId]>,
     pub discards: Option<Discards>,
 }
 

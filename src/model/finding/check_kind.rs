@@ -33,6 +33,11 @@ pub(crate) enum CheckKind {
     BurnIn,
     /// Only `check --local` makes it.
     LocalAdapter,
+    // Only `ibmon routes` makes these four.
+    RouteMissing,
+    RouteLoop,
+    CreditLoop,
+    RouteImbalance,
     /// One that this version does not have. A newer daemon may report it to `--url`.
     #[strum(default, transparent)]
     Other(String),

@@ -95,6 +95,7 @@ impl Cause {
             Self::Local(LocalFault::TooFewPorts { good, expected }) => {
                 json!({ "port_count": good, "expected_ports": expected })
             }
+            Self::Route(fault) => fault.evidence(),
             Self::Local(_) => json!({}),
             Self::Signal { symptoms } => of_symptoms(symptoms),
             Self::OnCable { cause, notes } => {

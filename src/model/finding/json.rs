@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Cause, CheckKind, Finding, Severity, Silence, cause::Figures};
-use crate::model::End;
+use crate::model::{End, TouchedJobs};
 
 /// The form that is written. It borrows, so that thousands of findings need no copies.
 #[derive(Serialize)]
@@ -20,12 +20,16 @@ struct Written<'a> {
     fabric: &'a str,
     ends: &'a [End],
     hosts: &'a [String],
+    #[serde(flatten)]
+    jobs: Option<&'a TouchedJobs>,
     #[serde(serialize_with = "as_summary")]
     summary: &'a Cause,
     advice: Cow<'a, str>,
     evidence: Figures,
     #[serde(skip_serializing_if = "Option::is_none")]
     since: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    until: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     silence: Option<&'a Silence>,
 }
@@ -47,6 +51,8 @@ impl Serialize for Finding {
             summary: &self.cause,
             advice: self.advice(),
             since: self.since,
+            until: self.until,
+            jobs: self.jobs.as_ref(),
             silence: self.silence.as_ref(),
         };
         written.serialize(serializer)
@@ -64,6 +70,9 @@ struct Recorded {
     ends: Vec<End>,
     #[serde(default)]
     hosts: Box<[String]>,
+    #[serde(flatten)]
+    jobs: Option<TouchedJobs>,
+    until: Option<Timestamp>,
     #[serde(default)]
     evidence: Box<Figures>,
     summary: String,
@@ -91,6 +100,8 @@ impl<'de> Deserialize<'de> for Finding {
                 evidence: recorded.evidence,
             },
             since: recorded.since,
+            until: recorded.until,
+            jobs: recorded.jobs,
             silence: recorded.silence,
         })
     }

@@ -12,6 +12,7 @@ mod local_fault;
 mod miscabling;
 mod physical;
 mod port_errors;
+mod route_fault;
 mod severity;
 mod summary;
 
@@ -20,6 +21,8 @@ use std::borrow::Cow;
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+
+use super::{End, TouchedJobs, first_few};
 
 pub(crate) use cause::{
     BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, SaturatedPort, Unreadable,
@@ -33,9 +36,8 @@ pub(crate) use physical::{
 pub(crate) use port_errors::{
     BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend,
 };
+pub(crate) use route_fault::{DeadEnd, LostRoutes, RouteFault};
 pub(crate) use severity::Severity;
-
-use super::{End, first_few};
 
 /// One thing that is wrong, or worth knowing, at one place.
 #[derive(Debug, Clone, PartialEq)]
@@ -50,11 +52,15 @@ pub(crate) struct Finding {
     pub ends: Vec<End>,
     /// The names of the hosts that it affects in particular.
     pub hosts: Box<[String]>,
+    /// `None` unless the running jobs are known.
+    pub jobs: Option<TouchedJobs>,
     /// Whether its id names a port, rather than a node or the whole fabric.
     pub is_about_port: bool,
     pub cause: Cause,
     /// When it was first seen at this severity, where that is kept.
     pub since: Option<Timestamp>,
+    /// In a job's verdict, when it was last seen on that job, if it no longer touches it.
+    pub until: Option<Timestamp>,
     pub silence: Option<Silence>,
 }
 
@@ -91,6 +97,16 @@ impl Finding {
             return self.ends.iter().join(" to ");
         }
         first_few(&self.ends)
+    }
+
+    /// One line for each way in which it touches jobs.
+    pub fn lines_on_jobs(&self) -> Vec<String> {
+        self.jobs.iter().flat_map(TouchedJobs::lines).collect()
+    }
+
+    /// Those lines as one, if there are any.
+    pub fn words_on_jobs(&self) -> Option<String> {
+        Some(self.lines_on_jobs().join("; ")).filter(|words| !words.is_empty())
     }
 
     /// Whether it makes the verdict worse than ok.

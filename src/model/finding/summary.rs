@@ -162,6 +162,7 @@ impl Display for Cause {
                     "the physical layer of {devices} could not all be read, and is not judged: {why}"
                 )
             }
+            Self::Route(fault) => write!(f, "{fault}"),
             Self::Local(fault) => write!(f, "{fault}"),
             Self::OffPattern(miscabling) => write!(f, "{miscabling}"),
             Self::SlowTogether { place, links, each } => {

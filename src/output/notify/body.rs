@@ -91,6 +91,12 @@ fn opened_lines(finding: &Finding) -> Vec<String> {
     if !finding.hosts.is_empty() {
         lines.push(format!("    hosts: {}", host_list(finding)));
     }
+    lines.extend(
+        finding
+            .lines_on_jobs()
+            .iter()
+            .map(|line| format!("    {line}")),
+    );
     lines.push(format!("    to do: {}", finding.advice()));
     lines
 }
@@ -149,7 +155,7 @@ pub(super) fn brief_alert(host: &str, finding: &Finding) -> Value {
 
 fn alert(host: &str, finding: &Finding, now: Timestamp, lifetime: SignedDuration) -> Value {
     let ends_at = now.saturating_add(lifetime).unwrap_or(now);
-    json!({
+    let mut alert = json!({
         "labels": {
             "alertname": "InfinibandFinding",
             "instance": host,
@@ -166,7 +172,11 @@ fn alert(host: &str, finding: &Finding, now: Timestamp, lifetime: SignedDuration
         },
         "startsAt": finding.since.unwrap_or(now).min(now),
         "endsAt": ends_at,
-    })
+    });
+    if let Some(words) = finding.words_on_jobs() {
+        alert["annotations"]["jobs"] = words.into();
+    }
+    alert
 }
 
 #[cfg(test)]

@@ -157,6 +157,8 @@ pub(super) fn own_finding(
             evidence: Box::default(),
         },
         since: None,
+        jobs: None,
+        until: None,
         silence: None,
     }
 }

@@ -7,9 +7,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    analysis::event_log::{Subjects, rank_cables},
+    analysis::{
+        SelectError,
+        event_log::{Subjects, rank_cables},
+    },
     model::{CableLog, LoggedEvent, RankedCable},
-    state::{read_cable_log, read_events},
+    state::{jobs::JobBook, read_cable_log, read_events},
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -19,6 +22,8 @@ pub(crate) struct LogQuery {
     /// Hosts, switches or cables. Empty for all.
     pub what: Vec<String>,
     pub wants_ranking: bool,
+    /// Only the events that touched this job.
+    pub job: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,6 +42,21 @@ impl LogQuery {
             .unwrap_or_default();
         let mut events = read_events(directory, age, usize::MAX)?;
         events.retain(|event| event.time <= self.until);
+        if let Some(word) = &self.job {
+            let book = JobBook::open(Some(directory.to_owned()));
+            let report = book
+                .report(word, None)?
+                .ok_or_else(|| SelectError::NoSuchJob { word: word.clone() })?;
+            let job = report.job.job;
+            // A scheduler uses an ID again.
+            events.retain(|event| job.start.is_none_or(|start| event.time >= start));
+            events.retain(|event| {
+                event
+                    .jobs
+                    .as_ref()
+                    .is_some_and(|jobs| jobs.exposure_of(&job.id).is_some())
+            });
+        }
         let log = if self.wants_ranking || !self.what.is_empty() {
             read_cable_log(directory, self.since, self.until)?
         } else {

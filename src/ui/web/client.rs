@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use axum::http::StatusCode;
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use ureq::tls::{RootCerts, TlsConfig};
 
@@ -12,7 +13,7 @@ use crate::{
         parse::{Saved, parse_saved},
         values::ServerUrl,
     },
-    model::{Fabric, Secret},
+    model::{Fabric, JobReport, Secret},
     ui::view::{LogAnswer, LogQuery, Query},
 };
 
@@ -41,6 +42,30 @@ struct Reply {
 }
 
 impl Client {
+    /// The verdict on one job.
+    pub fn job(&self, id: &str) -> Result<JobReport> {
+        self.get(&format!(
+            "api/v1/findings?{}",
+            serde_urlencoded::to_string([("job", id)])?
+        ))
+    }
+
+    /// The running jobs, and those that have ended since then.
+    pub fn jobs<T: DeserializeOwned>(
+        &self,
+        words: &[String],
+        since: Option<Timestamp>,
+    ) -> Result<T> {
+        let mut parameters: Vec<_> = words.iter().map(|word| ("match", word.clone())).collect();
+        if let Some(since) = since {
+            let age = Timestamp::now().duration_since(since).as_secs().max(1);
+            parameters.push(("since", format!("{age}s")));
+        }
+        self.get(&format!(
+            "api/v1/jobs?{}",
+            serde_urlencoded::to_string(parameters)?
+        ))
+    }
     pub fn log(&self, query: &LogQuery) -> Result<LogAnswer> {
         let parameters = serde_urlencoded::to_string([("query", serde_json::to_string(query)?)])?;
         self.get(&format!("ui/log?{parameters}"))

@@ -17,7 +17,7 @@ struct Route {
     parameters: &'static [&'static str],
 }
 
-const ROUTES: [Route; 6] = [
+const ROUTES: [Route; 7] = [
     Route {
         name: "fabrics",
         summary: "The snapshot of the last sweep",
@@ -26,9 +26,15 @@ const ROUTES: [Route; 6] = [
     },
     Route {
         name: "findings",
-        summary: "The verdict, on all or on some hosts",
+        summary: "The verdict, on all, on some hosts or on a job",
         schema: "check",
-        parameters: &["match"],
+        parameters: &["match", "job"],
+    },
+    Route {
+        name: "jobs",
+        summary: "A row for each running job, and with `since` for those that have ended",
+        schema: "list",
+        parameters: &["match", "since"],
     },
     Route {
         name: "events",
@@ -79,7 +85,8 @@ pub(super) fn document() -> Value {
                     "description": "A host, a switch, a host list, a glob or a GUID",
                     "schema": {"type": "array", "items": {"type": "string"}},
                 },
-                "since": {"name": "since", "in": "query", "schema": {"type": "string", "default": "24h"}},
+                "job": {"name": "job", "in": "query", "schema": {"type": "string"}},
+                "since": {"name": "since", "in": "query", "schema": {"type": "string", "examples": ["24h"]}},
                 "limit": {"name": "limit", "in": "query", "schema": {"type": "integer", "minimum": 0}},
             },
         },

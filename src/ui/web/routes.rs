@@ -36,7 +36,7 @@ use crate::{
         },
         writer::{Latest, LatestReader, Staleness, WriterHealth},
     },
-    state::{history::History, read_events},
+    state::{history::History, jobs::JobBook, read_events},
     ui::view::{self, EventView, LogQuery, Views},
 };
 
@@ -59,6 +59,7 @@ pub(crate) struct Feed {
     pub prometheus: PrometheusOptions,
     pub sweep_interval: Duration,
     pub history: Arc<History>,
+    pub jobs: Arc<JobBook>,
 }
 
 /// What every request's handler shares.
@@ -91,6 +92,7 @@ pub(super) fn router(feed: Feed, credentials: Credentials) -> Router {
         .route("/api/v1/hosts", list(Listing::Hosts))
         .route("/api/v1/switches", list(Listing::Switches))
         .route("/api/v1/cables", list(Listing::Cables))
+        .route("/api/v1/jobs", get(jobs))
         .route("/ui/show", get(show))
         .route("/ui/log", get(log))
         .route(
@@ -137,7 +139,10 @@ async fn metrics(State(shared): State<Arc<Shared>>, headers: HeaderMap) -> Respo
                 timestamps: feed.prometheus.timestamps && is_scraper,
                 ..feed.prometheus.clone()
             };
-            prometheus::write_scrape(&judged, &writers, &options, out)
+            let staleness =
+                Staleness::of(latest, feed.sweep_interval).map(|reason| reason.to_string());
+            let jobs = feed.jobs.table_of_running(staleness.as_deref());
+            prometheus::write_scrape(&judged, &writers, jobs.as_ref(), &options, out)
         },
     )
     .await
@@ -194,6 +199,10 @@ async fn findings(State(shared): State<Arc<Shared>>, parameters: Parameters) -> 
     ask(shared, parameters, Question::verdict).await
 }
 
+async fn jobs(State(shared): State<Arc<Shared>>, parameters: Parameters) -> Response {
+    ask(shared, parameters, Question::jobs).await
+}
+
 fn list(listing: Listing) -> MethodRouter<Arc<Shared>> {
     get(move |State(shared), parameters| {
         ask(shared, parameters, move |question| question.list(listing))
@@ -245,6 +254,7 @@ async fn ask(
         answer(&Question::new(
             latest,
             shared.feed.sweep_interval,
+            shared.feed.jobs.clone(),
             parameters,
         ))
     });

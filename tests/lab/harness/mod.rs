@@ -10,6 +10,7 @@ mod paths;
 mod run;
 mod servers;
 mod sim;
+mod slurm;
 mod wait;
 mod webhook;
 
@@ -23,5 +24,6 @@ pub use paths::{project, unpacked};
 pub use run::{Ran, Run};
 pub use servers::{Alertmanager, InfluxDb, Prometheus, VictoriaMetrics};
 pub use sim::{Sim, fat_tree};
+pub use slurm::Slurm;
 pub use wait::{eventually, wait_until};
 pub use webhook::Webhook;

@@ -79,16 +79,16 @@ fn high_loads(evidence: &Evidence) -> Loads {
     loads
 }
 
-/// Each port at which back-pressure starts, with the number of other ports that it holds up.
-fn roots_of_back_pressure(evidence: &Evidence, loads: &Loads) -> BTreeMap<PortId, usize> {
-    let mut roots = BTreeMap::new();
+/// Each port at which back-pressure starts, with the other ports that it holds up.
+fn roots_of_back_pressure(evidence: &Evidence, loads: &Loads) -> BTreeMap<PortId, Vec<PortId>> {
+    let mut roots = BTreeMap::<PortId, Vec<PortId>>::new();
     for (&id, load) in loads {
         if load.stalled >= evidence.settings.stalled
             && let Some(root) = follow_to_root(evidence, loads, id)
         {
             let held_up = roots.entry(root).or_default();
             if root != id {
-                *held_up += 1;
+                held_up.push(id);
             }
         }
     }
@@ -149,7 +149,7 @@ fn every_port_of(guid: Guid) -> RangeInclusive<PortId> {
 struct Congestion<'a> {
     evidence: &'a Evidence<'a>,
     loads: Loads,
-    roots: BTreeMap<PortId, usize>,
+    roots: BTreeMap<PortId, Vec<PortId>>,
     dropping: BTreeMap<PortId, Period>,
 }
 
@@ -159,6 +159,7 @@ impl Congestion<'_> {
         let held_up: usize = ends
             .iter()
             .filter_map(|end| self.roots.get(&end.id()))
+            .map(Vec::len)
             .sum();
         let cause = Cause::Congested {
             ports: ends.iter().filter_map(|&end| self.at(end)).collect(),
@@ -178,12 +179,18 @@ impl Congestion<'_> {
         Some(CongestedPort {
             end: End::at(end),
             back_pressure,
+            held_up: self
+                .roots
+                .get(&end.id())
+                .cloned()
+                .unwrap_or_default()
+                .into(),
             discards,
         })
     }
 
     fn back_pressure_at(&self, id: PortId) -> Option<BackPressure> {
-        let ports_held_up = *self.roots.get(&id)?;
+        let ports_held_up = self.roots.get(&id)?.len();
         let load = self.loads[&id];
         Some(BackPressure {
             sending: load.sending,

@@ -7,7 +7,7 @@ use crate::{
     app::{
         cli::{
             Failure,
-            options::{GlobalOptions, PhyFlags, set, set_path},
+            options::{GlobalOptions, JobFlags, PhyFlags, set, set_path},
             output::{OutputOptions, RowFormat},
             remote::RemoteOptions,
             source::SourceOptions,
@@ -19,11 +19,12 @@ use crate::{
 };
 
 #[derive(Debug, clap::Args)]
-#[command(mut_arg("url", |url| url.conflicts_with_all(["from", "FabricOptions"])))]
+#[command(mut_arg("url", |url| url.conflicts_with_all(["from", "FabricOptions", "jobs"])))]
 #[command(after_help = "\
 Examples:
   ibmon check                                     what is wrong, miscabling included
   ibmon check 'gpu[001-064]'                      is the fabric to blame for these hosts?
+  ibmon check --job 4711 --jobs slurm            or for this job?
   ibmon check --baseline before.json -o bad.csv   the cables that failed a burn-in
   ibmon check --local --expect-ports 8            in a job's prolog
 
@@ -33,6 +34,15 @@ pub(in crate::app::cli) struct Args {
     #[arg(value_name = "WHAT", value_parser = refuse_huge_list)]
     #[arg(conflicts_with_all = ["local", "reset_threshold"])]
     pub(super) what: Vec<String>,
+    /// Judge only what touches this job. One that has ended is judged on its whole run, as a daemon saw it
+    #[arg(long, value_name = "ID", help_heading = "Jobs")]
+    #[arg(conflicts_with_all = ["what", "local", "baseline", "reset_threshold"])]
+    pub(super) job: Option<String>,
+    /// Count what has touched the running job earlier too, as an epilog wants
+    #[arg(long, requires = "job", help_heading = "Jobs")]
+    pub(super) whole_run: bool,
+    #[command(flatten)]
+    jobs: JobFlags,
     /// A cabling plan or saved fabric to compare with [default: the fabric's own pattern]
     #[arg(long, value_name = "FILE", conflicts_with = "url")]
     expect: Option<PathBuf>,
@@ -74,6 +84,7 @@ impl Args {
     pub(super) fn config(&self, global: &GlobalOptions) -> Result<Config, Failure> {
         let mut config = self.source.config(global)?;
         self.phy.apply(&mut config);
+        self.jobs.apply(&mut config);
         set(&mut config.check.window, self.window);
         set_path(&mut config.check.expect, &self.expect);
         set_path(&mut config.check.threshold_file, &self.threshold_file);

@@ -59,7 +59,7 @@ pub(super) fn check(global: &GlobalOptions, args: &Args, path: &Path) -> Result<
     }
 
     // The baseline is the first reading, so one more is enough.
-    let judged = judge_as_saved(fabrics, &config)?;
+    let judged = judge_as_saved(fabrics, &config, &Default::default())?;
     let in_service = verdict_on(&judged, &args.what)?;
     let only = match args.what[..] {
         [] => None,

@@ -10,7 +10,7 @@ use crate::{
     analysis::verdict_about,
     app::cli::{
         Failure,
-        judging::{check_live, judge_as_saved, live_context, select_in},
+        judging::{ask_for_jobs, look_at_fabrics, select_in},
         options::GlobalOptions,
     },
     model::{Judged, Verdict},
@@ -25,15 +25,15 @@ pub(super) fn check(global: &GlobalOptions, args: &Args) -> Result<Report, Failu
         return Ok(Report::of(verdict));
     }
     let config = args.config(global)?;
-    if let Some(saved) = args.source.saved(&config)? {
-        let judged = judge_as_saved(saved.fabrics, &config)?;
-        return Ok(Report::of(verdict_on(&judged, &args.what)?));
-    }
-    let context = live_context(config, args.source.live.state_dir.as_deref(), ROLE)?;
-    let checked = check_live(&context)?;
+    let jobs = ask_for_jobs(&config);
+    let checked = look_at_fabrics(&args.source, config, &jobs, ROLE)?;
+    let verdict = Verdict {
+        jobs_gap: jobs.book().gap(),
+        ..verdict_on(&checked.judged, &args.what)?
+    };
     Ok(Report {
-        resets: Some(checked.resets),
-        ..Report::of(verdict_on(&checked.judged, &args.what)?)
+        resets: checked.resets,
+        ..Report::of(verdict)
     })
 }
 

@@ -3,22 +3,23 @@
 mod args;
 mod burn_in;
 mod fabric;
+mod job;
 mod local;
 mod report;
 
 use std::path::PathBuf;
 
-pub(super) use args::Args;
-use report::Report;
-
 use super::{CommandResult, Failure, Outcome, options::GlobalOptions, output::RowFormat};
 use crate::{
-    model::{CheckKind, Status, Verdict, count_of, printable},
+    model::{CheckKind, JobReport, Verdict, count_of, printable},
     output::format::{
         csv,
         table::{self, InfoFindings},
     },
 };
+use report::Report;
+
+pub(super) use args::Args;
 
 pub(super) const UNKNOWN: u8 = 3;
 
@@ -30,7 +31,10 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let checked = match &args.baseline {
         Some(path) => burn_in::check(global, args, path),
         None if args.local.local => local::check(global, args).map(Report::of),
-        None => fabric::check(global, args),
+        None => match &args.job {
+            Some(id) => job::check(global, args, id),
+            None => fabric::check(global, args),
+        },
     };
     // A monitoring system shows the first line of the output, so a failure is a verdict too.
     let mut report = match checked {
@@ -57,7 +61,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
             return Ok(Outcome::Code(UNKNOWN));
         }
     }
-    Ok(Outcome::Code(exit_code(report.verdict.status)))
+    Ok(Outcome::Code(report.verdict.status.nagios_code()))
 }
 
 fn would_overwrite_baseline(args: &Args) -> bool {
@@ -75,7 +79,16 @@ fn write(args: &Args, report: &Report) -> Result<(), Failure> {
     } else {
         InfoFindings::FirstFew
     };
+    let job_report = report.job.as_ref().map(|job| JobReport {
+        verdict: verdict.clone(),
+        job: job.record.clone(),
+        earlier: job.earlier.clone(),
+    });
     match output.format(args.format).unwrap_or(RowFormat::Table) {
+        RowFormat::Json if let Some(report) = &job_report => output.write_value(report),
+        RowFormat::Table if let Some(report) = &job_report => {
+            output.write(|out| table::write_job_report(report, info, output.colour(), out))
+        }
         RowFormat::Json => output.write_value(verdict),
         RowFormat::Table if args.local.local => {
             output.write(|out| table::write_local_findings(verdict, output.colour(), out))
@@ -98,6 +111,9 @@ fn warn_of_what_rows_omit(report: &Report) {
     if let Some(error) = &report.verdict.error {
         tracing::error!("{}", printable(error));
     }
+    if let Some(gap) = &report.verdict.jobs_gap {
+        tracing::warn!("{}", printable(gap));
+    }
     let findings = report.verdict.findings.iter();
     let others =
         findings.filter(|finding| finding.is_alarm() && finding.check != CheckKind::BurnIn);
@@ -108,14 +124,5 @@ fn warn_of_what_rows_omit(report: &Report) {
             let findings = count_of(count, "other finding");
             tracing::warn!("the rows leave out {findings}; --format table shows all");
         }
-    }
-}
-
-fn exit_code(status: Status) -> u8 {
-    match status {
-        Status::Ok => 0,
-        Status::Warning => 1,
-        Status::Critical => 2,
-        Status::Unknown => UNKNOWN,
     }
 }

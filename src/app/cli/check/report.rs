@@ -2,7 +2,7 @@
 
 use crate::{
     app::cli::judging::PendingResets,
-    model::{BurnInCable, Verdict},
+    model::{BurnInCable, Finding, JobRecord, Verdict},
 };
 
 pub(super) const ROLE: &str = "ibmon check";
@@ -12,6 +12,7 @@ pub(super) struct Report {
     /// The cables that have not passed, if this is a burn-in.
     pub cables: Option<Vec<BurnInCable>>,
     pub resets: Option<PendingResets>,
+    pub job: Option<JobPart>,
 }
 
 impl Report {
@@ -20,6 +21,13 @@ impl Report {
             verdict,
             cables: None,
             resets: None,
+            job: None,
         }
     }
+}
+
+/// What `--job` adds to a verdict.
+pub(super) struct JobPart {
+    pub record: JobRecord,
+    pub earlier: Vec<Finding>,
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{
     findings::{END_TITLES, add_end},
-    row::Row,
+    row::{JOB_TITLES, Row},
 };
 use crate::model::{LoggedEvent, RankedCable, fold_host_list};
 
@@ -20,6 +20,7 @@ pub(crate) fn write_events(
         row.add_each(["time", "fabric", "kind"]);
         row.add_each(END_TITLES);
         row.add_each(["hosts", "summary"]);
+        row.add_each(JOB_TITLES);
         row.write_to(&mut writer)?;
     }
     for event in events {
@@ -30,6 +31,7 @@ pub(crate) fn write_events(
         add_end(&mut row, event.ends.get(1));
         row.add_name(&fold_host_list(event.hosts.iter().map(String::as_str)));
         row.add_name(&event.summary);
+        row.add_jobs(event.jobs.as_ref());
         row.write_to(&mut writer)?;
     }
     writer.flush()

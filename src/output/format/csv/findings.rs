@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use super::row::Row;
+use super::row::{JOB_TITLES, Row};
 use crate::model::{BurnInCable, Doubt, End, LinkChange, Verdict, fold_host_list};
 
 pub(super) const END_TITLES: [&str; 6] = ["node", "guid", "port", "peer", "peer_guid", "peer_port"];
@@ -16,6 +16,7 @@ pub(crate) fn write_findings(verdict: &Verdict, out: &mut dyn Write) -> io::Resu
     row.add_each(["severity", "check", "fabric"]);
     row.add_each(END_TITLES);
     row.add_each(["hosts", "summary", "advice", "id"]);
+    row.add_each(JOB_TITLES);
     row.write_to(&mut writer)?;
     for finding in &verdict.findings {
         row.add(finding.severity);
@@ -34,6 +35,7 @@ pub(crate) fn write_findings(verdict: &Verdict, out: &mut dyn Write) -> io::Resu
         row.add_name(&finding.summary());
         row.add_name(&finding.advice());
         row.add_name(&finding.id);
+        row.add_jobs(finding.jobs.as_ref());
         row.write_to(&mut writer)?;
     }
     writer.flush()

@@ -6,11 +6,11 @@ use itertools::Itertools;
 
 use super::row::Row;
 use crate::model::{
-    ErrorStage, fold_host_list,
+    ErrorStage, JobRecord, fold_host_list,
     inventory::{CableEnd, CableRecord, HostRecord, Rows, SwitchRecord},
 };
 
-const HOST_TITLES: [&str; 11] = [
+const HOST_TITLES: [&str; 12] = [
     "name",
     "state",
     "status",
@@ -22,6 +22,26 @@ const HOST_TITLES: [&str; 11] = [
     "adapters",
     "guids",
     "plugged_into",
+    "jobs",
+];
+
+const JOB_TITLES: [&str; 16] = [
+    "id",
+    "user",
+    "name",
+    "state",
+    "status",
+    "alarms",
+    "start",
+    "last_seen",
+    "hosts",
+    "unmatched",
+    "shared_hosts",
+    "transmit_bytes_per_second",
+    "receive_bytes_per_second",
+    "stalled",
+    "wait_ticks_per_second",
+    "watched_seconds",
 ];
 const SWITCH_TITLES: [&str; 22] = [
     "name",
@@ -88,6 +108,7 @@ pub(crate) fn write_rows(rows: &Rows, out: &mut dyn Write) -> io::Result<()> {
     match rows {
         Rows::Hosts(hosts) => write_all(&HOST_TITLES, hosts, add_host, out),
         Rows::Switches(switches) => write_all(&SWITCH_TITLES, switches, add_switch, out),
+        Rows::Jobs(jobs) => write_all(&JOB_TITLES, jobs, add_job, out),
         Rows::Cables(cables) => write_all(&CABLE_TITLES, cables, add_cable, out),
     }
 }
@@ -137,6 +158,28 @@ fn add_host(row: &mut Row, host: &HostRecord) {
             .unwrap_or_default()
     });
     row.add_name(&remotes.join("|"));
+    row.add_name(&host.jobs.iter().flatten().join(" "));
+}
+
+fn add_job(row: &mut Row, record: &JobRecord) {
+    let job = &record.job;
+    row.add_name(&job.id);
+    row.add_name(&job.user);
+    row.add_name(&job.name);
+    row.add(record.state);
+    row.add(record.status);
+    row.add(record.alarms);
+    row.add_if_known(job.start);
+    row.add(record.last_seen);
+    for hosts in [&job.hosts, &record.unmatched, &record.shared_hosts] {
+        row.add_name(&fold_host_list(hosts.iter().map(String::as_str)));
+    }
+    let traffic = record.traffic;
+    row.add_if_known(traffic.transmit_bytes_per_second);
+    row.add_if_known(traffic.receive_bytes_per_second);
+    row.add_if_known(traffic.stalled);
+    row.add_if_known(traffic.wait_ticks_per_second);
+    row.add(record.watched_seconds);
 }
 
 fn add_switch(row: &mut Row, switch: &SwitchRecord) {

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use crate::model::TouchedJobs;
+
 /// Puts a `'` before a name that starts like a formula, which a spreadsheet would run.
 pub(crate) fn guarded(name: &str) -> String {
     if name.trim_start().starts_with(['=', '+', '-', '@']) {
@@ -60,3 +62,19 @@ impl Row {
         self.cells.push(words.join(" "));
     }
 }
+
+impl Row {
+    /// Two cells: all the jobs, and those that are hit at their own hosts.
+    pub fn add_jobs(&mut self, touched: Option<&TouchedJobs>) {
+        use crate::model::Exposure;
+        use itertools::Itertools;
+
+        let Some(touched) = touched else {
+            return self.add_unknown(JOB_TITLES.len());
+        };
+        self.add_name(&touched.ids().join(" "));
+        self.add_name(&touched.at_least(Exposure::Own).join(" "));
+    }
+}
+
+pub(super) const JOB_TITLES: [&str; 2] = ["jobs", "jobs_hit"];

@@ -159,7 +159,14 @@ fn write_consequences(checked: &[JudgedFabric], encoder: &mut Encoder) -> io::Re
             let labels = fabric_labels(fabric)
                 .text("id", &finding.id)
                 .text("hosts", &shortened(&hosts))
-                .text("advice", &shortened(&finding.advice()));
+                .text("advice", &shortened(&finding.advice()))
+                .text_if_known(
+                    "jobs",
+                    finding
+                        .words_on_jobs()
+                        .map(|words| shortened(&words))
+                        .as_deref(),
+                );
             family.add_info(&labels)?;
         }
     }

@@ -6,6 +6,7 @@
 mod encoder;
 mod exporter;
 mod health;
+mod jobs;
 mod labels;
 mod native;
 mod node_exporter;
@@ -18,14 +19,14 @@ use std::{
     io::{self, Write},
 };
 
+use super::Snapshot;
+use crate::model::{End, Fabric, JobTable, PortId};
 use encoder::Encoder;
 use exporter::RunMode;
+
 pub(crate) use health::{JudgedFabric, WriterCounts};
 pub(crate) use node_exporter::write_ports;
 pub(crate) use options::{PrometheusOptions, PrometheusSchema};
-
-use super::Snapshot;
-use crate::model::{End, Fabric, PortId};
 
 pub(crate) const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -57,6 +58,7 @@ pub(crate) fn write_once(
 pub(crate) fn write_scrape(
     judged: &[JudgedFabric],
     writers: &[WriterCounts],
+    jobs: Option<&JobTable>,
     options: &PrometheusOptions,
     out: &mut dyn Write,
 ) -> io::Result<()> {
@@ -66,6 +68,9 @@ pub(crate) fn write_scrape(
     health::write_findings(judged, &mut encoder)?;
     health::write_daemon(&fabrics, &mut encoder)?;
     health::write_writers(writers, &mut encoder)?;
+    if let Some(table) = jobs {
+        jobs::write(table, &fabrics, &mut encoder)?;
+    }
     let findings = judged.iter().flat_map(|judged| &judged.verdict.findings);
     let on_cables = findings
         .filter(|finding| finding.is_about_port)

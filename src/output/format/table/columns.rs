@@ -2,6 +2,8 @@
 
 use comfy_table::{CellAlignment, Table, presets};
 
+use crate::model::printable;
+
 const SPACES_BETWEEN_COLUMNS: u16 = 2;
 
 #[derive(Debug, Clone, Copy)]
@@ -49,5 +51,21 @@ pub(super) fn or_dash(value: Option<impl ToString>) -> String {
     match value {
         Some(value) => value.to_string(),
         None => "-".to_owned(),
+    }
+}
+
+/// Aligns rows whose cells may hold text from outside.
+pub(super) fn lines_of(columns: &[Column], rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
+    let safe = |row: Vec<String>| row.iter().map(|cell| printable(cell)).collect();
+    align_columns(columns, rows.map(safe))
+}
+
+/// Keeps one long cell from widening every row.
+pub(super) fn cut(text: &str) -> String {
+    const WIDEST_CELL: usize = 60;
+
+    match text.char_indices().nth(WIDEST_CELL) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
     }
 }

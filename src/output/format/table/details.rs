@@ -7,9 +7,12 @@ use itertools::Itertools;
 use super::{
     Colour, Column,
     colour::Tone,
+    columns::lines_of,
     columns::or_dash,
     findings::write_finding,
-    inventory::{lines_of, local_time, state_words},
+    inventory::state_words,
+    jobs::job_lines,
+    local_time::local_time,
     physical::{HARDWARE_COLUMNS, PORT_COLUMNS, hardware_cells, port_cells, write_table},
     units::scaled,
 };
@@ -61,6 +64,10 @@ pub(crate) fn write_details(
         write_errors(&details.cables, colour, out)?;
     }
     write_physical(details, colour, out)?;
+    if let Some(jobs) = details.jobs.as_deref().filter(|jobs| !jobs.is_empty()) {
+        writeln!(out)?;
+        colour.table(out, &job_lines(jobs))?;
+    }
 
     for finding in &details.findings {
         write_finding(finding, colour, out)?;
@@ -208,6 +215,6 @@ fn event_row(event: &LoggedEvent) -> Vec<String> {
     vec![
         local_time(event.time),
         event.kind.to_string(),
-        event.summary.clone(),
+        event.summary_with_jobs(),
     ]
 }

@@ -5,10 +5,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::{
-    Colour, Column,
-    inventory::{lines_of, local_time},
-};
+use super::{Colour, Column, columns::lines_of, local_time::local_time};
 use crate::model::{LoggedEvent, RankedCable, count_of, printable};
 
 /// The rest of a month's list is noise in a mail, and `--format csv` has it.
@@ -23,7 +20,7 @@ fn row_of(event: &LoggedEvent) -> Vec<String> {
         local_time(event.time),
         event.fabric.clone(),
         event.kind.to_string(),
-        event.summary.clone(),
+        event.summary_with_jobs(),
     ]
 }
 

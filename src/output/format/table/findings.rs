@@ -3,7 +3,10 @@
 
 use std::io::{self, Write};
 
-use super::colour::{Colour, Tone};
+use super::{
+    colour::{Colour, Tone},
+    local_time::local_time,
+};
 use crate::model::{
     Coverage, Finding, Severity, Verdict, count_of, first_few, fold_host_list, printable,
 };
@@ -24,9 +27,30 @@ pub(crate) fn write_findings(
     colour: Colour,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let text = sanitized(&status_text(verdict));
+    write_status(verdict, colour, out)?;
+    write_each_finding(verdict, info_findings, colour, out)
+}
+
+/// The first line, which is all that Nagios shows.
+pub(super) fn write_status(
+    verdict: &Verdict,
+    colour: Colour,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let text = sanitized(&status_text(verdict, coverage_text(verdict.coverage)));
     let first_line = format!("{text} | {}", performance_data(verdict));
-    colour.line(out, Tone::Heading, &first_line)?;
+    colour.line(out, Tone::Heading, &first_line)
+}
+
+pub(super) fn write_each_finding(
+    verdict: &Verdict,
+    info_findings: InfoFindings,
+    colour: Colour,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if let Some(gap) = &verdict.jobs_gap {
+        colour.line(out, Tone::Warning, &sanitized(&format!("Jobs: {gap}")))?;
+    }
 
     for group in verdict.findings.chunk_by(are_alike) {
         let is_cut = group[0].severity == Severity::Info && info_findings == InfoFindings::FirstFew;
@@ -95,12 +119,12 @@ fn are_alike(a: &Finding, b: &Finding) -> bool {
 
 /// Nagios takes whatever follows a `|` for performance data. Control characters go too, because
 /// the text may come from a daemon over the network.
-fn sanitized(text: &str) -> String {
+pub(super) fn sanitized(text: &str) -> String {
     printable(text).replace('|', "/")
 }
 
 /// Such as `IBMON WARNING - 0 critical, 1 warning, first CHECK at PLACE; read 8 of 8 ports`.
-fn status_text(verdict: &Verdict) -> String {
+pub(super) fn status_text(verdict: &Verdict, what_was_read: String) -> String {
     let mut parts = Vec::new();
     if let Some(worst) = verdict.findings.first()
         && worst.severity > Severity::Info
@@ -116,7 +140,7 @@ fn status_text(verdict: &Verdict) -> String {
     if let Some(error) = &verdict.error {
         parts.push(error.to_string());
     }
-    parts.push(coverage_text(verdict.coverage));
+    parts.push(what_was_read);
     if !verdict.about.is_empty() {
         parts.push(format!("about {}", first_few(&verdict.about)));
     }
@@ -188,6 +212,20 @@ pub(super) fn write_finding(
     if needs_hosts_named(finding) {
         writeln!(out, "  hosts: {}", sanitized(&host_words(&finding.hosts)))?;
     }
+    for line in finding.lines_on_jobs() {
+        writeln!(out, "  {}", sanitized(&line))?;
+    }
+    if let Some(until) = finding.until {
+        let since = finding
+            .since
+            .map(|since| format!("from {} ", local_time(since)));
+        writeln!(
+            out,
+            "  seen {}until {}",
+            since.unwrap_or_default(),
+            local_time(until)
+        )?;
+    }
     writeln!(out, "  {}", sanitized(&next_step))?;
     colour.line(out, Tone::Quiet, &sanitized(&id))
 }
@@ -198,7 +236,7 @@ fn needs_hosts_named(finding: &Finding) -> bool {
 }
 
 /// A host list that can be pasted into Slurm, unless the names do not fold into a line.
-fn host_words(hosts: &[String]) -> String {
+pub(super) fn host_words(hosts: &[String]) -> String {
     const LONGEST_LIST: usize = 200;
 
     let list = fold_host_list(hosts.iter().map(String::as_str));

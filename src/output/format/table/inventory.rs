@@ -3,17 +3,19 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::Timestamp;
 
 use super::{
-    Colour, Column, align_columns,
-    columns::or_dash,
+    Colour, Column,
+    columns::{cut, lines_of, or_dash},
+    jobs::job_lines,
+    local_time::local_time,
     physical::{HARDWARE_COLUMNS, ber_cell, hardware_cells},
 };
 use crate::model::{
     Module, fold_host_list,
     inventory::{Availability, CableRecord, HostRecord, Rows, SwitchRecord},
-    printable, switch_name_in,
+    switch_name_in,
 };
 
 const HOST_COLUMNS: [Column; 7] = [
@@ -47,16 +49,29 @@ const CABLE_COLUMNS: [Column; 9] = [
     Column::number("RAIL"),
     Column::number("ERRORS"),
 ];
-/// A longer host list is cut, since it would make every row as wide.
-const WIDEST_CELL: usize = 60;
 
 pub(crate) fn write_rows(rows: &Rows, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
     let lines = match rows {
-        Rows::Hosts(hosts) => lines_of(&HOST_COLUMNS, hosts.iter().map(host_row)),
+        Rows::Hosts(hosts) => host_lines(hosts),
+        Rows::Jobs(jobs) => job_lines(jobs),
         Rows::Switches(switches) => switch_lines(switches),
         Rows::Cables(cables) => cable_lines(cables),
     };
     colour.table(out, &lines)
+}
+
+fn host_lines(hosts: &[HostRecord]) -> Vec<String> {
+    if hosts.iter().all(|host| host.jobs.is_none()) {
+        return lines_of(&HOST_COLUMNS, hosts.iter().map(host_row));
+    }
+    let row = |host: &HostRecord| {
+        let jobs = host.jobs.iter().flatten().join(" ");
+        [host_row(host), vec![cut(&jobs)]].concat()
+    };
+    lines_of(
+        &[&HOST_COLUMNS[..], &[Column::text("JOBS")]].concat(),
+        hosts.iter().map(row),
+    )
 }
 
 fn switch_lines(switches: &[SwitchRecord]) -> Vec<String> {
@@ -98,19 +113,6 @@ fn cable_lines(cables: &[CableRecord]) -> Vec<String> {
         &[&CABLE_COLUMNS[..], &more_columns].concat(),
         cables.iter().map(row),
     )
-}
-
-/// Any cell may hold a node's description, or come from a daemon.
-pub(super) fn lines_of(columns: &[Column], rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
-    let safe = |row: Vec<String>| row.iter().map(|cell| printable(cell)).collect();
-    align_columns(columns, rows.map(safe))
-}
-
-pub(super) fn local_time(time: Timestamp) -> String {
-    TimeZone::system()
-        .to_datetime(time)
-        .strftime("%F %T")
-        .to_string()
 }
 
 pub(super) fn state_words(state: Availability, since: Option<Timestamp>) -> String {
@@ -180,11 +182,4 @@ fn cable_row(cable: &CableRecord) -> Vec<String> {
         or_dash(cable.link.rail),
         or_dash(errors.map(|(near, far)| near.saturating_add(far))),
     ]
-}
-
-fn cut(text: &str) -> String {
-    match text.char_indices().nth(WIDEST_CELL) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.to_owned(),
-    }
 }

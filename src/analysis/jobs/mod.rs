@@ -1,0 +1,16 @@
+//! Joining a scheduler's jobs to a fabric: where each runs, what touches it, and how it fares.
+//!
+//! No forwarding table is read. A job may cross a trunk that lies on a shortest path between two of
+//! its hosts, since adaptive routing may use any such path, and static routes change.
+
+mod exposure;
+mod host_names;
+mod listing;
+mod placement;
+mod sighting;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use host_names::RenameRule;
+pub(crate) use listing::list_jobs;
+pub(crate) use placement::Placement;

@@ -1,0 +1,114 @@
+//! The jobs' part in a sweep: findings and events name them, and the book learns how they fare.
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, mpsc},
+    thread,
+    time::Instant,
+};
+
+use anyhow::anyhow;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+
+use crate::{
+    analysis::jobs::{Placement, RenameRule},
+    app::config::JobsConfig,
+    input::jobs::Listed,
+    model::{Change, Fabric, LoggedEvent, Time, Verdict},
+    state::jobs::JobBook,
+};
+
+#[derive(Default)]
+pub(crate) struct Jobs {
+    book: Arc<JobBook>,
+    /// A one-shot command's question to the scheduler, which is answered while the fabric is read.
+    question: Mutex<Option<Question>>,
+}
+
+struct Question {
+    answer: mpsc::Receiver<anyhow::Result<Listed>>,
+    deadline: Instant,
+}
+
+impl Jobs {
+    /// `state_dir` is where a daemon keeps the jobs' past.
+    pub fn new(state_dir: Option<PathBuf>) -> Self {
+        Self {
+            book: Arc::new(JobBook::open(state_dir)),
+            question: Mutex::default(),
+        }
+    }
+
+    /// Starts to ask the scheduler, if the config names one.
+    pub fn ask_once(config: &JobsConfig, state_dir: Option<PathBuf>) -> Self {
+        let jobs = Self::new(state_dir);
+        if let Some(source) = config.source.clone() {
+            let (sender, answer) = mpsc::channel();
+            let deadline = Instant::now() + config.patience();
+            let config = config.clone();
+            thread::spawn(move || sender.send(config.ask(&source)).ok());
+            jobs.book.set_has_scheduler(true);
+            *jobs.question.lock() = Some(Question { answer, deadline });
+        }
+        jobs
+    }
+
+    /// It waits for the answer to `ask_once`.
+    pub fn book(&self) -> &Arc<JobBook> {
+        let mut question = self.question.lock();
+        if let Some(Question { answer, deadline }) = question.take() {
+            let answer = answer.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+            let answer =
+                answer.unwrap_or_else(|_| Err(anyhow!("the list of jobs has not come in time")));
+            self.book.enter_answer(answer, Timestamp::now());
+        }
+        &self.book
+    }
+
+    /// `None` unless the running jobs are known.
+    pub fn place_on<'a>(&self, fabric: &'a Fabric, rules: &[RenameRule]) -> Option<Placement<'a>> {
+        let running = self.book().running(Timestamp::now())?;
+        Some(Placement::new(fabric, &running, rules))
+    }
+
+    pub fn name_in_events(
+        &self,
+        fabric: &Fabric,
+        rules: &[RenameRule],
+        events: &mut [LoggedEvent],
+    ) {
+        if !events.is_empty()
+            && let Some(placement) = self.place_on(fabric, rules)
+        {
+            for event in events {
+                event.jobs = Some(placement.touched_by_event(event));
+            }
+        }
+    }
+
+    /// Names the jobs in a verdict and in the findings that opened or closed, and notes how each fares.
+    pub fn join(
+        &self,
+        fabric: &Fabric,
+        rules: &[RenameRule],
+        verdict: Verdict,
+        changes: &mut [Change],
+    ) -> Verdict {
+        let Some(placement) = self.place_on(fabric, rules) else {
+            return verdict;
+        };
+        for change in changes {
+            if let Change::FindingOpened(finding) | Change::FindingClosed(finding) = change {
+                finding.jobs = Some(placement.touched_by(finding));
+            }
+        }
+        let verdict = placement.name_jobs(verdict);
+        let time = fabric
+            .time
+            .map_or_else(Timestamp::now, |time| Time::new(time).timestamp());
+        self.book
+            .enter_sightings(&fabric.name, placement.sightings(&verdict), time);
+        verdict
+    }
+}

@@ -1,0 +1,162 @@
+//! What ibmon has seen of a job: in one sweep, and as a row and a verdict for the user.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{Coverage, Finding, Job, JobId, Status, Verdict};
+
+/// What one sweep of one fabric shows of one job.
+#[derive(Debug, Clone)]
+pub(crate) struct JobSighting {
+    pub id: JobId,
+    /// Its hosts on this fabric, under the fabric's names.
+    pub fabric_hosts: Vec<String>,
+    /// The scheduler's names that mean no host of this fabric.
+    pub unmatched: Vec<String>,
+    /// Those of its hosts that run another job too.
+    pub shared_hosts: Vec<String>,
+    /// Of both ends of its hosts' cables.
+    pub coverage: Coverage,
+    /// Why the fabric could not be judged.
+    pub error: Option<String>,
+    pub traffic: JobTraffic,
+    /// The time that `traffic` covers.
+    pub seconds: f64,
+    pub findings: Vec<Arc<Finding>>,
+}
+
+/// The traffic of a job's hosts. It is not the job's alone where they are shared.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct JobTraffic {
+    pub transmit_bytes_per_second: Option<f64>,
+    pub receive_bytes_per_second: Option<f64>,
+    /// The largest share of the time for which a switch waited to send to one of its hosts.
+    pub stalled: Option<f64>,
+    /// The sum of its adapters' PortXmitWait, whose unit adapters do not tell.
+    pub wait_ticks_per_second: Option<f64>,
+}
+
+impl JobTraffic {
+    /// The traffic of both together.
+    pub fn plus(self, other: Self) -> Self {
+        let sum = |a: Option<f64>, b: Option<f64>| a.into_iter().chain(b).reduce(|a, b| a + b);
+        Self {
+            transmit_bytes_per_second: sum(
+                self.transmit_bytes_per_second,
+                other.transmit_bytes_per_second,
+            ),
+            receive_bytes_per_second: sum(
+                self.receive_bytes_per_second,
+                other.receive_bytes_per_second,
+            ),
+            stalled: self
+                .stalled
+                .into_iter()
+                .chain(other.stalled)
+                .reduce(f64::max),
+            wait_ticks_per_second: sum(self.wait_ticks_per_second, other.wait_ticks_per_second),
+        }
+    }
+
+    /// With each rate multiplied. `stalled` is a peak, and stays.
+    pub fn times(self, factor: f64) -> Self {
+        let scale = |rate: Option<f64>| rate.map(|rate| rate * factor);
+        Self {
+            transmit_bytes_per_second: scale(self.transmit_bytes_per_second),
+            receive_bytes_per_second: scale(self.receive_bytes_per_second),
+            stalled: self.stalled,
+            wait_ticks_per_second: scale(self.wait_ticks_per_second),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum JobState {
+    Running,
+    Ended,
+    /// It was running when the scheduler last answered.
+    Unknown,
+}
+
+/// A row of `ibmon list jobs`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct JobRecord {
+    #[serde(flatten)]
+    pub job: Job,
+    pub state: JobState,
+    /// When the scheduler last listed it.
+    pub last_seen: Timestamp,
+    /// That of `check --job`.
+    pub status: Status,
+    /// The warnings and critical findings of that verdict.
+    pub alarms: usize,
+    pub fabric_hosts: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unmatched: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shared_hosts: Vec<String>,
+    /// That of the last sweep while it runs, and afterwards the mean of its run.
+    #[serde(flatten)]
+    pub traffic: JobTraffic,
+    /// For how much of its run ibmon has measured its hosts.
+    pub watched_seconds: f64,
+}
+
+/// The jobs that a question is answered from.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct JobTable {
+    pub records: Vec<JobRecord>,
+    /// Why the scheduler's list is missing, old or incomplete.
+    pub gap: Option<String>,
+}
+
+/// The answer of `check --job`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct JobReport {
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    pub job: JobRecord,
+    /// What has touched a running job and is over. The verdict of an ended one includes these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<Finding>,
+}
+
+impl JobReport {
+    /// The verdict on all of its run so far.
+    pub fn over_whole_run(self) -> Self {
+        let Verdict {
+            findings,
+            silenced,
+            coverage,
+            error,
+            about,
+            jobs_gap,
+            ..
+        } = self.verdict;
+        let findings = [findings, silenced, self.earlier].concat();
+        let verdict = Verdict {
+            about,
+            jobs_gap,
+            ..Verdict::new(coverage, findings, error)
+        };
+        Self {
+            job: JobRecord {
+                status: verdict.status,
+                alarms: verdict
+                    .findings
+                    .iter()
+                    .filter(|finding| finding.is_alarm())
+                    .count(),
+                ..self.job
+            },
+            verdict,
+            earlier: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The rows of `ibmon list jobs`, and the verdict on one job.
+
+use std::{
+    io::{self, Write},
+    time::Duration,
+};
+
+use super::{
+    colour::{Colour, Tone},
+    columns::{Column, cut, lines_of, or_dash},
+    findings::{
+        InfoFindings, host_words, sanitized, write_each_finding, write_finding, write_status,
+    },
+    local_time::local_time,
+    units::scaled,
+};
+use crate::model::{JobRecord, JobReport, JobState, count_of, fold_host_list};
+
+const COLUMNS: [Column; 11] = [
+    Column::text("JOB"),
+    Column::text("USER"),
+    Column::text("NAME"),
+    Column::text("STATE"),
+    Column::text("STATUS"),
+    Column::number("OUT"),
+    Column::number("IN"),
+    Column::number("STALLED"),
+    Column::number("WAIT/S"),
+    Column::text("HOSTS"),
+    Column::text("NOTE"),
+];
+
+pub(super) fn job_lines(records: &[JobRecord]) -> Vec<String> {
+    lines_of(&COLUMNS, records.iter().map(row))
+}
+
+fn row(record: &JobRecord) -> Vec<String> {
+    let job = &record.job;
+    let traffic = record.traffic;
+    let mut notes = Vec::new();
+    if !record.shared_hosts.is_empty() {
+        notes.push(format!(
+            "shares {}",
+            count_of(record.shared_hosts.len(), "host")
+        ));
+    }
+    if !record.unmatched.is_empty() {
+        notes.push(format!(
+            "{} not found",
+            count_of(record.unmatched.len(), "host")
+        ));
+    }
+    vec![
+        job.id.to_string(),
+        cut(&job.user),
+        cut(&job.name),
+        record.state.to_string(),
+        record.status.to_string(),
+        or_dash(traffic.transmit_bytes_per_second.map(bit_rate)),
+        or_dash(traffic.receive_bytes_per_second.map(bit_rate)),
+        or_dash(traffic.stalled.map(percent)),
+        or_dash(
+            traffic
+                .wait_ticks_per_second
+                .map(|ticks| scaled(ticks.round(), "")),
+        ),
+        cut(&fold_host_list(job.hosts.iter().map(String::as_str))),
+        notes.join(", "),
+    ]
+}
+
+fn bit_rate(bytes_per_second: f64) -> String {
+    scaled((8.0 * bytes_per_second).round(), "b/s")
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}
+
+pub(crate) fn write_job_report(
+    report: &JobReport,
+    info: InfoFindings,
+    colour: Colour,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    write_status(&report.verdict, colour, out)?;
+    for line in describe(&report.job) {
+        writeln!(out, "{}", sanitized(&line))?;
+    }
+    write_each_finding(&report.verdict, info, colour, out)?;
+    if !report.earlier.is_empty() {
+        writeln!(out)?;
+        colour.line(out, Tone::Heading, "Earlier in its run, and over now:")?;
+    }
+    report
+        .earlier
+        .iter()
+        .try_for_each(|finding| write_finding(finding, colour, out))
+}
+
+fn describe(record: &JobRecord) -> Vec<String> {
+    let job = &record.job;
+    let mut lines = vec![format!(
+        "Job {} ({}) of {} on {}",
+        job.id,
+        job.name,
+        job.user,
+        host_words(&job.hosts)
+    )];
+    let since = job
+        .start
+        .map(|start| format!(" from {}", local_time(start)))
+        .unwrap_or_default();
+    let last_seen = local_time(record.last_seen);
+    let period = match record.state {
+        JobState::Running => format!("running{since}"),
+        JobState::Ended => format!("ran{since} until about {last_seen}"),
+        JobState::Unknown => format!("ran{since}, and was last listed at {last_seen}"),
+    };
+    let watched =
+        humantime::format_duration(Duration::from_secs(record.watched_seconds.round() as u64));
+    lines.push(format!("  {period}; watched for {watched}"));
+    let traffic = record.traffic;
+    if let (Some(sent), Some(received)) = (
+        traffic.transmit_bytes_per_second,
+        traffic.receive_bytes_per_second,
+    ) {
+        let when = if record.state == JobState::Ended {
+            "on average"
+        } else {
+            "now"
+        };
+        let stalled = traffic
+            .stalled
+            .map(|share| format!("; stalled up to {} of the time", percent(share)));
+        lines.push(format!(
+            "  traffic {when}: {} out, {} in{}",
+            bit_rate(sent),
+            bit_rate(received),
+            stalled.unwrap_or_default()
+        ));
+    }
+    if !record.shared_hosts.is_empty() {
+        lines.push(format!(
+            "  it shares {} with other jobs, so the traffic is not its own alone",
+            host_words(&record.shared_hosts)
+        ));
+    }
+    lines
+}

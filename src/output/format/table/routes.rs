@@ -1,0 +1,114 @@
+//! The answers of `ibmon routes`.
+
+use std::io::{self, Write};
+
+use super::{
+    colour::{Colour, Tone},
+    findings::{InfoFindings, host_words, sanitized, status_text, write_each_finding},
+};
+use crate::model::{Crossing, RoutesReport, count_of};
+
+const STATIC_ROUTES: &str = "These are the static routes. Adaptive routing may use others too.";
+const GAPS_SHOWN: usize = 10;
+
+pub(crate) fn write_routes(
+    report: &RoutesReport,
+    colour: Colour,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let RoutesReport {
+        verdict,
+        pairs,
+        tables,
+        warnings,
+    } = report;
+    let mut read = format!("read {} of {}", tables.read, count_of(tables.all, "table"));
+    if pairs.all > 0 {
+        read += &format!("; {} of {} pairs unreachable", pairs.unreachable, pairs.all);
+    }
+    if pairs.unknown > 0 {
+        read += &format!(", and {} unknown", pairs.unknown);
+    }
+    let status = sanitized(&status_text(verdict, read));
+    let figures = format!(
+        "pairs={} unreachable={} tables_read={};;;0;{}",
+        pairs.all, pairs.unreachable, tables.read, tables.all
+    );
+    colour.line(out, Tone::Heading, &format!("{status} | {figures}"))?;
+    write_gaps(warnings, colour, out)?;
+    write_each_finding(verdict, InfoFindings::All, colour, out)?;
+    if tables.read > 0 {
+        writeln!(out)?;
+        colour.line(out, Tone::Quiet, STATIC_ROUTES)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn write_crossing(
+    crossing: &Crossing,
+    colour: Colour,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let [near, far] = &crossing.ends;
+    let pairs = count_of(crossing.pairs as usize, "pair");
+    let hosts = count_of(crossing.hosts.len(), "host");
+    let title = format!("{near} to {far} carries the routes of {pairs}, among {hosts}");
+    colour.line(out, Tone::Heading, &sanitized(&title))?;
+
+    let mut lines = Vec::new();
+    if !crossing.hosts.is_empty() {
+        lines.push(format!("hosts: {}", host_words(&crossing.hosts)));
+    }
+    if let Some(jobs) = &crossing.jobs {
+        lines.extend(jobs.lines());
+        if jobs.ids().next().is_none() {
+            lines.push("no job has a route over it between two of its hosts".to_owned());
+        }
+    }
+    if crossing.unknown_pairs > 0 {
+        lines.push(format!(
+            "{} more could not be followed",
+            count_of(crossing.unknown_pairs as usize, "pair")
+        ));
+    }
+    lines.extend(crossing.jobs_gap.clone());
+    for line in lines {
+        writeln!(out, "  {}", sanitized(&line))?;
+    }
+
+    if !crossing.cut_off.is_empty() {
+        let line = format!("It is the only way to {}.", host_words(&crossing.cut_off));
+        colour.line(out, Tone::Warning, &sanitized(&line))?;
+    }
+    if crossing.only_way_for.len() > crossing.cut_off.len() {
+        let mut others = crossing.only_way_for.clone();
+        others.retain(|host| !crossing.cut_off.contains(host));
+        let line = format!(
+            "It is the only way to a port of {}, whose other ports stay.",
+            host_words(&others)
+        );
+        colour.line(out, Tone::Warning, &sanitized(&line))?;
+    }
+    if !crossing.only_way {
+        writeln!(
+            out,
+            "It is nobody's only way: other cables join the same hosts."
+        )?;
+    }
+    write_gaps(&crossing.warnings, colour, out)?;
+    colour.line(out, Tone::Quiet, STATIC_ROUTES)
+}
+
+fn write_gaps(gaps: &[String], colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+    for gap in gaps.iter().take(GAPS_SHOWN) {
+        colour.line(out, Tone::Warning, &sanitized(&format!("GAP {gap}")))?;
+    }
+    if gaps.len() > GAPS_SHOWN {
+        writeln!(
+            out,
+            "and {} more gaps; --json lists them all",
+            gaps.len() - GAPS_SHOWN
+        )?;
+    }
+    Ok(())
+}

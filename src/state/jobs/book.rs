@@ -1,0 +1,387 @@
+//! The running jobs: what the scheduler last said of them, and what the sweeps have seen.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use itertools::Itertools;
+use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
+
+use super::{
+    database::{self, MAX_LISTED, Stored},
+    run::Run,
+};
+use crate::{
+    input::jobs::Listed,
+    model::{Job, JobId, JobReport, JobSighting, JobState, JobTable, printable},
+};
+
+/// Jobs outlive their scheduler's outage, so its last list is used for this long.
+const LIFETIME_OF_LIST: SignedDuration = SignedDuration::from_mins(10);
+/// How often the traffic of the running jobs is stored. Their findings are stored at once.
+const STORE_INTERVAL: SignedDuration = SignedDuration::from_secs(60);
+const MAX_UNSAVED_ENDED: usize = 10_000;
+const NO_SCHEDULER: &str =
+    "no scheduler is asked; give --jobs slurm or --jobs FILE, or `source` under [jobs]";
+
+/// It is shared by the thread that asks the scheduler, the sweeps and the HTTP server.
+#[derive(Default)]
+pub(crate) struct JobBook {
+    directory: Option<PathBuf>,
+    pages: Mutex<Pages>,
+}
+
+#[derive(Default)]
+struct Pages {
+    has_scheduler: bool,
+    /// When the question that is under way should have been answered.
+    deadline: Option<Instant>,
+    /// `None` until the scheduler has answered.
+    listed_at: Option<Timestamp>,
+    /// Why the last question got no answer.
+    failure: Option<String>,
+    /// Why the last answer may lack some jobs.
+    flaw: Option<String>,
+    running: BTreeMap<JobId, Run>,
+    unsaved: BTreeSet<JobId>,
+    /// Those that have not been stored yet.
+    ended: VecDeque<Run>,
+    all_saved_at: Option<Timestamp>,
+}
+
+/// Which jobs to give besides the running ones.
+#[derive(Default)]
+pub(crate) struct JobQuery<'a> {
+    /// Those that have run since then.
+    pub since: Option<Timestamp>,
+    /// Those that answer to one of these.
+    pub words: &'a [String],
+    /// Why the last sweep tells nothing of the present.
+    pub staleness: Option<&'a str>,
+}
+
+impl JobBook {
+    /// Takes up the jobs that were running when that directory was last written.
+    pub fn open(directory: Option<PathBuf>) -> Self {
+        let unfinished = Stored::open(directory.as_deref()).and_then(|stored| stored.unfinished());
+        let unfinished = unfinished
+            .inspect_err(|error| tracing::warn!("{error:#}"))
+            .unwrap_or_default();
+        let running = unfinished
+            .into_iter()
+            .map(|run| (run.job.id.clone(), run))
+            .collect();
+        Self {
+            directory,
+            pages: Mutex::new(Pages {
+                running,
+                ..Pages::default()
+            }),
+        }
+    }
+
+    pub fn has_scheduler(&self) -> bool {
+        self.pages.lock().has_scheduler
+    }
+
+    pub fn set_has_scheduler(&self, has_scheduler: bool) {
+        let mut pages = self.pages.lock();
+        pages.has_scheduler = has_scheduler;
+        if !has_scheduler {
+            pages.listed_at = None;
+            pages.running.values_mut().for_each(Run::close);
+        }
+    }
+
+    /// The scheduler is being asked. After `timeout` that is a gap, even if the asker hangs.
+    pub fn expect_answer(&self, timeout: Duration) {
+        self.pages.lock().deadline = Some(Instant::now() + timeout);
+    }
+
+    pub fn enter_answer(&self, answer: Result<Listed>, now: Timestamp) {
+        let listed = match answer {
+            Ok(listed) => listed,
+            Err(error) => {
+                let mut pages = self.pages.lock();
+                pages.deadline = None;
+                pages.failure = Some(printable(&format!("{error:#}")));
+                return;
+            }
+        };
+        let stored_runs = self.stored_runs_of(&listed.jobs);
+        let mut pages = self.pages.lock();
+        pages.deadline = None;
+        pages.failure = None;
+        pages.flaw = listed.gap;
+        pages.listed_at = Some(now);
+        pages.relist(listed.jobs, stored_runs, now);
+    }
+
+    /// A job that one list lacked, as a file that was half written does, goes on where it was.
+    fn stored_runs_of(&self, jobs: &[Job]) -> BTreeMap<JobId, Run> {
+        let new: Vec<&Job> = {
+            let pages = self.pages.lock();
+            jobs.iter()
+                .filter(|job| !pages.running.contains_key(&job.id))
+                .collect()
+        };
+        let Ok(stored) = Stored::open(self.directory.as_deref().filter(|_| !new.is_empty())) else {
+            return BTreeMap::new();
+        };
+        let find = |job: &Job| {
+            let run = stored
+                .named(&job.id)
+                .ok()?
+                .into_iter()
+                .find(|run| is_run_of(run, job))?;
+            Some((job.id.clone(), run))
+        };
+        new.into_iter().filter_map(find).collect()
+    }
+
+    /// `None` if the scheduler's list is missing or too old to go by.
+    pub fn running(&self, now: Timestamp) -> Option<Vec<Arc<Job>>> {
+        let mut pages = self.pages.lock();
+        let age = now.duration_since(pages.listed_at?);
+        if pages.silence().is_some() && age > LIFETIME_OF_LIST {
+            pages.running.values_mut().for_each(Run::close);
+            return None;
+        }
+        let jobs = pages.running.values().map(|run| run.job.clone());
+        Some(
+            jobs.sorted_by(|a, b| natord::compare(&a.id, &b.id))
+                .collect(),
+        )
+    }
+
+    pub fn enter_sightings(&self, fabric: &str, sightings: Vec<JobSighting>, time: Timestamp) {
+        let mut pages = self.pages.lock();
+        for sighting in sightings {
+            let id = sighting.id.clone();
+            if pages
+                .running
+                .get_mut(&id)
+                .is_some_and(|run| run.enter(fabric, sighting, time))
+            {
+                pages.unsaved.insert(id);
+            }
+        }
+    }
+
+    /// Why the scheduler's list is missing, old or incomplete.
+    pub fn gap(&self) -> Option<String> {
+        self.pages.lock().gap()
+    }
+
+    /// The running jobs, if a scheduler is asked.
+    pub fn table_of_running(&self, staleness: Option<&str>) -> Option<JobTable> {
+        let query = JobQuery {
+            staleness,
+            ..JobQuery::default()
+        };
+        self.has_scheduler().then(|| self.table(&query).ok())?
+    }
+
+    pub fn table(&self, query: &JobQuery) -> Result<JobTable> {
+        let mut stored_runs = Vec::new();
+        let mut is_cut = false;
+        if query.since.is_some() || !query.words.is_empty() {
+            let stored = Stored::open(self.directory.as_deref())?;
+            if let Some(since) = query.since {
+                stored_runs = stored.seen_since(since)?;
+                is_cut = stored_runs.len() == MAX_LISTED;
+            }
+            for word in query.words {
+                stored_runs.extend(stored.named(word)?);
+            }
+        }
+        let pages = self.pages.lock();
+        let is_wanted = |run: &&Run| {
+            query.since.is_some_and(|since| run.last_seen >= since)
+                || query.words.iter().any(|word| run.job.answers_to(word))
+        };
+        let ended = pages
+            .ended
+            .iter()
+            .rev()
+            .filter(is_wanted)
+            .chain(&stored_runs);
+        let runs = pages
+            .running
+            .values()
+            .chain(ended)
+            .unique_by(|run| (&run.job.id, run.job.start));
+        let records = runs.map(|run| run.record(pages.state_of(run), query.staleness));
+        let cut = || format!("only the newest {MAX_LISTED} jobs are listed; give a later --since");
+        Ok(JobTable {
+            records: records
+                .sorted_by(|a, b| natord::compare(&a.job.id, &b.job.id))
+                .collect(),
+            gap: if pages.has_scheduler {
+                pages.gap().or(is_cut.then(cut))
+            } else {
+                Some(NO_SCHEDULER.to_owned())
+            },
+        })
+    }
+
+    /// The verdict on the newest run that answers to that word.
+    pub fn report(&self, word: &str, staleness: Option<&str>) -> Result<Option<JobReport>> {
+        let report_on = |pages: &Pages, run: &Run| {
+            let mut report = run.report(pages.state_of(run), staleness);
+            report.verdict.jobs_gap = pages.gap().filter(|_| !run.has_ended);
+            report
+        };
+        {
+            let pages = self.pages.lock();
+            let runs = || pages.running.values().chain(pages.ended.iter().rev());
+            if let Some(run) = runs().find(|run| run.job.answers_to(word)) {
+                return Ok(Some(report_on(&pages, run)));
+            }
+        }
+        let stored_runs = Stored::open(self.directory.as_deref())?.named(word)?;
+        Ok(stored_runs
+            .first()
+            .map(|run| report_on(&self.pages.lock(), run)))
+    }
+
+    /// Why `report` finds no such job, and what to do.
+    pub fn words_on_unknown(&self, word: &str) -> String {
+        let word = printable(word);
+        match self.gap() {
+            Some(gap) => format!("found no job {word}; {gap}"),
+            None if self.has_scheduler() => {
+                format!(
+                    "found no job {word}; one that has ended is known only if a daemon saw it run"
+                )
+            }
+            None => format!("found no job {word}; {NO_SCHEDULER}"),
+        }
+    }
+
+    /// Stores what has changed, and drops the jobs that ended longer ago than `keep`.
+    pub fn save(&self, keep: Duration, now: Timestamp) -> Result<()> {
+        let is_all_due = self
+            .pages
+            .lock()
+            .all_saved_at
+            .is_none_or(|at| now.duration_since(at) >= STORE_INTERVAL);
+        self.save_runs(is_all_due, keep, now)
+    }
+
+    pub fn save_all(&self, keep: Duration, now: Timestamp) -> Result<()> {
+        self.save_runs(true, keep, now)
+    }
+
+    fn save_runs(&self, is_all: bool, keep: Duration, now: Timestamp) -> Result<()> {
+        let Some(directory) = &self.directory else {
+            return Ok(());
+        };
+        // The sweeps must not wait for the disk, so it writes copies.
+        let mut pages = self.pages.lock();
+        let unsaved = std::mem::take(&mut pages.unsaved);
+        let changed = pages
+            .running
+            .values()
+            .filter(|run| is_all || unsaved.contains(&run.job.id));
+        let mut runs: Vec<Run> = pages.ended.iter().chain(changed).cloned().collect();
+        let ended_count = pages.ended.len();
+        drop(pages);
+        if runs.is_empty() {
+            return Ok(());
+        }
+        runs.iter_mut().for_each(Run::close);
+        let oldest_kept = now.checked_sub(keep).unwrap_or(Timestamp::UNIX_EPOCH);
+        let saved = database::save(directory, &runs, oldest_kept);
+
+        let mut pages = self.pages.lock();
+        match saved {
+            Ok(()) => {
+                let ended_count = ended_count.min(pages.ended.len());
+                pages.ended.drain(..ended_count);
+                if is_all {
+                    pages.all_saved_at = Some(now);
+                }
+            }
+            Err(_) => pages.unsaved.extend(unsaved),
+        }
+        saved
+    }
+}
+
+fn is_run_of(run: &Run, job: &Job) -> bool {
+    run.job.id == job.id && run.job.start == job.start
+}
+
+impl Pages {
+    fn relist(&mut self, jobs: Vec<Job>, mut stored_runs: BTreeMap<JobId, Run>, now: Timestamp) {
+        let mut before = std::mem::take(&mut self.running);
+        for job in jobs {
+            let id = job.id.clone();
+            let known = if before.get(&id).is_some_and(|run| is_run_of(run, &job)) {
+                before.remove(&id)
+            } else {
+                self.unsaved.insert(id.clone());
+                let position = self.ended.iter().position(|run| is_run_of(run, &job));
+                position
+                    .and_then(|position| self.ended.remove(position))
+                    .or(stored_runs.remove(&id))
+            };
+            let run = match known {
+                Some(mut run) => {
+                    run.relist(job, now);
+                    run
+                }
+                None => Run::new(job, now),
+            };
+            self.running.insert(id, run);
+        }
+        for mut run in before.into_values() {
+            run.close();
+            run.has_ended = true;
+            self.ended.push_back(run);
+        }
+        self.ended
+            .drain(..self.ended.len().saturating_sub(MAX_UNSAVED_ENDED));
+    }
+
+    /// Why there is no fresh list.
+    fn silence(&self) -> Option<&str> {
+        if self
+            .deadline
+            .is_some_and(|deadline| Instant::now() > deadline)
+        {
+            return Some("the list of jobs has not come in time");
+        }
+        if self.failure.is_none() && self.listed_at.is_none() {
+            return Some("the list of jobs has not been read yet");
+        }
+        self.failure.as_deref()
+    }
+
+    fn gap(&self) -> Option<String> {
+        if !self.has_scheduler {
+            return None;
+        }
+        match (self.silence(), self.listed_at) {
+            (Some(why), Some(time)) => Some(format!("the jobs are as of {time:.0}: {why}")),
+            (Some(why), None) => Some(format!("the jobs are unknown: {why}")),
+            (None, _) => self.flaw.clone(),
+        }
+    }
+
+    fn state_of(&self, run: &Run) -> JobState {
+        if run.has_ended {
+            JobState::Ended
+        } else if self.silence().is_some() {
+            JobState::Unknown
+        } else {
+            JobState::Running
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! The jobs that are running, and what each has been through. Ended ones are kept in `jobs.db`.
+
+mod book;
+mod database;
+mod run;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use book::{JobBook, JobQuery};

@@ -1,0 +1,338 @@
+//! What has been seen of one run of one job. Its JSON is the stored format.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use itertools::Itertools;
+use jiff::Timestamp;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{
+    Coverage, Finding, Job, JobRecord, JobReport, JobSighting, JobState, JobTraffic, Severity,
+    Status, TouchedJobs, Verdict, fold_host_list,
+};
+
+/// How many of the findings that are over a job keeps. The worst stay.
+const MAX_PAST_FINDINGS: usize = 50;
+/// A kept finding that names more jobs or hosts than this is narrowed to the job's own.
+const MAX_NAMES: usize = 32;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Run {
+    pub job: Arc<Job>,
+    pub last_seen: Timestamp,
+    pub has_ended: bool,
+    fabrics: BTreeMap<String, OnFabric>,
+    /// The findings that no longer touch it, each with its `until`.
+    past: Vec<Finding>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+struct OnFabric {
+    hosts: Vec<String>,
+    unmatched: Vec<String>,
+    shared_hosts: BTreeSet<String>,
+    /// That of the last sweep that could be judged.
+    coverage: Option<Coverage>,
+    /// Each sweep's rates times its seconds.
+    amounts: JobTraffic,
+    seconds: f64,
+    /// The last sweep's, while the job runs and this process watches it.
+    #[serde(skip)]
+    now: Option<Present>,
+}
+
+#[derive(Debug, Clone)]
+struct Present {
+    time: Timestamp,
+    sighting: JobSighting,
+}
+
+impl Run {
+    pub fn new(job: Job, now: Timestamp) -> Self {
+        Self {
+            job: Arc::new(job),
+            last_seen: now,
+            has_ended: false,
+            fabrics: BTreeMap::new(),
+            past: Vec::new(),
+        }
+    }
+
+    /// The scheduler lists it again. A completing job loses its hosts one by one, so they add up.
+    pub fn relist(&mut self, mut job: Job, now: Timestamp) {
+        if job.hosts != self.job.hosts {
+            job.hosts = self
+                .job
+                .hosts
+                .iter()
+                .chain(&job.hosts)
+                .unique()
+                .cloned()
+                .collect();
+        }
+        self.job = Arc::new(job);
+        self.last_seen = now;
+        self.has_ended = false;
+    }
+
+    /// Returns whether its findings have changed.
+    pub fn enter(&mut self, fabric: &str, sighting: JobSighting, time: Timestamp) -> bool {
+        let on_fabric = self.fabrics.entry(fabric.to_owned()).or_default();
+        on_fabric.hosts.clone_from(&sighting.fabric_hosts);
+        on_fabric.unmatched.clone_from(&sighting.unmatched);
+        on_fabric
+            .shared_hosts
+            .extend(sighting.shared_hosts.iter().cloned());
+        if sighting.error.is_none() {
+            on_fabric.coverage = Some(sighting.coverage);
+        }
+        let age = self
+            .job
+            .start
+            .map_or(f64::MAX, |start| time.duration_since(start).as_secs_f64());
+        let seconds = sighting.seconds.min(age.max(0.0));
+        on_fabric.amounts = on_fabric.amounts.plus(sighting.traffic.times(seconds));
+        on_fabric.seconds += seconds;
+
+        let open: FxHashSet<_> = sighting
+            .findings
+            .iter()
+            .map(|finding| identity(finding))
+            .collect();
+        self.past
+            .retain(|finding| !open.contains(&identity(finding)));
+        let mut has_changed = true;
+        let mut over = None;
+        if let Some(mut last) = on_fabric.now.take() {
+            let count_before = last.sighting.findings.len();
+            last.sighting
+                .findings
+                .retain(|finding| !open.contains(&identity(finding)));
+            has_changed = count_before != open.len() || !last.sighting.findings.is_empty();
+            over = Some(last);
+        }
+        on_fabric.now = Some(Present { time, sighting });
+        if let Some(over) = over {
+            self.add_to_past(&over);
+        }
+        has_changed
+    }
+
+    /// Ends the watch, so that all its findings are in the past. Only such a run can be stored.
+    pub fn close(&mut self) {
+        let presents: Vec<_> = self
+            .fabrics
+            .values_mut()
+            .filter_map(|each| each.now.take())
+            .collect();
+        for present in &presents {
+            self.add_to_past(present);
+        }
+    }
+
+    fn add_to_past(&mut self, over: &Present) {
+        let findings = over
+            .sighting
+            .findings
+            .iter()
+            .filter(|finding| finding.severity > Severity::Info);
+        for finding in findings
+            .sorted_by_key(|finding| Reverse(finding.severity))
+            .take(MAX_PAST_FINDINGS)
+        {
+            let mut finding = self.narrowed(finding, &over.sighting.fabric_hosts);
+            finding.until = Some(over.time);
+            self.past.push(finding);
+        }
+        self.past
+            .sort_by_key(|finding| Reverse((finding.is_alarm(), finding.severity, finding.until)));
+        self.past.truncate(MAX_PAST_FINDINGS);
+    }
+
+    fn narrowed(&self, finding: &Finding, own_hosts: &[String]) -> Finding {
+        let mut finding = finding.clone();
+        if let Some(jobs) = &finding.jobs
+            && jobs.ids().count() > MAX_NAMES
+            && let Some(exposure) = jobs.exposure_of(&self.job.id)
+        {
+            let mut only_this = TouchedJobs::default();
+            only_this.add(&self.job.id, exposure);
+            finding.jobs = Some(only_this);
+        }
+        if finding.hosts.len() > MAX_NAMES {
+            let own_hosts: FxHashSet<&String> = own_hosts.iter().collect();
+            finding.hosts = finding
+                .hosts
+                .iter()
+                .filter(|host| own_hosts.contains(host))
+                .cloned()
+                .collect();
+        }
+        finding
+    }
+
+    fn sightings(&self) -> impl Iterator<Item = &JobSighting> + Clone {
+        self.fabrics
+            .values()
+            .filter_map(|each| Some(&each.now.as_ref()?.sighting))
+    }
+
+    fn is_watched(&self) -> bool {
+        self.sightings().next().is_some()
+    }
+
+    /// The findings of its verdict: those that touch it now, or else all that have.
+    fn findings(&self) -> Vec<&Finding> {
+        if self.is_watched() {
+            self.sightings()
+                .flat_map(|sighting| &sighting.findings)
+                .map(|finding| &**finding)
+                .collect()
+        } else {
+            self.past.iter().collect()
+        }
+    }
+
+    fn coverage(&self) -> Coverage {
+        let mut coverage = Coverage::default();
+        if self.is_watched() {
+            self.sightings()
+                .for_each(|sighting| coverage += sighting.coverage);
+        } else {
+            self.fabrics
+                .values()
+                .filter_map(|each| each.coverage)
+                .for_each(|part| coverage += part);
+        }
+        coverage
+    }
+
+    /// The scheduler's names that no fabric has.
+    fn unmatched(&self) -> Vec<String> {
+        let mut lists = self.fabrics.values().map(|each| &each.unmatched);
+        let mut unmatched = lists.next().cloned().unwrap_or_default();
+        for list in lists {
+            let list: FxHashSet<&String> = list.iter().collect();
+            unmatched.retain(|name| list.contains(name));
+        }
+        unmatched
+    }
+
+    /// Why it cannot be called ok. `staleness` says why the last sweep tells nothing of the present.
+    fn error(&self, staleness: Option<&str>) -> Option<String> {
+        let unmatched = self.unmatched();
+        if !unmatched.is_empty() {
+            let list = fold_host_list(unmatched.iter().map(String::as_str));
+            return Some(format!("found no {list} on the fabric"));
+        }
+        if self.job.hosts.is_empty() {
+            return Some(
+                "the scheduler no longer lists its hosts; ask a daemon, which remembers them"
+                    .to_owned(),
+            );
+        }
+        if self.is_watched() {
+            let mut used = self
+                .sightings()
+                .filter(|sighting| !sighting.fabric_hosts.is_empty());
+            return staleness
+                .map(str::to_owned)
+                .or_else(|| used.find_map(|sighting| sighting.error.clone()));
+        }
+        if self.fabrics.values().all(|each| each.coverage.is_none()) {
+            return Some("no sweep has judged its hosts while it ran".to_owned());
+        }
+        (!self.has_ended)
+            .then(|| "it is not being watched, so this tells only of its past".to_owned())
+    }
+
+    fn status(&self, staleness: Option<&str>) -> Status {
+        let worst = self
+            .findings()
+            .into_iter()
+            .filter(|finding| finding.is_alarm())
+            .map(|finding| finding.severity)
+            .max();
+        Status::of(worst, self.error(staleness).is_some(), self.coverage())
+    }
+
+    fn traffic(&self) -> JobTraffic {
+        let parts: Vec<JobTraffic> = if self.is_watched() {
+            self.sightings().map(|sighting| sighting.traffic).collect()
+        } else {
+            let measured = self.fabrics.values().filter(|each| each.seconds > 0.0);
+            measured
+                .map(|each| each.amounts.times(each.seconds.recip()))
+                .collect()
+        };
+        parts
+            .into_iter()
+            .fold(JobTraffic::default(), JobTraffic::plus)
+    }
+
+    pub fn record(&self, state: JobState, staleness: Option<&str>) -> JobRecord {
+        let fabrics = || self.fabrics.values();
+        let shared_hosts: Vec<&String> = if self.is_watched() {
+            self.sightings()
+                .flat_map(|sighting| &sighting.shared_hosts)
+                .collect()
+        } else {
+            fabrics().flat_map(|each| &each.shared_hosts).collect()
+        };
+        JobRecord {
+            job: Job::clone(&self.job),
+            state,
+            last_seen: self.last_seen,
+            status: self.status(staleness),
+            alarms: self
+                .findings()
+                .iter()
+                .filter(|finding| finding.is_alarm())
+                .count(),
+            fabric_hosts: fabrics()
+                .flat_map(|each| &each.hosts)
+                .unique()
+                .cloned()
+                .collect(),
+            unmatched: self.unmatched(),
+            shared_hosts: shared_hosts.into_iter().unique().cloned().collect(),
+            traffic: self.traffic(),
+            watched_seconds: fabrics().map(|each| each.seconds).fold(0.0, f64::max),
+        }
+    }
+
+    pub fn report(&self, state: JobState, staleness: Option<&str>) -> JobReport {
+        let findings = self.findings().into_iter().cloned().collect();
+        JobReport {
+            verdict: Verdict {
+                about: vec![format!("job {}", self.job.id)],
+                ..Verdict::new(self.coverage(), findings, self.error(staleness))
+            },
+            job: self.record(state, staleness),
+            earlier: if self.is_watched() {
+                self.past.clone()
+            } else {
+                Vec::new()
+            },
+        }
+    }
+}
+
+/// A finding that was critical for a while stays so in the past, beside the warning that follows.
+#[derive(PartialEq, Eq, Hash)]
+struct Identity<'a> {
+    id: &'a str,
+    severity: Severity,
+}
+
+fn identity(finding: &Finding) -> Identity<'_> {
+    Identity {
+        id: &finding.id,
+        severity: finding.severity,
+    }
+}

@@ -1,0 +1,148 @@
+//! A job's record through a fault, its end, a restart and a scheduler's outage.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::anyhow;
+use jiff::{SignedDuration, Timestamp};
+
+use super::{JobBook, JobQuery};
+use crate::{
+    app::{
+        pipeline::Jobs,
+        testing::{Rig, World, job},
+    },
+    model::{JobReport, JobState, Status},
+};
+
+const MONTH: Duration = Duration::from_hours(30 * 24);
+
+fn rig() -> Rig {
+    let mut rig = Rig::new(World::tree(2, 2, 2));
+    restart(&mut rig);
+    rig
+}
+
+fn restart(rig: &mut Rig) {
+    rig.jobs.book().save_all(MONTH, Timestamp::now()).unwrap();
+    rig.stop();
+    rig.jobs = Arc::new(Jobs::new(Some(rig.dir.path().into())));
+    rig.run_jobs(&[job("7", "node[1,3]"), job("8", "node2")]);
+    sweep(rig);
+}
+
+fn sweep(rig: &mut Rig) {
+    for _ in 0..2 {
+        rig.lab
+            .world()
+            .device("node1")
+            .sm
+            .as_mut()
+            .unwrap()
+            .activity += 1;
+        let fabric = rig.sweep();
+        rig.judge(fabric);
+    }
+}
+
+fn report(rig: &Rig, id: &str) -> JobReport {
+    rig.jobs.book().report(id, None).unwrap().unwrap()
+}
+
+#[test]
+fn a_mended_fault_stays_in_the_jobs_past_through_a_restart_and_its_end() {
+    let mut rig = rig();
+    rig.lab.world().unplug("leaf2", 3);
+    sweep(&mut rig);
+    assert_eq!(report(&rig, "7").verdict.status, Status::Warning);
+
+    rig.lab.world().plug(("leaf2", 3), ("spine1", 2));
+    sweep(&mut rig);
+    restart(&mut rig);
+    let running = report(&rig, "7");
+    assert_eq!(running.verdict.status, Status::Ok, "{running:?}");
+    assert_eq!(running.earlier.len(), 1);
+    assert_eq!(running.over_whole_run().verdict.status, Status::Warning);
+
+    rig.run_jobs(&[]);
+    rig.jobs.book().save(MONTH, Timestamp::now()).unwrap();
+    let reader = JobBook::open(Some(rig.dir.path().into()));
+    let ended = reader.report("7", None).unwrap().unwrap();
+    assert_eq!(
+        (ended.job.state, ended.verdict.status),
+        (JobState::Ended, Status::Warning)
+    );
+    assert!(ended.verdict.findings[0].until.is_some());
+    assert_eq!(
+        reader.report("8", None).unwrap().unwrap().verdict.status,
+        Status::Ok
+    );
+}
+
+#[test]
+fn a_job_that_one_list_lacks_goes_on_and_a_completing_one_keeps_its_hosts() {
+    let rig = rig();
+    let watched = report(&rig, "7").job.watched_seconds;
+    rig.run_jobs(&[]);
+    rig.jobs.book().save(MONTH, Timestamp::now()).unwrap();
+    rig.run_jobs(&[job("7", "node3")]);
+    let record = report(&rig, "7").job;
+    assert_eq!(
+        (record.state, record.watched_seconds),
+        (JobState::Running, watched)
+    );
+    assert_eq!(record.job.hosts, ["node1", "node3"]);
+}
+
+#[test]
+fn a_silent_scheduler_ends_no_job_and_its_last_list_is_used_only_for_a_while() {
+    let rig = rig();
+    let book = rig.jobs.book();
+    let now = Timestamp::now();
+    book.enter_answer(Err(anyhow!("squeue is down")), now);
+    assert!(book.gap().unwrap().ends_with("squeue is down"));
+    assert_eq!(report(&rig, "7").job.state, JobState::Unknown);
+    assert_eq!(book.running(now).unwrap().len(), 2);
+
+    assert!(book.running(now + SignedDuration::from_mins(11)).is_none());
+    assert_eq!(report(&rig, "7").verdict.status, Status::Unknown);
+}
+
+#[test]
+fn jobs_are_kept_as_long_as_events() {
+    let rig = rig();
+    let book = rig.jobs.book();
+    let listed = || {
+        book.table(&JobQuery {
+            since: Some(Timestamp::UNIX_EPOCH),
+            ..JobQuery::default()
+        })
+        .unwrap()
+    };
+    rig.run_jobs(&[]);
+    book.save(MONTH, Timestamp::now()).unwrap();
+    assert_eq!(listed().records.len(), 2);
+
+    rig.run_jobs(&[job("9", "node1")]);
+    book.save(
+        MONTH,
+        Timestamp::now() + SignedDuration::from_hours(31 * 24),
+    )
+    .unwrap();
+    assert_eq!(listed().records.len(), 1);
+}
+
+#[test]
+fn a_damaged_file_costs_only_the_past() {
+    let mut rig = rig();
+    std::fs::write(
+        rig.dir.path().join("jobs.db"),
+        "not a database, but long enough",
+    )
+    .unwrap();
+    rig.jobs = Arc::new(Jobs::new(Some(rig.dir.path().into())));
+    rig.stop();
+    rig.run_jobs(&[job("7", "node1")]);
+    sweep(&mut rig);
+    assert_eq!(report(&rig, "7").verdict.status, Status::Ok);
+    assert!(rig.jobs.book().save(MONTH, Timestamp::now()).is_err());
+}
