@@ -1,13 +1,13 @@
 //! The switches and which of them are joined, with the distances between them.
 //!
-//! It includes the switches and trunks that are down, since traffic would use them.
+//! It has the switches that are gone too, so that graphs of different cables share their indexes.
 
 use std::{cell::OnceCell, collections::VecDeque};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::model::{Cable, Fabric, Guid};
+use crate::model::{Cable, Fabric, Guid, Presence};
 
 /// A switch is an index into `neighbours`.
 pub(super) struct SwitchGraph {
@@ -42,6 +42,26 @@ impl SwitchGraph {
             of_switch.dedup();
         }
         graph
+    }
+
+    /// The graph of the links that are up, if any trunk is not. Traffic then takes detours.
+    pub fn of_detours(fabric: &Fabric, cables: &[Cable]) -> Option<Self> {
+        let is_linked = |cable: &Cable| cable.presence == Presence::Linked;
+        let linked: Vec<Cable> = cables.iter().copied().filter(is_linked).collect();
+        if linked.len() == cables.len() {
+            return None;
+        }
+        let graph = Self::new(fabric, &linked);
+        let is_lost_trunk = |cable: &Cable| {
+            graph
+                .joined_by(cable)
+                .is_some_and(|pair| !graph.joins(pair))
+        };
+        cables.iter().any(is_lost_trunk).then_some(graph)
+    }
+
+    pub fn joins(&self, [near, far]: [usize; 2]) -> bool {
+        self.neighbours[near].binary_search(&far).is_ok()
     }
 
     pub fn index_of(&self, guid: Guid) -> Option<usize> {

@@ -52,6 +52,39 @@ impl Fabric {
         cables
     }
 
+    /// The far end of the cable that is, or last was, in that port.
+    pub(crate) fn peer_of(&self, id: PortId) -> Option<PortId> {
+        if let Some(end) = self.topology.find_port(id) {
+            return end
+                .port
+                .remote
+                .or(end.port.last_remote.as_ref().map(|last| last.id));
+        }
+        let links = &self.past.as_ref()?.missing_node(id.guid)?.links;
+        Some(links.iter().find(|link| link.port == id.port)?.peer())
+    }
+
+    /// The ports of a node that is on the fabric or remembered.
+    pub(crate) fn ports_of(&self, guid: Guid) -> Vec<PortId> {
+        if let Some(node) = self.topology.node(guid) {
+            return node.port_refs().map(PortRef::id).collect();
+        }
+        let missing = self.past.as_ref().and_then(|past| past.missing_node(guid));
+        missing
+            .iter()
+            .flat_map(|node| node.links.iter().map(|&link| node.port_id(link)))
+            .collect()
+    }
+
+    /// The adapters of a host, whether they are on the fabric or remembered.
+    pub(crate) fn adapters_of(&self, host: &str) -> Vec<Guid> {
+        let present = self.topology.nodes().iter().map(|node| node.guid);
+        let known = present.chain(self.missing_nodes().iter().map(|node| node.guid));
+        known
+            .filter(|&guid| self.host_of(guid).as_deref() == Some(host))
+            .collect()
+    }
+
     fn cables_down(&self) -> impl Iterator<Item = Cable> {
         self.topology.all_ports().filter_map(|end| {
             let peer = end.port.lost_peer()?;

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Counter, End, Finding, LinkRate, Severity, Time, TouchedJobs, first_few};
+use super::{Counter, End, Finding, Job, LinkRate, Severity, Time, TouchedJobs, first_few};
 
 /// A change, with the time at which it was noticed.
 #[derive(Debug, Clone, PartialEq)]
@@ -322,6 +322,14 @@ pub(crate) struct LoggedEvent {
 }
 
 impl LoggedEvent {
+    /// A scheduler uses an ID again, so an event before the job's start is another job's.
+    pub fn touches(&self, job: &Job) -> bool {
+        let is_named = self
+            .jobs
+            .as_ref()
+            .is_some_and(|jobs| jobs.exposure_of(&job.id).is_some());
+        is_named && job.start.is_none_or(|start| self.time >= start)
+    }
     pub fn summary_with_jobs(&self) -> String {
         let jobs = self.jobs.iter().flat_map(TouchedJobs::lines);
         [self.summary.clone()].into_iter().chain(jobs).join("; ")

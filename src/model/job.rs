@@ -97,6 +97,10 @@ impl TouchedJobs {
             .push(id.clone());
     }
 
+    pub fn by_exposure(&self) -> &BTreeMap<Exposure, Vec<JobId>> {
+        &self.by_exposure
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = &JobId> {
         self.by_exposure.values().flatten()
     }

@@ -96,12 +96,17 @@ pub(crate) struct JobRecord {
     pub status: Status,
     /// The warnings and critical findings of that verdict.
     pub alarms: usize,
+    /// Whether more findings have touched it than are kept.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_more_findings: bool,
     pub fabric_hosts: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unmatched: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shared_hosts: Vec<String>,
-    /// That of the last sweep while it runs, and afterwards the mean of its run.
+    /// Whether the sweeps see it now. If not, all is about its run as a whole.
+    pub is_watched: bool,
+    /// That of the last sweep while it is watched, and else the mean of its run.
     #[serde(flatten)]
     pub traffic: JobTraffic,
     /// For how much of its run ibmon has measured its hosts.
@@ -114,6 +119,13 @@ pub(crate) struct JobTable {
     pub records: Vec<JobRecord>,
     /// Why the scheduler's list is missing, old or incomplete.
     pub gap: Option<String>,
+}
+
+impl JobTable {
+    /// A scheduler that has never answered leaves the jobs unknown, and not none.
+    pub fn is_known(&self) -> bool {
+        self.gap.is_none() || !self.records.is_empty()
+    }
 }
 
 /// The answer of `check --job`.

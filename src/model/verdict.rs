@@ -53,6 +53,10 @@ pub(crate) struct Coverage {
 }
 
 impl Coverage {
+    /// What `read` is measured against.
+    pub fn to_read(self) -> usize {
+        self.expected.max(self.ports)
+    }
     /// Whether anything is unread that should not be. A fabric without counters claims none.
     fn falls_short(self) -> bool {
         self.gaps > 0 || (self.read > 0 && self.read < self.expected)

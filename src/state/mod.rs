@@ -32,7 +32,9 @@ mod store;
 mod tests;
 mod timeline;
 
-pub(crate) use database::{Boot, read_cable_log, read_events};
+pub(crate) use database::{
+    Boot, EventScan, read_cable_log, read_events, read_last_known, scan_events,
+};
 pub(crate) use directory::{has_database, is_in_use};
 pub(crate) use lock::{Lock, LockError};
 pub(crate) use log::{Fault, FaultLog, log_events};

@@ -91,10 +91,10 @@ fn slurms_jobs_are_judged_remembered_and_survive_its_outage() {
     sim.ibmon(&format!("list jobs --url {url}"))
         .run()
         .exits(3)
-        .says("the jobs are as of");
+        .says("the list of jobs is from");
     sim.ibmon(&format!("check node00007 --url {url}"))
         .ok()
-        .says("Jobs: the jobs are as of");
+        .says("GAP the list of jobs is from");
     slurm.process.signal(Signal::CONT);
     daemon.json_until("/api/v1/jobs", |list| job(list, &hit)["state"] == "running");
 
@@ -183,7 +183,7 @@ fn a_scheduler_that_is_absent_or_hangs_is_a_gap_in_the_jobs_alone() {
     );
     for (source, why) in [
         ("slurm", "cannot run /absent/squeue"),
-        ("stuck.csv", "not come in time"),
+        ("stuck.csv", "not answered in time"),
         ("absent.csv", "cannot read"),
     ] {
         let flags = format!("--config ibmon.toml --jobs {source}");

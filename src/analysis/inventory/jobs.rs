@@ -26,7 +26,7 @@ impl Answer<Details> {
         };
         let details = &mut self.body;
         name_jobs(&mut details.hosts, &table);
-        if is_known(&table) {
+        if table.is_known() {
             let ends = details.cables.iter().flat_map(|cable| &cable.ends);
             let hosts: FxHashSet<&String> = ends.filter_map(|end| end.host.as_ref()).collect();
             table
@@ -39,13 +39,8 @@ impl Answer<Details> {
     }
 }
 
-/// A scheduler that has never answered leaves a host's jobs unknown, not empty.
-fn is_known(table: &JobTable) -> bool {
-    table.gap.is_none() || !table.records.is_empty()
-}
-
 fn name_jobs(hosts: &mut [HostRecord], table: &JobTable) {
-    if !is_known(table) {
+    if !table.is_known() {
         return;
     }
     let mut by_host = FxHashMap::<&str, Vec<JobId>>::default();

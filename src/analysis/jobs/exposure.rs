@@ -3,9 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::placement::{PlacedJob, Placement};
-use crate::model::{
-    Cause, CheckKind, CongestedPort, End, Exposure, Finding, LoggedEvent, PortId, Severity,
-    TouchedJobs,
+use crate::{
+    analysis::switch_graph::SwitchGraph,
+    model::{
+        Cause, CheckKind, CongestedPort, End, Exposure, Finding, LoggedEvent, PortId, Severity,
+        TouchedJobs,
+    },
 };
 
 /// A part of the fabric that traffic passes. Switches are indexes of the graph.
@@ -37,7 +40,13 @@ impl Placement<'_> {
             finding.check,
             CheckKind::UplinkImbalance | CheckKind::Miscabled
         );
-        touches.add_place(&finding.ends, &finding.hosts, is_about_trunks);
+        // A trunk's finding lists the hosts on its switches, even while those are gone.
+        let first_port = finding.ends.first().and_then(End::port_id);
+        let is_on_trunk = finding.is_about_port
+            && finding.ends.len() <= 2
+            && first_port.is_some_and(|port| self.trunk_at(port).is_some());
+        let hosts: &[String] = if is_on_trunk { &[] } else { &finding.hosts };
+        touches.add_place(&finding.ends, hosts, is_about_trunks);
         for port in congested_ports(&finding.cause) {
             touches.add_congestion(port);
         }
@@ -61,14 +70,24 @@ impl Placement<'_> {
             Passage::Trunk([near, far]) => (near, far, 1),
             Passage::Switch(switch) => (switch, switch, 0),
         };
-        let to_entry = self.graph.distances_from(entry);
-        let from_exit = self.graph.distances_from(exit);
+        // What is down is judged by the paths that it had, and what is up by the present ones.
+        let is_up_in = |graph: &&SwitchGraph| match passage {
+            Passage::Trunk(pair) => graph.joins(pair),
+            Passage::Switch(switch) => !graph.neighbours[switch].is_empty(),
+        };
+        let graph = self
+            .detours
+            .as_ref()
+            .filter(is_up_in)
+            .unwrap_or(&self.graph);
+        let to_entry = graph.distances_from(entry);
+        let from_exit = graph.distances_from(exit);
         // A path over a trunk starts nearer to its one end, and ends nearer to the other.
         let is_before = |&&leaf: &&usize| length == 0 || to_entry[leaf] < from_exit[leaf];
         let is_after = |&&leaf: &&usize| length == 0 || from_exit[leaf] < to_entry[leaf];
         let is_shortest = |first: usize, last: usize| {
             let by_passage = u32::from(to_entry[first]?) + length + u32::from(from_exit[last]?);
-            let shortest = self.graph.distances_from(first)[last]?;
+            let shortest = graph.distances_from(first)[last]?;
             Some(first != last && by_passage == u32::from(shortest))
         };
         job.leaves.iter().filter(is_before).any(|&first| {

@@ -53,7 +53,7 @@ pub(crate) fn list_jobs(
     })
 }
 
-fn words_on_unmatched(records: &[JobRecord]) -> Option<String> {
+pub(crate) fn words_on_unmatched(records: &[JobRecord]) -> Option<String> {
     let running = records
         .iter()
         .filter(|record| record.state != JobState::Ended);
@@ -65,7 +65,7 @@ fn words_on_unmatched(records: &[JobRecord]) -> Option<String> {
         return None;
     }
     Some(format!(
-        "found no {} on the fabric; if their names differ there, add a `rename` rule under [jobs]",
+        "found no {} on the fabric; if they are up and cabled, their names differ there, so add a `rename` rule under [jobs]",
         fold_host_list(names)
     ))
 }

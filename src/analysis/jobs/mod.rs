@@ -12,5 +12,5 @@ mod sighting;
 mod tests;
 
 pub(crate) use host_names::RenameRule;
-pub(crate) use listing::list_jobs;
+pub(crate) use listing::{list_jobs, words_on_unmatched};
 pub(crate) use placement::Placement;

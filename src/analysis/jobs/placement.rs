@@ -15,7 +15,9 @@ use crate::{
 pub(crate) struct Placement<'a> {
     pub(super) fabric: &'a Fabric,
     pub jobs: Vec<PlacedJob>,
+    /// With every cable that is remembered.
     pub(super) graph: SwitchGraph,
+    pub(super) detours: Option<SwitchGraph>,
     /// Every host that is on the fabric or remembered, by its name there.
     pub(super) hosts: FxHashMap<String, HostPlace>,
     /// The far end of each end of a cable, whether that is up or down.
@@ -78,6 +80,7 @@ impl<'a> Placement<'a> {
             fabric,
             jobs,
             graph,
+            detours: SwitchGraph::of_detours(fabric, &cables),
             hosts,
             peers,
         }

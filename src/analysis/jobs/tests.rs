@@ -3,7 +3,7 @@
 use super::host_names::{HostNames, RenameRule};
 use crate::{
     analysis::{Directory, verdict_about},
-    app::testing::{Rig, World, job},
+    app::testing::{Pma, Rig, World, job},
     model::{Counter, EventKind, JobRecord, Judged, Status},
     state::read_events,
 };
@@ -121,7 +121,7 @@ fn congestion_names_the_job_at_its_source_and_those_behind_it() {
     const TICKS_FOR_HALF_THE_TIME: u64 = 10 * 200_000_000_000 / 64 / 2;
     let mut rig = Rig::new(World::tree(3, 2, 1));
     for device in &mut rig.lab.world().devices {
-        device.pma = crate::app::testing::Pma::MODERN;
+        device.pma = Pma::MODERN;
     }
     rig.run_jobs(&[
         job("hog", "node[1,3]"),
@@ -228,4 +228,40 @@ fn names_match_across_case_domain_suffix_and_rule_unless_that_is_a_guess() {
     ] {
         assert_eq!(names.find(wanted), expected, "{wanted}");
     }
+}
+
+#[test]
+fn a_job_is_named_for_the_trunks_of_its_detour() {
+    let mut world = World::torus(3);
+    for (name, port) in [("s0", 5), ("s0", 6), ("s1", 5), ("s1", 6)] {
+        world.unplug(name, port);
+    }
+    let mut rig = Rig::new(world);
+    rig.run_jobs(&[job("1", "node[1,3]")]);
+    sweep(&mut rig);
+    assert_eq!(named(&mut rig, errors_at("s1", 3)), [""; 0]);
+    rig.lab.world().unplug("s0", 3);
+    assert_eq!(
+        named(&mut rig, errors_at("s1", 3)),
+        ["jobs that may cross it: 1"; 2]
+    );
+}
+
+#[test]
+fn a_bad_trunk_hits_no_job_while_its_leaf_is_gone() {
+    let mut rig = rig();
+    named(&mut rig, errors_at("leaf3", 3));
+    let lines = named(&mut rig, unplug_all("leaf3"));
+    assert_eq!(
+        lines.iter().filter(|line| line.contains("lone")).count(),
+        1,
+        "{lines:?}"
+    );
+}
+
+#[test]
+fn a_job_is_not_named_for_a_host_that_it_has_given_up() {
+    let mut rig = rig();
+    rig.run_jobs(&[job("far", "node7")]);
+    assert_eq!(named(&mut rig, errors_at("node8", 1)), [""; 0]);
 }

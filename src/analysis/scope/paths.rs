@@ -1,7 +1,8 @@
 //! The trunks that can carry traffic between some switches: those on a shortest path.
 //!
 //! Adaptive routing may use any of them, and static routes change with each sweep of the subnet
-//! manager, so no forwarding table is read. Trunks that are down count, since they would be used.
+//! manager, so no forwarding table is read. Trunks that are down count, since they would be used,
+//! and so do the detours around them.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -19,7 +20,18 @@ pub(super) fn trunks_between(
     cables: &[Cable],
     switches: &BTreeSet<Guid>,
 ) -> Vec<PortId> {
-    let graph = SwitchGraph::new(fabric, cables);
+    let graphs = [
+        Some(SwitchGraph::new(fabric, cables)),
+        SwitchGraph::of_detours(fabric, cables),
+    ];
+    graphs
+        .iter()
+        .flatten()
+        .flat_map(|graph| trunks_in(graph, cables, switches))
+        .collect()
+}
+
+fn trunks_in(graph: &SwitchGraph, cables: &[Cable], switches: &BTreeSet<Guid>) -> Vec<PortId> {
     let neighbours = &graph.neighbours;
 
     let terminals: Vec<usize> = switches

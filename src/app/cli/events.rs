@@ -147,7 +147,10 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     match (format, args.summary) {
         (RowFormat::Json, false) => output.write_value(&json!({"schema": 1, "events": events})),
         (RowFormat::Csv, false) => output.write(|out| csv::write_events(&events, true, out)),
-        (RowFormat::Table, false) => {
+        (RowFormat::Table, false) if events.is_empty() && args.job.is_some() => output.write(|out| {
+    writeln!(out, "No event touched it. `ibmon check --job` also shows faults that began before it did.")
+}),
+(RowFormat::Table, false) => {
             output.write(|out| table::write_events(&events, period, output.colour(), out))
         }
         (RowFormat::Json, true) => output.write_value(

@@ -122,6 +122,7 @@ fn lay_out_all<'a>(fabrics: &'a [Fabric], args: &Args) -> Result<Vec<Picture<'a>
             })
         };
         let options = MapOptions {
+            aspect: None,
             hosts: args.hosts,
             is_collapsed: args.collapse,
             toggled: Vec::new(),

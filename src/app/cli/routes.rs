@@ -222,7 +222,7 @@ fn cable_at(fabrics: &[Fabric], word: &String) -> Result<ChosenCable, Failure> {
             "{word} has {count} cables; name one, as in leaf12:33 or gpu7:mlx5_3"
         ))),
         None => Err(Failure::Usage(anyhow!(
-            "{word} has no link whose far end can be read; `ibmon show` says more"
+            "the link of {word} is down, or its far end is silent; `ibmon show` says which"
         ))),
     }
 }

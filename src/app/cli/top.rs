@@ -4,7 +4,6 @@ use std::{
     collections::BTreeMap,
     io::{self, IsTerminal},
     sync::Arc,
-    time::Duration,
 };
 
 use anyhow::anyhow;
@@ -22,7 +21,10 @@ use crate::{
     input::values::{Interval, Threshold},
     output::writer::Publisher,
     state::history::History,
-    ui::{top, view::Views},
+    ui::{
+        top,
+        view::{Sources, Views},
+    },
 };
 
 #[derive(Debug, clap::Args)]
@@ -85,7 +87,7 @@ fn show_own_sweeps(global: &GlobalOptions, args: &Args) -> Result<(), Failure> {
 
     let _job_poller = JobPoller::spawn(&context);
     let publisher = Publisher::default();
-    let source = local_source(publisher.clone(), args.interval.get());
+    let source = local_source(publisher.clone(), &context);
     let supervisor = SupervisorHandle::spawn(context, publisher, Default::default())
         .map_err(anyhow::Error::from)?;
     let shown = show(source);
@@ -99,9 +101,15 @@ fn show_own_sweeps(global: &GlobalOptions, args: &Args) -> Result<(), Failure> {
 
 /// Answers the screen's questions from the published sweeps. Each answer first adds any new sweep
 /// to the history, which a writer would do in the daemon.
-fn local_source(publisher: Publisher, interval: Duration) -> top::Source {
+fn local_source(publisher: Publisher, context: &Context) -> top::Source {
     let history = Arc::new(History::new(None));
-    let views = Views::new(publisher.subscribe(), history.clone(), interval);
+    let views = Views::new(Sources {
+        latest: publisher.subscribe(),
+        history: history.clone(),
+        jobs: context.jobs.book().clone(),
+        writers: Vec::new(),
+        interval: context.config.sweep.interval.get(),
+    });
     let mut last_sequences = BTreeMap::new();
     Box::new(move |view, query| {
         for (name, published) in publisher.latest() {

@@ -60,7 +60,7 @@ impl Jobs {
         if let Some(Question { answer, deadline }) = question.take() {
             let answer = answer.recv_timeout(deadline.saturating_duration_since(Instant::now()));
             let answer =
-                answer.unwrap_or_else(|_| Err(anyhow!("the list of jobs has not come in time")));
+                answer.unwrap_or_else(|_| Err(anyhow!("the scheduler has not answered in time")));
             self.book.enter_answer(answer, Timestamp::now());
         }
         &self.book

@@ -7,7 +7,7 @@ use tokio::{runtime::Runtime, sync::watch};
 use super::{Rig, World};
 use crate::{
     analysis::check::Checker,
-    model::{Counter, CounterGroup, Fabric},
+    model::{Counter, CounterGroup, Fabric, NodeKind},
     output::writer::Publisher,
     state::{State, history::History},
     ui::web::{self, Feed, Site},
@@ -108,7 +108,7 @@ impl Workload {
             prometheus: Default::default(),
             sweep_interval: self.rig.config.sweep.interval.get(),
             history: self.history.clone(),
-            jobs: Arc::default(),
+            jobs: self.rig.jobs.book().clone(),
         };
         let runtime = Runtime::new()?;
         let sites = watch::Sender::new(Arc::new(Site::new(feed)?));
@@ -116,5 +116,30 @@ impl Workload {
         let address = listener.local_addr()?;
         runtime.spawn(async move { web::serve(listener, sites.subscribe()).await });
         Ok((runtime, address))
+    }
+}
+
+impl Workload {
+    /// Gives that many hosts' cables errors, spread over the fabric, and runs a job on every 16 hosts.
+    pub fn have_bad_day(&mut self, cables: usize) {
+        let mut world = self.rig.lab.world();
+        let mut hosts: Vec<_> = world
+            .devices
+            .iter_mut()
+            .filter(|device| device.kind == NodeKind::Ca)
+            .collect();
+        let host_count = hosts.len();
+        for host in hosts.iter_mut().step_by(host_count.div_ceil(cables)) {
+            host.ports[1].count(Counter::SymbolErrors, 5000);
+        }
+        drop(world);
+        let job_from = |first: usize| {
+            super::jobs::job(
+                &first.to_string(),
+                &format!("node[{first}-{}]", host_count.min(first + 15)),
+            )
+        };
+        self.rig
+            .run_jobs(&Vec::from_iter((1..=host_count).step_by(16).map(job_from)));
     }
 }

@@ -9,7 +9,7 @@ use super::{
     options::{HostStyle, MapOptions, Surroundings},
     scene::Seat,
     scene::{Card, Chip, ColourRole},
-    text::shorten,
+    text::shorten_apart,
 };
 use crate::{
     analysis::{Rails, Structure},
@@ -51,6 +51,7 @@ pub(super) fn make(
         cards.push(maker.card(subject, &nodes));
     }
     cards.sort_by(|a, b| natord::compare(&a.label, &b.label));
+    shorten_labels(&mut cards);
     card_size::size_by_tier(&mut cards);
 
     let mut card_of_node = vec![None; structure.graph.nodes.len()];
@@ -64,6 +65,26 @@ pub(super) fn make(
     Cards {
         cards,
         card_of_node,
+    }
+}
+
+/// It also puts the port's number before a host's name.
+fn shorten_labels(cards: &mut [Card]) {
+    let names: Vec<String> = cards.iter().map(|card| card.label.clone()).collect();
+    for (card, label) in cards
+        .iter_mut()
+        .zip(shorten_apart(&names, CARD_LABEL_COLUMNS))
+    {
+        card.label = label;
+    }
+    let chips = cards.iter_mut().flat_map(|card| &mut card.chips);
+    let chips: Vec<&mut Chip> = chips.filter(|chip| !chip.is_dot()).collect();
+    let names: Vec<String> = chips.iter().map(|chip| chip.label.clone()).collect();
+    for (chip, name) in chips
+        .into_iter()
+        .zip(shorten_apart(&names, HOST_NAME_COLUMNS))
+    {
+        chip.label = format!("{:2} {name}", chip.port.port);
     }
 }
 
@@ -185,7 +206,7 @@ impl<'a> CardMaker<'a> {
         Card {
             rect: Rect::default(),
             guids: nodes.iter().map(|&node| graph.nodes[node].guid).collect(),
-            label: shorten(&name, CARD_LABEL_COLUMNS),
+            label: name,
             detail: self.detail(subject, nodes),
             tier: nodes.iter().map(|&node| tiers[node]).min().unwrap_or(0),
             chassis,
@@ -231,11 +252,10 @@ impl<'a> CardMaker<'a> {
         let LinkRef { near, far } = host_link.link;
         let mut label = String::new();
         if self.host_style == HostStyle::Names {
-            let name = match far.node.host_name() {
-                Some(name) => shorten(name, HOST_NAME_COLUMNS),
-                None => shorten(&self.structure.label(host_link.host), HOST_NAME_COLUMNS),
+            label = match far.node.host_name() {
+                Some(name) => name.to_owned(),
+                None => self.structure.label(host_link.host),
             };
-            label = format!("{:2} {name}", near.port.number);
         }
         Chip {
             rect: Rect::default(),

@@ -29,7 +29,7 @@ pub(crate) use options::{HostStyle, MapOptions};
 
 pub(crate) use options::Surroundings;
 pub(crate) use scene::{Anchor, Caption, Card, Chip, ColourRole, Frame, FrameKind, Scene, Wire};
-pub(crate) use text::{LABEL_SIZE, SMALL_SIZE, shorten};
+pub(crate) use text::{LABEL_SIZE, SMALL_SIZE, shorten_apart};
 
 use crate::{
     analysis::{Rails, Structure},
@@ -48,7 +48,7 @@ pub(crate) fn lay_out(fabric: &Fabric, options: &MapOptions) -> Scene {
         ..Scene::default()
     };
     if structure.is_tree {
-        let anchors = rows::place(&mut scene, &structure, &cables);
+        let anchors = rows::place(&mut scene, &structure, &cables, options.aspect);
         scene.wires = wires::between_rows(&scene, &cables, &anchors);
     } else {
         mesh::place(&mut scene.cards, &cables);

@@ -32,6 +32,8 @@ pub(crate) struct MapOptions {
     pub tiers: Vec<u8>,
     /// The part to show, or the whole fabric if `None`.
     pub around: Option<Surroundings>,
+    /// The width over the height of the space that the picture is to fill, if that is known.
+    pub aspect: Option<f32>,
 }
 
 impl MapOptions {

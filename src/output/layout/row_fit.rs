@@ -17,7 +17,7 @@ pub(super) const CARD_GAP: i32 = 8;
 pub(super) const GROUP_GAP: i32 = 64;
 
 /// A landscape is at least this many times as wide as it is high.
-const LANDSCAPE_RATIO: i32 = 2;
+pub(super) const LANDSCAPE_RATIO: f32 = 2.0;
 /// About how much height the wires between two tiers take.
 const ESTIMATED_TIER_GAP: i32 = 100;
 
@@ -106,11 +106,11 @@ pub(super) struct Fit {
 
 impl Fit {
     /// The first fit that is a landscape, for limits from `least_limit` up.
-    pub fn landscape(least_limit: i32, bands: &[Band], cards: &[Card]) -> Self {
+    pub fn landscape(least_limit: i32, ratio: f32, bands: &[Band], cards: &[Card]) -> Self {
         let mut limit = least_limit;
         loop {
             let fit = Self::within(limit, bands, cards);
-            if fit.width() <= limit && LANDSCAPE_RATIO * fit.estimated_height() <= limit {
+            if fit.width() <= limit && ratio * fit.estimated_height() as f32 <= limit as f32 {
                 return fit;
             }
             limit += limit / 10;

@@ -9,7 +9,7 @@ use super::{
     cable::Cable,
     geometry::{Point, Rect},
     groups::{self, Band, Group, GroupKind, wire_count},
-    row_fit::{BandWidths, BlockGrid, CARD_GAP, Fit, GROUP_GAP},
+    row_fit::{BandWidths, BlockGrid, CARD_GAP, Fit, GROUP_GAP, LANDSCAPE_RATIO},
     scene::{Anchor, Caption, Card, ColourRole, Frame, FrameKind, Scene},
     seating::Seating,
     text::shorten,
@@ -82,10 +82,20 @@ impl Detail {
 
 /// Places the cards, and adds the frames and their names. Returns, for each card, what its cables
 /// are drawn from.
-pub(super) fn place(scene: &mut Scene, structure: &Structure, cables: &[Cable]) -> Vec<Anchor> {
+pub(super) fn place(
+    scene: &mut Scene,
+    structure: &Structure,
+    cables: &[Cable],
+    aspect: Option<f32>,
+) -> Vec<Anchor> {
     let bands = groups::bands(&scene.cards, structure, cables);
     let detail = Detail::for_tree(&scene.cards, cables);
-    let fit = Fit::landscape(detail.least_width_limit(), &bands, &scene.cards);
+    let ratio = aspect.unwrap_or(LANDSCAPE_RATIO);
+    let fit = Fit::landscape(detail.least_width_limit(), ratio, &bands, &scene.cards);
+    let mut tier_tops = tier_tops(&bands, &fit, detail);
+    if let Some(aspect) = aspect {
+        spread_tiers(&mut tier_tops, &fit, aspect);
+    }
 
     let mut placer = Placer {
         anchors: (0..scene.cards.len()).map(Anchor::Card).collect(),
@@ -93,7 +103,7 @@ pub(super) fn place(scene: &mut Scene, structure: &Structure, cables: &[Cable]) 
         structure,
         detail,
         picture_width: fit.width(),
-        tier_tops: tier_tops(&bands, &fit, detail),
+        tier_tops,
     };
     for (level, (band, widths)) in bands.iter().zip(&fit.band_widths).enumerate() {
         // A frame's name goes on the side that no cables leave by.
@@ -268,5 +278,17 @@ impl Placer<'_> {
             caption.rect.x = -caption.rect.width - TIER_NAME_GAP;
             self.scene.captions.push(caption);
         }
+    }
+}
+
+/// Moves the tiers apart until the picture has that width over its height.
+fn spread_tiers(tops: &mut BTreeMap<u8, i32>, fit: &Fit, aspect: f32) {
+    let bottoms = tops.iter().map(|(tier, top)| top + fit.tier_heights[tier]);
+    let spare = (fit.width() as f32 / aspect) as i32 - bottoms.max().unwrap_or(0);
+    let mut from_top: Vec<&mut i32> = tops.values_mut().collect();
+    from_top.sort_unstable();
+    let gaps = from_top.len() as i32 - 1;
+    for (above, top) in (0..).zip(from_top).skip(1) {
+        *top += spare.max(0) * above / gaps;
     }
 }

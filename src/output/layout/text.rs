@@ -1,6 +1,7 @@
 //! Measuring and shortening text. All of a map's text is in a monospace font, so that its width is
 //! known without reading the font.
 
+use itertools::Itertools;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// The font size of a card's label.
@@ -46,4 +47,60 @@ fn take_columns(chars: impl Iterator<Item = char>, columns: usize) -> String {
         taken.push(c);
     }
     taken
+}
+
+/// Shortens each of some names, and keeps apart those that `shorten` would make alike.
+pub(crate) fn shorten_apart(names: &[String], columns: usize) -> Vec<String> {
+    let mut shortened: Vec<String> = names.iter().map(|name| shorten(name, columns)).collect();
+    let alike = (0..names.len()).into_group_map_by(|&index| shortened[index].clone());
+    for group in alike.values() {
+        let letters: Vec<Vec<char>> = group
+            .iter()
+            .map(|&index| names[index].chars().collect())
+            .collect();
+        if letters.iter().all_equal() {
+            continue;
+        }
+        let shortest = letters.iter().map(Vec::len).min().unwrap_or(0);
+        let is_shared = |at: &usize| letters.iter().map(|name| name[*at]).all_equal();
+        let same_start = (0..shortest).take_while(is_shared).count();
+        let is_shared = |back: &usize| {
+            letters
+                .iter()
+                .map(|name| name[name.len() - back])
+                .all_equal()
+        };
+        let same_end = (1..=shortest - same_start).take_while(is_shared).count();
+        for (&index, name) in group.iter().zip(&letters) {
+            shortened[index] = around(name, same_start..name.len() - same_end, columns);
+        }
+    }
+    shortened
+}
+
+/// The part that differs, with as much of what leads up to it as fits.
+fn around(name: &[char], differing: std::ops::Range<usize>, columns: usize) -> String {
+    const ELLIPSES: usize = 2;
+
+    let room = columns.saturating_sub(ELLIPSES);
+    let start = differing.start.min(differing.end.saturating_sub(room));
+    let kept = take_columns(name[start..].iter().copied(), room);
+    let before = if start > 0 { "…" } else { "" };
+    let after = if start + kept.chars().count() < name.len() {
+        "…"
+    } else {
+        ""
+    };
+    format!("{before}{kept}{after}")
+}
+
+#[test]
+fn names_that_differ_in_the_middle_stay_apart() {
+    let names = [
+        "dc1-hall2-rack07-leaf-compute-fabric",
+        "dc1-hall2-rack08-leaf-compute-fabric",
+        "short",
+    ];
+    let shortened = shorten_apart(&names.map(str::to_owned), 14);
+    assert_eq!(shortened, ["…hall2-rack07…", "…hall2-rack08…", "short"]);
 }

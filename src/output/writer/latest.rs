@@ -27,6 +27,12 @@ pub(crate) struct Published {
 }
 
 impl Published {
+    pub fn judged(&self) -> Judged {
+        Judged {
+            fabric: self.fabric.clone(),
+            verdict: self.verdict.clone(),
+        }
+    }
     /// Whether the next snapshot should have come long ago.
     fn is_overdue(&self, interval: Duration) -> bool {
         // A sweep that outlasts the interval sets the pace itself.

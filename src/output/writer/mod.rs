@@ -20,6 +20,6 @@ pub(crate) use health::{FailureKind, WriterHealth};
 pub(crate) use history::HistoryWriter;
 pub(crate) use influx::{Buffer, InfluxConfig, InfluxWriter};
 pub use interface::{WriteResult, Writer};
-pub(crate) use latest::{Latest, LatestReader, Publisher, Staleness, verdict_of};
+pub(crate) use latest::{Latest, LatestReader, Published, Publisher, Staleness, verdict_of};
 pub(crate) use latest_json::LatestJsonWriter;
 pub(crate) use runner::{Delivery, RunningWriter};

@@ -25,7 +25,7 @@ const LEADING_COLUMNS: [&str; 7] = [
     "resetting",
 ];
 
-fn column_names() -> Vec<String> {
+pub(super) fn column_names() -> Vec<String> {
     let mut names = LEADING_COLUMNS.map(String::from).to_vec();
     for counter in Counter::ALL {
         names.push(counter.name().to_owned());
@@ -50,7 +50,7 @@ pub(super) fn load(
     rows.collect()
 }
 
-fn read_account(row: &Row, uptime_now: Duration) -> rusqlite::Result<Account> {
+pub(super) fn read_account(row: &Row, uptime_now: Duration) -> rusqlite::Result<Account> {
     let mut baselines = Counts::default();
     let mut totals = Counts::default();
     for (index, &counter) in Counter::ALL.iter().enumerate() {

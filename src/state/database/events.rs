@@ -52,15 +52,50 @@ pub(crate) fn read_events(
     let mut rows = statement.query(params![millisecond_ago(age), limit.min(MAX_EVENTS) as i64])?;
     let mut events = Vec::new();
     while let Some(row) = rows.next()? {
-        let json: String = row.get(0)?;
-        let StoredEvent { event, severity } = serde_json::from_str(&json)?;
-        events.push(LoggedEvent {
-            severity: severity.or_else(|| severity_in_summary(&event)),
-            ..event
-        });
+        events.push(event_in(row)?);
     }
     events.reverse();
     Ok(events)
+}
+
+/// Which events to go through.
+pub(crate) struct EventScan<'a> {
+    pub since: Timestamp,
+    pub until: Timestamp,
+    /// Unless it is empty, only those whose JSON holds one of these. That spares parsing the rest.
+    pub mentioning: &'a [String],
+}
+
+/// Hands over the events, newest first, until `visit` has had enough.
+pub(crate) fn scan_events(
+    directory: &Path,
+    scan: &EventScan,
+    mut visit: impl FnMut(LoggedEvent) -> std::ops::ControlFlow<()>,
+) -> Result<()> {
+    let path = directory.join(DATABASE_FILE);
+    let connection =
+        open_to_read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    let mut statement = connection.prepare(
+        "SELECT event FROM events WHERE time BETWEEN ? AND ? ORDER BY time DESC, id DESC",
+    )?;
+    let mut rows = statement.query([scan.since.as_millisecond(), scan.until.as_millisecond()])?;
+    while let Some(row) = rows.next()? {
+        let json = row.get_ref(0)?.as_str()?;
+        let is_wanted =
+            scan.mentioning.is_empty() || scan.mentioning.iter().any(|text| json.contains(text));
+        if is_wanted && visit(event_in(row)?).is_break() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn event_in(row: &rusqlite::Row) -> Result<LoggedEvent> {
+    let StoredEvent { event, severity } = serde_json::from_str(row.get_ref(0)?.as_str()?)?;
+    Ok(LoggedEvent {
+        severity: severity.or_else(|| severity_in_summary(&event)),
+        ..event
+    })
 }
 
 /// Format 1 allows a row without `severity`. The summary of a finding that opened starts with it.

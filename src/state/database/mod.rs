@@ -6,12 +6,14 @@ mod columns;
 mod events;
 mod file;
 mod format;
+mod last_known;
 mod pasts;
 mod records;
 
 pub(crate) use cables::read_cable_log;
 pub(super) use events::MAX_EVENTS;
-pub(crate) use events::read_events;
+pub(crate) use events::{EventScan, read_events, scan_events};
 pub(crate) use file::Boot;
 pub(super) use file::{Database, Tampering, read_copy};
 pub(super) use format::DATABASE_FILE;
+pub(crate) use last_known::read_last_known;

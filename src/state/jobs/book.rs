@@ -152,7 +152,7 @@ impl JobBook {
             pages.running.values_mut().for_each(Run::close);
             return None;
         }
-        let jobs = pages.running.values().map(|run| run.job.clone());
+        let jobs = pages.running.values().filter_map(|run| run.current.clone());
         Some(
             jobs.sorted_by(|a, b| natord::compare(&a.id, &b.id))
                 .collect(),
@@ -255,11 +255,9 @@ impl JobBook {
         let word = printable(word);
         match self.gap() {
             Some(gap) => format!("found no job {word}; {gap}"),
-            None if self.has_scheduler() => {
-                format!(
-                    "found no job {word}; one that has ended is known only if a daemon saw it run"
-                )
-            }
+            None if let Some(time) = self.pages.lock().listed_at => format!(
+                "found no job {word} in the list of {time:.0}; it may have started since, or have ended with no daemon to see it"
+            ),
             None => format!("found no job {word}; {NO_SCHEDULER}"),
         }
     }
@@ -356,10 +354,10 @@ impl Pages {
             .deadline
             .is_some_and(|deadline| Instant::now() > deadline)
         {
-            return Some("the list of jobs has not come in time");
+            return Some("the scheduler has not answered in time");
         }
         if self.failure.is_none() && self.listed_at.is_none() {
-            return Some("the list of jobs has not been read yet");
+            return Some("the scheduler has not answered yet");
         }
         self.failure.as_deref()
     }
@@ -369,8 +367,8 @@ impl Pages {
             return None;
         }
         match (self.silence(), self.listed_at) {
-            (Some(why), Some(time)) => Some(format!("the jobs are as of {time:.0}: {why}")),
-            (Some(why), None) => Some(format!("the jobs are unknown: {why}")),
+            (Some(why), Some(time)) => Some(format!("the list of jobs is from {time:.0}: {why}")),
+            (Some(why), None) => Some(format!("no jobs are known: {why}")),
             (None, _) => self.flaw.clone(),
         }
     }

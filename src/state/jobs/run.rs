@@ -1,6 +1,7 @@
 //! What has been seen of one run of one job. Its JSON is the stored format.
 
 use std::{
+    borrow::Borrow,
     cmp::Reverse,
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
@@ -12,18 +13,26 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Coverage, Finding, Job, JobRecord, JobReport, JobSighting, JobState, JobTraffic, Severity,
-    Status, TouchedJobs, Verdict, fold_host_list,
+    Coverage, Exposure, Finding, Job, JobRecord, JobReport, JobSighting, JobState, JobTraffic,
+    Severity, Status, TouchedJobs, Verdict, fold_host_list,
 };
 
-/// How many of the findings that are over a job keeps. The worst stay.
+/// How many of the findings that are over a job keeps. Those on its own hosts come first.
 const MAX_PAST_FINDINGS: usize = 50;
 /// A kept finding that names more jobs or hosts than this is narrowed to the job's own.
 const MAX_NAMES: usize = 32;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Run {
+    /// With every host that it has had.
     pub job: Arc<Job>,
+    /// With the hosts that it has now. `None` once it has given them all up, or is not listed.
+    #[serde(skip)]
+    pub current: Option<Arc<Job>>,
+    #[serde(default)]
+    is_completing: bool,
+    #[serde(default)]
+    has_more_findings: bool,
     pub last_seen: Timestamp,
     pub has_ended: bool,
     fabrics: BTreeMap<String, OnFabric>,
@@ -54,8 +63,12 @@ struct Present {
 
 impl Run {
     pub fn new(job: Job, now: Timestamp) -> Self {
+        let job = Arc::new(job);
         Self {
-            job: Arc::new(job),
+            current: Some(job.clone()).filter(|job| !job.hosts.is_empty()),
+            is_completing: false,
+            has_more_findings: false,
+            job,
             last_seen: now,
             has_ended: false,
             fabrics: BTreeMap::new(),
@@ -63,8 +76,13 @@ impl Run {
         }
     }
 
-    /// The scheduler lists it again. A completing job loses its hosts one by one, so they add up.
+    /// The scheduler lists it again. A job may shrink, and a completing one loses its hosts one by one.
     pub fn relist(&mut self, mut job: Job, now: Timestamp) {
+        self.is_completing = job.hosts.is_empty();
+        self.current = (!self.is_completing).then(|| Arc::new(job.clone()));
+        if self.is_completing {
+            self.close();
+        }
         if job.hosts != self.job.hosts {
             job.hosts = self
                 .job
@@ -83,7 +101,15 @@ impl Run {
     /// Returns whether its findings have changed.
     pub fn enter(&mut self, fabric: &str, sighting: JobSighting, time: Timestamp) -> bool {
         let on_fabric = self.fabrics.entry(fabric.to_owned()).or_default();
-        on_fabric.hosts.clone_from(&sighting.fabric_hosts);
+        if on_fabric.hosts != sighting.fabric_hosts {
+            on_fabric.hosts = on_fabric
+                .hosts
+                .iter()
+                .chain(&sighting.fabric_hosts)
+                .unique()
+                .cloned()
+                .collect();
+        }
         on_fabric.unmatched.clone_from(&sighting.unmatched);
         on_fabric
             .shared_hosts
@@ -141,17 +167,14 @@ impl Run {
             .findings
             .iter()
             .filter(|finding| finding.severity > Severity::Info);
-        for finding in findings
-            .sorted_by_key(|finding| Reverse(finding.severity))
-            .take(MAX_PAST_FINDINGS)
-        {
+        let mut findings: Vec<&Finding> = findings.map(|finding| &**finding).collect();
+        self.has_more_findings |= keep_most_telling(&mut findings, &self.job);
+        for finding in findings {
             let mut finding = self.narrowed(finding, &over.sighting.fabric_hosts);
             finding.until = Some(over.time);
             self.past.push(finding);
         }
-        self.past
-            .sort_by_key(|finding| Reverse((finding.is_alarm(), finding.severity, finding.until)));
-        self.past.truncate(MAX_PAST_FINDINGS);
+        self.has_more_findings |= keep_most_telling(&mut self.past, &self.job);
     }
 
     fn narrowed(&self, finding: &Finding, own_hosts: &[String]) -> Finding {
@@ -247,7 +270,7 @@ impl Run {
         if self.fabrics.values().all(|each| each.coverage.is_none()) {
             return Some("no sweep has judged its hosts while it ran".to_owned());
         }
-        (!self.has_ended)
+        (!self.has_ended && !self.is_completing)
             .then(|| "it is not being watched, so this tells only of its past".to_owned())
     }
 
@@ -284,8 +307,17 @@ impl Run {
         } else {
             fabrics().flat_map(|each| &each.shared_hosts).collect()
         };
+        let current = self.current.as_ref().filter(|_| !self.has_ended);
+        let fabric_hosts: Vec<&String> = if self.is_watched() {
+            self.sightings()
+                .flat_map(|sighting| &sighting.fabric_hosts)
+                .collect()
+        } else {
+            fabrics().flat_map(|each| &each.hosts).collect()
+        };
         JobRecord {
-            job: Job::clone(&self.job),
+            job: Job::clone(current.unwrap_or(&self.job)),
+            has_more_findings: self.has_more_findings,
             state,
             last_seen: self.last_seen,
             status: self.status(staleness),
@@ -294,14 +326,11 @@ impl Run {
                 .iter()
                 .filter(|finding| finding.is_alarm())
                 .count(),
-            fabric_hosts: fabrics()
-                .flat_map(|each| &each.hosts)
-                .unique()
-                .cloned()
-                .collect(),
+            fabric_hosts: fabric_hosts.into_iter().unique().cloned().collect(),
             unmatched: self.unmatched(),
             shared_hosts: shared_hosts.into_iter().unique().cloned().collect(),
             traffic: self.traffic(),
+            is_watched: self.is_watched(),
             watched_seconds: fabrics().map(|each| each.seconds).fold(0.0, f64::max),
         }
     }
@@ -321,6 +350,41 @@ impl Run {
             },
         }
     }
+}
+
+/// Cuts them to `MAX_PAST_FINDINGS`, and returns whether that dropped any.
+fn keep_most_telling(findings: &mut Vec<impl Borrow<Finding>>, job: &Job) -> bool {
+    let is_on_own_hosts = |finding: &Finding| {
+        finding
+            .jobs
+            .as_ref()
+            .is_some_and(|jobs| jobs.at_least(Exposure::Own).contains(&job.id))
+    };
+    findings.sort_by_cached_key(|finding| {
+        let finding: &Finding = finding.borrow();
+        let is_wider_than_a_cable = !finding.is_about_port;
+        Reverse((
+            finding.is_alarm(),
+            is_on_own_hosts(finding),
+            is_wider_than_a_cable,
+            finding.severity,
+            finding.until,
+        ))
+    });
+    if findings.len() <= MAX_PAST_FINDINGS {
+        return false;
+    }
+    // The worst must stay, wherever it is, or the job's status would change.
+    let is_critical =
+        |finding: &Finding| finding.is_alarm() && finding.severity == Severity::Critical;
+    if let Some(worst) = findings
+        .iter()
+        .position(|finding| is_critical(finding.borrow()))
+    {
+        findings.swap(worst, worst.min(MAX_PAST_FINDINGS - 1));
+    }
+    findings.truncate(MAX_PAST_FINDINGS);
+    true
 }
 
 /// A finding that was critical for a while stays so in the past, beside the warning that follows.

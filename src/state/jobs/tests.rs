@@ -11,7 +11,7 @@ use crate::{
         pipeline::Jobs,
         testing::{Rig, World, job},
     },
-    model::{JobReport, JobState, Status},
+    model::{Counter, JobReport, JobState, Status},
 };
 
 const MONTH: Duration = Duration::from_hours(30 * 24);
@@ -90,7 +90,33 @@ fn a_job_that_one_list_lacks_goes_on_and_a_completing_one_keeps_its_hosts() {
         (record.state, record.watched_seconds),
         (JobState::Running, watched)
     );
-    assert_eq!(record.job.hosts, ["node1", "node3"]);
+    assert_eq!(record.job.hosts, ["node3"]);
+
+    rig.run_jobs(&[job("7", "")]);
+    let completing = report(&rig, "7");
+    assert_eq!(completing.job.job.hosts, ["node1", "node3"]);
+    assert_eq!(completing.verdict.status, Status::Ok);
+}
+
+#[test]
+fn a_long_past_keeps_what_hit_the_job_and_says_that_it_is_cut() {
+    let mut rig = Rig::new(World::tree(2, 2, 60));
+    restart(&mut rig);
+    for port in 3..=62 {
+        rig.count("leaf1", port, Counter::SymbolErrors, 60_000);
+    }
+    rig.lab.world().unplug("leaf2", 1);
+    sweep(&mut rig);
+    rig.run_jobs(&[]);
+    let ended = report(&rig, "7");
+    assert!(ended.job.has_more_findings);
+    assert!(
+        ended
+            .verdict
+            .findings
+            .iter()
+            .any(|finding| finding.lines_on_jobs() == ["jobs hit: 7"])
+    );
 }
 
 #[test]

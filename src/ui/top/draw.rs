@@ -13,8 +13,8 @@ use super::{
     words::safe_span,
 };
 
-const KEYS: &str = "q quit  ⏎ open  esc back  / filter  \
-    b busy  c congested  w worst  n name  r reverse  ⇥ fabric";
+const KEYS: &str = "q quit  1 links 2 hosts 3 jobs  ⏎ open  esc back  / filter  \
+                    b busy c congested w worst n name r reverse  ⇥ fabric";
 
 pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
     let header = header(screen);
@@ -30,6 +30,10 @@ pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
         Some(Content::Link(link)) => draw_link(frame, body_area, link),
         Some(Content::Links(_) | Content::Node(_)) => {
             let table = link_table(screen.rows(), body_area.width);
+            frame.render_stateful_widget(table, body_area, &mut screen.table);
+        }
+        Some(Content::List(list)) => {
+            let table = super::list::list_table(list, body_area.width);
             frame.render_stateful_widget(table, body_area, &mut screen.table);
         }
         None => {}

@@ -23,9 +23,8 @@ use signal_hook::{
 use super::{
     draw::draw,
     screen::Screen,
-    source::{Loaded, Source, load},
+    source::{Loaded, Source, Wanted, load},
 };
-use crate::ui::view::Query;
 
 /// How often the source is asked while the query stays the same.
 const REFRESH_INTERVAL: Duration = Duration::from_secs(1);
@@ -35,7 +34,7 @@ const REDRAW_INTERVAL: Duration = Duration::from_millis(500);
 enum Message {
     Input(io::Result<Event>),
     Answer {
-        query: Query,
+        wanted: Wanted,
         loaded: Box<anyhow::Result<Loaded>>,
     },
     Signal,
@@ -54,14 +53,14 @@ pub(crate) fn run(source: Source) -> io::Result<()> {
 
     let mut screen = Screen::default();
     loop {
-        loader.ask_if_due(&screen.query);
+        loader.ask_if_due(screen.wanted());
         terminal.show(&mut screen)?;
         let Ok(message) = messages.recv_timeout(REDRAW_INTERVAL) else {
             continue;
         };
         match message {
             Message::Signal => return Ok(()),
-            Message::Answer { query, loaded } => screen.take_answer(&query, *loaded),
+            Message::Answer { wanted, loaded } => screen.take_answer(&wanted, *loaded),
             Message::Input(event) => {
                 if let Some(key) = event?.as_key_press_event()
                     && screen.press(key).is_break()
@@ -96,24 +95,24 @@ fn forward_input(messages: Sender<Message>) {
 
 /// The handle of the thread that asks the source.
 struct Loader {
-    queries: Sender<Query>,
+    queries: Sender<Wanted>,
     last_request: Option<Request>,
 }
 
 struct Request {
-    query: Query,
+    wanted: Wanted,
     at: Instant,
 }
 
 impl Loader {
     fn spawn(mut source: Source, messages: Sender<Message>) -> Self {
-        let (queries, waiting) = mpsc::channel::<Query>();
+        let (queries, waiting) = mpsc::channel::<Wanted>();
         thread::spawn(move || {
             while let Ok(oldest) = waiting.recv() {
                 // Of those that piled up behind a slow answer, only the newest matters.
-                let query = waiting.try_iter().last().unwrap_or(oldest);
-                let loaded = Box::new(load(&mut source, &query));
-                messages.send(Message::Answer { query, loaded }).ok();
+                let wanted = waiting.try_iter().last().unwrap_or(oldest);
+                let loaded = Box::new(load(&mut source, &wanted));
+                messages.send(Message::Answer { wanted, loaded }).ok();
             }
         });
         Self {
@@ -123,16 +122,16 @@ impl Loader {
     }
 
     /// Asks at once if the query has changed, and else once in each `REFRESH_INTERVAL`.
-    fn ask_if_due(&mut self, query: &Query) {
+    fn ask_if_due(&mut self, wanted: Wanted) {
         if let Some(last) = &self.last_request
-            && last.query == *query
+            && last.wanted == wanted
             && last.at.elapsed() < REFRESH_INTERVAL
         {
             return;
         }
-        self.queries.send(query.clone()).ok();
+        self.queries.send(wanted.clone()).ok();
         self.last_request = Some(Request {
-            query: query.clone(),
+            wanted,
             at: Instant::now(),
         });
     }

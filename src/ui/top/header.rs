@@ -7,12 +7,12 @@ use ratatui::{
 
 use super::{
     screen::Screen,
-    source::Content,
+    source::{Content, Subject},
     words::{bit_rate, or_dash, percent, safe_span},
 };
 use crate::{
-    model::{self, Finding, Severity, Verdict, count_of},
-    ui::view::{FabricStatus, LinkView, Query, Sort, Status},
+    model::{self, Severity, count_of},
+    ui::view::{FabricStatus, FindingView, LinkView, Query, Sort, Status, VerdictView},
 };
 
 const FINDINGS_SHOWN: usize = 3;
@@ -26,6 +26,7 @@ pub(super) fn header(screen: &Screen) -> Vec<Line<'static>> {
     match &screen.status {
         Some(status) => {
             lines.push(verdict_line(screen, status));
+            lines.extend(trouble_lines(status));
             lines.extend(fault_lines(&status.verdict));
             lines.push(Line::default());
         }
@@ -35,7 +36,13 @@ pub(super) fn header(screen: &Screen) -> Vec<Line<'static>> {
 
     lines.push(Line::from(safe_span(title(screen))).cyan().bold());
     if let Some(Content::Link(link)) = &screen.content {
-        lines.extend(link.findings.iter().take(FINDINGS_SHOWN).map(advice_line));
+        lines.extend(
+            link.findings
+                .shown
+                .iter()
+                .take(FINDINGS_SHOWN)
+                .map(advice_line),
+        );
     }
     lines
 }
@@ -62,57 +69,56 @@ fn verdict_line(screen: &Screen, status: &Status) -> Line<'static> {
     Line::from(vec![badge, safe_span(summary)])
 }
 
-fn fabric_summary(screen: &Screen, fabric: &FabricStatus, verdict: &Verdict) -> String {
+fn fabric_summary(screen: &Screen, fabric: &FabricStatus, verdict: &VerdictView) -> String {
     format!(
         " {name}  {traffic}  read {read} of {ports} ports {age:.0} s ago, {gaps}  {shape}",
         name = fabric.name,
         traffic = or_dash(fabric.traffic, bit_rate),
-        read = verdict.coverage.read,
-        ports = verdict.coverage.ports,
+        read = verdict.ports_read,
+        ports = verdict.ports_to_read,
         age = fabric.age + screen.seconds_since_answer(),
-        gaps = count_of(verdict.coverage.gaps, "gap"),
+        gaps = count_of(verdict.gaps, "gap"),
         shape = fabric.shape,
     )
 }
 
 /// The worst findings, without those that are only for information.
-fn fault_lines(verdict: &Verdict) -> Vec<Line<'static>> {
-    let faults: Vec<&Finding> = verdict
-        .findings
-        .iter()
-        .filter(|finding| finding.severity > Severity::Info)
-        .collect();
-    let shown = faults.iter().take(FINDINGS_SHOWN);
-    let mut lines: Vec<Line> = shown.map(|fault| fault_line(fault)).collect();
-    let more = faults.len() - lines.len();
+fn fault_lines(verdict: &VerdictView) -> Vec<Line<'static>> {
+    let mut lines: Vec<Line> = verdict.worst.iter().map(fault_line).collect();
+    let more = verdict.critical + verdict.warnings - lines.len();
     if more > 0 {
         lines.push(Line::from(format!("and {more} more; `ibmon check` lists them")).dim());
     }
     lines
 }
 
-fn fault_line(finding: &Finding) -> Line<'static> {
+fn fault_line(finding: &FindingView) -> Line<'static> {
     let colour = match finding.severity {
         Severity::Critical => Color::Red,
         Severity::Warning | Severity::Info => Color::Yellow,
     };
     Line::from(vec![
         safe_span(format!("{} ", finding.check)).fg(colour).bold(),
-        safe_span(format!("{}: {}", finding.place(), finding.summary())),
+        safe_span(format!("{}: {}", finding.place, finding.summary)),
     ])
 }
 
-fn advice_line(finding: &Finding) -> Line<'static> {
-    Line::from(safe_span(format!(
-        "{}: {}",
-        finding.check,
-        finding.advice()
-    )))
+fn advice_line(finding: &FindingView) -> Line<'static> {
+    Line::from(safe_span(format!("{}: {}", finding.check, finding.advice)))
 }
 
 fn title(screen: &Screen) -> String {
     match &screen.content {
-        Some(Content::Links(links)) => title_of_links(links.total, &screen.query),
+        Some(Content::Links(links)) => title_of_table(links.total, "link", &screen.query),
+        Some(Content::List(list)) => {
+            let noun = if screen.subject == Subject::Jobs {
+                "job"
+            } else {
+                "host"
+            };
+            let title = title_of_table(list.total, noun, &screen.query);
+            [&[title], &list.notes[..]].concat().join("; ")
+        }
         Some(Content::Node(node)) => format!("{}  {}", node.name, node.facts),
         Some(Content::Link(link)) => title_of_link(link),
         None => String::new(),
@@ -120,15 +126,16 @@ fn title(screen: &Screen) -> String {
 }
 
 /// Such as `3 links that match "leaf1", worst first`.
-fn title_of_links(total: usize, query: &Query) -> String {
-    let mut title = format!("{total} links");
+fn title_of_table(total: usize, noun: &str, query: &Query) -> String {
+    let mut title = count_of(total, noun);
     if !query.filter.is_empty() {
-        title += &format!(" that match \"{}\"", query.filter);
+        title += &format!(" matching \"{}\"", query.filter);
     }
     title += match query.sort {
         Sort::Busiest => ", busiest first",
         Sort::Congested => ", most congested first",
         Sort::Worst => ", worst first",
+        Sort::Signal => ", worst signal first",
         Sort::Name => ", by name",
     };
     if query.reverse {
@@ -141,10 +148,26 @@ fn title_of_links(total: usize, query: &Query) -> String {
 fn title_of_link(link: &LinkView) -> String {
     let row = &link.row;
     let mut title = format!("{} link", row.link);
-    let is_far_in_sight = link.ends.len() > 1;
+    let is_far_in_sight = link.ends.get(1).is_some_and(|end| end.is_in_sight);
     if !is_far_in_sight && let Some(far) = &row.far {
         title += &format!(", last to {far}");
     }
     title += &format!(", {} busy", or_dash(row.measure.utilization, percent));
     title
+}
+
+/// The hosts that are gone, and what is wrong with ibmon itself.
+fn trouble_lines(status: &Status) -> Vec<Line<'static>> {
+    let mut texts = status.troubles.clone();
+    if status.missing.count > 0 {
+        texts.push(format!(
+            "{} missing: {}",
+            count_of(status.missing.count, "host"),
+            status.missing.names
+        ));
+    }
+    texts
+        .into_iter()
+        .map(|text| Line::from(safe_span(text)).magenta())
+        .collect()
 }

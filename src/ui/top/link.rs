@@ -120,9 +120,12 @@ fn nonzero_counters(end: &EndView, width: u16) -> Paragraph<'static> {
     let line_width = usize::from(width).min(WIDEST_COUNTER_LINE);
     let total_width = line_width.saturating_sub(COUNTER_NAME_WIDTH);
     let mut lines = Vec::new();
-    for (name, total) in &end.totals.counters {
-        if total != "0" {
-            let line = format!("{name:COUNTER_NAME_WIDTH$}{total:>total_width$}");
+    for total in &end.totals.counters {
+        if total.count != "0" {
+            let line = format!(
+                "{:COUNTER_NAME_WIDTH$}{:>total_width$}",
+                total.name, total.count
+            );
             lines.push(Line::from(safe_span(line)));
         }
     }

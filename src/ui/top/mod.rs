@@ -4,6 +4,7 @@ mod draw;
 mod event_loop;
 mod header;
 mod link;
+mod list;
 mod screen;
 mod source;
 mod table;

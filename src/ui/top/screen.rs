@@ -1,7 +1,8 @@
 //! What is shown, and what each key does to it.
 //!
 //! There are three levels: the table of links, one node's ports, and one link. The query tells
-//! which: it has a GUID from the second level on, and a port at the third.
+//! which: it has a GUID from the second level on, and a port at the third. Above those are the
+//! jobs and the hosts: opening a job lists its hosts, and opening a host its links.
 
 use std::{ops::ControlFlow, time::Instant};
 
@@ -10,7 +11,7 @@ use ratatui::{
     widgets::TableState,
 };
 
-use super::source::{Content, Loaded};
+use super::source::{Content, Loaded, Subject, Wanted};
 use crate::ui::view::{Query, Row, Sort, Status};
 
 const ROWS_PER_PAGE: u16 = 20;
@@ -19,6 +20,7 @@ const LONGEST_SILENCE_SECONDS: f64 = 5.0;
 
 #[derive(Default)]
 pub(super) struct Screen {
+    pub subject: Subject,
     pub query: Query,
     /// `None` until the first answer.
     pub status: Option<Status>,
@@ -33,10 +35,16 @@ pub(super) struct Screen {
 }
 
 impl Screen {
+    pub fn wanted(&self) -> Wanted {
+        Wanted {
+            subject: self.subject,
+            query: self.query.clone(),
+        }
+    }
     /// An answer to a query that the user has since changed is dropped.
-    pub fn take_answer(&mut self, query: &Query, answer: anyhow::Result<Loaded>) {
+    pub fn take_answer(&mut self, wanted: &Wanted, answer: anyhow::Result<Loaded>) {
         match answer {
-            Ok(loaded) if *query == self.query => {
+            Ok(loaded) if *wanted == self.wanted() => {
                 self.status = Some(loaded.status);
                 self.content = loaded.content;
                 self.error = None;
@@ -72,7 +80,7 @@ impl Screen {
         match &self.content {
             Some(Content::Links(links)) => &links.rows,
             Some(Content::Node(node)) => &node.ports,
-            Some(Content::Link(_)) | None => &[],
+            Some(Content::Link(_) | Content::List(_)) | None => &[],
         }
     }
 
@@ -90,6 +98,9 @@ impl Screen {
             KeyCode::Esc if self.is_typing => self.cancel_filter(),
 
             KeyCode::Char('q') => return ControlFlow::Break(()),
+            KeyCode::Char('1') => self.list(Subject::Links, String::new()),
+            KeyCode::Char('2') => self.list(Subject::Hosts, String::new()),
+            KeyCode::Char('3') => self.list(Subject::Jobs, String::new()),
             KeyCode::Char('b') => self.sort_by(Sort::Busiest),
             KeyCode::Char('c') => self.sort_by(Sort::Congested),
             KeyCode::Char('w') => self.sort_by(Sort::Worst),
@@ -108,6 +119,14 @@ impl Screen {
             _ => {}
         }
         ControlFlow::Continue(())
+    }
+
+    fn list(&mut self, subject: Subject, filter: String) {
+        self.subject = subject;
+        self.query.filter = filter;
+        self.content = None;
+        self.table = TableState::new();
+        self.return_to_links();
     }
 
     fn return_to_links(&mut self) {
@@ -133,6 +152,15 @@ impl Screen {
 
     /// From a link to its switch, with that port selected, and from there to the port.
     fn open_selected_row(&mut self) {
+        if let Some(Content::List(list)) = &self.content
+            && let Some(row) = self.table.selected().and_then(|index| list.rows.get(index))
+        {
+            match (row.target.job.clone(), row.target.host.clone()) {
+                (Some(job), _) => self.list(Subject::Hosts, job),
+                (None, host) => self.list(Subject::Links, host.unwrap_or_default()),
+            }
+            return;
+        }
         let Some(row) = self.selected_row() else {
             return;
         };
@@ -141,7 +169,7 @@ impl Screen {
         self.query.port = if is_in_node { end.port } else { None };
         self.query.guid = end.guid;
         self.content = None;
-        let row_of_port = end.port.map(|port| usize::from(port) - 1);
+        let row_of_port = end.port.map(|port| usize::from(port).saturating_sub(1));
         self.table = TableState::new().with_selected(row_of_port);
     }
 

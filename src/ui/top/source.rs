@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::ui::view::{LinkView, NodeView, Query, Rows, Status, ViewName};
+use crate::ui::view::{LinkView, List, NodeView, Query, Rows, Status, ViewName};
 
 /// Answers a view's name and a query, as `Views::answer` does. It may block for long.
 pub(crate) type Source = Box<dyn FnMut(&str, &Query) -> Result<Value> + Send>;
@@ -19,13 +19,20 @@ pub(super) struct Loaded {
 /// What is under the header.
 pub(super) enum Content {
     Links(Rows),
+    /// The hosts or the jobs.
+    List(List),
     Node(NodeView),
     Link(LinkView),
 }
 
-pub(super) fn load(source: &mut Source, query: &Query) -> Result<Loaded> {
+pub(super) fn load(source: &mut Source, wanted: &Wanted) -> Result<Loaded> {
+    let query = &wanted.query;
     let status = ask(source, ViewName::Status, query)?;
-    let content = if query.guid.is_none() {
+    let content = if wanted.subject == Subject::Hosts {
+        ask::<Option<_>>(source, ViewName::Hosts, query)?.map(Content::List)
+    } else if wanted.subject == Subject::Jobs {
+        ask::<Option<_>>(source, ViewName::Jobs, query)?.map(Content::List)
+    } else if query.guid.is_none() {
         ask::<Option<Rows>>(source, ViewName::Links, query)?.map(Content::Links)
     } else if query.port.is_none() {
         ask::<Option<NodeView>>(source, ViewName::Node, query)?.map(Content::Node)
@@ -38,4 +45,20 @@ pub(super) fn load(source: &mut Source, query: &Query) -> Result<Loaded> {
 fn ask<T: DeserializeOwned>(source: &mut Source, view: ViewName, query: &Query) -> Result<T> {
     let answer = source(view.into(), query)?;
     Ok(serde_json::from_value(answer)?)
+}
+
+/// What the table is of.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) enum Subject {
+    #[default]
+    Links,
+    Hosts,
+    Jobs,
+}
+
+/// What is to be shown.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct Wanted {
+    pub subject: Subject,
+    pub query: Query,
 }

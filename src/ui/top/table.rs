@@ -10,7 +10,7 @@ use ratatui::{
 use super::words::{bit_rate, count, or_dash, percent, safe_span};
 use crate::{
     model::End,
-    output::layout::shorten,
+    output::layout::shorten_apart,
     ui::view::{Health, Row},
 };
 
@@ -82,18 +82,20 @@ pub(super) fn link_table(rows: &[Row], width: u16) -> Table<'static> {
 
     let fixed_width: u16 = columns.iter().map(|column| column.width + COLUMN_GAP).sum();
     let end_width = width.saturating_sub(fixed_width + COLUMN_GAP) / 2;
-    let rows = rows.iter().map(|row| table_row(row, columns, end_width));
+    let nears = end_cells(rows.iter().map(|row| Some(&row.near)), end_width);
+    let fars = end_cells(rows.iter().map(|row| row.far.as_ref()), end_width);
+    let rows = itertools::izip!(rows, nears, fars)
+        .map(|(row, near, far)| table_row(row, columns, vec![near, far]));
     Table::new(rows, widths)
         .header(widgets::Row::new(titles).bold())
         .row_highlight_style(Style::new().reversed())
 }
 
-fn table_row(row: &Row, columns: &[Column], end_width: u16) -> widgets::Row<'static> {
-    let far = match &row.far {
-        Some(far) => end_cell(far, end_width),
-        None => Line::default(),
-    };
-    let mut cells = vec![end_cell(&row.near, end_width), far];
+fn table_row(
+    row: &Row,
+    columns: &[Column],
+    mut cells: Vec<Line<'static>>,
+) -> widgets::Row<'static> {
     for column in columns {
         let text = (column.cell)(row);
         cells.push(Line::from(safe_span(text)).right_aligned());
@@ -102,14 +104,26 @@ fn table_row(row: &Row, columns: &[Column], end_width: u16) -> widgets::Row<'sta
 }
 
 /// `name:port`, without its middle if it is too long.
-fn end_cell(end: &End, width: u16) -> Line<'static> {
-    if width < LEAST_END_WIDTH {
-        return Line::from("…");
-    }
-    // Every managed switch's description begins so.
-    let name = end.name.trim().trim_start_matches("MF0;");
-    let place = format!("{name}:{}", end.port.unwrap_or(0));
-    Line::from(safe_span(shorten(&place, width.into())))
+fn end_cells<'a>(
+    ends: impl Iterator<Item = Option<&'a End>> + Clone,
+    width: u16,
+) -> Vec<Line<'static>> {
+    const LONGEST_PORT: usize = ":254".len();
+
+    let name_of = |end: Option<&End>| {
+        end.map_or("", |end| end.name.trim().trim_start_matches("MF0;"))
+            .to_owned()
+    };
+    let names: Vec<String> = ends.clone().map(name_of).collect();
+    let names = shorten_apart(
+        &names,
+        usize::from(width.max(LEAST_END_WIDTH)) - LONGEST_PORT,
+    );
+    let cell_of = |(end, name): (Option<&End>, String)| match end {
+        Some(end) => Line::from(safe_span(format!("{name}:{}", end.port.unwrap_or(0)))),
+        None => Line::default(),
+    };
+    ends.zip(names).map(cell_of).collect()
 }
 
 fn health_word(row: &Row) -> &'static str {
@@ -125,9 +139,6 @@ fn health_word(row: &Row) -> &'static str {
 fn health_style(row: &Row) -> Style {
     match row.measure.health {
         Health::Ok if !row.is_up => Style::new().dim(),
-        Health::Ok => Style::new(),
-        Health::Unread => Style::new().magenta(),
-        Health::Warning => Style::new().yellow(),
-        Health::Critical => Style::new().red().bold(),
+        health => super::words::style_of(health),
     }
 }

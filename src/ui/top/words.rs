@@ -1,8 +1,8 @@
 //! How text and numbers are put on the screen.
 
-use ratatui::text::Span;
+use ratatui::{style::Style, text::Span};
 
-use crate::{model::printable, output::format::table::scaled};
+use crate::{model::printable, output::format::table::scaled, ui::view::Health};
 
 const BITS_PER_BYTE: f64 = 8.0;
 
@@ -29,4 +29,13 @@ pub(super) fn percent(share: f64) -> String {
 
 pub(super) fn count(value: f64) -> String {
     scaled(value, "")
+}
+
+pub(super) fn style_of(health: Health) -> Style {
+    match health {
+        Health::Ok => Style::new(),
+        Health::Unread => Style::new().magenta(),
+        Health::Warning => Style::new().yellow(),
+        Health::Critical => Style::new().red().bold(),
+    }
 }

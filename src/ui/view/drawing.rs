@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::query::Query;
 use crate::{
     analysis::Structure,
     model::{Fabric, Guid, PortId, PortRef, Topology},
@@ -25,11 +26,31 @@ pub(super) struct ShapePorts {
     pub is_lost: bool,
 }
 
+/// What a viewer's map depends on, besides the topology.
+#[derive(Clone, PartialEq)]
+pub(super) struct Arrangement {
+    toggle: String,
+    aspect: Option<f32>,
+}
+
+impl Arrangement {
+    pub fn of(query: &Query) -> Self {
+        const NARROWEST: f32 = 0.75;
+        const WIDEST: f32 = 3.0;
+
+        let aspect = query.aspect.filter(|aspect| aspect.is_finite());
+        Self {
+            toggle: query.toggle.clone(),
+            aspect: aspect.map(|aspect| aspect.clamp(NARROWEST, WIDEST)),
+        }
+    }
+}
+
 impl Drawing {
     /// `drawn` is the fabric's topology with its lost parts. `toggle` is `Query::toggle`.
-    pub fn new(fabric: &Fabric, drawn: &Arc<Topology>, toggle: &str) -> Self {
+    pub fn new(fabric: &Fabric, drawn: &Arc<Topology>, arrangement: &Arrangement) -> Self {
         let drawn_fabric = Fabric::new(fabric.name.clone(), drawn.clone());
-        let mut scene = lay_out(&drawn_fabric, &map_options(drawn, toggle));
+        let mut scene = lay_out(&drawn_fabric, &map_options(drawn, arrangement));
 
         let topologies = Topologies {
             current: &fabric.topology,
@@ -53,12 +74,16 @@ impl Drawing {
     }
 }
 
-fn map_options(drawn: &Topology, toggle: &str) -> MapOptions {
-    let toggled = toggle.split('.').filter_map(|number| number.parse().ok());
+fn map_options(drawn: &Topology, arrangement: &Arrangement) -> MapOptions {
+    let toggled = arrangement
+        .toggle
+        .split('.')
+        .filter_map(|number| number.parse().ok());
     MapOptions {
         // Collapsed, a fabric that is one director would be one box.
         is_collapsed: Structure::new(drawn).chassis.len() > 1,
         toggled: toggled.collect(),
+        aspect: arrangement.aspect,
         ..MapOptions::default()
     }
 }

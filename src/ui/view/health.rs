@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Severity;
+use crate::model::{Severity, Status};
 
 /// From best to worst. The map's paint gives it as a number, which `web/page/colours.js` knows too.
 #[derive(
@@ -30,6 +30,15 @@ pub(crate) enum Health {
 }
 
 impl Health {
+    /// What has no status could not be judged.
+    pub(super) fn of_status(status: Option<Status>) -> Self {
+        match status {
+            Some(Status::Ok) => Self::Ok,
+            Some(Status::Warning) => Self::Warning,
+            Some(Status::Critical) => Self::Critical,
+            Some(Status::Unknown) | None => Self::Unread,
+        }
+    }
     /// Takes on `other` if that is worse.
     pub(super) fn worsen_to(&mut self, other: Self) {
         *self = other.max(*self);

@@ -1,108 +1,156 @@
-//! The table of links: filtered, sorted, and cut to its first rows.
+//! The table of links, filtered, sorted and cut into pages.
 
 use std::cmp::Ordering;
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
     cables::Cable,
+    filter::Filter,
     health::Health,
     measure::Measure,
     query::{Query, Sort},
-    row::Row,
-    search::SearchTerm,
+    row::{Row, effective_ber},
     sweep::Sweep,
 };
-use crate::model::PortRef;
+use crate::model::{Fabric, PortId, PortRef};
 
-const MAX_ROWS: usize = 200;
-/// In a sort key, it ranks what is unknown below every value that was read.
+const PAGE_SIZE: usize = 200;
+/// A value that was not read sorts below all others.
 const UNKNOWN: f32 = -1.0;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Rows {
-    /// How many links match, including those left out of `rows`.
+    /// How many links match.
     pub total: usize,
+    pub offset: usize,
+    pub page_size: usize,
     pub rows: Vec<Row>,
 }
 
 pub(super) fn rows(sweep: &Sweep, query: &Query) -> Rows {
-    let measures = sweep.measures();
-    let ports: Vec<PortRef> = sweep.fabric.topology.all_ports().collect();
-    let term = SearchTerm::new(&query.filter);
-    let mut cables: Vec<&Cable> = sweep
-        .wiring
-        .cables
+    let table = Table::new(sweep, query);
+    table.page_of(table.matching())
+}
+
+/// The cables of the line on the map that has that port.
+pub(super) fn bundle(sweep: &Sweep, query: &Query) -> Option<Rows> {
+    let port = query.port_id()?;
+    let drawing = sweep.drawing(query);
+    let wire = drawing
+        .scene
+        .wires
         .iter()
-        .filter(|cable| term.is_empty() || matches_either_end(&term, cable, &ports))
-        .collect();
-    let total = cables.len();
-
-    let order = Order {
-        query,
-        measures: &measures,
-        ports: &ports,
-    };
-    // Quickselect first, so that only the rows that are shown need sorting.
-    if total > MAX_ROWS {
-        cables.select_nth_unstable_by(MAX_ROWS, |a, b| order.compare(a, b));
-        cables.truncate(MAX_ROWS);
-    }
-    cables.sort_by(|a, b| order.compare(a, b));
-
-    let rows = cables
-        .into_iter()
-        .filter_map(|cable| Row::at(cable.id, &sweep.fabric, &measures))
-        .collect();
-    Rows { total, rows }
+        .find(|wire| wire.links.contains(&port))?;
+    let far_ends = wire
+        .links
+        .iter()
+        .filter_map(|&near| sweep.fabric.peer_of(near));
+    let ends: FxHashSet<PortId> = wire.links.iter().copied().chain(far_ends).collect();
+    let table = Table::new(sweep, query);
+    Some(table.page_of(table.sorted(|cable| ends.contains(&cable.id))))
 }
 
-/// An end that is lost matches by the name that it had.
-fn matches_either_end(term: &SearchTerm, cable: &Cable, ports: &[PortRef]) -> bool {
-    let near = ports[cable.near];
-    let last_peer = near.port.last_remote.as_deref();
-    term.matches(near)
-        || cable.far.is_some_and(|far| term.matches(ports[far]))
-        || last_peer.is_some_and(|peer| term.is_in_name(&peer.name))
+/// One end of each link that matches, in order.
+pub(super) fn all_matching(sweep: &Sweep, query: &Query) -> Vec<PortId> {
+    Table::new(sweep, query).matching()
 }
 
-/// The order that a query asks for. The slices are by port index.
-struct Order<'a> {
+struct Table<'a> {
+    sweep: &'a Sweep,
     query: &'a Query,
-    measures: &'a [Measure],
-    ports: &'a [PortRef<'a>],
+    /// Both by port index.
+    measures: Vec<Measure>,
+    ports: Vec<PortRef<'a>>,
 }
 
-impl Order<'_> {
-    /// The greatest key comes first, and ties go by name.
-    fn compare(&self, a: &Cable, b: &Cable) -> Ordering {
-        let by_key = self.key(b).partial_cmp(&self.key(a));
-        let order = by_key
-            .unwrap_or(Ordering::Equal)
-            .then_with(|| natord::compare(self.name(a), self.name(b)))
-            .then_with(|| a.id.cmp(&b.id));
-        if self.query.reverse {
-            order.reverse()
-        } else {
-            order
+struct Ranked<'a> {
+    /// The greatest comes first, and each value breaks the ties of the one before.
+    key: [f32; 3],
+    cable: &'a Cable,
+}
+
+impl<'a> Table<'a> {
+    fn new(sweep: &'a Sweep, query: &'a Query) -> Self {
+        Self {
+            sweep,
+            query,
+            measures: sweep.measures(),
+            ports: sweep.fabric.topology.all_ports().collect(),
         }
     }
 
-    /// The values to sort by, the most significant first.
+    fn matching(&self) -> Vec<PortId> {
+        let fabric = &*self.sweep.fabric;
+        let filter = Filter::new(&self.query.filter, [fabric]);
+        self.sorted(|cable| filter.is_empty() || matches(fabric, cable, &filter))
+    }
+
+    fn sorted(&self, is_wanted: impl Fn(&Cable) -> bool) -> Vec<PortId> {
+        let cables = self
+            .sweep
+            .wiring
+            .cables
+            .iter()
+            .filter(|cable| is_wanted(cable));
+        let mut ranked: Vec<_> = cables
+            .map(|cable| Ranked {
+                key: self.key(cable),
+                cable,
+            })
+            .collect();
+        let name = |cable: &Cable| &self.ports[cable.near].node.name;
+        ranked.sort_by(|a, b| {
+            let by_key = b.key.partial_cmp(&a.key).unwrap_or(Ordering::Equal);
+            by_key.then_with(|| natord::compare(name(a.cable), name(b.cable)))
+        });
+        if self.query.reverse {
+            ranked.reverse();
+        }
+        ranked.iter().map(|each| each.cable.id).collect()
+    }
+
+    fn page_of(&self, links: Vec<PortId>) -> Rows {
+        let page = self.query.page_of(links.len(), PAGE_SIZE);
+        let row_at = |&id: &PortId| Row::at(id, &self.sweep.fabric, &self.measures);
+        Rows {
+            total: links.len(),
+            offset: page.start,
+            page_size: PAGE_SIZE,
+            rows: links[page].iter().filter_map(row_at).collect(),
+        }
+    }
+
     fn key(&self, cable: &Cable) -> [f32; 3] {
         let measure = self.measures[cable.near];
         let values = match self.query.sort {
             Sort::Busiest => [measure.utilization, None, None],
             Sort::Congested => [measure.stalled, measure.wait, measure.utilization],
             Sort::Worst => [badness(measure.health), measure.errors, measure.error_total],
+            Sort::Signal => [
+                effective_ber(&self.sweep.fabric, cable.id).map(|rate| rate as f32),
+                None,
+                None,
+            ],
             Sort::Name => [None, None, None],
         };
         values.map(|value| value.unwrap_or(UNKNOWN))
     }
+}
 
-    fn name(&self, cable: &Cable) -> &str {
-        &self.ports[cable.near].node.name
-    }
+fn matches(fabric: &Fabric, cable: &Cable, filter: &Filter) -> bool {
+    [cable.id]
+        .into_iter()
+        .chain(fabric.peer_of(cable.id))
+        .any(|id| {
+            let serial = fabric
+                .measurements
+                .module(id)
+                .and_then(|module| module.serial.as_deref());
+            filter.has_port(id, &fabric.end_at(id).name)
+                || serial.is_some_and(|serial| filter.is_in(serial))
+        })
 }
 
 fn badness(health: Health) -> Option<f32> {

@@ -47,15 +47,7 @@ impl LogQuery {
             let report = book
                 .report(word, None)?
                 .ok_or_else(|| SelectError::NoSuchJob { word: word.clone() })?;
-            let job = report.job.job;
-            // A scheduler uses an ID again.
-            events.retain(|event| job.start.is_none_or(|start| event.time >= start));
-            events.retain(|event| {
-                event
-                    .jobs
-                    .as_ref()
-                    .is_some_and(|jobs| jobs.exposure_of(&job.id).is_some())
-            });
+            events.retain(|event| event.touches(&report.job.job));
         }
         let log = if self.wants_ranking || !self.what.is_empty() {
             read_cable_log(directory, self.since, self.until)?

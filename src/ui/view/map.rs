@@ -4,7 +4,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{drawing::ShapePorts, health::Health, measure::Measure, sweep::Sweep};
+use super::{drawing::ShapePorts, health::Health, measure::Measure, query::Query, sweep::Sweep};
 use crate::{
     model::Verdict,
     output::layout::{Caption, Card, Wire},
@@ -27,8 +27,8 @@ pub(super) struct Paint {
     congestion: Vec<i8>,
 }
 
-pub(super) fn shapes(sweep: &Sweep, toggle: &str) -> Value {
-    let drawing = sweep.drawing(toggle);
+pub(super) fn shapes(sweep: &Sweep, query: &Query) -> Value {
+    let drawing = sweep.drawing(query);
     let scene = &drawing.scene;
     json!({
         "frames": scene.frames,
@@ -84,8 +84,8 @@ fn caption_json(caption: &Caption) -> Value {
     })
 }
 
-pub(super) fn paint(sweep: &Sweep, toggle: &str) -> Paint {
-    let drawing = sweep.drawing(toggle);
+pub(super) fn paint(sweep: &Sweep, query: &Query) -> Paint {
+    let drawing = sweep.drawing(query);
     let port_measures = sweep.measures();
     let mut shapes: Vec<Measure> = drawing
         .shapes

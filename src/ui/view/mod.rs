@@ -1,36 +1,48 @@
 //! The views: the small JSON answers that the web page and `ibmon top` are made of.
 //!
 //! `Views::answer` is the way in. The daemon serves the views under `/ui/`, and a `top` that sweeps
-//! by itself calls it directly. They are no stable interface; `web/page/api.js` has their types as
-//! the page sees them.
+//! by itself calls it directly. They are no stable interface; `web/page/types.js` has their types
+//! as the page sees them.
 
 mod cables;
-mod details;
 mod drawing;
 mod events;
+mod filter;
+mod finding;
+mod findings;
+mod grid;
 mod health;
+mod host;
+mod job;
+mod link;
 mod links;
+mod lists;
 mod log;
 mod lost;
 mod map;
 mod measure;
+mod node;
 mod query;
 mod row;
 mod search;
 mod status;
 mod structure;
 mod sweep;
+mod target;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod views;
 mod wiring;
 
-pub(crate) use details::{EndView, LinkView, NodeView};
-pub(crate) use events::EventView;
+pub(crate) use finding::FindingView;
 pub(crate) use health::Health;
+pub(crate) use link::{EndView, LinkView};
 pub(crate) use links::Rows;
+pub(crate) use lists::List;
 pub(crate) use log::{LogAnswer, LogQuery};
+pub(crate) use node::NodeView;
 pub(crate) use query::{Query, Sort, ViewName};
 pub(crate) use row::Row;
-pub(crate) use status::{FabricStatus, Status};
-pub(crate) use views::Views;
+pub(crate) use status::{FabricStatus, Status, VerdictView};
+pub(crate) use views::{Sources, Views};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Guid, PortId};
+use crate::model::{Guid, PortId, Severity};
 
 /// A view. Its name in snake case is its path under `/ui/`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
@@ -10,13 +10,31 @@ use crate::model::{Guid, PortId};
 pub(crate) enum ViewName {
     /// The verdict, and a summary of each fabric.
     Status,
-    /// The table of links.
+    /// A page of the findings, and how many there are of each kind.
+    Findings,
+    /// One finding, with all its places.
+    Finding,
+    /// A page of the hosts.
+    Hosts,
+    /// A page of the jobs.
+    Jobs,
+    /// The hosts by their rails.
+    Grid,
+    /// A page of the events, grouped by cause.
+    Timeline,
+    /// One host, with its rails.
+    Host,
+    /// One job, with its verdict.
+    Job,
+    /// The cables of the line on the map that has `Query::port_id`.
+    Bundle,
+    /// A page of the links.
     Links,
     /// One node and its ports.
     Node,
     /// One link, with the counters and history of both ends.
     Link,
-    /// The nodes that match `Query::filter`.
+    /// What matches `Query::filter`, on any fabric.
     Search,
     /// The shapes on the map.
     Map,
@@ -32,15 +50,42 @@ pub(crate) struct Query {
     pub fabric: Option<String>,
     pub guid: Option<Guid>,
     pub port: Option<u8>,
+    pub host: Option<String>,
+    pub job: Option<String>,
+    /// A finding's id.
+    pub finding: Option<String>,
     pub sort: Sort,
+    /// The title of a column of the hosts or jobs. It counts over `sort`.
+    pub column: Option<String>,
+    /// How many rows to skip.
+    pub offset: usize,
+    /// Only the findings of this check, or the events of this kind.
+    pub kind: Option<String>,
+    pub severity: Option<Severity>,
+    /// Only the hosts that are gone.
+    pub missing: bool,
+    /// In milliseconds since 1970: the period of the events, or of the jobs that have ended.
+    pub since: Option<i64>,
+    pub until: Option<i64>,
+    /// The width over the height of the canvas.
+    pub aspect: Option<f32>,
     pub reverse: bool,
-    /// A part of a name or GUID, or a LID.
+    /// Anything that a command takes as `WHAT`, or else a part of a name.
     pub filter: String,
     /// The chassis to open or close against the default, as numbers with dots between.
     pub toggle: String,
 }
 
 impl Query {
+    /// The rows of the page that it asks for. Past the end, that is the last page.
+    pub(super) fn page_of(&self, total: usize, size: usize) -> std::ops::Range<usize> {
+        let start = if self.offset < total {
+            self.offset
+        } else {
+            total.saturating_sub(1) / size * size
+        };
+        start..total.min(start + size)
+    }
     /// The port that it names, if it names one.
     pub fn port_id(&self) -> Option<PortId> {
         Some(PortId {
@@ -50,7 +95,7 @@ impl Query {
     }
 }
 
-/// Which links come first in the table.
+/// Which rows come first in a table.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Sort {
@@ -59,4 +104,6 @@ pub(crate) enum Sort {
     Congested,
     Worst,
     Name,
+    /// The highest effective bit error rate.
+    Signal,
 }

@@ -1,118 +1,203 @@
-//! Finding hosts and switches by a part of a name or GUID, or by a LID.
+//! The search: hosts, switches, cables and jobs, on all fabrics.
 
-use serde::{Serialize, Serializer};
+use std::slice;
 
-use super::{details::describe_node, sweep::Sweep};
-use crate::model::{End, Guid, Lid, Node, Port, PortRef};
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::{filter::Filter, node::describe_node, target::Target};
+use crate::{
+    analysis::Directory,
+    model::{End, Fabric, Guid, JobRecord, Judged, PortId, count_of},
+    state::jobs::{JobBook, JobQuery},
+};
 
 const MAX_HITS: usize = 12;
-/// A shorter term would be in many GUIDs by chance.
-const SHORTEST_GUID_PART: usize = 6;
+/// Fewer letters would be found in most serials.
+const SHORTEST_SERIAL_PART: usize = 4;
 
-/// What the user typed into the search box or the filter.
-pub(super) struct SearchTerm {
-    /// Trimmed, and in lower case.
-    text: String,
-    /// The same, if it is a LID.
-    lid: Option<Lid>,
+#[derive(Debug, Serialize)]
+pub(super) struct Hits {
+    hits: Vec<Hit>,
+    /// How many more there are.
+    more: usize,
 }
 
-impl SearchTerm {
-    pub fn new(typed: &str) -> Self {
-        let text = typed.trim().to_lowercase();
-        let lid = text.parse().ok().and_then(Lid::new);
-        Self { text, lid }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.text.is_empty()
-    }
-
-    pub fn matches(&self, end: PortRef) -> bool {
-        self.is_in_name(&end.node.name)
-            || self.is_in_guid(end.node.guid)
-            || end.port.guid.is_some_and(|guid| self.is_in_guid(guid))
-            || self.is_lid_of(end.port)
-    }
-
-    pub fn is_in_name(&self, name: &str) -> bool {
-        name.to_lowercase().contains(&self.text)
-    }
-
-    fn begins_name(&self, name: &str) -> bool {
-        name.to_lowercase().starts_with(&self.text)
-    }
-
-    fn is_in_guid(&self, guid: Guid) -> bool {
-        if self.text.len() < SHORTEST_GUID_PART {
-            return false;
-        }
-        let digits = self.text.trim_start_matches("0x");
-        guid.to_string().contains(digits)
-    }
-
-    fn is_lid_of(&self, port: &Port) -> bool {
-        self.lid.is_some_and(|lid| port.owns_lid(lid))
-    }
-}
-
-/// One result. In JSON it is the pair `[target, facts]`.
-pub(super) struct Hit {
-    /// Where it leads: a host to its link, and a switch to itself.
-    target: End,
+#[derive(Debug, Serialize)]
+struct Hit {
+    title: String,
     facts: String,
+    target: Target,
 }
 
-impl Serialize for Hit {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (&self.target, &self.facts).serialize(serializer)
+/// What the text names exactly is first, and then what holds it.
+pub(super) fn hits(judged: &[Judged], book: &JobBook, typed: &str) -> Hits {
+    let word = typed.trim().to_owned();
+    if word.is_empty() {
+        return Hits {
+            hits: Vec::new(),
+            more: 0,
+        };
     }
-}
+    let fabrics: Vec<&Fabric> = judged.iter().map(|each| &*each.fabric).collect();
+    let part = Filter::new(&word, []);
+    let query = JobQuery {
+        words: slice::from_ref(&word),
+        ..JobQuery::default()
+    };
+    let jobs = book.table(&query).unwrap_or_default().records;
 
-/// The best matches among the nodes on the map, lost ones included.
-pub(super) fn hits(sweep: &Sweep, typed: &str) -> Vec<Hit> {
-    let term = SearchTerm::new(typed);
-    if term.is_empty() {
-        return Vec::new();
-    }
-    let nodes = sweep.wiring.drawn.nodes();
-    let mut matches: Vec<PortRef> = nodes
+    let mut hits: Vec<Hit> = jobs
         .iter()
-        .flat_map(addressed_ports)
-        .filter(|&end| term.matches(end))
+        .filter(|record| record.job.answers_to(&word))
+        .map(Hit::job)
         .collect();
-    // An exact LID first, then the names that begin with the term, then the shortest.
-    matches.sort_by_cached_key(|end| {
-        let name = &end.node.name;
+    hits.extend(named(&fabrics, &word));
+    let mut holding = Vec::new();
+    for fabric in &fabrics {
+        holding.extend(nodes_holding(fabric, &part));
+        if word.len() >= SHORTEST_SERIAL_PART {
+            holding.extend(serials_holding(fabric, &part));
+        }
+    }
+    let is_in_job = |record: &&JobRecord| {
+        [&*record.job.id, &record.job.user, &record.job.name]
+            .iter()
+            .any(|text| part.is_part_of(text))
+    };
+    holding.extend(jobs.iter().filter(is_in_job).map(Hit::job));
+    let start = word.to_lowercase();
+    holding.sort_by_cached_key(|hit| {
         (
-            !term.is_lid_of(end.port),
-            !term.begins_name(name),
-            name.len(),
-            name,
+            !hit.title.to_lowercase().starts_with(&start),
+            hit.title.len(),
+            hit.title.clone(),
         )
     });
-    matches.truncate(MAX_HITS);
-    matches.into_iter().map(|end| hit(sweep, end)).collect()
+
+    let mut all = hits
+        .into_iter()
+        .chain(holding)
+        .unique_by(|hit| hit.target.clone());
+    Hits {
+        hits: all.by_ref().take(MAX_HITS).collect(),
+        more: all.count(),
+    }
 }
 
-/// The ports that have an address of their own. A switch's share one, so its first stands for all.
-fn addressed_ports(node: &Node) -> impl Iterator<Item = PortRef<'_>> {
-    let count = if node.is_switch() {
-        1
-    } else {
-        node.ports.len()
+/// What a command would take it to mean.
+fn named(fabrics: &[&Fabric], word: &String) -> Vec<Hit> {
+    let Ok(selection) = Directory::of(fabrics.iter().copied()).select(slice::from_ref(word)) else {
+        return Vec::new();
     };
-    node.port_refs().take(count)
+    let mut hits = Vec::new();
+    for (fabric, chosen) in fabrics.iter().zip(&selection.of_fabric) {
+        hits.extend(
+            chosen
+                .whole_nodes
+                .iter()
+                .filter_map(|&guid| Hit::node(fabric, guid)),
+        );
+        let by_number = chosen
+            .ports
+            .iter()
+            .filter(|id| !chosen.whole_nodes.contains(&id.guid));
+        hits.extend(by_number.filter_map(|&id| Hit::port(fabric, id, describe_node(fabric, id))));
+    }
+    hits.sort_by(|a, b| natord::compare(&a.title, &b.title));
+    hits
 }
 
-fn hit(sweep: &Sweep, end: PortRef) -> Hit {
-    let target = if end.node.is_switch() {
-        End::node(end.node)
-    } else {
-        End::at(end)
-    };
-    Hit {
-        target,
-        facts: describe_node(&sweep.fabric, end.node, Some(end.port)),
+fn nodes_holding(fabric: &Fabric, part: &Filter) -> Vec<Hit> {
+    let present = fabric
+        .topology
+        .nodes()
+        .iter()
+        .filter(|node| !node.is_sharp());
+    let present = present.map(|node| (node.guid, node.label()));
+    let missing = fabric
+        .missing_nodes()
+        .iter()
+        .map(|node| (node.guid, node.name.as_str()));
+    let holding = present
+        .chain(missing)
+        .filter(|&(guid, name)| part.is_part_of(name) || part.is_part_of_guid(guid));
+    holding
+        .filter_map(|(guid, _)| Hit::node(fabric, guid))
+        .collect()
+}
+
+fn serials_holding(fabric: &Fabric, part: &Filter) -> Vec<Hit> {
+    let measurements = &fabric.measurements;
+    let mut hits = Vec::new();
+    for node in fabric.topology.nodes() {
+        let serial = measurements
+            .hardware(node.guid)
+            .and_then(|hardware| hardware.serial.as_deref());
+        if let Some(serial) = serial.filter(|serial| part.is_part_of(serial)) {
+            hits.extend(Hit::node(fabric, node.guid).map(|hit| Hit {
+                facts: format!("serial {serial}"),
+                ..hit
+            }));
+        }
+        for id in node.port_refs().map(|end| end.id()) {
+            let serial = measurements
+                .module(id)
+                .and_then(|module| module.serial.as_deref());
+            if let Some(serial) = serial.filter(|serial| part.is_part_of(serial)) {
+                hits.extend(Hit::port(fabric, id, format!("cable {serial}")));
+            }
+        }
+    }
+    hits
+}
+
+impl Hit {
+    /// An adapter leads to its host.
+    fn node(fabric: &Fabric, guid: Guid) -> Option<Self> {
+        let first_port = *fabric.ports_of(guid).first()?;
+        let end = End {
+            port: None,
+            ..fabric.end_at(first_port)
+        };
+        let facts = format!("{} on {}", describe_node(fabric, first_port), fabric.name);
+        Some(match fabric.host_of(guid) {
+            Some(host) => Self {
+                target: Target {
+                    fabric: Some(fabric.name.clone()),
+                    ..Target::host(&host)
+                },
+                title: host,
+                facts,
+            },
+            None => Self {
+                target: Target::at(&fabric.name, &end)?,
+                title: end.name,
+                facts,
+            },
+        })
+    }
+
+    fn port(fabric: &Fabric, id: PortId, facts: String) -> Option<Self> {
+        let end = fabric.end_at(id);
+        Some(Self {
+            title: end.to_string(),
+            facts,
+            target: Target::at(&fabric.name, &end)?,
+        })
+    }
+
+    fn job(record: &JobRecord) -> Self {
+        let job = &record.job;
+        Self {
+            title: format!("job {} {}", job.id, job.name),
+            facts: format!(
+                "{}, {}, {}",
+                job.user,
+                record.state,
+                count_of(job.hosts.len(), "host")
+            ),
+            target: Target::job(&job.id),
+        }
     }
 }

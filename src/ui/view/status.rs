@@ -1,11 +1,11 @@
 //! The status view: the verdict on all fabrics, and a summary of each.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::{cables::HostLink, structure::StructureCounts, wiring::Wiring};
-use crate::model::{Fabric, Rate, Verdict};
+use super::{cables::HostLink, finding::FindingView, structure::StructureCounts, wiring::Wiring};
+use crate::model::{Fabric, JobTable, Rate, Severity, Verdict, fold_host_list};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Status {
@@ -16,9 +16,90 @@ pub(crate) struct Status {
     /// Why the sweeps do not show the present, if they do not.
     pub stale: Option<String>,
     pub fabrics: Vec<FabricStatus>,
-    pub verdict: Verdict,
-    /// How many of the mildest findings were cut from `verdict` to keep it small.
-    pub findings_left_out: usize,
+    pub verdict: VerdictView,
+    pub missing: MissingHosts,
+    /// `None` unless a scheduler is asked.
+    pub jobs: Option<JobCounts>,
+    /// What is wrong with ibmon itself, in words.
+    pub troubles: Vec<String>,
+}
+
+/// The numbers of the first line of `ibmon check`.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct VerdictView {
+    pub status: crate::model::Status,
+    pub error: Option<String>,
+    pub critical: usize,
+    pub warnings: usize,
+    pub ports_read: usize,
+    pub ports_to_read: usize,
+    pub gaps: usize,
+    /// The first few alarms.
+    pub worst: Vec<FindingView>,
+}
+
+/// The hosts that are remembered, and on no fabric now.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct MissingHosts {
+    pub count: usize,
+    pub names: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct JobCounts {
+    pub running: usize,
+    /// Those with a warning or worse.
+    pub touched: usize,
+    pub is_known: bool,
+}
+
+impl VerdictView {
+    pub(super) fn new(verdict: &Verdict) -> Self {
+        const WORST_SHOWN: usize = 3;
+
+        let alarms = verdict.findings.iter().filter(|finding| finding.is_alarm());
+        Self {
+            status: verdict.status,
+            error: verdict.error.clone(),
+            critical: verdict.count(Severity::Critical),
+            warnings: verdict.count(Severity::Warning),
+            ports_read: verdict.coverage.read,
+            ports_to_read: verdict.coverage.to_read(),
+            gaps: verdict.coverage.gaps,
+            worst: alarms.take(WORST_SHOWN).map(FindingView::new).collect(),
+        }
+    }
+}
+
+impl MissingHosts {
+    pub(super) fn on(fabrics: &[&Fabric]) -> Self {
+        let remembered = fabrics.iter().flat_map(|fabric| fabric.missing_nodes());
+        let mut missing: BTreeSet<String> = remembered.filter_map(|node| node.host()).collect();
+        if !missing.is_empty() {
+            let present = fabrics.iter().flat_map(|fabric| fabric.topology.nodes());
+            for host in present.filter_map(|node| node.host()) {
+                missing.remove(&host);
+            }
+        }
+        Self {
+            count: missing.len(),
+            names: fold_host_list(missing.iter().map(String::as_str)),
+        }
+    }
+}
+
+impl JobCounts {
+    pub(super) fn new(table: &JobTable) -> Self {
+        Self {
+            running: table.records.len(),
+            touched: table
+                .records
+                .iter()
+                .filter(|record| record.alarms > 0)
+                .count(),
+            is_known: table.is_known(),
+        }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::{
-    drawing::Drawing,
+    drawing::{Arrangement, Drawing},
     measure::{Measure, measure_ports},
+    query::Query,
     wiring::Wiring,
 };
-use crate::model::{Fabric, Verdict};
+use crate::model::{Fabric, Judged, Verdict};
 
 /// A fabric's latest sweep, with the verdict on it and the wiring of its topology.
 pub(super) struct Sweep {
@@ -23,7 +24,14 @@ impl Sweep {
     }
 
     /// The map, with the chassis that `Query::toggle` names opened or closed.
-    pub fn drawing(&self, toggle: &str) -> Arc<Drawing> {
-        self.wiring.drawing(&self.fabric, toggle)
+    pub fn drawing(&self, query: &Query) -> Arc<Drawing> {
+        self.wiring.drawing(&self.fabric, &Arrangement::of(query))
+    }
+
+    pub fn judged(&self) -> Judged {
+        Judged {
+            fabric: self.fabric.clone(),
+            verdict: self.verdict.clone(),
+        }
     }
 }

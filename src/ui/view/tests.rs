@@ -4,10 +4,12 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use serde_json::{Value, json};
 
-use super::{Health, Query, Views};
+use super::{Health, Query, Sort, Sources, Views};
 use crate::{
     app::testing::{Rig, World},
+    model::Counter,
     output::writer::Publisher,
+    state::history::History,
 };
 
 /// Enough sweeps for there to be rates, and for a fault to be confirmed.
@@ -33,11 +35,15 @@ struct UnhealthyShapes {
 
 impl WatchedFabric {
     fn new() -> Self {
+        Self::of(World::tree(3, 3, 2))
+    }
+
+    fn of(world: World) -> Self {
         let publisher = Publisher::default();
-        let interval = Duration::from_secs(10);
-        let views = Views::new(publisher.subscribe(), Arc::default(), interval);
+        let rig = Rig::new(world);
+        let views = views_of(&rig, &publisher);
         let mut fabric = Self {
-            rig: Rig::new(World::tree(3, 3, 2)),
+            rig,
             publisher,
             views,
         };
@@ -67,10 +73,7 @@ impl WatchedFabric {
     /// Where the first result of a search leads, as a query.
     fn search(&self, text: &str) -> Value {
         let hits = self.ask("search", json!({"filter": text}));
-        let [target, _facts] = items(&hits[0]) else {
-            panic!("no hit for {text}: {hits}");
-        };
-        target.clone()
+        hits["hits"][0]["target"].clone()
     }
 
     fn first_link_row(&self, filter: &str) -> Value {
@@ -109,6 +112,16 @@ impl WatchedFabric {
         }
         shapes
     }
+}
+
+fn views_of(rig: &Rig, publisher: &Publisher) -> Views {
+    Views::new(Sources {
+        latest: publisher.subscribe(),
+        history: Arc::new(History::new(Some(rig.dir.path().join("state")))),
+        jobs: rig.jobs.book().clone(),
+        writers: Vec::new(),
+        interval: Duration::from_secs(10),
+    })
 }
 
 fn items(array: &Value) -> &[Value] {
@@ -169,7 +182,7 @@ fn a_silent_switch_keeps_its_place_and_takes_the_blame() {
     let uplinks = fabric.ask("links", json!({"filter": "leaf3"}));
     assert_eq!(uplinks["total"], 2);
     let leaf3 = fabric.ask("node", fabric.search("leaf3"));
-    assert_eq!(leaf3["findings"][0]["check"], "node_silent");
+    assert_eq!(leaf3["findings"]["shown"][0]["check"], "node_silent");
 }
 
 #[test]
@@ -192,7 +205,7 @@ fn lost_cables_stay_on_the_map_and_are_listed_once() {
         fabric.ask("links", json!({}))["total"],
         host_links + uplinks
     );
-    let link_of_node5 = fabric.ask("link", fabric.search("node5"));
+    let link_of_node5 = fabric.ask("link", fabric.search("leaf2:2"));
     assert_eq!(link_of_node5["row"]["link"], "down");
 }
 
@@ -229,12 +242,171 @@ fn the_hosts_of_a_lost_leaf_are_still_on_the_map_after_a_restart() {
     });
 
     fabric.rig.stop();
-    fabric.views = Views::new(
-        fabric.publisher.subscribe(),
-        Arc::default(),
-        Duration::from_secs(10),
-    );
+    fabric.views = views_of(&fabric.rig, &fabric.publisher);
     fabric.settle();
 
     assert_eq!(fabric.unhealthy_shapes().hosts.len(), 3);
+}
+
+/// 300 hosts, each with errors on its cable.
+fn bad_day() -> WatchedFabric {
+    let mut fabric = WatchedFabric::of(World::tree(10, 30, 2));
+    fabric.change(|world| {
+        for host in 1..=300 {
+            world
+                .port(&format!("node{host}"), 1)
+                .count(Counter::SymbolErrors, 5000);
+        }
+    });
+    fabric
+}
+
+#[test]
+fn hundreds_of_findings_are_all_counted_and_all_reachable() {
+    let fabric = bad_day();
+    let verdict = &fabric.ask("status", json!({}))["verdict"];
+    assert_eq!(
+        verdict["critical"].as_u64().unwrap() + verdict["warnings"].as_u64().unwrap(),
+        300
+    );
+
+    let mut ids = std::collections::BTreeSet::new();
+    for offset in (0..300).step_by(30) {
+        let page = fabric.ask("findings", json!({"kind": "link_errors", "offset": offset}));
+        assert_eq!(page["groups"][0]["count"], 300);
+        ids.extend(
+            items(&page["findings"])
+                .iter()
+                .map(|finding| finding["id"].to_string()),
+        );
+    }
+    assert_eq!(ids.len(), 300);
+    assert_eq!(
+        fabric.ask("findings", json!({"filter": "node[2-8]"}))["total"],
+        7
+    );
+    assert_eq!(
+        fabric.ask("findings", json!({"filter": "leaf1"}))["total"],
+        30
+    );
+
+    let entries = &fabric.ask("timeline", json!({}))["entries"];
+    assert_eq!(
+        (items(entries).len(), &entries[0]["causes"]),
+        (1, &json!(300))
+    );
+    assert_eq!(items(&entries[0]["events"]).len(), 300);
+}
+
+#[test]
+fn the_pages_of_the_timeline_reach_every_event_once() {
+    let mut fabric = WatchedFabric::new();
+    for _ in 0..30 {
+        fabric.change(|world| world.unplug("leaf2", 4));
+        fabric.change(|world| world.plug(("leaf2", 4), ("spine1", 2)));
+    }
+    let mut falls = 0;
+    let mut pages = 0;
+    let mut until = Value::Null;
+    while pages == 0 || !until.is_null() {
+        let mut page = fabric.ask("timeline", json!({"until": until, "filter": "spine1"}));
+        for entry in items(&page["entries"]) {
+            let events = items(&entry["events"]).iter().chain([&entry["headline"]]);
+            falls += usize::from(events.into_iter().any(|event| event["kind"] == "link_down"));
+        }
+        until = page["older"].take();
+        pages += 1;
+    }
+    assert_eq!((falls, pages), (30, 2));
+    assert_eq!(
+        fabric.ask("timeline", json!({"filter": "node2"}))["entries"],
+        json!([])
+    );
+}
+
+#[test]
+fn a_dead_leaf_is_one_entry_that_opens_that_leaf_and_its_hosts_are_named_as_missing() {
+    let mut fabric = WatchedFabric::new();
+    fabric.change(|world| (1..=5).for_each(|port| world.unplug("leaf2", port)));
+    let leaf = fabric.search("leaf2");
+    assert_eq!(
+        fabric.ask("findings", json!({}))["findings"][0]["target"],
+        leaf
+    );
+    let entries = &fabric.ask("timeline", json!({}))["entries"];
+    assert_eq!(
+        (items(entries).len(), &entries[0]["headline"]["target"]),
+        (1, &leaf)
+    );
+
+    assert_eq!(
+        fabric.ask("status", json!({}))["missing"],
+        json!({"count": 3, "names": "node[4-6]"})
+    );
+    assert_eq!(fabric.ask("hosts", json!({"missing": true}))["total"], 3);
+    let host = fabric.ask("host", fabric.search("node5"));
+    assert_eq!(host["rails"][0]["row"]["far"]["name"], "leaf2");
+    assert!(!items(&host["events"]).is_empty());
+}
+
+#[test]
+fn a_link_that_is_down_has_the_totals_of_both_its_ends() {
+    let mut fabric = WatchedFabric::new();
+    fabric.change(|world| world.port("node5", 1).count(Counter::SymbolErrors, 77));
+    fabric.change(|world| world.unplug("leaf2", 2));
+    let link = fabric.ask("link", fabric.search("leaf2:2"));
+    let far = &link["ends"][1];
+    assert_eq!(
+        far["counters"][0],
+        json!({"name": "SymbolErrorCounter", "count": "77", "has_errors": true})
+    );
+    assert!(far["read_at"].is_string() && link["ends"][0]["read_at"].is_string());
+    assert!(
+        items(&link["events"])
+            .iter()
+            .any(|event| event["kind"] == "link_down")
+    );
+}
+
+#[test]
+fn the_grid_marks_just_the_crossed_cables() {
+    let mut world = World::rails(3, 8, 4, 2);
+    world.plug(("gpu3 mlx5_1", 1), ("leaf-u1-r2", 3));
+    world.plug(("gpu3 mlx5_2", 1), ("leaf-u1-r1", 3));
+    let grid = WatchedFabric::of(world).ask("grid", json!({}));
+    assert_eq!(grid[0]["hosts"][2], "gpu3");
+    assert_eq!(grid[0]["cells"][2], "oxxo");
+    let cells = items(&grid).iter().flat_map(|block| items(&block["cells"]));
+    assert_eq!(cells.filter(|cells| *cells == "oooo").count(), 23);
+}
+
+#[test]
+fn a_saved_list_has_every_matching_row_in_the_order_shown() {
+    let fabric = bad_day();
+    for (view, filter, rows) in [
+        ("hosts", "", 300),
+        ("hosts", "leaf2", 30),
+        ("links", "spine1", 10),
+        ("links", "", 320),
+    ] {
+        let query = Query {
+            filter: filter.into(),
+            reverse: true,
+            sort: Sort::Name,
+            ..Query::default()
+        };
+        let mut csv = Vec::new();
+        fabric
+            .views
+            .write_csv(view, &query, &mut csv)
+            .unwrap()
+            .unwrap();
+        let csv = String::from_utf8(csv).unwrap();
+        assert_eq!(csv.lines().count(), 1 + rows, "{view} {filter}");
+        assert!(
+            !filter.is_empty()
+                || view == "links"
+                || csv.lines().nth(1).unwrap().starts_with("node300,")
+        );
+    }
 }

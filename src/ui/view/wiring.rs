@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use super::{
     cables::{Cable, Cabling, HostLink},
-    drawing::Drawing,
+    drawing::{Arrangement, Drawing},
     lost::with_lost_parts,
     structure::StructureCounts,
 };
@@ -36,7 +36,7 @@ pub(super) struct Wiring {
 }
 
 struct CachedDrawing {
-    toggle: String,
+    arrangement: Arrangement,
     drawing: Arc<Drawing>,
 }
 
@@ -72,14 +72,17 @@ impl Wiring {
         self.topology.as_ptr() == Arc::as_ptr(&fabric.topology)
     }
 
-    /// The map for that value of `Query::toggle`. It is laid out only if it is not cached.
-    pub fn drawing(&self, fabric: &Fabric, toggle: &str) -> Arc<Drawing> {
+    /// The map in that arrangement. It is laid out only if it is not cached.
+    pub fn drawing(&self, fabric: &Fabric, arrangement: &Arrangement) -> Arc<Drawing> {
         let mut drawings = self.drawings.lock();
-        let entry = match drawings.iter().position(|cached| cached.toggle == toggle) {
+        let entry = match drawings
+            .iter()
+            .position(|cached| cached.arrangement == *arrangement)
+        {
             Some(position) => drawings.remove(position),
             None => CachedDrawing {
-                toggle: toggle.to_owned(),
-                drawing: Arc::new(Drawing::new(fabric, &self.drawn, toggle)),
+                arrangement: arrangement.clone(),
+                drawing: Arc::new(Drawing::new(fabric, &self.drawn, arrangement)),
             },
         };
         let drawing = entry.drawing.clone();

@@ -2,9 +2,9 @@
 
 use axum::{Router, http::header, routing::get};
 
-/// No inline script or style, and nothing from anywhere else.
+/// Nothing from anywhere else, and nothing inline but the one script in `index.html`.
 pub(super) const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; \
-    script-src 'self'; \
+    script-src 'self' 'sha256-oy6NZRFNXVNzXey+5duVoJMngmSXxUDsgNzJkm9inUE='; \
     style-src 'self'; \
     img-src 'self'; \
     connect-src 'self'; \
@@ -45,24 +45,34 @@ const FILES: &[File] = &[
     page_file!("style.css", CSS),
     page_file!("api.js", JAVASCRIPT),
     page_file!("app.js", JAVASCRIPT),
+    page_file!("bundle-panel.js", JAVASCRIPT),
     page_file!("camera.js", JAVASCRIPT),
     page_file!("chart.js", JAVASCRIPT),
     page_file!("colours.js", JAVASCRIPT),
     page_file!("controls.js", JAVASCRIPT),
     page_file!("dom.js", JAVASCRIPT),
     page_file!("events.js", JAVASCRIPT),
+    page_file!("findings-panel.js", JAVASCRIPT),
     page_file!("findings.js", JAVASCRIPT),
     page_file!("geometry.js", JAVASCRIPT),
+    page_file!("grid.js", JAVASCRIPT),
+    page_file!("host-panel.js", JAVASCRIPT),
+    page_file!("job-panel.js", JAVASCRIPT),
     page_file!("link-panel.js", JAVASCRIPT),
     page_file!("links.js", JAVASCRIPT),
+    page_file!("list-view.js", JAVASCRIPT),
+    page_file!("lists.js", JAVASCRIPT),
     page_file!("map-input.js", JAVASCRIPT),
+    page_file!("map-targets.js", JAVASCRIPT),
     page_file!("map.js", JAVASCRIPT),
     page_file!("node-panel.js", JAVASCRIPT),
     page_file!("paint.js", JAVASCRIPT),
     page_file!("panel.js", JAVASCRIPT),
     page_file!("route.js", JAVASCRIPT),
     page_file!("search.js", JAVASCRIPT),
+    page_file!("selection.js", JAVASCRIPT),
     page_file!("summary.js", JAVASCRIPT),
+    page_file!("timeline.js", JAVASCRIPT),
     page_file!("widgets.js", JAVASCRIPT),
     page_file!("words.js", JAVASCRIPT),
 ];

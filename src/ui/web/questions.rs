@@ -43,10 +43,7 @@ impl Question {
         book: Arc<JobBook>,
         parameters: Vec<(String, String)>,
     ) -> Self {
-        let judged = latest.values().map(|published| Judged {
-            fabric: published.fabric.clone(),
-            verdict: published.verdict.clone(),
-        });
+        let judged = latest.values().map(|published| published.judged());
         let value_of = |name: &str| {
             let (_, value) = parameters.iter().find(|(key, _)| key == name)?;
             Some(value.clone())

@@ -37,7 +37,7 @@ use crate::{
         writer::{Latest, LatestReader, Staleness, WriterHealth},
     },
     state::{history::History, jobs::JobBook, read_events},
-    ui::view::{self, EventView, LogQuery, Views},
+    ui::view::{self, LogQuery, Views},
 };
 
 /// Each holds a thread and a snapshot until its client has read it all.
@@ -72,9 +72,14 @@ struct Shared {
 }
 
 pub(super) fn router(feed: Feed, credentials: Credentials) -> Router {
-    let latest = feed.latest.clone();
     let shared = Shared {
-        views: Views::new(latest, feed.history.clone(), feed.sweep_interval),
+        views: Views::new(view::Sources {
+            latest: feed.latest.clone(),
+            history: feed.history.clone(),
+            jobs: feed.jobs.clone(),
+            writers: feed.writers.clone(),
+            interval: feed.sweep_interval,
+        }),
         feed,
         streams: Streams::new(SNAPSHOTS_AT_ONCE),
         view_permits: Arc::new(Semaphore::new(VIEWS_AT_ONCE)),
@@ -82,8 +87,8 @@ pub(super) fn router(feed: Feed, credentials: Credentials) -> Router {
     };
     let authentication = middleware::from_fn_with_state(Arc::new(credentials), require_credentials);
     // A layer covers only the routes above it.
-    page::router()
-        .route("/ui/events", get(events_for_page))
+    let routes = page::router()
+        .route("/ui/csv/{view}", get(view_as_csv))
         .route("/ui/{view}", get(view))
         .route("/metrics", get(metrics))
         .route("/api/v1/fabrics", get(fabrics))
@@ -104,7 +109,21 @@ pub(super) fn router(feed: Feed, credentials: Credentials) -> Router {
         .route("/healthz", get(health))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
         .layer(middleware::map_response(add_security_headers))
-        .with_state(Arc::new(shared))
+        .with_state(Arc::new(shared));
+    Router::new()
+        .fallback_service(routes)
+        .layer(middleware::map_request(merge_leading_slashes))
+}
+
+/// A proxy that maps `/ibmon` to `/` passes `/ibmon/metrics` on as `//metrics`.
+async fn merge_leading_slashes(mut request: axum::extract::Request) -> axum::extract::Request {
+    if let Some(path) = request.uri().path_and_query()
+        && path.as_str().starts_with("//")
+        && let Ok(merged) = format!("/{}", path.as_str().trim_start_matches('/')).parse()
+    {
+        *request.uri_mut() = merged;
+    }
+    request
 }
 
 async fn add_security_headers(mut response: Response) -> Response {
@@ -180,16 +199,40 @@ async fn view(
     Path(name): Path<String>,
     Query(query): Query<view::Query>,
 ) -> Response {
+    with_views(shared, move |views| {
+        Json(views.answer(&name, &query)).into_response()
+    })
+    .await
+}
+
+async fn view_as_csv(
+    State(shared): State<Arc<Shared>>,
+    Path(name): Path<String>,
+    Query(query): Query<view::Query>,
+) -> Response {
+    with_views(shared, move |views| {
+        let mut body = Vec::new();
+        match views.write_csv(&name, &query, &mut body) {
+            Some(Ok(())) => {
+                ([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], body).into_response()
+            }
+            _ => StatusCode::NOT_FOUND.into_response(),
+        }
+    })
+    .await
+}
+
+async fn with_views(
+    shared: Arc<Shared>,
+    answer: impl FnOnce(&Views) -> Response + Send + 'static,
+) -> Response {
     let permit = shared.view_permits.clone().acquire_owned().await;
     let work = spawn_blocking(move || {
-        // The work holds it, since that goes on even if the client hangs up.
         let _held_until_done = permit;
-        Json(shared.views.answer(&name, &query)).into_response()
+        answer(&shared.views)
     });
-    match work.await {
-        Ok(response) => response,
-        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
-    }
+    work.await
+        .unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
 }
 
 /// A query string in which a key may be repeated.
@@ -277,17 +320,6 @@ async fn events(State(shared): State<Arc<Shared>>, Query(query): Query<EventsQue
         return state_unreadable();
     };
     Json(serde_json::json!({"schema": 1, "events": events})).into_response()
-}
-
-async fn events_for_page(
-    State(shared): State<Arc<Shared>>,
-    Query(query): Query<EventsQuery>,
-) -> Response {
-    let Some(events) = logged_events(&shared.feed, query).await else {
-        return state_unreadable();
-    };
-    let events: Vec<EventView> = events.into_iter().map(EventView::from).collect();
-    Json(events).into_response()
 }
 
 /// Oldest first. Empty if no state is kept, and `None` if it cannot be read.

@@ -49,7 +49,7 @@ pub(super) fn write_each_finding(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     if let Some(gap) = &verdict.jobs_gap {
-        colour.line(out, Tone::Warning, &sanitized(&format!("Jobs: {gap}")))?;
+        colour.line(out, Tone::Warning, &sanitized(&format!("GAP {gap}")))?;
     }
 
     for group in verdict.findings.chunk_by(are_alike) {
@@ -149,20 +149,12 @@ pub(super) fn status_text(verdict: &Verdict, what_was_read: String) -> String {
     format!("IBMON {status} - {}", parts.join("; "))
 }
 
-/// An older daemon gives no `expected`, and it leaves out the ports that were not asked for.
-fn ports_to_read(coverage: Coverage) -> usize {
-    coverage.expected.max(coverage.ports)
-}
-
 fn coverage_text(coverage: Coverage) -> String {
     if coverage.ports == 0 {
         return "no port was read".to_owned();
     }
     let read = coverage.read;
-    let mut text = format!(
-        "read {read} of {}",
-        count_of(ports_to_read(coverage), "port")
-    );
+    let mut text = format!("read {read} of {}", count_of(coverage.to_read(), "port"));
     if read == 0 {
         text += ", so no counters were judged";
     } else if coverage.compared == 0 {
@@ -185,7 +177,7 @@ fn performance_data(verdict: &Verdict) -> String {
     let warning = verdict.count(Severity::Warning);
     let info = verdict.count(Severity::Info);
     let read = verdict.coverage.read;
-    let ports = ports_to_read(verdict.coverage);
+    let ports = verdict.coverage.to_read();
     format!("critical={critical} warning={warning} info={info} ports_read={read};;;0;{ports}")
 }
 

@@ -14,7 +14,7 @@ use super::{
     local_time::local_time,
     units::scaled,
 };
-use crate::model::{JobRecord, JobReport, JobState, count_of, fold_host_list};
+use crate::model::{Finding, JobRecord, JobReport, JobState, count_of, fold_host_list};
 
 const COLUMNS: [Column; 11] = [
     Column::text("JOB"),
@@ -87,6 +87,20 @@ pub(crate) fn write_job_report(
     for line in describe(&report.job) {
         writeln!(out, "{}", sanitized(&line))?;
     }
+    let began_earlier = |finding: &&Finding| {
+        finding
+            .since
+            .zip(report.job.job.start)
+            .is_some_and(|(since, start)| since < start)
+    };
+    match report.verdict.findings.iter().filter(began_earlier).count() {
+        0 => {}
+        count => writeln!(
+            out,
+            "  {} opened before it started, so it may not have felt the fault",
+            count_of(count, "finding")
+        )?,
+    }
     write_each_finding(&report.verdict, info, colour, out)?;
     if !report.earlier.is_empty() {
         writeln!(out)?;
@@ -125,10 +139,10 @@ fn describe(record: &JobRecord) -> Vec<String> {
         traffic.transmit_bytes_per_second,
         traffic.receive_bytes_per_second,
     ) {
-        let when = if record.state == JobState::Ended {
-            "on average"
-        } else {
+        let when = if record.is_watched {
             "now"
+        } else {
+            "on average"
         };
         let stalled = traffic
             .stalled
@@ -139,6 +153,10 @@ fn describe(record: &JobRecord) -> Vec<String> {
             bit_rate(received),
             stalled.unwrap_or_default()
         ));
+    }
+    if record.has_more_findings {
+        lines
+            .push("  not all its past findings are kept; `ibmon events --job` has them".to_owned());
     }
     if !record.shared_hosts.is_empty() {
         lines.push(format!(

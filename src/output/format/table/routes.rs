@@ -8,7 +8,8 @@ use super::{
 };
 use crate::model::{Crossing, RoutesReport, count_of};
 
-const STATIC_ROUTES: &str = "These are the static routes. Adaptive routing may use others too.";
+const STATIC_ROUTES: &str = "These are the static routes between hosts; those of switches and SHARP nodes are left out. \
+    Adaptive routing may use others too.";
 const GAPS_SHOWN: usize = 10;
 
 pub(crate) fn write_routes(

@@ -7,16 +7,18 @@
 
 import { fetchView } from './api.js';
 import { isDarkTheme, listenToControls, showControls, startTheme } from './controls.js';
-import { loadEvents } from './events.js';
+import { loadGrid } from './grid.js';
+import { loadHosts, loadJobs } from './lists.js';
 import { loadLinks } from './links.js';
 import { listenToMapInput } from './map-input.js';
-import { loadMap } from './map.js';
+import { loadMap, mapAspect } from './map.js';
 import { loadPanel } from './panel.js';
 import { route } from './route.js';
 import { listenToSearch } from './search.js';
 import { showNoContact, showSummary } from './summary.js';
+import { loadTimeline } from './timeline.js';
 
-/** @import { FabricStatus, Status } from './api.js' */
+/** @import { FabricStatus, Status } from './types.js' */
 
 const POLL_INTERVAL_MS = 1000;
 
@@ -33,7 +35,9 @@ let newestUpdate = 0;
  */
 function contentKey(status) {
   const sweeps = status.fabrics.map(({ sequence, wiring }) => ({ sequence, wiring }));
-  return JSON.stringify({ address: location.hash, isDark: isDarkTheme(), sweeps });
+  const { stale, jobs } = status;
+  const looks = { isDark: isDarkTheme(), aspect: mapAspect() };
+  return JSON.stringify({ address: location.hash, looks, sweeps, stale, jobs });
 }
 
 /**
@@ -49,8 +53,14 @@ function loadOpenTab(fabric) {
   switch (route().view) {
     case 'links':
       return loadLinks(fabric);
+    case 'grid':
+      return loadGrid(fabric);
+    case 'hosts':
+      return loadHosts();
+    case 'jobs':
+      return loadJobs();
     case 'events':
-      return loadEvents(fabric);
+      return loadTimeline();
     default:
       return loadMap(fabric);
   }
@@ -64,7 +74,9 @@ async function loadPage() {
   const key = contentKey(status);
   /** @type {(() => void)[]} */
   let showParts = [];
-  if (fabric && key !== shownContentKey) {
+  // A hidden tab needs only the status, for its title.
+  const isLoading = fabric && key !== shownContentKey && !document.hidden;
+  if (isLoading) {
     // The panel comes second, since it outlines its subject on the map.
     showParts = await Promise.all([loadOpenTab(fabric), loadPanel(status, fabric)]);
   }
@@ -73,7 +85,9 @@ async function loadPage() {
     for (const showPart of showParts) {
       showPart();
     }
-    shownContentKey = key;
+    if (isLoading) {
+      shownContentKey = key;
+    }
   };
 }
 
@@ -95,9 +109,7 @@ async function update() {
 }
 
 async function poll() {
-  if (!document.hidden) {
-    await update();
-  }
+  await update();
   setTimeout(poll, POLL_INTERVAL_MS);
 }
 
@@ -107,4 +119,5 @@ listenToSearch();
 listenToMapInput();
 listenToControls();
 addEventListener('hashchange', update);
+document.addEventListener('visibilitychange', update);
 poll();

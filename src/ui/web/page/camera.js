@@ -5,7 +5,7 @@
 
 import { centreOf } from './geometry.js';
 
-/** @import { Rect } from './api.js' */
+/** @import { Rect } from './types.js' */
 /** @import { Point } from './geometry.js' */
 
 const SMALLEST_SCALE = 0.01;

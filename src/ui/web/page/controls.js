@@ -3,14 +3,19 @@
 
 import { SCALES, colourMode } from './colours.js';
 import { byId, element, fill, inputById, isTyping } from './dom.js';
-import { href, hrefOfFindings, route } from './route.js';
-import { choiceLinks } from './widgets.js';
+import { FIRST_PAGE, href, hrefOfFindings, hrefOfTab, route } from './route.js';
+import { choiceLink, choiceLinks } from './widgets.js';
+import { withSpaces } from './words.js';
 
 /** @import { Band } from './colours.js' */
+/** @import { Route } from './route.js' */
 
 const TABS = [
   { value: 'map', title: 'Map' },
-  { value: 'links', title: 'Links' },
+  { value: 'grid', title: 'Rails' },
+  { value: 'hosts', title: 'Hosts' },
+  { value: 'links', title: 'Cables' },
+  { value: 'jobs', title: 'Jobs' },
   { value: 'events', title: 'Events' },
 ];
 const COLOUR_MODES = [
@@ -18,28 +23,47 @@ const COLOUR_MODES = [
   { value: 'utilization', title: 'Utilisation' },
   { value: 'congestion', title: 'Congestion' },
 ];
-const SORTS = [
-  { value: 'busiest', title: 'Busiest' },
-  { value: 'congested', title: 'Most congested' },
-  { value: 'worst', title: 'Worst' },
+const EVENT_KINDS = [
+  'finding_opened',
+  'finding_closed',
+  'link_down',
+  'link_up',
+  'link_changed',
+  'node_lost',
+  'node_back',
+  'cable_replaced',
+  'sm_failover',
+  'counter_reset',
 ];
 
 const fabricSelect = inputById('fabric');
-const filterInput = inputById('filter');
+/** Each sets the key of the address that its `data-key` names. */
+const fields = ['filter', 'about', 'kind', 'until'].map(inputById);
 
 export function showControls() {
-  const { view = 'map', filter = '' } = route();
-  for (const tab of TABS) {
-    byId(`${tab.value}-view`).hidden = tab.value !== view;
-  }
-  fill(byId('tabs'), choiceLinks('view', TABS));
+  const { view } = TABS.some((tab) => tab.value === route().view) ? route() : { view: 'map' };
+  byId('map-view').hidden = view !== 'map';
+  byId('list-view').hidden = view === 'map';
+  byId('kind').hidden = view !== 'events';
+  byId('until-label').hidden = view !== 'events';
+  byId('filter').hidden = view === 'grid';
+
+  const tabs = TABS.map(({ value, title }) => choiceLink(title, hrefOfTab(value), value === view));
+  fill(byId('tabs'), tabs);
   fill(byId('colours'), choiceLinks('colour', COLOUR_MODES));
-  fill(byId('sorts'), choiceLinks('sort', SORTS));
   fill(byId('legend'), SCALES[colourMode()].map(legendEntry));
-  // The address may lag behind what is being typed.
-  if (document.activeElement !== filterInput) {
-    filterInput.value = filter;
+
+  for (const field of fields) {
+    // The address may lag behind what is being typed.
+    if (document.activeElement !== field) {
+      field.value = route()[keyOf(field)] ?? '';
+    }
   }
+}
+
+/** @param {HTMLElement} field */
+function keyOf(field) {
+  return /** @type {keyof Route} */ (field.dataset.key);
 }
 
 /** @param {Band} band */
@@ -51,12 +75,18 @@ function legendEntry(band) {
 
 export function listenToControls() {
   fabricSelect.addEventListener('change', () => {
-    location.hash = href({ fabric: fabricSelect.value, guid: '', port: '', toggle: '' });
+    location.hash = hrefOfFindings({ fabric: fabricSelect.value, toggle: '', ...FIRST_PAGE });
   });
-  filterInput.addEventListener('input', () => {
-    // Replaced, so that the Back button does not go through each letter.
-    location.replace(href({ filter: filterInput.value }));
-  });
+
+  const kinds = EVENT_KINDS.map((kind) => element('option', { value: kind }, withSpaces(kind)));
+  fill(byId('kind'), [element('option', { value: '' }, 'All kinds'), ...kinds]);
+  for (const field of fields) {
+    const firstPage = field.id === 'about' ? { skip: '' } : FIRST_PAGE;
+    field.addEventListener('input', () => {
+      // Replaced, so that the Back button does not go through each letter.
+      location.replace(href({ [keyOf(field)]: field.value, ...firstPage }));
+    });
+  }
   addEventListener('keydown', (event) => {
     if (event.key === 'Escape' && !isTyping(event)) {
       location.hash = hrefOfFindings();

@@ -77,10 +77,34 @@ function updateNode(present, wanted) {
   if (present.isEqualNode(wanted)) {
     return;
   }
-  // A shallow clone has the tag and the attributes, but no children.
-  if (present instanceof Element && present.cloneNode().isEqualNode(wanted.cloneNode())) {
+  if (
+    present instanceof Element &&
+    wanted instanceof Element &&
+    present.tagName === wanted.tagName
+  ) {
+    copyAttributes(/** @type {HTMLElement} */ (present), wanted);
     fill(present, [...wanted.childNodes]);
   } else {
     present.replaceWith(wanted);
+  }
+}
+
+/**
+ * @param {HTMLElement} present
+ * @param {Element} wanted
+ */
+function copyAttributes(present, wanted) {
+  for (const name of present.getAttributeNames()) {
+    if (!wanted.hasAttribute(name)) {
+      present.removeAttribute(name);
+    }
+  }
+  for (const { name, value } of wanted.attributes) {
+    if (name === 'style') {
+      // The content security policy forbids setting the attribute, but not this.
+      present.style.cssText = value;
+    } else if (present.getAttribute(name) !== value) {
+      present.setAttribute(name, value);
+    }
   }
 }

@@ -1,89 +1,63 @@
-// Findings in the side panel: the list of all, and the box that shows one.
+// The box that shows one finding, alone or in a list.
 
 import { element } from './dom.js';
-import { hrefOf } from './route.js';
-import { badge, note } from './widgets.js';
-import { endName, withSpaces } from './words.js';
+import { hrefOf, hrefOfFindings } from './route.js';
+import { badge } from './widgets.js';
+import { moment, withSpaces } from './words.js';
 
-/** @import { End, Finding, Status } from './api.js' */
-
-const ENDS_NAMED = 2;
-/** Their findings may be about a node that is no longer on the fabric. */
-const CHECKS_OF_LOST_NODES = ['link_lost', 'node_silent'];
-
-/** @param {Status} status */
-export function findingsPanel({ verdict, findings_left_out: leftOut }) {
-  const findings = [...verdict.findings, ...(verdict.silenced ?? [])];
-  const allClear = findings.length > 0 ? 'No faults. These are for information.' : 'No faults.';
-  return [
-    element('h2', {}, 'Findings'),
-    verdict.error && note(`Not everything is known: ${verdict.error}.`),
-    verdict.status === 'ok' && note(allClear),
-    ...findings.map(findingWithPlace),
-    leftOut > 0 && note(`And ${leftOut} more, which ibmon check lists.`),
-  ];
-}
+/** @import { Finding, FindingList } from './types.js' */
 
 /**
- * A box that says where the finding is, and leads there.
+ * Its place leads to the cable or node at fault. The style sheet stretches that link over the box.
  * @param {Finding} finding
  */
-export function findingWithPlace(finding) {
-  const place = element('p.place', {}, placeInWords(finding));
-  const contents = [title(finding), place, ...explanation(finding)];
-  const target = endToShow(finding);
-  if (!target) {
-    return element(`div.finding.${toneOf(finding)}`, {}, ...contents);
-  }
-  const href = hrefOf(target, { view: '', fabric: finding.fabric });
-  return element(`a.finding.${toneOf(finding)}`, { href }, ...contents);
-}
-
-/**
- * A box for a panel that shows the finding's place already.
- * @param {Finding} finding
- */
-export function findingHere(finding) {
-  return element(`div.finding.${toneOf(finding)}`, {}, title(finding), ...explanation(finding));
-}
-
-/** @param {Finding} finding */
-function toneOf(finding) {
-  return finding.silence ? 'info' : finding.severity;
-}
-
-/** @param {Finding} finding */
-function title(finding) {
-  const check = withSpaces(finding.check);
-  return badge(toneOf(finding), finding.silence ? `silenced: ${check}` : check);
-}
-
-/** @param {Finding} finding */
-function explanation({ summary, advice, silence }) {
-  return [
+export function findingBox(finding) {
+  const { check, summary, advice, hosts, silence } = finding;
+  const tone = silence ? 'info' : finding.severity;
+  const title = badge(tone, silence ? `silenced: ${withSpaces(check)}` : withSpaces(check));
+  return element(
+    `div.finding.${tone}`,
+    {},
+    element('div.spread', {}, title, element('span.quiet.small', {}, period(finding))),
+    element('a.place', { href: hrefOf(finding.target) }, finding.place),
     element('p', {}, summary),
-    element('p.advice', {}, silence ? silence.reason : `→ ${advice}`),
-  ];
+    hosts && element('p.quiet', {}, `hosts: ${hosts}`),
+    ...finding.jobs.map((list) => jobLine(list, finding)),
+    element(
+      'p.advice',
+      {},
+      silence ? `${silence.reason}, until ${moment(silence.until)}` : `→ ${advice}`,
+    ),
+  );
 }
 
 /** @param {Finding} finding */
-function placeInWords({ ends, fabric }) {
-  const isCable = ends.length === 2 && ends[0].port;
-  const names = ends.slice(0, ENDS_NAMED).map(endName).join(isCable ? ' ↔ ' : ', ');
-  if (ends.length > ENDS_NAMED) {
-    return `${names} and ${ends.length - ENDS_NAMED} more`;
+function period({ since, until }) {
+  if (until) {
+    return `${since ? moment(since) : ''} to ${moment(until)}`;
   }
-  return names || fabric;
+  return since ? `since ${moment(since)}` : '';
 }
 
 /**
+ * @param {Finding['jobs'][number]} list
  * @param {Finding} finding
- * @returns {End | undefined} Nothing for a finding about the whole fabric.
  */
-function endToShow({ check, ends }) {
-  // A switch that has been gone for long can only be shown by a port that led to it.
-  if (CHECKS_OF_LOST_NODES.includes(check)) {
-    return ends.find((end) => end.port) ?? ends[0];
-  }
-  return ends[0];
+function jobLine({ label, ids, more }, { id }) {
+  const links = ids.flatMap((job) => [' ', element('a.link', { href: hrefOf({ job }) }, job)]);
+  const rest =
+    more > 0 && element('a.link', { href: hrefOf({ finding: id }) }, ` and ${more} more`);
+  return element('p.quiet', {}, `${label}:`, ...links, rest);
+}
+
+/**
+ * @param {FindingList} list
+ * @param {string} about What finds all of them in the list of findings.
+ */
+export function findingBoxes({ shown, more }, about) {
+  const all = hrefOfFindings({ about, check: '', severity: '' });
+  return [
+    ...shown.map(findingBox),
+    more > 0 && element('a.link', { href: all }, `${more} more findings`),
+  ];
 }

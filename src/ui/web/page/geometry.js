@@ -1,6 +1,6 @@
 // Points and rectangles. `y` grows downwards.
 
-/** @import { Rect } from './api.js' */
+/** @import { Rect } from './types.js' */
 /** @typedef {{x: number, y: number}} Point */
 
 /**

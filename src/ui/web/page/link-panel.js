@@ -1,14 +1,26 @@
-// One link in the side panel: its ends, findings, charts and counters. A is the near end, and B the
-// far one.
+// One link in the side panel: its ends, findings, signal, charts, counters and past. A is the near
+// end, and B the far one.
 
 import { chart } from './chart.js';
 import { element } from './dom.js';
-import { findingHere } from './findings.js';
+import { pastSection } from './events.js';
+import { findingBoxes } from './findings.js';
+import { healthBadge } from './links.js';
 import { hrefOf, route } from './route.js';
-import { backToFindings, badge, choiceLinks, note, table } from './widgets.js';
-import { BITS_PER_BYTE, DASH, bitRate, percent, scaled } from './words.js';
+import { backToFindings, choiceLinks, factsTable, note, table } from './widgets.js';
+import {
+  BITS_PER_BYTE,
+  DASH,
+  bitRate,
+  errorRate,
+  moment,
+  percent,
+  scaled,
+  withUnit,
+} from './words.js';
 
-/** @import { End, EndView, LinkView, Row } from './api.js' */
+/** @import { EndView, LinkView, Row } from './types.js' */
+/** @import { Child } from './dom.js' */
 /** @import { Series } from './chart.js' */
 
 const END_LETTERS = ['A', 'B'];
@@ -20,24 +32,60 @@ const RANGES = [
 const LONGEST_WHOLE_TOTAL = 8;
 
 /** @param {LinkView} link */
-export function linkPanel({ row, ends, findings }) {
-  const [near, far] = ends;
-  const isSimplyDown = !row.is_up && row.health === 'ok';
-  const title = element('h2', {}, `${row.link} link`);
+export function linkPanel({ row, ends, findings, events }) {
+  const title = element('h2', {}, row.is_up ? `${row.link} link` : `Link ${row.link}`);
   const ranges = element('nav.choices', {}, ...choiceLinks('range', RANGES));
+  const signal = signalTable(ends);
+  const word = `${row.near.guid}:${row.near.port}`;
   return [
     backToFindings(),
-    element('div.spread', {}, title, !isSimplyDown && badge(row.health)),
+    element('div.spread', {}, title, healthBadge(row)),
     note(trafficInWords(row)),
-    element('div.ends', {}, endBox('A', row.near, near), row.far && endBox('B', row.far, far)),
-    ...findings.map(findingHere),
+    element('div.ends', {}, ...ends.map(endBox)),
+    ...findingBoxes(findings, word),
+    signal && element('h3', {}, 'Cable and signal'),
+    signal,
     element('div.spread', {}, element('h3', {}, 'History'), ranges),
     trafficChart(ends),
-    congestionChart(ends),
+    ...congestionCharts(ends),
     errorChart(ends),
     element('h3', {}, 'Totals'),
+    ...ends.map(ageOfTotals),
     totalsTable(ends),
+    ...pastSection(events, word),
   ];
+}
+
+/**
+ * What `--phy` has read. Light and error rates are those of what each end receives.
+ * @param {EndView[]} ends
+ */
+function signalTable(ends) {
+  /** @type {(cell: (end: EndView) => Child) => Child[]} */
+  const each = (cell) => ends.map(cell);
+  /** @type {(lanes?: number[]) => Child} */
+  const light = (lanes) => lanes?.map((dbm) => dbm.toFixed(1)).join(' ');
+  return factsTable(END_LETTERS.slice(0, ends.length), {
+    'Serial': each(({ module }) => module?.serial),
+    'Part': each(({ module }) => [module?.vendor, module?.part].filter(Boolean).join(' ')),
+    'Length': each(({ module }) => withUnit(module?.length_m, 'm')),
+    'Replaced': each(({ module }) => module?.replaced && moment(module.replaced)),
+    'Temperature': each(({ module }) => withUnit(module?.temperature_c, '°C')),
+    'Light in, dBm': each(({ module }) => light(module?.rx_power_dbm)),
+    'Light out, dBm': each(({ module }) => light(module?.tx_power_dbm)),
+    'Raw BER': each(({ phy }) => errorRate(phy?.raw_ber)),
+    'Effective BER': each(({ phy }) => errorRate(phy?.effective_ber)),
+    'Symbol BER': each(({ phy }) => errorRate(phy?.symbol_ber)),
+    'Last fall': each(({ phy }) => phy?.last_down?.reason),
+  });
+}
+
+/**
+ * @param {EndView} end
+ * @param {number} index
+ */
+function ageOfTotals({ read_at: readAt }, index) {
+  return readAt && note(`${END_LETTERS[index]} is as it was last read, at ${moment(readAt)}.`);
 }
 
 /** @param {Row} row */
@@ -51,15 +99,14 @@ function trafficInWords(row) {
 
 /**
  * A link to the node at one end.
- * @param {string} letter
- * @param {End} end
- * @param {EndView} [view] Missing if that end is lost.
+ * @param {EndView} view
+ * @param {number} index
  */
-function endBox(letter, end, view) {
-  const label = view ? letter : `${letter}, last seen`;
+function endBox({ end, facts, is_in_sight: isInSight }, index) {
+  const label = isInSight ? END_LETTERS[index] : `${END_LETTERS[index]}, last seen`;
   return element(
     'a',
-    { href: hrefOf({ guid: end.guid }), title: view?.facts ?? '' },
+    { href: hrefOf({ guid: end.guid }), title: facts },
     note(`${label} · port ${end.port}`),
     element('p.place', {}, end.name),
   );
@@ -87,7 +134,7 @@ function series(name, end, rate, factor = 1) {
  * @param {EndView[]} ends
  */
 function trafficChart([near, far]) {
-  const isNearRead = near.counters.length > 0;
+  const isNearRead = near.recent.some((point) => point.sent !== null);
   let directions;
   if (isNearRead || !far) {
     directions = [
@@ -104,22 +151,28 @@ function trafficChart([near, far]) {
 }
 
 /**
- * The share of time stalled if the length of the near end's tick is known, and else plain ticks.
+ * The share of time stalled at each end whose tick has a known length, and else plain ticks.
  * @param {EndView[]} ends
  */
-function congestionChart(ends) {
-  const [near] = ends;
-  if (!near.stall_factor) {
-    const ticks = ends.map((end, index) => series(END_LETTERS[index], end, 'wait'));
-    return chart('Wait ticks/s', ticks, { format: scaled, leastTop: 10 });
-  }
+function congestionCharts(ends) {
   const shares = [];
+  const ticks = [];
   for (const [index, end] of ends.entries()) {
     if (end.stall_factor) {
       shares.push(series(END_LETTERS[index], end, 'wait', end.stall_factor));
+    } else {
+      ticks.push(series(END_LETTERS[index], end, 'wait'));
     }
   }
-  return chart('Time stalled', shares, { format: percent, leastTop: 0.1 });
+  const why =
+    "A port counts a tick when it has data and no credit to send it. A tick's length is known " +
+    'only for a working link of an NVIDIA switch, so other ticks ' +
+    'cannot be shown as a share of the time.';
+  return [
+    shares.length > 0 && chart('Time stalled', shares, { format: percent, leastTop: 0.1 }),
+    ticks.length > 0 && chart('Wait ticks/s', ticks, { format: scaled, leastTop: 10 }),
+    ticks.length > 0 && element('p.quiet.small', {}, why),
+  ];
 }
 
 /** @param {EndView[]} ends */
@@ -134,7 +187,7 @@ function errorChart(ends) {
  */
 function totalsTable(ends) {
   const endColumns = ends.map((_, index) => ({ heading: END_LETTERS[index], isNumber: true }));
-  const counters = new Set(ends.flatMap((end) => end.counters.map(([name]) => name)));
+  const counters = new Set(ends.flatMap((end) => end.counters.map(({ name }) => name)));
   const rows = [];
   for (const counter of counters) {
     rows.push([counter, ...ends.map((end) => totalCell(counter, end))]);
@@ -147,12 +200,13 @@ function totalsTable(ends) {
  * @param {EndView} end
  */
 function totalCell(counter, end) {
-  const total = new Map(end.counters).get(counter) ?? DASH;
-  let shown = total;
-  if (total.length > LONGEST_WHOLE_TOTAL) {
-    const lowerBoundMark = end.saturated.includes(counter) ? '+' : '';
-    shown = scaled(parseFloat(total)) + lowerBoundMark;
+  const total = end.counters.find(({ name }) => name === counter);
+  if (!total) {
+    return DASH;
   }
-  const selector = end.with_errors.includes(counter) ? 'span.has-errors' : 'span';
-  return element(selector, { title: total }, shown);
+  let shown = total.count;
+  if (shown.length > LONGEST_WHOLE_TOTAL) {
+    shown = scaled(parseFloat(shown)) + (shown.endsWith('+') ? '+' : '');
+  }
+  return element(total.has_errors ? 'span.has-errors' : 'span', { title: total.count }, shown);
 }

@@ -1,81 +1,96 @@
-// The Links tab: the table of links. The daemon filters and sorts it.
+// The Cables tab. The daemon filters and sorts it.
 
 import { fetchView } from './api.js';
-import { byId, element, fill } from './dom.js';
-import { href, hrefOf, route } from './route.js';
-import { badge, bar, table } from './widgets.js';
-import { bitRate, countOf, endName, percent, scaled } from './words.js';
+import { element } from './dom.js';
+import { csvLink, listQuery, showList } from './list-view.js';
+import { hrefOf, route } from './route.js';
+import { badge, bar, choiceLinks, pager, sortingHeading, table } from './widgets.js';
+import { DASH, bitRate, countOf, endName, errorRate, percent, scaled } from './words.js';
 
-/** @import { FabricStatus, Row, Rows } from './api.js' */
+/** @import { FabricStatus, Row, Rows } from './types.js' */
 
-/** The orders that the daemon knows. */
-const SORTS = ['name', 'busiest', 'congested', 'worst'];
-const DEFAULT_SORT = 'busiest';
+const SORT_CHOICES = [
+  { value: 'busiest', title: 'Busiest' },
+  { value: 'congested', title: 'Most congested' },
+  { value: 'worst', title: 'Worst' },
+];
+/** The orders that the daemon knows. The first is its default. */
+const SORTS = ['busiest', 'congested', 'worst', 'name', 'signal'];
 
 /**
  * Fetches the table, and returns what shows it.
  * @param {FabricStatus} fabric
  */
 export async function loadLinks(fabric) {
-  const { sort, reverse, filter } = route();
+  const query = { ...listQuery(), fabric: fabric.name, sort: currentSort() };
   /** @type {Rows} */
-  const { total, rows } = await fetchView('links', {
-    fabric: fabric.name,
-    sort: SORTS.find((known) => known === sort),
-    reverse: reverse ? 'true' : undefined,
-    filter,
-  });
-  return () => {
-    const all = countOf(total, 'link');
-    fill(byId('link-count'), [rows.length < total ? `The first ${rows.length} of ${all}` : all]);
-    fill(byId('links'), [table(columns(), rows.map(cells))]);
-  };
+  const links = await fetchView('links', query);
+  const hasPhy = links.rows.some((row) => row.serial || row.effective_ber !== null);
+  const sorts = choiceLinks('sort', SORT_CHOICES);
+  return () =>
+    showList({
+      tools: [element('nav.choices', { 'id': 'sorts', 'aria-label': 'Sort' }, ...sorts)],
+      rows: [
+        table(
+          columns(hasPhy),
+          links.rows.map((row) => cells(row, hasPhy)),
+        ),
+      ],
+      footer: [
+        pager(links, 'offset', countOf(links.total, 'cable')),
+        csvLink('links', 'cables', query),
+      ],
+    });
 }
 
-function columns() {
+function currentSort() {
+  return SORTS.find((known) => known === route().sort) ?? SORTS[0];
+}
+
+/** @param {boolean} hasPhy */
+function columns(hasPhy) {
+  /** @type {(title: string, sort: string) => HTMLElement} */
+  const sorting = (title, sort) => sortingHeading(title, { sort }, sort === currentSort());
+  const ofPhy = [{ heading: sorting('BER', 'signal'), isNumber: true }, { heading: 'Serial' }];
   return [
-    { heading: sortingHeading('From', 'name') },
+    { heading: sorting('From', 'name') },
     { heading: 'To' },
+    { heading: sorting('Health', 'worst') },
     { heading: 'Link' },
-    { heading: sortingHeading('Busy', 'busiest'), isNumber: true },
+    { heading: sorting('Busy', 'busiest'), isNumber: true },
     { heading: 'Sent', isNumber: true },
     { heading: 'Received', isNumber: true },
-    { heading: sortingHeading('Stalled', 'congested'), isNumber: true },
+    { heading: sorting('Stalled', 'congested'), isNumber: true },
     { heading: 'Errors/s', isNumber: true },
     { heading: 'In all', isNumber: true },
-    { heading: sortingHeading('Health', 'worst') },
+    ...(hasPhy ? ofPhy : []),
   ];
 }
 
-/** @param {Row} row */
-function cells(row) {
-  const isSimplyDown = !row.is_up && row.health === 'ok';
+/**
+ * @param {Row} row
+ * @param {boolean} hasPhy
+ */
+function cells(row, hasPhy) {
   return [
     element('a', { href: hrefOf(row.near) }, endName(row.near)),
     row.far ? endName(row.far) : 'unknown',
-    row.link,
+    healthBadge(row),
+    element('span.whole', {}, row.link),
     element('span', {}, percent(row.utilization), bar(row.utilization)),
     bitRate(row.sent),
     bitRate(row.received),
     percent(row.stalled),
     scaled(row.errors),
     scaled(row.error_total),
-    isSimplyDown ? badge('info', 'down') : badge(row.health),
+    ...(hasPhy ? [errorRate(row.effective_ber) || DASH, row.serial ?? DASH] : []),
   ];
 }
 
 /**
- * A link that sorts by its column or, if the table is sorted so already, turns it round.
- * @param {string} title
- * @param {string} sort
+ * A link that is down is not called ok, even if no finding blames it.
+ * @param {Row} row
  */
-function sortingHeading(title, sort) {
-  const { sort: currentSort = DEFAULT_SORT, reverse } = route();
-  if (sort !== currentSort) {
-    return element('a', { href: href({ sort, reverse: '' }) }, `${title} ↕`);
-  }
-  if (reverse) {
-    return element('a', { href: href({ sort, reverse: '' }) }, `${title} ↑`);
-  }
-  return element('a', { href: href({ sort, reverse: 'true' }) }, `${title} ↓`);
+export function healthBadge(row) {
+  return !row.is_up && row.health === 'ok' ? badge('info', 'down') : badge(row.health);
 }

@@ -1,33 +1,22 @@
-// What the pointer, the wheel, the keys and the zoom buttons do to the map.
+// What the pointer, two fingers, the wheel, the keys and the zoom buttons do to the map.
 
 import { byId } from './dom.js';
-import { contains } from './geometry.js';
 import * as map from './map.js';
-import { hrefOf, hrefOfFindings } from './route.js';
+import { allTargets, targetAt } from './map-targets.js';
+import { hrefOfFindings } from './route.js';
 
 /** @import { Point } from './geometry.js' */
-/** @import { ColouredMap } from './paint.js' */
-
-/**
- * A shape under the pointer.
- * @typedef {object} Target
- * @property {string} text For the tooltip.
- * @property {string} href Where a click leads.
- * @property {number} [value] What gives it its colour.
- */
+/** @import { MapTarget } from './map-targets.js' */
 
 const ZOOM_STEP = 1.4;
 /** The wheel zooms by e to the power of this, for each pixel or line that it would scroll. */
 const ZOOM_PER_PIXEL = 0.002;
 const ZOOM_PER_LINE = 0.06;
-/** Below this scale the chips are not drawn. */
-const SMALLEST_SCALE_WITH_CHIPS = 0.4;
 
 const PAN_STEP_PX = 80;
 /** A press that moves no further than this is a click, and not a drag. */
 const CLICK_TOLERANCE_PX = 4;
-/** A thin wire can be hit as if it were this wide. */
-const WIRE_TARGET_PX = 8;
+
 /** From the pointer to the tooltip's corner. */
 const TOOLTIP_OFFSET_PX = { x: 14, y: 16 };
 /** The least room between the tooltip and the canvas's right edge. */
@@ -44,6 +33,9 @@ const KEY_ACTIONS = {
   '=': zoomIn,
   '-': zoomOut,
   '0': map.fit,
+  'n': () => step(1),
+  'p': () => step(-1),
+  'Enter': openFocused,
 };
 
 const { canvas } = map;
@@ -51,11 +43,18 @@ const tooltip = byId('tooltip');
 
 /** How far the pointer has moved since it was last pressed. */
 let draggedPx = 0;
+/** @type {Map<number, Point>} Where each pointer that is pressed was last. */
+const pressed = new Map();
+/** @type {?number} The index of the shape that the keyboard is on. */
+let focusedIndex = null;
 
 export function listenToMapInput() {
   canvas.addEventListener('pointerdown', onPointerDown);
   canvas.addEventListener('pointermove', onPointerMove);
+  canvas.addEventListener('pointerup', onPointerUp);
+  canvas.addEventListener('pointercancel', onPointerUp);
   canvas.addEventListener('pointerleave', hideTooltip);
+  canvas.addEventListener('blur', dropFocus);
   canvas.addEventListener('click', onClick);
   canvas.addEventListener('wheel', onWheel, { passive: false });
   addEventListener('keydown', onKeyDown);
@@ -75,21 +74,71 @@ function zoomOut() {
 
 /** @param {PointerEvent} event */
 function onPointerDown(event) {
-  draggedPx = 0;
+  // A second finger makes it a pinch, which is never a click.
+  draggedPx = pressed.size === 0 ? 0 : Infinity;
+  pressed.set(event.pointerId, pixelOf(event));
   // So that a drag goes on outside the canvas.
   canvas.setPointerCapture(event.pointerId);
 }
 
 /** @param {PointerEvent} event */
+function onPointerUp(event) {
+  pressed.delete(event.pointerId);
+}
+
+/** @param {PointerEvent} event */
 function onPointerMove(event) {
-  if (event.buttons === 0) {
-    hover(pixelOf(event));
+  const now = pixelOf(event);
+  const before = pressed.get(event.pointerId);
+  if (!before) {
+    hover(now);
     return;
   }
-  draggedPx += Math.abs(event.movementX) + Math.abs(event.movementY);
-  if (draggedPx > CLICK_TOLERANCE_PX) {
-    map.pan(-event.movementX, -event.movementY);
+  const other = [...pressed.values()].find((pixel) => pixel !== before);
+  pressed.set(event.pointerId, now);
+  if (other) {
+    // The map stays put under the other finger, and stretches between the two.
+    map.zoom(distance(now, other) / distance(before, other), other);
+    return;
   }
+  draggedPx += Math.hypot(now.x - before.x, now.y - before.y);
+  if (draggedPx > CLICK_TOLERANCE_PX) {
+    map.pan(before.x - now.x, before.y - now.y);
+  }
+}
+
+/**
+ * It is never 0, so that it can divide.
+ * @param {Point} a
+ * @param {Point} b
+ */
+function distance(a, b) {
+  return Math.max(1, Math.hypot(a.x - b.x, a.y - b.y));
+}
+
+/** @param {1 | -1} direction */
+function step(direction) {
+  const targets = allTargets();
+  if (targets.length === 0) {
+    return;
+  }
+  const from = focusedIndex ?? (direction > 0 ? -1 : 0);
+  focusedIndex = (from + direction + targets.length) % targets.length;
+  canvas.focus();
+  map.focusOn(targets[focusedIndex].rect);
+  showTooltip(tooltipText(targets[focusedIndex]), { x: 0, y: 0 });
+}
+
+function openFocused() {
+  const target = allTargets()[focusedIndex ?? -1];
+  if (target) {
+    location.hash = target.href;
+  }
+}
+
+function dropFocus() {
+  map.focusOn(null);
+  hideTooltip();
 }
 
 /** @param {MouseEvent} event */
@@ -112,7 +161,7 @@ function onKeyDown(event) {
   const isNothingFocused = event.target === document.body;
   const isForMap = event.target === canvas || (isMapShown && isNothingFocused);
   const isForBrowser = event.ctrlKey || event.metaKey || event.altKey;
-  const action = KEY_ACTIONS[event.key];
+  const action = KEY_ACTIONS[event.key] ?? KEY_ACTIONS[event.key.toLowerCase()];
   if (action && isForMap && !isForBrowser) {
     event.preventDefault();
     action();
@@ -138,7 +187,7 @@ function hover(pixel) {
   }
 }
 
-/** @param {Target} target */
+/** @param {MapTarget} target */
 function tooltipText({ text, value }) {
   const isPercentage = map.colouredMap?.mode !== 'health';
   const isKnown = value !== undefined && value >= 0;
@@ -160,92 +209,4 @@ function showTooltip(text, pixel) {
 
 function hideTooltip() {
   tooltip.hidden = true;
-}
-
-/**
- * The topmost shape at that pixel.
- * @param {Point} pixel
- */
-function targetAt(pixel) {
-  const shown = map.colouredMap;
-  if (!shown) {
-    return null;
-  }
-  const point = map.camera.toMap(pixel);
-  return chipAt(point, shown)
-    ?? cardAt(point, shown)
-    ?? wireAt(point, shown)
-    ?? openChassisAt(point, shown);
-}
-
-/**
- * @param {Point} point
- * @param {ColouredMap} shown
- * @returns {?Target}
- */
-function chipAt(point, shown) {
-  if (map.camera.scale < SMALLEST_SCALE_WITH_CHIPS) {
-    return null;
-  }
-  const found = shown.chips.find(({ chip }) => contains(chip.rect, point));
-  if (!found) {
-    return null;
-  }
-  const { chip, value } = found;
-  return { text: `${chip.card.label} port ${chip.port}`, href: hrefOf(chip), value };
-}
-
-/**
- * @param {Point} point
- * @param {ColouredMap} shown
- * @returns {?Target}
- */
-function cardAt(point, shown) {
-  const found = shown.cards.find(({ card }) => contains(card.rect, point));
-  if (!found) {
-    return null;
-  }
-  const { card, value } = found;
-  if (card.chassis !== undefined) {
-    return { text: `${card.label}: click to open`, href: map.hrefToggling([card.chassis]), value };
-  }
-  return { text: card.label, href: hrefOf({ guid: card.guids[0] }), value };
-}
-
-/**
- * A single cable leads to its link, and a bundle to the switch at one end.
- * @param {Point} point
- * @param {ColouredMap} shown
- * @returns {?Target}
- */
-function wireAt(point, shown) {
-  const { context } = map;
-  // `isPointInStroke` transforms the path but not the point, and both are in map units.
-  context.resetTransform();
-  const found = shown.wires.findLast(({ wire, path }) => {
-    context.lineWidth = Math.max(wire.thickness, WIRE_TARGET_PX / map.camera.scale);
-    return context.isPointInStroke(path, point.x, point.y);
-  });
-  if (!found) {
-    return null;
-  }
-  const { wire, value } = found;
-  if (wire.cables > 1) {
-    return { text: `${wire.cables} cables`, href: hrefOf({ guid: wire.guid }), value };
-  }
-  return { text: '1 cable', href: hrefOf(wire), value };
-}
-
-/**
- * @param {Point} point
- * @param {ColouredMap} shown
- * @returns {?Target}
- */
-function openChassisAt(point, shown) {
-  for (const { chassis, rect } of shown.shapes.frames) {
-    if (chassis !== undefined && contains(rect, point)) {
-      return { text: 'Click to close the chassis', href: map.hrefToggling([chassis]) };
-    }
-  }
-  return null;
 }

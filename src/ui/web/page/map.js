@@ -7,20 +7,23 @@ import { fetchShapes, fetchView } from './api.js';
 import { Camera } from './camera.js';
 import { colourMode } from './colours.js';
 import { byId, element, fill } from './dom.js';
-import { boundsOf, overlaps } from './geometry.js';
+import { boundsOf, centreOf, overlaps } from './geometry.js';
 import { ColouredMap, Painter } from './paint.js';
 import { href, route } from './route.js';
+import { NOTHING, rectsOf, selectionOf } from './selection.js';
 
-/** @import { FabricStatus, Paint, Rect, Shapes } from './api.js' */
+/** @import { FabricStatus, Paint, Rect, Shapes } from './types.js' */
 /** @import { Point } from './geometry.js' */
-/** @import { Place } from './route.js' */
+/** @import { Subject } from './selection.js' */
 
 const LARGEST_SCALE = 4;
 /** How far one can zoom out, as a share of the scale that fits the whole map. */
 const FARTHEST_ZOOM = 0.5;
 /** Below this scale, a selected shape is too small to make out. */
 const LEGIBLE_SCALE = 0.5;
-const WHOLE_MAP_FRAMING = { margin: 80, largestScale: 1.5 };
+/** The map is laid out again only when the canvas's shape has changed by this much. */
+const ASPECT_STEP = 0.1;
+const WHOLE_MAP_FRAMING = { margin: 56, largestScale: 2 };
 const SELECTION_FRAMING = { margin: 240, largestScale: 1.1 };
 
 export const canvas = /** @type {HTMLCanvasElement} */ (byId('map'));
@@ -34,19 +37,41 @@ export let colouredMap = null;
 let shownFabric = '';
 /** All that the shapes on the map depend on, so that they are fetched only when it changes. */
 let shownShapesKey = '';
-/** @type {Rect[]} */
-let selected = [];
+let selection = NOTHING;
+/** @type {?Rect} The shape that the keyboard is on. */
+let focused = null;
+/** The width over the height that the map is laid out for. */
+let aspect = 1.5;
 /** Until the user moves it, the camera keeps the whole map in sight. */
 let isFitted = true;
 let isDrawRequested = false;
+
+/** A wide side panel does not count, so that opening a host moves no switch. */
+export function mapAspect() {
+  if (canvas.clientHeight > 0 && !document.body.classList.contains('wide-panel')) {
+    const actual = canvas.clientWidth / canvas.clientHeight;
+    if (Math.abs(actual - aspect) > 2 * ASPECT_STEP) {
+      aspect = Math.round(actual / ASPECT_STEP) * ASPECT_STEP;
+    }
+  }
+  return aspect.toFixed(1);
+}
+
+/**
+ * All that the daemon needs to lay the map out as it is shown.
+ * @param {string} fabric
+ */
+export function mapQuery(fabric) {
+  return { fabric, toggle: route().toggle, aspect: mapAspect() };
+}
 
 /**
  * Fetches the map, and returns what shows it.
  * @param {FabricStatus} fabric
  */
 export async function loadMap(fabric) {
-  const query = { fabric: fabric.name, toggle: route().toggle };
-  const shapesKey = JSON.stringify([fabric.name, fabric.wiring, query.toggle]);
+  const query = mapQuery(fabric.name);
+  const shapesKey = JSON.stringify([query, fabric.wiring]);
   const shapesRequest = shapesKey === shownShapesKey ? colouredMap?.shapes : fetchShapes(query);
   /** @type {Promise<?Paint>} */
   const paintRequest = fetchView('paint', query);
@@ -109,33 +134,30 @@ export function hrefToggling(chassisNumbers) {
 }
 
 /**
- * Outlines a node, or a cable by its ends.
- * @param {Place[]} places
+ * Marks what the side panel shows.
+ * @param {Subject} subject
  */
-export function select(places) {
-  selected = colouredMap ? rectsOf(places, colouredMap.shapes) : [];
-  canvas.dataset.selected = `${selected.length}`;
+export function select(subject) {
+  selection = colouredMap ? selectionOf(subject, colouredMap.shapes) : NOTHING;
+  canvas.dataset.selected = `${rectsOf(selection).length}`;
   requestDraw();
 }
 
 /**
- * The chip of a host's link, or else the cards of the nodes.
- * @param {Place[]} places
- * @param {Shapes} shapes
+ * Marks the shape that the keyboard is on, and brings it into sight.
+ * @param {?Rect} rect
  */
-function rectsOf(places, shapes) {
-  const chip = shapes.chips.find(({ guid, port }) =>
-    places.some((place) => place.port === port && place.guid === guid));
-  if (chip) {
-    return [chip.rect];
+export function focusOn(rect) {
+  focused = rect;
+  if (rect && !overlaps(rect, camera.visibleRect())) {
+    moveTo(new Camera(canvas, centreOf(rect), camera.scale));
   }
-  const guids = places.flatMap((place) => place.guid ?? []);
-  const cards = shapes.cards.filter((card) => guids.some((guid) => card.guids.includes(guid)));
-  return cards.map((card) => card.rect);
+  requestDraw();
 }
 
 /** Moves the camera to what is selected, if that is out of sight or too small to make out. */
 export function revealSelection() {
+  const selected = rectsOf(selection);
   if (selected.length === 0) {
     return;
   }
@@ -209,7 +231,7 @@ export function draw() {
   const scale = camera.scale * devicePixelRatio;
   context.setTransform(scale, 0, 0, scale, -view.x * scale, -view.y * scale);
   if (colouredMap) {
-    new Painter(context, colouredMap, camera).draw(selected);
+    new Painter(context, colouredMap, camera).draw(selection, focused);
   }
 }
 

@@ -1,12 +1,13 @@
-// One node in the side panel: a grid of its ports, its findings, and a table of its links.
+// One switch in the side panel: a grid of its ports, and its findings, hardware, links and past.
 
 import { element } from './dom.js';
-import { findingWithPlace } from './findings.js';
+import { pastSection } from './events.js';
+import { findingBoxes } from './findings.js';
 import { hrefOf } from './route.js';
-import { SYMBOLS, backToFindings, bar, table } from './widgets.js';
-import { endName, percent, scaled } from './words.js';
+import { SYMBOLS, backToFindings, badge, bar, factsTable, table } from './widgets.js';
+import { endName, percent, scaled, timeSpan, withUnit } from './words.js';
 
-/** @import { NodeView, Row } from './api.js' */
+/** @import { Hardware, NodeView, Row } from './types.js' */
 
 const LINK_COLUMNS = [
   { heading: 'Port' },
@@ -16,8 +17,11 @@ const LINK_COLUMNS = [
   { heading: 'Errors', isNumber: true },
 ];
 
-/** @param {NodeView} node */
-export function nodePanel({ name, facts, ports, findings }) {
+/**
+ * @param {NodeView} node
+ * @param {string} guid
+ */
+export function nodePanel({ name, facts, hardware, ports, findings, events }, guid) {
   const portsUp = ports.filter((row) => row.is_up).length;
   const links = ports.filter((row) => row.far || row.is_up);
   return [
@@ -26,10 +30,30 @@ export function nodePanel({ name, facts, ports, findings }) {
     element('p.mono.quiet', {}, facts),
     ports.length > 0 && element('h3', {}, `${portsUp} of ${ports.length} ports up`),
     element('div.ports', {}, ...ports.map(portTile)),
-    ...findings.map(findingWithPlace),
+    ...findingBoxes(findings, guid),
+    hardware && element('h3', {}, 'Hardware'),
+    hardware && hardwareTable(hardware),
     links.length > 0 && element('h3', {}, 'Links'),
     links.length > 0 && table(LINK_COLUMNS, links.map(linkCells)),
+    ...pastSection(events, guid),
   ];
+}
+
+/** @param {Hardware} hardware */
+function hardwareTable(hardware) {
+  const fans = (hardware.fans ?? []).map(({ index, rpm, ok }) => {
+    const speed = rpm === undefined ? 'not read' : `${rpm} rpm`;
+    return [`Fan ${index}`, [ok === false ? badge('warning', `${speed}, too slow`) : speed]];
+  });
+  return factsTable([''], {
+    Part: [hardware.part],
+    Serial: [hardware.serial],
+    Firmware: [hardware.firmware],
+    PSID: [hardware.psid],
+    Uptime: [hardware.uptime_seconds !== undefined && timeSpan(hardware.uptime_seconds)],
+    Temperature: [withUnit(hardware.temperature_c, '°C')],
+    ...Object.fromEntries(fans),
+  });
 }
 
 /** @param {Row} row */
@@ -39,7 +63,7 @@ function portTile(row) {
   const symbol = row.health === 'ok' ? '' : SYMBOLS[row.health];
   return element(
     selector,
-    { href: hrefOf(row.near), title, 'aria-label': title },
+    { 'href': hrefOf(row.near), title, 'aria-label': title },
     `${symbol}${row.near.port}`,
     bar(row.utilization),
   );

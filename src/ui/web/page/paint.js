@@ -6,8 +6,9 @@
 import { HEALTH, Palette, SCALES } from './colours.js';
 import { centreOf, grown, overlaps } from './geometry.js';
 
-/** @import { Caption, Card, Chip, Paint, Rect, Shapes, Wire } from './api.js' */
+/** @import { Caption, Card, Chip, Paint, Rect, Shapes, Wire } from './types.js' */
 /** @import { Camera } from './camera.js' */
+/** @import { Selection } from './selection.js' */
 /** @import { Band, ColourMode } from './colours.js' */
 
 /**
@@ -57,7 +58,12 @@ const LONE_LABEL_SHARE = 0.92;
 const WIRE_OPACITY = 0.9;
 const FINE_WIRE_OPACITY = 0.6;
 const FINE_NAMED_CHIP_OPACITY = 0.28;
-const MOST_MARKERS = 300;
+/** How much of all else is covered while a job is lit. */
+const VEIL_OPACITY = 0.72;
+/** With more in sight than this, the markers are mere dots, or they would hide the map. */
+const MOST_FULL_MARKERS = 40;
+const DOT_RADIUS_PX = 3;
+const LIT_WIRE_PX = 4;
 
 /** The map's shapes, each with the colour that one sweep gives it. */
 export class ColouredMap {
@@ -132,17 +138,29 @@ export class Painter {
     this.view = camera.visibleRect();
   }
 
-  /** @param {Rect[]} selected One card or chip, or the cards at the two ends of a cable. */
-  draw(selected) {
+  /**
+   * @param {Selection} selection
+   * @param {?Rect} focused The shape that the keyboard is on.
+   */
+  draw(selection, focused) {
     this.drawFrames();
     this.drawWires();
     this.drawCards();
     if (!this.isFar()) {
       this.drawChips();
     }
-    this.drawCardLabels();
+    this.drawCardLabels(this.map.shapes.cards);
+    this.drawLitWire(selection);
     this.drawCaptions();
-    this.drawSelection(selected);
+    if (selection.kind === 'job') {
+      this.drawJob(selection);
+    } else {
+      this.drawOutlines(
+        [...selection.chips, ...selection.cards].map(({ rect }) => rect),
+        'text',
+      );
+    }
+    this.drawOutlines(focused ? [focused] : [], 'accent');
     this.drawFaultMarkers();
   }
 
@@ -275,9 +293,10 @@ export class Painter {
     }
   }
 
-  drawCardLabels() {
+  /** @param {Card[]} cards */
+  drawCardLabels(cards) {
     this.context.textAlign = 'center';
-    for (const card of this.map.shapes.cards) {
+    for (const card of cards) {
       if (!overlaps(card.rect, this.view)) {
         continue;
       }
@@ -357,33 +376,74 @@ export class Painter {
   }
 
   /**
-   * Outlines what is selected, and joins the two ends of a cable.
-   * @param {Rect[]} selected
+   * @param {Rect[]} rects
+   * @param {string} colour
    */
-  drawSelection(selected) {
+  drawOutlines(rects, colour) {
     const { context } = this;
     const margin = this.pixels(SELECTION_MARGIN_PX);
-    context.strokeStyle = this.palette.get('text');
+    context.strokeStyle = this.palette.get(colour);
     context.lineWidth = this.pixels(SELECTION_LINE_PX);
     context.beginPath();
-    for (const rect of selected) {
+    for (const rect of rects) {
       const outline = grown(rect, margin);
       context.roundRect(outline.x, outline.y, outline.width, outline.height, 2 * margin);
-    }
-    const wire = this.wireBetween(selected);
-    if (wire) {
-      context.stroke(wire.path);
-    } else if (selected.length === 2) {
-      this.traceCable(selected, margin);
     }
     context.stroke();
   }
 
-  /** @param {Rect[]} rects Those of cards. */
-  wireBetween(rects) {
-    const { cards } = this.map.shapes;
-    return this.map.wires.find(({ wire }) =>
-      wire.ends.every((end) => end.card !== undefined && rects.includes(cards[end.card].rect)));
+  /**
+   * The line of the chosen cable or bundle.
+   * @param {Selection} selection
+   */
+  drawLitWire({ kind, cards, wire }) {
+    const { context } = this;
+    context.strokeStyle = this.palette.get('text');
+    context.lineWidth = Math.max(wire?.thickness ?? 0, this.pixels(LIT_WIRE_PX));
+    if (wire) {
+      context.stroke(pathOf(wire));
+    } else if (kind === 'cable' && cards.length === 2) {
+      context.beginPath();
+      this.traceCable(
+        cards.map(({ rect }) => rect),
+        this.pixels(SELECTION_MARGIN_PX),
+      );
+      context.stroke();
+    }
+  }
+
+  /**
+   * Dims the map, and draws the job's hosts over that. From afar their switches stand for them.
+   * @param {Selection} selection
+   */
+  drawJob({ chips }) {
+    const { context, view } = this;
+    context.globalAlpha = VEIL_OPACITY;
+    context.fillStyle = this.palette.get('sheet');
+    context.fillRect(view.x, view.y, view.width, view.height);
+    context.globalAlpha = 1;
+
+    const cards = [...new Set(chips.map(({ card }) => card))];
+    if (this.isFar()) {
+      for (const { rect } of cards) {
+        this.drawBox(rect, { fill: 'accent', radius: CARD_RADIUS });
+      }
+      return;
+    }
+    const own = new Set(chips);
+    context.font = `${SMALL_TEXT_SIZE}px ${FONT}`;
+    context.textAlign = 'left';
+    context.lineWidth = this.pixels(1);
+    for (const { chip, band } of this.map.chips) {
+      if (own.has(chip) && overlaps(chip.rect, view)) {
+        context.strokeStyle = this.palette.get(band.colour);
+        this.drawChip(
+          chip,
+          band.isFine ? { ...band, colour: 'accent', isFine: false, isStrong: true } : band,
+        );
+      }
+    }
+    this.drawCardLabels(cards);
   }
 
   /**
@@ -403,6 +463,24 @@ export class Painter {
     this.context.bezierCurveTo(startX, controlY, endX, controlY, endX, endY);
   }
 
+  /** @param {ColouredCard[]} faulty */
+  drawFaultDots(faulty) {
+    // From afar, a card has the colour of its health already.
+    if (this.isFar() && this.map.mode === 'health') {
+      return;
+    }
+    const radius = this.pixels(DOT_RADIUS_PX);
+    for (const {
+      card: { rect },
+      health,
+    } of faulty) {
+      this.context.fillStyle = this.palette.get(
+        health === HEALTH.critical ? 'critical' : 'warning',
+      );
+      this.context.fillRect(rect.x + rect.width - radius, rect.y - radius, 2 * radius, 2 * radius);
+    }
+  }
+
   /** A symbol on each switch with a fault. It has the same size at any zoom, and in any mode. */
   drawFaultMarkers() {
     const { context } = this;
@@ -410,8 +488,14 @@ export class Painter {
     context.textAlign = 'center';
     context.lineWidth = this.pixels(MARKER_LINE_PX);
     context.strokeStyle = this.palette.get('sheet');
-    const faulty = this.map.cards.filter(({ health }) => health >= HEALTH.warning);
-    for (const { card, health } of faulty.slice(0, MOST_MARKERS)) {
+    const faulty = this.map.cards.filter(
+      ({ card, health }) => health >= HEALTH.warning && overlaps(card.rect, this.view),
+    );
+    if (faulty.length > MOST_FULL_MARKERS) {
+      this.drawFaultDots(faulty);
+      return;
+    }
+    for (const { card, health } of faulty) {
       const isCritical = health === HEALTH.critical;
       const right = card.rect.x + card.rect.width;
       const top = card.rect.y;

@@ -1,116 +1,210 @@
-// The side panel. It shows the node or link that the address names, and else the findings. What it
-// shows is also outlined on the map.
+// The side panel. It shows what the address names, and else the findings. What it shows is also
+// marked on the map.
 
 import { fetchView } from './api.js';
+import { bundlePanel } from './bundle-panel.js';
 import { byId, element, fill } from './dom.js';
-import { findingsPanel } from './findings.js';
+import { findingPanel, findingsPanel } from './findings-panel.js';
+import { hostPanel } from './host-panel.js';
+import { jobPanel } from './job-panel.js';
 import { linkPanel } from './link-panel.js';
 import * as map from './map.js';
 import { nodePanel } from './node-panel.js';
 import { route } from './route.js';
 import { backToFindings, note } from './widgets.js';
 
-/** @import { FabricStatus, LinkView, NodeView, Row, Status } from './api.js' */
 /** @import { Child } from './dom.js' */
-/** @import { Place, Route } from './route.js' */
+/** @import { Subject } from './selection.js' */
+/** @import * as types from './types.js' */
 
 /**
  * @typedef {object} Panel
  * @property {Child[]} contents
- * @property {Place[]} places What to outline on the map.
+ * @property {Subject} [subject] What to mark on the map.
+ * @property {boolean} [isWide]
  */
 
 const GUID_PATTERN = /^(0x)?[\da-f]{1,16}$/i;
+const PORT_PATTERN = /^\d{1,3}$/;
 const HIGHEST_PORT = 254;
+/** A host with more links than this needs a wider panel. */
+const MOST_RAILS_IN_NARROW_PANEL = 2;
 
 /** Tells what the user has selected from a refresh of the same thing. */
 let shownSelectionKey = '';
 
 /**
  * Fetches what the panel is to show, and returns what shows it.
- * @param {Status} status
- * @param {FabricStatus} fabric
+ * @param {types.Status} status
+ * @param {types.FabricStatus} fabric
  */
 export async function loadPanel(status, fabric) {
-  const { guid, port, view } = route();
-  const panel = await fetchPanel(status, { fabric: fabric.name, guid, port });
-  const selectionKey = JSON.stringify([fabric.name, guid, port, view]);
+  const { guid, port, bundle, host, job, finding, view, skip } = route();
+  const isList = !guid && !host && !job && !finding;
+  const panel = await (isList ? fetchFindings(status) : fetchSelected(fabric.name));
+  const selectionKey = JSON.stringify([
+    fabric.name,
+    guid,
+    port,
+    bundle,
+    host,
+    job,
+    finding,
+    view,
+    skip,
+  ]);
+
   return () => {
-    fill(byId('panel'), panel.contents);
-    map.select(panel.places);
+    byId('about').hidden = !isList;
+    document.body.classList.toggle('wide-panel', Boolean(panel?.isWide));
+    fill(byId('panel'), panel?.contents ?? notKnown());
+    map.select(panel?.subject ?? { kind: 'places', places: [] });
     if (selectionKey === shownSelectionKey) {
       return;
     }
     shownSelectionKey = selectionKey;
-    byId('panel').scrollTop = 0;
-    if ((view ?? 'map') === 'map') {
+    byId('side').scrollTop = 0;
+    if (!byId('map-view').hidden) {
       map.revealSelection();
     }
   };
 }
 
 /**
- * @param {Status} status
- * @param {Pick<Route, 'fabric' | 'guid' | 'port'>} query
+ * @param {types.Status} status
  * @returns {Promise<Panel>}
  */
-async function fetchPanel(status, query) {
-  const { guid, port } = query;
-  if (!guid) {
-    return { contents: findingsPanel(status), places: [] };
+async function fetchFindings(status) {
+  const { about, check, severity, skip } = route();
+  /** @type {types.Findings} */
+  const list = await fetchView('findings', { filter: about, kind: check, severity, offset: skip });
+  return { contents: findingsPanel(status.verdict, list) };
+}
+
+/**
+ * @param {string} fabric
+ * @returns {Promise<?Panel>}
+ */
+async function fetchSelected(fabric) {
+  const { guid = '', port, bundle, host, job, finding } = route();
+  if (host) {
+    return fetchHost(fabric, host);
   }
-  // The daemon would refuse the request, and that would pass for a lost connection.
-  if (!GUID_PATTERN.test(guid) || (port && !isPortNumber(Number(port)))) {
-    return panelOfMissing(guid);
+  if (job) {
+    return fetchJob(fabric, job);
+  }
+  if (finding) {
+    return fetchFinding(finding);
+  }
+  // The daemon would refuse these, and that would pass for a fault of the whole page.
+  if (
+    !GUID_PATTERN.test(guid) ||
+    (port && !(PORT_PATTERN.test(port) && Number(port) <= HIGHEST_PORT))
+  ) {
+    return null;
   }
   if (port) {
-    /** @type {?LinkView} */
-    const link = await fetchView('link', query);
-    return link ? panelOfLink(link) : panelOfMissing(guid);
+    return bundle ? fetchBundle(fabric, guid, port) : fetchLink(fabric, guid, port);
   }
-  /** @type {?NodeView} */
-  const node = await fetchView('node', query);
-  return node ? panelOfNode(node, guid) : panelOfMissing(guid);
-}
-
-/** @param {number} number */
-function isPortNumber(number) {
-  return Number.isInteger(number) && number >= 0 && number <= HIGHEST_PORT;
+  return fetchNode(fabric, guid);
 }
 
 /**
- * @param {LinkView} link
- * @returns {Panel}
+ * @param {string} fabric
+ * @param {string} name
+ * @returns {Promise<?Panel>}
  */
-function panelOfLink(link) {
-  return { contents: linkPanel(link), places: endsOf(link.row) };
+async function fetchHost(fabric, name) {
+  /** @type {?types.HostView} */
+  const host = await fetchView('host', { host: name });
+  if (!host) {
+    return null;
+  }
+  const places = host.rails.flatMap((rail) => (rail.fabric === fabric && rail.row.far) || []);
+  const isWide = host.rails.length > MOST_RAILS_IN_NARROW_PANEL;
+  return { contents: hostPanel(host), subject: { kind: 'places', places }, isWide };
 }
 
 /**
- * @param {NodeView} node
+ * @param {string} fabric
+ * @param {string} id
+ * @returns {Promise<?Panel>}
+ */
+async function fetchJob(fabric, id) {
+  /** @type {?types.JobView} */
+  const job = await fetchView('job', { fabric, job: id });
+  return job && { contents: jobPanel(job), subject: { kind: 'job', places: job.places } };
+}
+
+/**
+ * @param {string} id
+ * @returns {Promise<?Panel>}
+ */
+async function fetchFinding(id) {
+  /** @type {?types.WholeFinding} */
+  const whole = await fetchView('finding', { finding: id });
+  if (!whole) {
+    return {
+      contents: [backToFindings(), element('h2', {}, 'Closed'), note(`${id} is not open now.`)],
+    };
+  }
+  const places = whole.places.flatMap((place) => place.target ?? []);
+  return { contents: findingPanel(whole), subject: { kind: 'places', places } };
+}
+
+/**
+ * @param {string} fabric
  * @param {string} guid
- * @returns {Panel}
+ * @param {string} port
+ * @returns {Promise<?Panel>}
  */
-function panelOfNode(node, guid) {
-  // On the map a host is a chip, which stands for the link at its first port.
-  const places = node.is_switch ? [{ guid }] : node.ports.slice(0, 1).flatMap(endsOf);
-  return { contents: nodePanel(node), places };
+async function fetchBundle(fabric, guid, port) {
+  const query = { ...map.mapQuery(fabric), guid, port, sort: 'worst', offset: route().skip };
+  /** @type {?types.Rows} */
+  const cables = await fetchView('bundle', query);
+  const places = [{ guid, port: Number(port) }];
+  return cables && { contents: bundlePanel(cables), subject: { kind: 'bundle', places } };
 }
 
 /**
+ * @param {string} fabric
  * @param {string} guid
- * @returns {Panel}
+ * @param {string} port
+ * @returns {Promise<?Panel>}
  */
-function panelOfMissing(guid) {
-  const contents = [
+async function fetchLink(fabric, guid, port) {
+  /** @type {?types.LinkView} */
+  const link = await fetchView('link', { fabric, guid, port });
+  if (!link) {
+    return null;
+  }
+  return {
+    contents: linkPanel(link),
+    subject: { kind: 'cable', places: link.ends.map(({ end }) => end) },
+  };
+}
+
+/**
+ * An adapter is shown as its whole host.
+ * @param {string} fabric
+ * @param {string} guid
+ * @returns {Promise<?Panel>}
+ */
+async function fetchNode(fabric, guid) {
+  /** @type {?types.NodeView} */
+  const node = await fetchView('node', { fabric, guid });
+  if (node?.host) {
+    return fetchHost(fabric, node.host);
+  }
+  return (
+    node && { contents: nodePanel(node, guid), subject: { kind: 'places', places: [{ guid }] } }
+  );
+}
+
+function notKnown() {
+  return [
     backToFindings(),
-    element('h2', {}, 'Not on the fabric'),
-    note('It has left, or was never here.'),
+    element('h2', {}, 'Not known'),
+    note('It was never seen, or has been forgotten.'),
   ];
-  return { contents, places: [{ guid }] };
-}
-
-/** @param {Row} row */
-function endsOf({ near, far }) {
-  return far ? [near, far] : [near];
 }

@@ -1,24 +1,58 @@
 // Every view is a URL: what the page shows follows from the part of its address after the `#`.
 
+/** @import { Target } from './types.js' */
+
 /**
  * A key that is missing has its default.
  * @typedef {object} Route
- * @property {string} [view] The tab: `map`, `links` or `events`.
+ * @property {string} [view] The tab.
  * @property {string} [fabric]
  * @property {string} [guid] The node in the side panel.
  * @property {string} [port] With `guid`, the link in the side panel.
+ * @property {string} [bundle] With both, all the cables of that link's line on the map.
+ * @property {string} [host] The host in the side panel.
+ * @property {string} [job] The job in the side panel.
+ * @property {string} [finding] The id of the finding in the side panel.
+ * @property {string} [about] What the findings are filtered by.
+ * @property {string} [check] With `severity`, the group of findings that is listed.
+ * @property {string} [severity]
+ * @property {string} [skip] How many of the side panel's findings or cables to skip.
+ * @property {string} [range] The history in a link's charts: `recent` or `steps`.
  * @property {string} [colour] What the map is coloured by.
  * @property {string} [toggle] The chassis opened or closed against the default, such as `0.2`.
- * @property {string} [sort] The order of the table of links.
- * @property {string} [reverse] Any value reverses it.
- * @property {string} [filter]
- * @property {string} [range] The history in a link's charts: `recent` or `steps`.
+ * @property {string} [sort] The order of the cables.
+ * @property {string} [column] The column that the hosts or jobs are sorted by.
+ * @property {string} [reverse] Any value reverses the order.
+ * @property {string} [filter] What the list is filtered by.
+ * @property {string} [offset] How many of its rows to skip.
+ * @property {string} [missing] Any value lists only the hosts that are gone.
+ * @property {string} [hours] How far back the events or jobs go.
+ * @property {string} [until] The local time at which the events end.
+ * @property {string} [before] Where a later page of events begins, in milliseconds since 1970.
+ * @property {string} [kind] The kind of the events.
+ * @property {string} [open] The entry of the timeline that is unfolded.
  */
 
 /**
- * A node, one of its ports or, with neither, nothing.
+ * A node, or one of its ports.
  * @typedef {{guid?: string, port?: number}} Place
  */
+
+const NO_TARGET = { guid: '', port: '', bundle: '', host: '', job: '', finding: '', skip: '' };
+/** A new order or filter starts at these. */
+export const FIRST_PAGE = { offset: '', before: '' };
+const NO_LIST_SETTINGS = {
+  ...FIRST_PAGE,
+  sort: '',
+  column: '',
+  reverse: '',
+  filter: '',
+  missing: '',
+  hours: '',
+  until: '',
+  kind: '',
+  open: '',
+};
 
 /** @returns {Route} */
 export function route() {
@@ -36,15 +70,30 @@ export function href(changes) {
 }
 
 /**
- * The address that shows a place in the side panel.
- * @param {Place} place
- * @param {Route} [otherChanges]
+ * The address that shows something in the side panel.
+ * @param {Target} target Other keys, such as an end's name, are ignored.
  */
-export function hrefOf(place, otherChanges = {}) {
-  return href({ guid: place.guid ?? '', port: String(place.port ?? ''), ...otherChanges });
+export function hrefOf(target) {
+  const { fabric, guid, port, bundle, host, job, finding } = target;
+  const keys = { fabric, guid, port: port?.toString(), bundle, host, job, finding };
+  const given = Object.entries(keys).filter(([, value]) => value);
+  const isOtherFabric = fabric && fabric !== (route().fabric ?? fabric);
+  return href({ ...NO_TARGET, ...Object.fromEntries(given), ...(isOtherFabric && { toggle: '' }) });
 }
 
-/** The address that shows the findings in the side panel. */
-export function hrefOfFindings() {
-  return hrefOf({});
+/**
+ * The address that shows the findings in the side panel.
+ * @param {Route} [settings] Such as what to filter them by.
+ */
+export function hrefOfFindings(settings = {}) {
+  return href({ ...NO_TARGET, ...settings });
+}
+
+/**
+ * The address of a tab, with none of another list's settings.
+ * @param {string} view
+ * @param {Route} [settings]
+ */
+export function hrefOfTab(view, settings = {}) {
+  return href({ ...NO_LIST_SETTINGS, view, ...settings });
 }

@@ -2,10 +2,10 @@
 
 import { fetchView } from './api.js';
 import { byId, element, fill, inputById, isTyping } from './dom.js';
-import { hrefOf } from './route.js';
+import { hrefOf, hrefOfTab } from './route.js';
 import { note } from './widgets.js';
 
-/** @import { SearchHit } from './api.js' */
+/** @import { Hits } from './types.js' */
 
 const input = inputById('search');
 const hitList = byId('hits');
@@ -28,31 +28,42 @@ export function listenToSearch() {
 
 /** @param {string} text */
 async function search(text) {
-  const query = { fabric: inputById('fabric').value, filter: text };
-  /** @type {?SearchHit[]} */
-  const hits = await fetchView('search', query).catch(() => null);
+  /** @type {Hits | Error} */
+  const hits = await fetchView('search', { filter: text }).catch((error) => error);
   const isOutdated = text !== input.value;
   if (isOutdated) {
     return;
   }
-  fill(hitList, hitElements(hits));
+  fill(hitList, hitElements(hits, text));
   hitList.hidden = text.trim() === '';
 }
 
-/** @param {?SearchHit[]} hits */
-function hitElements(hits) {
-  if (!hits) {
-    return [note('The daemon does not answer.')];
+/**
+ * @param {Hits | Error} answer
+ * @param {string} filter
+ */
+function hitElements(answer, filter) {
+  if (answer instanceof Error) {
+    return [note(answer.message)];
   }
-  if (hits.length === 0) {
-    return [note('Nothing on this fabric matches.')];
+  if (answer.hits.length === 0) {
+    return [note('Nothing on any fabric matches.')];
   }
-  return hits.map(([target, facts]) => element(
-    'a',
-    { href: hrefOf(target) },
-    element('p.place', {}, target.name),
-    element('p.mono.quiet', {}, facts),
-  ));
+  const links = answer.hits.map(({ title, facts, target }) =>
+    element(
+      'a',
+      { href: hrefOf(target) },
+      element('p.place', {}, title),
+      element('p.mono.quiet', {}, facts),
+    ),
+  );
+  const view = answer.hits.some(({ target }) => target.host) ? 'hosts' : 'links';
+  const more = element(
+    'a.link',
+    { href: hrefOfTab(view, { filter }) },
+    `${answer.more} more: list them`,
+  );
+  return [...links, answer.more > 0 && more];
 }
 
 /** @param {KeyboardEvent} event */

@@ -2,10 +2,10 @@
 // the window's title, and the banner for when something is amiss.
 
 import { byId, element, fill, inputById } from './dom.js';
-import { route } from './route.js';
+import { hrefOfFindings, hrefOfTab, route } from './route.js';
 import { DASH, bitRate, countOf, timeOfDay } from './words.js';
 
-/** @import { FabricStatus, Severity, Status, StructureCounts, Verdict } from './api.js' */
+/** @import { FabricStatus, Status, StructureCounts, Verdict } from './types.js' */
 
 const HEADLINES = {
   ok: '✓ Healthy',
@@ -21,17 +21,25 @@ const HEADLINES = {
 export function showSummary(status, fabric) {
   fill(byId('summary'), [
     verdictTile(status),
+    missingTile(status),
+    jobsTile(status),
     tile(bitRate(fabric?.traffic ?? null), 'sent by hosts'),
     coverageTile(status.verdict),
     structureTile(fabric),
   ]);
+  byId('troubles').hidden = status.troubles.length === 0;
+  fill(
+    byId('troubles'),
+    status.troubles.map((text) => element('p', {}, `▲ ibmon itself: ${text}`)),
+  );
 
   const options = status.fabrics.map(({ name }) => element('option', { value: name }, name));
   fill(byId('fabric'), options);
   inputById('fabric').value = fabric?.name ?? '';
 
   fill(byId('age'), [fabric && `Swept ${Math.round(fabric.age)} s ago`]);
-  document.title = `${HEADLINES[status.verdict.status]} · ${status.host} · ibmon`;
+  const headline = status.stale ? 'Not current' : HEADLINES[status.verdict.status];
+  document.title = `${headline} · ${status.host} · ibmon`;
   showBanner(warningAbout(status, fabric));
 }
 
@@ -42,7 +50,7 @@ export function showSummary(status, fabric) {
 export function showNoContact(error, answeredAt) {
   const reason = error instanceof Error ? error.message : error;
   const since = answeredAt ? `What you see is from ${timeOfDay(answeredAt)}.` : '';
-  showBanner(`The daemon does not answer (${reason}). ${since} Trying again…`);
+  showBanner(`${reason} ${since} Trying again…`);
   fill(byId('age'), ['No contact']);
   document.title = 'No contact · ibmon';
 }
@@ -67,7 +75,7 @@ function warningAbout(status, fabric) {
   }
   const asked = route().fabric;
   if (asked && asked !== fabric?.name) {
-    return `There is no fabric ${asked}. This is ${fabric?.name}.`;
+    return `There is no fabric ${asked}. This is ${fabric?.name}; click the logo to go on.`;
   }
   return null;
 }
@@ -76,11 +84,12 @@ function warningAbout(status, fabric) {
  * @param {string} headline
  * @param {string} detail
  * @param {string} [tone] The CSS class that colours the headline.
+ * @param {string} [href] Where a click leads.
  */
-function tile(headline, detail, tone = '') {
+function tile(headline, detail, tone = '', href = '') {
   return element(
-    `div.tile.${tone}`,
-    {},
+    `${href ? 'a' : 'div'}.tile.${tone}`,
+    href ? { href } : {},
     element('strong', {}, headline),
     element('span.quiet', {}, detail),
   );
@@ -89,28 +98,48 @@ function tile(headline, detail, tone = '') {
 /** @param {Status} status */
 function verdictTile({ verdict, fabrics }) {
   const parts = [
-    `${countFindings(verdict, 'critical')} critical`,
-    countOf(countFindings(verdict, 'warning'), 'warning'),
+    `${verdict.critical.toLocaleString()} critical`,
+    countOf(verdict.warnings, 'warning'),
   ];
   if (fabrics.length > 1) {
     parts.push(`in ${fabrics.length} fabrics`);
   }
-  return tile(HEADLINES[verdict.status], parts.join(', '), verdict.status);
+  const all = hrefOfFindings({ about: '', check: '', severity: '' });
+  return tile(HEADLINES[verdict.status], parts.join(', '), verdict.status, all);
 }
 
-/**
- * @param {Verdict} verdict
- * @param {Severity} severity
- */
-function countFindings(verdict, severity) {
-  return verdict.findings.filter((finding) => finding.severity === severity).length;
+/** @param {Status} status */
+function missingTile({ missing: { count, names } }) {
+  const list = hrefOfTab('hosts', { missing: 'true' });
+  return count > 0 && tile(`${countOf(count, 'host')} missing`, names, 'warning', list);
+}
+
+/** @param {Status} status */
+function jobsTile({ jobs }) {
+  if (!jobs) {
+    return null;
+  }
+  if (!jobs.is_known) {
+    return tile('Jobs unknown', 'the scheduler gave no list', 'unknown', hrefOfTab('jobs'));
+  }
+  const detail = `${jobs.touched.toLocaleString()} touched by a fault`;
+  return tile(
+    countOf(jobs.running, 'job'),
+    detail,
+    jobs.touched > 0 ? 'warning' : '',
+    hrefOfTab('jobs'),
+  );
 }
 
 /** @param {Verdict} verdict */
 function coverageTile(verdict) {
-  const { ports, read, gaps } = verdict.coverage;
+  const { ports_to_read: ports, ports_read: read, gaps } = verdict;
   const headline = `${read.toLocaleString()} / ${ports.toLocaleString()}`;
-  return tile(headline, `ports read, ${countOf(gaps, 'gap')}`, gaps > 0 ? 'warning' : '');
+  return tile(
+    headline,
+    `ports read, ${countOf(gaps, 'gap')}`,
+    gaps > 0 || read < ports ? 'warning' : '',
+  );
 }
 
 /** @param {FabricStatus} [fabric] */

@@ -1,9 +1,10 @@
 // The small parts that several views are built from.
 
 import { element } from './dom.js';
-import { href, hrefOfFindings, route } from './route.js';
+import { FIRST_PAGE, href, hrefOf, hrefOfFindings, route } from './route.js';
+import { DASH } from './words.js';
 
-/** @import { Health, Severity } from './api.js' */
+/** @import { Health, NamedTarget, Paging, Severity } from './types.js' */
 /** @import { Child } from './dom.js' */
 /** @import { Route } from './route.js' */
 
@@ -47,13 +48,71 @@ export function backToFindings() {
  */
 export function choiceLinks(key, choices) {
   const current = route()[key] ?? choices[0].value;
-  return choices.map(({ value, title }) => {
-    const link = element('a', { href: href({ [key]: value, reverse: '' }) }, title);
-    if (value === current) {
-      link.setAttribute('aria-current', 'true');
-    }
-    return link;
-  });
+  return choices.map(({ value, title }) =>
+    choiceLink(title, href({ [key]: value, reverse: '', ...FIRST_PAGE }), value === current));
+}
+
+/**
+ * @param {string} title
+ * @param {string} address
+ * @param {boolean} isChosen
+ */
+export function choiceLink(title, address, isChosen) {
+  return element('a', { href: address, ...(isChosen && { 'aria-current': 'true' }) }, title);
+}
+
+/** @param {NamedTarget} place */
+export function placeLink({ label, target }) {
+  return element(target ? 'a.chip' : 'span.chip', target ? { href: hrefOf(target) } : {}, label);
+}
+
+/**
+ * Which rows are shown, with links to the pages before and after.
+ * @param {Paging} paging
+ * @param {'offset' | 'skip'} key
+ * @param {string} all Such as `300 findings`.
+ */
+export function pager({ total, offset, page_size: size }, key, all) {
+  const end = Math.min(total, offset + size);
+  /** @type {(title: string, start: number) => HTMLElement} */
+  const link = (title, start) => element('a', { href: href({ [key]: `${start || ''}` }) }, title);
+  const range = `${(offset + 1).toLocaleString()}–${end.toLocaleString()} of ${all}`;
+  return element(
+    'nav.pager',
+    { 'aria-label': 'Pages' },
+    element('span.quiet', {}, total > size ? range : all),
+    offset > 0 && link('← Previous', Math.max(0, offset - size)),
+    end < total && link('Next →', end),
+  );
+}
+
+/**
+ * A link that sorts by its column or, if the table is sorted so already, turns it round.
+ * @param {string} title
+ * @param {Route} order The keys that sort by it.
+ * @param {boolean} isSorted
+ */
+export function sortingHeading(title, order, isSorted) {
+  const isReversed = isSorted && Boolean(route().reverse);
+  const reverse = isSorted && !isReversed ? 'true' : '';
+  const arrow = isReversed ? '↑' : '↓';
+  const address = href({ ...order, reverse, ...FIRST_PAGE });
+  return element('a', { href: address }, `${title} ${isSorted ? arrow : '↕'}`);
+}
+
+/**
+ * A table with a name at the start of each row. A row with no value at all is left out.
+ * @param {Child[]} headings One for each value.
+ * @param {Record<string, Child[]>} rows
+ */
+export function factsTable(headings, rows) {
+  const known = Object.entries(rows).filter(([, values]) => values.some(Boolean));
+  if (known.length === 0) {
+    return null;
+  }
+  const columns = ['', ...headings].map((heading) => ({ heading }));
+  const cells = known.map(([name, values]) => [name, ...values.map((value) => value || DASH)]);
+  return element('div.facts', {}, table(columns, cells));
 }
 
 /**

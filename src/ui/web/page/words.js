@@ -1,6 +1,6 @@
 // Numbers, times and places as text. What was not read is a dash, and never 0.
 
-/** @import { End } from './api.js' */
+/** @import { End } from './types.js' */
 
 export const DASH = '–';
 export const BITS_PER_BYTE = 8;
@@ -61,4 +61,44 @@ export function withSpaces(name) {
 /** @param {number | string} time */
 export function timeOfDay(time) {
   return new Date(time).toLocaleTimeString(undefined, { hourCycle: 'h23' });
+}
+
+/**
+ * With the day, unless that is today.
+ * @param {number | string} time
+ */
+export function moment(time) {
+  const date = new Date(time);
+  if (date.toDateString() === new Date().toDateString()) {
+    return timeOfDay(time);
+  }
+  return `${date.toLocaleDateString(undefined, { dateStyle: 'medium' })} ${timeOfDay(time)}`;
+}
+
+/** @param {number} seconds */
+export function timeSpan(seconds) {
+  const units = [
+    { name: 'days', length: 86_400 },
+    { name: 'h', length: 3600 },
+    { name: 'min', length: 60 },
+  ];
+  const unit = units.find(({ length }) => seconds >= 2 * length) ?? { name: 's', length: 1 };
+  return `${Math.round(seconds / unit.length)} ${unit.name}`;
+}
+
+/**
+ * It is empty for a rate that was not read.
+ * @param {?number} [rate]
+ */
+export function errorRate(rate) {
+  return rate === 0 ? '0' : (rate?.toExponential(0) ?? '');
+}
+
+/**
+ * It is empty for a value that was not read.
+ * @param {number | undefined} value
+ * @param {string} unit
+ */
+export function withUnit(value, unit) {
+  return value === undefined ? '' : `${Number(value.toFixed(1))} ${unit}`;
 }

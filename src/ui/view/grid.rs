@@ -1,0 +1,198 @@
+//! The hosts of one fabric by their rails, with one letter for the state of each link.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::{health::Health, measure::Measure, sweep::Sweep};
+use crate::{
+    analysis::inventory::{self, Listing},
+    model::{
+        CheckKind, Finding, PortId, Severity,
+        inventory::{Availability, HostLink, HostRecord, Rows},
+        switch_name_in,
+    },
+};
+
+/// The hosts of a unit or, where there are no rails, of a switch.
+#[derive(Debug, Serialize)]
+pub(super) struct Block {
+    title: String,
+    /// The name of each row.
+    rails: Vec<String>,
+    hosts: Vec<String>,
+    /// For each host, a `Cell` for each row.
+    cells: Vec<String>,
+}
+
+/// The worst is last. `CELLS` in `web/page/grid.js` has the same letters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+enum Cell {
+    #[strum(to_string = "-")]
+    NoLink,
+    #[strum(to_string = "o")]
+    Fine,
+    #[strum(to_string = "?")]
+    Unread,
+    #[strum(to_string = "w")]
+    Warning,
+    #[strum(to_string = "x")]
+    Miscabled,
+    #[strum(to_string = "d")]
+    Down,
+    #[strum(to_string = "c")]
+    Critical,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum RowKey {
+    Rail(usize),
+    /// The nth of a host's links that are on no rail.
+    Other(usize),
+}
+
+pub(super) fn grid(sweep: &Sweep) -> Vec<Block> {
+    let Rows::Hosts(hosts) = inventory::list(&[sweep.judged()], Listing::Hosts, None).body else {
+        return Vec::new();
+    };
+    let painter = Painter::new(sweep);
+    let by_title = hosts.iter().into_group_map_by(|host| title_of(host));
+    let blocks = by_title
+        .into_iter()
+        .map(|(title, hosts)| painter.block(title, &hosts));
+    blocks
+        .sorted_by(|a, b| {
+            b.rails
+                .len()
+                .cmp(&a.rails.len())
+                .then_with(|| natord::compare(&a.title, &b.title))
+        })
+        .collect()
+}
+
+fn title_of(host: &HostRecord) -> String {
+    if let Some(unit) = host.unit {
+        return format!("unit {unit}");
+    }
+    match host.links.iter().find_map(|link| link.remote.as_ref()) {
+        Some(switch) => switch_name_in(&switch.name)
+            .unwrap_or(&switch.name)
+            .to_owned(),
+        None => "no switch".to_owned(),
+    }
+}
+
+struct Painter<'a> {
+    sweep: &'a Sweep,
+    /// What the alarms say of the ports at their ends.
+    marks: FxHashMap<PortId, Cell>,
+    /// The hosts that a finding says lack a link or have a wrong one.
+    miscabled: BTreeSet<&'a str>,
+    measures: Vec<Measure>,
+}
+
+impl<'a> Painter<'a> {
+    fn new(sweep: &'a Sweep) -> Self {
+        let alarms = || {
+            sweep
+                .verdict
+                .findings
+                .iter()
+                .filter(|finding| finding.is_alarm())
+        };
+        let mut marks = FxHashMap::default();
+        for finding in alarms() {
+            for id in finding.ends.iter().filter_map(|end| end.port_id()) {
+                let mark = marks.entry(id).or_insert(Cell::Fine);
+                *mark = cell_of(finding).max(*mark);
+            }
+        }
+        let of_cabling = alarms().filter(|finding| finding.check == CheckKind::Miscabled);
+        Self {
+            sweep,
+            marks,
+            miscabled: of_cabling
+                .flat_map(|finding| &finding.hosts)
+                .map(String::as_str)
+                .collect(),
+            measures: sweep.measures(),
+        }
+    }
+
+    fn block(&self, title: String, hosts: &[&HostRecord]) -> Block {
+        let columns: Vec<BTreeMap<RowKey, Cell>> =
+            hosts.iter().map(|host| self.column(host)).collect();
+        let rows: BTreeSet<RowKey> = columns.iter().flat_map(BTreeMap::keys).copied().collect();
+        let letters_of = |(host, column): (&&HostRecord, &BTreeMap<RowKey, Cell>)| {
+            let cell_in = |row: &RowKey| match (column.get(row), row) {
+                (Some(&cell), _) => cell,
+                (None, RowKey::Rail(_)) if self.miscabled.contains(&*host.name) => Cell::Miscabled,
+                (None, _) => Cell::NoLink,
+            };
+            rows.iter().map(cell_in).join("")
+        };
+        let name_of = |row: &RowKey| match row {
+            RowKey::Rail(rail) => format!("rail {rail}"),
+            RowKey::Other(index) => format!("link {}", index + 1),
+        };
+        Block {
+            title,
+            rails: rows.iter().map(name_of).collect(),
+            hosts: hosts.iter().map(|host| host.name.clone()).collect(),
+            cells: hosts.iter().zip(&columns).map(letters_of).collect(),
+        }
+    }
+
+    fn column(&self, host: &HostRecord) -> BTreeMap<RowKey, Cell> {
+        let mut column = BTreeMap::new();
+        let mut others = 0..;
+        for link in &host.links {
+            let row = link
+                .link
+                .rail
+                .map_or_else(|| RowKey::Other(others.next().unwrap_or(0)), RowKey::Rail);
+            let cell = column.entry(row).or_insert(Cell::Fine);
+            *cell = self.cell(link).max(*cell);
+        }
+        column
+    }
+
+    fn cell(&self, link: &HostLink) -> Cell {
+        if matches!(link.link.state, Availability::Down | Availability::Unseen) {
+            return Cell::Down;
+        }
+        let own = PortId {
+            guid: link.guid,
+            port: link.port,
+        };
+        let ends = [
+            Some(own),
+            link.remote.as_ref().and_then(|remote| remote.port_id()),
+        ];
+        let marks = ends
+            .into_iter()
+            .flatten()
+            .filter_map(|id| self.marks.get(&id).copied());
+        let index = self.sweep.fabric.topology.port_index(own);
+        let is_read = index.is_some_and(|index| self.measures[index].health != Health::Unread);
+        marks
+            .max()
+            .unwrap_or(if is_read && link.link.state == Availability::Up {
+                Cell::Fine
+            } else {
+                Cell::Unread
+            })
+    }
+}
+
+fn cell_of(finding: &Finding) -> Cell {
+    if finding.check == CheckKind::Miscabled {
+        Cell::Miscabled
+    } else if finding.severity == Severity::Critical {
+        Cell::Critical
+    } else {
+        Cell::Warning
+    }
+}

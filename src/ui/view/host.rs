@@ -1,0 +1,132 @@
+//! One host: its rails side by side, its findings, its jobs and its past.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{
+    events::{self, EventView},
+    finding::FindingList,
+    health::Health,
+    job::JobLine,
+    row::Row,
+    sweep::Sweep,
+};
+use crate::{
+    analysis::{Chosen, Selection, inventory},
+    model::{
+        Hardware, JobTable, Judged, PortId, Status,
+        inventory::{Availability, CableEnd, Details, HostLink},
+    },
+    state::history::History,
+};
+
+#[derive(Debug, Serialize)]
+pub(super) struct HostView {
+    name: String,
+    state: Availability,
+    down_since: Option<Timestamp>,
+    status: Option<Status>,
+    health: Health,
+    unit: Option<usize>,
+    rails: Vec<RailView>,
+    findings: FindingList,
+    /// `None` unless the jobs are known.
+    jobs: Option<Vec<JobLine>>,
+    /// `None` where no log is kept.
+    events: Option<Vec<EventView>>,
+}
+
+/// One of its links.
+#[derive(Debug, Serialize)]
+struct RailView {
+    fabric: String,
+    adapter: Option<String>,
+    rail: Option<usize>,
+    /// As the adapter sees it.
+    row: Row,
+    /// The adapter's end first. It is empty for an adapter that has never had a cable.
+    ends: Vec<CableEnd>,
+    hardware: Option<Hardware>,
+}
+
+pub(super) fn host(
+    sweeps: &[Sweep],
+    history: &History,
+    jobs: Option<JobTable>,
+    name: &str,
+) -> Option<HostView> {
+    let judged: Vec<Judged> = sweeps.iter().map(Sweep::judged).collect();
+    let chosen_on = |sweep: &Sweep| {
+        let adapters = sweep.fabric.adapters_of(name);
+        Chosen {
+            ports: adapters
+                .iter()
+                .flat_map(|&guid| sweep.fabric.ports_of(guid))
+                .collect(),
+            whole_nodes: adapters.into_iter().collect(),
+        }
+    };
+    let selection = Selection {
+        of_fabric: sweeps.iter().map(chosen_on).collect(),
+        unknown: Vec::new(),
+    };
+    let details = inventory::show(&judged, &selection, None)
+        .with_jobs(jobs)
+        .body;
+    let record = details.hosts.first()?;
+
+    let mut rails = Vec::new();
+    for sweep in sweeps {
+        let measures = sweep.measures();
+        for link in record
+            .links
+            .iter()
+            .filter(|link| link.fabric == sweep.fabric.name)
+        {
+            let id = PortId {
+                guid: link.guid,
+                port: link.port,
+            };
+            rails.extend(
+                Row::at(id, &sweep.fabric, &measures).map(|row| RailView::new(link, row, &details)),
+            );
+        }
+    }
+    let guids = record.links.iter().map(|link| link.guid.to_string());
+    let mentions: Vec<String> = guids.chain([events::quoted(name)]).collect();
+    Some(HostView {
+        name: record.name.clone(),
+        state: record.state,
+        down_since: record.down_since,
+        status: record.status,
+        health: Health::of_status(record.status),
+        unit: record.unit,
+        rails,
+        findings: FindingList::of(&details.findings),
+        jobs: details
+            .jobs
+            .as_ref()
+            .map(|jobs| jobs.iter().map(JobLine::new).collect()),
+        events: events::newest(history.directory.as_deref(), &mentions, |_| true),
+    })
+}
+
+impl RailView {
+    fn new(link: &HostLink, row: Row, details: &Details) -> Self {
+        let is_own = |end: &CableEnd| end.guid == link.guid && end.port == link.port;
+        let cable = details
+            .cables
+            .iter()
+            .find(|cable| cable.ends.iter().any(is_own));
+        let mut ends = cable.map(|cable| cable.ends.to_vec()).unwrap_or_default();
+        ends.sort_by_key(|end| !is_own(end));
+        Self {
+            fabric: link.fabric.clone(),
+            adapter: link.adapter.clone(),
+            rail: link.link.rail,
+            row,
+            ends,
+            hardware: link.hardware.clone(),
+        }
+    }
+}

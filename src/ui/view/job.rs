@@ -1,0 +1,93 @@
+//! One job: its verdict, its past, and where it is on the map.
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::{
+    events::{self, EventView},
+    finding::{FindingList, hosts_in_short},
+    health::Health,
+    sweep::Sweep,
+};
+use crate::{
+    model::{Guid, JobId, JobRecord, JobReport, Status},
+    state::history::History,
+};
+
+#[derive(Debug, Serialize)]
+pub(super) struct JobView {
+    record: JobRecord,
+    health: Health,
+    /// Why it cannot be called ok.
+    error: Option<String>,
+    host_list: String,
+    findings: FindingList,
+    earlier: FindingList,
+    /// `None` where no log is kept.
+    events: Option<Vec<EventView>>,
+    /// The switch ports of its hosts, on the fabric that is shown.
+    places: Vec<SwitchPort>,
+}
+
+#[derive(Debug, Serialize)]
+struct SwitchPort {
+    guid: Guid,
+    port: u8,
+}
+
+/// A job in a host's panel.
+#[derive(Debug, Serialize)]
+pub(super) struct JobLine {
+    id: JobId,
+    user: String,
+    name: String,
+    status: Status,
+    health: Health,
+    host_count: usize,
+}
+
+impl JobLine {
+    pub fn new(record: &JobRecord) -> Self {
+        Self {
+            id: record.job.id.clone(),
+            user: record.job.user.clone(),
+            name: record.job.name.clone(),
+            status: record.status,
+            health: Health::of_status(Some(record.status)),
+            host_count: record.job.hosts.len(),
+        }
+    }
+}
+
+pub(super) fn job(sweep: &Sweep, history: &History, report: JobReport) -> JobView {
+    let JobReport {
+        verdict,
+        job: record,
+        earlier,
+    } = report;
+    let fabric = &sweep.fabric;
+    let hosts: FxHashSet<&String> = record.fabric_hosts.iter().collect();
+    let cables = fabric.cables().into_iter();
+    let own_cables = cables.filter(|cable| {
+        fabric
+            .host_of(cable.ends[0].guid)
+            .is_some_and(|host| hosts.contains(&host))
+    });
+    let places = own_cables.map(|cable| SwitchPort {
+        guid: cable.ends[1].guid,
+        port: cable.ends[1].port,
+    });
+    let mentions = [events::quoted(&record.job.id)];
+    JobView {
+        health: Health::of_status(Some(record.status)),
+        host_list: hosts_in_short(&record.job.hosts),
+        findings: FindingList::of(verdict.findings.iter().chain(&verdict.silenced)),
+        error: verdict.error,
+        earlier: FindingList::of(&earlier),
+        events: events::newest(history.directory.as_deref(), &mentions, |event| {
+            event.touches(&record.job)
+        }),
+        places: places.collect(),
+        record,
+    }
+}

@@ -1,0 +1,144 @@
+//! One cable, with all that is known of both its ends, even while it is down.
+
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    events::{self, EventView},
+    finding::FindingList,
+    node::describe_node,
+    row::Row,
+    sweep::Sweep,
+};
+use crate::{
+    model::{CounterGroup, CounterSet, Counts, End, Fabric, Module, Phy, PortId, PortRef, Time},
+    state::{
+        history::{History, Point},
+        read_last_known,
+    },
+};
+
+const BITS_PER_BYTE: f64 = 8.0;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct LinkView {
+    pub row: Row,
+    /// The near end, and the far one if it has ever had one.
+    pub ends: Vec<EndView>,
+    pub findings: FindingList,
+    /// Its falls, replacements and findings. `None` where no log is kept.
+    pub events: Option<Vec<EventView>>,
+}
+
+/// One end of a link.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct EndView {
+    pub end: End,
+    /// Its node's kind and addresses, in words.
+    pub facts: String,
+    pub is_in_sight: bool,
+    #[serde(flatten)]
+    pub totals: Totals,
+    /// Turns wait ticks per second into the share of time stalled, if a tick's length is known.
+    pub stall_factor: Option<f64>,
+    pub phy: Option<Phy>,
+    pub module: Option<Module>,
+    /// Its rates at the last sweeps.
+    pub recent: Vec<Point>,
+    /// Its rates averaged over longer steps, as far back as they are kept.
+    pub steps: Vec<Point>,
+}
+
+/// A port's counters. All is empty if it has never been read.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Totals {
+    pub counters: Vec<Total>,
+    /// When they were read, if the last sweep did not read them.
+    pub read_at: Option<Time>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Total {
+    pub name: String,
+    /// It is text because JavaScript would round a number. A `+` marks a lower bound.
+    pub count: String,
+    /// Whether it is an error counter above 0.
+    pub has_errors: bool,
+}
+
+pub(super) fn link(sweep: &Sweep, history: &History, near: PortId) -> Option<LinkView> {
+    let fabric = &sweep.fabric;
+    let row = Row::at(near, fabric, &sweep.measures())?;
+    let ports: Vec<PortId> = [near].into_iter().chain(fabric.peer_of(near)).collect();
+    let is_on_link = |end: &End| end.port_id().is_some_and(|id| ports.contains(&id));
+    let guids: Vec<String> = ports.iter().map(|id| id.guid.to_string()).collect();
+    Some(LinkView {
+        row,
+        ends: ports
+            .iter()
+            .map(|&id| EndView::new(id, fabric, history))
+            .collect(),
+        findings: FindingList::at(&sweep.verdict, is_on_link),
+        events: events::newest(history.directory.as_deref(), &guids, |event| {
+            event.ends.iter().any(is_on_link)
+        }),
+    })
+}
+
+impl EndView {
+    fn new(id: PortId, fabric: &Fabric, history: &History) -> Self {
+        let present = fabric.topology.find_port(id);
+        let mut view = Self {
+            end: fabric.end_at(id),
+            facts: describe_node(fabric, id),
+            is_in_sight: present.is_some(),
+            totals: Totals::default(),
+            stall_factor: present.and_then(seconds_per_wait_tick),
+            phy: fabric.measurements.phy(id).cloned(),
+            module: fabric.measurements.module(id).cloned(),
+            recent: history.recent(&fabric.name, id),
+            steps: history.steps(&fabric.name, id),
+        };
+        if let Some(reading) = fabric.reading(id) {
+            view.totals = Totals::of(reading.totals_or_counters(), reading.saturated, None);
+        } else if let Some(directory) = &history.directory
+            && let Ok(last) = read_last_known(directory, id)
+        {
+            if let Some(account) = last.account {
+                view.totals = Totals::of(&account.totals, CounterSet::empty(), Some(account.time));
+            }
+            if view.module.is_none() && last.serial.is_some() {
+                view.module = Some(Module {
+                    serial: last.serial,
+                    ..Module::default()
+                });
+            }
+        }
+        view
+    }
+}
+
+impl Totals {
+    fn of(counts: &Counts, saturated: CounterSet, read_at: Option<SystemTime>) -> Self {
+        let counters = counts.iter().map(|(counter, count)| Total {
+            name: counter.to_string(),
+            count: format!(
+                "{count}{}",
+                if saturated.contains(counter) { "+" } else { "" }
+            ),
+            has_errors: counter.spec().group == CounterGroup::Errors && count > 0,
+        });
+        Self {
+            counters: counters.collect(),
+            read_at: read_at.map(Time::new),
+        }
+    }
+}
+
+fn seconds_per_wait_tick(end: PortRef) -> Option<f64> {
+    let bytes_per_tick = end.node.bytes_per_wait_tick(end.port)?;
+    let bits_per_second = end.port.data_rate_bps().filter(|_| end.port.is_up())? as f64;
+    Some(BITS_PER_BYTE * bytes_per_tick / bits_per_second)
+}

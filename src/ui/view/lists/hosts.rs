@@ -1,0 +1,202 @@
+//! The list of the hosts of all fabrics.
+
+use itertools::Itertools;
+
+use super::table::{Cell, Column, List, Listed, page_of, sorted};
+use crate::{
+    analysis::inventory::{self, Listing},
+    model::{
+        Fabric, JobTable, Judged, PortId, Rate, fold_host_list,
+        inventory::{Availability, HostLink, HostRecord, Rows},
+        switch_name_in,
+    },
+    ui::view::{
+        filter::Filter,
+        health::Health,
+        query::{Query, Sort},
+        row::rate_at,
+        target::Target,
+    },
+};
+
+pub(in crate::ui::view) struct HostRow {
+    pub record: HostRecord,
+    sent: Option<f64>,
+    received: Option<f64>,
+    stalled: Option<f64>,
+    errors: Option<f64>,
+}
+
+impl Listed for HostRow {
+    const COLUMNS: &[Column<Self>] = &[
+        Column {
+            title: "Host",
+            sort: Some(Sort::Name),
+            is_number: false,
+            cell: |row| Cell::text(&row.record.name),
+        },
+        Column {
+            title: "Status",
+            sort: Some(Sort::Worst),
+            is_number: false,
+            cell: |row| Cell::status(row.record.status, row.health()),
+        },
+        Column {
+            title: "State",
+            sort: None,
+            is_number: false,
+            cell: |row| Cell::text(row.record.state),
+        },
+        Column {
+            title: "Links",
+            sort: None,
+            is_number: true,
+            cell: |row| {
+                let up = row.record.links_up();
+                let all = row.record.links.len();
+                Cell::ranked(format!("{up}/{all}"), (all - up) as f64)
+            },
+        },
+        Column {
+            title: "Sent",
+            sort: Some(Sort::Busiest),
+            is_number: true,
+            cell: |row| Cell::bit_rate(row.sent),
+        },
+        Column {
+            title: "Received",
+            sort: None,
+            is_number: true,
+            cell: |row| Cell::bit_rate(row.received),
+        },
+        Column {
+            title: "Stalled",
+            sort: Some(Sort::Congested),
+            is_number: true,
+            cell: |row| Cell::percent(row.stalled),
+        },
+        Column {
+            title: "Errors/s",
+            sort: None,
+            is_number: true,
+            cell: |row| Cell::count(row.errors.map(f64::ceil)),
+        },
+        Column {
+            title: "Jobs",
+            sort: None,
+            is_number: false,
+            cell: |row| Cell::text(row.record.jobs.iter().flatten().join(" ")),
+        },
+        Column {
+            title: "Switches",
+            sort: None,
+            is_number: false,
+            cell: |row| Cell::text(switches_of(&row.record)),
+        },
+    ];
+
+    fn health(&self) -> Health {
+        Health::of_status(self.record.status)
+    }
+
+    fn target(&self) -> Target {
+        Target::host(&self.record.name)
+    }
+}
+
+pub(in crate::ui::view) fn host_list(
+    judged: &[Judged],
+    jobs: Option<JobTable>,
+    query: &Query,
+) -> List {
+    page_of(&matching_hosts(judged, jobs, query), query, Vec::new())
+}
+
+/// All that match, in order.
+pub(in crate::ui::view) fn matching_hosts(
+    judged: &[Judged],
+    jobs: Option<JobTable>,
+    query: &Query,
+) -> Vec<HostRow> {
+    let Rows::Hosts(mut records) = inventory::list(judged, Listing::Hosts, None)
+        .with_jobs(jobs)
+        .body
+    else {
+        return Vec::new();
+    };
+    let filter = Filter::new(&query.filter, judged.iter().map(|each| &*each.fabric));
+    let runs_job =
+        |record: &HostRecord| record.jobs.iter().flatten().any(|id| filter.is_exactly(id));
+    if records.iter().any(runs_job) {
+        // The same number may be a LID too.
+        records.retain(runs_job);
+    } else if !filter.is_empty() {
+        records.retain(|record| {
+            record
+                .links
+                .iter()
+                .any(|link| filter.has_port(port_of(link), &record.name))
+        });
+    }
+    if query.missing {
+        records.retain(|record| matches!(record.state, Availability::Down | Availability::Unseen));
+    }
+    sorted(
+        records
+            .into_iter()
+            .map(|record| HostRow::new(record, judged))
+            .collect(),
+        query,
+    )
+}
+
+impl HostRow {
+    fn new(record: HostRecord, judged: &[Judged]) -> Self {
+        let fabric_of = |link: &HostLink| -> Option<&Fabric> {
+            Some(
+                &judged
+                    .iter()
+                    .find(|each| each.fabric.name == link.fabric)?
+                    .fabric,
+            )
+        };
+        let at_host = |link: &HostLink, rate| rate_at(fabric_of(link)?, port_of(link), rate);
+        let at_switch = |link: &HostLink, rate| {
+            let remote = link
+                .remote
+                .as_ref()
+                .filter(|_| link.link.state == Availability::Up)?;
+            rate_at(fabric_of(link)?, remote.port_id()?, rate)
+        };
+        let links = || record.links.iter();
+        let sent = links().filter_map(|link| {
+            at_host(link, Rate::TransmitBytes).or(at_switch(link, Rate::ReceiveBytes))
+        });
+        let received = links().filter_map(|link| {
+            at_host(link, Rate::ReceiveBytes).or(at_switch(link, Rate::TransmitBytes))
+        });
+        let errors = links()
+            .filter_map(|link| Some(at_host(link, Rate::Errors)? + at_switch(link, Rate::Errors)?));
+        Self {
+            sent: sent.sum1(),
+            received: received.sum1(),
+            stalled: links()
+                .filter_map(|link| at_switch(link, Rate::Stalled))
+                .reduce(f64::max),
+            errors: errors.sum1(),
+            record,
+        }
+    }
+}
+
+fn port_of(link: &HostLink) -> PortId {
+    PortId {
+        guid: link.guid,
+        port: link.port,
+    }
+}
+
+fn switches_of(record: &HostRecord) -> String {
+    let remotes = record.links.iter().filter_map(|link| link.remote.as_ref());
+    fold_host_list(remotes.map(|remote| switch_name_in(&remote.name).unwrap_or(&remote.name)))
+}

@@ -1,0 +1,137 @@
+//! The list of jobs.
+
+use jiff::Timestamp;
+
+use super::table::{Cell, Column, List, Listed, page_of, sorted};
+use crate::{
+    analysis::jobs::words_on_unmatched,
+    model::{JobRecord, JobTable, Judged},
+    state::jobs::{JobBook, JobQuery},
+    ui::view::{
+        filter::Filter,
+        finding::hosts_in_short,
+        health::Health,
+        query::{Query, Sort},
+        target::Target,
+    },
+};
+
+impl Listed for JobRecord {
+    const COLUMNS: &[Column<Self>] = &[
+        Column {
+            title: "Job",
+            sort: Some(Sort::Name),
+            is_number: false,
+            cell: |row| Cell::text(&row.job.id),
+        },
+        Column {
+            title: "Status",
+            sort: Some(Sort::Worst),
+            is_number: false,
+            cell: |row| Cell::status(Some(row.status), row.health()),
+        },
+        Column {
+            title: "State",
+            sort: None,
+            is_number: false,
+            cell: |row| Cell::text(row.state),
+        },
+        Column {
+            title: "User",
+            sort: None,
+            is_number: false,
+            cell: |row| Cell::text(&row.job.user),
+        },
+        Column {
+            title: "Name",
+            sort: None,
+            is_number: false,
+            cell: |row| Cell::text(&row.job.name),
+        },
+        Column {
+            title: "Sent",
+            sort: Some(Sort::Busiest),
+            is_number: true,
+            cell: |row| Cell::bit_rate(row.traffic.transmit_bytes_per_second),
+        },
+        Column {
+            title: "Stalled",
+            sort: Some(Sort::Congested),
+            is_number: true,
+            cell: |row| Cell::percent(row.traffic.stalled),
+        },
+        Column {
+            title: "Shared",
+            sort: None,
+            is_number: true,
+            cell: |row| Cell::count(Some(row.shared_hosts.len() as f64)),
+        },
+        Column {
+            title: "Hosts",
+            sort: None,
+            is_number: false,
+            cell: |row| Cell::ranked(hosts_in_short(&row.job.hosts), row.job.hosts.len() as f64),
+        },
+    ];
+
+    fn health(&self) -> Health {
+        Health::of_status(Some(self.status))
+    }
+
+    fn target(&self) -> Target {
+        Target::job(&self.job.id)
+    }
+}
+
+pub(in crate::ui::view) fn job_list(
+    judged: &[Judged],
+    book: &JobBook,
+    staleness: Option<&str>,
+    query: &Query,
+) -> List {
+    let JobTable { records, gap } = matching_jobs(judged, book, staleness, query);
+    page_of(
+        &records,
+        query,
+        gap.into_iter()
+            .chain(words_on_unmatched(&records))
+            .collect(),
+    )
+}
+
+/// All that match, in order.
+pub(in crate::ui::view) fn matching_jobs(
+    judged: &[Judged],
+    book: &JobBook,
+    staleness: Option<&str>,
+    query: &Query,
+) -> JobTable {
+    let asked = JobQuery {
+        since: query
+            .since
+            .and_then(|time| Timestamp::from_millisecond(time).ok()),
+        words: &[query.filter.trim().to_owned()],
+        staleness,
+    };
+    let mut table = book.table(&asked).unwrap_or_else(|error| JobTable {
+        records: Vec::new(),
+        gap: Some(format!("{error:#}")),
+    });
+    let filter = Filter::new(&query.filter, judged.iter().map(|each| &*each.fabric));
+    let is_named = |record: &JobRecord| record.job.answers_to(query.filter.trim());
+    if table.records.iter().any(is_named) {
+        table.records.retain(is_named);
+    } else if !filter.is_empty() {
+        table.records.retain(|record| {
+            let job = &record.job;
+            [&*job.id, &job.user, &job.name]
+                .iter()
+                .any(|text| filter.is_in(text))
+                || record.fabric_hosts.iter().any(|host| filter.has_host(host))
+        });
+    }
+    JobTable {
+        records: sorted(table.records, query),
+        gap: table.gap,
+    }
+}

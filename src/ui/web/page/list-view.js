@@ -1,0 +1,55 @@
+// The frame that every tab but the map is shown in: tools above, and a pager below.
+
+import { urlOf } from './api.js';
+import { byId, element, fill } from './dom.js';
+import { route } from './route.js';
+
+/** @import { Query } from './api.js' */
+/** @import { Child } from './dom.js' */
+
+const HOUR_MS = 3_600_000;
+
+/** Tells another page or tab from a refresh of the same. */
+let shownPageKey = '';
+
+/** @param {{tools: Child[], rows: ?Child[], footer: Child[]}} parts `null` keeps the rows. */
+export function showList({ tools, rows, footer }) {
+  fill(byId('tools'), tools);
+  if (rows) {
+    fill(byId('rows'), rows);
+  }
+  fill(byId('footer'), footer);
+
+  const { view, offset, before, sort, column } = route();
+  const pageKey = JSON.stringify([view, offset, before, sort, column]);
+  if (pageKey !== shownPageKey) {
+    shownPageKey = pageKey;
+    byId('rows').scrollTop = 0;
+  }
+}
+
+/** The part of a query that every list has. */
+export function listQuery() {
+  const { filter, offset, reverse } = route();
+  return { filter, offset, reverse: reverse && 'true' };
+}
+
+/**
+ * The start of the period that the address asks for, in milliseconds since 1970.
+ * @param {number} end
+ */
+export function periodStart(end) {
+  const hours = Number(route().hours);
+  return hours > 0 ? `${Math.round(end - hours * HOUR_MS)}` : undefined;
+}
+
+/**
+ * It saves every row that matches, and not only this page.
+ * @param {string} view
+ * @param {string} name The file's, without its extension.
+ * @param {Query} query
+ */
+export function csvLink(view, name, query) {
+  const address = urlOf(`csv/${view}`, query).href;
+  return element('a.button', { href: address, download: `${name}.csv` }, 'Save as CSV');
+}
