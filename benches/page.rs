@@ -32,6 +32,8 @@ const SIZES: [Size; 3] = [
 
 /// Enough for there to be rates and findings.
 const SWEEPS_BEFORE_VIEWING: usize = 4;
+/// That makes 1,000 findings at 16,000 hosts.
+const HOSTS_PER_BAD_CABLE: usize = 16;
 const SWEEPS_TIMED: usize = 5;
 const OPEN_PAGES: usize = 10;
 const PAGE_POLL_INTERVAL: Duration = Duration::from_secs(1);
@@ -70,6 +72,7 @@ fn main() {
         let mut workload = Workload::new(pods, half);
         for _ in 0..SWEEPS_BEFORE_VIEWING {
             workload.add_traffic();
+            workload.have_bad_day(hosts / HOSTS_PER_BAD_CABLE);
             workload.sweep();
         }
         let (_runtime, address) = workload.serve().unwrap();
@@ -93,6 +96,24 @@ fn measure_page(browser: &Browser, address: SocketAddr, hosts: usize) {
         "{hosts:5} hosts: first view in {first_view:.2?} and {kilobytes:.0} kB; \
          a frame in at most {frame_ms:.0} ms"
     );
+    println!(
+        "      {}",
+        browser.eval("document.querySelector('.tile span').innerText")
+    );
+    for (view, selector) in [
+        ("grid", ".grid"),
+        ("hosts", "tbody"),
+        ("links", "#sorts"),
+        ("jobs", "a[href*='job=']"),
+        ("events", ".event"),
+    ] {
+        let start = Instant::now();
+        browser.open(&format!("http://{address}/#view={view}"));
+        browser.until(&format!("document.querySelector(\"#list-view {selector}\") && await new Promise(requestAnimationFrame)"));
+        println!("      the {view} tab in {:.2?}", start.elapsed());
+        let screenshot = format!("{}/page-{hosts}-{view}.png", env!("CARGO_TARGET_TMPDIR"));
+        fs::write(screenshot, browser.screenshot()).unwrap();
+    }
     browser.open("about:blank");
 }
 
@@ -116,7 +137,7 @@ fn measure_sweeps(workload: &mut Workload, address: SocketAddr) {
 
 fn poll_like_a_page(address: SocketAddr, is_done: &AtomicBool) {
     while !is_done.load(Ordering::Relaxed) {
-        for view in ["status", "paint"] {
+        for view in ["status", "paint", "findings"] {
             fetch(&format!("http://{address}/ui/{view}"), &[]).unwrap();
         }
         thread::sleep(PAGE_POLL_INTERVAL);

@@ -5,7 +5,7 @@ use std::thread;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Background, Browser, Sim, fat_tree};
+use crate::harness::{Background, Browser, Nginx, Sim, fat_tree};
 
 // WebDriver's codes for keys.
 const ENTER: &str = "\u{e007}";
@@ -66,6 +66,7 @@ struct Page {
     browser: Browser,
     /// `None` once a test has stopped it.
     daemon: Option<Background>,
+    url: String,
     sim: Sim,
 }
 
@@ -74,15 +75,21 @@ impl Page {
     fn open(tree: &str) -> Self {
         let net = fat_tree(tree).replace("node00009 mlx5_0", MARKUP_NAME);
         let sim = Sim::new(&net);
-        let daemon = sim.daemon("");
+        sim.write(
+            "jobs.csv",
+            format!("id,user,name,start,hosts\n4711,u,{MARKUP_NAME},0,node[00001-00006]"),
+        );
+        let daemon = sim.daemon("--jobs jobs.csv");
         let browser = Browser::new();
-        browser.open(&daemon.url());
+        let url = daemon.url();
+        browser.open(&url);
         browser.shows("#summary", "Healthy");
         browser.until("document.querySelector('#map').dataset.cards");
         browser.eval("await new Promise(requestAnimationFrame)");
         Self {
             browser,
             daemon: Some(daemon.process),
+            url,
             sim,
         }
     }
@@ -196,8 +203,8 @@ fn a_fault_appears_without_a_reload_and_turns_its_host_red() {
     let page = Page::with_bad_cable();
 
     page.browser.shows("#summary", "1 critical");
-    let cable = format!("leaf0003 port 1 ↔ {MARKUP_NAME} port 1");
-    page.browser.shows("a.finding.critical", &cable);
+    let cable = format!("leaf0003 port 1 to {MARKUP_NAME} port 1");
+    page.browser.shows(".finding.critical", &cable);
     page.host_is_drawn_in("leaf0003", 1, CRITICAL_RED);
 }
 
@@ -205,7 +212,7 @@ fn a_fault_appears_without_a_reload_and_turns_its_host_red() {
 fn clicking_a_finding_shows_its_cable_with_counters_and_charts() {
     let page = Page::with_bad_cable();
 
-    page.browser.click("a.finding");
+    page.browser.click(".finding a.place");
 
     let guid = page.guid_of("leaf0003");
     page.address_becomes(json!({"fabric": "ibsim0:1", "guid": guid, "port": "1"}));
@@ -214,13 +221,15 @@ fn clicking_a_finding_shows_its_cable_with_counters_and_charts() {
     page.map_outlines(1);
     // Traffic each way, the switch's time stalled, and the errors at each end.
     let lines_drawn = "document.querySelectorAll('svg.chart path[d*=L]').length";
-    page.browser.until_equal(lines_drawn, 5);
+    page.browser.until_equal(lines_drawn, 6);
+    page.browser
+        .shows("#panel", "cannot be shown as a share of the time");
 }
 
 #[test]
 fn a_copied_address_opens_the_same_link() {
     let page = Page::open(SMALL_TREE);
-    page.search_for("<img");
+    page.search_for("leaf0003:1");
     page.browser.shows("#panel .ends", MARKUP_NAME);
     let address = page.browser.eval("location.href");
 
@@ -238,7 +247,7 @@ fn searching_for_a_switch_shows_its_ports() {
 
     page.search_for("leaf0003");
 
-    page.address_becomes(json!({"guid": page.guid_of("leaf0003")}));
+    page.address_becomes(json!({"fabric": "ibsim0:1", "guid": page.guid_of("leaf0003")}));
     page.browser.shows("#panel h2", "leaf0003");
     page.browser.shows("#panel", "8 OF 8 PORTS UP");
     page.map_outlines(1);
@@ -268,7 +277,9 @@ fn clicking_an_uplink_port_outlines_the_switches_at_both_ends() {
 
     page.browser.click(".ports a:nth-child(5)");
 
-    page.address_becomes(json!({"guid": page.guid_of("leaf0003"), "port": "5"}));
+    page.address_becomes(
+        json!({"fabric": "ibsim0:1", "guid": page.guid_of("leaf0003"), "port": "5"}),
+    );
     page.browser.shows("#panel .ends", "spine0001");
     page.map_outlines(2);
 }
@@ -342,22 +353,22 @@ fn sorting_the_links_by_worst_puts_a_bad_cable_first() {
     page.browser.click("#sorts a[href*=worst]");
 
     page.address_becomes(json!({"view": "links", "sort": "worst"}));
-    page.browser.shows("#links tbody tr", MARKUP_NAME);
-    page.browser.shows("#links tbody tr", "critical");
+    page.browser.shows("#rows tbody tr", MARKUP_NAME);
+    page.browser.shows("#rows tbody tr", "critical");
 }
 
 #[test]
 fn filtering_the_links_leaves_those_that_match() {
     let page = Page::open(SMALL_TREE);
     page.browser.click("#tabs a[href*=links]");
-    page.browser.shows("#link-count", "24 links");
+    page.browser.shows("#footer", "24 cables");
 
     page.browser.type_in("#filter", "node00012");
 
     page.address_becomes(json!({"view": "links", "filter": "node00012"}));
-    let count = "document.querySelector('#link-count').innerText";
-    page.browser.until_equal(count, "1 link");
-    page.browser.shows("#links tbody tr", "node00012");
+    let count = "document.querySelector('#footer .pager').innerText";
+    page.browser.until_equal(count, "1 cable");
+    page.browser.shows("#rows tbody tr", "node00012");
 }
 
 #[test]
@@ -366,8 +377,8 @@ fn the_events_tab_shows_a_finding_that_opened_with_its_severity() {
 
     page.browser.click("#tabs a[href*=events]");
 
-    page.browser.shows("#events .critical", "finding opened");
-    page.browser.shows("#events", MARKUP_NAME);
+    page.browser.shows("#rows .critical", "finding opened");
+    page.browser.shows("#rows", MARKUP_NAME);
 }
 
 #[test]
@@ -380,4 +391,103 @@ fn a_daemon_that_stops_answering_greys_the_page_under_a_banner() {
     page.browser.shows("#age", "No contact");
     let filter = "getComputedStyle(document.querySelector('main')).filter";
     page.browser.until_equal(filter, "grayscale(1)");
+}
+
+#[test]
+fn a_job_is_lit_on_the_map_and_leads_to_its_hosts_and_their_cables() {
+    let page = Page::open(SMALL_TREE);
+    page.sim.set("leaf0002", 2, "SymbolErrorCounter", 60_000);
+    page.browser.shows("#summary", "1 touched by a fault");
+    page.search_for("4711");
+    page.browser.shows("#panel", "jobs hit: 4711");
+    page.map_outlines(6);
+
+    page.browser.click(".chips a[href*=node00006]");
+    page.browser.shows("#panel .facts", "Errors there\t60 k");
+    page.browser.shows("#panel", &format!("4711 {MARKUP_NAME}"));
+    page.browser.click(".facts th a");
+    page.browser.shows("#panel .ends", "leaf0002");
+}
+
+#[test]
+fn hosts_that_are_gone_are_counted_named_listed_and_saved() {
+    let page = Page::open(SMALL_TREE);
+    page.sim
+        .console(&format!("Unlink {}", page.sim.id("leaf0002")));
+    page.browser
+        .shows("#summary", "4 hosts missing\nnode[00005-00008]");
+    page.browser.click("#summary a[href*=missing]");
+    page.browser.shows("#footer", "4 hosts");
+    let csv = page
+        .browser
+        .eval("(await fetch(document.querySelector('a[download]').href)).text()");
+    assert_eq!(csv.as_str().unwrap().lines().count(), 1 + 4);
+
+    page.browser.click("#tabs a[href*=grid]");
+    page.browser
+        .until_equal("document.querySelectorAll('.grid .gone').length", 4);
+}
+
+#[test]
+fn the_keyboard_opens_a_line_on_the_map_as_its_cables() {
+    let page = Page::open(SMALL_TREE);
+    page.browser.type_in("#map", &format!("p{ENTER}"));
+    page.browser.shows("#panel h2", "2 cables");
+    page.browser
+        .until_equal("document.querySelectorAll('#panel tbody tr').length", 2);
+}
+
+#[test]
+fn the_map_fills_the_height_and_two_fingers_zoom_it() {
+    let page = Page::open(SMALL_TREE);
+    let share = "(Math.max(...cards.map(({rect}) => rect.y + rect.height)) - Math.min(...cards.map(({rect}) => rect.y))) \
+        * camera.scale / canvas.clientHeight";
+    assert!(page.browser.eval(&on_canvas(share)).as_f64().unwrap() > 0.75);
+
+    let fitted = page.map_scale();
+    page.browser.spread_fingers_at(500, 500);
+    assert!((1.8..2.2).contains(&(page.map_scale() / fitted)));
+    page.address_becomes(json!({}));
+}
+
+#[test]
+fn a_hidden_tab_keeps_its_title_true() {
+    let page = Page::open(SMALL_TREE);
+    page.browser
+        .eval("Object.defineProperty(document, 'hidden', {value: true}) && 0");
+    page.sim.set("leaf0003", 1, "SymbolErrorCounter", 60_000);
+    page.browser.until("document.title.includes('Critical')");
+}
+
+#[test]
+fn a_failing_writer_and_a_silent_scheduler_are_told() {
+    let sim = Sim::small();
+    sim.write("file", "");
+    let daemon = sim.daemon("--snapshot-dir file/under --jobs absent.csv");
+    let browser = Browser::new();
+    browser.open(&daemon.url());
+    browser.shows("#troubles", "is failing");
+    browser.shows("#troubles", "cannot read absent.csv");
+}
+
+#[test]
+fn it_loads_behind_nginx_with_no_final_slash_and_names_the_cause_of_each_failure() {
+    let mut page = Page::open(SMALL_TREE);
+    let nginx = Nginx::start(&format!(
+        "location /ibmon {{ root .; if (-f $document_root/locked) {{ return 401; }} proxy_pass {}/; }}",
+        page.url
+    ));
+    page.browser
+        .open(&format!("{}/ibmon#view=hosts", nginx.url));
+    page.browser.shows("#rows", "node00012");
+
+    nginx.desk.write("locked", "");
+    page.browser
+        .shows("#banner", "The password or token was refused");
+    std::fs::remove_file(nginx.desk.path("locked")).unwrap();
+    page.browser
+        .until("document.querySelector('#banner').hidden");
+    page.daemon = None;
+    page.browser
+        .shows("#banner", "A proxy cannot reach the daemon (502)");
 }

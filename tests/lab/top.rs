@@ -107,7 +107,7 @@ fn top_sweeps_by_itself_drills_down_and_resets_nothing() {
     assert!(screen.contains("CRITICAL"), "{screen}");
 
     terminal.press(&["/", "red", "Enter"]);
-    terminal.shows("1 links that match");
+    terminal.shows("1 link matching");
 
     terminal.press(&["Enter"]);
     terminal.shows("leaf0002  switch 0x");
@@ -152,9 +152,27 @@ fn top_keeps_port_numbers_in_a_narrow_terminal_and_ends_with_it() {
 
     terminal.tmux(&["resize-window", "-x", "60"]).ok();
     terminal.press(&["n"]);
-    terminal.shows("nod…lx5_0:1");
+    terminal.shows("00001");
 
     let pid = terminal.pid_of_top();
     drop(terminal);
     eventually("its end", || has_ended(&pid).then_some(()));
+}
+
+#[test]
+fn top_goes_from_a_job_to_its_hosts_and_their_links() {
+    let sim = Sim::small();
+    sim.write(
+        "jobs.csv",
+        "id,user,name,start,hosts\n7,u,calm,0,node00001\n8,u,hurt,0,node[00005-00006]",
+    );
+    let terminal = Terminal::running(&sim, &sim.ibmon("top --interval 200ms --jobs jobs.csv"));
+    terminal.shows(" OK ");
+    sim.set("leaf0002", 2, "SymbolErrorCounter", 60_000);
+    terminal.press(&["3", "w"]);
+    terminal.shows("8    critical");
+    terminal.press(&["Enter"]);
+    terminal.shows("2 hosts matching \"8\", worst first");
+    terminal.press(&["Enter"]);
+    terminal.shows("1 link matching \"node00006\"");
 }

@@ -32,10 +32,11 @@ impl Workload {
     }
 
     fn on(world: World) -> Self {
+        let rig = Rig::new(world).resetting_at(80);
         Self {
-            rig: Rig::new(world).resetting_at(80),
             publisher: Publisher::default(),
-            history: Arc::default(),
+            history: Arc::new(History::new(Some(rig.dir.path().join("state")))),
+            rig,
         }
     }
 

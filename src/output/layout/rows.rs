@@ -56,9 +56,11 @@ impl Detail {
         }
     }
 
-    fn least_width_limit(self) -> i32 {
+    fn least_width_limit(self, aspect: Option<f32>) -> i32 {
         match self {
             Self::Cards => UNLIMITED_WIDTH,
+            // A picture that is scaled to fit is the larger, the narrower it is.
+            Self::Blocks if aspect.is_some() => SMALLEST_WIDTH_TO_WRAP / 2,
             Self::Blocks => SMALLEST_WIDTH_TO_WRAP,
         }
     }
@@ -91,7 +93,12 @@ pub(super) fn place(
     let bands = groups::bands(&scene.cards, structure, cables);
     let detail = Detail::for_tree(&scene.cards, cables);
     let ratio = aspect.unwrap_or(LANDSCAPE_RATIO);
-    let fit = Fit::landscape(detail.least_width_limit(), ratio, &bands, &scene.cards);
+    let fit = Fit::landscape(
+        detail.least_width_limit(aspect),
+        ratio,
+        &bands,
+        &scene.cards,
+    );
     let mut tier_tops = tier_tops(&bands, &fit, detail);
     if let Some(aspect) = aspect {
         spread_tiers(&mut tier_tops, &fit, aspect);
@@ -284,7 +291,9 @@ impl Placer<'_> {
 /// Moves the tiers apart until the picture has that width over its height.
 fn spread_tiers(tops: &mut BTreeMap<u8, i32>, fit: &Fit, aspect: f32) {
     let bottoms = tops.iter().map(|(tier, top)| top + fit.tier_heights[tier]);
-    let spare = (fit.width() as f32 / aspect) as i32 - bottoms.max().unwrap_or(0);
+    // The tiers' names stand to the left.
+let width = fit.width() + 2 * TIER_NAME_GAP;
+let spare = (width as f32 / aspect) as i32 - bottoms.max().unwrap_or(0);
     let mut from_top: Vec<&mut i32> = tops.values_mut().collect();
     from_top.sort_unstable();
     let gaps = from_top.len() as i32 - 1;

@@ -57,18 +57,36 @@ pub(super) fn grid(sweep: &Sweep) -> Vec<Block> {
     let Rows::Hosts(hosts) = inventory::list(&[sweep.judged()], Listing::Hosts, None).body else {
         return Vec::new();
     };
-    let painter = Painter::new(sweep);
-    let by_title = hosts.iter().into_group_map_by(|host| title_of(host));
+    let painter = Painter::new(sweep, &hosts);
+    // An adapter with no host name is a host of its own, and would break the pattern up.
+    let named_first = hosts
+        .iter()
+        .sorted_by_key(|host| host.name.starts_with("0x"));
+    let by_title = named_first.into_group_map_by(|host| title_of(host));
     let blocks = by_title
         .into_iter()
         .map(|(title, hosts)| painter.block(title, &hosts));
+    let has_one_row = |block: &Block| block.rails.len() == 1;
     blocks
         .sorted_by(|a, b| {
-            b.rails
-                .len()
-                .cmp(&a.rails.len())
+            has_one_row(a)
+                .cmp(&has_one_row(b))
                 .then_with(|| natord::compare(&a.title, &b.title))
         })
+        .collect()
+}
+
+/// The rail that most adapters of each name are on.
+fn usual_rails(hosts: &[HostRecord]) -> BTreeMap<&str, usize> {
+    let links = hosts.iter().flat_map(|host| &host.links);
+    let counts = links
+        .filter_map(|link| Some((link.adapter.as_deref()?, link.link.rail?)))
+        .counts();
+    // The commonest comes last, and so stays.
+    counts
+        .into_iter()
+        .sorted_by_key(|&(seat, count)| (count, seat))
+        .map(|(seat, _)| seat)
         .collect()
 }
 
@@ -90,11 +108,13 @@ struct Painter<'a> {
     marks: FxHashMap<PortId, Cell>,
     /// The hosts that a finding says lack a link or have a wrong one.
     miscabled: BTreeSet<&'a str>,
+    /// By the adapter's name. It places a link whose leaf is gone.
+    usual_rails: BTreeMap<&'a str, usize>,
     measures: Vec<Measure>,
 }
 
 impl<'a> Painter<'a> {
-    fn new(sweep: &'a Sweep) -> Self {
+    fn new(sweep: &'a Sweep, hosts: &'a [HostRecord]) -> Self {
         let alarms = || {
             sweep
                 .verdict
@@ -118,13 +138,18 @@ impl<'a> Painter<'a> {
                 .map(String::as_str)
                 .collect(),
             measures: sweep.measures(),
+            usual_rails: usual_rails(hosts),
         }
     }
 
     fn block(&self, title: String, hosts: &[&HostRecord]) -> Block {
         let columns: Vec<BTreeMap<RowKey, Cell>> =
             hosts.iter().map(|host| self.column(host)).collect();
-        let rows: BTreeSet<RowKey> = columns.iter().flat_map(BTreeMap::keys).copied().collect();
+        let mut rows: BTreeSet<RowKey> = columns.iter().flat_map(BTreeMap::keys).copied().collect();
+        // A unit that lacks a whole leaf still gets that rail's row.
+        if hosts.iter().any(|host| host.unit.is_some()) {
+            rows.extend(self.usual_rails.values().copied().map(RowKey::Rail));
+        }
         let letters_of = |(host, column): (&&HostRecord, &BTreeMap<RowKey, Cell>)| {
             let cell_in = |row: &RowKey| match (column.get(row), row) {
                 (Some(&cell), _) => cell,
@@ -149,9 +174,16 @@ impl<'a> Painter<'a> {
         let mut column = BTreeMap::new();
         let mut others = 0..;
         for link in &host.links {
+            let usual_rail = || {
+                self.usual_rails
+                    .get(link.adapter.as_deref()?)
+                    .copied()
+                    .filter(|_| link.link.state != Availability::Up)
+            };
             let row = link
                 .link
                 .rail
+                .or_else(usual_rail)
                 .map_or_else(|| RowKey::Other(others.next().unwrap_or(0)), RowKey::Rail);
             let cell = column.entry(row).or_insert(Cell::Fine);
             *cell = self.cell(link).max(*cell);

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     analysis::{Chosen, Selection, inventory},
     model::{
-        Hardware, JobTable, Judged, PortId, Status,
+        End, Hardware, JobTable, Judged, PortId, Status,
         inventory::{Availability, CableEnd, Details, HostLink},
     },
     state::history::History,
@@ -92,6 +92,10 @@ pub(super) fn host(
             );
         }
     }
+    // The others are on the trunks of its leaves, and may be hundreds.
+    let is_own = |end: &End| record.links.iter().any(|link| Some(link.guid) == end.guid);
+    let mut findings: Vec<_> = details.findings.iter().collect();
+    findings.sort_by_key(|finding| (!finding.is_alarm(), !finding.ends.iter().any(is_own)));
     let guids = record.links.iter().map(|link| link.guid.to_string());
     let mentions: Vec<String> = guids.chain([events::quoted(name)]).collect();
     Some(HostView {
@@ -102,7 +106,7 @@ pub(super) fn host(
         health: Health::of_status(record.status),
         unit: record.unit,
         rails,
-        findings: FindingList::of(&details.findings),
+        findings: FindingList::of(findings),
         jobs: details
             .jobs
             .as_ref()

@@ -106,6 +106,22 @@ impl Browser {
         self.command("actions", json!({"actions": [mouse]}));
     }
 
+    /// Puts two fingers down on either side of that point, and moves them to twice the distance.
+    pub fn spread_fingers_at(&self, x: i64, y: i64) {
+        let finger = |side: i64| {
+            json!({
+                "type": "pointer", "id": format!("finger{side}"), "parameters": {"pointerType": "touch"},
+                "actions": [
+                    {"type": "pointerMove", "x": x + 50 * side, "y": y},
+                    {"type": "pointerDown", "button": 0},
+                    {"type": "pointerMove", "x": x + 100 * side, "y": y, "duration": 200},
+                    {"type": "pointerUp", "button": 0},
+                ],
+            })
+        };
+        self.command("actions", json!({"actions": [finger(-1), finger(1)]}));
+    }
+
     #[track_caller]
     pub fn type_in(&self, selector: &str, text: &str) {
         self.act_on(selector, "value", json!({"text": text}));

@@ -1,6 +1,7 @@
 //! The list of the hosts of all fabrics.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::table::{Cell, Column, List, Listed, page_of, sorted};
 use crate::{
@@ -25,6 +26,8 @@ pub(in crate::ui::view) struct HostRow {
     received: Option<f64>,
     stalled: Option<f64>,
     errors: Option<f64>,
+    /// How many of its own links are not up, or have an alarm.
+    bad_links: usize,
 }
 
 impl Listed for HostRow {
@@ -39,7 +42,7 @@ impl Listed for HostRow {
             title: "Status",
             sort: Some(Sort::Worst),
             is_number: false,
-            cell: |row| Cell::status(row.record.status, row.health()),
+            cell: |row| Cell::status(row.record.status, row.health()).then_by(row.bad_links),
         },
         Column {
             title: "State",
@@ -56,6 +59,12 @@ impl Listed for HostRow {
                 let all = row.record.links.len();
                 Cell::ranked(format!("{up}/{all}"), (all - up) as f64)
             },
+        },
+        Column {
+            title: "Bad",
+            sort: None,
+            is_number: true,
+            cell: |row| Cell::count(Some(row.bad_links as f64)),
         },
         Column {
             title: "Sent",
@@ -141,17 +150,22 @@ pub(in crate::ui::view) fn matching_hosts(
     if query.missing {
         records.retain(|record| matches!(record.state, Availability::Down | Availability::Unseen));
     }
+    let findings = judged.iter().flat_map(|each| &each.verdict.findings);
+    let ends = findings
+        .filter(|finding| finding.is_alarm())
+        .flat_map(|finding| &finding.ends);
+    let blamed: FxHashSet<PortId> = ends.filter_map(|end| end.port_id()).collect();
     sorted(
         records
             .into_iter()
-            .map(|record| HostRow::new(record, judged))
+            .map(|record| HostRow::new(record, judged, &blamed))
             .collect(),
         query,
     )
 }
 
 impl HostRow {
-    fn new(record: HostRecord, judged: &[Judged]) -> Self {
+    fn new(record: HostRecord, judged: &[Judged], blamed: &FxHashSet<PortId>) -> Self {
         let fabric_of = |link: &HostLink| -> Option<&Fabric> {
             Some(
                 &judged
@@ -184,6 +198,11 @@ impl HostRow {
                 .filter_map(|link| at_switch(link, Rate::Stalled))
                 .reduce(f64::max),
             errors: errors.sum1(),
+            bad_links: links()
+                .filter(|link| {
+                    link.link.state != Availability::Up || blamed.contains(&port_of(link))
+                })
+                .count(),
             record,
         }
     }

@@ -65,6 +65,14 @@ pub(super) trait Listed: Sized + 'static {
 }
 
 impl Cell {
+    /// Among cells of one whole rank, a greater count comes first.
+    pub fn then_by(self, count: usize) -> Self {
+        let below_one = count as f64 / (count as f64 + 1.0);
+        Self {
+            rank: self.rank.map(|rank| rank + below_one),
+            ..self
+        }
+    }
     pub fn text(text: impl ToString) -> Self {
         Self {
             text: text.to_string(),

@@ -3,7 +3,7 @@
 import { element } from './dom.js';
 import { hrefOf, hrefOfTab } from './route.js';
 import { badge, note } from './widgets.js';
-import { moment, withSpaces } from './words.js';
+import { moment, withShortNames, withSpaces } from './words.js';
 
 /** @import { FabricEvent } from './types.js' */
 /** @import { Tone } from './widgets.js' */
@@ -31,7 +31,8 @@ export function eventBadge({ kind, severity }) {
  * @param {FabricEvent} event
  */
 export function eventSummary({ target, summary }) {
-  return target ? element('a', { href: hrefOf(target) }, summary) : element('span', {}, summary);
+  const text = withShortNames(summary);
+  return target ? element('a', { href: hrefOf(target) }, text) : element('span', {}, text);
 }
 
 /**

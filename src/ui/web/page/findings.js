@@ -3,7 +3,7 @@
 import { element } from './dom.js';
 import { hrefOf, hrefOfFindings } from './route.js';
 import { badge } from './widgets.js';
-import { moment, withSpaces } from './words.js';
+import { moment, withShortNames, withSpaces } from './words.js';
 
 /** @import { Finding, FindingList } from './types.js' */
 
@@ -19,9 +19,9 @@ export function findingBox(finding) {
     `div.finding.${tone}`,
     {},
     element('div.spread', {}, title, element('span.quiet.small', {}, period(finding))),
-    element('a.place', { href: hrefOf(finding.target) }, finding.place),
-    element('p', {}, summary),
-    hosts && element('p.quiet', {}, `hosts: ${hosts}`),
+    element('a.place', { href: hrefOf(finding.target) }, withShortNames(finding.place)),
+    element('p', {}, withShortNames(summary)),
+    hosts && element('p.quiet', {}, `affects ${hosts}`),
     ...finding.jobs.map((list) => jobLine(list, finding)),
     element(
       'p.advice',

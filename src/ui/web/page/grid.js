@@ -21,7 +21,9 @@ const CELLS = {
 };
 const ALL_FINE = /^o+$/;
 const NOT_FINE = /[^o-]/;
-const MOST_NAMED = 24;
+const MOST_NAMED = 16;
+/** Up to this many links, there is room for larger squares. */
+const MOST_LARGE_SQUARES = 1200;
 
 /** The grid may have 16,000 links, so it is built again only when it has changed. */
 let shownKey = '';
@@ -37,13 +39,15 @@ export async function loadGrid(fabric) {
     block.hosts.map((name, index) => ({ name, cells: block.cells[index] })),
   );
   const notFine = hosts.filter(({ cells }) => NOT_FINE.test(cells)).map(({ name }) => name);
+  const links = hosts.reduce((sum, { cells }) => sum + cells.length, 0);
+  const selector = links <= MOST_LARGE_SQUARES ? 'div.grid.roomy' : 'div.grid';
   const key = JSON.stringify([blocks, hrefOf({})]);
   return () => {
     const isShown = key === shownKey && byId('rows').querySelector('.grid');
     shownKey = key;
     showList({
       tools: [legend()],
-      rows: isShown ? null : [shortcuts(notFine), element('div.grid', {}, ...blocks.map(blockOf))],
+      rows: isShown ? null : [shortcuts(notFine), element(selector, {}, ...blocks.map(blockOf))],
       footer: [note(`${countOf(hosts.length, 'host')}, ${notFine.length} of them not fine`)],
     });
   };

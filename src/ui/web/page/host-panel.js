@@ -25,8 +25,9 @@ export function hostPanel(host) {
     ),
     note(describe(host)),
     railsTable(host.rails),
-    ...findingBoxes(host.findings, host.name),
     ...jobsSection(host),
+    host.findings.shown.length > 0 && element('h3', {}, 'Findings, its own first'),
+    ...findingBoxes(host.findings, host.name),
     ...pastSection(host.events, host.name),
   ];
 }

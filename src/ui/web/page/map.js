@@ -23,7 +23,7 @@ const FARTHEST_ZOOM = 0.5;
 const LEGIBLE_SCALE = 0.5;
 /** The map is laid out again only when the canvas's shape has changed by this much. */
 const ASPECT_STEP = 0.1;
-const WHOLE_MAP_FRAMING = { margin: 56, largestScale: 2 };
+const WHOLE_MAP_FRAMING = { margin: 56, largestScale: 2.5 };
 const SELECTION_FRAMING = { margin: 240, largestScale: 1.1 };
 
 export const canvas = /** @type {HTMLCanvasElement} */ (byId('map'));

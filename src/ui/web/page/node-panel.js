@@ -86,7 +86,7 @@ function describePort(row) {
 function linkCells(row) {
   return [
     `${row.near.port}`,
-    element('a', { href: hrefOf(row.near) }, row.far?.name ?? 'unknown'),
+    element('a', { href: hrefOf(row.near) }, row.far ? endName(row.far) : 'unknown'),
     row.link,
     percent(row.utilization),
     scaled(row.error_total),

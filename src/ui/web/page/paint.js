@@ -153,15 +153,15 @@ export class Painter {
     this.drawLitWire(selection);
     this.drawCaptions();
     if (selection.kind === 'job') {
+      this.drawFaultMarkers();
       this.drawJob(selection);
     } else {
-      this.drawOutlines(
-        [...selection.chips, ...selection.cards].map(({ rect }) => rect),
-        'text',
-      );
+      const shapes = [...selection.chips, ...selection.cards];
+      const rects = shapes.map(({ rect }) => rect);
+      this.drawOutlines(rects, 'text');
+      this.drawFaultMarkers();
     }
     this.drawOutlines(focused ? [focused] : [], 'accent');
-    this.drawFaultMarkers();
   }
 
   /**
@@ -444,6 +444,8 @@ export class Painter {
       }
     }
     this.drawCardLabels(cards);
+    const rects = cards.map(({ rect }) => rect);
+    this.drawOutlines(rects, 'accent');
   }
 
   /**

@@ -2,7 +2,7 @@
 
 import { element } from './dom.js';
 import { FIRST_PAGE, href, hrefOf, hrefOfFindings, route } from './route.js';
-import { DASH } from './words.js';
+import { DASH, withShortNames } from './words.js';
 
 /** @import { Health, NamedTarget, Paging, Severity } from './types.js' */
 /** @import { Child } from './dom.js' */
@@ -63,7 +63,11 @@ export function choiceLink(title, address, isChosen) {
 
 /** @param {NamedTarget} place */
 export function placeLink({ label, target }) {
-  return element(target ? 'a.chip' : 'span.chip', target ? { href: hrefOf(target) } : {}, label);
+  const text = withShortNames(label);
+  if (!target) {
+    return element('span.chip.info', {}, text);
+  }
+  return element('a.chip', { href: hrefOf(target) }, text);
 }
 
 /**

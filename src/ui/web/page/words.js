@@ -50,7 +50,16 @@ export function countOf(count, singular, plural = `${singular}s`) {
 
 /** @param {End} end */
 export function endName(end) {
-  return end.port ? `${end.name} port ${end.port}` : end.name;
+  const name = withShortNames(end.name);
+  return end.port ? `${name} port ${end.port}` : name;
+}
+
+/**
+ * Makes `leaf1` of `MF0;leaf1:MQM9700/U1`. A director's chip keeps the ending that tells it apart.
+ * @param {string} text
+ */
+export function withShortNames(text) {
+  return text.replace(/MF0;([^:\s]+):[\w-]+\/U1\b/g, '$1');
 }
 
 /** @param {string} name Such as `link_down`. */
