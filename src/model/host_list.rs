@@ -157,9 +157,9 @@ pub(crate) fn fold_host_list<'a>(names: impl IntoIterator<Item = &'a str>) -> St
     let mut by_prefix = BTreeMap::<&str, Vec<Range>>::new();
     for name in names.into_iter().unique() {
         let prefix = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
-        let is_guid = name.starts_with("0x");
+
         match Range::parse(&name[prefix.len()..]) {
-            Ok(number) if !is_guid => by_prefix.entry(prefix).or_default().push(number),
+            Ok(number) if !is_guid(name) => by_prefix.entry(prefix).or_default().push(number),
             _ => items.push(name.to_owned()),
         }
     }
@@ -172,8 +172,17 @@ pub(crate) fn fold_host_list<'a>(names: impl IntoIterator<Item = &'a str>) -> St
             items.push(format!("{prefix}[{ranges}]"));
         }
     }
-    items.sort_by(|a, b| natord::compare(a, b));
+    // Long lists get cut, and a name tells more than the GUID of a host that has none.
+    items.sort_by(|a, b| {
+        is_guid(a)
+            .cmp(&is_guid(b))
+            .then_with(|| natord::compare(a, b))
+    });
     items.join(",")
+}
+
+fn is_guid(name: &str) -> bool {
+    name.starts_with("0x")
 }
 
 /// Joins single numbers into ranges. `9` runs on into `10`, but not into `010`.
@@ -238,6 +247,12 @@ mod tests {
     fn names_fold_as_slurm_folds_them() {
         let names = ["n9", "n10", "gpu002", "gpu001", "gpu004", "login", "io1"];
         assert_eq!(fold_host_list(names), "gpu[001-002,004],io1,login,n[9-10]");
+    }
+
+    #[test]
+    fn hosts_with_no_name_come_last() {
+        let names = ["0x0000000000000010", "gpu1"];
+        assert_eq!(fold_host_list(names), "gpu1,0x0000000000000010");
     }
 
     proptest! {

@@ -4,7 +4,7 @@
 //! since times and rates do. A comment such as `<!-- lab: unplug leaf1 5 -->` does what the text
 //! says has happened. `UPDATE_GUIDES=1` writes the real output into the files.
 
-use std::{env, fs, os::unix::fs::PermissionsExt, process::Command};
+use std::{collections::BTreeMap, env, fs, os::unix::fs::PermissionsExt, process::Command};
 
 use regex_lite::Regex;
 
@@ -17,6 +17,7 @@ struct Stage {
     daemon: Option<Daemon>,
     slurm: Option<Slurm>,
     sim: Sim,
+    lids: BTreeMap<String, String>,
 }
 
 impl Stage {
@@ -71,6 +72,7 @@ impl Stage {
             daemon: None,
             slurm: None,
             sim,
+            lids: BTreeMap::new(),
         }
     }
 
@@ -113,14 +115,13 @@ impl Stage {
                 Command::new("kill").args(["-HUP", &sim.sm_pid]).ok();
             }
             ["firmware", name, port, key, value] => {
-                sim.write(
-                    "firmware",
-                    format!(
-                        "{}{}:{port} {key} {value}\n",
-                        sim.read("firmware"),
-                        sim.lid(name)
-                    ),
-                );
+                // It is kept, since a host that is unplugged cannot be asked.
+                let lid = self
+                    .lids
+                    .entry(name.to_owned())
+                    .or_insert_with(|| sim.lid(name));
+                let earlier = sim.read("firmware");
+                sim.write("firmware", format!("{earlier}{lid}:{port} {key} {value}\n"));
             }
             ["job", name, hosts] => {
                 let start = || Slurm::start("gpu[01-32]", &[("extra.conf", "FirstJobId=4711\n")]);

@@ -88,7 +88,9 @@ fn the_deb_is_whole_starts_nothing_and_its_program_works() {
         sim.read("root/usr/share/doc/ibmon/THIRD-PARTY-NOTICES")
             .contains("Tokio Contributors")
     );
-    assert_no_broken_links(&sim.path("root/usr/share/doc/ibmon/docs"));
+    for folder in ["", "docs", "docs/guides"] {
+        assert_no_broken_links(&sim.path("root/usr/share/doc/ibmon").join(folder));
+    }
     let snapshot = sim
         .tool("root/usr/bin/ibmon counters --json --config /dev/null")
         .ok()

@@ -197,3 +197,28 @@ fn silences_and_owed_notifications_of_version_1_are_kept() {
         messages[0]["opened"][0]["id"]
     );
 }
+
+/// In the sample, job 4711 met a bad cable and ended. The daemon stopped while 4712 was running.
+#[test]
+fn jobs_of_version_1_keep_their_verdicts() {
+    let sim = Sim::small();
+    sim.write(
+        "state/jobs.db",
+        fs::read(project("tests/samples/v1/jobs.db")).unwrap(),
+    );
+    sim.write("ibmon.toml", "[state]\nkeep_events = '100y'");
+    sim.write("jobs.csv", "id,user,name,start,hosts\n");
+    let daemon = sim.daemon("--config ibmon.toml --state-dir state --jobs jobs.csv");
+    daemon.wait_for_sweeps(2);
+    let check = |id: &str| {
+        sim.ibmon(&format!("check --job {id} --url {}", daemon.url()))
+            .run()
+    };
+
+    check("4711")
+        .exits(2)
+        .says("Job 4711 (train) of alice on node[00005-00008]")
+        .says("18.4 kb/s out")
+        .says("leaf0002 port 2 counted SymbolErrorCounter 60000");
+    check("4712").exits(0).says("watched for 22s");
+}

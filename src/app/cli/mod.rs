@@ -83,7 +83,7 @@ enum Command {
     Check(check::Args),
     /// Show all that is known of a host, a switch or a cable
     Show(show::Args),
-    /// List the hosts, switches or cables
+    /// List the hosts, switches, cables or jobs
     List(list::Args),
     /// List what has happened
     Events(events::Args),

@@ -25,6 +25,7 @@ use crate::{
 const STILL_CHANGING: &str = "the tables or the cables kept changing while they were read; try again when the subnet manager has settled";
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("state_dir", |state_dir| state_dir.hide(true)))]
 #[command(after_help = "\
 Examples:
   ibmon routes                                   holes, loops, credit loops and overloaded trunks

@@ -292,8 +292,8 @@ impl Placer<'_> {
 fn spread_tiers(tops: &mut BTreeMap<u8, i32>, fit: &Fit, aspect: f32) {
     let bottoms = tops.iter().map(|(tier, top)| top + fit.tier_heights[tier]);
     // The tiers' names stand to the left.
-let width = fit.width() + 2 * TIER_NAME_GAP;
-let spare = (width as f32 / aspect) as i32 - bottoms.max().unwrap_or(0);
+    let width = fit.width() + 2 * TIER_NAME_GAP;
+    let spare = (width as f32 / aspect) as i32 - bottoms.max().unwrap_or(0);
     let mut from_top: Vec<&mut i32> = tops.values_mut().collect();
     from_top.sort_unstable();
     let gaps = from_top.len() as i32 - 1;

@@ -4,7 +4,7 @@ use ratatui::{style::Style, text::Span};
 
 use crate::{model::printable, output::format::table::scaled, ui::view::Health};
 
-const BITS_PER_BYTE: f64 = 8.0;
+pub(super) use crate::output::format::table::{bit_rate, percent};
 
 /// Text with no control characters. Even a daemon's text is from outside, and could hold escapes.
 pub(super) fn safe_span(text: impl ToString) -> Span<'static> {
@@ -17,14 +17,6 @@ pub(super) fn or_dash(value: Option<impl Into<f64>>, format: fn(f64) -> String) 
         Some(value) => format(value.into()),
         None => "-".to_owned(),
     }
-}
-
-pub(super) fn bit_rate(bytes_per_second: f64) -> String {
-    scaled((BITS_PER_BYTE * bytes_per_second).round(), "b/s")
-}
-
-pub(super) fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
 }
 
 pub(super) fn count(value: f64) -> String {

@@ -20,11 +20,12 @@ use crate::{
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("url", |url| url.conflicts_with_all(["from", "FabricOptions", "jobs"])))]
+#[command(mut_arg("jobs", |jobs| jobs.conflicts_with_all(["local", "baseline"])))]
 #[command(after_help = "\
 Examples:
   ibmon check                                     what is wrong, miscabling included
   ibmon check 'gpu[001-064]'                      is the fabric to blame for these hosts?
-  ibmon check --job 4711 --jobs slurm            or for this job?
+  ibmon check --job 4711 --jobs slurm             or for this job?
   ibmon check --baseline before.json -o bad.csv   the cables that failed a burn-in
   ibmon check --local --expect-ports 8            in a job's prolog
 

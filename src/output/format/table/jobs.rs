@@ -6,12 +6,14 @@ use std::{
 };
 
 use super::{
+    bit_rate,
     colour::{Colour, Tone},
     columns::{Column, cut, lines_of, or_dash},
     findings::{
         InfoFindings, host_words, sanitized, write_each_finding, write_finding, write_status,
     },
     local_time::local_time,
+    percent,
     units::scaled,
 };
 use crate::model::{Finding, JobRecord, JobReport, JobState, count_of, fold_host_list};
@@ -67,14 +69,6 @@ fn row(record: &JobRecord) -> Vec<String> {
         cut(&fold_host_list(job.hosts.iter().map(String::as_str))),
         notes.join(", "),
     ]
-}
-
-fn bit_rate(bytes_per_second: f64) -> String {
-    scaled((8.0 * bytes_per_second).round(), "b/s")
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
 }
 
 pub(crate) fn write_job_report(

@@ -35,4 +35,4 @@ pub(crate) use ports::write_ports;
 pub(crate) use route::write_route;
 pub(crate) use routes::{write_crossing, write_routes};
 pub(crate) use summary::write_gaps;
-pub(crate) use units::scaled;
+pub(crate) use units::{bit_rate, percent, scaled};

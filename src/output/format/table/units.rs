@@ -1,5 +1,6 @@
 //! Numbers as people read them.
 
+const BITS_PER_BYTE: f64 = 8.0;
 const SI_PREFIXES: [&str; 6] = ["k", "M", "G", "T", "P", "E"];
 
 /// Three digits and an SI prefix, such as `12.3 GB`.
@@ -21,6 +22,14 @@ pub(crate) fn scaled(mut value: f64, unit: &str) -> String {
     };
     let space = if unit.is_empty() { "" } else { " " };
     format!("{value:.decimals$}{space}{prefix}{unit}")
+}
+
+pub(crate) fn bit_rate(bytes_per_second: f64) -> String {
+    scaled((BITS_PER_BYTE * bytes_per_second).round(), "b/s")
+}
+
+pub(crate) fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    output::format::table::scaled,
+    output::format::table::{bit_rate, percent, scaled},
     ui::view::{
         health::Health,
         query::{Query, Sort},
@@ -95,13 +95,11 @@ impl Cell {
     }
 
     pub fn bit_rate(bytes_per_second: Option<f64>) -> Self {
-        Self::number(bytes_per_second, |bytes| {
-            scaled((8.0 * bytes).round(), "b/s")
-        })
+        Self::number(bytes_per_second, bit_rate)
     }
 
     pub fn percent(share: Option<f64>) -> Self {
-        Self::number(share, |share| format!("{:.0}%", 100.0 * share))
+        Self::number(share, percent)
     }
 
     pub fn count(count: Option<f64>) -> Self {
