@@ -72,7 +72,9 @@ fn on_replacement(
         .port
         .remote
         .and_then(|remote| topology.find_port(remote));
-    let ends: Vec<_> = [near].into_iter().chain(far).collect();
+    let mut ends: Vec<_> = [near].into_iter().chain(far).collect();
+    // Either end may be read first.
+    ends.sort_by_key(|end| !end.node.is_switch());
     for end in &ends {
         start_afresh(memory, end.id());
     }

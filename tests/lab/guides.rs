@@ -163,19 +163,27 @@ fn played(document: &str) -> String {
                 .split("; ")
                 .for_each(|step| stage.act(step));
         } else if let (Some("console"), Some(command)) = (block, line.strip_prefix("$ ")) {
-            result += &stage.output_of(command);
+            result += &stage.output_of(&in_the_lab(command));
         } else if block == Some("toml") {
             stage.sim.write(
                 "ibmon.toml",
-                format!("{}{line}\n", stage.sim.read("ibmon.toml")),
+                format!("{}{}\n", stage.sim.read("ibmon.toml"), in_the_lab(line)),
             );
         }
     }
     result
 }
 
+fn in_the_lab(line: &str) -> String {
+    line.replace("/var/lib/ibmon/", "")
+}
+
 fn without_numbers(text: &str) -> String {
     let number = Regex::new(r"\+?\b\d[\d.]*(e-?\d+)?( ?[kMG]?b/s)?").unwrap();
+    // A bit error rate has a period only once the port has been read twice.
+    let text = Regex::new(r" in the last \d+ s")
+        .unwrap()
+        .replace_all(text, "");
     let lines = text
         .lines()
         .map(|line| Vec::from_iter(number.replace_all(line, "#").split_whitespace()).join(" "));

@@ -51,8 +51,10 @@ fn assert_starts_nothing(listing: &str, scripts: &str) {
 fn assert_no_broken_links(docs: &Path) {
     for entry in fs::read_dir(docs).unwrap() {
         let page = entry.unwrap().path();
-        // Pictures and directories have no text.
-        let text = fs::read_to_string(&page).unwrap_or_default();
+        if page.extension().is_none_or(|extension| extension != "md") {
+            continue;
+        }
+        let text = fs::read_to_string(&page).unwrap();
         for link in text.split("](").skip(1) {
             let target = link.split([')', '#']).next().unwrap();
             assert!(docs.join(target).exists(), "{page:?} links to {target}");

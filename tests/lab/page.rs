@@ -429,6 +429,52 @@ fn hosts_that_are_gone_are_counted_named_listed_and_saved() {
 }
 
 #[test]
+fn the_keyboard_stays_on_its_cable_when_the_rows_change_places() {
+    let page = Page::open(SMALL_TREE);
+    page.browser
+        .open(&format!("{}#view=links&sort=worst", page.url));
+    page.browser.shows("#rows tbody tr", "leaf0001 port 1");
+    page.browser
+        .eval("document.querySelector('#rows tbody a').focus()");
+
+    page.sim.set("leaf0003", 2, "SymbolErrorCounter", 60_000);
+
+    page.browser.shows("#rows tbody tr", "leaf0003 port 2");
+    page.browser
+        .until_equal("document.activeElement.textContent", "leaf0001 port 1");
+}
+
+#[test]
+fn on_a_phone_what_was_tapped_comes_into_sight() {
+    let page = Page::open(SMALL_TREE);
+    page.browser.resize(390, 700);
+    let is_in_sight = |selector: &str| {
+        let top = format!("document.querySelector('{selector}')?.getBoundingClientRect().top");
+        page.browser
+            .until(&format!("{top} >= 0 && {top} < innerHeight"));
+    };
+
+    page.browser.click("#tabs a[href*=hosts]");
+    is_in_sight("#rows tbody tr");
+    page.browser.click("#rows a[href*=node00012]");
+    page.browser.shows("#panel h2", "node00012");
+    is_in_sight("#panel h2");
+}
+
+#[test]
+fn a_switch_filters_the_jobs_and_a_job_the_cables() {
+    let page = Page::open(SMALL_TREE);
+    for (address, count) in [
+        ("view=jobs&filter=leaf0003", "0 jobs"),
+        ("view=jobs&filter=leaf0002", "1 job"),
+        ("view=links&filter=4711", "6 cables"),
+    ] {
+        page.browser.open(&format!("{}#{address}", page.url));
+        page.browser.shows("#footer", count);
+    }
+}
+
+#[test]
 fn the_keyboard_opens_a_line_on_the_map_as_its_cables() {
     let page = Page::open(SMALL_TREE);
     page.browser.type_in("#map", &format!("p{ENTER}"));

@@ -98,7 +98,7 @@ fn top_sweeps_by_itself_drills_down_and_resets_nothing() {
     sim.write("ibmon.toml", "[sweep]\nreset_threshold = 25");
     let top = sim.ibmon("top --interval 200ms --config ibmon.toml");
     let terminal = Terminal::running(&sim, &top);
-    terminal.shows(" OK  ibsim0:1");
+    terminal.shows(" OK  0 critical, 0 warnings  ibsim0:1");
 
     // The name of the host on this port begins with an escape character.
     sim.set("leaf0002", 2, "SymbolErrorCounter", 60_000);

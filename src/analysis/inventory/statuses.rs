@@ -35,6 +35,10 @@ impl<'a> Statuses<'a> {
                     statuses.of_node.entry(guid).or_insert(status);
                 }
             }
+            // A trunk's finding names all the hosts below it, whose own links may be sound.
+            if finding.is_about_port {
+                continue;
+            }
             for host in &finding.hosts {
                 statuses.of_host.entry(host).or_insert(status);
             }

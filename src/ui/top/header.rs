@@ -71,7 +71,9 @@ fn verdict_line(screen: &Screen, status: &Status) -> Line<'static> {
 
 fn fabric_summary(screen: &Screen, fabric: &FabricStatus, verdict: &VerdictView) -> String {
     format!(
-        " {name}  {traffic}  read {read} of {ports} ports {age:.0} s ago, {gaps}  {shape}",
+        " {critical} critical, {warnings}  {name}  {traffic}  read {read} of {ports} ports {age:.0} s ago, {gaps}  {shape}",
+        critical = verdict.critical,
+        warnings = count_of(verdict.warnings, "warning"),
         name = fabric.name,
         traffic = or_dash(fabric.traffic, bit_rate),
         read = verdict.ports_read,
@@ -136,6 +138,7 @@ fn title_of_table(total: usize, noun: &str, query: &Query) -> String {
         Sort::Congested => ", most congested first",
         Sort::Worst => ", worst first",
         Sort::Signal => ", worst signal first",
+        Sort::Errors => ", most errors first",
         Sort::Name => ", by name",
     };
     if query.reverse {

@@ -8,6 +8,7 @@ use ratatui::{
 };
 
 use super::words::{bit_rate, count, or_dash, percent, safe_span};
+use crate::model::switch_name_in;
 use crate::{
     model::End,
     output::layout::shorten_apart,
@@ -110,10 +111,7 @@ fn end_cells<'a>(
 ) -> Vec<Line<'static>> {
     const LONGEST_PORT: usize = ":254".len();
 
-    let name_of = |end: Option<&End>| {
-        end.map_or("", |end| end.name.trim().trim_start_matches("MF0;"))
-            .to_owned()
-    };
+    let name_of = |end: Option<&End>| end.map_or("", |end| short_name(&end.name)).to_owned();
     let names: Vec<String> = ends.clone().map(name_of).collect();
     let names = shorten_apart(
         &names,
@@ -124,6 +122,14 @@ fn end_cells<'a>(
         None => Line::default(),
     };
     ends.zip(names).map(cell_of).collect()
+}
+
+/// A director's chip keeps the ending that tells it from the others.
+fn short_name(name: &str) -> &str {
+    let name = name.trim();
+    let of_lone_switch =
+        switch_name_in(name).filter(|_| name.ends_with("/U1") && name.matches('/').count() == 1);
+    of_lone_switch.unwrap_or(name.trim_start_matches("MF0;"))
 }
 
 fn health_word(row: &Row) -> &'static str {

@@ -3,13 +3,11 @@
 //! If it is something that a command takes as `WHAT`, it means just that. Anything else is looked
 //! for as a part of a name, so that a list narrows while a name is being typed.
 
-use std::slice;
-
 use rustc_hash::FxHashSet;
 
 use crate::{
     analysis::Directory,
-    model::{End, Fabric, Guid, PortId},
+    model::{End, Fabric, Guid, Job, PortId, TouchedJobs},
 };
 
 /// Fewer digits would be found in most GUIDs.
@@ -29,6 +27,8 @@ struct Named {
     ports: FxHashSet<PortId>,
     /// Its own hosts, and not those on a switch that it names.
     hosts: FxHashSet<String>,
+    /// Those, and the hosts at the far ends of its cables.
+    cabled_hosts: FxHashSet<String>,
 }
 
 impl Filter {
@@ -74,13 +74,35 @@ impl Filter {
         }
     }
 
-    pub fn has_end(&self, end: &End) -> bool {
+    /// Whether it matches the finding or the event that has these.
+    pub fn touches(&self, ends: &[End], hosts: &[String], jobs: Option<&TouchedJobs>) -> bool {
+        let mut job_ids = jobs.into_iter().flat_map(TouchedJobs::ids);
+        ends.iter().any(|end| self.has_end(end))
+            || hosts.iter().any(|host| self.has_host(host))
+            || job_ids.any(|id| self.is_exactly(id))
+    }
+
+    /// Whether it names nothing, and is a part of the job's id, user or name.
+    pub fn is_in_job(&self, job: &Job) -> bool {
+        [&*job.id, &job.user, &job.name]
+            .iter()
+            .any(|text| self.is_in(text))
+    }
+
+    pub fn has_cable_of(&self, host: &str) -> bool {
+        match &self.named {
+            Some(named) => named.cabled_hosts.contains(host),
+            None => self.is_part_of(host),
+        }
+    }
+
+    fn has_end(&self, end: &End) -> bool {
         let is_named = |named: &Named| end.guid.is_some_and(|guid| named.nodes.contains(&guid));
         self.named.as_ref().is_some_and(is_named)
             || end.place().is_some_and(|id| self.has_port(id, &end.name))
     }
 
-    pub fn has_host(&self, host: &str) -> bool {
+    fn has_host(&self, host: &str) -> bool {
         match &self.named {
             Some(named) => named.hosts.contains(host),
             None => self.is_part_of(host),
@@ -88,12 +110,20 @@ impl Filter {
     }
 }
 
+/// Turns `leaf1 port 5`, as the page writes a port, into the `leaf1:5` that a command takes.
+pub(super) fn as_what(typed: &str) -> String {
+    match typed.rsplit_once(" port ") {
+        Some((node, port)) if port.parse::<u8>().is_ok() => format!("{node}:{port}"),
+        _ => typed.to_owned(),
+    }
+}
+
 fn look_up<'a>(
-    word: &String,
+    typed: &str,
     fabrics: impl IntoIterator<Item = &'a Fabric> + Clone,
 ) -> Option<Named> {
     let selection = Directory::of(fabrics.clone())
-        .select(slice::from_ref(word))
+        .select(&[as_what(typed)])
         .ok()?;
     let mut named = Named::default();
     for (fabric, chosen) in fabrics.into_iter().zip(selection.of_fabric) {
@@ -104,10 +134,11 @@ fn look_up<'a>(
                 .filter_map(|&guid| fabric.host_of(guid)),
         );
         named.nodes.extend(chosen.whole_nodes);
-        named
-            .ports
-            .extend(chosen.ports.iter().filter_map(|&id| fabric.peer_of(id)));
-        named.ports.extend(chosen.ports);
+        let far_ends = chosen.ports.iter().filter_map(|&id| fabric.peer_of(id));
+        for id in chosen.ports.iter().copied().chain(far_ends) {
+            named.ports.insert(id);
+            named.cabled_hosts.extend(fabric.host_of(id.guid));
+        }
     }
     Some(named)
 }

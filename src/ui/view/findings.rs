@@ -79,13 +79,9 @@ pub(super) fn findings(verdict: &Verdict, filter: &Filter, query: &Query) -> Fin
 }
 
 fn matches(finding: &Finding, filter: &Filter) -> bool {
-    finding.ends.iter().any(|end| filter.has_end(end))
-        || finding.hosts.iter().any(|host| filter.has_host(host))
-        || finding
-            .jobs
-            .iter()
-            .flat_map(|jobs| jobs.ids())
-            .any(|id| filter.is_exactly(id))
-        || filter.is_in(finding.check.as_ref())
+    let check: &str = finding.check.as_ref();
+    filter.touches(&finding.ends, &finding.hosts, finding.jobs.as_ref())
+        || filter.is_in(check)
+        || filter.is_in(&check.replace('_', " "))
         || filter.is_in(&finding.summary())
 }

@@ -34,12 +34,17 @@ enum Cell {
     NoLink,
     #[strum(to_string = "o")]
     Fine,
+    #[strum(to_string = "s")]
+    Silenced,
     #[strum(to_string = "?")]
     Unread,
     #[strum(to_string = "w")]
     Warning,
     #[strum(to_string = "x")]
     Miscabled,
+    /// A finding says that the host should have a link on this rail.
+    #[strum(to_string = "m")]
+    Missing,
     #[strum(to_string = "d")]
     Down,
     #[strum(to_string = "c")]
@@ -123,7 +128,7 @@ impl<'a> Painter<'a> {
                 .filter(|finding| finding.is_alarm())
         };
         let mut marks = FxHashMap::default();
-        for finding in alarms() {
+        for finding in alarms().chain(&sweep.verdict.silenced) {
             for id in finding.ends.iter().filter_map(|end| end.port_id()) {
                 let mark = marks.entry(id).or_insert(Cell::Fine);
                 *mark = cell_of(finding).max(*mark);
@@ -153,7 +158,7 @@ impl<'a> Painter<'a> {
         let letters_of = |(host, column): (&&HostRecord, &BTreeMap<RowKey, Cell>)| {
             let cell_in = |row: &RowKey| match (column.get(row), row) {
                 (Some(&cell), _) => cell,
-                (None, RowKey::Rail(_)) if self.miscabled.contains(&*host.name) => Cell::Miscabled,
+                (None, RowKey::Rail(_)) if self.miscabled.contains(&*host.name) => Cell::Missing,
                 (None, _) => Cell::NoLink,
             };
             rows.iter().map(cell_in).join("")
@@ -220,7 +225,9 @@ impl<'a> Painter<'a> {
 }
 
 fn cell_of(finding: &Finding) -> Cell {
-    if finding.check == CheckKind::Miscabled {
+    if finding.silence.is_some() {
+        Cell::Silenced
+    } else if finding.check == CheckKind::Miscabled {
         Cell::Miscabled
     } else if finding.severity == Severity::Critical {
         Cell::Critical

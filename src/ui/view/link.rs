@@ -73,6 +73,9 @@ pub(super) fn link(sweep: &Sweep, history: &History, near: PortId) -> Option<Lin
     let row = Row::at(near, fabric, &sweep.measures())?;
     let ports: Vec<PortId> = [near].into_iter().chain(fabric.peer_of(near)).collect();
     let is_on_link = |end: &End| end.port_id().is_some_and(|id| ports.contains(&id));
+    let is_missing_node =
+        |guid| fabric.topology.node(guid).is_none() && ports.iter().any(|id| id.guid == guid);
+    let is_why_unseen = |end: &End| end.port.is_none() && end.guid.is_some_and(is_missing_node);
     let guids: Vec<String> = ports.iter().map(|id| id.guid.to_string()).collect();
     Some(LinkView {
         row,
@@ -80,7 +83,7 @@ pub(super) fn link(sweep: &Sweep, history: &History, near: PortId) -> Option<Lin
             .iter()
             .map(|&id| EndView::new(id, fabric, history))
             .collect(),
-        findings: FindingList::at(&sweep.verdict, is_on_link),
+        findings: FindingList::at(&sweep.verdict, |end| is_on_link(end) || is_why_unseen(end)),
         events: events::newest(history.directory.as_deref(), &guids, |event| {
             event.ends.iter().any(is_on_link)
         }),

@@ -6,7 +6,6 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    cables::Cable,
     filter::Filter,
     health::Health,
     measure::Measure,
@@ -14,7 +13,7 @@ use super::{
     row::{Row, effective_ber},
     sweep::Sweep,
 };
-use crate::model::{Fabric, PortId, PortRef};
+use crate::model::{Cable, Fabric, PortId, PortRef};
 
 const PAGE_SIZE: usize = 200;
 /// A value that was not read sorts below all others.
@@ -68,7 +67,14 @@ struct Table<'a> {
 struct Ranked<'a> {
     /// The greatest comes first, and each value breaks the ties of the one before.
     key: [f32; 3],
-    cable: &'a Cable,
+    cable: Listed<'a>,
+}
+
+/// A cable, by the end that it is listed under.
+struct Listed<'a> {
+    id: PortId,
+    name: &'a str,
+    measure: Measure,
 }
 
 impl<'a> Table<'a> {
@@ -87,28 +93,57 @@ impl<'a> Table<'a> {
         self.sorted(|cable| filter.is_empty() || matches(fabric, cable, &filter))
     }
 
-    fn sorted(&self, is_wanted: impl Fn(&Cable) -> bool) -> Vec<PortId> {
-        let cables = self
-            .sweep
-            .wiring
-            .cables
-            .iter()
-            .filter(|cable| is_wanted(cable));
+    fn sorted(&self, is_wanted: impl Fn(&Listed) -> bool) -> Vec<PortId> {
+        let cables = self.in_sight().chain(self.out_of_sight()).filter(is_wanted);
         let mut ranked: Vec<_> = cables
             .map(|cable| Ranked {
-                key: self.key(cable),
+                key: self.key(&cable),
                 cable,
             })
             .collect();
-        let name = |cable: &Cable| &self.ports[cable.near].node.name;
+
         ranked.sort_by(|a, b| {
             let by_key = b.key.partial_cmp(&a.key).unwrap_or(Ordering::Equal);
-            by_key.then_with(|| natord::compare(name(a.cable), name(b.cable)))
+            by_key.then_with(|| natord::compare(a.cable.name, b.cable.name))
         });
         if self.query.reverse {
             ranked.reverse();
         }
         ranked.iter().map(|each| each.cable.id).collect()
+    }
+
+    fn in_sight(&self) -> impl Iterator<Item = Listed<'a>> {
+        self.sweep.wiring.cables.iter().map(|cable| Listed {
+            id: cable.id,
+            name: &self.ports[cable.near].node.name,
+            measure: self.measures[cable.near],
+        })
+    }
+
+    /// Such as those between a dead leaf and its hosts.
+    fn out_of_sight(&self) -> Vec<Listed<'a>> {
+        let fabric = &*self.sweep.fabric;
+        if fabric.missing_nodes().is_empty() {
+            return Vec::new();
+        }
+        let listed = |cable: Cable| {
+            let missing_end = |id: PortId| Some((id, fabric.past.as_ref()?.missing_node(id.guid)?));
+            let ends = cable.ends.into_iter().filter_map(missing_end);
+            let (id, node) = ends.max_by_key(|(_, node)| node.is_switch)?;
+            Some(Listed {
+                id,
+                name: &node.name,
+                measure: Measure::unseen(),
+            })
+        };
+        let is_unseen = |cable: &Cable| {
+            cable
+                .ends
+                .iter()
+                .all(|&id| fabric.topology.find_port(id).is_none())
+        };
+        let cables = fabric.cables().into_iter();
+        cables.filter(is_unseen).filter_map(listed).collect()
     }
 
     fn page_of(&self, links: Vec<PortId>) -> Rows {
@@ -122,8 +157,8 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn key(&self, cable: &Cable) -> [f32; 3] {
-        let measure = self.measures[cable.near];
+    fn key(&self, cable: &Listed) -> [f32; 3] {
+        let measure = cable.measure;
         let values = match self.query.sort {
             Sort::Busiest => [measure.utilization, None, None],
             Sort::Congested => [measure.stalled, measure.wait, measure.utilization],
@@ -133,13 +168,14 @@ impl<'a> Table<'a> {
                 None,
                 None,
             ],
+            Sort::Errors => [measure.errors, measure.error_total, None],
             Sort::Name => [None, None, None],
         };
         values.map(|value| value.unwrap_or(UNKNOWN))
     }
 }
 
-fn matches(fabric: &Fabric, cable: &Cable, filter: &Filter) -> bool {
+fn matches(fabric: &Fabric, cable: &Listed, filter: &Filter) -> bool {
     [cable.id]
         .into_iter()
         .chain(fabric.peer_of(cable.id))

@@ -22,6 +22,14 @@ pub(crate) struct Measure {
 }
 
 impl Measure {
+    /// That of a link with neither end in sight.
+    pub(super) fn unseen() -> Self {
+        Self {
+            health: Health::Unread,
+            ..Self::default()
+        }
+    }
+
     /// The worse of the two in each respect.
     pub(super) fn worse(self, other: Self) -> Self {
         Self {

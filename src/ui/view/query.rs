@@ -106,4 +106,6 @@ pub(crate) enum Sort {
     Name,
     /// The highest effective bit error rate.
     Signal,
+    /// The most errors per second, and then in all.
+    Errors,
 }

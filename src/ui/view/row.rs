@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{health::Health, measure::Measure};
+use super::measure::Measure;
 use crate::model::{End, Fabric, Port, PortId, Rate};
 
 /// A link, as seen from `near`.
@@ -39,10 +39,7 @@ impl Row {
         let far_rate = |rate| rate_at(fabric, near?.remote?, rate);
         // A port that is out of sight takes the state of the one that led to it.
         let in_sight = ends().find_map(|end| fabric.topology.port_index(end));
-        let unseen = Measure {
-            health: Health::Unread,
-            ..Measure::default()
-        };
+
         Some(Self {
             near: fabric.end_at(id),
             far: peer.map(|peer| fabric.end_at(peer)),
@@ -52,7 +49,7 @@ impl Row {
             received: near_rate(Rate::ReceiveBytes).or(far_rate(Rate::TransmitBytes)),
             serial: ends().find_map(|end| fabric.measurements.module(end)?.serial.clone()),
             effective_ber: effective_ber(fabric, id),
-            measure: in_sight.map_or(unseen, |index| measures[index]),
+            measure: in_sight.map_or_else(Measure::unseen, |index| measures[index]),
         })
     }
 }

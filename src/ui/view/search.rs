@@ -5,7 +5,11 @@ use std::slice;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{filter::Filter, node::describe_node, target::Target};
+use super::{
+    filter::{Filter, as_what},
+    node::describe_node,
+    target::Target,
+};
 use crate::{
     analysis::Directory,
     model::{End, Fabric, Guid, JobRecord, Judged, PortId, count_of},
@@ -52,7 +56,7 @@ pub(super) fn hits(judged: &[Judged], book: &JobBook, typed: &str) -> Hits {
         .filter(|record| record.job.answers_to(&word))
         .map(Hit::job)
         .collect();
-    hits.extend(named(&fabrics, &word));
+    hits.extend(named(&fabrics, &as_what(&word)));
     let mut holding = Vec::new();
     for fabric in &fabrics {
         holding.extend(nodes_holding(fabric, &part));
@@ -60,11 +64,7 @@ pub(super) fn hits(judged: &[Judged], book: &JobBook, typed: &str) -> Hits {
             holding.extend(serials_holding(fabric, &part));
         }
     }
-    let is_in_job = |record: &&JobRecord| {
-        [&*record.job.id, &record.job.user, &record.job.name]
-            .iter()
-            .any(|text| part.is_part_of(text))
-    };
+    let is_in_job = |record: &&JobRecord| part.is_in_job(&record.job);
     holding.extend(jobs.iter().filter(is_in_job).map(Hit::job));
     let start = word.to_lowercase();
     holding.sort_by_cached_key(|hit| {

@@ -179,8 +179,7 @@ fn a_silent_switch_keeps_its_place_and_takes_the_blame() {
             &["leaf3 port 1", "leaf3 port 2", "leaf3 port 3"]
         )
     );
-    let uplinks = fabric.ask("links", json!({"filter": "leaf3"}));
-    assert_eq!(uplinks["total"], 2);
+    assert_eq!(fabric.ask("links", json!({"filter": "leaf3"}))["total"], 5);
     let leaf3 = fabric.ask("node", fabric.search("leaf3"));
     assert_eq!(leaf3["findings"]["shown"][0]["check"], "node_silent");
 }
@@ -347,6 +346,35 @@ fn a_dead_leaf_is_one_entry_that_opens_that_leaf_and_its_hosts_are_named_as_miss
     let host = fabric.ask("host", fabric.search("node5"));
     assert_eq!(host["rails"][0]["row"]["far"]["name"], "leaf2");
     assert!(!items(&host["events"]).is_empty());
+}
+
+#[test]
+fn the_cables_of_a_dead_leaf_stay_listed_and_name_its_finding() {
+    let mut fabric = WatchedFabric::new();
+    fabric.change(|world| (1..=5).for_each(|port| world.unplug("leaf2", port)));
+
+    assert_eq!(fabric.ask("links", json!({}))["total"], 15);
+    assert_eq!(
+        fabric.first_link_row("leaf2 port 2")["far"]["name"],
+        "node5 mlx5_0"
+    );
+    let link = fabric.ask("link", fabric.search("leaf2 port 2"));
+    assert_eq!(
+        link["findings"]["shown"][0]["target"],
+        fabric.search("leaf2")
+    );
+}
+
+#[test]
+fn a_host_is_judged_by_its_own_cables_as_check_judges_it() {
+    let mut fabric = WatchedFabric::new();
+    fabric.change(|world| {
+        world.port("leaf2", 4).count(Counter::SymbolErrors, 5000);
+        world.port("leaf2", 2).count(Counter::SymbolErrors, 5000);
+    });
+
+    assert_eq!(fabric.ask("host", json!({"host": "node4"}))["status"], "ok");
+    assert_ne!(fabric.ask("host", json!({"host": "node5"}))["status"], "ok");
 }
 
 #[test]

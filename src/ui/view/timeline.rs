@@ -78,13 +78,7 @@ fn matches(event: &LoggedEvent, filter: &Filter, query: &Query) -> bool {
         .is_none_or(|kind| *kind == event.kind.to_string());
     has_kind
         && (filter.is_empty()
-            || event.ends.iter().any(|end| filter.has_end(end))
-            || event.hosts.iter().any(|host| filter.has_host(host))
-            || event
-                .jobs
-                .iter()
-                .flat_map(|jobs| jobs.ids())
-                .any(|id| filter.is_exactly(id))
+            || filter.touches(&event.ends, &event.hosts, event.jobs.as_ref())
             || filter.is_in(&event.summary))
 }
 

@@ -25,7 +25,7 @@ use super::{
 use crate::{
     analysis::inventory::{self, Listing},
     model::{
-        Fabric, JobTable, Judged, PortId, Verdict,
+        Fabric, JobTable, Judged, PortId, Verdict, fold_host_list,
         inventory::{CableRecord, Rows},
     },
     output::{
@@ -72,7 +72,7 @@ impl Views {
             ViewName::Finding => to_value(self.whole_finding(query.finding.as_ref()?)?),
             ViewName::Hosts => to_value(lists::host_list(&judged, self.running_jobs(), query)),
             ViewName::Jobs => to_value(lists::job_list(&judged, jobs, staleness.as_deref(), query)),
-            ViewName::Links => to_value(links::rows(&sweep()?, query)),
+            ViewName::Links => to_value(links::rows(&sweep()?, &self.with_job_as_hosts(query))),
             ViewName::Bundle => to_value(links::bundle(&sweep()?, query)?),
             ViewName::Grid => to_value(grid::grid(&sweep()?)),
             ViewName::Timeline => to_value(timeline::timeline(
@@ -124,7 +124,9 @@ impl Views {
                 )
                 .records,
             ),
-            ViewName::Links => cable_records(&self.sweep_of(query)?, query),
+            ViewName::Links => {
+                cable_records(&self.sweep_of(query)?, &self.with_job_as_hosts(query))
+            }
             _ => return None,
         };
         Some(csv::write_rows(&rows, out))
@@ -149,6 +151,21 @@ impl Views {
         self.sources
             .jobs
             .table_of_running(self.staleness().as_deref())
+    }
+
+    /// A cable knows no jobs, so a filter that names a running job stands for its hosts.
+    fn with_job_as_hosts(&self, query: &Query) -> Query {
+        let mut query = query.clone();
+        let mut jobs = self
+            .running_jobs()
+            .into_iter()
+            .flat_map(|table| table.records);
+        if let Some(record) = jobs.find(|record| record.job.answers_to(query.filter.trim()))
+            && !record.fabric_hosts.is_empty()
+        {
+            query.filter = fold_host_list(record.fabric_hosts.iter().map(String::as_str));
+        }
+        query
     }
 
     fn whole_finding(&self, id: &str) -> Option<WholeFinding> {

@@ -127,6 +127,10 @@ impl Browser {
         self.act_on(selector, "value", json!({"text": text}));
     }
 
+    pub fn resize(&self, width: u32, height: u32) {
+        self.command("window/rect", json!({"width": width, "height": height}));
+    }
+
     /// What has been logged since the last call: errors, failed requests and policy violations.
     pub fn console(&self) -> Vec<String> {
         let log = self.command("se/log", json!({"type": "browser"}));

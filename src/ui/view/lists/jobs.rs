@@ -123,11 +123,11 @@ pub(in crate::ui::view) fn matching_jobs(
         table.records.retain(is_named);
     } else if !filter.is_empty() {
         table.records.retain(|record| {
-            let job = &record.job;
-            [&*job.id, &job.user, &job.name]
-                .iter()
-                .any(|text| filter.is_in(text))
-                || record.fabric_hosts.iter().any(|host| filter.has_host(host))
+            filter.is_in_job(&record.job)
+                || record
+                    .fabric_hosts
+                    .iter()
+                    .any(|host| filter.has_cable_of(host))
         });
     }
     JobTable {

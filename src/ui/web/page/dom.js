@@ -55,6 +55,36 @@ export function isTyping(event) {
  * @param {Child[]} children
  */
 export function fill(parent, children) {
+  const focused = document.activeElement;
+  const text = focused?.textContent;
+  updateChildren(parent, children);
+  const isChanged = !focused?.isConnected || focused.textContent !== text;
+  if (focused instanceof HTMLAnchorElement && isChanged) {
+    followLink(parent, focused, text);
+  }
+}
+
+/**
+ * Elements are matched by position, so a link may have become another, as when rows change places.
+ * Enter must still open what the user chose.
+ * @param {Element} parent
+ * @param {HTMLAnchorElement} focused
+ * @param {?string} [text] What it said before.
+ */
+function followLink(parent, focused, text) {
+  const moved = [...parent.querySelectorAll('a')].find((link) => link.textContent === text);
+  if (moved) {
+    moved.focus({ preventScroll: true });
+  } else if (focused.closest('tbody, .pager')) {
+    focused.blur();
+  }
+}
+
+/**
+ * @param {Element} parent
+ * @param {Child[]} children
+ */
+function updateChildren(parent, children) {
   const wanted = [...element('div', {}, ...children).childNodes];
   for (const [index, node] of wanted.entries()) {
     const present = parent.childNodes[index];
@@ -83,7 +113,7 @@ function updateNode(present, wanted) {
     present.tagName === wanted.tagName
   ) {
     copyAttributes(/** @type {HTMLElement} */ (present), wanted);
-    fill(present, [...wanted.childNodes]);
+    updateChildren(present, [...wanted.childNodes]);
   } else {
     present.replaceWith(wanted);
   }

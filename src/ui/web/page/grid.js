@@ -3,7 +3,7 @@
 import { fetchView } from './api.js';
 import { byId, element } from './dom.js';
 import { showList } from './list-view.js';
-import { hrefOf } from './route.js';
+import { hrefOf, hrefOfTab } from './route.js';
 import { note, placeLink } from './widgets.js';
 import { countOf } from './words.js';
 
@@ -15,12 +15,15 @@ const CELLS = {
   'w': { name: 'warning', symbol: '!', words: 'warning' },
   'c': { name: 'critical', symbol: '✖', words: 'critical' },
   'x': { name: 'crossed', symbol: '⇄', words: 'miscabled' },
+  'm': { name: 'critical', symbol: '∅', words: 'missing' },
   'd': { name: 'gone', symbol: '↓', words: 'down' },
   '?': { name: 'unread', symbol: '?', words: 'not read' },
+  's': { name: 'info', symbol: '●', words: 'silenced' },
   '-': { name: 'absent', symbol: '', words: 'no link' },
 };
 const ALL_FINE = /^o+$/;
 const NOT_FINE = /[^o-]/;
+const WORST_FIRST = [...'cdmxw?s'];
 const MOST_NAMED = 16;
 /** Up to this many links, there is room for larger squares. */
 const MOST_LARGE_SQUARES = 1200;
@@ -38,7 +41,10 @@ export async function loadGrid(fabric) {
   const hosts = blocks.flatMap((block) =>
     block.hosts.map((name, index) => ({ name, cells: block.cells[index] })),
   );
-  const notFine = hosts.filter(({ cells }) => NOT_FINE.test(cells)).map(({ name }) => name);
+  const notFine = hosts
+    .filter(({ cells }) => NOT_FINE.test(cells))
+    .sort((a, b) => rankOf(a.cells) - rankOf(b.cells))
+    .map(({ name }) => name);
   const links = hosts.reduce((sum, { cells }) => sum + cells.length, 0);
   const selector = links <= MOST_LARGE_SQUARES ? 'div.grid.roomy' : 'div.grid';
   const key = JSON.stringify([blocks, hrefOf({})]);
@@ -51,6 +57,11 @@ export async function loadGrid(fabric) {
       footer: [note(`${countOf(hosts.length, 'host')}, ${notFine.length} of them not fine`)],
     });
   };
+}
+
+/** @param {string} cells */
+function rankOf(cells) {
+  return WORST_FIRST.findIndex((letter) => cells.includes(letter));
 }
 
 function legend() {
@@ -68,7 +79,8 @@ function shortcuts(names) {
   const links = names
     .slice(0, MOST_NAMED)
     .map((host) => placeLink({ label: host, target: { host } }));
-  const more = names.length > MOST_NAMED && `and ${names.length - MOST_NAMED} more`;
+  const rest = names.length - MOST_NAMED;
+  const more = rest > 0 && element('a.link', { href: hrefOfTab('hosts') }, `and ${rest} more`);
   return element('div.chips', {}, ...links, more);
 }
 

@@ -26,7 +26,7 @@ export function hostPanel(host) {
     note(describe(host)),
     railsTable(host.rails),
     ...jobsSection(host),
-    host.findings.shown.length > 0 && element('h3', {}, 'Findings, its own first'),
+    host.findings.shown.length > 0 && element('h3', {}, 'Findings, then those of its leaves'),
     ...findingBoxes(host.findings, host.name),
     ...pastSection(host.events, host.name),
   ];

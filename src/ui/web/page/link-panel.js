@@ -16,6 +16,7 @@ import {
   moment,
   percent,
   scaled,
+  withShortNames,
   withUnit,
 } from './words.js';
 
@@ -36,11 +37,12 @@ export function linkPanel({ row, ends, findings, events }) {
   const title = element('h2', {}, row.is_up ? `${row.link} link` : `Link ${row.link}`);
   const ranges = element('nav.choices', {}, ...choiceLinks('range', RANGES));
   const signal = signalTable(ends);
+  const isInSight = ends.some((end) => end.is_in_sight);
   const word = `${row.near.guid}:${row.near.port}`;
   return [
     backToFindings(),
     element('div.spread', {}, title, healthBadge(row)),
-    note(trafficInWords(row)),
+    note(isInSight ? trafficInWords(row) : 'Neither end can be reached, so its state is unknown.'),
     element('div.ends', {}, ...ends.map(endBox)),
     ...findingBoxes(findings, word),
     signal && element('h3', {}, 'Cable and signal'),
@@ -108,7 +110,7 @@ function endBox({ end, facts, is_in_sight: isInSight }, index) {
     'a',
     { href: hrefOf({ guid: end.guid }), title: facts },
     note(`${label} · port ${end.port}`),
-    element('p.place', {}, end.name),
+    element('p.place', { title: end.name }, withShortNames(end.name)),
   );
 }
 

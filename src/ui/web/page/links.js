@@ -15,7 +15,7 @@ const SORT_CHOICES = [
   { value: 'worst', title: 'Worst' },
 ];
 /** The orders that the daemon knows. The first is its default. */
-const SORTS = ['busiest', 'congested', 'worst', 'name', 'signal'];
+const SORTS = ['busiest', 'congested', 'worst', 'name', 'signal', 'errors'];
 
 /**
  * Fetches the table, and returns what shows it.
@@ -61,8 +61,8 @@ function columns(hasPhy) {
     { heading: 'Sent', isNumber: true },
     { heading: 'Received', isNumber: true },
     { heading: sorting('Stalled', 'congested'), isNumber: true },
-    { heading: 'Errors/s', isNumber: true },
-    { heading: 'In all', isNumber: true },
+    { heading: sorting('Errors/s', 'errors'), isNumber: true },
+    { heading: 'All errors', isNumber: true },
     ...(hasPhy ? ofPhy : []),
   ];
 }
@@ -92,5 +92,8 @@ function cells(row, hasPhy) {
  * @param {Row} row
  */
 export function healthBadge(row) {
+  if (!row.is_up && row.health === 'unread') {
+    return badge('unread', 'unseen');
+  }
   return !row.is_up && row.health === 'ok' ? badge('info', 'down') : badge(row.health);
 }

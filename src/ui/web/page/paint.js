@@ -49,6 +49,8 @@ const WIRE_DASHES_PX = [6, 4];
 const SELECTION_LINE_PX = 2.5;
 const SELECTION_MARGIN_PX = 3;
 const MARKER_RADIUS_PX = 8;
+/** How far above its card's corner a marker is, to leave the end of the name clear. */
+const MARKER_LIFT_PX = 5;
 const MARKER_LINE_PX = 1.5;
 const MARKER_TEXT_PX = 11;
 const MARKER_BASELINE_PX = 4;
@@ -116,6 +118,14 @@ function bandOf(value, scale) {
   return scale.findLast((band) => value >= band.least) ?? scale[0];
 }
 
+/** @param {number} health */
+function colourOfFault(health) {
+  if (health === HEALTH.critical) {
+    return 'critical';
+  }
+  return health === HEALTH.warning ? 'warning' : null;
+}
+
 /** @param {Wire} wire */
 function pathOf(wire) {
   const [start, firstControl, secondControl, end] = wire.curve;
@@ -149,17 +159,16 @@ export class Painter {
     if (!this.isFar()) {
       this.drawChips();
     }
-    this.drawCardLabels(this.map.shapes.cards);
+    this.drawCardLabels(this.map.cards);
     this.drawLitWire(selection);
     this.drawCaptions();
     if (selection.kind === 'job') {
-      this.drawFaultMarkers();
       this.drawJob(selection);
     } else {
       const shapes = [...selection.chips, ...selection.cards];
       const rects = shapes.map(({ rect }) => rect);
       this.drawOutlines(rects, 'text');
-      this.drawFaultMarkers();
+      this.drawFaultMarkers(this.map.cards);
     }
     this.drawOutlines(focused ? [focused] : [], 'accent');
   }
@@ -293,13 +302,14 @@ export class Painter {
     }
   }
 
-  /** @param {Card[]} cards */
+  /** @param {ColouredCard[]} cards */
   drawCardLabels(cards) {
     this.context.textAlign = 'center';
-    for (const card of cards) {
+    for (const { card, band } of cards) {
       if (!overlaps(card.rect, this.view)) {
         continue;
       }
+      this.context.fillStyle = this.palette.get(this.isFar() && band.isStrong ? 'sheet' : 'text');
       if (this.isReadable(SMALL_TEXT_SIZE)) {
         this.drawLabel(card, LABEL_SIZE, LABEL_BASELINE);
         this.drawDetail(card);
@@ -328,7 +338,6 @@ export class Painter {
    */
   drawLabel(card, size, baseline) {
     this.context.font = `bold ${size.toFixed(0)}px ${FONT}`;
-    this.context.fillStyle = this.palette.get('text');
     this.context.fillText(card.label, centreOf(card.rect).x, card.rect.y + baseline);
   }
 
@@ -413,7 +422,7 @@ export class Painter {
   }
 
   /**
-   * Dims the map, and draws the job's hosts over that. From afar their switches stand for them.
+   * Dims the map, and draws the job's hosts and switches over that, with their faults.
    * @param {Selection} selection
    */
   drawJob({ chips }) {
@@ -423,13 +432,44 @@ export class Painter {
     context.fillRect(view.x, view.y, view.width, view.height);
     context.globalAlpha = 1;
 
-    const cards = [...new Set(chips.map(({ card }) => card))];
-    if (this.isFar()) {
-      for (const { rect } of cards) {
-        this.drawBox(rect, { fill: 'accent', radius: CARD_RADIUS });
-      }
-      return;
+    const leaves = new Set(chips.map(({ card }) => card));
+    const cards = this.map.cards.filter(({ card }) => leaves.has(card));
+    // A job on one switch uses no trunk.
+    if (leaves.size > 1) {
+      this.drawWorstWiresOf(leaves);
     }
+    for (const { card, health } of cards) {
+      const colour = colourOfFault(health) ?? 'accent';
+      if (this.isFar()) {
+        this.drawBox(card.rect, { fill: colour, radius: CARD_RADIUS });
+      } else {
+        this.drawOutlines([card.rect], colour);
+      }
+    }
+    if (!this.isFar()) {
+      this.drawHostsOfJob(chips);
+      this.drawCardLabels(cards);
+    }
+    this.drawFaultMarkers(cards);
+  }
+
+  /** @param {Set<Card>} cards */
+  drawWorstWiresOf(cards) {
+    const { context, map } = this;
+    /** @type {(end: {card?: number}) => boolean} */
+    const isOwn = ({ card }) => card !== undefined && cards.has(map.shapes.cards[card]);
+    for (const { wire, band, path } of map.wires) {
+      if (band.isStrong && wire.ends.some(isOwn)) {
+        context.strokeStyle = this.palette.get(band.colour);
+        context.lineWidth = Math.max(wire.thickness, this.pixels(THINNEST_WIRE_PX));
+        context.stroke(path);
+      }
+    }
+  }
+
+  /** @param {Chip[]} chips */
+  drawHostsOfJob(chips) {
+    const { context, view } = this;
     const own = new Set(chips);
     context.font = `${SMALL_TEXT_SIZE}px ${FONT}`;
     context.textAlign = 'left';
@@ -443,9 +483,6 @@ export class Painter {
         );
       }
     }
-    this.drawCardLabels(cards);
-    const rects = cards.map(({ rect }) => rect);
-    this.drawOutlines(rects, 'accent');
   }
 
   /**
@@ -472,25 +509,24 @@ export class Painter {
       return;
     }
     const radius = this.pixels(DOT_RADIUS_PX);
-    for (const {
-      card: { rect },
-      health,
-    } of faulty) {
-      this.context.fillStyle = this.palette.get(
-        health === HEALTH.critical ? 'critical' : 'warning',
-      );
+    for (const { card, health } of faulty) {
+      const { rect } = card;
+      this.context.fillStyle = this.palette.get(colourOfFault(health) ?? 'none');
       this.context.fillRect(rect.x + rect.width - radius, rect.y - radius, 2 * radius, 2 * radius);
     }
   }
 
-  /** A symbol on each switch with a fault. It has the same size at any zoom, and in any mode. */
-  drawFaultMarkers() {
+  /**
+   * A symbol on each switch with a fault. It has the same size at any zoom, and in any mode.
+   * @param {ColouredCard[]} cards
+   */
+  drawFaultMarkers(cards) {
     const { context } = this;
     context.font = `bold ${this.pixels(MARKER_TEXT_PX)}px system-ui, sans-serif`;
     context.textAlign = 'center';
     context.lineWidth = this.pixels(MARKER_LINE_PX);
     context.strokeStyle = this.palette.get('sheet');
-    const faulty = this.map.cards.filter(
+    const faulty = cards.filter(
       ({ card, health }) => health >= HEALTH.warning && overlaps(card.rect, this.view),
     );
     if (faulty.length > MOST_FULL_MARKERS) {
@@ -500,7 +536,7 @@ export class Painter {
     for (const { card, health } of faulty) {
       const isCritical = health === HEALTH.critical;
       const right = card.rect.x + card.rect.width;
-      const top = card.rect.y;
+      const top = card.rect.y - this.pixels(MARKER_LIFT_PX);
       context.beginPath();
       context.arc(right, top, this.pixels(MARKER_RADIUS_PX), 0, 2 * Math.PI);
       context.fillStyle = this.palette.get(isCritical ? 'critical' : 'warning');

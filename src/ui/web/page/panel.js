@@ -32,6 +32,7 @@ const MOST_RAILS_IN_NARROW_PANEL = 2;
 
 /** Tells what the user has selected from a refresh of the same thing. */
 let shownSelectionKey = '';
+let shownTab = route().view;
 
 /**
  * Fetches what the panel is to show, and returns what shows it.
@@ -62,6 +63,13 @@ export async function loadPanel(status, fabric) {
     if (selectionKey === shownSelectionKey) {
       return;
     }
+    // On a phone the panel and the tab are one above the other, and only one is in sight.
+    const isNewTab = view !== shownTab;
+    if (isNewTab || (shownSelectionKey && !isList)) {
+      const chosen = isNewTab ? 'main > section:not([hidden])' : '#side';
+      document.querySelector(chosen)?.scrollIntoView({ block: 'nearest' });
+    }
+    shownTab = view;
     shownSelectionKey = selectionKey;
     byId('side').scrollTop = 0;
     if (!byId('map-view').hidden) {

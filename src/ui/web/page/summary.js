@@ -135,11 +135,8 @@ function jobsTile({ jobs }) {
 function coverageTile(verdict) {
   const { ports_to_read: ports, ports_read: read, gaps } = verdict;
   const headline = `${read.toLocaleString()} / ${ports.toLocaleString()}`;
-  return tile(
-    headline,
-    `ports read, ${countOf(gaps, 'gap')}`,
-    gaps > 0 || read < ports ? 'warning' : '',
-  );
+  const rest = gaps === 0 && read < ports ? 'the rest down or unseen' : countOf(gaps, 'gap');
+  return tile(headline, `ports read, ${rest}`, gaps > 0 || read < ports ? 'warning' : '');
 }
 
 /** @param {FabricStatus} [fabric] */
