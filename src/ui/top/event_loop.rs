@@ -34,7 +34,7 @@ const REDRAW_INTERVAL: Duration = Duration::from_millis(500);
 enum Message {
     Input(io::Result<Event>),
     Answer {
-        wanted: Wanted,
+        wanted: Box<Wanted>,
         loaded: Box<anyhow::Result<Loaded>>,
     },
     Signal,
@@ -112,6 +112,7 @@ impl Loader {
                 // Of those that piled up behind a slow answer, only the newest matters.
                 let wanted = waiting.try_iter().last().unwrap_or(oldest);
                 let loaded = Box::new(load(&mut source, &wanted));
+                let wanted = Box::new(wanted);
                 messages.send(Message::Answer { wanted, loaded }).ok();
             }
         });
