@@ -416,6 +416,7 @@ fn hosts_that_are_gone_are_counted_named_listed_and_saved() {
         .console(&format!("Unlink {}", page.sim.id("leaf0002")));
     page.browser
         .shows("#summary", "4 hosts missing\nnode[00005-00008]");
+    page.browser.shows("#summary", "1 switch missing");
     page.browser.click("#summary a[href*=missing]");
     page.browser.shows("#footer", "4 hosts");
     let csv = page

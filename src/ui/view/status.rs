@@ -115,6 +115,8 @@ pub(crate) struct FabricStatus {
     pub shape: String,
     /// The same in numbers. `None` while the fabric is unreachable.
     pub structure: Option<StructureCounts>,
+    /// Those that are remembered and gone. The structure does not count them.
+    pub missing_switches: usize,
     /// How many links have both ends in sight.
     pub links: usize,
     /// Bytes per second that the hosts send.
@@ -124,6 +126,7 @@ pub(crate) struct FabricStatus {
 impl FabricStatus {
     pub(super) fn new(fabric: &Fabric, wiring: &Wiring, sequence: u64, age: Duration) -> Self {
         let whole_links = wiring.cables.iter().filter(|cable| cable.far.is_some());
+        let missing_switches = fabric.missing_nodes().iter().filter(|node| node.is_switch);
         Self {
             name: fabric.name.clone(),
             sequence,
@@ -131,6 +134,7 @@ impl FabricStatus {
             age: age.as_secs_f64(),
             shape: wiring.shape.clone(),
             structure: wiring.structure.clone(),
+            missing_switches: missing_switches.count(),
             links: whole_links.count(),
             traffic: sent_by_hosts(fabric, &wiring.host_links),
         }

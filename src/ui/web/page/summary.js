@@ -146,7 +146,11 @@ function structureTile(fabric) {
     return tile(`${fabric?.shape ?? DASH}, ${links}`, '');
   }
   const hosts = countOf(fabric.structure.hosts, 'host');
-  return tile(`${hosts}, ${links}`, describeSwitches(fabric.structure));
+  const parts = [describeSwitches(fabric.structure)];
+  if (fabric.missing_switches > 0) {
+    parts.push(`${countOf(fabric.missing_switches, 'switch', 'switches')} missing`);
+  }
+  return tile(`${hosts}, ${links}`, parts.join('; '));
 }
 
 /**

@@ -29,6 +29,7 @@
  * @property {number} age Seconds since the sweep.
  * @property {string} shape The structure in words.
  * @property {?StructureCounts} structure `null` while the fabric is unreachable.
+ * @property {number} missing_switches
  * @property {number} links
  * @property {?number} traffic Bytes per second that the hosts send.
  */
