@@ -78,6 +78,12 @@ impl Finding {
     pub fn whole_node(&self) -> Option<super::Guid> {
         Self::whole_node_of(&self.id, &self.ends)
     }
+
+    /// Whether it is about its first end's node alone, so that any other end only bears witness.
+    pub fn is_about_one_node(id: &str, ends: &[End]) -> bool {
+        Self::whole_node_of(id, ends).is_some_and(|guid| id.ends_with(&guid.to_string()))
+    }
+
     /// What is wrong, in words.
     pub fn summary(&self) -> String {
         self.cause.to_string()

@@ -74,11 +74,10 @@ impl FindingView {
             check: finding.check.to_string(),
             severity: finding.severity,
             fabric: finding.fabric.clone(),
-            place: match finding.whole_node() {
-                Some(guid) if finding.id.ends_with(&guid.to_string()) => {
-                    finding.ends[0].to_string()
-                }
-                _ => finding.place(),
+            place: if Finding::is_about_one_node(&finding.id, &finding.ends) {
+                finding.ends[0].to_string()
+            } else {
+                finding.place()
             },
             summary: finding.summary(),
             advice: finding.advice().into_owned(),

@@ -54,8 +54,7 @@ impl Target {
         let first = ends.first()?;
         let names_first = |id| finding_id.ends_with(&format!("/{id}"));
         let is_one_cable = ends.len() <= 2 && first.port_id().is_some_and(names_first);
-        let is_one_node = Finding::whole_node_of(finding_id, ends)
-            .is_some_and(|guid| finding_id.ends_with(&guid.to_string()));
+        let is_one_node = Finding::is_about_one_node(finding_id, ends);
         Self::at(fabric, first).filter(|_| is_one_cable || is_one_node)
     }
 }
