@@ -25,6 +25,7 @@ impl MKeys {
         let own = port_guid.and_then(|guid| self.vs_keys.get(&guid));
         own.copied().unwrap_or(self.common_vs_key)
     }
+
     pub(super) fn of(&self, port_guid: Option<Guid>) -> MKey {
         let own = port_guid.and_then(|guid| self.by_port_guid.get(&guid));
         own.copied().unwrap_or(self.common)

@@ -330,6 +330,7 @@ impl LoggedEvent {
             .is_some_and(|jobs| jobs.exposure_of(&job.id).is_some());
         is_named && job.start.is_none_or(|start| self.time >= start)
     }
+
     pub fn summary_with_jobs(&self) -> String {
         let jobs = self.jobs.iter().flat_map(TouchedJobs::lines);
         [self.summary.clone()].into_iter().chain(jobs).join("; ")

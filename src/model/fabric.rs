@@ -125,6 +125,7 @@ impl Fabric {
     pub(crate) fn missing_nodes(&self) -> &[MissingNode] {
         self.past.as_ref().map_or(&[], |past| &past.missing)
     }
+
     /// A fabric of which only the topology is known.
     pub(crate) fn new(name: String, topology: Arc<Topology>) -> Self {
         Self {

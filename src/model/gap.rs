@@ -120,6 +120,7 @@ impl GapCause {
             other => other.into(),
         }
     }
+
     /// The cause behind the words in a saved snapshot, whose format holds nothing else.
     ///
     /// This is the only place that reads such words. They are part of the stored format, so they

@@ -110,6 +110,7 @@ impl Measurements {
     pub fn hardware(&self, guid: Guid) -> Option<&Hardware> {
         self.nodes.get(&guid)?.hardware.as_deref()
     }
+
     pub fn error_details(&self, id: PortId) -> &[ErrorDetail] {
         self.ports.get(&id).map_or(&[], |port| &port.error_details)
     }

@@ -48,4 +48,5 @@ macro_rules! public_enum {
         }
     };
 }
+
 pub(crate) use public_enum;

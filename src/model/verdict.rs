@@ -57,6 +57,7 @@ impl Coverage {
     pub fn to_read(self) -> usize {
         self.expected.max(self.ports)
     }
+
     /// Whether anything is unread that should not be. A fabric without counters claims none.
     fn falls_short(self) -> bool {
         self.gaps > 0 || (self.read > 0 && self.read < self.expected)
@@ -73,6 +74,7 @@ impl Status {
             Self::Unknown => 3,
         }
     }
+
     /// `worst` is the severity of the worst finding that is not silenced.
     pub fn of(worst: Option<Severity>, has_error: bool, coverage: Coverage) -> Self {
         if worst == Some(Severity::Critical) {

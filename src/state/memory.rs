@@ -109,6 +109,7 @@ impl Unsaved {
             *sum = sum.saturating_add(errors);
         }
     }
+
     pub fn is_empty(&self) -> bool {
         self.accounts.is_empty()
             && self.nodes.is_empty()

@@ -54,6 +54,7 @@ impl Settings {
             Input::File { read_at } => read_at.timestamp(),
         }
     }
+
     /// The first silence that covers that finding and has not run out.
     pub fn silence_of(&self, finding_id: &str, swept_at: Time) -> Option<Silence> {
         let now = self.now(swept_at);

@@ -79,6 +79,7 @@ impl Config {
     pub fn check_settings(&self, names: &NameMap) -> anyhow::Result<Settings> {
         self.check.settings(names, self.phy.limits())
     }
+
     /// Which of this host's ports may be swept from.
     pub fn port_filter(&self) -> PortFilter {
         PortFilter {

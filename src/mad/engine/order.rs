@@ -89,6 +89,7 @@ impl Order {
     pub(super) fn is_sent_only_once(&self) -> bool {
         self.request.is_set() || self.class() == MadClass::Vendor
     }
+
     pub fn class(&self) -> MadClass {
         match self.request {
             Request::Smp { .. } => MadClass::Smp,

@@ -82,6 +82,7 @@ impl PortFilter {
             .filter_map(|pattern| pattern.ca.as_deref());
         names.any(|name| name == device)
     }
+
     /// Whether the port with these names may be used. A port of a multi-plane adapter has two.
     pub fn admits(&self, names: &[&Source]) -> bool {
         let is_match = |pattern: &PortPattern| names.iter().any(|name| pattern.matches(name));

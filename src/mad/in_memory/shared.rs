@@ -51,6 +51,7 @@ impl Shared {
             self.world_version += 1;
         }
     }
+
     pub fn is_real_time(&self) -> bool {
         self.virtual_epoch.is_none()
     }

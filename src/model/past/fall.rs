@@ -51,6 +51,7 @@ impl Fall {
             silent_end: None,
         }
     }
+
     /// Whether the link may still have been down after that time.
     pub fn lasted_past(&self, time: Time) -> bool {
         /// Two clocks date a reading, and they round and drift apart.

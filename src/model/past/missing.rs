@@ -56,6 +56,7 @@ impl MissingNode {
             port: link.port,
         }
     }
+
     pub fn end(&self) -> End {
         End {
             guid: Some(self.guid),

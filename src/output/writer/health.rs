@@ -33,6 +33,7 @@ impl WriterHealth {
         }
         unique
     }
+
     pub fn new(name: String) -> Self {
         let counts = WriterCounts {
             name,

@@ -33,6 +33,7 @@ impl Published {
             verdict: self.verdict.clone(),
         }
     }
+
     /// Whether the next snapshot should have come long ago.
     fn is_overdue(&self, interval: Duration) -> bool {
         // A sweep that outlasts the interval sets the pace itself.

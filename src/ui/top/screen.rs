@@ -41,6 +41,7 @@ impl Screen {
             query: self.query.clone(),
         }
     }
+
     /// An answer to a query that the user has since changed is dropped.
     pub fn take_answer(&mut self, wanted: &Wanted, answer: anyhow::Result<Loaded>) {
         match answer {

@@ -39,6 +39,7 @@ impl Health {
             Some(Status::Unknown) | None => Self::Unread,
         }
     }
+
     /// Takes on `other` if that is worse.
     pub(super) fn worsen_to(&mut self, other: Self) {
         *self = other.max(*self);

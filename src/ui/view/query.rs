@@ -86,6 +86,7 @@ impl Query {
         };
         start..total.min(start + size)
     }
+
     /// The port that it names, if it names one.
     pub fn port_id(&self) -> Option<PortId> {
         Some(PortId {

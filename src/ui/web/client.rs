@@ -66,6 +66,7 @@ impl Client {
             serde_urlencoded::to_string(parameters)?
         ))
     }
+
     pub fn log(&self, query: &LogQuery) -> Result<LogAnswer> {
         let parameters = serde_urlencoded::to_string([("query", serde_json::to_string(query)?)])?;
         self.get(&format!("ui/log?{parameters}"))
@@ -79,6 +80,7 @@ impl Client {
             serde_urlencoded::to_string(parameters)?
         ))
     }
+
     pub fn new(url: &ServerUrl, authorization: Option<Secret<String>>) -> Self {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)

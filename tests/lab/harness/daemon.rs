@@ -27,6 +27,7 @@ impl Daemon {
             so_far().filter(|&now| now >= first + count)
         });
     }
+
     /// Waits until it listens. Its log goes to a file in `directory`.
     pub(super) fn start(command: &mut Command, directory: &Path) -> Self {
         let process = Background::start(command, directory);

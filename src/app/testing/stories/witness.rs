@@ -85,6 +85,7 @@ impl Testimony {
             .filter(|fault| matches!(fault.kind, Kind::Silent | Kind::SwitchSilent));
         silent.count() > PEERS_PROBED_AT_ONCE
     }
+
     fn add(&mut self, kind: Kind, place: Place, is_possible: bool, is_certain: bool) {
         if is_possible || is_certain {
             self.possible.insert(Fault { kind, place });
@@ -211,6 +212,7 @@ impl Witness {
     pub fn certain_falls(&self, cable: usize) -> usize {
         self.cables[cable].certain_falls.len()
     }
+
     pub fn new(worn_cables: &[usize], now: Seconds) -> Self {
         Self {
             worn_cables: worn_cables.to_vec(),

@@ -73,6 +73,7 @@ impl Cell {
             ..self
         }
     }
+
     pub fn text(text: impl ToString) -> Self {
         Self {
             text: text.to_string(),
