@@ -179,7 +179,8 @@ fn in_the_lab(line: &str) -> String {
 }
 
 fn without_numbers(text: &str) -> String {
-    let number = Regex::new(r"\+?\b\d[\d.]*(e-?\d+)?( ?[kMG]?b/s)?").unwrap();
+    // The `T` of a timestamp joins its day and its hour.
+    let number = Regex::new(r"\+?\b\d[\d.]*(T\d+|e-?\d+)?( ?[kMG]?b/s)?").unwrap();
     // A bit error rate has a period only once the port has been read twice.
     let text = Regex::new(r" in the last \d+ s")
         .unwrap()
