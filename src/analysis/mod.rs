@@ -16,6 +16,7 @@
 //! - Which hosts, switches and cables has it? `inventory`.
 
 mod burn_in;
+mod bystanders;
 mod chassis;
 pub(crate) mod check;
 mod choose;

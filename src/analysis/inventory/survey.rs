@@ -37,7 +37,7 @@ impl<'a> Survey<'a> {
             fabric,
             structure,
             rails,
-            statuses: Statuses::of(&judged.verdict),
+            statuses: Statuses::of(judged),
             cables: fabric.cables(),
             chosen,
         }

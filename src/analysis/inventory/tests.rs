@@ -11,7 +11,11 @@ use crate::{
 
 /// Two units of 4 hosts on 2 rails, watched since before `harm`. Uplinks are in ports 5 and 6.
 fn after(harm: impl FnOnce(&mut World)) -> Vec<Judged> {
-    let mut rig = Rig::new(World::rails(2, 4, 2, 2));
+    watched(World::rails(2, 4, 2, 2), harm)
+}
+
+fn watched(world: World, harm: impl FnOnce(&mut World)) -> Vec<Judged> {
+    let mut rig = Rig::new(world);
     let sweep = |rig: &mut Rig| {
         let fabric = rig.sweep();
         rig.judge(fabric)
@@ -76,7 +80,7 @@ fn a_host_that_is_down_says_where_it_was_plugged_in_and_since_when() {
     };
     assert_eq!(host.state, Availability::Down);
     assert!(host.down_since.is_some());
-    assert_ne!(host.status, Some(Status::Ok));
+    assert_eq!(host.status, Some(Status::Warning));
     assert_eq!(host.unit, Some(2));
     assert_eq!(host.links[1].link.rail, Some(1));
     assert_eq!(
@@ -132,6 +136,34 @@ fn hosts_behind_a_dead_leaf_are_not_cleared() {
     assert_eq!(details.hosts[0].state, Availability::Partial);
     assert_eq!(details.hosts[0].links[0].link.state, Availability::Unseen);
     assert_eq!(details.switches[0].state, Availability::Down);
+}
+
+#[test]
+fn a_dead_spine_touches_only_the_hosts_that_talk_through_it() {
+    let judged = after(|world| (1..=4).for_each(|port| world.unplug("spine2", port)));
+    assert_eq!(status_of(&judged, "gpu[1,5]"), Status::Critical);
+    assert_eq!(status_of(&judged, "leaf-u1-r0"), Status::Critical);
+    assert_eq!(status_of(&judged, "gpu1"), Status::Ok);
+    assert_eq!(status_of(&judged, "gpu[1-4]:mlx5_0"), Status::Ok);
+    let details = show(&judged, &select(&judged, "gpu1"), None).body;
+    assert_eq!(details.hosts[0].status, Some(Status::Ok));
+    assert_eq!(details.findings.len(), 1);
+}
+
+#[test]
+fn a_dead_leaf_renumbers_no_unit() {
+    let mut world = World::rails(3, 4, 4, 2);
+    // By name, the leaves of one rail come before those of the next.
+    for (unit, rail) in itertools::iproduct!(1..=3, 0..4) {
+        let leaf = world.device(&format!("leaf-u{unit}-r{rail}"));
+        leaf.description = format!("leaf-r{rail}-u{unit}").into();
+    }
+    let judged = watched(world, |world| {
+        (1..=6).for_each(|port| world.unplug("leaf-r0-u2", port));
+    });
+    let details = show(&judged, &select(&judged, "gpu[1,5,9]"), None).body;
+    let units = Vec::from_iter(details.hosts.iter().map(|host| host.unit));
+    assert_eq!(units, [Some(1), Some(2), Some(3)]);
 }
 
 #[test]

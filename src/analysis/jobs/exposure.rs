@@ -35,6 +35,10 @@ impl Placement<'_> {
         if finding.is_about_whole_fabric() || is_mere_note {
             return touches.finish();
         }
+        if finding.check == CheckKind::UplinkImbalance && finding.ends.len() > 1 {
+            touches.add_passing(&self.missing_trunks(&finding.ends), Exposure::MayCross);
+            return touches.finish();
+        }
         // These name a switch, and mean its trunks.
         let is_about_trunks = matches!(
             finding.check,
@@ -102,6 +106,17 @@ impl Placement<'_> {
         let near = self.graph.index_of(port.guid)?;
         let far = self.graph.index_of(self.peers.get(&port)?.guid)?;
         Some(Passage::Trunk([near.min(far), near.max(far)]))
+    }
+
+    /// The first end lacks cables to each of the others.
+    fn missing_trunks(&self, ends: &[End]) -> BTreeSet<Passage> {
+        let mut switches = ends.iter().filter_map(|end| self.graph.index_of(end.guid?));
+        let Some(near) = switches.next() else {
+            return BTreeSet::new();
+        };
+        switches
+            .map(|far| Passage::Trunk([near.min(far), near.max(far)]))
+            .collect()
     }
 
     fn host_beyond(&self, port: PortId) -> Option<String> {

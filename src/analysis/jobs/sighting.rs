@@ -68,6 +68,7 @@ impl Placement<'_> {
             seconds: 0.0,
             findings,
         };
+        let mut periods = Vec::new();
         for cable in placed
             .hosts
             .iter()
@@ -75,13 +76,12 @@ impl Placement<'_> {
         {
             for end in cable.ends {
                 sighting.coverage += self.coverage_at(end);
-                sighting.seconds = self
-                    .rates_at(end)
-                    .map_or(0.0, |rates| rates.seconds)
-                    .max(sighting.seconds);
+                periods.extend(self.rates_at(end).map(|rates| rates.seconds));
             }
             sighting.traffic = sighting.traffic.plus(self.traffic_on(cable));
         }
+        // The rates of a port that is back span its whole absence, which others have counted.
+        sighting.seconds = periods.into_iter().reduce(f64::min).unwrap_or(0.0);
         sighting
     }
 

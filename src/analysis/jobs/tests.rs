@@ -158,19 +158,46 @@ fn a_jobs_status_is_that_of_a_check_of_its_hosts() {
     ] {
         let mut rig = rig();
         named(&mut rig, errors_at(name, port));
-        let judged = [sweep(&mut rig)];
-        for record in rig.jobs.book().table_of_running(None).unwrap().records {
-            let selection = Directory::of([&*judged[0].fabric])
-                .select(&record.job.hosts)
-                .unwrap();
-            let of_hosts = verdict_about(&judged, &selection, &record.job.hosts);
-            assert_eq!(
-                record.status, of_hosts.status,
-                "{} with {name}:{port}",
-                record.job.id
-            );
-        }
+        assert_jobs_are_judged_like_their_hosts(&mut rig);
     }
+    for name in ["leaf3", "spine1", "spine4", "core1"] {
+        let mut rig = rig();
+        named(&mut rig, |world| {
+            let ports = world.device(name).ports.len();
+            (1..ports).for_each(|port| world.unplug(name, port as u8));
+        });
+        assert_jobs_are_judged_like_their_hosts(&mut rig);
+    }
+}
+
+#[track_caller]
+fn assert_jobs_are_judged_like_their_hosts(rig: &mut Rig) {
+    let judged = [sweep(rig)];
+    for record in rig.jobs.book().table_of_running(None).unwrap().records {
+        let selection = Directory::of([&*judged[0].fabric])
+            .select(&record.job.hosts)
+            .unwrap();
+        let of_hosts = verdict_about(&judged, &selection, &record.job.hosts);
+        assert_eq!(
+            record.status, of_hosts.status,
+            "{} with {:?}",
+            record.job.id, judged[0].verdict.findings
+        );
+    }
+}
+
+#[test]
+fn an_uplink_that_was_never_cabled_names_only_the_jobs_that_leave_its_leaf() {
+    let mut world = World::tree(8, 2, 8);
+    world.unplug("leaf2", 3);
+    let mut rig = Rig::new(world);
+    rig.run_jobs(&[
+        job("within", "node[3-4]"),
+        job("across", "node[4-5]"),
+        job("elsewhere", "node[6-16]"),
+    ]);
+    assert_eq!(named(&mut rig, |_| {}), ["jobs that may cross it: across"]);
+    assert_jobs_are_judged_like_their_hosts(&mut rig);
 }
 
 #[test]

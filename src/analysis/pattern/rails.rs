@@ -3,7 +3,7 @@
 //! Adapter names say nothing across a fabric, since sites and generations number them differently.
 //! They are compared only among hosts of one kind on the same leaves.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -19,6 +19,8 @@ pub(crate) struct Rails<'a> {
     pub units: Vec<Unit>,
     /// Empty if the fabric has none.
     pub rails: Vec<Rail>,
+    /// The indexes of the units that have rails, in the order of their numbers.
+    numbered_units: Vec<usize>,
     rail_of_leaf: BTreeMap<usize, usize>,
     unit_of_leaf: BTreeMap<usize, usize>,
     pub(super) hosts: Vec<CabledHost<'a>>,
@@ -54,6 +56,7 @@ impl<'a> Rails<'a> {
         let rail_of_leaf = number_leaves(&units, &cohorts, &kinds);
         let mut rails = Self {
             rails: rails_of(&units, &rail_of_leaf),
+            numbered_units: number_units(structure, &units, &rail_of_leaf),
             rail_of_leaf,
             unit_of_leaf: BTreeMap::new(),
             units,
@@ -70,8 +73,7 @@ impl<'a> Rails<'a> {
 
     /// The units whose hosts are spread over several leaves. They are numbered from 1 in this order.
     pub fn units_with_rails(&self) -> impl Iterator<Item = &Unit> {
-        let has_rails = |unit: &&Unit| unit.leaves.iter().any(|&leaf| self.rail_of(leaf).is_some());
-        self.units.iter().filter(has_rails)
+        self.numbered_units.iter().map(|&unit| &self.units[unit])
     }
 
     /// The number of the unit that this switch is a leaf of.
@@ -223,6 +225,40 @@ fn number_leaves(units: &[Unit], cohorts: &[Cohort], kinds: &Kinds) -> BTreeMap<
         }
     }
     rail_of_leaf
+}
+
+/// Orders the units that have rails by their first leaves' names. A rail that some unit lacks has no
+/// say, or a dead leaf would give its unit another place.
+fn number_units(
+    structure: &Structure,
+    units: &[Unit],
+    rail_of_leaf: &BTreeMap<usize, usize>,
+) -> Vec<usize> {
+    let rails_in = |unit: usize| -> BTreeSet<usize> {
+        let leaves = units[unit].leaves.iter();
+        leaves
+            .filter_map(|leaf| rail_of_leaf.get(leaf).copied())
+            .collect()
+    };
+    let mut numbered: Vec<usize> = (0..units.len())
+        .filter(|&unit| !rails_in(unit).is_empty())
+        .collect();
+    let common_rails = numbered
+        .iter()
+        .map(|&unit| rails_in(unit))
+        .reduce(|common, rails| &common & &rails)
+        .unwrap_or_default();
+    let has_a_say = |leaf: &&usize| {
+        let rail = rail_of_leaf.get(*leaf);
+        rail.is_none_or(|rail| common_rails.contains(rail))
+    };
+    let name_of = |unit: usize| {
+        let leaves = &units[unit].leaves;
+        let leaf = leaves.iter().find(has_a_say).unwrap_or(&leaves[0]);
+        &structure.graph.nodes[*leaf].name
+    };
+    numbered.sort_by(|&a, &b| natord::compare(name_of(a), name_of(b)));
+    numbered
 }
 
 fn is_whole(vote: Vote<usize>, cohort: &Cohort) -> bool {

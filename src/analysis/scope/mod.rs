@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::{Chosen, Selection};
+use super::{Chosen, Selection, bystanders::are_hosts_bystanders};
 use crate::model::{
     Cable, CheckKind, Coverage, Fabric, Finding, Guid, Judged, PortId, Severity, Verdict,
     fold_host_list,
@@ -46,6 +46,8 @@ struct Scope<'a> {
     /// Those, the ends of the chosen switches' cables, and those of the trunks between them all.
     ports: FxHashSet<PortId>,
     nodes: FxHashSet<Guid>,
+    /// Whether traffic between what was chosen passes any trunk.
+    has_trunks: bool,
 }
 
 impl<'a> Scope<'a> {
@@ -58,6 +60,7 @@ impl<'a> Scope<'a> {
             host_ports: FxHashSet::default(),
             ports: FxHashSet::default(),
             nodes: FxHashSet::default(),
+            has_trunks: false,
         };
         let mut switches = BTreeSet::new();
         for guid in chosen.nodes() {
@@ -78,9 +81,9 @@ impl<'a> Scope<'a> {
             }
         }
         if terminals > 1 {
-            scope
-                .ports
-                .extend(paths::trunks_between(fabric, &cables, &switches));
+            let trunks = paths::trunks_between(fabric, &cables, &switches);
+            scope.has_trunks = !trunks.is_empty();
+            scope.ports.extend(trunks);
         }
         scope.nodes = scope.ports.iter().map(|id| id.guid).collect();
         scope.nodes.extend(&chosen.whole_nodes);
@@ -125,7 +128,14 @@ impl<'a> Scope<'a> {
             let mut whole_nodes = finding.ends.iter().filter(|end| end.port.is_none());
             return whole_nodes.any(|end| end.guid.is_some_and(|guid| self.nodes.contains(&guid)));
         }
-        finding.hosts.iter().any(|host| self.hosts.contains(host))
+        if !finding.hosts.iter().any(|host| self.hosts.contains(host)) {
+            return false;
+        }
+        // Uplinks that were never there have no ports to be found by.
+        if finding.check == CheckKind::UplinkImbalance {
+            return self.has_trunks;
+        }
+        !are_hosts_bystanders(self.fabric, finding)
     }
 
     fn coverage(&self, findings: &[Finding]) -> Coverage {

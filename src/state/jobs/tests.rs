@@ -12,6 +12,7 @@ use crate::{
         testing::{Rig, World, job},
     },
     model::{Counter, JobReport, JobState, Status},
+    output::format::table::{Colour, InfoFindings, write_job_report},
 };
 
 const MONTH: Duration = Duration::from_hours(30 * 24);
@@ -117,6 +118,24 @@ fn a_long_past_keeps_what_hit_the_job_and_says_that_it_is_cut() {
             .iter()
             .any(|finding| finding.lines_on_jobs() == ["jobs hit: 7"])
     );
+
+    let mut text = Vec::new();
+    write_job_report(&ended, InfoFindings::All, Colour::Off, &mut text).unwrap();
+    let text = String::from_utf8(text).unwrap();
+    assert!(text.lines().next().unwrap().contains("more findings"));
+}
+
+#[test]
+fn a_port_that_comes_back_adds_nothing_to_the_time_watched() {
+    let mut rig = rig();
+    rig.lab.world().unplug("leaf2", 1);
+    sweep(&mut rig);
+    sweep(&mut rig);
+    rig.lab.world().plug(("leaf2", 1), ("node3", 1));
+    sweep(&mut rig);
+    let [hit, spared] = ["7", "8"].map(|id| report(&rig, id).job.watched_seconds);
+    assert!(spared > 0.0);
+    assert!((hit - spared).abs() < 1.0, "{hit} and {spared}");
 }
 
 #[test]

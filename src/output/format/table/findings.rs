@@ -27,17 +27,21 @@ pub(crate) fn write_findings(
     colour: Colour,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    write_status(verdict, colour, out)?;
+    write_status(verdict, None, colour, out)?;
     write_each_finding(verdict, info_findings, colour, out)
 }
 
 /// The first line, which is all that Nagios shows.
 pub(super) fn write_status(
     verdict: &Verdict,
+    caveat: Option<&str>,
     colour: Colour,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let text = sanitized(&status_text(verdict, coverage_text(verdict.coverage)));
+    let mut text = sanitized(&status_text(verdict, coverage_text(verdict.coverage)));
+    if let Some(caveat) = caveat {
+        text += &format!("; {caveat}");
+    }
     let first_line = format!("{text} | {}", performance_data(verdict));
     colour.line(out, Tone::Heading, &first_line)
 }

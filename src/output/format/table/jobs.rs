@@ -77,7 +77,10 @@ pub(crate) fn write_job_report(
     colour: Colour,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    write_status(&report.verdict, colour, out)?;
+    // An epilog logs only the first line, whose counts would pass for the totals.
+    let is_cut = report.job.has_more_findings && !report.job.is_watched;
+    let caveat = is_cut.then_some("it had more findings than are counted here");
+    write_status(&report.verdict, caveat, colour, out)?;
     for line in describe(&report.job) {
         writeln!(out, "{}", sanitized(&line))?;
     }

@@ -90,7 +90,9 @@ pub(crate) fn write_crossing(
         );
         colour.line(out, Tone::Warning, &sanitized(&line))?;
     }
-    if !crossing.only_way {
+    if !crossing.only_way && crossing.hosts.is_empty() {
+        writeln!(out, "It is no host's only way.")?;
+    } else if !crossing.only_way {
         writeln!(
             out,
             "It is nobody's only way: other cables join the same hosts."
