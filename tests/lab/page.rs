@@ -446,6 +446,21 @@ fn the_keyboard_stays_on_its_cable_when_the_rows_change_places() {
 }
 
 #[test]
+fn the_keyboard_goes_from_a_row_to_its_panel_and_back() {
+    const ENTER: &str = "\u{e007}";
+    const ESCAPE: &str = "\u{e00c}";
+    let page = Page::open(SMALL_TREE);
+    page.browser.open(&format!("{}#view=hosts", page.url));
+    page.browser.shows("#rows tbody", "node00003");
+
+    page.browser.type_in("#rows a[href*=node00003]", ENTER);
+    page.browser.shows("#side:focus h2", "node00003");
+    page.browser.type_in("#side", ESCAPE);
+    page.browser
+        .until_equal("document.activeElement.textContent", "node00003");
+}
+
+#[test]
 fn on_a_phone_what_was_tapped_comes_into_sight() {
     let page = Page::open(SMALL_TREE);
     page.browser.resize(390, 700);

@@ -175,4 +175,8 @@ fn top_goes_from_a_job_to_its_hosts_and_their_links() {
     terminal.shows("2 hosts matching \"8\", worst first");
     terminal.press(&["Enter"]);
     terminal.shows("1 link matching \"node00006\"");
+    terminal.press(&["Escape"]);
+    terminal.shows("2 hosts matching \"8\", worst first");
+    terminal.press(&["Escape"]);
+    terminal.shows("8    critical");
 }

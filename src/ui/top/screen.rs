@@ -32,6 +32,14 @@ pub(super) struct Screen {
     pub table: TableState,
     /// Whether keys go into the filter.
     pub is_typing: bool,
+    /// The lists that the user came down through, the nearest last.
+    above: Vec<ListAbove>,
+}
+
+struct ListAbove {
+    subject: Subject,
+    filter: String,
+    table: TableState,
 }
 
 impl Screen {
@@ -99,9 +107,9 @@ impl Screen {
             KeyCode::Esc if self.is_typing => self.cancel_filter(),
 
             KeyCode::Char('q') => return ControlFlow::Break(()),
-            KeyCode::Char('1') => self.list(Subject::Links, String::new()),
-            KeyCode::Char('2') => self.list(Subject::Hosts, String::new()),
-            KeyCode::Char('3') => self.list(Subject::Jobs, String::new()),
+            KeyCode::Char('1') => self.start_at(Subject::Links),
+            KeyCode::Char('2') => self.start_at(Subject::Hosts),
+            KeyCode::Char('3') => self.start_at(Subject::Jobs),
             KeyCode::Char('b') => self.sort_by(Sort::Busiest),
             KeyCode::Char('c') => self.sort_by(Sort::Congested),
             KeyCode::Char('w') => self.sort_by(Sort::Worst),
@@ -120,6 +128,20 @@ impl Screen {
             _ => {}
         }
         ControlFlow::Continue(())
+    }
+
+    fn start_at(&mut self, subject: Subject) {
+        self.above.clear();
+        self.list(subject, String::new());
+    }
+
+    fn go_down_to(&mut self, subject: Subject, filter: String) {
+        self.above.push(ListAbove {
+            subject: self.subject,
+            filter: self.query.filter.clone(),
+            table: self.table,
+        });
+        self.list(subject, filter);
     }
 
     fn list(&mut self, subject: Subject, filter: String) {
@@ -157,8 +179,8 @@ impl Screen {
             && let Some(row) = self.table.selected().and_then(|index| list.rows.get(index))
         {
             match (row.target.job.clone(), row.target.host.clone()) {
-                (Some(job), _) => self.list(Subject::Hosts, job),
-                (None, host) => self.list(Subject::Links, host.unwrap_or_default()),
+                (Some(job), _) => self.go_down_to(Subject::Hosts, job),
+                (None, host) => self.go_down_to(Subject::Links, host.unwrap_or_default()),
             }
             return;
         }
@@ -187,6 +209,9 @@ impl Screen {
             self.query.guid = None;
             self.content = None;
             self.table = TableState::new();
+        } else if let Some(list) = self.above.pop() {
+            self.list(list.subject, list.filter);
+            self.table = list.table;
         } else {
             self.query.filter.clear();
         }

@@ -1,20 +1,20 @@
 //! What was typed into a filter or the search box.
 //!
-//! If it is something that a command takes as `WHAT`, it means just that. Anything else is looked
-//! for as a part of a name, so that a list narrows while a name is being typed.
+//! If it is a job's id, or else something that a command takes as `WHAT`, it means just that.
+//! Anything else is looked for as a part of a name, so that a list narrows while a name is being
+//! typed.
 
 use rustc_hash::FxHashSet;
 
 use crate::{
     analysis::Directory,
-    model::{End, Fabric, Guid, Job, PortId, TouchedJobs},
+    model::{Cable, End, Fabric, Guid, Job, JobId, JobRecord, PortId, TouchedJobs},
 };
 
 /// Fewer digits would be found in most GUIDs.
 const SHORTEST_GUID_PART: usize = 6;
 
 pub(super) struct Filter {
-    typed: String,
     lower_case: String,
     /// `None` unless it names something.
     named: Option<Named>,
@@ -27,30 +27,49 @@ struct Named {
     ports: FxHashSet<PortId>,
     /// Its own hosts, and not those on a switch that it names.
     hosts: FxHashSet<String>,
-    /// Those, and the hosts at the far ends of its cables.
-    cabled_hosts: FxHashSet<String>,
+    /// A job has its hosts' cables, but only the findings and events that name it.
+    job: Option<JobId>,
 }
 
 impl Filter {
     pub fn new<'a>(typed: &str, fabrics: impl IntoIterator<Item = &'a Fabric> + Clone) -> Self {
-        let typed = typed.trim().to_owned();
+        let typed = typed.trim();
         Self {
             lower_case: typed.to_lowercase(),
             named: if typed.is_empty() {
                 None
             } else {
-                look_up(&typed, fabrics)
+                look_up(typed, fabrics)
             },
-            typed,
+        }
+    }
+
+    pub fn of_job<'a>(record: &JobRecord, fabrics: impl IntoIterator<Item = &'a Fabric>) -> Self {
+        let hosts: FxHashSet<&String> = record.fabric_hosts.iter().collect();
+        let mut named = Named {
+            job: Some(record.job.id.clone()),
+            ..Named::default()
+        };
+        for fabric in fabrics {
+            for cable in fabric.cables() {
+                let host = fabric.host_of(cable.ends[0].guid);
+                if host.is_some_and(|host| hosts.contains(&host)) {
+                    named.ports.extend(cable.ends);
+                }
+            }
+        }
+        Self {
+            lower_case: record.job.id.to_lowercase(),
+            named: Some(named),
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.typed.is_empty()
+        self.lower_case.is_empty()
     }
 
-    pub fn is_exactly(&self, word: &str) -> bool {
-        self.typed == word
+    pub fn job(&self) -> Option<&str> {
+        self.named.as_ref()?.job.as_deref()
     }
 
     /// Whether it names nothing, and is a part of that text.
@@ -76,10 +95,10 @@ impl Filter {
 
     /// Whether it matches the finding or the event that has these.
     pub fn touches(&self, ends: &[End], hosts: &[String], jobs: Option<&TouchedJobs>) -> bool {
-        let mut job_ids = jobs.into_iter().flat_map(TouchedJobs::ids);
-        ends.iter().any(|end| self.has_end(end))
-            || hosts.iter().any(|host| self.has_host(host))
-            || job_ids.any(|id| self.is_exactly(id))
+        if let Some(job) = self.job() {
+            return jobs.is_some_and(|jobs| jobs.exposure_of(job).is_some());
+        }
+        ends.iter().any(|end| self.has_end(end)) || hosts.iter().any(|host| self.has_host(host))
     }
 
     /// Whether it names nothing, and is a part of the job's id, user or name.
@@ -89,11 +108,14 @@ impl Filter {
             .any(|text| self.is_in(text))
     }
 
-    pub fn has_cable_of(&self, host: &str) -> bool {
-        match &self.named {
-            Some(named) => named.cabled_hosts.contains(host),
-            None => self.is_part_of(host),
-        }
+    /// The hosts that have a cable of which it matches either end.
+    pub fn cabled_hosts(&self, fabric: &Fabric) -> Vec<String> {
+        let is_matched = |&id: &PortId| self.has_port(id, &fabric.end_at(id).name);
+        let host_of = |cable: Cable| {
+            let host = fabric.host_of(cable.ends[0].guid)?;
+            cable.ends.iter().any(is_matched).then_some(host)
+        };
+        fabric.cables().into_iter().filter_map(host_of).collect()
     }
 
     fn has_end(&self, end: &End) -> bool {
@@ -135,10 +157,8 @@ fn look_up<'a>(
         );
         named.nodes.extend(chosen.whole_nodes);
         let far_ends = chosen.ports.iter().filter_map(|&id| fabric.peer_of(id));
-        for id in chosen.ports.iter().copied().chain(far_ends) {
-            named.ports.insert(id);
-            named.cabled_hosts.extend(fabric.host_of(id.guid));
-        }
+        named.ports.extend(far_ends);
+        named.ports.extend(chosen.ports);
     }
     Some(named)
 }

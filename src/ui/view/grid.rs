@@ -10,7 +10,7 @@ use super::{health::Health, measure::Measure, sweep::Sweep};
 use crate::{
     analysis::inventory::{self, Listing},
     model::{
-        CheckKind, Finding, PortId, Severity,
+        CheckKind, Finding, Guid, PortId, Severity,
         inventory::{Availability, HostLink, HostRecord, Rows},
         switch_name_in,
     },
@@ -111,6 +111,8 @@ struct Painter<'a> {
     sweep: &'a Sweep,
     /// What the alarms say of the ports at their ends.
     marks: FxHashMap<PortId, Cell>,
+    /// The switches that are gone, and silenced.
+    silenced_switches: BTreeSet<Guid>,
     /// The hosts that a finding says lack a link or have a wrong one.
     miscabled: BTreeSet<&'a str>,
     /// By the adapter's name. It places a link whose leaf is gone.
@@ -135,9 +137,15 @@ impl<'a> Painter<'a> {
             }
         }
         let of_cabling = alarms().filter(|finding| finding.check == CheckKind::Miscabled);
+        let silenced = sweep.verdict.silenced.iter();
+        let silenced_switches = silenced
+            .filter_map(Finding::whole_node)
+            .filter(|&guid| sweep.fabric.topology.node(guid).is_none())
+            .collect();
         Self {
             sweep,
             marks,
+            silenced_switches,
             miscabled: of_cabling
                 .flat_map(|finding| &finding.hosts)
                 .map(String::as_str)
@@ -197,9 +205,6 @@ impl<'a> Painter<'a> {
     }
 
     fn cell(&self, link: &HostLink) -> Cell {
-        if matches!(link.link.state, Availability::Down | Availability::Unseen) {
-            return Cell::Down;
-        }
         let own = PortId {
             guid: link.guid,
             port: link.port,
@@ -212,15 +217,24 @@ impl<'a> Painter<'a> {
             .into_iter()
             .flatten()
             .filter_map(|id| self.marks.get(&id).copied());
+        let mark = marks.max();
+        if matches!(link.link.state, Availability::Down | Availability::Unseen) {
+            let switch = link.remote.as_ref().and_then(|remote| remote.guid);
+            let is_silenced = mark == Some(Cell::Silenced)
+                || switch.is_some_and(|guid| self.silenced_switches.contains(&guid));
+            return if is_silenced {
+                Cell::Silenced
+            } else {
+                Cell::Down
+            };
+        }
         let index = self.sweep.fabric.topology.port_index(own);
         let is_read = index.is_some_and(|index| self.measures[index].health != Health::Unread);
-        marks
-            .max()
-            .unwrap_or(if is_read && link.link.state == Availability::Up {
-                Cell::Fine
-            } else {
-                Cell::Unread
-            })
+        mark.unwrap_or(if is_read && link.link.state == Availability::Up {
+            Cell::Fine
+        } else {
+            Cell::Unread
+        })
     }
 }
 

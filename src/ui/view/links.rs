@@ -28,9 +28,9 @@ pub(crate) struct Rows {
     pub rows: Vec<Row>,
 }
 
-pub(super) fn rows(sweep: &Sweep, query: &Query) -> Rows {
+pub(super) fn rows(sweep: &Sweep, filter: &Filter, query: &Query) -> Rows {
     let table = Table::new(sweep, query);
-    table.page_of(table.matching())
+    table.page_of(table.matching(filter))
 }
 
 /// The cables of the line on the map that has that port.
@@ -52,8 +52,8 @@ pub(super) fn bundle(sweep: &Sweep, query: &Query) -> Option<Rows> {
 }
 
 /// One end of each link that matches, in order.
-pub(super) fn all_matching(sweep: &Sweep, query: &Query) -> Vec<PortId> {
-    Table::new(sweep, query).matching()
+pub(super) fn all_matching(sweep: &Sweep, filter: &Filter, query: &Query) -> Vec<PortId> {
+    Table::new(sweep, query).matching(filter)
 }
 
 struct Table<'a> {
@@ -87,10 +87,9 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn matching(&self) -> Vec<PortId> {
+    fn matching(&self, filter: &Filter) -> Vec<PortId> {
         let fabric = &*self.sweep.fabric;
-        let filter = Filter::new(&self.query.filter, [fabric]);
-        self.sorted(|cable| filter.is_empty() || matches(fabric, cable, &filter))
+        self.sorted(|cable| filter.is_empty() || matches(fabric, cable, filter))
     }
 
     fn sorted(&self, is_wanted: impl Fn(&Listed) -> bool) -> Vec<PortId> {

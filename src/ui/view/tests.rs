@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::{Health, Query, Sort, Sources, Views};
 use crate::{
-    app::testing::{Rig, World},
-    model::Counter,
+    app::testing::{Rig, World, job},
+    model::{Counter, Judged, Silence, Verdict},
     output::writer::Publisher,
     state::history::History,
 };
@@ -437,4 +437,66 @@ fn a_saved_list_has_every_matching_row_in_the_order_shown() {
                 || csv.lines().nth(1).unwrap().starts_with("node300,")
         );
     }
+}
+
+#[test]
+fn a_jobs_id_in_a_filter_is_never_a_lid_or_a_part_of_a_name() {
+    let mut fabric = WatchedFabric::new();
+    let lid = fabric.rig.lab.world().port("node9", 1).lid.to_string();
+    fabric
+        .rig
+        .run_jobs(&[job(&lid, "node[1-2]"), job("77", "node9")]);
+    fabric.change(|world| world.port("node9", 1).count(Counter::SymbolErrors, 5000));
+
+    for _running_and_ended in 0..2 {
+        let ask = |view: &str, filter: &str| fabric.ask(view, json!({"filter": filter}));
+        assert_eq!(ask("findings", "77")["total"], 1);
+        assert_eq!(ask("findings", &lid)["total"], 0);
+        assert_eq!(ask("timeline", &lid)["entries"], json!([]));
+        assert_eq!(ask("hosts", &lid)["total"], 2);
+        assert_eq!(ask("links", &lid)["total"], 2);
+        assert_eq!(ask("jobs", &lid)["total"], 1);
+        fabric.rig.run_jobs(&[]);
+    }
+}
+
+#[test]
+fn a_part_of_a_switchs_name_finds_its_hosts_and_jobs() {
+    let mut fabric = WatchedFabric::new();
+    fabric
+        .rig
+        .run_jobs(&[job("70", "node[1-2]"), job("77", "node9")]);
+    fabric.settle();
+    assert_eq!(fabric.ask("hosts", json!({"filter": "af3"}))["total"], 3);
+    assert_eq!(fabric.ask("jobs", json!({"filter": "af3"}))["total"], 1);
+}
+
+#[test]
+fn the_grid_tells_what_is_down_from_what_is_silenced() {
+    let mut fabric = WatchedFabric::new();
+    fabric.change(|world| {
+        (1..=5).for_each(|port| world.unplug("leaf2", port));
+        world.unplug("leaf3", 1);
+    });
+    let cells = |fabric: &WatchedFabric| {
+        let grid = fabric.ask("grid", json!({}));
+        json!([grid[1]["cells"], grid[2]["cells"]])
+    };
+    assert_eq!(cells(&fabric), json!([["d", "d", "d"], ["d", "o", "o"]]));
+
+    let swept = fabric.rig.sweep();
+    let judged = fabric.rig.judge(swept);
+    let mut findings = judged.verdict.findings.clone();
+    for finding in &mut findings {
+        finding.silence = Some(Silence {
+            reason: "planned".to_owned(),
+            until: jiff::Timestamp::MAX,
+        });
+    }
+    let verdict = Verdict::new(judged.verdict.coverage, findings, None);
+    fabric.publisher.publish(Judged {
+        verdict: Arc::new(verdict),
+        ..judged
+    });
+    assert_eq!(cells(&fabric), json!([["s", "s", "s"], ["s", "o", "o"]]));
 }

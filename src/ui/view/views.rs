@@ -25,7 +25,7 @@ use super::{
 use crate::{
     analysis::inventory::{self, Listing},
     model::{
-        Fabric, JobTable, Judged, PortId, Verdict, fold_host_list,
+        Fabric, JobTable, Judged, PortId, Verdict,
         inventory::{CableRecord, Rows},
     },
     output::{
@@ -64,15 +64,26 @@ impl Views {
         let Sources { history, jobs, .. } = &self.sources;
         let sweep = || self.sweep_of(query);
         let judged = self.judged();
-        let filter = || Filter::new(&query.filter, judged.iter().map(|each| &*each.fabric));
+        let filter = || self.filter_of(query, &judged);
         let staleness = self.staleness();
         let answer = match view.parse().ok()? {
             ViewName::Status => to_value(self.status()),
             ViewName::Findings => to_value(findings::findings(&self.verdict(), &filter(), query)),
             ViewName::Finding => to_value(self.whole_finding(query.finding.as_ref()?)?),
-            ViewName::Hosts => to_value(lists::host_list(&judged, self.running_jobs(), query)),
-            ViewName::Jobs => to_value(lists::job_list(&judged, jobs, staleness.as_deref(), query)),
-            ViewName::Links => to_value(links::rows(&sweep()?, &self.with_job_as_hosts(query))),
+            ViewName::Hosts => to_value(lists::host_list(
+                &judged,
+                self.running_jobs(),
+                &filter(),
+                query,
+            )),
+            ViewName::Jobs => to_value(lists::job_list(
+                &judged,
+                jobs,
+                staleness.as_deref(),
+                &filter(),
+                query,
+            )),
+            ViewName::Links => to_value(links::rows(&sweep()?, &filter(), query)),
             ViewName::Bundle => to_value(links::bundle(&sweep()?, query)?),
             ViewName::Grid => to_value(grid::grid(&sweep()?)),
             ViewName::Timeline => to_value(timeline::timeline(
@@ -110,9 +121,10 @@ impl Views {
         out: &mut dyn Write,
     ) -> Option<io::Result<()>> {
         let judged = self.judged();
+        let filter = self.filter_of(query, &judged);
         let rows = match view.parse().ok()? {
             ViewName::Hosts => {
-                let rows = lists::matching_hosts(&judged, self.running_jobs(), query);
+                let rows = lists::matching_hosts(&judged, self.running_jobs(), &filter, query);
                 Rows::Hosts(rows.into_iter().map(|row| row.record).collect())
             }
             ViewName::Jobs => Rows::Jobs(
@@ -120,13 +132,12 @@ impl Views {
                     &judged,
                     &self.sources.jobs,
                     self.staleness().as_deref(),
+                    &filter,
                     query,
                 )
                 .records,
             ),
-            ViewName::Links => {
-                cable_records(&self.sweep_of(query)?, &self.with_job_as_hosts(query))
-            }
+            ViewName::Links => cable_records(&self.sweep_of(query)?, &filter, query),
             _ => return None,
         };
         Some(csv::write_rows(&rows, out))
@@ -153,19 +164,16 @@ impl Views {
             .table_of_running(self.staleness().as_deref())
     }
 
-    /// A cable knows no jobs, so a filter that names a running job stands for its hosts.
-    fn with_job_as_hosts(&self, query: &Query) -> Query {
-        let mut query = query.clone();
-        let mut jobs = self
-            .running_jobs()
-            .into_iter()
-            .flat_map(|table| table.records);
-        if let Some(record) = jobs.find(|record| record.job.answers_to(query.filter.trim()))
-            && !record.fabric_hosts.is_empty()
+    /// A job's id may be a LID or a part of a name too, and counts over those.
+    fn filter_of(&self, query: &Query, judged: &[Judged]) -> Filter {
+        let typed = query.filter.trim();
+        let fabrics = judged.iter().map(|each| &*each.fabric);
+        if !typed.is_empty()
+            && let Ok(Some(report)) = self.sources.jobs.report(typed, None)
         {
-            query.filter = fold_host_list(record.fabric_hosts.iter().map(String::as_str));
+            return Filter::of_job(&report.job, fabrics);
         }
-        query
+        Filter::new(typed, fabrics)
     }
 
     fn whole_finding(&self, id: &str) -> Option<WholeFinding> {
@@ -258,10 +266,10 @@ impl Views {
     }
 }
 
-fn cable_records(sweep: &Sweep, query: &Query) -> Rows {
+fn cable_records(sweep: &Sweep, filter: &Filter, query: &Query) -> Rows {
     let mut rows = inventory::list(&[sweep.judged()], Listing::Cables, None).body;
     if let Rows::Cables(records) = &mut rows {
-        let positions: FxHashMap<PortId, usize> = links::all_matching(sweep, query)
+        let positions: FxHashMap<PortId, usize> = links::all_matching(sweep, filter, query)
             .into_iter()
             .zip(0..)
             .collect();

@@ -116,15 +116,21 @@ impl Listed for HostRow {
 pub(in crate::ui::view) fn host_list(
     judged: &[Judged],
     jobs: Option<JobTable>,
+    filter: &Filter,
     query: &Query,
 ) -> List {
-    page_of(&matching_hosts(judged, jobs, query), query, Vec::new())
+    page_of(
+        &matching_hosts(judged, jobs, filter, query),
+        query,
+        Vec::new(),
+    )
 }
 
 /// All that match, in order.
 pub(in crate::ui::view) fn matching_hosts(
     judged: &[Judged],
     jobs: Option<JobTable>,
+    filter: &Filter,
     query: &Query,
 ) -> Vec<HostRow> {
     let Rows::Hosts(mut records) = inventory::list(judged, Listing::Hosts, None)
@@ -133,18 +139,14 @@ pub(in crate::ui::view) fn matching_hosts(
     else {
         return Vec::new();
     };
-    let filter = Filter::new(&query.filter, judged.iter().map(|each| &*each.fabric));
-    let runs_job =
-        |record: &HostRecord| record.jobs.iter().flatten().any(|id| filter.is_exactly(id));
-    if records.iter().any(runs_job) {
-        // The same number may be a LID too.
-        records.retain(runs_job);
-    } else if !filter.is_empty() {
+    if !filter.is_empty() {
         records.retain(|record| {
-            record
-                .links
-                .iter()
-                .any(|link| filter.has_port(port_of(link), &record.name))
+            let is_matched = |link: &HostLink| {
+                let remote = link.remote.as_ref();
+                filter.has_port(port_of(link), &record.name)
+                    || remote.is_some_and(|remote| filter.is_in(&remote.name))
+            };
+            record.links.iter().any(is_matched)
         });
     }
     if query.missing {

@@ -1,6 +1,7 @@
 //! The list of jobs.
 
 use jiff::Timestamp;
+use rustc_hash::FxHashSet;
 
 use super::table::{Cell, Column, List, Listed, page_of, sorted};
 use crate::{
@@ -87,9 +88,10 @@ pub(in crate::ui::view) fn job_list(
     judged: &[Judged],
     book: &JobBook,
     staleness: Option<&str>,
+    filter: &Filter,
     query: &Query,
 ) -> List {
-    let JobTable { records, gap } = matching_jobs(judged, book, staleness, query);
+    let JobTable { records, gap } = matching_jobs(judged, book, staleness, filter, query);
     page_of(
         &records,
         query,
@@ -104,6 +106,7 @@ pub(in crate::ui::view) fn matching_jobs(
     judged: &[Judged],
     book: &JobBook,
     staleness: Option<&str>,
+    filter: &Filter,
     query: &Query,
 ) -> JobTable {
     let asked = JobQuery {
@@ -117,17 +120,16 @@ pub(in crate::ui::view) fn matching_jobs(
         records: Vec::new(),
         gap: Some(format!("{error:#}")),
     });
-    let filter = Filter::new(&query.filter, judged.iter().map(|each| &*each.fabric));
-    let is_named = |record: &JobRecord| record.job.answers_to(query.filter.trim());
-    if table.records.iter().any(is_named) {
-        table.records.retain(is_named);
+    if let Some(job) = filter.job() {
+        table.records.retain(|record| &*record.job.id == job);
     } else if !filter.is_empty() {
+        let fabrics = judged.iter().map(|each| &*each.fabric);
+        let hosts: FxHashSet<String> = fabrics
+            .flat_map(|fabric| filter.cabled_hosts(fabric))
+            .collect();
         table.records.retain(|record| {
             filter.is_in_job(&record.job)
-                || record
-                    .fabric_hosts
-                    .iter()
-                    .any(|host| filter.has_cable_of(host))
+                || record.fabric_hosts.iter().any(|host| hosts.contains(host))
         });
     }
     JobTable {

@@ -16,7 +16,7 @@ const CELLS = {
   'c': { name: 'critical', symbol: '✖', words: 'critical' },
   'x': { name: 'crossed', symbol: '⇄', words: 'miscabled' },
   'm': { name: 'critical', symbol: '∅', words: 'missing' },
-  'd': { name: 'gone', symbol: '↓', words: 'down' },
+  'd': { name: 'gone', symbol: '↓', words: 'down or unseen' },
   '?': { name: 'unread', symbol: '?', words: 'not read' },
   's': { name: 'info', symbol: '●', words: 'silenced' },
   '-': { name: 'absent', symbol: '', words: 'no link' },

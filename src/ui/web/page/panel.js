@@ -33,6 +33,8 @@ const MOST_RAILS_IN_NARROW_PANEL = 2;
 /** Tells what the user has selected from a refresh of the same thing. */
 let shownSelectionKey = '';
 let shownTab = route().view;
+/** @type {?HTMLElement} The link in a list that the keyboard opened the panel from. */
+let opener = null;
 
 /**
  * Fetches what the panel is to show, and returns what shows it.
@@ -69,6 +71,11 @@ export async function loadPanel(status, fabric) {
       const chosen = isNewTab ? 'main > section:not([hidden])' : '#side';
       document.querySelector(chosen)?.scrollIntoView({ block: 'nearest' });
     }
+    if (isNewTab) {
+      opener = null;
+    } else {
+      moveKeyboard(isList);
+    }
     shownTab = view;
     shownSelectionKey = selectionKey;
     byId('side').scrollTop = 0;
@@ -76,6 +83,23 @@ export async function loadPanel(status, fabric) {
       map.revealSelection();
     }
   };
+}
+
+/**
+ * The panel comes after hundreds of rows, so the keyboard jumps to it, and back when it closes.
+ * @param {boolean} isClosed
+ */
+function moveKeyboard(isClosed) {
+  if (isClosed) {
+    opener?.focus();
+    opener = null;
+    return;
+  }
+  const link = byId('rows').querySelector('a:focus-visible');
+  if (link instanceof HTMLElement) {
+    opener = link;
+    byId('side').focus();
+  }
 }
 
 /**
