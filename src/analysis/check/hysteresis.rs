@@ -160,6 +160,10 @@ impl Round<'_> {
     }
 
     fn on_found_again(&mut self, old: OpenFinding, mut new: OpenFinding, opening: Opening) {
+        // What another finding explains is no relapse of a fault that was seen to end.
+        if opening == Opening::Never && self.last.closing.contains(&old.finding.id) {
+            return self.on_not_found(old);
+        }
         // A silence that ends or begins is news to whoever follows the events.
         if old.finding.silence.is_some()
             && new.finding.silence.is_none()

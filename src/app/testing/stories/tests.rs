@@ -22,3 +22,8 @@ fn the_promises_hold_in_the_even_stories() {
 fn the_promises_hold_in_the_odd_stories() {
     play_all((1..STORIES).step_by(2));
 }
+
+#[test]
+fn a_leaf_that_has_recovered_is_not_blamed_when_its_spine_dies_next() {
+    play_all([9015].into_iter());
+}
