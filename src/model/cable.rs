@@ -52,6 +52,17 @@ impl Fabric {
         cables
     }
 
+    /// The cables of the hosts that have these names.
+    pub(crate) fn cables_of_hosts(&self, hosts: &[String]) -> Vec<Cable> {
+        let hosts: FxHashSet<&String> = hosts.iter().collect();
+        let mut cables = self.cables();
+        cables.retain(|cable| {
+            let host = self.host_of(cable.ends[0].guid);
+            host.is_some_and(|host| hosts.contains(&host))
+        });
+        cables
+    }
+
     /// The far end of the cable that is, or last was, in that port.
     pub(crate) fn peer_of(&self, id: PortId) -> Option<PortId> {
         if let Some(end) = self.topology.find_port(id) {

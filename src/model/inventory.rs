@@ -8,7 +8,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{End, Finding, Guid, Hardware, JobId, JobRecord, LoggedEvent, Module, Phy, Status};
+use super::{
+    End, Finding, Guid, Hardware, JobId, JobRecord, LoggedEvent, Module, Phy, PortId, Status,
+};
 
 /// Whether a host, a switch or a cable is on the fabric.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -57,6 +59,22 @@ pub(crate) struct HostLink {
     pub remote: Option<End>,
     /// The adapter's.
     pub hardware: Option<Hardware>,
+}
+
+impl HostLink {
+    /// The adapter's port.
+    pub fn port_id(&self) -> PortId {
+        PortId {
+            guid: self.guid,
+            port: self.port,
+        }
+    }
+
+    /// The adapter's port, and the one at the far end if that is known.
+    pub fn ends(&self) -> impl Iterator<Item = PortId> {
+        let remote = self.remote.as_ref().and_then(End::port_id);
+        [self.port_id()].into_iter().chain(remote)
+    }
 }
 
 #[skip_serializing_none]

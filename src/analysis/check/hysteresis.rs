@@ -160,7 +160,8 @@ impl Round<'_> {
     }
 
     fn on_found_again(&mut self, old: OpenFinding, mut new: OpenFinding, opening: Opening) {
-        // What another finding explains is no relapse of a fault that was seen to end.
+        // The last sweep saw this fault end, and another one explains what looks like it now, as
+        // when a dead spine cuts off the counters of a leaf that has just recovered.
         if opening == Opening::Never && self.last.closing.contains(&old.finding.id) {
             return self.on_not_found(old);
         }

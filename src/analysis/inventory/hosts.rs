@@ -138,14 +138,7 @@ fn uncabled(survey: &Survey, adapter: &Node) -> HostLink {
 fn add_link(survey: &Survey, record: &mut HostRecord, link: HostLink) {
     let of_host = survey.statuses.of_host(&record.name);
     let of_adapter = survey.statuses.of_node(link.guid);
-    let port = PortId {
-        guid: link.guid,
-        port: link.port,
-    };
-    let remote_port = link.remote.as_ref().and_then(|remote| remote.port_id());
-    let of_link = survey
-        .statuses
-        .of_host_link([port].into_iter().chain(remote_port));
+    let of_link = survey.statuses.of_host_link(link.ends());
     record.status = [of_host, of_adapter, of_link]
         .into_iter()
         .fold(record.status, worse);
@@ -153,7 +146,7 @@ fn add_link(survey: &Survey, record: &mut HostRecord, link: HostLink) {
     if record.unit.is_none() {
         record.unit = leaf.and_then(|leaf| survey.unit_of(leaf));
     }
-    let planes = survey.planes_at(port);
+    let planes = survey.planes_at(link.port_id());
     let is_same_port =
         |other: &&mut HostLink| other.guid == link.guid && planes.contains(&other.port);
     match record.links.iter_mut().find(is_same_port) {

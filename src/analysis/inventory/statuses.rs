@@ -46,7 +46,8 @@ impl<'a> Statuses<'a> {
                     statuses.of_node.entry(guid).or_insert(status);
                 }
             }
-            // A host's own cable is found by its adapter.
+            // A trunk's finding names hosts whose own links may be sound. That of a host's own
+            // cable reaches the host through its adapter, in `of_node`.
             if finding.is_about_port || are_hosts_bystanders(&judged.fabric, finding) {
                 continue;
             }

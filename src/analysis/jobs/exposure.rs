@@ -19,6 +19,13 @@ enum Passage {
     Switch(usize),
 }
 
+impl Passage {
+    /// It is the same from either end.
+    fn trunk(near: usize, far: usize) -> Self {
+        Self::Trunk([near.min(far), near.max(far)])
+    }
+}
+
 /// The jobs that have been found so far, each with its surest exposure.
 struct Touches<'a> {
     placement: &'a Placement<'a>,
@@ -105,7 +112,7 @@ impl Placement<'_> {
     fn trunk_at(&self, port: PortId) -> Option<Passage> {
         let near = self.graph.index_of(port.guid)?;
         let far = self.graph.index_of(self.peers.get(&port)?.guid)?;
-        Some(Passage::Trunk([near.min(far), near.max(far)]))
+        Some(Passage::trunk(near, far))
     }
 
     /// The first end lacks cables to each of the others.
@@ -114,9 +121,7 @@ impl Placement<'_> {
         let Some(near) = switches.next() else {
             return BTreeSet::new();
         };
-        switches
-            .map(|far| Passage::Trunk([near.min(far), near.max(far)]))
-            .collect()
+        switches.map(|far| Passage::trunk(near, far)).collect()
     }
 
     fn host_beyond(&self, port: PortId) -> Option<String> {

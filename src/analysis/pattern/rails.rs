@@ -227,8 +227,8 @@ fn number_leaves(units: &[Unit], cohorts: &[Cohort], kinds: &Kinds) -> BTreeMap<
     rail_of_leaf
 }
 
-/// Orders the units that have rails by their first leaves' names. A rail that some unit lacks has no
-/// say, or a dead leaf would give its unit another place.
+/// Orders the units that have rails by their first leaves' names. It skips the leaves of any rail
+/// that some unit lacks, so that a dead leaf does not change the order.
 fn number_units(
     structure: &Structure,
     units: &[Unit],
@@ -248,13 +248,13 @@ fn number_units(
         .map(|&unit| rails_in(unit))
         .reduce(|common, rails| &common & &rails)
         .unwrap_or_default();
-    let has_a_say = |leaf: &&usize| {
+    let is_comparable = |leaf: &&usize| {
         let rail = rail_of_leaf.get(*leaf);
         rail.is_none_or(|rail| common_rails.contains(rail))
     };
     let name_of = |unit: usize| {
         let leaves = &units[unit].leaves;
-        let leaf = leaves.iter().find(has_a_say).unwrap_or(&leaves[0]);
+        let leaf = leaves.iter().find(is_comparable).unwrap_or(&leaves[0]);
         &structure.graph.nodes[*leaf].name
     };
     numbered.sort_by(|&a, &b| natord::compare(name_of(a), name_of(b)));

@@ -45,19 +45,14 @@ impl Filter {
     }
 
     pub fn of_job<'a>(record: &JobRecord, fabrics: impl IntoIterator<Item = &'a Fabric>) -> Self {
-        let hosts: FxHashSet<&String> = record.fabric_hosts.iter().collect();
-        let mut named = Named {
+        let cables = fabrics
+            .into_iter()
+            .flat_map(|fabric| fabric.cables_of_hosts(&record.fabric_hosts));
+        let named = Named {
+            ports: cables.flat_map(|cable| cable.ends).collect(),
             job: Some(record.job.id.clone()),
             ..Named::default()
         };
-        for fabric in fabrics {
-            for cable in fabric.cables() {
-                let host = fabric.host_of(cable.ends[0].guid);
-                if host.is_some_and(|host| hosts.contains(&host)) {
-                    named.ports.extend(cable.ends);
-                }
-            }
-        }
         Self {
             lower_case: record.job.id.to_lowercase(),
             named: Some(named),

@@ -205,18 +205,7 @@ impl<'a> Painter<'a> {
     }
 
     fn cell(&self, link: &HostLink) -> Cell {
-        let own = PortId {
-            guid: link.guid,
-            port: link.port,
-        };
-        let ends = [
-            Some(own),
-            link.remote.as_ref().and_then(|remote| remote.port_id()),
-        ];
-        let marks = ends
-            .into_iter()
-            .flatten()
-            .filter_map(|id| self.marks.get(&id).copied());
+        let marks = link.ends().filter_map(|id| self.marks.get(&id).copied());
         let mark = marks.max();
         if matches!(link.link.state, Availability::Down | Availability::Unseen) {
             let switch = link.remote.as_ref().and_then(|remote| remote.guid);
@@ -228,7 +217,7 @@ impl<'a> Painter<'a> {
                 Cell::Down
             };
         }
-        let index = self.sweep.fabric.topology.port_index(own);
+        let index = self.sweep.fabric.topology.port_index(link.port_id());
         let is_read = index.is_some_and(|index| self.measures[index].health != Health::Unread);
         mark.unwrap_or(if is_read && link.link.state == Availability::Up {
             Cell::Fine

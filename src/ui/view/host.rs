@@ -14,7 +14,7 @@ use super::{
 use crate::{
     analysis::{Chosen, Selection, inventory},
     model::{
-        End, Hardware, JobTable, Judged, PortId, Status,
+        End, Hardware, JobTable, Judged, Status,
         inventory::{Availability, CableEnd, Details, HostLink},
     },
     state::history::History,
@@ -83,10 +83,7 @@ pub(super) fn host(
             .iter()
             .filter(|link| link.fabric == sweep.fabric.name)
         {
-            let id = PortId {
-                guid: link.guid,
-                port: link.port,
-            };
+            let id = link.port_id();
             rails.extend(
                 Row::at(id, &sweep.fabric, &measures).map(|row| RailView::new(link, row, &details)),
             );

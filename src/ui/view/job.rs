@@ -1,6 +1,5 @@
 //! One job: its verdict, its past, and where it is on the map.
 
-use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{
@@ -65,15 +64,8 @@ pub(super) fn job(sweep: &Sweep, history: &History, report: JobReport) -> JobVie
         job: record,
         earlier,
     } = report;
-    let fabric = &sweep.fabric;
-    let hosts: FxHashSet<&String> = record.fabric_hosts.iter().collect();
-    let cables = fabric.cables().into_iter();
-    let own_cables = cables.filter(|cable| {
-        fabric
-            .host_of(cable.ends[0].guid)
-            .is_some_and(|host| hosts.contains(&host))
-    });
-    let places = own_cables.map(|cable| SwitchPort {
+    let own_cables = sweep.fabric.cables_of_hosts(&record.fabric_hosts);
+    let places = own_cables.iter().map(|cable| SwitchPort {
         guid: cable.ends[1].guid,
         port: cable.ends[1].port,
     });

@@ -90,13 +90,13 @@ pub(crate) fn write_crossing(
         );
         colour.line(out, Tone::Warning, &sanitized(&line))?;
     }
-    if !crossing.only_way && crossing.hosts.is_empty() {
-        writeln!(out, "It is no host's only way.")?;
-    } else if !crossing.only_way {
-        writeln!(
-            out,
+    if !crossing.only_way {
+        let line = if crossing.hosts.is_empty() {
+            "It is no host's only way."
+        } else {
             "It is nobody's only way: other cables join the same hosts."
-        )?;
+        };
+        writeln!(out, "{line}")?;
     }
     write_gaps(&crossing.warnings, colour, out)?;
     colour.line(out, Tone::Quiet, STATIC_ROUTES)

@@ -143,7 +143,7 @@ pub(in crate::ui::view) fn matching_hosts(
         records.retain(|record| {
             let is_matched = |link: &HostLink| {
                 let remote = link.remote.as_ref();
-                filter.has_port(port_of(link), &record.name)
+                filter.has_port(link.port_id(), &record.name)
                     || remote.is_some_and(|remote| filter.is_in(&remote.name))
             };
             record.links.iter().any(is_matched)
@@ -176,7 +176,7 @@ impl HostRow {
                     .fabric,
             )
         };
-        let at_host = |link: &HostLink, rate| rate_at(fabric_of(link)?, port_of(link), rate);
+        let at_host = |link: &HostLink, rate| rate_at(fabric_of(link)?, link.port_id(), rate);
         let at_switch = |link: &HostLink, rate| {
             let remote = link
                 .remote
@@ -202,18 +202,11 @@ impl HostRow {
             errors: errors.sum1(),
             bad_links: links()
                 .filter(|link| {
-                    link.link.state != Availability::Up || blamed.contains(&port_of(link))
+                    link.link.state != Availability::Up || blamed.contains(&link.port_id())
                 })
                 .count(),
             record,
         }
-    }
-}
-
-fn port_of(link: &HostLink) -> PortId {
-    PortId {
-        guid: link.guid,
-        port: link.port,
     }
 }
 
