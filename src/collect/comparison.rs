@@ -118,7 +118,7 @@ impl Compared<'_> {
     }
 
     fn any_has_fallen(self) -> bool {
-        let mut counters = self.sample.counters.present().iter();
+        let mut counters = self.sample.present().iter();
         counters.any(|counter| self.account.has_fallen(counter, self.sample))
     }
 

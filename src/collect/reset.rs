@@ -51,11 +51,9 @@ pub(super) fn find_full_counters(
     let mut full = Vec::new();
     for (end, sample) in topology.all_ports().zip(samples) {
         let Some(sample) = sample else { continue };
-        // A counter that has a 64-bit form is left alone: some devices would clear both forms.
-        let narrow = sample.counters.present() - sample.wide;
-        let mut values = narrow
-            .iter()
-            .filter_map(|counter| Some((counter, sample.counters.get(counter)?)))
+        // A counter whose 64-bit form works is left alone: some devices would clear both forms.
+        let mut values = sample
+            .believed_narrow()
             .filter(|&(counter, value)| is_full(counter, value, percent))
             .peekable();
         if values.peek().is_some() {

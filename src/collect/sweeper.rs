@@ -28,7 +28,7 @@ use crate::{
         engine::{MadClass, PortLost},
     },
     model::{
-        Effort, ForwardingTables, Gap, Guid, Lid, Measurements, PortId, Topology, sorted_gaps,
+        Effort, Form, ForwardingTables, Gap, Guid, Lid, Measurements, PortId, Topology, sorted_gaps,
     },
 };
 
@@ -265,7 +265,10 @@ impl Sweeper {
     }
 
     pub(super) fn log_refusals(&mut self, topology: &Topology, polled: &[Target]) {
-        for target in polled.iter().filter(|target| target.refused_extended) {
+        for target in polled
+            .iter()
+            .filter(|target| target.refused.contains(Form::Wide))
+        {
             let guid = self.addresses.end_ports[target.end_port].id.guid;
             if self.refusals_logged.insert(guid) {
                 tracing::warn!(

@@ -3,27 +3,36 @@
 //! A counter that is lower than before was cleared, so all of it is new; otherwise only its rise
 //! is. Who cleared it does not matter. Only a counter that overtakes its old value would hide a
 //! clear, so ibmon notes its own resets before it makes them.
+//!
+//! Each form of a counter has a total of its own, and the counter's total is the higher. So what
+//! both forms count is counted once, even when it falls between the readings of the two.
 
 use std::time::{Duration, SystemTime};
 
-use super::{Counter, CounterSet, Counts, Sample};
+use enum_map::EnumMap;
+
+use super::{Counter, CounterSet, Counts, Form, Sample};
 
 /// One port's running totals.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Account {
-    /// For each counter, the value up to which it has been counted.
-    pub baselines: Counts,
-    pub totals: Counts,
-    /// The counters whose baselines came from 64-bit fields.
-    pub wide: CounterSet,
-    /// The counters that the last sample had. The others' baselines are older.
-    pub current: CounterSet,
-    /// The counters that were about to be reset when the run ended.
+    pub forms: EnumMap<Form, FormAccount>,
+    /// The narrow counters that were about to be reset when the run ended.
     pub resetting: CounterSet,
     /// When the last sample was taken.
     pub time: SystemTime,
     /// The same, since boot. `None` if it was before this boot.
     pub uptime: Option<Duration>,
+}
+
+/// What a port's counters of one form have counted.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct FormAccount {
+    /// For each counter, the value up to which it has been counted.
+    pub baselines: Counts,
+    pub totals: Counts,
+    /// The counters that the last sample had. The others' baselines are older.
+    pub current: CounterSet,
 }
 
 /// How much a counter has counted since its baseline.
@@ -36,14 +45,18 @@ pub(crate) struct Rise {
     pub is_stuck: bool,
 }
 
+/// How one form of a counter has moved from its baseline.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Step {
+    Rose(u64),
+    ClearedAndRose(u64),
+}
+
 impl Default for Account {
     /// For a port that has never been read.
     fn default() -> Self {
         Self {
-            baselines: Counts::default(),
-            totals: Counts::default(),
-            wide: CounterSet::empty(),
-            current: CounterSet::empty(),
+            forms: EnumMap::default(),
             resetting: CounterSet::empty(),
             time: SystemTime::UNIX_EPOCH,
             uptime: None,
@@ -52,36 +65,65 @@ impl Default for Account {
 }
 
 impl Account {
-    /// The narrow and wide forms of a counter may be cleared apart, so they cannot be compared.
-    fn comparable_baseline(&self, counter: Counter, sample: &Sample) -> Option<u64> {
-        if self.wide.contains(counter) != sample.wide.contains(counter) {
-            return None;
-        }
-        self.baselines.get(counter)
+    pub fn total(&self, counter: Counter) -> Option<u64> {
+        let totals = self.forms.values().map(|form| form.totals.get(counter));
+        totals.max().flatten()
     }
 
-    /// `None` if the counter is not in both, in the same form.
+    /// The totals of those counters.
+    pub fn totals(&self, counters: CounterSet) -> Counts {
+        let known = |counter| Some((counter, self.total(counter)?));
+        counters.iter().filter_map(known).collect()
+    }
+
+    /// Whether the last sample had any counter.
+    pub fn has_been_read(&self) -> bool {
+        self.forms.values().any(|form| !form.current.is_empty())
+    }
+
+    /// How far the total rises. `None` unless some form of the counter is in both.
     pub fn rise(&self, counter: Counter, sample: &Sample) -> Option<Rise> {
-        let baseline = self.comparable_baseline(counter, sample)?;
-        let value = sample.counters.get(counter)?;
-        let is_saturated = sample.saturated.contains(counter);
-        // One that still has the very same value is likelier never to have been reset.
-        let was_cleared =
-            value < baseline || (value > baseline && self.resetting.contains(counter));
+        let reached = Form::BOTH.map(|form| self.total_by(form, counter, sample));
+        let reached = reached.into_iter().max().flatten()?;
+        let amount = reached.saturating_sub(self.total(counter)?);
+
+        let believed = self.step(sample.believed_form(counter), counter, sample);
+        let is_saturated = sample.is_saturated(counter);
+        let has_stood_still = believed.is_none_or(|step| step == Step::Rose(0));
         Some(Rise {
-            amount: if was_cleared { value } else { value - baseline },
-            is_lower_bound: is_saturated || was_cleared,
-            is_stuck: is_saturated && value == baseline,
+            amount,
+            is_lower_bound: is_saturated || !matches!(believed, Some(Step::Rose(_))),
+            is_stuck: is_saturated && has_stood_still && amount == 0,
         })
     }
 
-    /// Whether the counter is lower in the sample than its baseline.
-    pub fn has_fallen(&self, counter: Counter, sample: &Sample) -> bool {
-        let baseline = self.comparable_baseline(counter, sample);
-        match (sample.counters.get(counter), baseline) {
-            (Some(value), Some(baseline)) => value < baseline,
-            _ => false,
+    /// What that form's total comes to with the sample. `None` unless both have it in that form.
+    pub fn total_by(&self, form: Form, counter: Counter, sample: &Sample) -> Option<u64> {
+        let (Step::Rose(new) | Step::ClearedAndRose(new)) = self.step(form, counter, sample)?;
+        let total = self.forms[form].totals.get(counter)?;
+        Some(total.saturating_add(new))
+    }
+
+    fn step(&self, form: Form, counter: Counter, sample: &Sample) -> Option<Step> {
+        let baseline = self.forms[form].baselines.get(counter)?;
+        let value = sample.get(form, counter)?;
+        let was_resetting = form == Form::Narrow && self.resetting.contains(counter);
+        // One that still has the very same value is likelier never to have been reset.
+        if value < baseline || (value > baseline && was_resetting) {
+            Some(Step::ClearedAndRose(value))
+        } else {
+            Some(Step::Rose(value - baseline))
         }
+    }
+
+    /// Whether a form of the counter is lower in the sample than its baseline.
+    pub fn has_fallen(&self, counter: Counter, sample: &Sample) -> bool {
+        self.forms.iter().any(|(form, account)| {
+            match (sample.get(form, counter), account.baselines.get(counter)) {
+                (Some(value), Some(baseline)) => value < baseline,
+                _ => false,
+            }
+        })
     }
 
     /// The time from the last sample to this one, if that is known and more than zero.

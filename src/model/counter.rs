@@ -55,6 +55,13 @@ impl Narrow {
     }
 }
 
+/// The mask that resets those counters' narrow forms: CounterSelect in the lower 16 bits, and
+/// CounterSelect2 above them. `perfquery -R` takes the same.
+pub(crate) fn counter_select(counters: CounterSet) -> u32 {
+    let narrow = counters.iter().filter_map(|counter| counter.spec().narrow);
+    narrow.fold(0, |mask, narrow| mask | 1 << narrow.reset_bit)
+}
+
 /// One row of the table.
 pub(crate) struct CounterSpec {
     /// The name that the IBTA specification and `perfquery` give it.
@@ -164,6 +171,15 @@ impl Counter {
 
     pub(crate) const fn spec(self) -> &'static CounterSpec {
         &Self::SPECS[self as usize]
+    }
+
+    /// Whether it can have counted so far. Devices give small negative numbers, such as 2^64 - 40,
+    /// and files mark an absent counter with one. Only traffic could ever pass 2^63, in years.
+    pub(crate) fn can_reach(self, value: u64) -> bool {
+        match self.spec().group {
+            CounterGroup::Errors => value < 1 << 63,
+            _ => value <= u64::MAX - (1 << 32),
+        }
     }
 
     /// What to multiply by to get bytes: the data counters count 4 octets at any link width.

@@ -46,6 +46,7 @@ pub struct Node {
 const SWITCH_X: u16 = 0xC738;
 const SWITCH_IB: u16 = 0xCB20;
 const SWITCH_IB_2: u16 = 0xCF08;
+const CONNECTX_7: u16 = 0x1021;
 const QUANTUM: u16 = 0xD2F0;
 const QUANTUM_2: u16 = 0xD2F2;
 const QUANTUM_3: u16 = 0xD2F4;
@@ -140,14 +141,14 @@ impl Node {
     }
 
     /// The bytes that could have been sent in one tick of PortXmitWait. The length of a tick is up
-    /// to the vendor, and is known only for NVIDIA's switches.
+    /// to the vendor, and is known only for NVIDIA's switches and its ConnectX-7.
     pub(crate) fn bytes_per_wait_tick(&self, port: &Port) -> Option<f64> {
-        if !self.is_switch() {
-            return None;
-        }
-        match self.device_id? {
-            QUANTUM | QUANTUM_2 | QUANTUM_3 => Some(8.0),
-            SWITCH_X | SWITCH_IB | SWITCH_IB_2 => Some(32.0 * f64::from(port.width?.lanes())),
+        match (self.kind, self.device_id?) {
+            (NodeKind::Ca, CONNECTX_7) => Some(8.0),
+            (NodeKind::Switch, QUANTUM | QUANTUM_2 | QUANTUM_3) => Some(8.0),
+            (NodeKind::Switch, SWITCH_X | SWITCH_IB | SWITCH_IB_2) => {
+                Some(32.0 * f64::from(port.width?.lanes()))
+            }
             _ => None,
         }
     }

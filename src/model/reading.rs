@@ -1,66 +1,8 @@
-//! One port's counters at one moment: first as the device gave them, then with totals and rates.
+//! One port's counters at one moment, with their totals and rates.
 
 use std::time::{Duration, SystemTime};
 
-use super::{Counter, CounterSet, Counts, Rates, Time};
-
-/// What a device said about one port, before anything is known of its past.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Sample {
-    pub time: SystemTime,
-    /// The same moment on the clock that counts from boot and never jumps.
-    pub uptime: Duration,
-    pub counters: Counts,
-    /// The counters that came from 64-bit fields.
-    pub wide: CounterSet,
-    /// The counters that are stuck at their maximum.
-    pub saturated: CounterSet,
-}
-
-impl Sample {
-    /// One with no counters yet.
-    pub fn new(time: SystemTime, uptime: Duration) -> Self {
-        Self {
-            time,
-            uptime,
-            counters: Counts::default(),
-            wide: CounterSet::empty(),
-            saturated: CounterSet::empty(),
-        }
-    }
-
-    /// Takes a value from a 64-bit field of PortCountersExtended.
-    pub fn set_wide(&mut self, counter: Counter, value: u64) {
-        self.wide.insert(counter);
-        self.set(counter, value, u64::MAX);
-    }
-
-    /// Takes a value from PortCounters, unless the 64-bit form of that counter has come already.
-    pub fn set_narrow(&mut self, counter: Counter, value: u64) {
-        if !self.wide.contains(counter) {
-            let max = counter
-                .spec()
-                .narrow
-                .map_or(u64::MAX, |narrow| narrow.max());
-            self.set(counter, value, max);
-        }
-    }
-
-    fn set(&mut self, counter: Counter, value: u64, max: u64) {
-        self.counters.set(counter, Some(value));
-        if value == max {
-            self.saturated.insert(counter);
-        } else {
-            self.saturated.remove(counter);
-        }
-    }
-
-    pub fn discard(&mut self, counter: Counter) {
-        self.counters.set(counter, None);
-        self.wide.remove(counter);
-        self.saturated.remove(counter);
-    }
-}
+use super::{Counter, CounterSet, Counts, Rates, Sample, Time};
 
 /// One port's counters, as read in one sweep.
 #[derive(Debug, Clone, PartialEq)]
@@ -77,18 +19,31 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// A sample, with what the port's earlier samples add to it.
-    pub(crate) fn new(sample: Sample, totals: Option<Counts>, rates: Option<Rates>) -> Self {
+    /// One with neither totals nor rates.
+    pub(crate) fn new(time: SystemTime, counters: Counts, saturated: CounterSet) -> Self {
         Self {
-            time: sample.time,
+            time,
+            counters,
+            saturated,
+            has_totals: false,
+            totals: None,
+            rates: None,
+        }
+    }
 
+    pub(crate) fn of(sample: &Sample) -> Self {
+        Self::new(sample.time, sample.counters(), sample.saturated())
+    }
+
+    /// Adds what follows from the port's earlier samples.
+    pub(crate) fn with_past(self, totals: Option<Counts>, rates: Option<Rates>) -> Self {
+        Self {
             has_totals: totals.is_some(),
             totals: totals
-                .filter(|totals| *totals != sample.counters)
+                .filter(|totals| *totals != self.counters)
                 .map(Box::new),
-            counters: sample.counters,
-            saturated: sample.saturated,
             rates: rates.map(Box::new),
+            ..self
         }
     }
 
@@ -97,7 +52,7 @@ impl Reading {
         self.time
     }
 
-    /// What the device said.
+    /// What the device said. Of a counter that it keeps in two widths, this is the higher value.
     pub fn counters(&self) -> &Counts {
         &self.counters
     }

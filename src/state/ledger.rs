@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use crate::model::{
-    Account, Counter, CounterGroup, CounterSet, Counts, PortRef, Rate, Rates, Rise, Sample,
+    Account, Counter, CounterGroup, CounterSet, Counts, Form, PortRef, Rate, Rates, Rise, Sample,
 };
 
 /// What an account adds to a sample.
@@ -31,12 +31,8 @@ pub(super) fn enter(
         rates = rates_since_last(account, end, sample, longest_pause);
         has_changed = count_in(account, sample);
     }
-    let present = sample.counters.present();
-    let totals = account.totals.iter();
     Entry {
-        totals: totals
-            .filter(|&(counter, _)| present.contains(counter))
-            .collect(),
+        totals: account.totals(sample.present()),
         rates,
         has_changed,
     }
@@ -46,33 +42,39 @@ pub(super) fn enter(
 /// its old value before the next sample would hide the clear.
 pub(super) fn note_cleared(account: &mut Account, counters: CounterSet) {
     account.resetting = CounterSet::empty();
-    for counter in counters & account.baselines.present() {
-        account.baselines.set(counter, Some(0));
+    let baselines = &mut account.forms[Form::Narrow].baselines;
+    for counter in counters & baselines.present() {
+        baselines.set(counter, Some(0));
     }
 }
 
-/// Adds each counter's rise to its total. Returns whether anything but the time has changed.
+/// Adds each counter's rise to its totals. Returns whether anything but the time has changed.
 fn count_in(account: &mut Account, sample: &Sample) -> bool {
-    let present = sample.counters.present();
-    let wide = (account.wide - present) | (sample.wide & present);
-    let mut has_changed = account.wide != wide || account.current != present;
-    for (counter, value) in sample.counters.iter() {
-        let total = account.totals.get(counter).unwrap_or(0);
-        let total = match account.rise(counter, sample) {
-            Some(rise) => total.saturating_add(rise.amount),
-            // The two may overlap by any amount, so only the larger is sure.
-            None => total.max(value),
-        };
-        has_changed |= account.baselines.get(counter) != Some(value);
-        account.totals.set(counter, Some(total));
-        account.baselines.set(counter, Some(value));
+    let mut forms = account.forms.clone();
+    for (form, counted) in &mut forms {
+        let values = sample.in_form(form);
+        for (counter, value) in values.iter() {
+            // A form that is new may overlap the total by any amount, so only the larger is sure.
+            let own_total = account.total_by(form, counter, sample).unwrap_or(value);
+            // One that has missed counts catches up with the total as it was before this sample,
+            // all of which it has had time to show. Its next rise is then news again. But a wide
+            // counter at 0 may be dead, and wake up with all that it never showed.
+            let may_be_dead = form == Form::Wide && value == 0;
+            let earlier_total = account.total(counter).filter(|_| !may_be_dead);
+            let total = own_total.max(earlier_total.unwrap_or(0));
+            counted.totals.set(counter, Some(total));
+            counted.baselines.set(counter, Some(value));
+        }
+        counted.current = values.present();
     }
-    has_changed |= !account.resetting.is_disjoint(present);
-    account.resetting -= present;
-    account.wide = wide;
-    account.current = present;
-    account.time = sample.time;
-    account.uptime = Some(sample.uptime);
+    let resetting = account.resetting - sample.in_form(Form::Narrow).present();
+    let has_changed = forms != account.forms || resetting != account.resetting;
+    *account = Account {
+        forms,
+        resetting,
+        time: sample.time,
+        uptime: Some(sample.uptime),
+    };
     has_changed
 }
 
@@ -91,7 +93,7 @@ fn rates_since_last(
     sample: &Sample,
     longest_pause: Duration,
 ) -> Option<Rates> {
-    if account.current.is_empty() {
+    if !account.has_been_read() {
         return None;
     }
     let Some(seconds) = account.seconds_until(sample) else {
@@ -139,7 +141,8 @@ fn counts_over(seconds: f64, account: &Account, sample: &Sample) -> Rates {
 
 /// `None` if the last sample lacked the counter, since its rise would then cover a longer time.
 fn rise_since_last(account: &Account, counter: Counter, sample: &Sample) -> Option<Rise> {
-    if !account.current.contains(counter) {
+    let believed = &account.forms[sample.believed_form(counter)];
+    if !believed.current.contains(counter) {
         return None;
     }
     account.rise(counter, sample)

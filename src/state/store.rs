@@ -252,7 +252,7 @@ impl State {
         longest_pause: Duration,
     ) -> Vec<Option<Reading>> {
         if !self.remembers() {
-            return to_readings(topology, samples, |_, it| Reading::new(it, None, None));
+            return to_readings(topology, samples, |_, sample| Reading::of(&sample));
         }
         // Totals that lack the stored part would be lower than those of earlier runs.
         let has_totals = !matches!(self.keeping, Keeping::Unread(_) | Keeping::NotLent(_));
@@ -263,7 +263,7 @@ impl State {
             if entry.has_changed {
                 memory.unsaved.accounts.insert(end.id());
             }
-            Reading::new(sample, has_totals.then_some(entry.totals), entry.rates)
+            Reading::of(&sample).with_past(has_totals.then_some(entry.totals), entry.rates)
         })
     }
 
@@ -389,11 +389,13 @@ fn to_readings(
     mut to_reading: impl FnMut(PortRef, Sample) -> Reading,
 ) -> Vec<Option<Reading>> {
     let mut ports = topology.all_ports();
-    samples
+    let mut readings: Vec<_> = samples
         .into_iter()
         .map(|sample| {
             let end = ports.next()?;
             Some(to_reading(end, sample?))
         })
-        .collect()
+        .collect();
+    readings.shrink_to_fit();
+    readings
 }

@@ -228,7 +228,7 @@ fn merge(group: &[OnHostLink], racks: &BTreeSet<Guid>) -> Draft {
             .flat_map(|draft| draft.absent_ports.iter().copied())
             .collect(),
         witnesses: drafts()
-            .flat_map(|draft| draft.witnesses.iter().copied())
+            .flat_map(|draft| draft.witnesses.iter().cloned())
             .collect(),
         opening: drafts()
             .map(|draft| draft.opening)

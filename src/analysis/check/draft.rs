@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::witness::Witness;
 use crate::model::{Cause, CheckKind, End, Guid, LinkRate, LinkRef, PortId, Severity};
 
 /// A finding about the whole fabric lists no more ends than this.
@@ -21,8 +22,9 @@ pub(super) struct Draft {
     pub nodes: Vec<Guid>,
     /// The remembered ports whose absence it accounts for.
     pub absent_ports: Vec<PortId>,
-    /// The ports whose counters show it. While one is unread, the fault is not known to be over.
-    pub witnesses: Vec<PortId>,
+    /// The ports whose counters show it. While one is unread or its counters are full, the fault
+    /// is not known to be over.
+    pub witnesses: Vec<Witness>,
     pub opening: Opening,
 }
 
@@ -125,7 +127,7 @@ impl Draft {
         Self { opening, ..self }
     }
 
-    pub fn with_witnesses(self, witnesses: Vec<PortId>) -> Self {
+    pub fn with_witnesses(self, witnesses: Vec<Witness>) -> Self {
         Self { witnesses, ..self }
     }
 

@@ -14,9 +14,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     cable_notes::TAKE_IN_SIGNAL, causes::SYMPTOMS_OF_FLAPPING, draft::Opening, evidence::Evidence,
-    found::Found, phy_sight::is_phy_unread, planned::Whereabouts,
+    found::Found, phy_sight::is_phy_unread, planned::Whereabouts, witness::Witness,
 };
-use crate::model::{Change, CheckKind, End, Finding, GapKind, Guid, PortId, Severity, Time};
+use crate::model::{Cause, Change, CheckKind, End, Finding, SaturatedPort, Severity, Time};
 
 /// For how long a fault stays open on a port that is down, or cut off. It may be gone for good.
 const LONGEST_ABSENCE: Duration = Duration::from_hours(24);
@@ -61,12 +61,6 @@ struct OpenFinding {
     unseen_since: Option<Time>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Witness {
-    guid: Guid,
-    port: u8,
-}
-
 /// The findings that are open after a sweep, and those that opened or closed in it.
 #[derive(Default)]
 pub(super) struct Settled {
@@ -102,11 +96,8 @@ pub(super) fn settle(
     };
     for mut each in found {
         let opening = each.draft.opening;
-        let witnesses = std::mem::take(&mut each.draft.witnesses).into_iter();
         let new = OpenFinding {
-            witnesses: witnesses
-                .map(|PortId { guid, port }| Witness { guid, port })
-                .collect(),
+            witnesses: std::mem::take(&mut each.draft.witnesses),
             finding: each.into_finding(evidence),
             unseen_since: None,
         };
@@ -196,6 +187,10 @@ impl Round<'_> {
     fn on_milder(&mut self, mut old: OpenFinding, new: Option<OpenFinding>) {
         let is_superseded = new.is_none() && self.is_superseded(&old.finding);
         let was_seen_to_end = self.last.closing.contains(&old.finding.id);
+        let saturated = self.saturated_witnesses(&old);
+        if !is_superseded && !was_seen_to_end && !saturated.is_empty() {
+            return self.keep_beyond_counters(old, saturated);
+        }
         if !is_superseded && !was_seen_to_end && self.is_out_of_sight(&old) {
             self.settled.has_memo_changed |= old.unseen_since.is_none();
             old.unseen_since.get_or_insert(self.evidence.past.time);
@@ -283,6 +278,23 @@ impl Round<'_> {
         self.keep_open(old);
     }
 
+    /// A counter that cannot rise has seen nothing end. The memo keeps the words as they were.
+    fn keep_beyond_counters(&mut self, old: OpenFinding, ports: Box<[SaturatedPort]>) {
+        let last_seen = Box::new(old.finding.cause.clone());
+        self.keep_as_it_was(old);
+        if let Some(shown) = self.settled.open.last_mut() {
+            shown.cause = Cause::BeyondCounters { last_seen, ports };
+        }
+    }
+
+    fn saturated_witnesses(&self, old: &OpenFinding) -> Box<[SaturatedPort]> {
+        if old.finding.severity == Severity::Info {
+            return Box::default();
+        }
+        let if_saturated = |witness: &Witness| witness.if_saturated(self.evidence.fabric);
+        old.witnesses.iter().filter_map(if_saturated).collect()
+    }
+
     fn keep_open(&mut self, open: OpenFinding) {
         self.settled.open.push(open.finding.clone());
         self.memo.open.insert(open.finding.id.clone(), open);
@@ -310,18 +322,15 @@ impl Round<'_> {
         if matches!(finding.check, CheckKind::LinkSignal | CheckKind::Hardware) {
             return false;
         }
-        let mut unread = witnesses_of(old);
-        unread.retain(|&id| fabric.reading(id).is_none());
-        let has_gap = |id: &PortId| {
-            let mut gaps = fabric.gaps_of(id.guid).iter();
-            gaps.any(|gap| {
-                gap.what == GapKind::Counters && gap.port.is_none_or(|port| port == id.port)
-            })
-        };
-        if unread.iter().any(has_gap) {
+        let witnesses = witnesses_of(old);
+        if witnesses.iter().any(|witness| witness.has_gap(fabric)) {
             return true;
         }
-        !self.is_long_absent(old) && (!unread.is_empty() || self.is_hidden_by_outage(finding))
+        // A bad cable is still bad while its port is down, but nothing is congested there.
+        let is_absent = |witness: &Witness| fabric.reading(witness.id()).is_none();
+        let is_any_absent =
+            finding.check != CheckKind::Congestion && witnesses.iter().any(is_absent);
+        !self.is_long_absent(old) && (is_any_absent || self.is_hidden_by_outage(finding))
     }
 
     fn is_long_absent(&self, old: &OpenFinding) -> bool {
@@ -379,12 +388,10 @@ impl Round<'_> {
 }
 
 /// The memos of format 1 name none, so there the first end of a link with errors stands in.
-fn witnesses_of(open: &OpenFinding) -> Vec<PortId> {
+fn witnesses_of(open: &OpenFinding) -> Vec<Witness> {
     if open.witnesses.is_empty() && open.finding.check == CheckKind::LinkErrors {
-        return Vec::from_iter(open.finding.ends.first().and_then(End::port_id));
+        let first = open.finding.ends.first().and_then(End::port_id);
+        return Vec::from_iter(first.map(Witness::at));
     }
-    let witnesses = open.witnesses.iter();
-    witnesses
-        .map(|&Witness { guid, port }| PortId { guid, port })
-        .collect()
+    open.witnesses.clone()
 }

@@ -7,6 +7,8 @@
 mod cable_notes;
 mod causes;
 mod checker;
+#[cfg(test)]
+mod counter_tests;
 mod coverage;
 mod draft;
 mod evidence;
@@ -25,6 +27,7 @@ mod settings;
 mod slow_together;
 #[cfg(test)]
 mod tests;
+mod witness;
 
 pub(crate) use checker::{Checker, Judgement};
 pub(crate) use settings::{Input, PhyLimits, Settings, SilenceRule};

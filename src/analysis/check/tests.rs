@@ -68,8 +68,10 @@ impl NoisyFabric {
         let mut random = fastrand::Rng::with_seed(seed);
         for device in &mut world.devices {
             let is_switch = device.ports.len() > 2;
-            device.pma = if is_switch || random.bool() {
+            device.pma = if is_switch {
                 Pma::MODERN
+            } else if random.bool() {
+                Pma::CONNECTX_7
             } else {
                 Pma::USUAL
             };

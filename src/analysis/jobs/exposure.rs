@@ -149,6 +149,7 @@ fn congested_ports(cause: &Cause) -> &[CongestedPort] {
     match cause {
         Cause::Congested { ports, .. } => ports,
         Cause::OnCable { cause, .. } => congested_ports(cause),
+        Cause::BeyondCounters { last_seen, .. } => congested_ports(last_seen),
         _ => &[],
     }
 }

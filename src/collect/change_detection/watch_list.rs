@@ -32,7 +32,7 @@ impl WatchList {
         for (end, sample) in topology.all_ports().zip(survey.comparison.samples) {
             let counts_falls = sample
                 .as_ref()
-                .is_some_and(|it| !it.saturated.contains(Counter::LinkDowned));
+                .is_some_and(|it| !it.is_saturated(Counter::LinkDowned));
             if end.node.is_switch()
                 && self.needs_watching(survey, end, counts_falls)
                 && (survey.is_chosen)(end)
@@ -74,7 +74,7 @@ fn far_end_would_tell(survey: &Survey, far: PortId) -> bool {
         .node(far.guid)
         .is_some_and(|node| node.is_switch());
     let sample = comparison.sample(far);
-    sample.is_some_and(|sample| !is_switch || !sample.saturated.contains(Counter::LinkDowned))
+    sample.is_some_and(|sample| !is_switch || !sample.is_saturated(Counter::LinkDowned))
 }
 
 /// One port of each node whose counters could not be read, to see that it still answers SMPs.

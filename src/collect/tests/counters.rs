@@ -11,6 +11,7 @@ use crate::{
     },
 };
 
+const PORT_COUNTERS: u16 = 0x12;
 const PORT_COUNTERS_EXTENDED: u16 = 0x1D;
 // The codes of LinkWidthActive.
 const WIDTH_1X: u8 = 1;
@@ -52,13 +53,14 @@ fn reads_just_the_counters_that_the_capabilities_allow() {
     ];
     let with_qp1_dropped = Pma {
         mask: 0x9200,
-        mask2: 0,
+        ..Pma::USUAL
     };
     let without_casts = Pma {
         mask: 0x1400,
-        mask2: 0,
+        ..Pma::USUAL
     };
-    assert_reads_all_but(Pma::MODERN, &[], 6);
+    assert_reads_all_but(Pma::MODERN, &[], 12);
+    assert_reads_all_but(Pma::CONNECTX_7, &[], 12);
     assert_reads_all_but(Pma::USUAL, &[Qp1Dropped], 12);
     assert_reads_all_but(with_qp1_dropped, &[], 12);
     assert_reads_all_but(without_casts, &[&casts[..], &[Qp1Dropped]].concat(), 12);
@@ -102,6 +104,113 @@ fn narrow_traffic_never_stands_in_for_wide_traffic_that_was_lost() {
     assert_eq!(counters.get(XmitData), None);
     assert_eq!(counters.get(SymbolErrors), Some(0));
     assert_eq!(Rig::gaps(&fabric), ["counters node2:1"]);
+}
+
+#[test]
+fn half_of_an_error_counter_never_stands_for_the_whole() {
+    for lost in [PORT_COUNTERS, PORT_COUNTERS_EXTENDED] {
+        let mut rig = rig_with(Pma::CONNECTX_7);
+        rig.count("node2", 1, SymbolErrors, 500);
+        rig.count("node2", 1, XmitDiscards, 70_000);
+        let host = rig.lab.world().index("node2");
+        rig.lab.tamper(move |seen, _| {
+            if seen.device == host && seen.attribute == lost {
+                Fate::Lost
+            } else {
+                Fate::Arrives
+            }
+        });
+        let fabric = rig.sweep();
+        let value = |counter| rig.reading(&fabric, "node2", 1)?.counters.get(counter);
+        assert_eq!(value(SymbolErrors), None);
+        assert_eq!(value(XmitDiscards), None);
+        assert_eq!(Rig::gaps(&fabric), ["counters node2:1"]);
+    }
+}
+
+#[test]
+fn an_agent_that_has_only_wide_counters_is_read_by_those() {
+    let mut rig = rig_with(Pma::MODERN);
+    rig.lab.world().device("node2").refuses = vec![PORT_COUNTERS];
+    rig.lab.world().device("node3").refuses = vec![PORT_COUNTERS, PORT_COUNTERS_EXTENDED];
+    rig.count("node2", 1, SymbolErrors, 5);
+    let fabric = rig.sweep();
+    assert_eq!(rig.total(&fabric, "node2", 1, SymbolErrors), Some(5));
+    assert_eq!(Rig::gaps(&fabric), ["counters node3:1"]);
+}
+
+#[test]
+fn each_error_is_counted_once_by_whichever_form_counts() {
+    let mut rig = rig_with(Pma::CONNECTX_7);
+    rig.sweep();
+    rig.count("node2", 1, SymbolErrors, 40_000);
+    rig.count("node2", 1, LinkDowned, 55);
+    rig.count("node2", 1, RcvErrors, 311);
+    rig.count("node2", 1, XmitDiscards, 111_911);
+    let fabric = rig.sweep();
+    let reading = rig.reading(&fabric, "node2", 1).unwrap();
+    let expected = [
+        (SymbolErrors, 40_000),
+        (LinkDowned, 55),
+        (RcvErrors, 311),
+        (XmitDiscards, 111_911),
+    ];
+    for (counter, count) in expected {
+        assert_eq!(reading.counters.get(counter), Some(count));
+        assert_eq!(reading.totals().unwrap().get(counter), Some(count));
+        assert_eq!(reading.rates.as_ref().unwrap().rise(counter), count);
+    }
+    assert!(reading.saturated.is_empty());
+}
+
+#[test]
+fn a_value_that_cannot_be_is_no_count_and_leaves_the_narrow_one_as_a_lower_bound() {
+    let mut rig = rig_with(Pma::CONNECTX_7);
+    rig.count("node2", 1, RcvErrors, 35);
+    rig.sweep();
+    rig.count("node2", 1, RcvErrors, 100_000);
+    let fabric = rig.sweep();
+    let reading = rig.reading(&fabric, "node2", 1).unwrap();
+    let rates = reading.rates.as_ref().unwrap();
+    assert_eq!(reading.counters.get(RcvErrors), Some(65_535));
+    assert_eq!(rig.total(&fabric, "node2", 1, RcvErrors), Some(65_535));
+    assert_eq!(rates.rise(RcvErrors), 65_500);
+    assert!(reading.is_saturated(RcvErrors));
+    assert!(rates.is_lower_bound(Rate::Errors));
+}
+
+#[test]
+fn wide_traffic_and_wait_counters_that_never_count_give_way_to_the_narrow_ones() {
+    let mut rig = rig_with(Pma::MODERN);
+    rig.sweep();
+    for counter in [XmitData, XmitWait] {
+        rig.lab.world().port("leaf1", 2).narrow[counter as usize] = 1000;
+    }
+    let fabric = rig.sweep();
+    for counter in [XmitData, XmitWait] {
+        assert_eq!(rig.total(&fabric, "leaf1", 2, counter), Some(1000));
+    }
+}
+
+#[test]
+fn a_connectx_7_tells_for_how_long_it_was_stalled() {
+    let mut rig = rig_with(Pma::CONNECTX_7);
+    rig.lab.world().device("node2").device_id = 0x1021;
+    rig.sweep();
+    for name in ["node2", "node3"] {
+        rig.count(name, 1, XmitWait, 1000);
+    }
+    let fabric = rig.sweep();
+    let rates = |name| {
+        rig.reading(&fabric, name, 1)
+            .unwrap()
+            .rates
+            .clone()
+            .unwrap()
+    };
+    let stalled_bits = rates("node2").get(Rate::Stalled).unwrap() * rates("node2").seconds * 200e9;
+    assert!((stalled_bits - 64_000.0).abs() < 1e-3);
+    assert_eq!(rates("node3").get(Rate::Stalled), None);
 }
 
 #[test]

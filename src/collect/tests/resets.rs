@@ -49,7 +49,7 @@ fn every_narrow_counter_has_its_own_reset_bit() {
     // It has XmitWait and QP1Dropped, and no 64-bit counters.
     rig.lab.world().device("node2").pma = Pma {
         mask: 0x9000,
-        mask2: 0,
+        ..Pma::USUAL
     };
     let mut narrow = Counter::ALL.to_vec();
     narrow.retain(|counter| counter.spec().narrow.is_some());
@@ -75,6 +75,20 @@ fn counters_that_have_a_wide_form_are_left_alone() {
     let fabric = rig.sweep();
     assert_eq!(sets(&rig), 0);
     assert_eq!(rig.total(&fabric, "node3", 1, SymbolErrors), Some(70_000));
+}
+
+#[test]
+fn a_counter_whose_wide_form_is_dead_is_reset_and_goes_on_counting() {
+    let mut rig = rig();
+    rig.lab.world().device("node2").pma = Pma::CONNECTX_7;
+    let mut total = None;
+    for _ in 0..3 {
+        rig.count("node2", 1, SymbolErrors, 60_000);
+        let fabric = rig.sweep();
+        total = rig.total(&fabric, "node2", 1, SymbolErrors);
+    }
+    assert_eq!(sets(&rig), 3);
+    assert_eq!(total, Some(180_000));
 }
 
 #[test]

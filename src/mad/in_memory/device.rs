@@ -11,25 +11,38 @@ use crate::model::NodeKind;
 const QUANTUM_DEVICE_ID: u16 = 0xD2F0;
 const CONNECTX_6_DEVICE_ID: u16 = 0x101B;
 
-/// What a performance management agent advertises: ClassPortInfo's two capability masks.
+/// A performance management agent: ClassPortInfo's two capability masks, and whether they are true.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Pma {
     pub mask: u16,
     pub mask2: u32,
+    /// Its 64-bit symbol errors and falls stay at 0, and its 64-bit receive errors turn into
+    /// nonsense when the narrow ones fill up, as on real ConnectX-7 adapters.
+    pub has_false_wide_errors: bool,
 }
 
 impl Pma {
     /// 32-bit counters only, and no PortXmitWait.
-    pub const LEGACY: Self = Self { mask: 0, mask2: 0 };
+    pub const LEGACY: Self = Self {
+        mask: 0,
+        mask2: 0,
+        has_false_wide_errors: false,
+    };
     /// 64-bit traffic counters and narrow error counters.
     pub const USUAL: Self = Self {
         mask: 0x1200,
-        mask2: 0,
+        ..Self::LEGACY
     };
     /// Everything in 64 bits, with QP1Dropped.
     pub const MODERN: Self = Self {
         mask: 0xD300,
         mask2: 2,
+        ..Self::LEGACY
+    };
+    /// It claims as much as `MODERN`.
+    pub const CONNECTX_7: Self = Self {
+        has_false_wide_errors: true,
+        ..Self::MODERN
     };
 }
 

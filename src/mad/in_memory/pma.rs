@@ -169,11 +169,22 @@ fn port_counters_extended(pma: Pma, port: &SimPort, data: &mut [u8]) {
     };
     for (index, &counter) in WIDE_COUNTERS.iter().enumerate() {
         let value = if index < valid_count {
-            port.wide[counter as usize]
+            wide_value(pma, port, counter)
         } else {
             RUBBISH
         };
         let offset = 8 + 8 * index;
         put(&mut data[offset..offset + 8], value);
+    }
+}
+
+fn wide_value(pma: Pma, port: &SimPort, counter: Counter) -> u64 {
+    const NONSENSE: u64 = 0_u64.wrapping_sub(40);
+
+    let is_full = port.narrow[counter as usize] == u64::from(u16::MAX);
+    match counter {
+        SymbolErrors | LinkDowned if pma.has_false_wide_errors => 0,
+        RcvErrors if pma.has_false_wide_errors && is_full => NONSENSE,
+        _ => port.wide[counter as usize],
     }
 }

@@ -79,7 +79,7 @@ impl PmaCapabilities {
         self.mask & Self::EXTENDED != 0
     }
 
-    /// Whether it has 64-bit error counters. With them, PortCountersExtended holds everything.
+    /// Whether it claims 64-bit error counters. Some of those may never count.
     pub fn has_wide_errors(self) -> bool {
         self.has_extended() && self.mask2 & Self::ADDITIONAL_EXTENDED_COUNTERS != 0
     }

@@ -49,9 +49,12 @@ pub(crate) fn read_extended(
     reply: &Packet,
     capabilities: PmaCapabilities,
 ) -> impl Iterator<Item = (Counter, u64)> {
-    valid_counters(capabilities)
-        .filter(move |&counter| is_in_extended(counter, capabilities))
-        .map(|counter| (counter, reply.get64(extended_field(counter))))
+    wide_counters(capabilities).map(|counter| (counter, reply.get64(extended_field(counter))))
+}
+
+/// The counters that the agent claims to have in PortCountersExtended.
+pub(crate) fn wide_counters(capabilities: PmaCapabilities) -> impl Iterator<Item = Counter> {
+    valid_counters(capabilities).filter(move |&counter| is_in_extended(counter, capabilities))
 }
 
 fn valid_counters(capabilities: PmaCapabilities) -> impl Iterator<Item = Counter> {
@@ -63,7 +66,7 @@ fn valid_counters(capabilities: PmaCapabilities) -> impl Iterator<Item = Counter
 
 fn is_in_extended(counter: Counter, capabilities: PmaCapabilities) -> bool {
     match counter.spec().group {
-        CounterGroup::Traffic | CounterGroup::Cast => true,
+        CounterGroup::Traffic | CounterGroup::Cast => capabilities.has_extended(),
         CounterGroup::Errors | CounterGroup::Wait => capabilities.has_wide_errors(),
     }
 }

@@ -21,7 +21,7 @@ mod smp;
 pub(crate) mod vendor;
 
 pub(crate) use class_port_info::{PmaCapabilities, Redirect};
-pub(crate) use counters::{read_extended, read_narrow};
+pub(crate) use counters::{read_extended, read_narrow, wide_counters};
 pub(crate) use details::{DetailQuery, is_reed_solomon};
 pub(crate) use pma::*;
 pub(crate) use port_info::{Fdr10, PortInfo};

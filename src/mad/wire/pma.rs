@@ -12,7 +12,7 @@
 use super::DetailQuery;
 use crate::{
     mad::ffi::{Packet, fields::*},
-    model::{Counter, CounterSet},
+    model::{Counter, CounterSet, counter_select},
 };
 
 const ATTRIBUTE_CLASS_PORT_INFO: u32 = 0x01;
@@ -69,7 +69,7 @@ impl PmaQuery {
             packet.set(IB_PC_PORT_SELECT_F, port.into());
         }
         if let Self::Reset(mask) = self {
-            let bits = mask.select_bits();
+            let bits = counter_select(mask.counters);
             packet.set(IB_PC_COUNTER_SELECT_F, bits & 0xFFFF);
             packet.set(IB_PC_COUNTER_SELECT2_F, bits >> 16);
         }
@@ -107,16 +107,5 @@ impl ResetMask {
 
     pub fn port(self) -> u8 {
         self.port
-    }
-
-    /// CounterSelect in the lower 16 bits, and CounterSelect2 above them.
-    fn select_bits(self) -> u32 {
-        let mut bits = 0;
-        for counter in self.counters {
-            if let Some(narrow) = counter.spec().narrow {
-                bits |= 1 << narrow.reset_bit;
-            }
-        }
-        bits
     }
 }

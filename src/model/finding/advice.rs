@@ -1,10 +1,11 @@
 //! The words for what to do about each cause.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, slice};
 
 use super::{
     cause::{Cause, Unreadable},
     port_errors::{ErrorPattern, PortErrors},
+    saturation::{KEEP_CLEAR, how_to_clear},
 };
 
 use crate::model::{Doubt, HardwareFault, LinkChange};
@@ -43,6 +44,12 @@ impl Cause {
             Self::LinkErrors {
                 is_harmless: true, ..
             } => "nothing yet; a longer --window or the daemon judges more finely",
+            Self::LinkErrors {
+                ports, saturated, ..
+            } if !saturated.is_empty() => {
+                let repair = advice_on_errors(ports);
+                return format!("{repair}; afterwards {}", how_to_clear(saturated)).into();
+            }
             Self::LinkErrors { ports, .. } => advice_on_errors(ports),
             Self::MoreHarmlessErrors { .. } => "`ibmon counters` lists them",
             Self::ErrorsUpstream { .. } => "their own cables are fine; the source is upstream",
@@ -74,9 +81,16 @@ impl Cause {
             }
             Self::BusyPorts { .. } => "nothing; a full link is no fault",
 
-            Self::ErrorCountersSaturated { .. } | Self::RoutineCountersSaturated { .. } => {
-                "let ibmon reset it with --reset-threshold 80, or run `perfquery -R`; \
-                 then check again"
+            Self::ErrorCountersSaturated { ports } => return how_to_clear(ports).into(),
+            Self::RoutineCountersSaturated { ports: 1, first } => {
+                return how_to_clear(slice::from_ref(first)).into();
+            }
+            Self::RoutineCountersSaturated { .. } => {
+                let once = "`ibmon counters --reset-threshold 100` clears every full counter once";
+                return format!("{once}; {KEEP_CLEAR}").into();
+            }
+            Self::BeyondCounters { ports, .. } => {
+                return format!("to see whether it is over, {}", how_to_clear(ports)).into();
             }
 
             Self::FewUplinks { .. } => "look for uplink cables that are missing or down",

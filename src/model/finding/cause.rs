@@ -8,10 +8,10 @@ use super::{
     miscabling::Miscabling,
     physical::{CableNotes, FirmwareCount, HardwareFault, Symptom},
     port_errors::PortErrors,
+    saturation::SaturatedPort,
 };
 use crate::model::{
-    BurnInCable, CounterSet, Doubt, End, ErrorDetail, GapCause, LinkRate, PortId, PortState,
-    StateTrouble,
+    BurnInCable, Doubt, End, ErrorDetail, GapCause, LinkRate, PortId, PortState, StateTrouble,
 };
 
 /// A cause's numbers by name, as a finding's `evidence` has them in JSON.
@@ -91,6 +91,8 @@ pub(crate) enum Cause {
         is_harmless: bool,
         /// How many other ports got packets that this link is taken to have spoilt.
         ports_downstream: usize,
+        /// The ends at which the errors have filled a counter.
+        saturated: Box<[SaturatedPort]>,
     },
     /// Links with old or few errors, beyond those that have findings of their own.
     MoreHarmlessErrors {
@@ -224,6 +226,12 @@ pub(crate) enum Cause {
     /// Only counters that fill up in normal running.
     RoutineCountersSaturated {
         ports: usize,
+        first: Box<SaturatedPort>,
+    },
+    /// Any cause that was seen in counters which have filled up since.
+    BeyondCounters {
+        last_seen: Box<Cause>,
+        ports: Box<[SaturatedPort]>,
     },
 
     // uplink_imbalance
@@ -333,11 +341,4 @@ pub(crate) struct Discards {
     pub packets: u64,
     pub seconds: f64,
     pub details: Box<[ErrorDetail]>,
-}
-
-/// A port with error counters that are stuck at their maximum.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct SaturatedPort {
-    pub end: End,
-    pub counters: CounterSet,
 }

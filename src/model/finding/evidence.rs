@@ -5,8 +5,9 @@
 use serde_json::{Value, json};
 
 use super::{
-    cause::{Cause, CongestedPort, FasterRate, Figures, Hidden, SaturatedPort, Unreadable},
+    cause::{Cause, CongestedPort, FasterRate, Figures, Hidden, Unreadable},
     port_errors::{BitErrorRate, CounterValue, ErrorPattern, PortErrors},
+    saturation::SaturatedPort,
 };
 use crate::model::{CableNotes, Doubt, End, HardwareFault, LinkRate, LocalFault, Symptom};
 
@@ -82,7 +83,11 @@ impl Cause {
             Self::ErrorCountersSaturated { ports } => {
                 json!({"ports": Value::from_iter(ports.iter().map(of_saturation))})
             }
-            Self::RoutineCountersSaturated { ports } => json!({"port_count": ports}),
+            Self::BeyondCounters { last_seen, ports } => joined(
+                Value::Object(last_seen.evidence()),
+                json!({"saturated": Value::from_iter(ports.iter().map(of_saturation))}),
+            ),
+            Self::RoutineCountersSaturated { ports, .. } => json!({"port_count": ports}),
             Self::FailedBurnIn(cable) => json!({
                 "errors": cable.errors(),
                 "falls": cable.falls(),

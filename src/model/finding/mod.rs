@@ -13,6 +13,7 @@ mod miscabling;
 mod physical;
 mod port_errors;
 mod route_fault;
+mod saturation;
 mod severity;
 mod summary;
 
@@ -25,7 +26,7 @@ use serde::{Deserialize, Serialize};
 use super::{End, TouchedJobs, first_few};
 
 pub(crate) use cause::{
-    BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, SaturatedPort, Unreadable,
+    BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, Unreadable,
 };
 pub(crate) use check_kind::CheckKind;
 pub(crate) use local_fault::{LocalFault, PcieRate};
@@ -37,6 +38,7 @@ pub(crate) use port_errors::{
     BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend,
 };
 pub(crate) use route_fault::{DeadEnd, LostRoutes, RouteFault};
+pub(crate) use saturation::SaturatedPort;
 pub(crate) use severity::Severity;
 
 /// One thing that is wrong, or worth knowing, at one place.

@@ -8,9 +8,7 @@ use std::{
 use itertools::Itertools;
 
 use super::{
-    cause::{
-        BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, SaturatedPort, Unreadable,
-    },
+    cause::{BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, Unreadable},
     port_errors::{BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend},
 };
 use crate::model::{ErrorDetail, count_of, first_few};
@@ -186,7 +184,13 @@ impl Display for Cause {
                 "stuck at the maximum, so new errors cannot be seen: {}",
                 ports.iter().format("; ")
             ),
-            Self::RoutineCountersSaturated { ports } => write!(
+            Self::BeyondCounters { last_seen, ports } => write!(
+                f,
+                "{last_seen}, when last seen; whether it goes on is unknown, because this is \
+                 stuck at the maximum: {}",
+                ports.iter().format("; ")
+            ),
+            Self::RoutineCountersSaturated { ports, .. } => write!(
                 f,
                 "traffic, wait, relay or VL15 counters are full on {}, and count no further",
                 count_of(*ports, "port")
@@ -438,12 +442,6 @@ impl Display for Discards {
         let time = time_span(self.seconds);
         write!(f, "dropped {} packets in {time}", self.packets)?;
         write_details(f, &self.details)
-    }
-}
-
-impl Display for SaturatedPort {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{} on {}", self.counters.iter().format(" "), self.end)
     }
 }
 

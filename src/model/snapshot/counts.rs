@@ -39,7 +39,7 @@ impl<'de> Deserialize<'de> for SavedCounts<'_> {
     }
 }
 
-/// Passes over the counters that this release does not know.
+/// Passes over the counters that this release does not know, and values that are no count.
 struct CountsVisitor;
 
 impl<'de> de::Visitor<'de> for CountsVisitor {
@@ -52,7 +52,9 @@ impl<'de> de::Visitor<'de> for CountsVisitor {
     fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Counts, A::Error> {
         let mut counts = Counts::default();
         while let Some((name, value)) = map.next_entry::<Word<Counter>, u64>()? {
-            if let Word::Known(counter) = name {
+            if let Word::Known(counter) = name
+                && counter.can_reach(value)
+            {
                 counts.set(counter, Some(value));
             }
         }

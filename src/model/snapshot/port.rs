@@ -1,6 +1,6 @@
 //! A port in the snapshot: its link, its peer and its counters.
 
-use std::{borrow::Cow, time::Duration};
+use std::borrow::Cow;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -12,8 +12,8 @@ use super::{
 };
 use crate::model::{
     Counter, Fabric, Guid, LastRemote, Lid, LinkModes, LinkRate, NodeKind, PhysState, Port, PortId,
-    PortMeasurements, PortReading, PortState, Reading, Sample, Speed, Time, Topology, Width,
-    printable, value_schemas,
+    PortMeasurements, PortReading, PortState, Reading, Speed, Time, Topology, Width, printable,
+    value_schemas,
 };
 
 /// The LMC field of PortInfo has three bits.
@@ -141,14 +141,11 @@ impl<'a> SavedPort<'a> {
 
     /// `None` unless the record has both counters and their time.
     pub fn to_reading(&self) -> Option<Reading> {
-        let sample = Sample {
-            counters: self.counters.as_ref()?.to_counts(),
-            saturated: self.saturated.get(),
-            ..Sample::new(self.time?.get()?, Duration::ZERO)
-        };
+        let counters = self.counters.as_ref()?.to_counts();
+        let saturated = self.saturated.get() & counters.present();
         let totals = self.totals.as_ref().map(SavedCounts::to_counts);
         let rates = self.rates.as_ref().and_then(SavedRates::to_rates);
-        Some(Reading::new(sample, totals, rates))
+        Some(Reading::new(self.time?.get()?, counters, saturated).with_past(totals, rates))
     }
 }
 

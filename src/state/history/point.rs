@@ -53,9 +53,9 @@ impl Point {
 }
 
 fn unpack(value: bf16) -> Option<f32> {
-    if value.is_nan() {
-        None
-    } else {
-        Some(value.to_f32())
-    }
+    /// Far more than any link has bits in a second. An archive may hold such a rate, made from a
+    /// value that was no count.
+    const IMPOSSIBLE: f32 = 1e14;
+
+    Some(value.to_f32()).filter(|&rate| rate < IMPOSSIBLE)
 }

@@ -110,7 +110,8 @@ impl EndView {
             && let Ok(last) = read_last_known(directory, id)
         {
             if let Some(account) = last.account {
-                view.totals = Totals::of(&account.totals, CounterSet::empty(), Some(account.time));
+                let totals = account.totals(CounterSet::all());
+                view.totals = Totals::of(&totals, CounterSet::empty(), Some(account.time));
             }
             if view.module.is_none() && last.serial.is_some() {
                 view.module = Some(Module {

@@ -12,6 +12,7 @@ use crate::{
         draft::{Draft, Opening, Topic},
         evidence::Evidence,
         periods::Period,
+        witness::Witness,
     },
     model::{
         BackPressure, Cause, CongestedPort, Counter, Discards, End, Guid, LinkRef, Node, PortId,
@@ -51,8 +52,10 @@ impl Load {
             (Some(bytes_per_second), Some(bps)) => 8.0 * bytes_per_second / bps as f64,
             _ => 0.0,
         };
+        // An adapter also waits whenever its own host sends faster than another one takes it.
+        let stalled = rates.get(Rate::Stalled).filter(|_| entry.node.is_switch());
         Some(Self {
-            stalled: rates.get(Rate::Stalled).unwrap_or(0.0),
+            stalled: stalled.unwrap_or(0.0),
             sending,
         })
     }
@@ -166,7 +169,23 @@ impl Congestion<'_> {
             leads_to_switch: link.far.node.is_switch(),
         };
         let draft = Draft::on_link(link, Severity::Warning, cause).with_weight(held_up as f64);
-        draft.with_opening(Opening::OnSecondSweep)
+        let witnesses = ends.iter().flat_map(|end| self.witnesses_of(end.id()));
+        draft
+            .with_witnesses(witnesses.collect())
+            .with_opening(Opening::OnSecondSweep)
+    }
+
+    /// Back-pressure shows best in the port that it stalls most, which may be the root itself.
+    fn witnesses_of(&self, id: PortId) -> impl Iterator<Item = Witness> {
+        let stalled = |port: &PortId| self.loads[port].stalled;
+        let most_stalled = self.roots.get(&id).and_then(|held_up| {
+            let ports = held_up.iter().copied().chain([id]);
+            ports.max_by(|a, b| stalled(a).total_cmp(&stalled(b)))
+        });
+        let of_waiting = most_stalled.map(|port| Witness::by_rise_of(port, [Counter::XmitWait]));
+        let is_dropping = self.dropping.contains_key(&id);
+        let of_dropping = is_dropping.then(|| Witness::by_rise_of(id, [Counter::XmitDiscards]));
+        of_waiting.into_iter().chain(of_dropping)
     }
 
     /// `None` if that port is neither a root nor dropping.

@@ -4,10 +4,10 @@ use crate::{
     analysis::check::{
         draft::{Draft, Topic},
         evidence::Evidence,
+        witness::Witness,
     },
     model::{
-        Cause, Counter, CounterGroup, CounterSet, End, LinkRef, PortRef, Reading, SaturatedPort,
-        Severity,
+        Cause, Counter, CounterGroup, CounterSet, End, LinkRef, PortRef, SaturatedPort, Severity,
     },
 };
 
@@ -18,7 +18,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
         if entry.reading.saturated.is_empty() {
             continue;
         }
-        if saturated_fault_counters(entry.reading).is_empty() {
+        if entry.reading.saturated.is_disjoint(fault_counters()) {
             merely_busy.push(entry.port_ref());
         } else {
             with_errors_hidden.push(entry.id());
@@ -29,49 +29,41 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
     for link in evidence.links_of(with_errors_hidden.into_iter()) {
         drafts.push(on_link(evidence, link));
     }
-    if !merely_busy.is_empty() {
-        drafts.push(on_busy_ports(merely_busy));
-    }
+    drafts.extend(on_busy_ports(evidence, merely_busy));
     drafts
 }
 
-fn saturated_fault_counters(reading: &Reading) -> CounterSet {
-    let saturated = reading.saturated.iter();
-    saturated.filter(|&counter| shows_faults(counter)).collect()
+/// The error counters, but for two that count up in the normal running of a fabric.
+fn fault_counters() -> CounterSet {
+    CounterGroup::Errors.counters() - Counter::Vl15Dropped - Counter::RcvSwitchRelayErrors
 }
 
-fn shows_faults(counter: Counter) -> bool {
-    match counter {
-        // These two count up in the normal running of a fabric.
-        Counter::Vl15Dropped | Counter::RcvSwitchRelayErrors => false,
-        _ => counter.spec().group == CounterGroup::Errors,
-    }
+/// The ends of the link at which new errors can no longer be seen.
+pub(super) fn saturated_ends(evidence: &Evidence, link: LinkRef) -> Box<[SaturatedPort]> {
+    let at = |end: PortRef| SaturatedPort::find(evidence.fabric, end.id(), fault_counters());
+    link.ends().into_iter().filter_map(at).collect()
 }
 
 fn on_link(evidence: &Evidence, link: LinkRef) -> Draft {
-    let mut ports = Vec::new();
-    for end in link.ends() {
-        let Some(reading) = evidence.fabric.reading(end.id()) else {
-            continue;
-        };
-        let counters = saturated_fault_counters(reading);
-        if !counters.is_empty() {
-            ports.push(SaturatedPort {
-                end: End::at(end),
-                counters,
-            });
-        }
-    }
-    let witnesses = ports.iter().filter_map(|port| port.end.port_id()).collect();
-    let cause = Cause::ErrorCountersSaturated {
-        ports: ports.into(),
-    };
+    let ports = saturated_ends(evidence, link);
+    let ids = ports.iter().filter_map(|port| port.end.port_id());
+    let witnesses = ids.map(Witness::at).collect();
+    let cause = Cause::ErrorCountersSaturated { ports };
     Draft::on_link(link, Severity::Warning, cause).with_witnesses(witnesses)
 }
 
 /// The other counters fill within seconds on a port that is merely busy, so they share one note.
-fn on_busy_ports(ports: Vec<PortRef>) -> Draft {
-    let cause = Cause::RoutineCountersSaturated { ports: ports.len() };
+fn on_busy_ports(evidence: &Evidence, ports: Vec<PortRef>) -> Option<Draft> {
+    let first = SaturatedPort::find(evidence.fabric, ports.first()?.id(), CounterSet::all())?;
+    let cause = Cause::RoutineCountersSaturated {
+        ports: ports.len(),
+        first: Box::new(first),
+    };
     let ends = ports.into_iter().map(End::at);
-    Draft::on_fabric(Topic::General, ends, Severity::Info, cause)
+    Some(Draft::on_fabric(
+        Topic::General,
+        ends,
+        Severity::Info,
+        cause,
+    ))
 }

@@ -8,6 +8,7 @@ use crate::{
     analysis::check::{
         draft::{Draft, Subject, Topic},
         evidence::Evidence,
+        witness::Witness,
     },
     model::{Cause, End, FirmwareCount, Hardware, HardwareFault, Node, PortId, Severity},
 };
@@ -39,7 +40,7 @@ pub(super) fn faults(evidence: &Evidence) -> Vec<Draft> {
         }
         if !faults.is_empty() {
             let draft = Draft::on_ends(vec![End::node(node)], severity, Cause::Hardware { faults });
-            drafts.push(draft.with_witnesses(vec![PortId::whole_node(node.guid)]));
+            drafts.push(draft.with_witnesses(vec![Witness::at(PortId::whole_node(node.guid))]));
         }
     }
     drafts

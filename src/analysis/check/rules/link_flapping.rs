@@ -3,8 +3,10 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use crate::{
-    analysis::check::{draft::Draft, evidence::Evidence},
-    model::{Cause, End, FLAP_WINDOW, Fall, Guid, LinkRef, Node, PortId, PortRef, Severity},
+    analysis::check::{draft::Draft, evidence::Evidence, witness::Witness},
+    model::{
+        Cause, Counter, End, FLAP_WINDOW, Fall, Guid, LinkRef, Node, PortId, PortRef, Severity,
+    },
 };
 
 /// A reboot takes a link down once or twice, but not twice within this time.
@@ -41,8 +43,10 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
             seconds: link.flaps.time.as_secs_f64(),
             symptoms: Vec::new(),
         };
+        let witnesses = link.witnesses(evidence);
         drafts.push(
             Draft::on_ends(link.ends, Severity::Warning, cause)
+                .with_witnesses(witnesses)
                 .with_weight(link.flaps.failures as f64),
         );
     }
@@ -131,6 +135,20 @@ impl FlappingLink {
             is_trunk: peer.is_switch && end.node.is_switch(),
             flaps,
         })
+    }
+
+    /// Either end's counter shows a fall, so the flapping is hidden only once both are full.
+    fn witnesses(&self, evidence: &Evidence) -> Vec<Witness> {
+        let ids = self.ends.iter().filter_map(End::port_id);
+        let ends: Vec<_> = ids
+            .map(|id| Witness::by_rise_of(id, [Counter::LinkDowned]))
+            .collect();
+        let is_full = |end: &Witness| end.if_saturated(evidence.fabric).is_some();
+        if ends.iter().all(is_full) {
+            ends
+        } else {
+            Vec::new()
+        }
     }
 
     fn is_at(&self, guid: Guid) -> bool {

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use strum::IntoEnumIterator;
 
 use crate::{
-    analysis::check::{draft::Draft, evidence::Evidence, settings::PhyLimits},
+    analysis::check::{draft::Draft, evidence::Evidence, settings::PhyLimits, witness::Witness},
     model::{
         BitCounts, Cause, Direction, End, ErrorStage, Module, Phy, PortRef, Severity, Sign, Symptom,
     },
@@ -58,7 +58,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
         let draft = Draft::on_link(link, worst.severity, cause)
             .with_weight(weight_of(&worst.sign))
             .with_owner(Some(worst_end.id()))
-            .with_witnesses(vec![worst_end.id()]);
+            .with_witnesses(vec![Witness::at(worst_end.id())]);
         drafts.push(draft);
     }
     drafts

@@ -5,7 +5,10 @@
 
 use std::sync::LazyLock;
 
-use crate::{app::testing::World, model::NodeKind};
+use crate::{
+    app::testing::{Pma, World},
+    model::NodeKind,
+};
 
 pub(super) static CAST: LazyLock<Cast> = LazyLock::new(Cast::new);
 
@@ -81,6 +84,13 @@ impl Cast {
         }
         cast.world = cast.world.manage_from("admin");
         cast.world.device("admin").sm = None;
+        // Every other device has 64-bit counters that miss its errors and falls.
+        let own = cast.own_plug().device;
+        for (index, device) in cast.world.devices.iter_mut().enumerate() {
+            if index % 2 != own % 2 {
+                device.pma = Pma::CONNECTX_7;
+            }
+        }
         cast
     }
 

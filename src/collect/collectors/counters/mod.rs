@@ -1,7 +1,7 @@
 //! Reading the counters of every chosen port, from the performance agent of its end port.
 //!
 //! ClassPortInfo tells once which counters an agent has. Each port then takes PortCounters (narrow
-//! counters, which saturate), PortCountersExtended (wide ones, of 64 bits), or both.
+//! counters, which saturate) and, if the agent has it, PortCountersExtended (wide ones, of 64 bits).
 
 mod poll;
 mod prefetch;

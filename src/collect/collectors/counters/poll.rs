@@ -5,6 +5,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use enumset::EnumSet;
 use rustc_hash::FxHashMap;
 
 use super::Target;
@@ -16,9 +17,9 @@ use crate::{
     mad::{
         Packet, PmaCapabilities, PmaQuery, Request,
         engine::{Completion, MadClass, Order, Priority},
-        read_extended, read_narrow,
+        read_extended, read_narrow, wide_counters,
     },
-    model::{CounterGroup, Failure, Gap, GapKind, Lid, Sample},
+    model::{CounterGroup, CounterSet, Failure, Form, Gap, GapKind, Lid, Sample},
 };
 
 /// What each performance agent can do, by its LID.
@@ -56,13 +57,6 @@ pub(in crate::collect) struct CounterPoll {
     unasked: Range<usize>,
     /// How many more agents may turn out silent before the rest are left unasked.
     silent_agents_left: usize,
-}
-
-/// Which of the two attributes a reply is.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
-    Narrow,
-    Extended,
 }
 
 impl CounterPoll {
@@ -112,9 +106,7 @@ impl CounterPoll {
         orders: &mut Vec<Order>,
     ) {
         let lid = self.polled.targets[target].lid;
-        if !capabilities.has_wide_errors() {
-            orders.push(ask_pma(lid, target, PmaQuery::Narrow { port }));
-        }
+        orders.push(ask_pma(lid, target, PmaQuery::Narrow { port }));
         if capabilities.has_extended() {
             orders.push(ask_pma(lid, target, PmaQuery::Extended { port }));
         }
@@ -147,7 +139,6 @@ impl CounterPoll {
         form: Form,
         result: &Result<Packet, Failure>,
         now: Duration,
-        orders: &mut Vec<Order>,
     ) {
         let capabilities = self.claimed_capabilities(&self.polled.targets[index]);
         let target = &mut self.polled.targets[index];
@@ -161,21 +152,20 @@ impl CounterPoll {
                 let time = self.started.time_at(now);
                 let slot = &mut self.polled.samples[asked.slot];
                 let sample = slot.get_or_insert_with(|| Sample::new(time, now));
-                if form == Form::Extended {
+                if form == Form::Wide {
                     // Rates need the moment at which the traffic counters were read.
                     sample.time = time;
                     sample.uptime = now;
                 }
                 add_values(sample, form, reply, capabilities);
             }
-            Err(failure) if form == Form::Extended && failure.is_unsupported() => {
-                target.refused_extended = true;
-                // Any other agent has been asked for the narrow counters already.
-                if capabilities.has_wide_errors() {
-                    orders.push(ask_pma(target.lid, index, PmaQuery::Narrow { port }));
-                }
-            }
             Err(failure) => {
+                if failure.is_unsupported() {
+                    target.refused.insert(form);
+                    if can_do_without(target.refused, capabilities) {
+                        return;
+                    }
+                }
                 let gap = Gap::at(asked.id, GapKind::Counters, failure.clone());
                 self.polled.gaps.push(gap);
             }
@@ -226,10 +216,10 @@ impl Collector for CounterPoll {
         }
         match query {
             PmaQuery::Narrow { port } => {
-                self.on_counters(index, port, Form::Narrow, &result, now, orders);
+                self.on_counters(index, port, Form::Narrow, &result, now);
             }
             PmaQuery::Extended { port } => {
-                self.on_counters(index, port, Form::Extended, &result, now, orders);
+                self.on_counters(index, port, Form::Wide, &result, now);
             }
             _ => self.on_capabilities(index, result, orders),
         }
@@ -242,11 +232,15 @@ impl Collector for CounterPoll {
     fn finish(mut self) -> Polled {
         for target in &self.polled.targets {
             let mut capabilities = self.claimed_capabilities(target);
-            if target.refused_extended {
+            if target.refused.contains(Form::Wide) {
                 capabilities = capabilities.without_extended();
             }
-            if capabilities.has_extended() {
-                discard_narrow_traffic(target, &mut self.polled.samples);
+            for port in &target.ports {
+                let slot = &mut self.polled.samples[port.slot];
+                if let Some(sample) = slot {
+                    sample.discard(half_read(sample, capabilities, target.refused));
+                }
+                slot.take_if(|sample| sample.present().is_empty());
             }
             if !target.has_answered {
                 // It may come back with other firmware.
@@ -263,25 +257,32 @@ fn add_values(sample: &mut Sample, form: Form, reply: &Packet, capabilities: Pma
     match form {
         Form::Narrow => {
             for (counter, value) in read_narrow(reply, capabilities) {
-                sample.set_narrow(counter, value);
+                sample.set(form, counter, value);
             }
         }
-        Form::Extended => {
+        Form::Wide => {
             for (counter, value) in read_extended(reply, capabilities) {
-                sample.set_wide(counter, value);
+                sample.set(form, counter, value);
             }
         }
     }
 }
 
-/// If an agent's 64-bit traffic counters did not come, its 32-bit ones are no stand-in.
-fn discard_narrow_traffic(target: &Target, samples: &mut [Option<Sample>]) {
-    let traffic = CounterGroup::Traffic.counters();
-    for port in &target.ports {
-        if let Some(sample) = &mut samples[port.slot] {
-            for counter in traffic - sample.wide {
-                sample.discard(counter);
-            }
-        }
+/// Whether the form that the agent has not refused holds the error counters.
+fn can_do_without(refused: EnumSet<Form>, capabilities: PmaCapabilities) -> bool {
+    !refused.contains(Form::Narrow)
+        || (!refused.contains(Form::Wide) && capabilities.has_wide_errors())
+}
+
+/// The counters of which one form was lost on the way. The other is no stand-in: a narrow counter
+/// may be full, and a wide one dead.
+fn half_read(sample: &Sample, capabilities: PmaCapabilities, refused: EnumSet<Form>) -> CounterSet {
+    let is_lost = |form| sample.in_form(form).present().is_empty() && !refused.contains(form);
+    if is_lost(Form::Wide) {
+        wide_counters(capabilities).collect()
+    } else if is_lost(Form::Narrow) {
+        CounterGroup::Errors.counters() | CounterGroup::Wait.counters()
+    } else {
+        CounterSet::empty()
     }
 }

@@ -123,7 +123,7 @@ impl Prefetched {
             }
             target.has_answered = prefetched.has_answered;
             target.has_timed_out = prefetched.has_timed_out;
-            target.refused_extended = prefetched.refused_extended;
+            target.refused = prefetched.refused;
             target.was_prefetched = true;
             failed_and_taken.extend(target.port_ids().filter(|id| failed.contains(id)));
         }

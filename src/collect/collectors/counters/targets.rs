@@ -2,9 +2,11 @@
 //!
 //! A reply carries no GUID, so only a LID that is routed and has one owner is worth asking.
 
+use enumset::EnumSet;
+
 use crate::{
     collect::end_port::{EndPort, LOCAL_END_PORT},
-    model::{Gap, GapCause, GapKind, Lid, PortId, PortRef, Topology},
+    model::{Form, Gap, GapCause, GapKind, Lid, PortId, PortRef, Topology},
 };
 
 /// A performance agent, the ports to ask it about, and how asking it has gone.
@@ -17,8 +19,8 @@ pub(in crate::collect) struct Target {
     pub ports: Vec<TargetPort>,
     pub has_answered: bool,
     pub has_timed_out: bool,
-    /// It advertises PortCountersExtended, and then refuses it.
-    pub refused_extended: bool,
+    /// The forms of the counters that it should have, and has refused.
+    pub refused: EnumSet<Form>,
     pub(super) was_prefetched: bool,
 }
 
@@ -37,7 +39,7 @@ impl Target {
             ports,
             has_answered: false,
             has_timed_out: false,
-            refused_extended: false,
+            refused: EnumSet::empty(),
             was_prefetched: false,
         }
     }

@@ -5,6 +5,7 @@ mod port;
 
 use port::{JudgedPort, PHYSICAL_ERRORS, judge_port};
 
+use super::counter_saturated::saturated_ends;
 use crate::{
     analysis::check::{
         draft::{Draft, Rank, Topic},
@@ -32,7 +33,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
     let mut drafts = Vec::new();
     for (position, link) in links.into_iter().enumerate() {
         let is_culprit = position == 0 && faulty > 0;
-        drafts.push(link.into_draft(if is_culprit { downstream.len() } else { 0 }));
+        drafts.push(link.into_draft(evidence, if is_culprit { downstream.len() } else { 0 }));
     }
     if left_out > 0 {
         drafts.push(on_links_left_out(left_out));
@@ -99,16 +100,13 @@ impl<'a> JudgedLink<'a> {
         Some(Self { link, rank, ports })
     }
 
-    fn into_draft(self, ports_downstream: usize) -> Draft {
-        let witnesses = self
-            .ports
-            .iter()
-            .filter_map(|port| port.errors.end.port_id())
-            .collect();
+    fn into_draft(self, evidence: &Evidence, ports_downstream: usize) -> Draft {
+        let witnesses = self.ports.iter().filter_map(JudgedPort::witness).collect();
         let cause = Cause::LinkErrors {
             ports: self.ports.into_iter().map(|port| port.errors).collect(),
             is_harmless: self.rank.severity == Severity::Info,
             ports_downstream,
+            saturated: saturated_ends(evidence, self.link),
         };
         let draft =
             Draft::on_link(self.link, self.rank.severity, cause).with_weight(self.rank.weight);

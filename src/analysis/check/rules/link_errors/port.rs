@@ -2,7 +2,7 @@
 
 use super::bit_errors::RecentErrors;
 use crate::{
-    analysis::check::{draft::Rank, evidence::Evidence, periods::Period},
+    analysis::check::{draft::Rank, evidence::Evidence, periods::Period, witness::Witness},
     model::{
         Counter, CounterValue, End, ErrorPattern, ExceededLimit, PortErrors, PortRef, Reading,
         Severity, SilentEnd, Tally, Trend,
@@ -29,6 +29,18 @@ fn counts_bad_bits(counter: Counter) -> bool {
 pub(super) struct JudgedPort {
     pub rank: Rank,
     pub errors: PortErrors,
+}
+
+impl JudgedPort {
+    pub fn witness(&self) -> Option<Witness> {
+        let id = self.errors.end.port_id()?;
+        Some(match &self.errors.pattern {
+            ErrorPattern::Rising { rises, .. } => {
+                Witness::by_rise_of(id, rises.iter().map(|rise| rise.counter))
+            }
+            _ => Witness::at(id),
+        })
+    }
 }
 
 /// `None` if the port was not read, or has no errors.

@@ -1,0 +1,75 @@
+//! Counters that are stuck at their maximum, and the command that clears just those.
+
+use std::fmt::{self, Display, Formatter};
+
+use itertools::Itertools;
+
+use crate::model::{CounterSet, End, Fabric, Guid, PortId, Source, counter_select};
+
+/// What keeps counters from filling up again.
+pub(super) const KEEP_CLEAR: &str = "`reset_threshold = 80` under [sweep] in the config keeps \
+    counters clear, where no other tool relies on them";
+
+/// A port with counters that are stuck at their maximum.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct SaturatedPort {
+    pub end: End,
+    pub counters: CounterSet,
+    /// A LID could be another device's by the time that the command is run.
+    port_guid: Guid,
+    number: u8,
+    /// The local port that reaches it.
+    source: Option<Source>,
+}
+
+impl SaturatedPort {
+    /// `None` unless the port was read, and one of those counters is stuck.
+    pub fn find(fabric: &Fabric, id: PortId, counters: CounterSet) -> Option<Self> {
+        let counters = fabric.reading(id)?.saturated & counters;
+        if counters.is_empty() {
+            return None;
+        }
+        let end = fabric.topology.find_port(id)?;
+        Some(Self {
+            end: End::at(end),
+            counters,
+            port_guid: end.port.guid.unwrap_or(id.guid),
+            number: id.port,
+            source: fabric
+                .sources
+                .first()
+                .filter(|it| is_plain(&it.ca))
+                .cloned(),
+        })
+    }
+
+    fn command(&self) -> String {
+        let through = match &self.source {
+            Some(source) => format!("-C {} -P {} ", source.ca, source.port),
+            None => String::new(),
+        };
+        let mask = counter_select(self.counters);
+        format!(
+            "`perfquery {through}-R -G {} {} {mask:#x}`",
+            self.port_guid, self.number
+        )
+    }
+}
+
+impl Display for SaturatedPort {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {}", self.counters.iter().format(" "), self.end)
+    }
+}
+
+/// A saved file can name any device, and the command will be pasted into a root shell.
+fn is_plain(device: &str) -> bool {
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+    !device.is_empty() && device.chars().all(is_safe)
+}
+
+/// The advice to clear those ports' full counters, and no others.
+pub(super) fn how_to_clear(ports: &[SaturatedPort]) -> String {
+    let commands = ports.iter().map(SaturatedPort::command).join(" and ");
+    format!("clear what is full with {commands}; {KEEP_CLEAR}")
+}
