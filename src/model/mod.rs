@@ -92,6 +92,7 @@ pub(crate) use past::{
 };
 pub(crate) use physical::{
     BitCounts, Blame, ErrorStage, Fan, Hardware, LastDown, Module, ModuleKind, ModuleLimits, Phy,
+    firmware_version,
 };
 pub(crate) use planned_work::PlannedWork;
 pub(crate) use port::LastRemote;

@@ -44,7 +44,11 @@ impl Sample {
 
     /// Takes a value as the device gave it, unless no counter could have reached it.
     pub fn set(&mut self, form: Form, counter: Counter, value: u64) {
-        if !counter.can_reach(value) {
+        let fits_narrow = counter
+            .spec()
+            .narrow
+            .is_some_and(|narrow| value <= narrow.max());
+        if !counter.can_reach(value) || (form == Form::Narrow && !fits_narrow) {
             return;
         }
         self.values[form].set(counter, Some(value));

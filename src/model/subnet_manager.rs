@@ -12,6 +12,13 @@ public_enum! {
     }
 }
 
+impl SmState {
+    /// From the SMState field of SMInfo, which counts from 0 in the order of the variants.
+    pub(crate) fn from_code(code: u32) -> Option<Self> {
+        Self::ALL.get(code as usize).copied()
+    }
+}
+
 /// A subnet manager that answered.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]

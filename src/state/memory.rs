@@ -49,6 +49,8 @@ pub(super) struct FabricRecord {
     pub watched_since: Option<Time>,
     /// The checks have seen all that was counted until then. `None` if they have never run.
     pub judged_at: Option<Time>,
+    /// When they first ran, or the last sweep until they do. `None` if that is not recorded.
+    pub first_judged_at: Option<Time>,
     /// The switches that are missing, as `outages` groups them.
     pub outages: Vec<Vec<Guid>>,
     /// It stays while there is no master, or several, so that a slow failover is noticed too.

@@ -178,8 +178,13 @@ impl Timeline {
             });
         }
 
+        if step.record.judged_at.is_none() {
+            step.record.first_judged_at = Some(now);
+        }
+        let is_recent = |time| now.since(time) < step.watch.error_window;
         let past = Past {
             time: now,
+            is_first_look: step.record.first_judged_at.is_some_and(is_recent),
             watched_since: step.record.watched_since.unwrap_or(now),
             ports: self.age_ports(&step, memory, &fabric.topology),
             missing: self.missing.clone(),

@@ -73,15 +73,19 @@ fn symbol_errors_that_only_the_narrow_counter_shows_are_critical() {
 fn congestion_does_not_end_when_the_wait_counter_fills_up() {
     /// Half of 10 s, in ticks of 8 bytes at 4X SDR.
     const HALF_OF_A_SWEEP: u64 = 625_000_000;
-    let mut rig = rig_with(Pma::USUAL);
-    rig.lab
-        .world()
-        .on_link("leaf1", 2, |port| port.speed = Speed::Sdr);
-    rig.rediscover();
+    let mut world = World::tree(2, 3, 1);
+    for device in &mut world.devices {
+        for port in &mut device.ports {
+            port.speed = Speed::Sdr;
+        }
+    }
+    let mut rig = Rig::new(world);
+    next_verdict(&mut rig);
     for sweep in 0..10 {
         rig.count("leaf1", 2, XmitWait, HALF_OF_A_SWEEP);
         let verdict = next_verdict(&mut rig);
-        assert_eq!(alarm(&verdict, CheckKind::Congestion).is_some(), sweep > 0);
+        let is_open = alarm(&verdict, CheckKind::Congestion).is_some();
+        assert_eq!(is_open, sweep > 0, "in sweep {sweep}");
     }
     assert_open_until_cleared(&mut rig, CheckKind::Congestion, "0x10000");
 }

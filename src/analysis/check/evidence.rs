@@ -201,8 +201,10 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// Whether a master subnet manager was looked for and not found. Only a sweep looks.
+    /// Whether a master subnet manager was looked for and not found. A file that lists no manager
+    /// at all may not have looked.
     pub fn lacks_master(&self) -> bool {
-        self.was_swept() && self.fabric.masters().next().is_none()
+        let has_looked = self.was_swept() || !self.fabric.subnet_managers.is_empty();
+        has_looked && self.fabric.masters().next().is_none()
     }
 }

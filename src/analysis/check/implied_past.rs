@@ -28,6 +28,7 @@ pub(super) fn implied_past(fabric: &Fabric) -> Past {
             .filter_map(|reading| reading.compared_with())
             .max()
             .unwrap_or(time),
+        is_first_look: true,
         ports: port_pasts(fabric),
         missing: missing_nodes(fabric).into(),
         managers: silent

@@ -20,9 +20,8 @@ fn uncomment_key(line: &str) -> &str {
 }
 
 #[test]
-fn the_shipped_file_only_turns_resets_on_and_each_of_its_keys_exists() {
-    let mut expected = Config::default();
-    expected.sweep.reset_threshold = Threshold::Percent(80);
+fn the_shipped_file_changes_no_default_and_each_of_its_keys_exists() {
+    let expected = Config::default();
     assert_eq!(parse(DEFAULT_TEXT, Path::new("/etc")).unwrap(), expected);
 
     let every_key = DEFAULT_TEXT.lines().map(uncomment_key).join("\n");

@@ -18,5 +18,5 @@ pub use stories::play_story;
 pub use workload::Workload;
 
 pub(crate) use crate::mad::in_memory::{
-    Fate, Lab, Manner, Pma, Seen, SimAdapter, SimPort, SimSm, World,
+    Fate, Firmware, Hole, Lab, Manner, Pma, Seen, SimAdapter, SimPort, SimSm, World,
 };

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use crate::{
-    app::testing::{Manner, Rig, World},
+    app::testing::{Firmware, Hole, Manner, Rig, World},
     input::values::Interval,
     model::{CheckKind, Counter, EventKind, Finding, Judged, PortId, Severity, Status},
     state::read_events,
@@ -82,9 +82,9 @@ fn a_sound_fabric_is_read_once_in_an_interval_and_raises_nothing() {
     run(&mut rig, 20);
     assert_eq!(rig.lab.take_vendor_requests(), 0);
     run(&mut rig, 12);
-    // A module and a signal for each port, a temperature for each device, and a switch's uptime,
-    // fan and fan alarm.
-    assert_eq!(rig.lab.take_vendor_requests(), 2 * 20 + 10 + 4 * 3);
+    // A module and a signal for each port, a temperature and an uptime for each device, and a
+    // switch's fan and fan alarm.
+    assert_eq!(rig.lab.take_vendor_requests(), 2 * 20 + 2 * 10 + 2 * 4);
 }
 
 #[test]
@@ -200,9 +200,108 @@ fn an_ill_mannered_device_costs_only_its_own_values_and_is_left_alone() {
 
         rig.lab.take_vendor_requests();
         run(&mut rig, SWEEPS_TO_NEXT_READING);
-        let of_the_others = 2 * 15 + 9 + 3 * 3;
+        let of_the_others = 2 * 15 + 2 * 9 + 2 * 3;
         assert_eq!(rig.lab.take_vendor_requests(), of_the_others, "{manner:?}");
     }
+}
+
+/// The signal and the module of each of leaf2's ports must be that port's own.
+#[track_caller]
+fn assert_ports_are_read(change: impl Fn(&mut Firmware)) -> Judged {
+    let mut rig = rig();
+    change(&mut rig.lab.world().device("leaf2").firmware);
+    for port in 1..=5 {
+        rig.lab.world().port("leaf2", port).signal.cable = port.into();
+    }
+    set_ber(&rig, "leaf2", 2, 1e-9);
+    let judged = run(&mut rig, 2 * SWEEPS_TO_NEXT_READING);
+    let measurements = &judged.fabric.measurements;
+    for port in 1..=5 {
+        let id = rig.lab.world().id("leaf2", port);
+        let serial = measurements.module(id).unwrap().serial.clone();
+        assert_eq!(serial, Some(format!("CABLE{port}")));
+        let errors = measurements
+            .phy(id)
+            .unwrap()
+            .counts
+            .unwrap()
+            .effective_errors;
+        assert_eq!(errors > 0, port == 2);
+    }
+    let guid = rig.lab.world().id("leaf2", 1).guid;
+    assert_eq!(
+        measurements.hardware(guid).unwrap().temperature_c,
+        Some(45.0)
+    );
+    judged
+}
+
+#[test]
+fn a_small_register_that_is_refused_or_unlisted_costs_only_its_own_values() {
+    const PLIB: u16 = 0x500A;
+    const PCAM: u16 = 0x507F;
+    const MCAM: u16 = 0x907F;
+    for refused in [vec![PLIB], vec![PCAM], vec![MCAM], vec![PLIB, PCAM, MCAM]] {
+        assert_ports_are_read(|firmware| firmware.refuses.clone_from(&refused));
+    }
+    assert_ports_are_read(|firmware| firmware.does_not_list = vec![PLIB]);
+}
+
+#[test]
+fn the_search_for_port_numbers_goes_on_past_any_error() {
+    for status in [0x001C, 0x041C, 0x0014, 0x0100] {
+        let hole = Some(Hole {
+            chip_port: 2,
+            status,
+        });
+        let judged = assert_ports_are_read(|firmware| firmware.hole = hole);
+        let ports = judged.fabric.measurements.ports.values();
+        let modules = ports.filter_map(|port| port.module.as_ref());
+        let without_light = modules.filter(|module| module.rx_power_dbm.is_none());
+        assert_eq!(without_light.count(), 1, "{status:#x}");
+    }
+}
+
+#[test]
+fn only_devices_with_nvidias_chips_are_asked() {
+    const BULL: u32 = 0x119F;
+    const QLOGIC: u32 = 0x1175;
+    let mut world = World::tree(2, 3, 2);
+    world.device("leaf1").vendor_id = BULL;
+    world.device("leaf2").vendor_id = QLOGIC;
+    let mut rig = rig_on(world);
+    let judged = run(&mut rig, 2);
+    let is_read = |name| {
+        let guid = rig.lab.world().id(name, 1).guid;
+        judged.fabric.measurements.hardware(guid).is_some()
+    };
+    assert!(is_read("leaf1"));
+    assert!(!is_read("leaf2"));
+}
+
+#[test]
+fn errors_since_boot_are_judged_until_ibmon_has_watched_for_itself() {
+    let mut rig = rig();
+    for name in ["node2", "node3", "leaf1"] {
+        rig.lab.world().device(name).firmware.head_start = Duration::from_hours(5 * 24);
+    }
+    rig.count("node2", 1, Counter::RcvErrors, 30_000);
+    rig.count("node3", 1, Counter::RcvErrors, 300);
+    // What 40 reboots of its host leave at a switch.
+    rig.count("leaf1", 1, Counter::LinkDowned, 40);
+    rig.count("leaf1", 1, Counter::SymbolErrors, 30_000);
+    rig.count("leaf1", 1, Counter::XmitDiscards, 30_000);
+
+    let first = run(&mut rig, 2);
+    let summaries: Vec<_> = alarms(&first).iter().map(|it| it.summary()).collect();
+    assert_eq!(summaries.len(), 1, "{summaries:?}");
+    let words = "node2 mlx5_0 port 1 counted PortRcvErrors 30000 in the 5 days since it started";
+    assert!(summaries[0].contains(words), "{summaries:?}");
+
+    assert!(alarms(&run(&mut rig, SWEEPS_TO_NEXT_READING)).is_empty());
+    rig.stop();
+    rig.lab.pass(86_400);
+    assert!(alarms(&run(&mut rig, 3)).is_empty());
 }
 
 #[test]

@@ -8,6 +8,7 @@ use super::firmware::Firmware;
 use super::port::SimPort;
 use crate::model::NodeKind;
 
+const MELLANOX: u32 = 0x2C9;
 const QUANTUM_DEVICE_ID: u16 = 0xD2F0;
 const CONNECTX_6_DEVICE_ID: u16 = 0x101B;
 
@@ -68,6 +69,7 @@ pub(crate) struct Device {
     pub kind: NodeKind,
     /// Bytes, since a real one need not be UTF-8.
     pub description: Vec<u8>,
+    pub vendor_id: u32,
     pub device_id: u16,
     /// What this host says of the device's ports, if it is one of its adapters.
     pub link_layer: &'static str,
@@ -99,6 +101,7 @@ impl Device {
             has_planes: false,
             kind,
             description: description.into(),
+            vendor_id: MELLANOX,
             device_id: match kind {
                 NodeKind::Switch => QUANTUM_DEVICE_ID,
                 NodeKind::Ca | NodeKind::Router => CONNECTX_6_DEVICE_ID,

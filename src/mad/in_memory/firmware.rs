@@ -28,6 +28,19 @@ pub(crate) struct Firmware {
     pub manner: Manner,
     pub vs_key: u64,
     pub has_slow_fan: bool,
+    /// The IDs of the registers that it lists and refuses, and of those that it does not list.
+    pub refuses: Vec<u16>,
+    pub does_not_list: Vec<u16>,
+    /// It refuses to give the InfiniBand number of this port of the chip, with this status.
+    pub hole: Option<Hole>,
+    /// For how long it had been running when the fabric's clock began.
+    pub head_start: Duration,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Hole {
+    pub chip_port: u8,
+    pub status: u16,
 }
 
 /// The physical layer of one port.
@@ -73,14 +86,29 @@ pub(super) fn answer(
     if mad[16..18] == GENERAL_INFO.to_be_bytes() {
         let info = &mut mad[32..];
         put_word(info, 0x80, 1 << 20);
-        put_word(info, 0x1C, now.as_secs() as u32);
+        put_word(info, 0x1C, (firmware.head_start + now).as_secs() as u32);
         put_word(info, 0x44, 27);
         info[0x30..0x34].copy_from_slice(b"MT_1");
         return Some(0);
     }
     let id = u16::from_be_bytes([mad[22], mad[23]]);
     let register = &mut mad[36..];
+    if firmware.refuses.contains(&id) {
+        return Some(STATUS_NO_SUCH_REGISTER);
+    }
+    if let Some(hole) = firmware.hole
+        && id == 0x500A
+        && register[1] == hole.chip_port
+    {
+        return Some(hole.status);
+    }
     Some(match (id, firmware.manner) {
+        (0x507F, Manner::Sound) => {
+            let unlisted = firmware.does_not_list.iter().map(|id| 1 << (id - 0x5000));
+            register.fill(0xFF);
+            register[0x08..0x18].copy_from_slice(&(!unlisted.sum::<u128>()).to_be_bytes());
+            0
+        }
         (0x507F | 0x907F, _) | (_, Manner::Garbled) => {
             register.fill(0xFF);
             0
@@ -122,8 +150,15 @@ fn fill_hardware(firmware: &Firmware, id: u16, register: &mut [u8]) -> u16 {
 }
 
 fn fill_port(signals: &[&Signal], id: u16, now: Duration, register: &mut [u8]) -> u16 {
-    let own_number = usize::from(register[1]);
-    let Some(signal) = signals.get(own_number - 1) else {
+    let is_by_infiniband_number = register[2] >> 6 == 1;
+    let own_number = match usize::from(register[1]) {
+        number if is_by_infiniband_number => (signals.len() + 1).saturating_sub(number),
+        number => number,
+    };
+    let Some(signal) = own_number
+        .checked_sub(1)
+        .and_then(|index| signals.get(index))
+    else {
         return STATUS_BAD_PARAMETER;
     };
     match (id, register[7]) {

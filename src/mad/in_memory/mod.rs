@@ -25,7 +25,7 @@ mod transport;
 mod world;
 
 pub(crate) use device::{Pma, SimSm};
-pub(crate) use firmware::Manner;
+pub(crate) use firmware::{Firmware, Hole, Manner};
 pub(crate) use lab::Lab;
 pub(crate) use port::SimPort;
 pub(crate) use seen::{Fate, Recipient, Seen};

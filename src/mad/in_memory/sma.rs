@@ -56,7 +56,6 @@ fn node_description(device: &Device, data: &mut [u8]) {
 }
 
 fn node_info(device: &Device, arrival: u8, data: &mut [u8]) {
-    const MELLANOX: u32 = 0x2C9;
     let node_type = match device.kind {
         NodeKind::Ca => 1,
         NodeKind::Switch => 2,
@@ -69,7 +68,7 @@ fn node_info(device: &Device, arrival: u8, data: &mut [u8]) {
     put(&mut data[20..28], device.port_guid(arrival)); // PortGUID
     put(&mut data[30..32], device.device_id); // DeviceID
     data[36] = arrival; // LocalPortNum
-    put(&mut data[37..40], MELLANOX); // VendorID
+    put(&mut data[37..40], device.vendor_id); // VendorID
 }
 
 fn switch_info(device: &Device, data: &mut [u8]) {

@@ -237,10 +237,8 @@ pub(crate) struct SmInfo {
 
 impl SmInfo {
     pub fn decode(reply: &Packet) -> Self {
-        // SMState counts from 0, in the order of the variants.
-        let state_code = reply.get(IB_SMINFO_STATE_F) as usize;
         Self {
-            state: SmState::ALL.get(state_code).copied(),
+            state: SmState::from_code(reply.get(IB_SMINFO_STATE_F)),
             priority: reply.get(IB_SMINFO_PRIO_F) as u8,
             activity: reply.get(IB_SMINFO_ACT_F),
         }

@@ -197,6 +197,10 @@ fn advice_on_errors(ports: &[PortErrors]) -> &'static str {
         Some(ErrorPattern::OverThreshold { .. }) => {
             "find out what raised it, and clear it with `perfquery -R`"
         }
+        Some(ErrorPattern::SinceBoot { .. }) => {
+            "unless it has been mended since, reseat the cable and clean its ends; \
+             if the errors go on, replace it"
+        }
         _ => "reseat the cable and clean its ends; if the errors go on, replace it",
     }
 }

@@ -196,6 +196,15 @@ fn of_errors(port: &PortErrors) -> Value {
             json!({"rises": by_name(rises), "seconds": seconds}),
             of_bit_error_rate(*bit_error_rate),
         ),
+        ErrorPattern::SinceBoot {
+            counts,
+            uptime_seconds,
+            bit_error_rate,
+            ..
+        } => joined(
+            json!({"rises": by_name(counts), "seconds": uptime_seconds, "since_boot": true}),
+            of_bit_error_rate(Some(*bit_error_rate)),
+        ),
         ErrorPattern::OverThreshold { counters } => {
             let values = counters
                 .iter()

@@ -22,7 +22,15 @@ pub(crate) enum ErrorPattern {
         bit_error_rate: Option<BitErrorRate>,
         details: Box<[ErrorDetail]>,
     },
-    /// None were, but counters are above the limits in the threshold file.
+    /// The counters hold too many for the time since the device started.
+    SinceBoot {
+        counts: Box<[CounterValue]>,
+        /// One of those counters is stuck at its maximum.
+        is_lower_bound: bool,
+        uptime_seconds: f64,
+        bit_error_rate: BitErrorRate,
+    },
+    /// Counters are above the limits in the threshold file.
     OverThreshold { counters: Box<[ExceededLimit]> },
     /// The counters hold physical errors, and none of those counts as recent.
     Old {

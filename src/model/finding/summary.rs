@@ -343,6 +343,18 @@ impl Display for PortErrors {
                 }
                 write_details(f, details)
             }
+            ErrorPattern::SinceBoot {
+                counts,
+                is_lower_bound,
+                uptime_seconds,
+                bit_error_rate,
+            } => {
+                let at_least = if *is_lower_bound { "at least " } else { "" };
+                let counts = counts.iter().format(", ");
+                let uptime = time_span(*uptime_seconds);
+                write!(f, "{end} counted {at_least}{counts} ")?;
+                write!(f, "in the {uptime} since it started, {bit_error_rate}")
+            }
             ErrorPattern::OverThreshold { counters } => {
                 let counters = counters.iter().format(", ");
                 write!(f, "{end} is over the threshold file's limit: {counters}")

@@ -28,6 +28,9 @@ pub(crate) struct Past {
     pub time: Time,
     /// Since when there has been no long pause between sweeps.
     pub watched_since: Time,
+    /// The checks have known the fabric for less than an error window. What its devices counted
+    /// before that is then the best evidence that there is.
+    pub is_first_look: bool,
     /// Only the ports that have lately counted errors or lost their links.
     pub ports: BTreeMap<PortId, Arc<PortPast>>,
     /// By GUID.

@@ -13,7 +13,7 @@ pub(crate) struct Hardware {
     pub psid: Option<String>,
     pub serial: Option<String>,
     pub part: Option<String>,
-    /// A switch's, at its last reading.
+    /// At its last reading.
     pub uptime_seconds: Option<u32>,
     /// The chip's.
     pub temperature_c: Option<f64>,
@@ -37,4 +37,10 @@ impl Hardware {
     pub fn slow_fans(&self) -> impl Iterator<Item = &Fan> {
         self.fans.iter().filter(|fan| fan.ok == Some(false))
     }
+}
+
+/// As NVIDIA's tools write it, from its three numbers. `None` if a device has left those at zero.
+pub(crate) fn firmware_version(numbers: [u32; 3]) -> Option<String> {
+    let [major, minor, patch] = numbers;
+    (numbers != [0; 3]).then(|| format!("{major}.{minor}.{patch:04}"))
 }

@@ -36,6 +36,8 @@ pub(crate) enum ModuleKind {
     ActiveCable,
     Transceiver,
     Copper,
+    // Optics that are built into the switch. A doc comment would split the schema's list of words.
+    CoPackaged,
 }
 
 #[skip_serializing_none]

@@ -1,6 +1,6 @@
 //! A fabric's past in the snapshot.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, ops::Not, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,9 @@ pub(super) struct SavedPast<'a> {
     time: Time,
     /// Since when there has been no long pause between sweeps.
     watched_since: Time,
+    /// The checks have known the fabric for less than an error window, and judge counts since boot.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    first_look: bool,
     /// The ports that have lately counted errors or lost their links.
     #[serde(default)]
     ports: Vec<SavedPortPast<'a>>,
@@ -50,6 +53,7 @@ impl<'a> SavedPast<'a> {
         Self {
             time: past.time,
             watched_since: past.watched_since,
+            first_look: past.is_first_look,
             ports: listed
                 .map(|(id, past)| SavedPortPast {
                     guid: id.guid,
@@ -81,6 +85,7 @@ impl<'a> SavedPast<'a> {
             planned_work: Default::default(),
             time: self.time,
             watched_since: self.watched_since,
+            is_first_look: self.first_look,
             ports: ports.collect(),
             missing: missing.into(),
             managers: self.subnet_managers.to_vec(),

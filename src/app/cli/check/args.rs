@@ -47,7 +47,7 @@ pub(in crate::app::cli) struct Args {
     /// A cabling plan or saved fabric to compare with [default: the fabric's own pattern]
     #[arg(long, value_name = "FILE", conflicts_with = "url")]
     expect: Option<PathBuf>,
-    /// Fail each cable with an error, fall or discard since this `ibmon counters --json`
+    /// Fail each cable with an error, fall or discard since this `ibmon counters --json` or ibdiagnet2.db_csv
     #[arg(long, value_name = "FILE")]
     #[arg(conflicts_with_all = ["local", "window", "threshold_file", "reset_threshold"])]
     pub(super) baseline: Option<PathBuf>,

@@ -24,6 +24,8 @@ use crate::{
     model::{Fabric, Judged, PortId},
 };
 
+const HOW_TO_SAVE: &str = "`ibmon counters --json` saves them, and so does ibdiagnet";
+
 pub(super) fn check(global: &GlobalOptions, args: &Args, path: &Path) -> Result<Report, Failure> {
     let config = args.config(global)?;
     let baseline = load_whole_or_part(path, &config)?.fabrics;
@@ -33,7 +35,7 @@ pub(super) fn check(global: &GlobalOptions, args: &Args, path: &Path) -> Result<
     }
     let Some(saved_at) = first_reading(&baseline) else {
         let path = path.display();
-        return Err(anyhow!("{path} holds no counters; `ibmon counters --json` saves them").into());
+        return Err(anyhow!("{path} holds no counters; {HOW_TO_SAVE}").into());
     };
     let fabrics = read_now(args, &config)?;
     let is_in_baseline = |guid| baseline.iter().any(|old| old.topology.node(guid).is_some());
@@ -46,13 +48,12 @@ pub(super) fn check(global: &GlobalOptions, args: &Args, path: &Path) -> Result<
         return Err(anyhow!("{path} is of another fabric; save a baseline of this one").into());
     }
     let is_from_file = args.source.from.is_some();
+    let is_dated = fabrics.iter().all(|fabric| fabric.time.is_some());
     match first_reading(&fabrics) {
         None if is_from_file => {
-            return Err(
-                anyhow!("--from holds no counters; `ibmon counters --json` saves them").into(),
-            );
+            return Err(anyhow!("--from holds no counters; {HOW_TO_SAVE}").into());
         }
-        Some(read_at) if is_from_file && read_at < saved_at => {
+        Some(read_at) if is_from_file && is_dated && read_at < saved_at => {
             return Err(anyhow!("the baseline is newer than --from; swap the two files").into());
         }
         _ => {}

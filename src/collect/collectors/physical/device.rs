@@ -8,12 +8,13 @@ use std::{
 
 use super::{
     port::{Occasion, PortRecord},
+    port_numbers::PortNumbers,
     task::{PortPart, Task},
 };
 use crate::{
     mad::{
         Packet,
-        vendor::{self, Capabilities, ChipPort, GeneralInfo, VendorQuery},
+        vendor::{self, Capabilities, GeneralInfo, PortAddress, PortIndex, VendorQuery},
     },
     model::{Failure, Fan, Gap, GapCause, GapKind, Guid, Hardware, Measurements, PortId, Time},
 };
@@ -22,8 +23,6 @@ use crate::{
 const REST: Duration = Duration::from_hours(1);
 /// One silence may be a lost packet, or a host that is booting.
 const REST_AFTER_FIRST_SILENCE: Duration = Duration::from_mins(10);
-/// That of Quantum-3, the largest chip.
-const HIGHEST_CHIP_PORT: u8 = 148;
 
 pub(super) struct Device {
     pub guid: Guid,
@@ -34,10 +33,8 @@ pub(super) struct Device {
     info: Option<GeneralInfo>,
     capabilities: Capabilities,
     hardware: Arc<Hardware>,
-    /// For each InfiniBand number that has been found, the chip's own.
-    chip_ports: BTreeMap<u8, ChipPort>,
-    chip_ports_asked: u8,
-    /// The registers that it lists and yet does not have.
+    port_numbers: PortNumbers,
+    /// The registers that it has turned out not to have.
     refused: BTreeMap<u32, GapCause>,
     /// Why each task failed the last time.
     failures: BTreeMap<Task, GapCause>,
@@ -69,8 +66,7 @@ impl Device {
             info: None,
             capabilities: Capabilities::default(),
             hardware: Arc::default(),
-            chip_ports: BTreeMap::new(),
-            chip_ports_asked: 0,
+            port_numbers: PortNumbers::default(),
             refused: BTreeMap::new(),
             failures: BTreeMap::new(),
             rest: None,
@@ -114,10 +110,8 @@ impl Device {
 
     pub fn plan_regular_reading(&mut self) {
         self.due.insert(Task::ChipTemperature);
-        // A switch's uptime tells whether it has restarted. An adapter's link would have bounced.
-        if self.is_switch || self.info.is_none() {
-            self.due.insert(Task::GeneralInfo);
-        }
+        // Its uptime tells whether it has restarted, and how long its counters have been counting.
+        self.due.insert(Task::GeneralInfo);
         if self.is_switch && !self.hardware.fans.is_empty() {
             self.plan_fans();
         }
@@ -170,7 +164,7 @@ impl Device {
             Task::GeneralInfo => return Ok(Some(VendorQuery::GeneralInfo)),
             Task::PortCapabilities => VendorQuery::PortCapabilities,
             Task::ManagementCapabilities => VendorQuery::ManagementCapabilities,
-            Task::PortNumbers => match self.next_chip_port() {
+            Task::PortNumbers => match self.port_numbers.next(self.ports.keys().copied()) {
                 Some(port) => VendorQuery::IbPort(port),
                 None => return Ok(None),
             },
@@ -184,11 +178,11 @@ impl Device {
         if let Some(cause) = self.refused.get(&query.register_id()) {
             return Err(cause.clone());
         }
-        let is_offered = self.capabilities.has_register(query.register_id());
+        let is_offered = self.capabilities.may_have_register(query.register_id());
         match task {
             Task::PortCapabilities | Task::ManagementCapabilities => Ok(Some(query)),
             _ if is_offered => Ok(Some(query)),
-            Task::PortNumbers | Task::OfPort { .. } => Err(self.cause_of(Task::PortCapabilities)),
+            Task::PortNumbers | Task::OfPort { .. } => Err(GapCause::Unsupported),
             _ => Ok(None),
         }
     }
@@ -201,34 +195,26 @@ impl Device {
             .unwrap_or(GapCause::Unsupported)
     }
 
-    fn next_chip_port(&self) -> Option<ChipPort> {
-        let is_any_unknown = self
-            .ports
-            .keys()
-            .any(|port| !self.chip_ports.contains_key(port));
-        let may_be_more = self.chip_ports_asked < HIGHEST_CHIP_PORT;
-        if is_any_unknown && may_be_more {
-            ChipPort::new(self.chip_ports_asked + 1)
-        } else {
-            None
-        }
-    }
-
     fn query_about(&self, port: u8, part: PortPart) -> Result<VendorQuery, GapCause> {
-        let port = match self.chip_ports.get(&port) {
-            Some(&port) => port,
-            None if self.is_switch => return Err(self.cause_of(Task::PortNumbers)),
-            None => ChipPort::OF_ADAPTER,
+        let address = match self.port_numbers.of(port) {
+            Some(own) => PortAddress::Chip(own),
+            None if self.is_switch => {
+                PortAddress::InfiniBand(PortIndex::new(port).ok_or(GapCause::Unsupported)?)
+            }
+            None => PortAddress::Chip(PortIndex::OF_ADAPTER),
         };
-        match part {
-            PortPart::LinkDown => Ok(VendorQuery::LinkDown(port)),
-            PortPart::Lanes => Ok(VendorQuery::Lanes(port)),
-            PortPart::Module => Ok(VendorQuery::Module {
-                port,
+        match (part, address) {
+            (PortPart::LinkDown, _) => Ok(VendorQuery::LinkDown(address)),
+            (PortPart::Lanes, PortAddress::Chip(own)) => Ok(VendorQuery::Lanes(own)),
+            (PortPart::Lanes, PortAddress::InfiniBand(_)) => Err(self.cause_of(Task::PortNumbers)),
+            (PortPart::Module, _) => Ok(VendorQuery::Module {
+                port: address,
                 in_microwatts: self.capabilities.has_microwatts(),
             }),
-            PortPart::Signal if self.capabilities.has_statistics() => Ok(VendorQuery::Signal(port)),
-            PortPart::Signal => Err(self.cause_of(Task::PortCapabilities)),
+            (PortPart::Signal, _) if self.capabilities.may_have_statistics() => {
+                Ok(VendorQuery::Signal(address))
+            }
+            (PortPart::Signal, _) => Err(GapCause::Unsupported),
         }
     }
 
@@ -246,7 +232,7 @@ impl Device {
                 self.failures.remove(&task);
                 self.take(question, &reply, now, time);
             }
-            // Without the ports' numbers nothing else can be asked.
+            // One that muddles its ports' numbers may give one port's values for another's.
             Ok(_) if task == Task::PortNumbers => self.leave_alone(Failure::Malformed.into(), now),
             Ok(_) => self.fail(task, Failure::Malformed.into()),
             // One loss is no silence, in a device that has shown that the key is right.
@@ -265,18 +251,36 @@ impl Device {
     }
 
     fn on_refusal(&mut self, question: Question, status: u16) {
-        const BAD_PARAMETER: u16 = 0x1C;
+        const BAD_PARAMETER: u8 = 0x1C;
 
-        let cause = GapCause::from(Failure::Refused(status));
-        match question.task {
+        // The upper byte is the class's own, and switches do set it.
+        let [_, common_status] = status.to_be_bytes();
+        let is_about_the_index = common_status == BAD_PARAMETER;
+        if let VendorQuery::IbPort(own) = question.query {
             // A chip's own numbers have holes.
-            Task::PortNumbers if status == BAD_PARAMETER => self.ask_next_chip_port(),
-            task if status == BAD_PARAMETER => self.fail(task, cause),
-            task => {
-                self.refused
-                    .insert(question.query.register_id(), cause.clone());
-                self.fail(task, cause);
+            if is_about_the_index {
+                self.port_numbers.on_answer(own, None);
             }
+            if is_about_the_index || self.port_numbers.on_refusal() {
+                self.due.insert(Task::PortNumbers);
+                return;
+            }
+        }
+        if question.task == Task::ManagementCapabilities {
+            self.plan_hardware();
+        }
+        let cause = GapCause::from(Failure::Refused(status));
+        if !is_about_the_index {
+            self.refused
+                .insert(question.query.register_id(), cause.clone());
+        }
+        self.fail(question.task, cause);
+    }
+
+    fn plan_hardware(&mut self) {
+        self.due.insert(Task::ChipTemperature);
+        if self.is_switch {
+            self.due.extend([Task::Identity, Task::Fans]);
         }
     }
 
@@ -287,11 +291,6 @@ impl Device {
             .all(|port| port.phy.is_none() && port.module.is_none());
         let has_refused = |query: VendorQuery| self.refused.contains_key(&query.register_id());
         has_no_port && has_refused(VendorQuery::ChipTemperature)
-    }
-
-    fn ask_next_chip_port(&mut self) {
-        self.chip_ports_asked += 1;
-        self.due.insert(Task::PortNumbers);
     }
 
     fn fail(&mut self, task: Task, cause: GapCause) {
@@ -317,18 +316,14 @@ impl Device {
             Task::PortCapabilities => self.capabilities.add_port_capabilities(reply),
             Task::ManagementCapabilities => {
                 self.capabilities.add_management_capabilities(reply);
-                self.due.insert(Task::ChipTemperature);
-                if self.is_switch {
-                    self.due.extend([Task::Identity, Task::Fans]);
-                }
+                self.plan_hardware();
             }
             Task::PortNumbers => {
-                if let (VendorQuery::IbPort(own), Some(port)) =
-                    (question.query, vendor::decode_ib_port(reply))
-                {
-                    self.chip_ports.entry(port).or_insert(own);
+                if let VendorQuery::IbPort(own) = question.query {
+                    self.port_numbers
+                        .on_answer(own, vendor::decode_ib_port(reply));
                 }
-                self.ask_next_chip_port();
+                self.due.insert(Task::PortNumbers);
             }
             Task::OfPort { port, part } => {
                 if let Some(record) = self.ports.get_mut(&port) {
@@ -366,8 +361,8 @@ impl Device {
         if !info.has_registers {
             self.leave_alone(GapCause::Unsupported, now);
         } else if has_restarted {
-            self.chip_ports.clear();
-            self.chip_ports_asked = 0;
+            self.port_numbers = PortNumbers::default();
+            self.capabilities = Capabilities::default();
             self.refused.clear();
             self.due
                 .extend([Task::PortCapabilities, Task::ManagementCapabilities]);
@@ -376,7 +371,7 @@ impl Device {
         let hardware = Arc::make_mut(&mut self.hardware);
         hardware.firmware.clone_from(&info.firmware);
         hardware.psid.clone_from(&info.psid);
-        hardware.uptime_seconds = self.is_switch.then_some(info.uptime_seconds);
+        hardware.uptime_seconds = Some(info.uptime_seconds);
         self.info = info.has_registers.then_some(info);
     }
 

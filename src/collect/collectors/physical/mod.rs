@@ -6,6 +6,7 @@
 
 mod device;
 mod port;
+mod port_numbers;
 mod reader;
 mod task;
 

@@ -24,8 +24,9 @@ use crate::{
     },
 };
 
-/// Class 0x0A means something else, or nothing, to the devices of other vendors.
-const NVIDIA_VENDOR_ID: u32 = 0x02C9;
+/// Class 0x0A means something else, or nothing, to the devices of other vendors. Bull's have
+/// NVIDIA's chips, and 0 is a vendor that was not given.
+const VENDORS_OF_NVIDIA_CHIPS: [u32; 3] = [0x02C9, 0x119F, 0];
 /// A storm of errors must not turn into a storm of requests.
 const MAX_SUSPECTS: usize = 64;
 
@@ -91,7 +92,7 @@ impl Reader {
             contact.is_in_reach = true;
             if node
                 .vendor_id
-                .is_some_and(|vendor| vendor != NVIDIA_VENDOR_ID && vendor != 0)
+                .is_some_and(|vendor| !VENDORS_OF_NVIDIA_CHIPS.contains(&vendor))
             {
                 contact
                     .device

@@ -48,7 +48,7 @@ pub(crate) fn parse_saved(text: &str, name: &str) -> Option<Result<Saved, Proble
             Dialect::OmniPath => omnipath::parse(text).finish(name),
             Dialect::LinkInfo => link_info::parse(text).finish(name),
             Dialect::SubnetList => subnet_list::parse(text).finish(name),
-            Dialect::DbCsv => db_csv::parse(text).finish(name),
+            Dialect::DbCsv => db_csv::parse(text, name),
         });
     }
     None

@@ -35,7 +35,7 @@ impl JudgedPort {
     pub fn witness(&self) -> Option<Witness> {
         let id = self.errors.end.port_id()?;
         Some(match &self.errors.pattern {
-            ErrorPattern::Rising { rises, .. } => {
+            ErrorPattern::Rising { rises, .. } | ErrorPattern::SinceBoot { counts: rises, .. } => {
                 Witness::by_rise_of(id, rises.iter().map(|rise| rise.counter))
             }
             _ => Witness::at(id),
@@ -60,7 +60,8 @@ pub(super) fn judge_port(evidence: &Evidence, end: PortRef) -> Option<JudgedPort
     let rising = periods
         .iter()
         .filter_map(|period| port.judge_rising(period, least_severity));
-    if let Some(worst) = rising.min_by(|a, b| a.rank.worst_first(b.rank)) {
+    let dated = rising.chain(port.judge_since_boot());
+    if let Some(worst) = dated.min_by(|a, b| a.rank.worst_first(b.rank)) {
         Some(worst)
     } else if !exceeded.is_empty() {
         let pattern = ErrorPattern::OverThreshold { counters: exceeded };
@@ -169,6 +170,45 @@ impl Suspect<'_> {
         };
         let severity = assessment.severity.max(least_severity);
         Some(self.judged(severity, assessment.estimate, pattern))
+    }
+
+    /// A count with the device's uptime is a count with its time. It only serves until ibmon has
+    /// watched for itself, since it cannot show a repair. `None` unless it shows a fault.
+    fn judge_since_boot(&self) -> Option<JudgedPort> {
+        if !self.evidence.past.is_first_look {
+            return None;
+        }
+        let hardware = self
+            .evidence
+            .fabric
+            .measurements
+            .hardware(self.end.node.guid)?;
+        let uptime_seconds = f64::from(hardware.uptime_seconds?);
+        let count_of = |counter| self.reading.counters.get(counter).unwrap_or(0);
+        let counts = self.nonzero(count_of);
+        let of_bad_bits = counts.iter().filter(|count| counts_bad_bits(count.counter));
+        let bit_errors = of_bad_bits.map(|count| count.value).max()?;
+
+        // The link trained when the device started, and again after each fall.
+        let trainings = count_of(Counter::LinkDowned).saturating_add(1);
+        let unexplained = RecentErrors {
+            bit_errors: bit_errors.saturating_sub(trainings.saturating_mul(ERRORS_OF_TRAINING)),
+            has_failed: false,
+            seconds: uptime_seconds,
+            rate: self.end.port.rate(),
+        };
+        let assessment = unexplained.assess(self.evidence.settings.bit_error_rate);
+        if assessment.severity == Severity::Info {
+            return None;
+        }
+        let is_saturated = |count: &CounterValue| self.reading.is_saturated(count.counter);
+        let pattern = ErrorPattern::SinceBoot {
+            is_lower_bound: counts.iter().any(is_saturated),
+            counts,
+            uptime_seconds,
+            bit_error_rate: assessment.comparison?,
+        };
+        Some(self.judged(assessment.severity, assessment.estimate, pattern))
     }
 
     /// `None` if the counters hold no errors at all.
