@@ -39,6 +39,9 @@ int open(const char *path, int flags, ...)
 	return REAL(open)(moved(path), flags, mode);
 }
 
+/* Rust opens files by this name. */
+int open64(const char *path, int flags, ...) __attribute__((alias("open")));
+
 DIR *opendir(const char *path)
 {
 	DIR *(*real)(const char *) = dlsym(RTLD_NEXT, "opendir");

@@ -21,6 +21,7 @@ use super::{
         physical::PhyOptions,
         single_request::SingleRequest,
     },
+    end_port::LOCAL_END_PORT,
     measurement::{Scheduled, SweepView},
     round::{InProgress, Round},
 };
@@ -35,6 +36,8 @@ use crate::{
 
 /// The longest that a request to stop goes unnoticed.
 const STOP_LATENCY: Duration = Duration::from_millis(200);
+/// While requests time out, the local link is looked at this often. A timeout takes twice as long.
+const LINK_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 // The senders that the orders of each round are tagged with.
 const CALLER: u16 = 0;
@@ -48,6 +51,10 @@ pub(crate) enum Interrupt {
     Lost(#[from] PortLost),
     #[error("the local link is down")]
     LocalLinkDown,
+    #[error("the local link is up but passes nothing")]
+    LocalLinkPassesNothing,
+    #[error("the local port is no longer active")]
+    LocalPortNotActive,
     #[error("told to stop")]
     Stopped,
 }
@@ -105,6 +112,7 @@ pub(crate) struct Session {
     /// A finished discovery that `wait` has not returned yet.
     discovered: Option<Discovered>,
     measurements: Vec<Box<dyn Scheduled>>,
+    next_link_check: Duration,
 }
 
 impl Session {
@@ -128,6 +136,7 @@ impl Session {
             active_port: None,
             discovered: None,
             measurements: collectors::measurements(options.phy),
+            next_link_check: Duration::ZERO,
         })
     }
 
@@ -178,6 +187,11 @@ impl Session {
 
     pub(super) fn take_traffic(&mut self) -> Traffic {
         self.engine.take_traffic()
+    }
+
+    /// Returns whether counter queries have been leaving by the wrong entry of the P_Key table.
+    pub(super) fn follow_partition(&mut self) -> Result<bool, PortLost> {
+        self.engine.follow_partition()
     }
 
     #[cfg(test)]
@@ -236,6 +250,22 @@ impl Session {
                 ..reach
             },
         })
+    }
+
+    /// Whether the local link stopped passing anything during that discovery, whose gaps would then
+    /// blame every device that it had yet to ask.
+    pub fn was_cut_off(&mut self, discovered: &Discovered) -> Result<bool, Interrupt> {
+        let Addresses { end_ports, gaps } = &discovered.reach.addresses;
+        let has_timeouts = gaps.iter().any(|gap| gap.cause.is_timeout());
+        let [local, _, ..] = &end_ports[..] else {
+            return Ok(false);
+        };
+        match local.probe(LOCAL_END_PORT, local.id.port, &self.keys) {
+            Some(first_hop) if has_timeouts && !local.is_switch() => {
+                Ok(matches!(self.ask(first_hop)?, Err(Failure::TimedOut)))
+            }
+            _ => Ok(false),
+        }
     }
 
     /// Returns at `until`, or sooner with the result of a discovery.
@@ -336,6 +366,9 @@ impl Session {
         let Some(completion) = self.engine.next(until, is_wanted)? else {
             return Ok(());
         };
+        if matches!(completion.result, Err(Failure::TimedOut)) {
+            self.ensure_link_is_up()?;
+        }
         match completion.order.tag.sender {
             DISCOVERY => return Ok(self.advance_discovery(completion)?),
             CALLER => {
@@ -347,6 +380,18 @@ impl Session {
         }
         self.answers += 1;
         self.tell_progress();
+        Ok(())
+    }
+
+    /// Through a link that has fallen, every request would time out in turn and blame its device.
+    fn ensure_link_is_up(&mut self) -> Result<(), Interrupt> {
+        if self.now() < self.next_link_check {
+            return Ok(());
+        }
+        self.next_link_check = self.now() + LINK_CHECK_INTERVAL;
+        if self.engine.is_link_down()? {
+            return Err(Interrupt::LocalLinkDown);
+        }
         Ok(())
     }
 

@@ -86,6 +86,10 @@ impl<'a> Sweep<'a> {
 
         // Through a dead local link, the counter poll would wait for every agent in turn.
         let mut doubts = self.sweeper.poll_local_port()?;
+        if self.sweeper.session.follow_partition()? {
+            // Some of it may have been asked for in another partition.
+            self.sweeper.prefetched = None;
+        }
         if std::mem::take(&mut self.sweeper.is_newly_discovered) {
             let gaps = self.sweeper.discovery_gaps();
             doubts.extend(Doubts::of_contradictions(self.request.topology, gaps).places());
@@ -177,6 +181,14 @@ impl<'a> Sweep<'a> {
         sweeper.capabilities = polled.capabilities;
         sweeper.log_refusals(&self.gathered.topology, &polled.targets);
         self.gathered.samples = polled.samples;
+        let has_timeouts = polled.gaps.iter().any(|gap| gap.cause.is_timeout());
+        if has_timeouts && sweeper.session.follow_partition()? {
+            // They were asked in another partition, so their silence says nothing of them.
+            for gap in &polled.gaps {
+                self.gathered.drop_sample(gap.place());
+            }
+            return Ok(Vec::new());
+        }
         self.needs_poll = self.gathered.add_failures(polled.gaps);
         Ok(polled.targets)
     }

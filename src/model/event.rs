@@ -6,7 +6,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Counter, End, Finding, Job, LinkRate, Severity, Time, TouchedJobs, first_few};
+use super::{Counter, End, Finding, Job, LinkRate, Severity, Source, Time, TouchedJobs, first_few};
 
 /// A change, with the time at which it was noticed.
 #[derive(Debug, Clone, PartialEq)]
@@ -70,6 +70,18 @@ pub(crate) enum Change {
         ends: Vec<End>,
         old_serial: String,
         new_serial: String,
+    },
+    /// A port of this host can no longer be swept from.
+    LocalPortLost {
+        source: Source,
+        /// The ends of its link, if they are known.
+        ends: Vec<End>,
+        /// The rest of a sentence that starts with the port's name.
+        reason: String,
+    },
+    LocalPortBack {
+        source: Source,
+        ends: Vec<End>,
     },
     FindingOpened(Box<Finding>),
     FindingClosed(Box<Finding>),
@@ -158,6 +170,8 @@ impl Change {
             Self::SmFailover { .. } => EventKind::SmFailover,
             Self::CounterReset { .. } => EventKind::CounterReset,
             Self::CableReplaced { .. } => EventKind::CableReplaced,
+            Self::LocalPortLost { .. } => EventKind::LocalPortLost,
+            Self::LocalPortBack { .. } => EventKind::LocalPortBack,
             Self::FindingOpened(_) => EventKind::FindingOpened,
             Self::FindingClosed(_) => EventKind::FindingClosed,
         }
@@ -177,7 +191,9 @@ impl Change {
                 old_master,
             } => vec![new_master.clone(), old_master.clone()],
             Self::CounterReset { port, .. } => vec![port.clone()],
-            Self::CableReplaced { ends, .. } => ends.clone(),
+            Self::CableReplaced { ends, .. }
+            | Self::LocalPortLost { ends, .. }
+            | Self::LocalPortBack { ends, .. } => ends.clone(),
             Self::FindingOpened(finding) | Self::FindingClosed(finding) => finding.ends.clone(),
         }
     }
@@ -243,6 +259,12 @@ impl fmt::Display for Change {
                     None => Ok(()),
                 }
             }
+            Self::LocalPortLost { source, reason, .. } => {
+                write!(f, "this host's port {source} {reason}")
+            }
+            Self::LocalPortBack { source, .. } => {
+                write!(f, "this host's port {source} can be used again")
+            }
             Self::FindingOpened(finding) => write_finding(f, finding.severity, finding),
             Self::FindingClosed(finding) => write_finding(f, "no longer", finding),
         }
@@ -284,6 +306,8 @@ pub(crate) enum EventKind {
     SmFailover,
     CounterReset,
     CableReplaced,
+    LocalPortLost,
+    LocalPortBack,
     FindingOpened,
     FindingClosed,
     /// One that a newer daemon has logged.

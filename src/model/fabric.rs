@@ -15,7 +15,7 @@ use super::{
 };
 
 /// A port of this host that is on the fabric.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Source {
     /// The device's name, such as `mlx5_0`.
@@ -146,11 +146,12 @@ impl Fabric {
         }
     }
 
-    /// A fabric of which nothing could be read, because the local port `id` cannot be used.
-    pub(crate) fn unreachable(name: String, source: Source, id: PortId, error: &str) -> Self {
+    /// A fabric of which nothing could be read, because none of its `sources` can be used. `id` is
+    /// that of the first, and `error` names each with its reason.
+    pub(crate) fn unreachable(name: String, sources: Vec<Source>, id: PortId, error: &str) -> Self {
         let cause = GapCause::LocalPortUnusable(error.to_owned());
         Self {
-            sources: vec![source],
+            sources,
             time: Some(SystemTime::now()),
             gaps: vec![Gap::at(id, GapKind::Node, cause)],
             ..Self::new(name, Arc::default())
@@ -159,6 +160,12 @@ impl Fabric {
 
     pub(crate) fn is_unreachable(&self) -> bool {
         self.topology.nodes().is_empty()
+    }
+
+    /// The local ports and what is wrong with each, if that is why nothing could be read.
+    pub(crate) fn why_unreachable(&self) -> Option<&str> {
+        let gap = self.gaps.first().filter(|_| self.is_unreachable())?;
+        Some(&gap.error)
     }
 
     /// Whether totals are kept but cannot be read. The devices' own values are no stand-in for them
@@ -220,10 +227,8 @@ impl Fabric {
 
     /// Such as `the counters of leaf1 (0x…) ports 1-4`, for gaps of one kind on one node.
     fn subject_of(&self, group: &[&Gap]) -> String {
-        if self.is_unreachable()
-            && let Some(source) = self.sources.first()
-        {
-            return format!("anything through {source}");
+        if self.is_unreachable() && !self.sources.is_empty() {
+            return format!("the fabric {}", self.name);
         }
         let what = group[0].what.subject();
         let guid = group[0].guid;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{
     Account, BitCounts, Counter, Guid, LinkRate, LoggedEvent, ManagerPast, PortId, PortPast,
-    Reading, Time, Topology,
+    Reading, Source, Time, Topology,
 };
 
 /// A node, as it was when it was last seen.
@@ -56,6 +56,25 @@ pub(super) struct FabricRecord {
     /// It stays while there is no master, or several, so that a slow failover is noticed too.
     pub last_master: Option<Guid>,
     pub managers: Vec<ManagerPast>,
+    pub local_ports: Vec<LocalPortRecord>,
+}
+
+/// A port of this host on a fabric. It is how an adapter that has vanished is missed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct LocalPortRecord {
+    pub source: Source,
+    pub node_guid: Guid,
+    /// It cannot be used, and that has been logged.
+    pub is_lost: bool,
+}
+
+impl LocalPortRecord {
+    pub fn id(&self) -> PortId {
+        PortId {
+            guid: self.node_guid,
+            port: self.source.port,
+        }
+    }
 }
 
 /// The keys whose entries were changed or removed, and the events that are new.

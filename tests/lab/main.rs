@@ -12,6 +12,7 @@ mod hostile;
 mod http;
 mod influxdb;
 mod jobs;
+mod kernel;
 mod local;
 mod maps;
 mod notify;

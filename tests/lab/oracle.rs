@@ -9,7 +9,11 @@ use crate::harness::{Run, Sim, fat_tree, items, nodes, port, unpacked};
 /// Each linked port that ibnetdiscover lists, as
 /// `lid port guid width speed peer-lid peer-port peer-guid`.
 pub fn stock_links(sim: &Sim) -> BTreeSet<String> {
-    let listing = sim.tool("ibnetdiscover -p").ok().out;
+    links_in(&sim.tool("ibnetdiscover -p").ok().out)
+}
+
+/// The same, from what `ibnetdiscover -p` has printed.
+pub fn links_in(listing: &str) -> BTreeSet<String> {
     let mut links = BTreeSet::new();
     for line in listing.lines() {
         let words: Vec<&str> = line.split_whitespace().collect();
@@ -60,9 +64,13 @@ pub fn own_links(snapshot: &Value) -> BTreeSet<String> {
 /// The counters of a snapshot's port, as perfquery reads them now with those flags.
 fn perfquery(sim: &Sim, flags: &str, port: &Value) -> BTreeMap<String, u64> {
     let command = format!("perfquery {flags} {} {}", port["lid"], port["number"]);
+    counters_in(&sim.tool(&command).ok().out)
+}
+
+/// From what perfquery has printed, in such lines as `SymbolErrorCounter:..............7`.
+pub fn counters_in(listing: &str) -> BTreeMap<String, u64> {
     let mut counters = BTreeMap::new();
-    // A line is such as `SymbolErrorCounter:..............7`.
-    for line in sim.tool(&command).ok().out.lines() {
+    for line in listing.lines() {
         if let Some((name, padded)) = line.split_once(":.")
             && let Ok(value) = padded.trim_start_matches('.').parse()
         {

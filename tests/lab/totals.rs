@@ -1,11 +1,12 @@
 //! Totals through a long run of everything that could spoil them.
 
-use std::{thread, time::Duration};
+use std::{fs, thread, time::Duration};
 
 use fastrand::Rng;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-use crate::harness::{Background, Run, Sim, port};
+use crate::harness::{Background, Run, Sim, port, wait_until};
 
 const COUNTER: &str = "SymbolErrorCounter";
 const CRON_JOB: &str = "counters --json --state-dir state --reset-threshold 50";
@@ -90,6 +91,27 @@ fn totals_are_exact_through_resets_and_kill_9() {
     }
     let rates = &port(&snapshot, "node00009", 1)["rates"];
     assert!(rates["seconds"].as_f64().unwrap() > 0.0);
+}
+
+/// A busy machine opens the window that this test opens with SIGSTOP.
+#[test]
+fn the_simulator_outlives_a_client_that_is_killed_while_it_asks_for_a_slot() {
+    let sim = Sim::small();
+    let simulator = Pid::from_raw(sim.pid.parse().unwrap()).unwrap();
+    kill_process(simulator, Signal::STOP).unwrap();
+    let client = Background::start(&mut sim.tool("ibstat"), sim.root());
+    let pid = client.child.id();
+    wait_until("the client wait for its slot", || {
+        let sockets = fs::read_to_string("/proc/net/unix").unwrap();
+        let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+        sockets.contains(&format!(":in{pid}@")) && status.contains("(sleeping)")
+    });
+    drop(client);
+    kill_process(simulator, Signal::CONT).unwrap();
+
+    sim.free_slot();
+    let snapshot = sim.ibmon("counters --json").ok().json();
+    assert_eq!(snapshot["fabrics"][0]["complete"], true);
 }
 
 #[test]

@@ -44,8 +44,8 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let context = context(config, args.fabric.state_dir.as_deref(), "ibmon report")?;
     ensure_chosen_port_exists(&context, &ports)?;
 
-    // The stock tools would read the excluded devices too.
-    let tools = if filter.exclude.is_empty() {
+    // The stock tools would read the excluded devices too, and hang on one that does.
+    let tools = if filter.exclude.is_empty() && !ports.iter().any(HostPort::is_unresponsive) {
         Report::TOOLS
     } else {
         &[]

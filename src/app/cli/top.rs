@@ -112,8 +112,8 @@ fn local_source(publisher: Publisher, context: &Context) -> top::Source {
     });
     let mut last_sequences = BTreeMap::new();
     Box::new(move |view, query| {
-        for (name, published) in publisher.latest() {
-            let last = last_sequences.insert(name, published.sequence);
+        for (name, published) in publisher.latest().iter() {
+            let last = last_sequences.insert(name.clone(), published.sequence);
             if last != Some(published.sequence) {
                 history.add(&published.fabric)?;
             }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, atomic::AtomicBool};
 
-use super::Context;
+use super::{Context, Sight, is_alone};
 use crate::{
     app::config::CounterScope,
     collect::{Discovered, Interrupt, Progress, Session},
@@ -27,11 +27,18 @@ impl Connection {
     ) -> Result<Self, Interrupt> {
         let mut session = Session::open(&*context.host, local, &context.session_options(), stop)?;
         session.report_progress(on_progress);
-        let discovered = if may_prefetch(context) {
+        let mut discovered = if may_prefetch(context) {
             session.discover_with_prefetch()?
         } else {
             session.discover()?
         };
+        if session.was_cut_off(&discovered)? {
+            discovered = session.discover()?;
+        }
+        let own_port = discovered.topology.find_port(session.local().id());
+        if is_alone(&discovered.topology) && own_port.is_some_and(|end| end.port.is_down()) {
+            return Err(Interrupt::LocalLinkDown);
+        }
         if let Some(shard) = &context.shard
             && !shard.is_for(&discovered.topology)
         {
@@ -41,6 +48,14 @@ impl Connection {
             session,
             discovered,
         })
+    }
+
+    pub fn port(&self) -> &LocalPort {
+        self.session.local()
+    }
+
+    pub fn sight(&self) -> Sight {
+        Sight::of(self.topology(), self.port())
     }
 
     pub fn topology(&self) -> &Topology {

@@ -13,7 +13,7 @@ use crate::{
     app::config::{Config, Inputs},
     collect::{MKeys, PhyOptions, SessionOptions},
     input::{files::Watched, parse::NameMap},
-    mad::host::{Host, Inventory, PortFilter, SkipReason, inventory},
+    mad::host::{Host, Inventory, SkipReason, inventory},
     state::State,
 };
 
@@ -95,12 +95,7 @@ impl Context {
     /// This host's ports as they are now, sorted into those that can be swept from and the rest.
     pub fn inventory(&self) -> Inventory {
         let filter = self.config.port_filter();
-        let exclusions = PortFilter {
-            include: Vec::new(),
-            ..filter.clone()
-        };
-        let adapters = self.host.adapters(&|name| !exclusions.admits_device(name));
-        let mut inventory = inventory(&adapters, &filter);
+        let mut inventory = inventory(&self.host.adapters(&filter), &filter);
 
         // After an adapter was replaced the plan knows no port. They then all stay, since only a
         // discovery can tell which is on the plan's fabric.

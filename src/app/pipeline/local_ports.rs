@@ -23,9 +23,9 @@ impl LocalPorts {
             }
         }
         let mut guids = BTreeSet::from([in_use.guid]);
-        for &guid in &inventory.all_guids {
-            if topology.has_port_guid(guid) {
-                guids.insert(guid);
+        for port in &inventory.all_ports {
+            if topology.has_port_guid(port.guid) {
+                guids.insert(port.guid);
             }
         }
         Self { sources, guids }

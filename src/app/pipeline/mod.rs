@@ -10,14 +10,20 @@ mod judge;
 mod local_ports;
 mod naming;
 mod resetter;
+mod roster;
+mod sight;
 mod steps;
 mod subnets;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use connection::Connection;
 pub(crate) use context::{Context, Mode};
 
 pub(crate) use jobs::Jobs;
+pub(crate) use roster::{Roster, SweptFabric, is_shown_by_another, skip_reason};
+pub(crate) use sight::{Sight, has_silent_peer, is_alone};
 pub(crate) use steps::{CheckedSubnet, EVERY_PORT, Pipeline};
 pub(crate) use subnets::{Subnets, Swept, open_subnets};
 pub(crate) use tables::{Look, Tables};

@@ -3,14 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use super::{
-    Connection, Context, Mode, judge::Judge, local_ports::LocalPorts, naming::name_fabric,
-    resetter::Resetter,
+    Connection, Context, Mode, Sight, SweptFabric, judge::Judge, local_ports::LocalPorts,
+    naming::name_fabric, resetter::Resetter, roster::known_fabric_of,
 };
 use crate::{
     app::config::CounterScope,
     collect::{BackgroundRounds, Discovered, Interrupt, Observed, Path, SweepRequest, Sweeper},
     input::values::Threshold,
-    mad::host::Inventory,
+    mad::host::{Inventory, LocalPort},
     model::{Fabric, Judged, Lid, LoggedEvent, PortId, PortRef, Topology},
     state::{Fault, Recorded, Recorder, ResetPermit, Share, Viewpoint, Watch},
 };
@@ -51,7 +51,13 @@ impl Pipeline {
             discovered: Discovered { topology, reach },
         } = connection;
         let local_ports = LocalPorts::on(&topology, session.local(), inventory);
-        let name = name_fabric(context, &topology, &local_ports.sources, taken);
+        let name = name_fabric(
+            context,
+            &topology,
+            session.local(),
+            &local_ports.sources,
+            taken,
+        );
         let recorder = Recorder::new(context.state.clone(), name, context.names.get(), topology);
         Self {
             context: context.clone(),
@@ -70,6 +76,13 @@ impl Pipeline {
 
     pub fn topology(&self) -> &Arc<Topology> {
         self.recorder.topology()
+    }
+
+    pub fn as_swept(&self) -> SweptFabric {
+        SweptFabric {
+            name: self.name().to_owned(),
+            topology: self.topology().clone(),
+        }
     }
 
     /// The time since boot.
@@ -100,6 +113,9 @@ impl Pipeline {
             reset_threshold: settings.reset_threshold,
             background: background_rounds(context),
         })?;
+        if let Some(topology) = &observed.changed_topology {
+            self.give_way_if_sight_fails(topology)?;
+        }
 
         let name_jobs = self.job_namer();
         let viewpoint = Viewpoint {
@@ -113,6 +129,29 @@ impl Pipeline {
             name_jobs: &name_jobs,
         };
         Ok(self.remember(observed, viewpoint))
+    }
+
+    /// Fails if the port in use shows less than it did, and another may show more. What it shows now
+    /// is then never remembered or judged, since it would blame the fabric for a fault of this host.
+    fn give_way_if_sight_fails(&self, now_seen: &Topology) -> Result<(), Interrupt> {
+        let in_use = self.sweeper.session.local();
+        let sight = Sight::of(now_seen, in_use);
+        if sight >= Sight::of(self.topology(), in_use) {
+            return Ok(());
+        }
+        let can_take_over = |port: &LocalPort| {
+            let is_on_fabric = self.topology().has_port_guid(port.guid)
+                || known_fabric_of(&port.identity(), &self.context).as_deref() == Some(self.name());
+            let shows_more = port.is_active || sight == Sight::Nothing;
+            port.source != in_use.source && is_on_fabric && shows_more
+        };
+        if !self.context.inventory().usable.iter().any(can_take_over) {
+            return Ok(());
+        }
+        Err(match sight {
+            Sight::Nothing => Interrupt::LocalLinkPassesNothing,
+            Sight::Topology | Sight::Counters => Interrupt::LocalPortNotActive,
+        })
     }
 
     /// Observes the subnet managers and no counters, and remembers the topology.
@@ -207,6 +246,7 @@ impl Pipeline {
     /// Goes by a new discovery from now on.
     pub fn adopt(&mut self, discovered: Discovered) -> Result<(), Interrupt> {
         let topology = self.sweeper.adopt(discovered, self.recorder.topology())?;
+        self.give_way_if_sight_fails(&topology)?;
         self.recorder.adopt(topology);
         let in_use = self.sweeper.session.local();
         self.local_ports = LocalPorts::on(self.topology(), in_use, &self.context.inventory());

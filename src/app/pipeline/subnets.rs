@@ -1,11 +1,13 @@
 //! Every subnet of this host, for a command that looks once.
 
-use std::{panic, sync::Arc, thread};
+use std::{collections::BTreeMap, panic, sync::Arc, thread};
 
-use super::{Connection, Context, Pipeline};
+use super::{
+    Connection, Context, Pipeline, Roster, Sight, SweptFabric, is_shown_by_another, skip_reason,
+};
 use crate::{
     collect::{Interrupt, Progress},
-    mad::host::{LocalPort, SkipReason, Skipped},
+    mad::host::{Inventory, LocalPort, SkipReason},
     model::{Fabric, PortRef},
     state::{Fault, FaultLog, Recorded, ResetPermit},
 };
@@ -21,7 +23,7 @@ pub(crate) struct NoSubnet {
 /// Every list that its methods take or return starts with an item for each pipeline, in order.
 pub(crate) struct Subnets {
     pub pipelines: Vec<Pipeline>,
-    /// A stand-in for whatever lies behind each port that should work and does not.
+    /// A stand-in for each fabric that should be swept and cannot be.
     unreachable: Vec<Fabric>,
 }
 
@@ -30,11 +32,6 @@ pub(crate) struct Subnets {
 pub(crate) struct Swept {
     pub fabrics: Vec<Fabric>,
     pub permits: Vec<Option<ResetPermit>>,
-}
-
-struct FailedPort {
-    port: LocalPort,
-    error: Interrupt,
 }
 
 /// Ports are tried in turn: only a finished discovery shows that the next is on the same subnet.
@@ -47,50 +44,54 @@ pub(crate) fn open_subnets(
         pipelines: Vec::new(),
         unreachable: Vec::new(),
     };
-    let mut failed = Vec::new();
-    for port in &inventory.usable {
-        if subnets.covers(port) {
+    let mut blind = Vec::new();
+    for port in inventory.usable.clone() {
+        if subnets.covers(&port) {
             continue;
         }
-        match Connection::open(context, port.clone(), Arc::default(), on_progress.clone()) {
+        let source = port.source.clone();
+        match Connection::open(context, port, Arc::default(), on_progress.clone()) {
+            Ok(connection) if connection.sight() == Sight::Nothing => blind.push(connection),
             Ok(connection) if subnets.has_subnet_of(&connection) => {}
-            Ok(connection) => {
-                let pipeline = Pipeline::new(context, connection, &inventory, &subnets.names());
-                subnets.pipelines.push(pipeline);
-            }
-            Err(error) => failed.push(FailedPort {
-                port: port.clone(),
-                error,
-            }),
+            Ok(connection) => subnets.add(context, connection, &inventory),
+            Err(error) => inventory.reject(&source, skip_reason(&error)),
+        }
+    }
+    // A port that shows nothing is swept from only as a last resort.
+    for connection in blind {
+        let port = connection.port();
+        if is_shown_by_another(&port.identity(), context, &subnets.swept()) {
+            inventory.reject(&port.source, SkipReason::LinkPassesNothing);
+        } else {
+            subnets.add(context, connection, &inventory);
         }
     }
 
-    for FailedPort { port, error } in failed {
-        // A virtual function cannot send SMPs, and is no sign of a subnet of its own.
-        if subnets.pipelines.is_empty() || port.is_virtual || subnets.covers(&port) {
-            inventory.skip(
-                port.source.to_string(),
-                SkipReason::Failed(error.to_string()),
-            );
-        } else {
-            subnets.add_unreachable(context, &port, &error);
-        }
-    }
+    let swept = subnets.swept();
+    let roster = Roster::new(context, &inventory, &swept, &BTreeMap::new());
+    roster.record();
     if subnets.pipelines.is_empty() {
         return Err(NoSubnet {
             message: inventory.why_nothing_is_usable(&context.config.port_filter()),
             is_mismatch: inventory.is_mismatch(),
         });
     }
-    for Skipped { name, reason } in &inventory.skipped {
-        tracing::info!("skipping {name}, which {reason}");
+    subnets.unreachable = roster.unreachable();
+    for skipped in &inventory.skipped {
+        skipped.log();
     }
     Ok(subnets)
 }
 
 impl Subnets {
-    fn names(&self) -> Vec<&str> {
-        self.pipelines.iter().map(Pipeline::name).collect()
+    fn add(&mut self, context: &Context, connection: Connection, inventory: &Inventory) {
+        let taken: Vec<&str> = self.pipelines.iter().map(Pipeline::name).collect();
+        let pipeline = Pipeline::new(context, connection, inventory, &taken);
+        self.pipelines.push(pipeline);
+    }
+
+    fn swept(&self) -> Vec<SweptFabric> {
+        self.pipelines.iter().map(Pipeline::as_swept).collect()
     }
 
     fn covers(&self, port: &LocalPort) -> bool {
@@ -101,16 +102,6 @@ impl Subnets {
     fn has_subnet_of(&self, connection: &Connection) -> bool {
         let mut known = self.pipelines.iter().map(Pipeline::topology);
         known.any(|topology| topology.shares_a_switch_with(connection.topology()))
-    }
-
-    fn add_unreachable(&mut self, context: &Context, port: &LocalPort, error: &Interrupt) {
-        let configured = context
-            .config
-            .fabric_name(std::slice::from_ref(&port.source));
-        let name = configured
-            .filter(|name| !self.names().contains(&name.as_str()))
-            .unwrap_or_else(|| port.source.to_string());
-        self.unreachable.push(unreachable(name, port, error));
     }
 
     /// What the discoveries found, with nothing asked anew.
@@ -182,5 +173,6 @@ impl Subnets {
 }
 
 fn unreachable(name: String, port: &LocalPort, error: &Interrupt) -> Fabric {
-    Fabric::unreachable(name, port.source.clone(), port.id(), &error.to_string())
+    let problem = format!("{} {}", port.source, skip_reason(error));
+    Fabric::unreachable(name, vec![port.source.clone()], port.id(), &problem)
 }

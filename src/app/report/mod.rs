@@ -10,6 +10,7 @@ mod tools;
 mod visit;
 
 use std::{
+    cmp::Reverse,
     io::{self, Write},
     slice, thread,
     time::SystemTime,
@@ -22,7 +23,7 @@ use visit::{Status, Visit};
 
 use crate::{
     analysis::check::{Checker, Input, Settings},
-    app::pipeline::Context,
+    app::pipeline::{Context, has_silent_peer, is_alone},
     input::sysfs::HostPort,
     mad::host::NO_ADAPTER,
     model::{Fabric, Time, Verdict},
@@ -173,18 +174,25 @@ fn add_sweep(archive: &mut Archive, host: &str, fabric: &Fabric) -> io::Result<(
     archive.add_with(&path("snapshot.json"), |out| json::write(&snapshot, out))
 }
 
-/// Several local ports may be on one subnet. This keeps the first sweep of each subnet.
+/// Several local ports may be on one subnet. This keeps the first of the sweeps that read the most.
 fn one_for_each_subnet<'a>(fabrics: &[&'a Fabric]) -> Vec<&'a Fabric> {
+    let mut best_first = fabrics.to_vec();
+    best_first.sort_by_cached_key(|fabric| {
+        let ports_read = fabric.ports_read().count();
+        (is_alone(&fabric.topology), Reverse(ports_read))
+    });
     let mut subnets: Vec<&Fabric> = Vec::new();
-    for &fabric in fabrics {
+    for fabric in best_first {
         let is_known = subnets.iter().any(|subnet| {
             subnet.sources.contains(&fabric.sources[0])
                 || subnet.topology.shares_a_switch_with(&fabric.topology)
+                || (is_alone(&fabric.topology) && has_silent_peer(&subnet.topology))
         });
         if !is_known {
             subnets.push(fabric);
         }
     }
+    subnets.sort_by(|a, b| natord::compare(&a.name, &b.name));
     subnets
 }
 

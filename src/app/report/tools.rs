@@ -4,11 +4,13 @@ use std::{
     env,
     io::{self, Read, Seek},
     process::{Command, ExitStatus, Stdio},
+    time::Duration,
 };
 
 use wait_timeout::ChildExt;
 
-use super::visit::PATIENCE;
+/// A hung adapter blocks a tool for minutes.
+const PATIENCE: Duration = Duration::from_secs(20);
 
 /// What came of one tool.
 pub(super) struct ToolRun<'a> {

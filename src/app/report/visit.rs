@@ -1,14 +1,6 @@
 //! The core of `ibmon report`: a read-only sweep from each of this host's ports in turn.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-        mpsc,
-    },
-    thread,
-    time::Duration,
-};
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -22,12 +14,9 @@ use crate::{
         sysfs::{HostPort, Obstacle},
         values::Threshold,
     },
-    mad::host::{Inventory, LocalPort, Skipped},
+    mad::host::{Inventory, LocalPort, SkipReason, Skipped},
     model::{Fabric, count_of},
 };
-
-/// A wedged adapter can block a system call for good.
-pub(super) const PATIENCE: Duration = Duration::from_secs(20);
 
 /// How the visit to a port went.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
@@ -69,14 +58,6 @@ impl Visit {
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-enum VisitError {
-    #[error(transparent)]
-    Interrupted(#[from] Interrupt),
-    #[error("it hangs")]
-    Hangs,
-}
-
 /// A visit for each port of this host, by name. `ports` add those that libibumad does not list.
 pub(super) fn each_port(context: &Context, ports: &[HostPort]) -> Vec<Visit> {
     let mut config = Config::clone(&context.config);
@@ -86,7 +67,7 @@ pub(super) fn each_port(context: &Context, ports: &[HostPort]) -> Vec<Visit> {
         config: Arc::new(config),
         ..context.clone()
     };
-    let inventory = Arc::new(context.inventory());
+    let inventory = context.inventory();
 
     let usable = inventory.usable.iter();
     let mut visits: Vec<_> = usable
@@ -99,7 +80,11 @@ pub(super) fn each_port(context: &Context, ports: &[HostPort]) -> Vec<Visit> {
     };
     for Skipped { name, reason } in &inventory.skipped {
         let detail = format!("it {reason}");
-        add_unless_covered(Visit::without_fabric(name.clone(), Status::Skipped, detail));
+        let status = match reason {
+            SkipReason::Unresponsive => Status::Failed,
+            _ => Status::Skipped,
+        };
+        add_unless_covered(Visit::without_fabric(name.clone(), status, detail));
     }
     for port in ports {
         if let Some(why_not) = &port.why_not {
@@ -118,10 +103,10 @@ pub(super) fn each_port(context: &Context, ports: &[HostPort]) -> Vec<Visit> {
     visits
 }
 
-fn visit(context: &Context, port: &LocalPort, inventory: &Arc<Inventory>) -> Visit {
+fn visit(context: &Context, port: &LocalPort, inventory: &Inventory) -> Visit {
     tracing::info!("reading the fabric from {}", port.source);
     let name = port.source.to_string();
-    let fabric = match sweep_unless_it_hangs(context.clone(), port.clone(), inventory.clone()) {
+    let fabric = match sweep(context, port, inventory) {
         Ok(fabric) => fabric,
         Err(error) => {
             let status = if port.is_virtual {
@@ -147,34 +132,8 @@ fn visit(context: &Context, port: &LocalPort, inventory: &Arc<Inventory>) -> Vis
     }
 }
 
-/// Sweeps on a thread of its own, which is left behind if it makes no progress for `PATIENCE`.
-fn sweep_unless_it_hangs(
-    context: Context,
-    port: LocalPort,
-    inventory: Arc<Inventory>,
-) -> Result<Fabric, VisitError> {
-    let stop = Arc::<AtomicBool>::default();
-    let has_progressed = Arc::<AtomicBool>::default();
-    let (sender, result) = mpsc::channel();
-    let on_progress = {
-        let has_progressed = has_progressed.clone();
-        move |_| has_progressed.store(true, Ordering::Relaxed)
-    };
-    let thread_stop = stop.clone();
-    thread::spawn(move || {
-        let swept =
-            Connection::open(&context, port, thread_stop, on_progress).and_then(|connection| {
-                Pipeline::new(&context, connection, &inventory, &[]).sweep(EVERY_PORT)
-            });
-        sender.send(swept).ok();
-    });
-    loop {
-        if let Ok(swept) = result.recv_timeout(PATIENCE) {
-            return Ok(swept?.fabric);
-        }
-        if !has_progressed.swap(false, Ordering::Relaxed) {
-            stop.store(true, Ordering::Relaxed);
-            return Err(VisitError::Hangs);
-        }
-    }
+fn sweep(context: &Context, port: &LocalPort, inventory: &Inventory) -> Result<Fabric, Interrupt> {
+    let connection = Connection::open(context, port.clone(), Arc::default(), |_| {})?;
+    let mut pipeline = Pipeline::new(context, connection, inventory, &[]);
+    Ok(pipeline.sweep(EVERY_PORT)?.fabric)
 }

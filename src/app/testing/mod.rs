@@ -8,6 +8,8 @@ mod jobs;
 mod logs;
 mod rig;
 mod stories;
+#[cfg(test)]
+pub(crate) mod two_fabrics;
 mod workload;
 
 #[cfg(test)]

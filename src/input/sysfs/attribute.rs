@@ -4,8 +4,10 @@ use std::{collections::BTreeMap, fs, path::Path};
 
 use crate::{
     input::parse::c_integer,
-    model::{Guid, Lid, printable},
+    model::{Lid, printable},
 };
+
+pub(super) use crate::mad::host::guid_in_file as guid;
 
 /// The data counters count words of 4 octets.
 pub(super) const BYTES_PER_WORD: u8 = 4;
@@ -34,15 +36,6 @@ pub(super) fn c_number(path: &Path) -> Option<u64> {
 
 pub(super) fn lid(path: &Path) -> Option<Lid> {
     Lid::new(c_number(path)?.try_into().ok()?)
-}
-
-/// From `0c42:a103:0000:0010`, or from a GID, whose last four groups are its port's GUID.
-pub(super) fn guid(path: &Path) -> Option<Guid> {
-    const GUID_DIGITS: usize = 16;
-    let digits = text(path)?.replace(':', "");
-    let start = digits.len().checked_sub(GUID_DIGITS)?;
-    let guid = Guid::from_hex(digits.get(start..)?)?;
-    Guid::non_zero(guid.get())
 }
 
 /// From the text of a port's `rate`, such as `100 Gb/sec (4X EDR)`.

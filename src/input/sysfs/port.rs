@@ -60,7 +60,7 @@ fn driver_of(device: &Path) -> String {
 }
 
 /// One port of this host, as `ibmon ports` shows it. The fields are the keys of its JSON.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub(crate) struct HostPort {
     #[serde(flatten)]
     pub source: Source,
@@ -205,6 +205,14 @@ impl HostPort {
             state_code,
             phys_state_code,
         }
+    }
+
+    /// Whether its adapter hangs, so that nothing but its name is known.
+    pub fn is_unresponsive(&self) -> bool {
+        matches!(
+            self.why_not,
+            Some(Obstacle::Skipped(SkipReason::Unresponsive))
+        )
     }
 
     /// A data counter in bytes. `name` is `port_xmit_data` or `port_rcv_data`.

@@ -135,6 +135,15 @@ impl Engine {
         self.transport.time()
     }
 
+    pub fn is_link_down(&mut self) -> Result<bool, PortLost> {
+        self.transport.is_link_down()
+    }
+
+    /// Returns whether counter queries have been leaving by the wrong entry of the P_Key table.
+    pub fn follow_partition(&mut self) -> Result<bool, PortLost> {
+        self.transport.follow_partition()
+    }
+
     /// What was sent since the last call.
     pub fn take_traffic(&mut self) -> Traffic {
         std::mem::take(&mut self.traffic)

@@ -16,6 +16,12 @@ pub(crate) enum SendError {
     Lost(PortLost),
 }
 
+impl From<PortLost> for SendError {
+    fn from(lost: PortLost) -> Self {
+        Self::Lost(lost)
+    }
+}
+
 #[derive(Debug)]
 #[expect(
     clippy::large_enum_variant,
@@ -48,6 +54,13 @@ pub(crate) trait Transport: Send {
 
     /// Waits at most `wait`, and may return `None` sooner.
     fn receive(&mut self, wait: Duration) -> Result<Option<Received>, PortLost>;
+
+    /// Asks the driver, so the answer does not wait behind the requests that are queued.
+    fn is_link_down(&mut self) -> Result<bool, PortLost>;
+
+    /// Looks up where the partition of counter queries is in the port's P_Key table, which the subnet
+    /// manager may rearrange at any time. Returns whether it has moved since the last look.
+    fn follow_partition(&mut self) -> Result<bool, PortLost>;
 
     /// Time since boot, on a clock that never jumps.
     fn now(&self) -> Duration;

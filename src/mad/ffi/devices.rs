@@ -21,6 +21,8 @@ pub(crate) struct DevicePort {
     pub guid: u64,
     /// As sysfs spells it, such as `InfiniBand` or `Ethernet`.
     pub link_layer: String,
+    /// PortInfo's PortState.
+    pub state: u32,
     /// PortInfo's PortPhysicalState.
     pub phys_state: u32,
     /// PortInfo's CapabilityMask.
@@ -84,6 +86,7 @@ unsafe fn copy_port(port: &sys::umad_port_t) -> DevicePort {
         number: port.portnum as u8,
         guid: u64::from_be(port.port_guid),
         link_layer: text_before_nul(&port.link_layer),
+        state: port.state,
         phys_state: port.phys_state,
         capabilities: u32::from_be(port.capmask),
         pkeys,

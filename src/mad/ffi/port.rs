@@ -67,6 +67,9 @@ impl UmadPort {
             agents: Vec::new(),
             buffer: Box::new(Buffer { bytes: [0; _] }),
         };
+        // A program that ibmon starts must not inherit control of the fabric.
+        // SAFETY: the port is open, and the call only sets a flag of its descriptor.
+        unsafe { libc::fcntl(sys::umad_get_fd(id), libc::F_SETFD, libc::FD_CLOEXEC) };
         // SAFETY: it only reads a global.
         if unsafe { sys::umad_size() } > MAX_HEADER_SIZE {
             return Err(io::Error::other(

@@ -94,9 +94,12 @@ impl PortFilter {
     /// Whether any port of that device could be admitted.
     pub fn admits_device(&self, name: &str) -> bool {
         let includes_it = |pattern: &PortPattern| pattern.matches_device(name);
-        let excludes_it = |pattern: &PortPattern| pattern.matches_every_port_of(name);
         let is_included = self.include.is_empty() || self.include.iter().any(includes_it);
-        let is_excluded = self.exclude.iter().any(excludes_it);
-        is_included && !is_excluded
+        is_included && !self.excludes_device(name)
+    }
+
+    pub fn excludes_device(&self, name: &str) -> bool {
+        let excludes_it = |pattern: &PortPattern| pattern.matches_every_port_of(name);
+        self.exclude.iter().any(excludes_it)
     }
 }

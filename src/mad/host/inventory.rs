@@ -4,10 +4,12 @@
 //! aggregate one that cannot send SMPs, and an SMI device with a port for each plane. All their
 //! ports share one port GUID. The aggregate port is paired with one plane that is up.
 
-use super::{Adapter, LocalPort, PortFilter, PortPattern, SkipReason, Skipped};
+use super::{
+    Adapter, LocalPort, OwnPort, PortFilter, PortPattern, SkipReason, Skipped, UnreadDevice,
+};
 use crate::{
     mad::ffi::DevicePort,
-    model::{Guid, PhysState, Source},
+    model::{Guid, PhysState, PortId, PortState, Source},
 };
 
 pub(crate) const NO_ADAPTER: &str =
@@ -18,12 +20,15 @@ const NO_SMI: u32 = 0x400;
 
 /// This host's ports, sorted by whether they can be swept from. Those that the filter leaves out
 /// are neither usable nor skipped.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Inventory {
+    /// In the order in which to try them: the active ones first.
     pub usable: Vec<LocalPort>,
     pub skipped: Vec<Skipped>,
-    /// The GUID of every port that this host has, whatever the filter says.
-    pub all_guids: Vec<Guid>,
+    /// Every port that this host has, but for those of excluded devices.
+    pub all_ports: Vec<OwnPort>,
+    /// The names of the devices that are virtual functions.
+    pub virtual_devices: Vec<String>,
     /// The ports of SMI devices, each of which is one plane of another port.
     pub planes: Vec<Source>,
     /// The name of every port, and of every device whose ports are unknown.
@@ -34,6 +39,23 @@ impl Inventory {
     /// Records that a port or device is not swept from.
     pub fn skip(&mut self, name: String, reason: SkipReason) {
         self.skipped.push(Skipped { name, reason });
+    }
+
+    /// Records that a port which looked usable is not.
+    pub fn reject(&mut self, source: &Source, reason: SkipReason) {
+        self.usable.retain(|port| port.source != *source);
+        self.skip(source.to_string(), reason);
+    }
+
+    pub fn usable_port(&self, source: &Source) -> Option<&LocalPort> {
+        self.usable.iter().find(|port| port.source == *source)
+    }
+
+    /// Why that port, or its whole device, is skipped.
+    pub fn why_skipped(&self, source: &Source) -> Option<&SkipReason> {
+        let port_name = source.to_string();
+        let is_it = |skipped: &&Skipped| skipped.name == port_name || skipped.name == source.ca;
+        Some(&self.skipped.iter().find(is_it)?.reason)
     }
 
     /// Whether the filter names nothing that this host has.
@@ -75,6 +97,17 @@ struct Candidate<'a> {
 }
 
 impl Candidate<'_> {
+    fn identity(&self) -> OwnPort {
+        OwnPort {
+            source: self.source.clone(),
+            id: PortId {
+                guid: Guid::from(self.node_guid),
+                port: self.source.port,
+            },
+            guid: Guid::from(self.port.guid),
+        }
+    }
+
     fn has_smi(&self) -> bool {
         self.port.capabilities & NO_SMI == 0
     }
@@ -127,6 +160,7 @@ impl Candidate<'_> {
             guid: Guid::from(self.port.guid),
             pkeys: self.port.pkeys.clone(),
             is_virtual: self.adapter.is_virtual,
+            is_active: PortState::from_code(self.port.state) == Some(PortState::Active),
         })
     }
 }
@@ -136,6 +170,9 @@ pub(crate) fn inventory(adapters: &[Adapter], filter: &PortFilter) -> Inventory 
     let mut inventory = Inventory::default();
     let mut candidates = Vec::new();
     for adapter in in_name_order(adapters) {
+        if adapter.is_virtual {
+            inventory.virtual_devices.push(adapter.name.clone());
+        }
         match &adapter.device {
             Ok(device) => candidates.extend(device.ports.iter().map(|port| Candidate {
                 source: Source {
@@ -146,8 +183,13 @@ pub(crate) fn inventory(adapters: &[Adapter], filter: &PortFilter) -> Inventory 
                 node_guid: device.node_guid,
                 port,
             })),
-            Err(reason) => {
-                inventory.all_names.push(adapter.name.clone());
+            Err(UnreadDevice { reason, ports }) => {
+                if ports.is_empty() {
+                    inventory.all_names.push(adapter.name.clone());
+                }
+                let names = ports.iter().map(|port| port.source.to_string());
+                inventory.all_names.extend(names);
+                inventory.all_ports.extend_from_slice(ports);
                 if filter.admits_device(&adapter.name) {
                     inventory.skip(adapter.name.clone(), reason.clone());
                 }
@@ -156,7 +198,7 @@ pub(crate) fn inventory(adapters: &[Adapter], filter: &PortFilter) -> Inventory 
     }
     for candidate in &candidates {
         inventory.all_names.push(candidate.source.to_string());
-        inventory.all_guids.push(Guid::from(candidate.port.guid));
+        inventory.all_ports.push(candidate.identity());
 
         // A plane is used only through its aggregate port.
         if candidates.iter().any(|other| candidate.is_plane_of(other)) {
@@ -176,6 +218,8 @@ pub(crate) fn inventory(adapters: &[Adapter], filter: &PortFilter) -> Inventory 
             Err(reason) => inventory.skip(candidate.source.to_string(), reason),
         }
     }
+    inventory.usable.sort_by_key(|port| !port.is_active);
+    inventory.all_names.sort_by(|a, b| natord::compare(a, b));
     inventory
 }
 
@@ -207,6 +251,7 @@ mod tests {
     use super::*;
     use crate::mad::host::Device;
 
+    const ACTIVE: u32 = 4;
     const POLLING: u32 = 2;
     const LINK_UP: u32 = 5;
 
@@ -216,6 +261,7 @@ mod tests {
             number,
             guid,
             link_layer: "InfiniBand".into(),
+            state: ACTIVE,
             phys_state: LINK_UP,
             capabilities: 0,
             pkeys: vec![0xFFFF],

@@ -1,6 +1,15 @@
-//! A port of this host that can sweep a fabric.
+//! The ports of this host, and those among them that can sweep a fabric.
 
 use crate::model::{Guid, PortId, Source};
+
+/// What identifies a port of this host, whether or not it can be used. A GUID that is unknown is 0.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct OwnPort {
+    pub source: Source,
+    pub id: PortId,
+    /// The port GUID.
+    pub guid: Guid,
+}
 
 /// A port of this host that is up, and can send both SMPs and counter queries.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -17,9 +26,19 @@ pub(crate) struct LocalPort {
     pub pkeys: Vec<u16>,
     /// Whether its adapter is an SR-IOV virtual function.
     pub is_virtual: bool,
+    /// Whether a subnet manager has made it active, without which it reads no counters.
+    pub is_active: bool,
 }
 
 impl LocalPort {
+    pub fn identity(&self) -> OwnPort {
+        OwnPort {
+            source: self.source.clone(),
+            id: self.id(),
+            guid: self.guid,
+        }
+    }
+
     /// What identifies the port on the fabric.
     pub fn id(&self) -> PortId {
         PortId {

@@ -5,21 +5,25 @@
 
 mod adapter;
 mod filter;
+mod firmware_call;
 mod inventory;
 mod local_port;
 mod nvlink;
 mod partition;
 mod skipped;
+mod sysfs;
 mod transport;
 mod umad;
 
-pub(crate) use adapter::{Adapter, Host};
+pub(crate) use adapter::{Adapter, Host, UnreadDevice};
 pub(crate) use filter::{PortFilter, PortPattern};
+pub(crate) use firmware_call::FirmwareCall;
 pub(crate) use inventory::{Inventory, NO_ADAPTER, inventory};
-pub(crate) use local_port::LocalPort;
+pub(crate) use local_port::{LocalPort, OwnPort};
 pub(crate) use nvlink::is_nvlink_bridge;
 pub(crate) use partition::PmaAddressing;
 pub(crate) use skipped::{SkipReason, Skipped};
+pub(crate) use sysfs::guid_in_file;
 pub(crate) use transport::{NO_MODULE, uptime};
 pub(crate) use umad::UmadHost;
 

@@ -2,8 +2,6 @@
 //!
 //! A P_Key is a partition's 15-bit number, under a bit that tells full members from limited ones.
 
-use super::LocalPort;
-
 const FULL_MEMBER: u16 = 0x8000;
 const DEFAULT_PARTITION: u16 = 0x7FFF;
 
@@ -25,11 +23,16 @@ pub(crate) struct NotAMember {
 
 impl PmaAddressing {
     /// With no partition configured, a port outside the default one uses its first entry.
-    pub fn pkey_index(self, port: &LocalPort) -> Result<u16, NotAMember> {
+    pub fn pkey_index(self, table: &[u16]) -> Result<u16, NotAMember> {
         match self.pkey {
-            Some(pkey) => pkey_index(&port.pkeys, pkey).ok_or(NotAMember { pkey }),
-            None => Ok(pkey_index(&port.pkeys, DEFAULT_PARTITION).unwrap_or(0)),
+            Some(pkey) => pkey_index(table, pkey).ok_or(NotAMember { pkey }),
+            None => Ok(pkey_index(table, DEFAULT_PARTITION).unwrap_or(0)),
         }
+    }
+
+    /// Whether no other entry of a table could be better than this one.
+    pub(super) fn is_best_entry(self, entry: u16) -> bool {
+        entry == self.pkey.unwrap_or(DEFAULT_PARTITION) | FULL_MEMBER
     }
 }
 

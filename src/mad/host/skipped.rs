@@ -10,6 +10,21 @@ pub(crate) struct Skipped {
     pub reason: SkipReason,
 }
 
+impl Skipped {
+    /// A fault that only this host can see is a warning. The rest is how the host is built.
+    pub fn log(&self) {
+        let Self { name, reason } = self;
+        if matches!(
+            reason,
+            SkipReason::Unresponsive | SkipReason::LinkPassesNothing
+        ) {
+            tracing::warn!("skipping {name}, which {reason}");
+        } else {
+            tracing::info!("skipping {name}, which {reason}");
+        }
+    }
+}
+
 /// Why a port or device is skipped. It prints as the rest of a sentence that starts with the name.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub(crate) enum SkipReason {
@@ -21,6 +36,11 @@ pub(crate) enum SkipReason {
     /// It holds what libibumad said.
     #[error("cannot be read by libibumad: {0}")]
     Unreadable(String),
+    #[error("does not answer: its firmware hangs; see `dmesg`, and reset the adapter")]
+    Unresponsive,
+    /// The state or the config knows of it.
+    #[error("is not in this host; see `dmesg`, and check that its driver is loaded")]
+    Absent,
 
     // A port, by what its device says of it.
     #[error("is in {link_layer} mode")]
@@ -37,11 +57,13 @@ pub(crate) enum SkipReason {
     NoSmi { ca: String },
 
     // A port that looked usable.
-    /// This daemon is a shard of a plan, and the port is on another fabric than the plan's.
     #[error("is an NVLink bridge, which belongs to NVIDIA's Fabric Manager; only -C sweeps it")]
     NvlinkBridge,
+    /// This daemon is a shard of a plan, and the port is on another fabric than the plan's.
     #[error("is not in the plan")]
     NotInPlan,
+    #[error("has a link that is up but passes nothing; check its cable")]
+    LinkPassesNothing,
     /// Opening it or sweeping from it failed, with these words.
     #[error("cannot be used: {0}")]
     Failed(String),

@@ -1,12 +1,12 @@
 //! The real host, through libibumad and sysfs.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::PathBuf};
 
 use super::{
-    Adapter, Host, LocalPort, PmaAddressing, SkipReason, is_nvlink_bridge, transport::UmadTransport,
+    Adapter, FirmwareCall, Host, LocalPort, OwnPort, PmaAddressing, PortFilter, SkipReason,
+    UnreadDevice, is_nvlink_bridge,
+    sysfs::{device_directory, ports_of},
+    transport::UmadTransport,
 };
 use crate::mad::{
     engine::Transport,
@@ -19,24 +19,24 @@ const OMNI_PATH_DRIVER: &str = "hfi1";
 pub(crate) struct UmadHost;
 
 impl Host for UmadHost {
-    fn adapters(&self, is_excluded: &dyn Fn(&str) -> bool) -> Vec<Adapter> {
+    fn adapters(&self, filter: &PortFilter) -> Vec<Adapter> {
+        let listed = list_devices(filter);
+        let (needed, left_out): (Vec<_>, Vec<_>) = listed
+            .iter()
+            .partition(|device| is_needed(device, &listed, filter));
+
+        let calls = needed.iter().map(|&device| {
+            let device = device.clone();
+            FirmwareCall::after_probe(&device_directory(&device.name), || read_adapter(device))
+        });
+        let outcomes = FirmwareCall::run_all(calls.collect());
+
         let mut adapters = Vec::new();
-        for name in ffi::device_names() {
-            if is_excluded(&name) {
-                adapters.push(Adapter {
-                    device: Err(SkipReason::Excluded),
-                    is_virtual: false,
-                    is_nvlink_bridge: false,
-                    name,
-                });
-            } else {
-                adapters.push(Adapter {
-                    device: read_device(&name),
-                    is_virtual: is_virtual_function(&name),
-                    is_nvlink_bridge: is_nvlink_bridge(&pci_directory(&name)),
-                    name,
-                });
-            }
+        for (device, outcome) in needed.into_iter().zip(outcomes) {
+            adapters.push(outcome.unwrap_or_else(|reason| device.unread(reason)));
+        }
+        for device in left_out {
+            adapters.push(device.unread(SkipReason::Excluded));
         }
         adapters
     }
@@ -50,6 +50,52 @@ impl Host for UmadHost {
             Ok(transport) => Ok(Box::new(transport)),
             Err(error) => Err(error.to_string()),
         }
+    }
+}
+
+/// A device, as far as it is known without a word to its firmware.
+#[derive(Clone)]
+struct ListedDevice {
+    name: String,
+    /// Empty if it is excluded, since nothing of such a device is opened.
+    ports: Vec<OwnPort>,
+}
+
+impl ListedDevice {
+    fn unread(&self, reason: SkipReason) -> Adapter {
+        Adapter::unread(self.name.clone(), reason, self.ports.clone())
+    }
+
+    fn shares_a_guid_with(&self, other: &Self) -> bool {
+        let mut guids = self.ports.iter().map(|port| port.guid);
+        guids.any(|guid| guid.get() != 0 && other.ports.iter().any(|port| port.guid == guid))
+    }
+}
+
+fn list_devices(filter: &PortFilter) -> Vec<ListedDevice> {
+    let list = |name: String| ListedDevice {
+        ports: if filter.excludes_device(&name) {
+            Vec::new()
+        } else {
+            ports_of(&name)
+        },
+        name,
+    };
+    ffi::device_names().into_iter().map(list).collect()
+}
+
+/// The two devices of a multi-plane adapter share a GUID, and either is of use only with the other.
+fn is_needed(device: &ListedDevice, all: &[ListedDevice], filter: &PortFilter) -> bool {
+    let mut admitted = all.iter().filter(|other| filter.admits_device(&other.name));
+    admitted.any(|other| other.name == device.name || other.shares_a_guid_with(device))
+}
+
+fn read_adapter(ListedDevice { name, ports }: ListedDevice) -> Adapter {
+    Adapter {
+        device: read_device(&name).map_err(|reason| UnreadDevice { reason, ports }),
+        is_virtual: is_virtual_function(&name),
+        is_nvlink_bridge: is_nvlink_bridge(&pci_directory(&name)),
+        name,
     }
 }
 
@@ -68,5 +114,5 @@ fn is_virtual_function(name: &str) -> bool {
 }
 
 fn pci_directory(name: &str) -> PathBuf {
-    Path::new("/sys/class/infiniband").join(name).join("device")
+    device_directory(name).join("device")
 }

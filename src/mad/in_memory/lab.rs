@@ -9,16 +9,22 @@ use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
 use super::{
     device::Device,
-    port::Endpoint,
+    port::{Endpoint, STATE_DOWN, SimPort},
     seen::{Fate, Seen},
     shared::{PlannedChange, Shared},
     transport::SimTransport,
     world::World,
 };
-use crate::mad::{
-    MAD_SIZE,
-    engine::Transport,
-    host::{self, Adapter, DevicePort, Host, LocalPort, PmaAddressing},
+use crate::{
+    mad::{
+        MAD_SIZE,
+        engine::Transport,
+        host::{
+            self, Adapter, DevicePort, Host, LocalPort, OwnPort, PmaAddressing, PortFilter,
+            SkipReason,
+        },
+    },
+    model::{PortId, Source},
 };
 
 /// A `World` with a clock. Its clones all share them.
@@ -97,15 +103,22 @@ impl Lab {
 }
 
 impl Host for Lab {
-    fn adapters(&self, _is_excluded: &dyn Fn(&str) -> bool) -> Vec<Adapter> {
+    fn adapters(&self, _filter: &PortFilter) -> Vec<Adapter> {
         let world = &self.shared.lock().world;
         let mut adapters = Vec::new();
         for adapter in &world.adapters {
-            adapters.push(Adapter {
-                is_nvlink_bridge: false,
-                name: adapter.name.clone(),
-                device: Ok(describe(&world.devices[adapter.device], world.pkey_index)),
-                is_virtual: false,
+            let name = adapter.name.clone();
+            let device = &world.devices[adapter.device];
+            adapters.push(if adapter.is_hung {
+                let ports = identify_ports(&name, device);
+                Adapter::unread(name, SkipReason::Unresponsive, ports)
+            } else {
+                Adapter {
+                    is_nvlink_bridge: false,
+                    name,
+                    device: Ok(describe(device, &world.pkey_table())),
+                    is_virtual: false,
+                }
             });
         }
         adapters
@@ -117,16 +130,17 @@ impl Host for Lab {
         addressing: PmaAddressing,
     ) -> Result<Box<dyn Transport>, String> {
         let pkey_index = addressing
-            .pkey_index(port)
+            .pkey_index(&port.pkeys)
             .map_err(|error| error.to_string())?;
         let adapter_name = port.source.ca.clone();
-        let device = self.shared.lock().world.adapter_named(&adapter_name);
+        let world = &self.shared.lock().world;
+        let adapter = world.adapter_named(&adapter_name).ok_or("it is gone")?;
         let local_port = Endpoint {
-            device: device.ok_or("it is gone")?,
+            device: adapter.device,
             port: port.source.port,
         };
-        let transport =
-            SimTransport::new(self.shared.clone(), adapter_name, local_port, pkey_index);
+        let shared = self.shared.clone();
+        let transport = SimTransport::new(shared, adapter_name, local_port, addressing, pkey_index);
         Ok(Box::new(transport))
     }
 }
@@ -138,14 +152,15 @@ fn this_second() -> SystemTime {
 }
 
 /// The device as libibumad would list it.
-fn describe(device: &Device, default_pkey_index: u16) -> host::Device {
+fn describe(device: &Device, pkeys: &[u16]) -> host::Device {
     let ports = device.end_port_numbers().map(|number| DevicePort {
         number,
         guid: device.port_guid(number),
         link_layer: device.link_layer.into(),
+        state: logical_state(device.end_port(number), number).into(),
         phys_state: device.end_port(number).phys_state(number).into(),
         capabilities: 0,
-        pkeys: pkey_table(default_pkey_index),
+        pkeys: pkeys.to_vec(),
     });
     host::Device {
         node_guid: device.guid,
@@ -153,10 +168,26 @@ fn describe(device: &Device, default_pkey_index: u16) -> host::Device {
     }
 }
 
-/// A table with the default partition at that index, and other partitions before it.
-fn pkey_table(default_index: u16) -> Vec<u16> {
-    const FIRST_OTHER_PKEY: u16 = 0x8001;
-    const DEFAULT_PKEY: u16 = 0xFFFF;
-    let others = (FIRST_OTHER_PKEY..).take(default_index.into());
-    others.chain([DEFAULT_PKEY]).collect()
+fn logical_state(port: &SimPort, number: u8) -> u8 {
+    if port.is_up(number) {
+        port.state
+    } else {
+        STATE_DOWN
+    }
+}
+
+/// The device's ports as sysfs lists them without its help.
+fn identify_ports(name: &str, device: &Device) -> Vec<OwnPort> {
+    let identify = |port| OwnPort {
+        source: Source {
+            ca: name.to_owned(),
+            port,
+        },
+        id: PortId {
+            guid: device.guid.into(),
+            port,
+        },
+        guid: device.port_guid(port).into(),
+    };
+    device.end_port_numbers().map(identify).collect()
 }

@@ -27,6 +27,7 @@ use crate::{
     mad::{
         Destination, Packet,
         engine::{PortLost, Received, SendError, Transport, Tries},
+        host::{PmaAddressing, SkipReason},
         transaction_id,
     },
     model::Lid,
@@ -77,6 +78,7 @@ pub(super) struct SimTransport {
     shared: Arc<Mutex<Shared>>,
     adapter_name: String,
     local_port: Endpoint,
+    addressing: PmaAddressing,
     pkey_index: u16,
     /// The device that each LID leads to.
     lid_table: FxHashMap<u16, usize>,
@@ -93,12 +95,14 @@ impl SimTransport {
         shared: Arc<Mutex<Shared>>,
         adapter_name: String,
         local_port: Endpoint,
+        addressing: PmaAddressing,
         pkey_index: u16,
     ) -> Self {
         Self {
             shared,
             adapter_name,
             local_port,
+            addressing,
             pkey_index,
             lid_table: FxHashMap::default(),
             lid_table_version: None,
@@ -108,12 +112,16 @@ impl SimTransport {
         }
     }
 
-    /// Fails once a test has taken the adapter out of the host.
+    /// Fails once a test has taken the adapter out of the host, or made it hang.
     fn check_adapter(&self, world: &World) -> Result<(), PortLost> {
-        if world.adapter_named(&self.adapter_name) == Some(self.local_port.device) {
-            Ok(())
-        } else {
-            Err(PortLost("the adapter is gone".into()))
+        let adapter = world.adapter_named(&self.adapter_name);
+        match adapter.filter(|adapter| adapter.device == self.local_port.device) {
+            None => Err(PortLost("the adapter is gone".into())),
+            Some(adapter) if adapter.is_hung => Err(PortLost(format!(
+                "the adapter {}",
+                SkipReason::Unresponsive
+            ))),
+            Some(_) => Ok(()),
         }
     }
 
@@ -370,6 +378,19 @@ impl Transport for SimTransport {
             thread::sleep(wake_at - now);
         }
         Ok(received)
+    }
+
+    fn is_link_down(&mut self) -> Result<bool, PortLost> {
+        let Endpoint { device, port } = self.local_port;
+        let world = &self.shared.lock().world;
+        Ok(!world.devices[device].end_port(port).is_up(port))
+    }
+
+    fn follow_partition(&mut self) -> Result<bool, PortLost> {
+        let table = self.shared.lock().world.pkey_table();
+        let index = self.addressing.pkey_index(&table);
+        let index = index.map_err(|error| PortLost(error.to_string()))?;
+        Ok(std::mem::replace(&mut self.pkey_index, index) != index)
     }
 
     fn now(&self) -> Duration {

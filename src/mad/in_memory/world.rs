@@ -20,6 +20,8 @@ pub(crate) struct SimAdapter {
     pub name: String,
     /// An index into `World::devices`.
     pub device: usize,
+    /// Its firmware answers nothing that this host asks it.
+    pub is_hung: bool,
 }
 
 impl SimAdapter {
@@ -27,6 +29,7 @@ impl SimAdapter {
         Self {
             name: name.into(),
             device,
+            is_hung: false,
         }
     }
 }
@@ -132,13 +135,17 @@ impl World {
         &mut self.devices[end.device].ports[usize::from(end.port)]
     }
 
-    /// The index of the device that this host has under that name, such as `mlx5_0`.
-    pub(super) fn adapter_named(&self, wanted: &str) -> Option<usize> {
-        let adapter = self
-            .adapters
-            .iter()
-            .find(|adapter| adapter.name == wanted)?;
-        Some(adapter.device)
+    /// The adapter that this host has under that name, such as `mlx5_0`.
+    pub(super) fn adapter_named(&self, wanted: &str) -> Option<&SimAdapter> {
+        self.adapters.iter().find(|adapter| adapter.name == wanted)
+    }
+
+    /// The P_Key table of this host's ports: other partitions, and then the default one.
+    pub(super) fn pkey_table(&self) -> Vec<u16> {
+        const FIRST_OTHER_PKEY: u16 = 0x8001;
+        const DEFAULT_PKEY: u16 = 0xFFFF;
+        let others = (FIRST_OTHER_PKEY..).take(self.pkey_index.into());
+        others.chain([DEFAULT_PKEY]).collect()
     }
 
     /// The port by which an SMP arrives, if it gets through from `start` along these hops.
@@ -172,7 +179,7 @@ impl World {
 
             let exits = if device.is_switch() {
                 &device.ports[1..]
-            } else if at == start {
+            } else if at == start && !end_port.is_black_hole {
                 std::slice::from_ref(end_port)
             } else {
                 &[]

@@ -20,7 +20,7 @@ use super::{
     sender::{Sender, own_finding},
 };
 use crate::{
-    model::{Finding, Severity},
+    model::{Fabric, Finding, Severity},
     output::writer::{FailureKind, Latest, LatestReader, WriterHealth},
     state::outbox::Outbox,
 };
@@ -140,7 +140,7 @@ impl Task {
     fn follow(&mut self, latest: &Latest) {
         let lowest = self.notifier.config.min_severity;
         let mut has_changed = false;
-        for (name, published) in latest {
+        for (name, published) in latest.iter() {
             if !published.fabric.is_unreachable() {
                 self.unreachable_since.remove(name);
                 has_changed |= self.outbox.follow(name, &published.verdict, lowest);
@@ -151,7 +151,7 @@ impl Task {
                 .entry(name.clone())
                 .or_insert_with(Instant::now);
             if since.elapsed() >= PATIENCE_WITH_FABRIC {
-                has_changed |= self.outbox.announce(&out_of_sight(name));
+                has_changed |= self.outbox.announce(&out_of_sight(&published.fabric));
             }
         }
         let sees_any = latest
@@ -221,11 +221,19 @@ impl Task {
     }
 }
 
-fn out_of_sight(fabric: &str) -> Finding {
-    let summary = "no local port reaches the fabric, so ibmon cannot watch it";
-    let advice = "run `ibmon ports` on this host, and check its cable and its switch";
+fn out_of_sight(fabric: &Fabric) -> Finding {
+    let reason = fabric.why_unreachable().unwrap_or_default();
+    let summary = format!("no local port reaches the fabric, so ibmon cannot watch it: {reason}");
+    let advice = "run `ibmon ports` on this host, and check its cable and its switch; \
+                  if the port is meant to be out of use, add it to `exclude` in the config";
     Finding {
         since: Some(Timestamp::now()),
-        ..own_finding(fabric, "unreachable", Severity::Critical, summary, advice)
+        ..own_finding(
+            &fabric.name,
+            "unreachable",
+            Severity::Critical,
+            &summary,
+            advice,
+        )
     }
 }

@@ -3,6 +3,7 @@
 
 use std::{
     collections::BTreeMap,
+    ops::Deref,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -43,7 +44,20 @@ impl Published {
 }
 
 /// The newest snapshot of every fabric, by fabric name.
-pub(crate) type Latest = BTreeMap<String, Published>;
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Latest {
+    fabrics: BTreeMap<String, Published>,
+    /// Why no local port can be used, while none can.
+    waiting_because: Option<String>,
+}
+
+impl Deref for Latest {
+    type Target = BTreeMap<String, Published>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.fabrics
+    }
+}
 
 /// The receiving end of the channel.
 pub(crate) type LatestReader = watch::Receiver<Latest>;
@@ -78,24 +92,35 @@ impl Publisher {
                 sequence,
                 at: Instant::now(),
             };
-            latest.insert(name, published);
+            latest.fabrics.insert(name, published);
         });
     }
 
     /// Removes the fabric with that name, if there is one.
     pub fn withdraw(&self, name: &str) {
         self.sender
-            .send_if_modified(|latest| latest.remove(name).is_some());
+            .send_if_modified(|latest| latest.fabrics.remove(name).is_some());
+    }
+
+    /// Says why no local port can be used, or with `None` that one can.
+    pub fn explain_wait(&self, reason: Option<String>) {
+        self.sender.send_if_modified(|latest| {
+            let has_changed = latest.waiting_because != reason;
+            latest.waiting_because = reason;
+            has_changed
+        });
     }
 }
 
 /// Why the latest snapshots do not show the present.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[derive(Debug, Clone, PartialEq, Eq, strum::Display)]
 pub(crate) enum Staleness {
     #[strum(to_string = "no fabric has been swept yet")]
     NotSweptYet,
-    #[strum(to_string = "no local port reaches a fabric")]
-    Unreachable,
+    #[strum(to_string = "no fabric has been swept yet: {reason}")]
+    NoUsablePort { reason: String },
+    #[strum(to_string = "no local port reaches the fabric {fabric}: {reason}")]
+    Unreachable { fabric: String, reason: String },
     #[strum(to_string = "a sweep is overdue")]
     Overdue,
 }
@@ -104,11 +129,18 @@ impl Staleness {
     /// `None` if every snapshot is fresh. `interval` is the configured time between sweeps.
     pub fn of(latest: &Latest, interval: Duration) -> Option<Self> {
         if latest.is_empty() {
-            return Some(Self::NotSweptYet);
+            return Some(match latest.waiting_because.clone() {
+                Some(reason) => Self::NoUsablePort { reason },
+                None => Self::NotSweptYet,
+            });
         }
         for published in latest.values() {
-            if published.fabric.is_unreachable() {
-                return Some(Self::Unreachable);
+            let fabric = &published.fabric;
+            if fabric.is_unreachable() {
+                return Some(Self::Unreachable {
+                    fabric: fabric.name.clone(),
+                    reason: fabric.why_unreachable().unwrap_or_default().to_owned(),
+                });
             }
             if published.is_overdue(interval) {
                 return Some(Self::Overdue);

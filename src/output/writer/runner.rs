@@ -102,8 +102,8 @@ impl Feeder {
         // A copy, because a borrow would block the publishers for as long as the writer takes.
         let latest = reader.borrow_and_update().clone();
         self.forget_withdrawn(&latest);
-        for (name, published) in latest {
-            self.write_if_new(name, &published);
+        for (name, published) in latest.iter() {
+            self.write_if_new(name.clone(), published);
         }
     }
 

@@ -60,7 +60,9 @@ fn places_of(event: &LoggedEvent) -> Vec<Place> {
         EventKind::LinkUp
         | EventKind::LinkDown
         | EventKind::LinkChanged
-        | EventKind::CableReplaced => {
+        | EventKind::CableReplaced
+        | EventKind::LocalPortLost
+        | EventKind::LocalPortBack => {
             let cables = event.ends.chunks(2);
             cables
                 .map(|ends| Place {

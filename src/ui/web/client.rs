@@ -13,7 +13,7 @@ use crate::{
         parse::{Saved, parse_saved},
         values::ServerUrl,
     },
-    model::{Fabric, JobReport, Secret},
+    model::{Fabric, JobReport, Secret, printable},
     ui::view::{LogAnswer, LogQuery, Query},
 };
 
@@ -119,8 +119,13 @@ impl Client {
             bail!(self.not_ibmon());
         };
         if saved.fabrics.iter().all(Fabric::is_unreachable) {
+            // Its health says why, and is a refusal for as long as this lasts.
+            let reason = match self.request("healthz") {
+                Ok(reply) if !reply.status.is_success() => printable(reply.body.trim()),
+                _ => "see its log".to_owned(),
+            };
             bail!(
-                "the daemon at {} has no fabric in sight; see its log",
+                "the daemon at {} has no fabric in sight: {reason}",
                 self.url
             );
         }

@@ -25,6 +25,8 @@ pub struct Sim {
     /// The topology, which is also in the file `fabric.net`.
     pub net: String,
     pub sm_pid: String,
+    /// That of ibsim.
+    pub pid: String,
     /// The directory of the `on-fabric` and `sim` scripts.
     tools: PathBuf,
     /// `with-fabric`, which keeps the simulator running until its stdin is closed.
@@ -49,7 +51,7 @@ impl Sim {
     }
 
     fn launch(net: &str, variables: &[(&str, &str)]) -> Self {
-        const REPORT_AND_WAIT: &str = "echo \"$FABRIC_SM_PID $FABRIC_DIR\"; read _";
+        const REPORT_AND_WAIT: &str = "echo \"$FABRIC_SM_PID $FABRIC_SIM_PID $FABRIC_DIR\"; read _";
         let work = Desk::with(&[("fabric.net", net)]);
         let mut launcher = Command::new(project("scripts/lab/with-fabric"))
             .args(["fabric.net", "sh", "-c", REPORT_AND_WAIT])
@@ -61,10 +63,12 @@ impl Sim {
             .unwrap();
         let stdout = BufReader::new(launcher.stdout.take().unwrap());
         let report = stdout.lines().next().expect("a simulator").unwrap();
-        let (sm_pid, directory) = report.split_once(' ').unwrap();
+        let (sm_pid, rest) = report.split_once(' ').unwrap();
+        let (pid, directory) = rest.split_once(' ').unwrap();
         Self {
             net: net.to_owned(),
             sm_pid: sm_pid.to_owned(),
+            pid: pid.to_owned(),
             tools: Path::new(directory).join("bin"),
             launcher,
             work,

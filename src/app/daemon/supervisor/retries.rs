@@ -5,14 +5,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{mad::host::LocalPort, model::Source};
+use crate::{collect::Interrupt, mad::host::LocalPort, model::Source};
 
 /// In scan intervals. A try can send SMPs, and with a wrong M_Key each makes a trap.
 pub(super) const LONGEST_PAUSE: u32 = 12;
 
 struct Retry {
     /// `None` if the port works, but turned out to be on a fabric that is being swept.
-    error: Option<String>,
+    error: Option<Interrupt>,
     /// In scan intervals.
     pause: u32,
     due_at: Instant,
@@ -21,7 +21,7 @@ struct Retry {
 /// A port that does not work.
 pub(super) struct PortError<'a> {
     pub source: &'a Source,
-    pub error: &'a str,
+    pub error: &'a Interrupt,
 }
 
 #[derive(Default)]
@@ -36,7 +36,7 @@ impl Retries {
     }
 
     /// Puts the port's next try off, for twice as long as the last time.
-    pub fn postpone(&mut self, port: &Source, error: Option<String>, scan_interval: Duration) {
+    pub fn postpone(&mut self, port: &Source, error: Option<Interrupt>, scan_interval: Duration) {
         let pause = match self.by_port.get(port) {
             Some(last) => (2 * last.pause).min(LONGEST_PAUSE),
             None => 1,
@@ -67,7 +67,7 @@ impl Retries {
 
     pub fn errors(&self) -> impl Iterator<Item = PortError<'_>> {
         self.by_port.iter().filter_map(|(source, retry)| {
-            let error = retry.error.as_deref()?;
+            let error = retry.error.as_ref()?;
             Some(PortError { source, error })
         })
     }

@@ -13,7 +13,10 @@ use std::{
 use parking_lot::Mutex;
 
 use crate::{
-    app::daemon::{systemd::Heartbeat, worker::Worker},
+    app::{
+        daemon::{systemd::Heartbeat, worker::Worker},
+        pipeline::{Sight, SweptFabric},
+    },
     collect::Interrupt,
     mad::engine::PortLost,
     mad::host::LocalPort,
@@ -73,6 +76,17 @@ impl RunningWorker {
 
     pub fn topology(&self) -> Arc<Topology> {
         self.status.lock().topology.clone()
+    }
+
+    pub fn sight(&self) -> Sight {
+        Sight::of(&self.topology(), &self.port)
+    }
+
+    pub fn as_swept(&self) -> SweptFabric {
+        SweptFabric {
+            name: self.name.clone(),
+            topology: self.topology(),
+        }
     }
 
     pub fn has_ended(&self) -> bool {

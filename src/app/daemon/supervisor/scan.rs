@@ -2,7 +2,7 @@
 //! running, and starts or stops workers until each subnet has one.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeSet,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -12,7 +12,8 @@ use std::{
 };
 
 use super::{
-    retries::{self, PortError, Retries},
+    losses::{Losses, Situation},
+    retries::{self, Retries},
     running::RunningWorker,
 };
 use crate::{
@@ -21,16 +22,14 @@ use crate::{
             systemd::{Heartbeat, Heartbeats},
             worker::{Worker, size_in_words},
         },
-        pipeline::{Connection, Context, Pipeline},
+        pipeline::{Connection, Context, Pipeline, Sight, SweptFabric, is_shown_by_another},
     },
     collect::Interrupt,
     mad::{
         engine::PortLost,
-        host::{Inventory, LocalPort, SkipReason, Skipped},
+        host::{Inventory, LocalPort},
     },
-    model::{Fabric, Judged, Source},
     output::writer::Publisher,
-    state::{Fault, FaultLog},
 };
 
 const LONGEST_SCAN_INTERVAL: Duration = Duration::from_secs(5);
@@ -43,14 +42,6 @@ const INVENTORY_LIFE: u32 = 12;
 pub(super) enum Message {
     Reconfigure(Box<Context>),
     Wake,
-}
-
-/// A fabric that was being swept and now is not.
-struct Idle {
-    /// The port that it was swept from.
-    port: LocalPort,
-    /// `None` if the supervisor itself stopped the worker.
-    cause: Option<String>,
 }
 
 struct CachedInventory {
@@ -69,12 +60,8 @@ pub(super) struct Supervisor {
     stop: Arc<AtomicBool>,
     cached_inventory: Option<CachedInventory>,
     running: Vec<RunningWorker>,
-    /// By fabric name.
-    idle: BTreeMap<String, Idle>,
     retries: Retries,
-    faults: FaultLog,
-    /// The ports that the log has said are skipped.
-    logged_skips: BTreeSet<Skipped>,
+    losses: Losses,
 }
 
 impl Supervisor {
@@ -87,6 +74,7 @@ impl Supervisor {
     ) -> Self {
         Self {
             context,
+            losses: Losses::new(publisher.clone()),
             publisher,
             heartbeat: heartbeats.add(),
             heartbeats,
@@ -94,10 +82,7 @@ impl Supervisor {
             stop,
             cached_inventory: None,
             running: Vec::new(),
-            idle: BTreeMap::new(),
             retries: Retries::default(),
-            faults: FaultLog::default(),
-            logged_skips: BTreeSet::new(),
         }
     }
 
@@ -133,9 +118,7 @@ impl Supervisor {
             context.config.sweeps_like(&self.context.config) && context.shard == self.context.shard;
         if !sweeps_alike {
             self.retire(|_| true);
-            for idle in self.idle.values_mut() {
-                idle.cause = None;
-            }
+            self.losses.on_new_config();
         }
         self.retries = Retries::default();
         self.cached_inventory = None;
@@ -146,22 +129,56 @@ impl Supervisor {
         self.retire(RunningWorker::has_ended);
         self.retire_workers_of_merged_subnets();
         let inventory = self.inventory();
-        self.retire_workers_whose_partition_moved(&inventory);
-
         self.retries.forget_all_but(&inventory.usable);
+        self.losses.publish_so_far(&Situation {
+            context: &self.context,
+            inventory: &inventory,
+            retries: &self.retries,
+            swept: self.swept(),
+        });
+        self.start_workers(&inventory);
+        if self.stop.load(Ordering::Relaxed) {
+            return;
+        }
+        self.losses.publish_and_log(&Situation {
+            context: &self.context,
+            inventory: &inventory,
+            retries: &self.retries,
+            swept: self.swept(),
+        });
+    }
+
+    fn swept(&self) -> Vec<SweptFabric> {
+        self.running.iter().map(RunningWorker::as_swept).collect()
+    }
+
+    /// Tries each port that may show what no worker sees.
+    fn start_workers(&mut self, inventory: &Inventory) {
+        let mut blind = Vec::new();
         for port in &inventory.usable {
             if self.is_covered(port) {
                 self.retries.clear_error(&port.source);
+                self.losses.on_port_works(&port.source);
             } else if self.retries.is_due(&port.source) {
-                match self.start_worker(port, &inventory) {
-                    Ok(()) => {}
+                match self.connect(port) {
+                    Ok(connection) if connection.sight() == Sight::Nothing => {
+                        blind.push(connection)
+                    }
+                    Ok(connection) => self.take_over(connection, inventory),
                     Err(Interrupt::Stopped) => return,
-                    Err(lost) => self.postpone(port, Some(lost.to_string())),
+                    Err(error) => self.postpone(port, Some(error)),
                 }
             }
         }
-        self.publish_losses(&inventory);
-        self.log(&inventory);
+        // A port that shows nothing is swept from only as a last resort.
+        for connection in blind {
+            let port = connection.port();
+            if is_shown_by_another(&port.identity(), &self.context, &self.swept()) {
+                self.postpone(port, Some(Interrupt::LocalLinkPassesNothing));
+            } else {
+                self.start_worker(connection, inventory);
+            }
+        }
     }
 
     /// Two subnets that have been cabled together start again as one.
@@ -179,21 +196,14 @@ impl Supervisor {
         self.retire(|worker| merged.contains(&worker.name));
     }
 
-    /// The subnet manager may move a partition in the P_Key table after the port was opened.
-    fn retire_workers_whose_partition_moved(&mut self, inventory: &Inventory) {
-        let addressing = self.context.config.mad.addressing();
-        self.retire(|worker| {
-            usable_port(inventory, &worker.port.source).is_some_and(|current| {
-                addressing.pkey_index(current) != addressing.pkey_index(&worker.port)
-            })
-        });
-    }
-
     /// The last one is reused, unless a port is being waited for or is about to be tried.
     fn inventory(&mut self) -> Arc<Inventory> {
         if let Some(cached) = &self.cached_inventory {
             let is_fresh = cached.taken_at.elapsed() < self.scan_interval() * INVENTORY_LIFE;
-            let is_waiting = self.running.is_empty() || !self.idle.is_empty();
+            let sees_little = |worker: &RunningWorker| worker.sight() < Sight::Counters;
+            let is_waiting = self.running.is_empty()
+                || self.running.iter().any(sees_little)
+                || self.losses.is_any_fabric_unreachable();
             let will_try =
                 |port: &LocalPort| !self.is_covered(port) && self.retries.is_due(&port.source);
             if is_fresh && !is_waiting && !cached.inventory.usable.iter().any(will_try) {
@@ -208,14 +218,16 @@ impl Supervisor {
         inventory
     }
 
-    /// Whether a worker is sweeping the subnet that the port is on.
+    /// Whether a worker is sweeping the subnet that the port is on, and sees as much as it would.
     fn is_covered(&self, port: &LocalPort) -> bool {
         self.running.iter().any(|worker| {
-            worker.port.source == port.source || worker.topology().has_port_guid(port.guid)
+            let would_see_more = port.is_active && worker.sight() < Sight::Counters;
+            let is_on_its_subnet = worker.topology().has_port_guid(port.guid);
+            worker.port.source == port.source || (is_on_its_subnet && !would_see_more)
         })
     }
 
-    fn postpone(&mut self, port: &LocalPort, error: Option<String>) {
+    fn postpone(&mut self, port: &LocalPort, error: Option<Interrupt>) {
         let scan_interval = self.scan_interval();
         self.retries.postpone(&port.source, error, scan_interval);
     }
@@ -238,26 +250,41 @@ impl Supervisor {
             if ran_long || matches!(interrupt, None | Some(Interrupt::LocalLinkDown)) {
                 self.retries.forget(&port.source);
             }
-            let cause = interrupt.as_ref().map(Interrupt::to_string);
-            if cause.is_some() {
-                self.postpone(&port, cause.clone());
+            if interrupt.is_some() {
+                self.postpone(&port, interrupt);
+                self.losses.on_port_failed(&port.source, name);
             }
-            self.idle.insert(name, Idle { port, cause });
+            self.cached_inventory = None;
         }
     }
 
-    /// Discovers from the port, and starts a worker unless its subnet has one.
-    fn start_worker(&mut self, port: &LocalPort, inventory: &Inventory) -> Result<(), Interrupt> {
+    /// Opens the port, and discovers from it.
+    fn connect(&self, port: &LocalPort) -> Result<Connection, Interrupt> {
         let heartbeat = self.heartbeat.clone();
+        heartbeat.beat();
         let on_progress = move |_| heartbeat.beat();
-        let connection =
-            Connection::open(&self.context, port.clone(), self.stop.clone(), on_progress)?;
-        let mut swept = self.running.iter().map(RunningWorker::topology);
-        if swept.any(|topology| topology.shares_a_switch_with(connection.topology())) {
-            self.postpone(port, None);
-            return Ok(());
-        }
+        Connection::open(&self.context, port.clone(), self.stop.clone(), on_progress)
+    }
 
+    /// Starts a worker, unless its subnet has one that sees as much.
+    fn take_over(&mut self, connection: Connection, inventory: &Inventory) {
+        let is_on_subnet = |worker: &RunningWorker| {
+            let topology = worker.topology();
+            topology.shares_a_switch_with(connection.topology())
+        };
+        let sight = connection.sight();
+        let sees_as_much = |worker: &RunningWorker| is_on_subnet(worker) && worker.sight() >= sight;
+        if self.running.iter().any(sees_as_much) {
+            self.postpone(connection.port(), None);
+            return;
+        }
+        // One that sees nothing may be on this subnet too. If it is not, the next scan restarts it.
+        self.retire(|worker| is_on_subnet(worker) || worker.sight() == Sight::Nothing);
+        self.start_worker(connection, inventory);
+    }
+
+    fn start_worker(&mut self, connection: Connection, inventory: &Inventory) {
+        let port = connection.port().clone();
         let taken: Vec<&str> = self.running.iter().map(|it| it.name.as_str()).collect();
         let mut pipeline = Pipeline::new(&self.context, connection, inventory, &taken);
         let size = size_in_words(pipeline.topology());
@@ -271,81 +298,15 @@ impl Supervisor {
         let wake_supervisor = move || {
             messages.send(Message::Wake).ok();
         };
-        let running = RunningWorker::spawn(worker, self.heartbeats.add(), wake_supervisor)
-            .map_err(|error| PortLost(format!("cannot start a thread: {error}")))?;
-        self.idle.remove(&running.name);
-        self.running.push(running);
-        Ok(())
-    }
-
-    /// An old snapshot must not pass for a current one, so each idle fabric is withdrawn, or else
-    /// published as unreachable.
-    fn publish_losses(&mut self, inventory: &Inventory) {
-        for (name, idle) in std::mem::take(&mut self.idle) {
-            let port = &idle.port;
-            let filter = self.context.config.port_filter();
-            let is_wanted = filter.admits(&[&port.source, &port.smi]);
-            let serves_another_fabric =
-                usable_port(inventory, &port.source).is_some() && self.is_covered(port);
-            if is_wanted && !serves_another_fabric {
-                self.publish_unreachable(&name, &idle);
-                self.idle.insert(name, idle);
-            } else {
-                self.publisher.withdraw(&name);
+        match RunningWorker::spawn(worker, self.heartbeats.add(), wake_supervisor) {
+            Ok(running) => {
+                self.retries.clear_error(&port.source);
+                self.running.push(running);
+            }
+            Err(error) => {
+                let lost = PortLost(format!("cannot start a thread: {error}"));
+                self.postpone(&port, Some(lost.into()));
             }
         }
     }
-
-    fn publish_unreachable(&self, name: &str, idle: &Idle) {
-        let latest = self.publisher.latest();
-        let last = latest.get(name).map(|published| &published.fabric);
-        if last.is_some_and(|last| last.is_unreachable()) {
-            return;
-        }
-        let Idle { port, cause } = idle;
-        let error = cause.as_deref().unwrap_or("the port can no longer be used");
-        let fabric = Fabric {
-            effort: last.map(|last| last.effort).unwrap_or_default(),
-            ..Fabric::unreachable(name.to_owned(), port.source.clone(), port.id(), error)
-        };
-        self.publisher.publish(Judged::unchecked(Arc::new(fabric)));
-    }
-
-    /// Logs what has changed about the ports that have no worker.
-    fn log(&mut self, inventory: &Inventory) {
-        let mut faults = Vec::new();
-        let mut skips: BTreeSet<_> = inventory.skipped.iter().cloned().collect();
-        for PortError { source, error } in self.retries.errors() {
-            // A virtual function is expected to fail, which matters only if nothing else works.
-            let is_virtual = usable_port(inventory, source).is_some_and(|port| port.is_virtual);
-            if is_virtual && !self.running.is_empty() {
-                skips.insert(Skipped {
-                    name: source.to_string(),
-                    reason: SkipReason::Failed(error.to_owned()),
-                });
-            } else {
-                faults.push(format!("cannot use {source}: {error}"));
-            }
-        }
-        for name in self.idle.keys() {
-            faults.push(format!("{name}: no local port reaches this fabric"));
-        }
-        if inventory.usable.is_empty() {
-            let reason = inventory.why_nothing_is_usable(&self.context.config.port_filter());
-            faults.push(format!("waiting: {reason}"));
-        }
-        self.faults.update(faults.iter().map(Fault::new));
-
-        // With nothing usable, the fault above has given every reason.
-        if !inventory.usable.is_empty() {
-            for Skipped { name, reason } in skips.difference(&self.logged_skips) {
-                tracing::info!("skipping {name}, which {reason}");
-            }
-        }
-        self.logged_skips = skips;
-    }
-}
-
-fn usable_port<'a>(inventory: &'a Inventory, source: &Source) -> Option<&'a LocalPort> {
-    inventory.usable.iter().find(|port| port.source == *source)
 }

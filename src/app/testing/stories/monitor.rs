@@ -90,7 +90,7 @@ impl Monitor {
             Runner::Cron { .. } => self.check_from_cron(&mut judged),
         }));
         if let Some(daemon) = &self.daemon {
-            let published = daemon.publisher.latest().into_values().next();
+            let published = daemon.publisher.latest().values().next().cloned();
             judged = published.map(|latest| Judged {
                 fabric: latest.fabric,
                 verdict: latest.verdict,

@@ -32,6 +32,8 @@ const EVENT_KINDS = [
   'node_lost',
   'node_back',
   'cable_replaced',
+  'local_port_lost',
+  'local_port_back',
   'sm_failover',
   'counter_reset',
 ];

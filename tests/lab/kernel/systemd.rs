@@ -1,0 +1,57 @@
+//! The packaged unit, in its sandbox and under its watchdog.
+
+use super::boot;
+use crate::harness::{Guest, project};
+
+const HEALTH: &str = "curl -sS --noproxy '*' http://127.0.0.1:9315/healthz";
+const CHECK: &str = "ibmon check --url http://127.0.0.1:9315";
+
+/// The watchdog is quicker than the 60 s for which a hung adapter blocks. The unit that loads
+/// `ib_umad` is left out, as on a host where it has failed.
+fn install(guest: &Guest) {
+    let packaging = project("packaging");
+    let packaging = packaging.display();
+    guest.ok(&format!(
+        "install -D '{packaging}/ibmon.toml' /etc/ibmon/ibmon.toml && \
+         cp '{packaging}/ibmon.service' /etc/systemd/system && \
+         cp --remove-destination -L ibmon /usr/bin/ibmon"
+    ));
+    guest.write("watchdog.conf", "[Service]\nWatchdogSec=40s\n");
+    guest.ok("install -D -t /etc/systemd/system/ibmon.service.d watchdog.conf");
+    guest.ok("systemctl daemon-reload");
+}
+
+#[test]
+fn the_unit_follows_a_late_module_and_outlives_a_hung_adapter() {
+    let guest = boot(&[("KERNEL_INIT", "systemd")]);
+    install(&guest);
+    guest.ok("rmmod ib_umad && systemctl start ibmon");
+    let advice = "run `modprobe ib_umad`";
+    guest.until_it_says(HEALTH, advice).says("mlx5_0:1");
+    guest.run(CHECK).exits(3).says(advice);
+    guest.ok("modprobe ib_umad");
+    guest
+        .until_it_says(CHECK, "IBMON OK")
+        .says("read 76 of 76 ports");
+
+    let main_pid = || guest.ok("systemctl show --value -p MainPID ibmon").out;
+    let first_pid = main_pid();
+    guest.ok("hca hang mlx5_2");
+    guest
+        .until_it_says(HEALTH, "its firmware hangs")
+        .says("mlx5_2:1");
+    guest.ok("sleep 45; hca resume mlx5_2");
+    guest.until_it_says(CHECK, "IBMON OK");
+    guest.ok("systemctl reload ibmon");
+    assert_eq!(main_pid(), first_pid);
+
+    guest.ok("systemctl stop ibmon; test -s /var/lib/ibmon/state.db");
+    guest
+        .ok("systemctl show --value -p Result ibmon")
+        .says("success");
+    let journal = guest
+        .ok("journalctl -u ibmon")
+        .says("sweeping 22 nodes")
+        .out;
+    assert!(!journal.contains("as root"), "{journal}");
+}
