@@ -15,6 +15,7 @@
 //! - What has happened to some hosts, and to which cables most? `event_log`.
 //! - Which hosts, switches and cables has it? `inventory`.
 
+mod bit_errors;
 mod burn_in;
 mod bystanders;
 mod chassis;

@@ -65,7 +65,7 @@ pub(crate) use finding::{
     CounterValue, DeadEnd, Deviation, Direction, Discards, ErrorPattern, ExceededLimit, FasterRate,
     Finding, FirmwareCount, HardwareFault, Hidden, LocalFault, LostRoutes, Miscabling, PcieRate,
     Peers, Place, PortErrors, RecordedFall, Repair, RouteFault, SaturatedPort, Severity, Sign,
-    Silence, StrayCable, Symptom, Trend, Unreadable,
+    Silence, SlowPcieHop, StrayCable, Symptom, Trend, Unreadable,
 };
 pub(crate) use forwarding::{ForwardingTable, ForwardingTables, LIDS_PER_BLOCK, TableEntry};
 pub(crate) use gap::{FileFlaw, GapCause, GapGroup, sorted_gaps};
@@ -107,6 +107,6 @@ pub use reading::Reading;
 pub(crate) use sample::{Form, Sample};
 pub(crate) use secret::Secret;
 pub use subnet_manager::{SmState, SubnetManager};
-pub(crate) use text::{count_of, first_few, printable, ranges};
+pub(crate) use text::{count_of, first_few, printable, ranges, time_span};
 pub use topology::Topology;
 pub(crate) use verdict::{Coverage, Status, Verdict};

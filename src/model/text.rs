@@ -48,6 +48,24 @@ pub(crate) fn ranges(numbers: &[u8]) -> String {
     runs.collect::<Vec<_>>().join(", ")
 }
 
+/// Such as `40 s` or `3 h`, in the largest unit of which there are at least two.
+pub(crate) fn time_span(seconds: f64) -> String {
+    const MINUTE: f64 = 60.0;
+    const HOUR: f64 = 60.0 * MINUTE;
+    const DAY: f64 = 24.0 * HOUR;
+    if seconds >= 2.0 * DAY {
+        format!("{:.0} days", seconds / DAY)
+    } else if seconds >= 2.0 * HOUR {
+        format!("{:.0} h", seconds / HOUR)
+    } else if seconds >= 2.0 * MINUTE {
+        format!("{:.0} min", seconds / MINUTE)
+    } else if seconds >= 1.0 {
+        format!("{seconds:.0} s")
+    } else {
+        format!("{seconds:.1} s")
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

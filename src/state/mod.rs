@@ -15,6 +15,7 @@ mod ledger;
 #[cfg(test)]
 mod ledger_tests;
 mod links;
+mod local_counters;
 mod local_ports;
 mod lock;
 mod log;
@@ -37,6 +38,7 @@ pub(crate) use database::{
     Boot, EventScan, read_cable_log, read_events, read_last_known, scan_events,
 };
 pub(crate) use directory::{has_database, is_in_use};
+pub(crate) use local_counters::{LocalCounters, SinceLastCheck};
 pub(crate) use local_ports::PortReport;
 pub(crate) use lock::{Lock, LockError};
 pub(crate) use log::{Fault, FaultLog, log_events};

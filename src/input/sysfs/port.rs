@@ -7,11 +7,14 @@ use serde::Serialize;
 use super::{
     attribute::{self, BYTES_PER_WORD},
     counter_files::{counter_in, is_saturated},
-    pcie::PcieLink,
+    pcie::{PcieLink, slow_hop_above},
     tree::Sysfs,
 };
 use crate::mad::host::{NO_MODULE, SkipReason, is_nvlink_bridge};
-use crate::model::{Counts, Guid, Lid, PhysState, PortState, Source};
+use crate::model::{
+    Counter, CounterGroup, CounterSet, Counts, Guid, Lid, LinkRate, PhysState, PortState,
+    SlowPcieHop, Source,
+};
 
 /// The kind of RDMA network that a port is on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, strum::IntoStaticStr)]
@@ -100,6 +103,8 @@ pub(crate) struct HostPort {
     pub board_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pcie: Option<PcieLink>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slow_pcie_hop: Option<SlowPcieHop>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub nvlink_bridge: bool,
     #[serde(skip)]
@@ -177,6 +182,7 @@ impl HostPort {
         Self {
             saturated: saturated.map(|(file, _)| file.clone()).collect(),
             pcie: PcieLink::read(&pci_directory),
+            slow_pcie_hop: slow_hop_above(&pci_directory),
             nvlink_bridge: is_nvlink_bridge(&pci_directory),
             is_virtual: pci_directory.join("physfn").exists(),
             is_plane: false,
@@ -229,10 +235,24 @@ impl HostPort {
         !has_wide && self.saturated.iter().any(|file| file == name)
     }
 
-    pub fn standard_counters(&self) -> Counts {
+    /// From the end of such a `rate` as `100 Gb/sec (4X EDR)`.
+    pub fn link_rate(&self) -> Option<LinkRate> {
+        let (_gigabits, mode) = self.rate.as_deref()?.split_once('(')?;
+        LinkRate::from_spelling(mode.strip_suffix(')')?)
+    }
+
+    /// Without the values that no counter could have reached.
+    pub fn error_counters(&self) -> Counts {
+        let is_count_of_errors = |&(counter, value): &(Counter, u64)| {
+            counter.spec().group == CounterGroup::Errors && counter.can_reach(value)
+        };
         let files = self.counters.iter();
-        files
-            .filter_map(|(file, &value)| Some((counter_in(file)?, value)))
-            .collect()
+        let counts = files.filter_map(|(file, &value)| Some((counter_in(file)?, value)));
+        counts.filter(is_count_of_errors).collect()
+    }
+
+    pub fn saturated_counters(&self) -> CounterSet {
+        let files = self.saturated.iter();
+        files.filter_map(|file| counter_in(file)).collect()
     }
 }

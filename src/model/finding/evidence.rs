@@ -100,6 +100,10 @@ impl Cause {
             Self::Local(LocalFault::TooFewPorts { good, expected }) => {
                 json!({ "port_count": good, "expected_ports": expected })
             }
+            Self::Local(LocalFault::NewErrors { rises, seconds }) => {
+                json!({ "rises": by_name(rises), "seconds": seconds })
+            }
+            Self::Local(LocalFault::Flapping { falls }) => json!({ "falls": falls }),
             Self::Route(fault) => fault.evidence(),
             Self::Local(_) => json!({}),
             Self::Signal { symptoms } => of_symptoms(symptoms),

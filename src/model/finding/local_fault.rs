@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use crate::model::{Counter, PhysState, PortState};
+use super::{CounterValue, ExceededLimit};
+use crate::model::{CounterSet, PhysState, PortState, Time, time_span};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub(crate) struct PcieRate {
@@ -12,15 +14,37 @@ pub(crate) struct PcieRate {
     pub lanes: u64,
 }
 
+impl PcieRate {
+    /// In GT/s over all lanes, which is good enough to compare two links by.
+    pub fn throughput(self) -> f64 {
+        self.gt_per_second * self.lanes as f64
+    }
+}
+
+/// A link between a PCIe switch and the processor that holds an adapter back.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub(crate) struct SlowPcieHop {
+    /// That of the device at its lower end, such as `0000:11:00.0`.
+    pub address: String,
+    pub current: PcieRate,
+    /// What both its ends could do.
+    pub ability: PcieRate,
+}
+
 #[derive(Debug, Clone, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum LocalFault {
     NoAdapter,
+    OnlyOtherPorts {
+        /// Such as `RoCE`.
+        technology: &'static str,
+    },
     TooFewPorts {
         good: usize,
         expected: usize,
     },
     Unreadable,
+    Unresponsive,
     Down {
         phys_state: Option<PhysState>,
     },
@@ -34,12 +58,27 @@ pub(crate) enum LocalFault {
     },
     Pcie {
         current: PcieRate,
-        max: PcieRate,
+        ability: PcieRate,
     },
-    Errors {
-        counter: Counter,
-        value: u64,
-        limit: u64,
+    PcieHop(SlowPcieHop),
+    /// The limit is from the threshold file.
+    OverLimit(ExceededLimit),
+    /// Since the last check, which was `seconds` ago.
+    NewErrors {
+        rises: Box<[CounterValue]>,
+        seconds: f64,
+    },
+    Flapping {
+        falls: u64,
+    },
+    /// Counts since boot, none of which has risen since the last check.
+    OldErrors {
+        counts: Box<[CounterValue]>,
+        /// Those among them that cannot rise.
+        saturated: CounterSet,
+        is_first_check: bool,
+        /// When a check last found a rise.
+        last_rise: Option<Time>,
     },
 }
 
@@ -47,6 +86,10 @@ impl LocalFault {
     pub(super) fn advice(&self) -> &'static str {
         match self {
             Self::NoAdapter => "see whether lspci lists it, and load its driver (such as mlx5_ib)",
+            Self::OnlyOtherPorts { .. } => {
+                "see whether lspci lists its InfiniBand adapter, and mlxconfig gives its LINK_TYPE as IB"
+            }
+            Self::Unresponsive => "see `dmesg`, and reset the adapter",
             Self::TooFewPorts { .. } => "compare `ibmon ports` and lspci with those of a good host",
             Self::Unreadable => "read the kernel's log for the adapter's driver",
             Self::Down { .. } => {
@@ -55,7 +98,17 @@ impl LocalFault {
             Self::NotActive { .. } => "see whether a subnet manager runs on its fabric",
             Self::Slow { .. } => "reseat the cable, then replace it",
             Self::Pcie { .. } => "reseat the adapter, and check its slot's settings in the BIOS",
-            Self::Errors { .. } => "clean or replace the cable, then clear the port's counters",
+            Self::PcieHop(_) => {
+                "find it with `lspci -t`, reseat its board or riser, and check the BIOS"
+            }
+            Self::OverLimit(_) => "clean or replace the cable, then clear the port's counters",
+            Self::NewErrors { .. } | Self::Flapping { .. } => {
+                "if it goes on, reseat the cable and clean its ends, then replace it"
+            }
+            Self::OldErrors { saturated, .. } if !saturated.is_empty() => {
+                "clear the port's counters with `perfquery -R`, so that a check can see them rise"
+            }
+            Self::OldErrors { .. } => "nothing, unless they rise from one check to the next",
         }
     }
 }
@@ -64,6 +117,10 @@ impl fmt::Display for LocalFault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::NoAdapter => f.write_str("no InfiniBand port"),
+            Self::OnlyOtherPorts { technology } => {
+                write!(f, "no InfiniBand port, only {technology}")
+            }
+            Self::Unresponsive => f.write_str("does not answer: its firmware hangs"),
             Self::TooFewPorts { good, expected } => {
                 write!(f, "{good} of {expected} ports are good")
             }
@@ -74,8 +131,41 @@ impl fmt::Display for LocalFault {
             Self::Down { phys_state: None } => f.write_str("is down"),
             Self::NotActive { state } => write!(f, "is in state {state}"),
             Self::Slow { rate, expected } => write!(f, "runs at {rate} of {expected} Gb/s"),
-            Self::Pcie { current, max } => write!(f, "has PCIe {current} of {max}"),
-            Self::Errors { counter, value, .. } => write!(f, "has {} {value}", counter.name()),
+            Self::Pcie { current, ability } => write!(f, "has PCIe {current} of {ability}"),
+            Self::PcieHop(hop) => write!(f, "is behind {hop}"),
+            Self::OverLimit(ExceededLimit { counter, value, .. }) => {
+                write!(f, "has {counter} {value}")
+            }
+            Self::NewErrors { rises, seconds } => {
+                let rises = rises.iter().format(", ");
+                let time = time_span(*seconds);
+                write!(f, "counted {rises} in the {time} since the last check")
+            }
+            Self::Flapping { falls } => write!(f, "has gone down {falls} times of late"),
+            Self::OldErrors {
+                counts,
+                saturated,
+                is_first_check,
+                last_rise,
+            } => {
+                let with_mark = |count: &CounterValue| {
+                    let is_full = saturated.contains(count.counter);
+                    format!("{count}{}", if is_full { " (full)" } else { "" })
+                };
+                let counts = counts.iter().map(with_mark).format(", ");
+                write!(f, "has counted {counts} since boot")?;
+                match last_rise {
+                    Some(time) => write!(
+                        f,
+                        ", and last rose before the check at {:.0}",
+                        time.timestamp()
+                    ),
+                    None if *is_first_check => {
+                        f.write_str(", with no earlier check to compare with")
+                    }
+                    None => Ok(()),
+                }
+            }
         }
     }
 }
@@ -83,5 +173,16 @@ impl fmt::Display for LocalFault {
 impl fmt::Display for PcieRate {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} GT/s x{}", self.gt_per_second, self.lanes)
+    }
+}
+
+impl fmt::Display for SlowPcieHop {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self {
+            address,
+            current,
+            ability,
+        } = self;
+        write!(f, "PCIe {current} of {ability} at {address}")
     }
 }

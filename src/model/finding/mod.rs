@@ -29,7 +29,7 @@ pub(crate) use cause::{
     BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, Unreadable,
 };
 pub(crate) use check_kind::CheckKind;
-pub(crate) use local_fault::{LocalFault, PcieRate};
+pub(crate) use local_fault::{LocalFault, PcieRate, SlowPcieHop};
 pub(crate) use miscabling::{Agreement, Deviation, Miscabling, Peers, Place, Repair, StrayCable};
 pub(crate) use physical::{
     CableNotes, Direction, FirmwareCount, HardwareFault, RecordedFall, Sign, Symptom,

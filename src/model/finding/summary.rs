@@ -11,7 +11,7 @@ use super::{
     cause::{BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, Unreadable},
     port_errors::{BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend},
 };
-use crate::model::{ErrorDetail, count_of, first_few};
+use crate::model::{ErrorDetail, count_of, first_few, time_span};
 
 impl Display for Cause {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -479,24 +479,6 @@ fn lasting(time: Duration) -> String {
         return String::new();
     }
     format!(" for {}", time_span(time.as_secs_f64()))
-}
-
-/// Such as `40 s` or `3 h`, in the largest unit of which there are at least two.
-fn time_span(seconds: f64) -> String {
-    const MINUTE: f64 = 60.0;
-    const HOUR: f64 = 60.0 * MINUTE;
-    const DAY: f64 = 24.0 * HOUR;
-    if seconds >= 2.0 * DAY {
-        format!("{:.0} days", seconds / DAY)
-    } else if seconds >= 2.0 * HOUR {
-        format!("{:.0} h", seconds / HOUR)
-    } else if seconds >= 2.0 * MINUTE {
-        format!("{:.0} min", seconds / MINUTE)
-    } else if seconds >= 1.0 {
-        format!("{seconds:.0} s")
-    } else {
-        format!("{seconds:.1} s")
-    }
 }
 
 #[cfg(test)]

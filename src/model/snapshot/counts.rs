@@ -18,11 +18,11 @@ impl<'a> SavedCounts<'a> {
         Self(Cow::Borrowed(counts))
     }
 
-    pub(super) fn owned(counts: Counts) -> Self {
+    pub fn owned(counts: Counts) -> Self {
         Self(Cow::Owned(counts))
     }
 
-    pub(super) fn to_counts(&self) -> Counts {
+    pub fn to_counts(&self) -> Counts {
         Counts::clone(&self.0)
     }
 }

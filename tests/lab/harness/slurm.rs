@@ -1,6 +1,6 @@
 //! A real slurmctld, in a network of its own.
 
-use std::process::Command;
+use std::{path::Path, process::Command};
 
 use super::{Background, Desk, Run, project, wait_until};
 
@@ -31,6 +31,13 @@ impl Slurm {
 
     pub fn tool(&self, name: &str) -> Command {
         Command::new(self.desk.path("bin").join(name))
+    }
+
+    /// Runs the slurmd of that host until the result is dropped.
+    pub fn start_node(&self, host: &str, log_directory: &Path) -> Background {
+        let node = Background::start(self.tool("slurmd").arg(host), log_directory);
+        wait_until("slurmd", || node.log().contains("started on"));
+        node
     }
 
     /// A `PATH` that has its `squeue`.

@@ -100,7 +100,7 @@ impl Args {
 pub(super) struct LocalOptions {
     /// Judge only this host's adapters, from sysfs, with no MAD and no root
     #[arg(long)]
-    #[arg(conflicts_with_all = ["url", "from", "expect", "window", "reset_threshold", "state_dir", "phy"])]
+    #[arg(conflicts_with_all = ["url", "from", "expect", "window", "reset_threshold", "phy"])]
     pub local: bool,
     /// At least this many InfiniBand ports must be good [default: all of them]
     #[arg(long, value_name = "N", requires = "local")]

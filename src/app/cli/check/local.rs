@@ -1,13 +1,16 @@
 //! `ibmon check --local`: this host's adapters, for a job's prolog. It needs no root and sends no MAD.
 
+use std::{env, path::PathBuf, time::SystemTime};
+
 use super::args::Args;
 use crate::{
     analysis::local::{Expectations, judge},
     app::cli::{Failure, options::GlobalOptions},
     input::sysfs::Sysfs,
     mad::host::PortFilter,
-    model::Verdict,
+    model::{Time, Verdict},
     output::format::host_name,
+    state::{Boot, LocalCounters},
 };
 
 pub(super) fn check(global: &GlobalOptions, args: &Args) -> Result<Verdict, Failure> {
@@ -26,10 +29,34 @@ pub(super) fn check(global: &GlobalOptions, args: &Args) -> Result<Verdict, Fail
         ports: options.expect_ports,
         gbps: options.expect_rate,
         limits: config.check.thresholds()?,
+        bit_error_rate: config.check.bit_error_rate,
+        flaps_per_hour: config.check.flaps_per_hour.get(),
     };
-    Ok(judge(
-        &sysfs.ports(&filter, &filter),
-        &expected,
-        &host_name(),
-    ))
+
+    let directory = args
+        .source
+        .live
+        .state_dir
+        .clone()
+        .or_else(runtime_directory);
+    let open = |directory: PathBuf| LocalCounters::open(&directory, &sysfs.root, Boot::current());
+    let counters = directory.map(open);
+    let ports = sysfs.ports(&filter, &filter);
+    let now = Time::new(SystemTime::now());
+    // Trouble with a file must not drain a node.
+    let changes = counters
+        .map(|counters| counters?.replace_with(&ports, now))
+        .transpose()
+        .inspect_err(|error| tracing::warn!("{error:#}, so new errors go unnoticed"));
+    let changes = changes.ok().flatten().unwrap_or_default();
+    Ok(judge(&ports, &changes, &expected, &host_name()))
+}
+
+/// One that is this host's own, even without a disk, and that a boot empties as it does the counters.
+fn runtime_directory() -> Option<PathBuf> {
+    if rustix::process::geteuid().is_root() {
+        return Some(PathBuf::from("/run/ibmon"));
+    }
+    let of_user = env::var_os("XDG_RUNTIME_DIR").filter(|value| !value.is_empty())?;
+    Some(PathBuf::from(of_user).join("ibmon"))
 }

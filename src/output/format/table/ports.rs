@@ -90,12 +90,13 @@ fn adapter(port: &HostPort) -> String {
         "PCIe",
         port.pcie.map(|link| {
             if link.is_below_ability() {
-                format!("{} of {}", link.current, link.max)
+                format!("{} of {}", link.current, link.ability())
             } else {
                 link.current.to_string()
             }
         }),
     );
+    facts.add_named("behind", port.slow_pcie_hop.as_ref());
     facts.join()
 }
 

@@ -1,15 +1,17 @@
 //! Physical errors. Each end of a link is judged by itself (`port`), and the link by its worse end.
 
-mod bit_errors;
 mod port;
 
-use port::{JudgedPort, PHYSICAL_ERRORS, judge_port};
+use port::{JudgedPort, judge_port};
 
 use super::counter_saturated::saturated_ends;
 use crate::{
-    analysis::check::{
-        draft::{Draft, Rank, Topic},
-        evidence::Evidence,
+    analysis::{
+        bit_errors::PHYSICAL_ERRORS,
+        check::{
+            draft::{Draft, Rank, Topic},
+            evidence::Evidence,
+        },
     },
     model::{Cause, Counter, End, LinkRef, PortId, Reading, Severity},
 };

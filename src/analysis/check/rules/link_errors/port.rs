@@ -1,30 +1,15 @@
 //! Judging the errors that one port has counted on what it receives.
 
-use super::bit_errors::RecentErrors;
 use crate::{
-    analysis::check::{draft::Rank, evidence::Evidence, periods::Period, witness::Witness},
+    analysis::{
+        bit_errors::{ERRORS_OF_TRAINING, PHYSICAL_ERRORS, RecentErrors, counts_bad_bits},
+        check::{draft::Rank, evidence::Evidence, periods::Period, witness::Witness},
+    },
     model::{
         Counter, CounterValue, End, ErrorPattern, ExceededLimit, PortErrors, PortRef, Reading,
         Severity, SilentEnd, Tally, Trend,
     },
 };
-
-/// The first two count bad bits. Each of the others means that a burst of errors got the better of
-/// the link.
-pub(super) const PHYSICAL_ERRORS: [Counter; 5] = [
-    Counter::SymbolErrors,
-    Counter::RcvErrors,
-    Counter::LinkErrorRecovery,
-    Counter::LocalLinkIntegrityErrors,
-    Counter::ExcessiveBufferOverruns,
-];
-
-/// The most errors that a link is taken to make while it goes down and trains again.
-const ERRORS_OF_TRAINING: u64 = 1000;
-
-fn counts_bad_bits(counter: Counter) -> bool {
-    matches!(counter, Counter::SymbolErrors | Counter::RcvErrors)
-}
 
 pub(super) struct JudgedPort {
     pub rank: Rank,

@@ -3,7 +3,24 @@
 //! The rate is an estimate: errors over the bits that the link could have carried. Errors are taken
 //! to be a Poisson process, and a warning needs 95% confidence that the rate is over its limit.
 
-use crate::model::{BitErrorRate, LinkRate, Severity, Speed};
+use crate::model::{BitErrorRate, Counter, LinkRate, Severity, Speed};
+
+/// The first two count bad bits. Each of the others means that a burst of errors got the better of
+/// the link.
+pub(crate) const PHYSICAL_ERRORS: [Counter; 5] = [
+    Counter::SymbolErrors,
+    Counter::RcvErrors,
+    Counter::LinkErrorRecovery,
+    Counter::LocalLinkIntegrityErrors,
+    Counter::ExcessiveBufferOverruns,
+];
+
+/// The most errors that a link is taken to make while it goes down and trains again.
+pub(crate) const ERRORS_OF_TRAINING: u64 = 1000;
+
+pub(crate) fn counts_bad_bits(counter: Counter) -> bool {
+    matches!(counter, Counter::SymbolErrors | Counter::RcvErrors)
+}
 
 /// At this many times the configured limit, the rate is critical at any speed.
 const CRITICAL_FACTOR: f64 = 1000.0;
@@ -13,7 +30,7 @@ const CRITICAL_FACTOR: f64 = 1000.0;
 const STRICTNESS_WITH_FEC: f64 = 100.0;
 
 /// What one port has counted within one period.
-pub(super) struct RecentErrors {
+pub(crate) struct RecentErrors {
     pub bit_errors: u64,
     /// Whether a burst of errors has got the better of the link.
     pub has_failed: bool,
@@ -21,7 +38,7 @@ pub(super) struct RecentErrors {
     pub rate: Option<LinkRate>,
 }
 
-pub(super) struct Assessment {
+pub(crate) struct Assessment {
     pub severity: Severity,
     /// The bit error rate, or zero if there is no telling.
     pub estimate: f64,
