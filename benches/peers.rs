@@ -116,6 +116,29 @@ impl Bench {
         );
     }
 
+    /// The same on devices that claim 64-bit error counters, of which ibmon reads both forms.
+    fn cold_counters_of_64_bits(&self) {
+        let of_64_bits = |mut command: Command| {
+            command.env("MADTAP_PMA", "connectx7");
+            command
+        };
+        let stock = of_64_bits(self.sim.tool("ibqueryerrors --skip-sl --counters"));
+        let stock = self.measure(
+            "ibqueryerrors, on 64-bit devices",
+            self.stock_runs,
+            stock,
+            &[0, 1],
+        );
+        let own = of_64_bits(self.sim.ibmon("counters --json"));
+        let own = self.measure(
+            "ibmon counters, on 64-bit devices",
+            self.own_runs,
+            own,
+            &[0],
+        );
+        println!("  {:.1} times as fast", stock / own);
+    }
+
     fn counters_with_faults(&self) {
         const EXIT_HAS_GAPS: i32 = 3;
         let mut silent_switch = self.sim.ibmon("counters --json");
@@ -237,6 +260,7 @@ fn main() {
 
         bench.discovery();
         bench.cold_counters();
+        bench.cold_counters_of_64_bits();
         if bench.is_small() {
             bench.counters_with_faults();
         }

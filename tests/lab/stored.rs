@@ -222,3 +222,18 @@ fn jobs_of_version_1_keep_their_verdicts() {
         .says("leaf0002 port 2 counted SymbolErrorCounter 60000");
     check("4712").exits(0).says("watched for 22s");
 }
+
+/// In the sample, of ConnectX-7 devices, node00003 counted 60,000 symbol errors, was reset, and counted
+/// 5 more.
+#[test]
+fn a_state_database_of_version_4_keeps_the_totals_of_both_forms() {
+    let sim = Sim::small();
+    let sample = fs::read(project("tests/samples/v4/state.db")).unwrap();
+    sim.write("state.db", sample);
+    sim.write("long.toml", "[state]\nforget_after = '100y'");
+    sim.set("node00003", 1, "SymbolErrorCounter", 7);
+    let mut counters = sim.ibmon("counters --config long.toml --state-dir . --json");
+    let snapshot = counters.env("MADTAP_PMA", "connectx7").ok().json();
+    let totals = &port(&snapshot, "node00003", 1)["totals"];
+    assert_eq!(totals["SymbolErrorCounter"], 60_007);
+}
