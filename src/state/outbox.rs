@@ -129,6 +129,22 @@ impl Outbox {
         has_changed
     }
 
+    /// For a target that shows what is open: from now on it hears each finding as the verdict has it.
+    /// Returns whether a severity has fallen, which to such a target is another alert.
+    pub fn bring_up_to_date(&mut self, verdict: &Verdict) -> bool {
+        let mut has_changed = false;
+        for finding in &verdict.findings {
+            if let Some(known) = self.open.get_mut(&finding.id) {
+                let earlier = std::mem::replace(&mut known.finding, finding.clone());
+                if earlier.severity != finding.severity {
+                    self.waiting.withdrawn.push(earlier);
+                    has_changed = true;
+                }
+            }
+        }
+        has_changed
+    }
+
     /// Makes one message of the one that failed and the news since. Only for a target that may safely
     /// hear a thing twice.
     pub fn merge_messages(&mut self) {
@@ -201,6 +217,16 @@ impl Outbox {
             message.closed.sort_by_key(worst_first);
             message
         })
+    }
+
+    /// That many of the message's findings have been, counting those that opened first.
+    pub fn delivered_in_part(&mut self, count: usize) {
+        if let Some(message) = &mut self.sending {
+            let opened = count.min(message.opened.len());
+            let closed = (count - opened).min(message.closed.len());
+            message.opened.drain(..opened);
+            message.closed.drain(..closed);
+        }
     }
 
     /// Returns whether the message had anything in it.
@@ -292,6 +318,31 @@ mod tests {
             deliver(&mut Outbox::load(file.path()).unwrap()),
             ["+a", "-a"]
         );
+    }
+
+    #[test]
+    fn what_fires_is_as_the_last_verdict_has_it() {
+        let mut outbox = Outbox::default();
+        follow(&mut outbox, &[finding("a", "critical")]);
+        deliver(&mut outbox);
+        let milder = Verdict::new(Coverage::default(), vec![finding("a", "warning")], None);
+        assert!(outbox.bring_up_to_date(&milder));
+        assert!(!outbox.bring_up_to_date(&milder));
+        assert!(outbox.firing().eq(&milder.findings));
+        assert_eq!(outbox.next_message().withdrawn, [finding("a", "critical")]);
+    }
+
+    #[test]
+    fn only_the_rest_of_a_message_is_sent_again() {
+        let mut outbox = Outbox::default();
+        follow(
+            &mut outbox,
+            &[finding("a", "warning"), finding("b", "warning")],
+        );
+        follow(&mut outbox, &[]);
+        outbox.next_message();
+        outbox.delivered_in_part(3);
+        assert_eq!(deliver(&mut outbox), ["-b"]);
     }
 
     #[test]

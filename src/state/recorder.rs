@@ -54,6 +54,8 @@ pub(crate) struct Viewpoint<'a> {
     pub share: Option<Share<'a>>,
     /// Why the locks on resetting are not ours, if they are needed and are not.
     pub lock_error: Option<LockError>,
+    /// Why `jobs.db` cannot be used, if it cannot.
+    pub jobs_error: Option<String>,
     pub watch: Watch,
     /// Adds the jobs that they touch to a sweep's events, before those are stored.
     pub name_jobs: &'a dyn Fn(&Fabric, &mut [LoggedEvent]),
@@ -208,13 +210,26 @@ impl Recorder {
                 "not storing totals, and so resetting nothing: {error:#}"
             ));
         }
+        let silences = state.silences();
+        let of_other_files: Vec<String> = [&silences.error, &viewpoint.jobs_error]
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect();
+        faults.extend_from_slice(&of_other_files);
         if let Some(past) = &mut fabric.past {
             let past = Arc::make_mut(past);
-            past.planned_work = state.planned_work();
+            past.planned_work = silences.silences.clone();
             past.trouble = match &stored {
+                Ok(()) if !of_other_files.is_empty() => Some(StateTrouble {
+                    is_unreadable: false,
+                    is_in_side_file: true,
+                    error: of_other_files.join("; "),
+                }),
                 Ok(()) => state.recent_loss(past.time, viewpoint.watch.time_to_report_loss()),
                 Err(error) => Some(StateTrouble {
                     is_unreadable,
+                    is_in_side_file: false,
                     error: format!("{error:#}"),
                 }),
             };

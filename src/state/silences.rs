@@ -2,7 +2,7 @@
 //!
 //! It is a file of its own because a running daemon holds `state.db`.
 
-use std::{fs::File, io::ErrorKind, path::Path};
+use std::{fs::File, io::ErrorKind, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
@@ -70,13 +70,28 @@ pub(crate) fn edit<T>(directory: &Path, change: impl FnOnce(&mut Silences) -> T)
     Ok(result)
 }
 
-/// A file that cannot be read silences nothing.
-pub(super) fn watch(directory: &Path) -> Option<Watched<Vec<PlannedWork>>> {
+/// What the file held when it was last read.
+#[derive(Default)]
+pub(super) struct Loaded {
+    pub silences: Arc<Vec<PlannedWork>>,
+    /// Why it could not be read. It then silences nothing.
+    pub error: Option<String>,
+}
+
+pub(super) fn watch(directory: &Path) -> Option<Watched<Loaded>> {
     let directory = directory.to_owned();
     let paths = vec![directory.join(FILE)];
     let load = move || {
-        let file = read(&directory).inspect_err(|error| tracing::warn!("{error:#}"));
-        Ok(file.map(|file| file.silences).unwrap_or_default())
+        Ok(match read(&directory) {
+            Ok(file) => Loaded {
+                silences: Arc::new(file.silences),
+                error: None,
+            },
+            Err(error) => Loaded {
+                silences: Arc::default(),
+                error: Some(format!("{error:#}")),
+            },
+        })
     };
     Watched::new(paths, load).ok()
 }

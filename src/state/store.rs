@@ -24,10 +24,7 @@ use super::{
 use crate::{
     collect::ResetOutcome,
     input::files::Watched,
-    model::{
-        Account, Guid, LoggedEvent, PlannedWork, PortRef, Reading, Sample, StateTrouble, Time,
-        Topology,
-    },
+    model::{Account, Guid, LoggedEvent, PortRef, Reading, Sample, StateTrouble, Time, Topology},
 };
 
 /// How many events wait in memory while they cannot be stored.
@@ -63,7 +60,7 @@ pub(crate) struct State {
     keeping: Keeping,
     /// How often the memory has been replaced by what the directory holds.
     loads: u32,
-    silences: Option<Watched<Vec<PlannedWork>>>,
+    silences: Option<Watched<silences::Loaded>>,
 
     /// How long a port or node that is gone is remembered.
     pub forget_after: Duration,
@@ -158,12 +155,20 @@ impl State {
         self.is_failing
     }
 
-    pub(super) fn planned_work(&self) -> Arc<Vec<PlannedWork>> {
+    pub(super) fn silences(&self) -> Arc<silences::Loaded> {
         self.silences.as_ref().map(Watched::get).unwrap_or_default()
     }
 
     pub(super) fn loads(&self) -> u32 {
         self.loads
+    }
+
+    /// Notes that something in the database is lost for good.
+    pub fn note_loss(&mut self, what: &str) {
+        if let Keeping::InDirectory(directory) = &mut self.keeping {
+            let path = directory.database_path();
+            directory.loss = Some(Loss::new(format!("{}: {what}", path.display())));
+        }
     }
 
     /// A loss cannot be mended, so it is trouble only for that long after it is first reported.
@@ -180,6 +185,7 @@ impl State {
         let reported_at = *loss.reported_at.get_or_insert(now);
         (now.since(reported_at) < longest).then(|| StateTrouble {
             is_unreadable: false,
+            is_in_side_file: false,
             error: loss.what.clone(),
         })
     }

@@ -4,6 +4,7 @@
 mod check;
 mod command_line;
 mod daemon;
+mod delivery;
 mod devices;
 mod guides;
 mod harness;

@@ -30,4 +30,5 @@ mod tests;
 mod witness;
 
 pub(crate) use checker::{Checker, Judgement};
+pub(crate) use hysteresis::Memo;
 pub(crate) use settings::{Input, PhyLimits, Settings, SilenceRule};

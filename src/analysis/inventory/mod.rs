@@ -15,7 +15,7 @@ use survey::{Reach, Survey};
 
 use super::{Chosen, Selection};
 use crate::model::{
-    End, Guid, Judged, LoggedEvent, PortId, Severity,
+    End, Guid, Judged, LoggedEvent, PortId,
     inventory::{Answer, CableRecord, Details, Rows, SwitchRecord},
 };
 
@@ -80,7 +80,7 @@ pub(crate) fn show(
             .chain(&judged.verdict.silenced);
         let relevant = findings.filter(|finding| {
             if finding.is_about_whole_fabric() {
-                return finding.severity > Severity::Info;
+                return finding.counts_for_every_host();
             }
             subject.is_among(&finding.ends) || subject.is_host_among(&finding.hosts)
         });

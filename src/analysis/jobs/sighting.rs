@@ -25,7 +25,7 @@ impl Placement<'_> {
         let mut by_job = FxHashMap::<&str, Vec<Arc<Finding>>>::default();
         for finding in verdict.findings.iter().chain(&verdict.silenced) {
             if finding.is_about_whole_fabric() {
-                if finding.severity > Severity::Info {
+                if finding.counts_for_every_host() {
                     of_every_job.push(Arc::new(finding.clone()));
                 }
                 continue;

@@ -114,7 +114,7 @@ impl<'a> Scope<'a> {
 
     fn has(&self, finding: &Finding) -> bool {
         if finding.is_about_whole_fabric() {
-            return finding.severity > Severity::Info;
+            return finding.counts_for_every_host();
         }
         let guids = || finding.ends.iter().filter_map(|end| end.guid);
         let is_on_chosen_node = guids().any(|guid| self.chosen.whole_nodes.contains(&guid));

@@ -66,6 +66,11 @@ impl Jobs {
         &self.book
     }
 
+    /// Why `jobs.db` cannot be used, if it cannot.
+    pub fn storage_error(&self) -> Option<String> {
+        self.book.storage_error()
+    }
+
     /// `None` unless the running jobs are known.
     pub fn place_on<'a>(&self, fabric: &'a Fabric, rules: &[RenameRule]) -> Option<Placement<'a>> {
         let running = self.book().running(Timestamp::now())?;

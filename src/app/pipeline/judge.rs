@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use super::{Context, Mode};
 use crate::{
-    analysis::check::{Checker, Judgement},
+    analysis::check::{Checker, Judgement, Memo},
     model::{Fabric, Judged},
     state::{Recorder, log_events},
 };
@@ -66,6 +66,15 @@ impl Judge {
             fabric: Arc::new(Fabric { gaps, ..fabric }),
             verdict: Arc::new(verdict),
         }
+    }
+}
+
+/// It belongs before the first sweep, which then reports the loss.
+pub(super) fn note_if_memo_is_damaged(context: &Context, fabric: &str) {
+    let mut state = context.state.lock();
+    let is_damaged = |json| serde_json::from_str::<Memo>(json).is_err();
+    if state.memo(fabric).is_some_and(is_damaged) {
+        state.note_loss("its record of the open findings was damaged, so they open afresh");
     }
 }
 

@@ -3,8 +3,12 @@
 use std::{sync::Arc, time::Duration};
 
 use super::{
-    Connection, Context, Mode, Sight, SweptFabric, judge::Judge, local_ports::LocalPorts,
-    naming::name_fabric, resetter::Resetter, roster::known_fabric_of,
+    Connection, Context, Mode, Sight, SweptFabric,
+    judge::{Judge, note_if_memo_is_damaged},
+    local_ports::LocalPorts,
+    naming::name_fabric,
+    resetter::Resetter,
+    roster::known_fabric_of,
 };
 use crate::{
     app::config::CounterScope,
@@ -59,6 +63,7 @@ impl Pipeline {
             taken,
         );
         let recorder = Recorder::new(context.state.clone(), name, context.names.get(), topology);
+        note_if_memo_is_damaged(context, recorder.name());
         Self {
             context: context.clone(),
             local_ports,
@@ -125,6 +130,7 @@ impl Pipeline {
                 is_leader: shard.turn == 0,
             }),
             lock_error,
+            jobs_error: self.context.jobs.storage_error(),
             watch: self.watch(),
             name_jobs: &name_jobs,
         };
@@ -162,6 +168,7 @@ impl Pipeline {
             sources: self.local_ports.sources.clone(),
             share: None,
             lock_error: None,
+            jobs_error: None,
             watch: self.watch(),
             name_jobs: &name_jobs,
         };

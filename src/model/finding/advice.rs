@@ -98,6 +98,7 @@ impl Cause {
 
             Self::FactoryNames { .. } => "run rdma-ndd on each; `ibmon names --lint` lists them",
 
+            Self::StateTrouble(trouble) if trouble.is_in_side_file => "mend or remove that file",
             Self::StateTrouble(_) => {
                 "mend the state directory; until then ibmon may miss what is gone"
             }

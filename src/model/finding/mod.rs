@@ -135,6 +135,13 @@ impl Finding {
         OF_WHOLE_FABRIC.contains(&self.check) || (self.ends.is_empty() && self.hosts.is_empty())
     }
 
+    /// For one that is about the whole fabric: whether it counts in the verdict on any host or job.
+    pub fn counts_for_every_host(&self) -> bool {
+        let is_of_side_file =
+            matches!(&self.cause, Cause::StateTrouble(trouble) if trouble.is_in_side_file);
+        self.severity > Severity::Info && !is_of_side_file
+    }
+
     /// Whether its ends are those of one cable. A finding about the whole fabric may list two
     /// ports that have nothing to do with each other.
     fn is_on_link(&self) -> bool {

@@ -65,6 +65,9 @@ impl Past {
 pub(crate) struct StateTrouble {
     /// What earlier runs stored is unknown, and there are no totals.
     pub is_unreadable: bool,
+    /// Only the past jobs or the silences are affected, which says nothing against any host.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_side_file: bool,
     /// Why, for people.
     pub error: String,
 }

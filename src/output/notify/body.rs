@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::config::Format;
 use crate::{
-    model::{Finding, count_of, first_few, fold_host_list, printable},
+    model::{Cause, Finding, count_of, first_few, fold_host_list, printable},
     state::outbox::Message,
 };
 
@@ -19,35 +19,87 @@ const ALERT_LIFETIME: SignedDuration = SignedDuration::from_hours(4);
 /// Alertmanager tells nobody of an alert that has not fired for its `group_wait`.
 const TIME_TO_NOTIFY: SignedDuration = SignedDuration::from_mins(2);
 
-/// `firing` is all that is open. None if there is nothing to say.
-pub(super) fn body(
-    format: Format,
-    host: &str,
-    message: &Message,
-    firing: &[Finding],
-) -> Option<Value> {
-    let has_news = !message.opened.is_empty() || !message.closed.is_empty();
-    match format {
-        Format::Json => has_news.then(|| {
-            json!({
-                "schema": 1,
-                "host": host,
-                "opened": message.opened,
-                "closed": message.closed,
-            })
-        }),
-        Format::Slack => has_news.then(|| slack(host, message)),
-        Format::Alertmanager => {
-            let alerts = alerts(host, message, firing, Timestamp::now());
-            (!alerts.is_empty()).then(|| alerts.into())
+/// Alertmanager takes an alert for resolved only if its end has passed by its own clock.
+pub(super) const CLOCK_MARGIN: SignedDuration = SignedDuration::from_secs(5);
+/// Of a shortened finding, this many places and this many hosts are kept.
+const FEW: usize = 4;
+
+/// What a message says of one finding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum News {
+    /// For Alertmanager, also that it is still open.
+    Opened,
+    Closed,
+    /// Alertmanager has not heard of it at all, and must still pass it on.
+    CameAndWent,
+}
+
+pub(super) struct Item {
+    pub news: News,
+    pub finding: Finding,
+}
+
+impl Item {
+    /// Without all that grows with the size of the fault.
+    pub fn shortened(&self) -> Self {
+        let finding = &self.finding;
+        let finding = Finding {
+            ends: finding.ends.iter().take(FEW).cloned().collect(),
+            hosts: finding.hosts.iter().take(FEW).cloned().collect(),
+            jobs: None,
+            cause: Cause::Recorded {
+                summary: format!(
+                    "{} (shortened; see `ibmon check`)",
+                    shortened(&finding.summary())
+                ),
+                advice: shortened(&finding.advice()),
+                evidence: Box::default(),
+            },
+            ..finding.clone()
+        };
+        Self {
+            news: self.news,
+            finding,
         }
     }
 }
 
+/// What a receiver of that format is to hear, in order. `firing` is all that is open.
+pub(super) fn items(format: Format, message: Message, firing: Vec<Finding>) -> Vec<Item> {
+    match format {
+        Format::Json | Format::Slack => {
+            let opened = with_news(News::Opened, message.opened);
+            opened
+                .chain(with_news(News::Closed, message.closed))
+                .collect()
+        }
+        Format::Alertmanager => alert_items(&message, firing),
+    }
+}
+
+fn with_news(news: News, findings: Vec<Finding>) -> impl Iterator<Item = Item> {
+    findings
+        .into_iter()
+        .map(move |finding| Item { news, finding })
+}
+
+pub(super) fn body(format: Format, host: &str, items: &[Item], now: Timestamp) -> Value {
+    let findings_with = |news: News| -> Vec<&Finding> {
+        let chosen = items.iter().filter(|item| item.news == news);
+        chosen.map(|item| &item.finding).collect()
+    };
+    let (opened, closed) = (findings_with(News::Opened), findings_with(News::Closed));
+    match format {
+        Format::Json => json!({"schema": 1, "host": host, "opened": opened, "closed": closed}),
+        Format::Slack => slack(host, &opened, &closed),
+        Format::Alertmanager => items.iter().map(|item| alert(host, item, now)).collect(),
+    }
+}
+
 /// Without markup, and with the three characters escaped that make links and mentions.
-fn slack(host: &str, message: &Message) -> Value {
-    let mut lines = slack_section(host, "opened", &message.opened, opened_lines);
-    lines.extend(slack_section(host, "closed", &message.closed, closed_lines));
+fn slack(host: &str, opened: &[&Finding], closed: &[&Finding]) -> Value {
+    let mut lines = slack_section(host, "opened", opened, opened_lines);
+    lines.extend(slack_section(host, "closed", closed, closed_lines));
     let text = lines
         .iter()
         .map(|line| shortened(&printable(line)))
@@ -63,7 +115,7 @@ fn slack(host: &str, message: &Message) -> Value {
 fn slack_section(
     host: &str,
     verb: &str,
-    findings: &[Finding],
+    findings: &[&Finding],
     lines_of: fn(&Finding) -> Vec<String>,
 ) -> Vec<String> {
     if findings.is_empty() {
@@ -71,7 +123,13 @@ fn slack_section(
     }
     let count = count_of(findings.len(), "finding");
     let mut lines = vec![format!("ibmon on {host}: {count} {verb}")];
-    lines.extend(findings.iter().take(FINDINGS_IN_SLACK).flat_map(lines_of));
+    lines.extend(
+        findings
+            .iter()
+            .take(FINDINGS_IN_SLACK)
+            .copied()
+            .flat_map(lines_of),
+    );
     if findings.len() > FINDINGS_IN_SLACK {
         lines.push(format!("and {} more", findings.len() - FINDINGS_IN_SLACK));
     }
@@ -118,7 +176,7 @@ fn host_list(finding: &Finding) -> String {
 }
 
 /// Alertmanager keeps the state itself, and wants to hear of every open alert again and again.
-fn alerts(host: &str, message: &Message, firing: &[Finding], now: Timestamp) -> Vec<Value> {
+fn alert_items(message: &Message, firing: Vec<Finding>) -> Vec<Item> {
     let severities: BTreeMap<_, _> = firing
         .iter()
         .map(|open| (&open.id, open.severity))
@@ -127,33 +185,33 @@ fn alerts(host: &str, message: &Message, firing: &[Finding], now: Timestamp) -> 
     let opened = ids_of(&message.opened);
     let closed = ids_of(&message.closed);
 
-    let mut alerts = Vec::new();
+    let mut items = Vec::new();
     let ended = message.closed.iter().chain(&message.withdrawn);
     for finding in ended.filter(|finding| !is_firing(finding)) {
         let never_fired = opened.contains(&finding.id) && closed.contains(&finding.id);
-        let lifetime = if never_fired {
-            TIME_TO_NOTIFY
-        } else {
-            SignedDuration::ZERO
-        };
-        alerts.push(alert(host, finding, now, lifetime));
+        items.push(Item {
+            news: if never_fired {
+                News::CameAndWent
+            } else {
+                News::Closed
+            },
+            finding: finding.clone(),
+        });
     }
-    for finding in firing {
-        alerts.push(alert(host, finding, now, ALERT_LIFETIME));
-    }
-    alerts
+    items.extend(with_news(News::Opened, firing));
+    items
 }
 
 fn ids_of(findings: &[Finding]) -> BTreeSet<&String> {
     findings.iter().map(|finding| &finding.id).collect()
 }
 
-/// A body for Alertmanager whose one alert fires just long enough to be passed on.
-pub(super) fn brief_alert(host: &str, finding: &Finding) -> Value {
-    json!([alert(host, finding, Timestamp::now(), TIME_TO_NOTIFY)])
-}
-
-fn alert(host: &str, finding: &Finding, now: Timestamp, lifetime: SignedDuration) -> Value {
+fn alert(host: &str, Item { news, finding }: &Item, now: Timestamp) -> Value {
+    let lifetime = match news {
+        News::Opened => ALERT_LIFETIME,
+        News::CameAndWent => TIME_TO_NOTIFY,
+        News::Closed => -CLOCK_MARGIN,
+    };
     let ends_at = now.saturating_add(lifetime).unwrap_or(now);
     let mut alert = json!({
         "labels": {
@@ -170,7 +228,7 @@ fn alert(host: &str, finding: &Finding, now: Timestamp, lifetime: SignedDuration
             "hosts": host_list(finding),
             "advice": finding.advice(),
         },
-        "startsAt": finding.since.unwrap_or(now).min(now),
+        "startsAt": finding.since.unwrap_or(now).min(now).min(ends_at),
         "endsAt": ends_at,
     });
     if let Some(words) = finding.words_on_jobs() {
@@ -195,7 +253,8 @@ mod tests {
             opened: vec![finding; 300],
             ..Message::default()
         };
-        let body = body(Format::Slack, "admin1", &message, &[]).unwrap();
+        let items = items(Format::Slack, message, Vec::new());
+        let body = body(Format::Slack, "admin1", &items, Timestamp::now());
         let lines: Vec<_> = body["text"].as_str().unwrap().lines().collect();
         assert_eq!(
             lines[..5],

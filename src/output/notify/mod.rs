@@ -2,6 +2,9 @@
 
 mod body;
 mod config;
+mod delivery;
+mod http;
+mod own_findings;
 mod sender;
 mod task;
 

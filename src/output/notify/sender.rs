@@ -6,26 +6,28 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
-use ureq::tls::{RootCerts, TlsConfig};
 use url::Url;
 use wait_timeout::ChildExt;
 
 use super::{
-    body::{body, brief_alert},
+    body::{CLOCK_MARGIN, Item, News, body, items},
     config::{Format, NotifyConfig},
+    delivery::{Delivery, Setback},
+    http::Client,
+    own_findings::test_finding,
 };
 use crate::{
-    input::files::read_secret,
-    model::{Cause, CheckKind, Finding, Severity},
-    output::format::host_name,
-    state::outbox::Message,
+    input::files::read_secret, model::Finding, output::format::host_name, state::outbox::Message,
 };
+
+/// Half of what nginx takes by default.
+const LONGEST_BODY: usize = 512 * 1024;
 
 pub(crate) struct Sender {
     config: NotifyConfig,
-    agent: ureq::Agent,
+    client: Client,
 }
 
 impl Sender {
@@ -39,19 +41,9 @@ impl Sender {
             given.into_iter().filter(|&is_given| is_given).count() == 1,
             "in each [[notify]], give one of `url`, `url_file` and `command`"
         );
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .build();
-        let agent = ureq::Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_global(Some(config.timeout.get()))
-            .user_agent(concat!("ibmon/", env!("CARGO_PKG_VERSION")))
-            .tls_config(tls)
-            .build();
         let sender = Self {
             config: config.clone(),
-            agent: agent.into(),
+            client: Client::new(config.timeout.get()),
         };
         sender.url().with_context(|| config.label())?;
         Ok(sender)
@@ -77,89 +69,49 @@ impl Sender {
         Ok(Some(url))
     }
 
-    pub(super) fn send(&self, message: &Message, firing: &[Finding]) -> Result<()> {
-        let Some(body) = body(self.config.format, &host_name(), message, firing) else {
-            return Ok(());
-        };
-        let body = format!("{body}\n");
-        match self.url()? {
-            Some(url) => self.post(&url, &body),
-            None => run(&self.config.command, &body, self.config.timeout.get()),
-        }
+    /// `firing` is all that is open.
+    pub(super) fn send(&self, message: Message, firing: Vec<Finding>) -> Delivery {
+        let items = items(self.config.format, message, firing);
+        Delivery::of(&items, |part| self.transmit(part))
     }
 
     /// Sends a finding that is plainly a test. In Alertmanager it fires for a moment, and resolves.
     pub fn send_test(&self) -> Result<()> {
-        let finding = Finding {
-            since: Some(Timestamp::now()),
-            ..own_finding(
-                "test",
-                "test",
-                self.config.min_severity,
-                "this is a test of ibmon's notifications",
-                "nothing",
-            )
+        let item = Item {
+            news: match self.config.format {
+                Format::Alertmanager => News::CameAndWent,
+                Format::Json | Format::Slack => News::Opened,
+            },
+            finding: test_finding(self.config.min_severity),
         };
-        if let (Format::Alertmanager, Some(url)) = (self.config.format, self.url()?) {
-            let alerts = brief_alert(&host_name(), &finding);
-            return self.post(&url, &alerts.to_string());
+        match self.transmit(&[item]) {
+            Ok(()) => Ok(()),
+            Err(Setback::Refused { why }) => bail!("{why}; check its address and `format`"),
+            Err(Setback::Unavailable(unavailable)) => Err(unavailable.error),
         }
-        let message = Message {
-            opened: vec![finding],
-            ..Message::default()
+    }
+
+    fn transmit(&self, items: &[Item]) -> Result<(), Setback> {
+        let format = self.config.format;
+        let body_at = |now| format!("{}\n", body(format, &host_name(), items, now));
+        let now = Timestamp::now();
+        let body = body_at(now);
+        if body.len() > LONGEST_BODY {
+            let why = "the message is too long".to_owned();
+            return Err(Setback::Refused { why });
+        }
+        let Some(url) = self.url()? else {
+            return Ok(run(&self.config.command, &body, self.config.timeout.get())?);
         };
-        self.send(&message, &message.opened)
-    }
-
-    fn post(&self, url: &Url, body: &str) -> Result<()> {
-        let request = self
-            .agent
-            .post(url.as_str())
-            .content_type("application/json");
-        let response = request.send(body).map_err(|error| match error {
-            ureq::Error::Io(error) => anyhow!("cannot reach the receiver ({})", error.kind()),
-            ureq::Error::Timeout(_) => anyhow!("the receiver did not answer in time"),
-            ureq::Error::HostNotFound => anyhow!("the receiver's host name is not known"),
-            _ => anyhow!("cannot reach the receiver; check its address and its certificate"),
-        })?;
-        let status = response.status();
-        ensure!(
-            status.is_success(),
-            "the receiver answered {status}; check its address and `format`"
-        );
+        let accepted = self.client.post(&url, &body)?;
+        // Alertmanager goes by its own clock, and may hear a thing twice.
+        if format == Format::Alertmanager
+            && let Some(its_time) = accepted.date
+            && now.duration_since(its_time).abs() >= CLOCK_MARGIN
+        {
+            self.client.post(&url, &body_at(its_time))?;
+        }
         Ok(())
-    }
-}
-
-/// A finding that no check has made.
-pub(super) fn own_finding(
-    fabric: &str,
-    topic: &str,
-    severity: Severity,
-    summary: &str,
-    advice: &str,
-) -> Finding {
-    Finding {
-        id: format!(
-            "{}/{}/{topic}",
-            CheckKind::MonitorState,
-            fabric.replace(':', "-")
-        ),
-        check: CheckKind::MonitorState,
-        severity,
-        fabric: fabric.to_owned(),
-        ends: Vec::new(),
-        hosts: Box::default(),
-        is_about_port: false,
-        cause: Cause::Recorded {
-            summary: summary.to_owned(),
-            advice: advice.to_owned(),
-            evidence: Box::default(),
-        },
-        since: None,
-        jobs: None,
-        until: None,
-        silence: None,
     }
 }
 

@@ -8,19 +8,20 @@ use std::{
 };
 
 use anyhow::Result;
-use jiff::Timestamp;
 use tokio::{
     sync::oneshot,
     task::{JoinHandle, JoinSet, block_in_place},
-    time::{Instant, sleep_until},
+    time::{Instant, MissedTickBehavior, interval, sleep_until},
 };
 
 use super::{
     config::{Format, NotifyConfig},
-    sender::{Sender, own_finding},
+    delivery::Delivery,
+    own_findings::{Outages, PATIENCE_WITH_FABRIC},
+    sender::Sender,
 };
 use crate::{
-    model::{Fabric, Finding, Severity},
+    model::{Finding, first_few},
     output::writer::{FailureKind, Latest, LatestReader, WriterHealth},
     state::outbox::Outbox,
 };
@@ -30,8 +31,8 @@ const LONGEST_GATHERING: Duration = Duration::from_secs(15);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
 const ALERTMANAGER_REFRESH: Duration = Duration::from_secs(60);
-/// A host that boots has no link for a while, and a fabric's name may take a sweep to come back.
-const PATIENCE_WITH_FABRIC: Duration = Duration::from_secs(120);
+/// A daemon that has lost sight of its fabrics publishes nothing, so that is looked for this often.
+const LOOK_INTERVAL: Duration = Duration::from_secs(5);
 
 pub(crate) struct Notifier {
     pub config: NotifyConfig,
@@ -80,7 +81,9 @@ impl Notifier {
             send_at: Some(Instant::now()),
             retry_after: FIRST_RETRY,
             started: Instant::now(),
-            unreachable_since: BTreeMap::new(),
+            sweep_interval,
+            followed: BTreeMap::new(),
+            outages: Outages::default(),
         };
         RunningNotifier {
             config,
@@ -107,13 +110,17 @@ struct Task {
     send_at: Option<Instant>,
     retry_after: Duration,
     started: Instant,
-    unreachable_since: BTreeMap<String, Instant>,
+    sweep_interval: Duration,
+    /// When each fabric's last verdict that was followed had been published.
+    followed: BTreeMap<String, std::time::Instant>,
+    outages: Outages,
 }
 
 impl Task {
     async fn run(mut self, mut latest: LatestReader, mut stopped: oneshot::Receiver<()>) {
         let mut under_way = JoinSet::new();
-        latest.mark_changed();
+        let mut looks = interval(LOOK_INTERVAL);
+        looks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             let send_at = if under_way.is_empty() {
                 self.send_at
@@ -126,14 +133,18 @@ impl Task {
                     let latest = latest.borrow_and_update().clone();
                     self.follow(&latest);
                 }
-                Some(Ok(result)) = under_way.join_next() => self.on_sent(result),
+                _ = looks.tick() => {
+                    let latest = latest.borrow().clone();
+                    self.follow(&latest);
+                }
+                Some(Ok(delivery)) = under_way.join_next() => self.on_sent(delivery),
                 () = sleep_until(send_at.unwrap_or_else(Instant::now)), if send_at.is_some() => {
                     under_way.spawn_blocking(self.next_delivery());
                 }
             }
         }
-        if let Some(Ok(result)) = under_way.join_next().await {
-            self.on_sent(result);
+        if let Some(Ok(delivery)) = under_way.join_next().await {
+            self.on_sent(delivery);
         }
     }
 
@@ -141,18 +152,18 @@ impl Task {
         let lowest = self.notifier.config.min_severity;
         let mut has_changed = false;
         for (name, published) in latest.iter() {
-            if !published.fabric.is_unreachable() {
-                self.unreachable_since.remove(name);
-                has_changed |= self.outbox.follow(name, &published.verdict, lowest);
+            let is_new = self.followed.insert(name.clone(), published.at) != Some(published.at);
+            if !is_new || published.fabric.is_unreachable() {
                 continue;
             }
-            let since = self
-                .unreachable_since
-                .entry(name.clone())
-                .or_insert_with(Instant::now);
-            if since.elapsed() >= PATIENCE_WITH_FABRIC {
-                has_changed |= self.outbox.announce(&out_of_sight(&published.fabric));
+            has_changed |= self.outbox.follow(name, &published.verdict, lowest);
+            if self.notifier.config.format == Format::Alertmanager {
+                has_changed |= self.outbox.bring_up_to_date(&published.verdict);
             }
+        }
+        let now = Instant::now().into_std();
+        for finding in self.outages.follow(latest, self.sweep_interval, now) {
+            has_changed |= self.outbox.announce(&finding);
         }
         let sees_any = latest
             .values()
@@ -173,7 +184,7 @@ impl Task {
         }
     }
 
-    fn next_delivery(&mut self) -> impl FnOnce() -> Result<()> + Send + 'static {
+    fn next_delivery(&mut self) -> impl FnOnce() -> Delivery + Send + 'static {
         self.send_at = None;
         if self.notifier.config.format == Format::Alertmanager {
             self.outbox.merge_messages();
@@ -185,21 +196,41 @@ impl Task {
         }
         let firing: Vec<Finding> = self.outbox.firing().cloned().collect();
         let sender = self.notifier.sender.clone();
-        move || sender.send(&message, &firing)
+        move || sender.send(message, firing)
     }
 
-    fn on_sent(&mut self, result: Result<()>) {
+    fn on_sent(&mut self, delivery: Delivery) {
         let now = Instant::now();
-        if let Err(error) = result {
-            let message = format!("{error:#}; what it is owed is kept");
-            self.notifier
-                .health
-                .record_failure(FailureKind::Call, &message);
-            self.send_at = Some(now + self.retry_after);
+        let health = &self.notifier.health;
+        if let Some(first) = delivery.dropped.first() {
+            let ids: Vec<_> = delivery
+                .dropped
+                .iter()
+                .map(|it| it.finding_id.clone())
+                .collect();
+            let message = format!(
+                "dropped the news of {}, since {}; check its `format`",
+                first_few(&ids),
+                first.why
+            );
+            health.record_failure(FailureKind::Refusal, &message);
+        }
+        if let Some(interruption) = delivery.interruption {
+            let message = format!("{:#}; what it is owed is kept", interruption.error);
+            health.record_failure(FailureKind::Call, &message);
+            // Alertmanager is sent all of it again, which does no harm.
+            if delivery.settled > 0 && self.notifier.config.format != Format::Alertmanager {
+                self.outbox.delivered_in_part(delivery.settled);
+                self.save();
+            }
+            let asked = interruption.retry_after.unwrap_or_default();
+            self.send_at = Some(now + self.retry_after.max(asked));
             self.retry_after = (2 * self.retry_after).min(LONGEST_RETRY);
             return;
         }
-        self.notifier.health.record_success();
+        if delivery.dropped.is_empty() {
+            health.record_success();
+        }
         self.retry_after = FIRST_RETRY;
         if self.outbox.delivered() {
             self.save();
@@ -218,22 +249,5 @@ impl Task {
         {
             tracing::warn!("{error:#}; a restart may repeat notifications");
         }
-    }
-}
-
-fn out_of_sight(fabric: &Fabric) -> Finding {
-    let reason = fabric.why_unreachable().unwrap_or_default();
-    let summary = format!("no local port reaches the fabric, so ibmon cannot watch it: {reason}");
-    let advice = "run `ibmon ports` on this host, and check its cable and its switch; \
-                  if the port is meant to be out of use, add it to `exclude` in the config";
-    Finding {
-        since: Some(Timestamp::now()),
-        ..own_finding(
-            &fabric.name,
-            "unreachable",
-            Severity::Critical,
-            &summary,
-            advice,
-        )
     }
 }

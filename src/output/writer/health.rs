@@ -9,6 +9,8 @@ use crate::{model::printable, output::format::prometheus::WriterCounts};
 pub(crate) enum FailureKind {
     /// A method of the writer returned an error or panicked.
     Call,
+    /// Its receiver would not take some news, which was dropped.
+    Refusal,
     /// Its server did not answer.
     NoAnswer,
     /// Its server refused with this HTTP status.

@@ -35,11 +35,19 @@ impl Published {
         }
     }
 
-    /// Whether the next snapshot should have come long ago.
-    fn is_overdue(&self, interval: Duration) -> bool {
+    /// `None` if it shows the present. `interval` is the configured time between sweeps.
+    pub fn staleness(&self, interval: Duration, now: Instant) -> Option<Staleness> {
+        let fabric = &self.fabric;
+        if fabric.is_unreachable() {
+            return Some(Staleness::Unreachable {
+                fabric: fabric.name.clone(),
+                reason: fabric.why_unreachable().unwrap_or_default().to_owned(),
+            });
+        }
         // A sweep that outlasts the interval sets the pace itself.
-        let pace = interval.max(self.fabric.effort.sweep_time);
-        self.at.elapsed() > OVERDUE_INTERVALS * pace + OVERDUE_SLACK
+        let pace = interval.max(fabric.effort.sweep_time);
+        let is_overdue = now - self.at > OVERDUE_INTERVALS * pace + OVERDUE_SLACK;
+        is_overdue.then_some(Staleness::Overdue)
     }
 }
 
@@ -134,19 +142,9 @@ impl Staleness {
                 None => Self::NotSweptYet,
             });
         }
-        for published in latest.values() {
-            let fabric = &published.fabric;
-            if fabric.is_unreachable() {
-                return Some(Self::Unreachable {
-                    fabric: fabric.name.clone(),
-                    reason: fabric.why_unreachable().unwrap_or_default().to_owned(),
-                });
-            }
-            if published.is_overdue(interval) {
-                return Some(Self::Overdue);
-            }
-        }
-        None
+        let now = Instant::now();
+        let mut fabrics = latest.values();
+        fabrics.find_map(|published| published.staleness(interval, now))
     }
 }
 

@@ -47,6 +47,8 @@ struct Pages {
     failure: Option<String>,
     /// Why the last answer may lack some jobs.
     flaw: Option<String>,
+    /// Why the file could not be read or written, the last time that this was tried.
+    storage_error: Option<String>,
     running: BTreeMap<JobId, Run>,
     unsaved: BTreeSet<JobId>,
     /// Those that have not been stored yet.
@@ -69,10 +71,9 @@ impl JobBook {
     /// Takes up the jobs that were running when that directory was last written.
     pub fn open(directory: Option<PathBuf>) -> Self {
         let unfinished = Stored::open(directory.as_deref()).and_then(|stored| stored.unfinished());
-        let unfinished = unfinished
-            .inspect_err(|error| tracing::warn!("{error:#}"))
-            .unwrap_or_default();
+        let storage_error = unfinished.as_ref().err().map(|error| format!("{error:#}"));
         let running = unfinished
+            .unwrap_or_default()
             .into_iter()
             .map(|run| (run.job.id.clone(), run))
             .collect();
@@ -80,9 +81,17 @@ impl JobBook {
             directory,
             pages: Mutex::new(Pages {
                 running,
+                storage_error,
                 ..Pages::default()
             }),
         }
+    }
+
+    /// Removing the file is a cure, even while there is no job to store.
+    pub fn storage_error(&self) -> Option<String> {
+        let error = self.pages.lock().storage_error.clone()?;
+        let advice = "if it is damaged, remove it, which loses only the past jobs";
+        database::exists(self.directory.as_deref()?).then(|| format!("{error}; {advice}"))
     }
 
     pub fn has_scheduler(&self) -> bool {
@@ -298,6 +307,7 @@ impl JobBook {
         let saved = database::save(directory, &runs, oldest_kept);
 
         let mut pages = self.pages.lock();
+        pages.storage_error = saved.as_ref().err().map(|error| format!("{error:#}"));
         match saved {
             Ok(()) => {
                 let ended_count = ended_count.min(pages.ended.len());

@@ -36,6 +36,10 @@ const SCHEMA: &str = "
     PRAGMA user_version = 1;
     COMMIT;";
 
+pub(super) fn exists(directory: &Path) -> bool {
+    directory.join(FILE).exists()
+}
+
 pub(super) fn save(directory: &Path, runs: &[Run], oldest_kept: Timestamp) -> Result<()> {
     let path = directory.join(FILE);
     let write = || {

@@ -12,8 +12,15 @@ use serde_json::Value;
 #[derive(Default)]
 struct Inbox {
     bodies: Vec<Value>,
-    is_refusing: bool,
+    /// The header lines of every request, accepted or not.
+    heads: Vec<Vec<String>>,
+    rule: Option<Box<Rule>>,
 }
+
+/// From a body to the answer's status, and any further header lines.
+type Rule = dyn FnMut(&Value) -> &'static str + Send;
+
+const ACCEPTED: &str = "200 OK";
 
 pub struct Webhook {
     pub url: String,
@@ -40,8 +47,22 @@ impl Webhook {
         self.inbox.lock().unwrap().bodies.clone()
     }
 
+    pub fn heads(&self) -> Vec<Vec<String>> {
+        self.inbox.lock().unwrap().heads.clone()
+    }
+
+    pub fn answer_by(&self, rule: impl FnMut(&Value) -> &'static str + Send + 'static) {
+        self.inbox.lock().unwrap().rule = Some(Box::new(rule));
+    }
+
     pub fn set_refusing(&self, is_refusing: bool) {
-        self.inbox.lock().unwrap().is_refusing = is_refusing;
+        self.answer_by(move |_| {
+            if is_refusing {
+                "503 Service Unavailable"
+            } else {
+                ACCEPTED
+            }
+        });
     }
 }
 
@@ -62,12 +83,11 @@ fn answer(mut stream: &TcpStream, inbox: &Mutex<Inbox>) -> Option<()> {
     let body = serde_json::from_reader(reader.take(length)).ok()?;
 
     let mut inbox = inbox.lock().unwrap();
-    let status = if inbox.is_refusing {
-        "503 Service Unavailable"
-    } else {
+    inbox.heads.push(headers);
+    let status = inbox.rule.as_mut().map_or(ACCEPTED, |rule| rule(&body));
+    if status.starts_with(ACCEPTED) {
         inbox.bodies.push(body);
-        "200 OK"
-    };
+    }
     write!(
         stream,
         "HTTP/1.1 {status}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
