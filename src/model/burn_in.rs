@@ -114,7 +114,7 @@ impl Doubt {
         match self {
             Self::Unread => "could not be read",
             Self::NotInBaseline => "are not in the baseline",
-            Self::Cleared => "were cleared since the baseline",
+            Self::Cleared => "were cleared, or their device restarted",
             Self::Saturated => "stand at their limit",
         }
     }

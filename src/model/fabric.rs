@@ -162,6 +162,12 @@ impl Fabric {
         self.topology.nodes().is_empty()
     }
 
+    /// Whether it was searched for subnet managers. Only ibmon's own sweeps have a source port, and a
+    /// file that lists no manager may not have looked.
+    pub(crate) fn knows_its_managers(&self) -> bool {
+        !self.sources.is_empty() || !self.subnet_managers.is_empty()
+    }
+
     /// The local ports and what is wrong with each, if that is why nothing could be read.
     pub(crate) fn why_unreachable(&self) -> Option<&str> {
         let gap = self.gaps.first().filter(|_| self.is_unreachable())?;

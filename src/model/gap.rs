@@ -88,6 +88,9 @@ pub(crate) enum FileFlaw {
     /// The file ends in this switch's record, and lacks something elsewhere.
     #[error("its record may be cut off")]
     MaybeCutOff,
+    /// The file has the whole topology, and ends in the midst of what follows it.
+    #[error("the file ends early")]
+    EndsEarly,
     #[error("the file has it twice")]
     RepeatedNode,
     /// A link leads to a node or port that the file does not describe.

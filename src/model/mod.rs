@@ -102,6 +102,7 @@ pub(crate) use routes::{Crossing, Pairs, RoutesReport, TableCount};
 pub(crate) use time::Time;
 
 pub(crate) use rail::{Rail, Unit};
+pub(crate) use rates::per_hour;
 pub(crate) use rates::{Rate, Rates};
 pub use reading::Reading;
 pub(crate) use sample::{Form, Sample};

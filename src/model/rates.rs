@@ -112,3 +112,9 @@ impl Rates {
         }
     }
 }
+
+/// How many of that count, from that long, fall in one hour. It is all of them if the time is shorter.
+pub(crate) fn per_hour(count: u64, seconds: f64) -> u64 {
+    const SECONDS_PER_HOUR: f64 = 3600.0;
+    (count as f64 / (seconds / SECONDS_PER_HOUR).max(1.0)) as u64
+}

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::Boot;
 use crate::{
     input::{files::write_atomically, sysfs::HostPort},
-    model::{Counter, Counts, Guid, Source, Time, snapshot::SavedCounts},
+    model::{Counter, CounterSet, Counts, Guid, PortState, Source, Time, per_hour},
 };
 
 const FILE: &str = "local.json";
@@ -28,13 +28,38 @@ const FALLS_COUNT_FOR: Duration = Duration::from_hours(1);
 /// What has happened at one port since it was last checked.
 #[derive(Debug, PartialEq)]
 pub(crate) struct SinceLastCheck {
-    pub seconds: f64,
-    /// Only the error counters that have risen.
-    pub rises: Counts,
-    /// The falls among `rises`, and those that other checks have found within the hour.
-    pub recent_falls: u64,
+    pub interval: Interval,
+    /// Within the last hour, as far as this check and the others in that time can tell.
+    pub falls_in_hour: u64,
     /// When an earlier check last found a rise.
     pub earlier_rise: Option<Time>,
+    /// The earlier intervals in which a counter filled up that is still full.
+    pub earlier_fills: Vec<Interval>,
+}
+
+/// What a port has counted between two checks.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Interval {
+    pub seconds: f64,
+    /// Only the error counters that have risen.
+    #[serde(with = "saved_counts")]
+    pub rises: Counts,
+    /// How often its link has come up.
+    pub trainings: u64,
+}
+
+mod saved_counts {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::model::{Counts, snapshot::SavedCounts};
+
+    pub fn serialize<S: Serializer>(counts: &Counts, serializer: S) -> Result<S::Ok, S::Error> {
+        SavedCounts::new(counts).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Counts, D::Error> {
+        Ok(SavedCounts::deserialize(deserializer)?.to_counts())
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,8 +76,11 @@ struct PortRecord {
     source: Source,
     guid: Option<Guid>,
     uptime_seconds: f64,
-    counters: SavedCounts<'static>,
+    is_active: bool,
+    #[serde(with = "saved_counts")]
+    counters: Counts,
     falls: Vec<FoundFalls>,
+    fills: Vec<Interval>,
     last_rise: Option<Time>,
 }
 
@@ -120,14 +148,17 @@ impl LocalCounters {
                 source: port.source.clone(),
                 guid: port.guid,
                 uptime_seconds,
-                counters: SavedCounts::owned(port.error_counters()),
+                is_active: port.state == Some(PortState::Active),
+                counters: port.error_counters(),
+                fills: Vec::new(),
                 falls: Vec::new(),
                 last_rise: None,
             };
             let records = &mut self.stored.ports;
             let earlier = records.extract_if(.., |it| it.source == port.source).last();
             if let Some(earlier) = earlier.filter(|earlier| earlier.guid == port.guid) {
-                changes.insert(port.source.clone(), record.follow(earlier, now));
+                let change = record.follow(earlier, port.saturated_counters(), now);
+                changes.insert(port.source.clone(), change);
             }
             records.push(record);
         }
@@ -141,29 +172,26 @@ impl LocalCounters {
 
 impl PortRecord {
     /// Takes over what is still of use from the record of the check before.
-    fn follow(&mut self, earlier: Self, now: Time) -> SinceLastCheck {
-        let earlier_counts = earlier.counters.to_counts();
-        let rise_of = |(counter, value): (Counter, u64)| {
-            let before = earlier_counts.get(counter)?;
-            // A counter that has fallen was cleared, and has counted its value since.
-            let rise = value.checked_sub(before).unwrap_or(value);
-            (rise > 0).then_some((counter, rise))
-        };
-        let counts = self.counters.to_counts();
-        let rises: Counts = counts.iter().filter_map(rise_of).collect();
-
-        let uptime_seconds = self.uptime_seconds;
-        let start_of_hour = uptime_seconds - FALLS_COUNT_FOR.as_secs_f64();
+    fn follow(&mut self, earlier: Self, saturated: CounterSet, now: Time) -> SinceLastCheck {
+        let interval = self.interval_since(&earlier);
+        let falls = interval.rises.get(Counter::LinkDowned).unwrap_or(0);
+        let start_of_hour = self.uptime_seconds - FALLS_COUNT_FOR.as_secs_f64();
         self.falls = earlier.falls;
         self.falls
             .retain(|falls| falls.uptime_seconds > start_of_hour);
-        if let Some(count) = rises.get(Counter::LinkDowned) {
+        if falls > 0 {
             self.falls.push(FoundFalls {
-                uptime_seconds,
-                count,
+                uptime_seconds: self.uptime_seconds,
+                count: per_hour(falls, interval.seconds),
             });
         }
-        let has_risen = !rises.present().is_empty();
+
+        let has_filled = |interval: &Interval| !interval.rises.present().is_disjoint(saturated);
+        self.fills = earlier.fills;
+        self.fills.retain(has_filled);
+        let earlier_fills = self.fills.clone();
+        self.fills.extend(Some(interval.clone()).filter(has_filled));
+        let has_risen = !interval.rises.present().is_empty();
         self.last_rise = if has_risen {
             Some(now)
         } else {
@@ -172,10 +200,27 @@ impl PortRecord {
 
         let counts_of_falls = self.falls.iter().map(|falls| falls.count);
         SinceLastCheck {
-            seconds: (uptime_seconds - earlier.uptime_seconds).max(0.0),
-            rises,
-            recent_falls: counts_of_falls.fold(0, u64::saturating_add),
+            interval,
+            falls_in_hour: counts_of_falls.fold(0, u64::saturating_add),
             earlier_rise: earlier.last_rise,
+            earlier_fills,
+        }
+    }
+
+    fn interval_since(&self, earlier: &Self) -> Interval {
+        let rise_of = |(counter, value): (Counter, u64)| {
+            let before = earlier.counters.get(counter)?;
+            // A counter that has fallen was cleared, and has counted its value since.
+            let rise = value.checked_sub(before).unwrap_or(value);
+            (rise > 0).then_some((counter, rise))
+        };
+        let rises: Counts = self.counters.iter().filter_map(rise_of).collect();
+        let falls = rises.get(Counter::LinkDowned).unwrap_or(0);
+        Interval {
+            seconds: (self.uptime_seconds - earlier.uptime_seconds).max(0.0),
+            rises,
+            // The last check may have seen the fall, and not yet the return.
+            trainings: falls.saturating_add((!earlier.is_active).into()),
         }
     }
 }
@@ -215,9 +260,13 @@ mod tests {
     #[test]
     fn rises_are_since_the_last_check_and_falls_add_up_for_an_hour() {
         let expected = SinceLastCheck {
-            seconds: 60.0,
-            rises: Counts::from_iter([(Counter::RcvErrors, 6), (Counter::LinkDowned, 1)]),
-            recent_falls: 4,
+            interval: Interval {
+                seconds: 60.0,
+                rises: Counts::from_iter([(Counter::RcvErrors, 6), (Counter::LinkDowned, 1)]),
+                trainings: 1,
+            },
+            falls_in_hour: 4,
+            earlier_fills: Vec::new(),
             earlier_rise: Some(Time::default()),
         };
         assert_eq!(changes_in("first", 20, 6), [expected]);
@@ -225,7 +274,7 @@ mod tests {
 
     #[test]
     fn a_cleared_counter_has_risen_from_zero_and_a_boot_leaves_nothing_to_compare_with() {
-        let rises = &changes_in("first", 3, 0)[0].rises;
+        let rises = &changes_in("first", 3, 0)[0].interval.rises;
         assert_eq!(*rises, Counts::from_iter([(Counter::RcvErrors, 3)]));
         assert_eq!(changes_in("second", 5000, 9), []);
     }

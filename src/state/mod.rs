@@ -38,7 +38,7 @@ pub(crate) use database::{
     Boot, EventScan, read_cable_log, read_events, read_last_known, scan_events,
 };
 pub(crate) use directory::{has_database, is_in_use};
-pub(crate) use local_counters::{LocalCounters, SinceLastCheck};
+pub(crate) use local_counters::{Interval, LocalCounters, SinceLastCheck};
 pub(crate) use local_ports::PortReport;
 pub(crate) use lock::{Lock, LockError};
 pub(crate) use log::{Fault, FaultLog, log_events};

@@ -184,7 +184,9 @@ impl Timeline {
         let is_recent = |time| now.since(time) < step.watch.error_window;
         let past = Past {
             time: now,
-            is_first_look: step.record.first_judged_at.is_some_and(is_recent),
+            // A daemon would page for old counts, and then call them mended.
+            is_first_look: step.watch.longest_pause.is_none()
+                && step.record.first_judged_at.is_some_and(is_recent),
             watched_since: step.record.watched_since.unwrap_or(now),
             ports: self.age_ports(&step, memory, &fabric.topology),
             missing: self.missing.clone(),

@@ -133,9 +133,7 @@ fn counts_since_boot_are_information_and_only_a_rise_is_a_fault() {
     check(&desk, "-C mlx5_0").exits(0);
     let ran = check(&desk, "").exits(1);
     assert!(first_line(&ran).contains("mlx5_1:1 counted PortRcvErrors 500 in"));
-    check(&desk, "")
-        .exits(0)
-        .says("last rose before the check at");
+    check(&desk, "").exits(0).says("the last rise was found at");
 
     count("port_rcv_errors", u64::MAX - 39);
     check(&desk, "").exits(0);
@@ -154,6 +152,37 @@ fn one_fall_and_its_errors_pass_but_flapping_does_not() {
         );
         check(&desk, "").exits(code);
     }
+}
+
+#[test]
+fn a_check_while_the_link_is_down_does_not_use_up_the_excuse() {
+    let desk = host();
+    set(&desk, "mlx5_0", "state", "1: DOWN");
+    check(&desk, "").exits(1);
+    set(&desk, "mlx5_0", "state", "4: ACTIVE");
+    set(&desk, "mlx5_0", "counters/symbol_error", "200");
+    check(&desk, "").exits(0);
+}
+
+#[test]
+fn errors_that_fill_a_counter_fail_every_check_until_it_is_cleared() {
+    let desk = host();
+    set(
+        &desk,
+        "mlx5_1",
+        "gids/0",
+        "fe80:0000:0000:0000:0c42:a103:0000:0011",
+    );
+    check(&desk, "").exits(0);
+    set(&desk, "mlx5_1", "counters/symbol_error", "65535");
+    check(&desk, "").exits(1);
+    for _ in 0..2 {
+        check(&desk, "")
+            .exits(1)
+            .says("`perfquery -C mlx5_1 -P 1 -R -G 0x0c42a10300000011 1 0x1`");
+    }
+    set(&desk, "mlx5_1", "counters/symbol_error", "0");
+    check(&desk, "").exits(0);
 }
 
 #[test]

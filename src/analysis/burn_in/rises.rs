@@ -62,19 +62,19 @@ pub(super) fn effective_ber(before: Option<&Phy>, now: &Phy) -> Option<f64> {
 /// totals all along, nothing was lost by it.
 fn was_cleared_unseen(before: &Reading, now: &Reading) -> bool {
     now.counters().iter().any(|(counter, value)| {
-        let has_fallen = before
-            .counters()
-            .get(counter)
-            .is_some_and(|old| value < old);
+        let old = before.counters().get(counter);
+        let has_fallen = old.is_some_and(|old| value < old) && !now.is_saturated(counter);
         has_fallen && rise_of_total(counter, before, now).is_none_or(|rise| rise <= value)
     })
 }
 
-/// A counter that fell has counted from zero since.
+/// A counter that fell has counted from zero since. One that is full and yet lower has only lost its
+/// 64-bit form.
 fn rise_of(counter: Counter, before: &Reading, now: &Reading) -> Option<u64> {
     let value = now.counters().get(counter)?;
     let old = before.counters().get(counter)?;
-    let at_least = value.checked_sub(old).unwrap_or(value);
+    let after_fall = if now.is_saturated(counter) { 0 } else { value };
+    let at_least = value.checked_sub(old).unwrap_or(after_fall);
     Some(at_least.max(rise_of_total(counter, before, now).unwrap_or(0)))
 }
 

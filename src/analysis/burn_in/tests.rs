@@ -102,8 +102,8 @@ fn cleared_or_stuck_counters_are_said_to_be_so() {
         summaries(&result),
         [
             "since the baseline, leaf-u1-r0 port 1 raised SymbolErrorCounter by at least 4; the \
-             counters of leaf-u1-r0 port 1 were cleared since the baseline",
-            "1 cable cannot be passed: counters were cleared since the baseline",
+             counters of leaf-u1-r0 port 1 were cleared, or their device restarted",
+            "1 cable cannot be passed: counters were cleared, or their device restarted",
             "1 cable cannot be passed: counters stand at their limit",
         ]
     );

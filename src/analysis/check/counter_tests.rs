@@ -105,13 +105,11 @@ fn errors_do_not_end_when_their_counter_fills_up() {
 }
 
 #[test]
-fn errors_end_when_a_counter_that_showed_them_can_still_rise_and_does_not() {
+fn nor_do_they_end_because_a_lesser_counter_stands_still() {
     let mut rig = rig_with(Pma::CONNECTX_7);
     rig.count("node2", 1, SymbolErrors, 70_000);
     rig.count("node2", 1, RcvErrors, 311);
-    let verdict = verdict_after(&mut rig, SWEEPS_TO_FORGET);
-    assert_eq!(alarm(&verdict, CheckKind::LinkErrors), None);
-    assert!(alarm(&verdict, CheckKind::CounterSaturated).is_some());
+    assert_open_until_cleared(&mut rig, CheckKind::LinkErrors, "0x1");
 }
 
 #[test]

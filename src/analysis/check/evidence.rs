@@ -201,10 +201,8 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// Whether a master subnet manager was looked for and not found. A file that lists no manager
-    /// at all may not have looked.
+    /// Whether a master subnet manager was looked for and not found.
     pub fn lacks_master(&self) -> bool {
-        let has_looked = self.was_swept() || !self.fabric.subnet_managers.is_empty();
-        has_looked && self.fabric.masters().next().is_none()
+        self.fabric.knows_its_managers() && self.fabric.masters().next().is_none()
     }
 }

@@ -41,9 +41,10 @@ impl Witness {
         })
     }
 
-    /// The port, if all the counters that showed the fault are now stuck at their maximum.
+    /// The port, if a counter that showed the fault is now stuck at its maximum. The others cannot
+    /// stand in for it: a real cable filled its symbol errors with only 311 receive errors.
     pub fn if_saturated(&self, fabric: &Fabric) -> Option<SaturatedPort> {
         let counters: CounterSet = self.counters.iter().copied().collect();
-        SaturatedPort::find(fabric, self.id(), counters).filter(|port| port.counters == counters)
+        SaturatedPort::find(fabric, self.id(), counters)
     }
 }

@@ -9,7 +9,7 @@ use super::{
     source::SourceOptions,
 };
 use crate::{
-    model::GapKind,
+    model::{Fabric, GapKind},
     output::format::{json, table},
 };
 
@@ -26,8 +26,7 @@ pub(super) struct Args {
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let config = args.source.config(global)?;
     let mut fabrics = args.source.load_or_discover(config, "ibmon sm")?.fabrics;
-    // Only ibmon's own sweeps have a source port, and only they ask for subnet managers.
-    if fabrics.iter().all(|fabric| fabric.sources.is_empty()) {
+    if !fabrics.iter().any(Fabric::knows_its_managers) {
         let error =
             anyhow!("that file does not record subnet managers; `ibmon discover --json` does");
         return Err(error.into());

@@ -3,7 +3,10 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use crate::{
-    app::testing::{Firmware, Hole, Manner, Rig, World},
+    app::{
+        pipeline::{Context, Mode},
+        testing::{Firmware, Hole, Manner, Rig, World},
+    },
     input::values::Interval,
     model::{CheckKind, Counter, EventKind, Finding, Judged, PortId, Severity, Status},
     state::read_events,
@@ -292,16 +295,26 @@ fn errors_since_boot_are_judged_until_ibmon_has_watched_for_itself() {
     rig.count("leaf1", 1, Counter::SymbolErrors, 30_000);
     rig.count("leaf1", 1, Counter::XmitDiscards, 30_000);
 
-    let first = run(&mut rig, 2);
+    let check = |rig: &Rig| {
+        let context = Context {
+            mode: Mode::OneShot,
+            ..rig.context("of-checks")
+        };
+        Rig::start(&context).check().unwrap().judged
+    };
+    let first = check(&rig);
     let summaries: Vec<_> = alarms(&first).iter().map(|it| it.summary()).collect();
     assert_eq!(summaries.len(), 1, "{summaries:?}");
     let words = "node2 mlx5_0 port 1 counted PortRcvErrors 30000 in the 5 days since it started";
     assert!(summaries[0].contains(words), "{summaries:?}");
 
-    assert!(alarms(&run(&mut rig, SWEEPS_TO_NEXT_READING)).is_empty());
-    rig.stop();
-    rig.lab.pass(86_400);
-    assert!(alarms(&run(&mut rig, 3)).is_empty());
+    rig.lab.pass(600);
+    let has_errors = |judged: &Judged| {
+        let mut alarms = alarms(judged).into_iter();
+        alarms.any(|alarm| alarm.check == CheckKind::LinkErrors)
+    };
+    assert!(!has_errors(&check(&rig)));
+    assert!(!has_errors(&run(&mut rig, 3)), "in a daemon");
 }
 
 #[test]

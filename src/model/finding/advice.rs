@@ -10,6 +10,8 @@ use super::{
 
 use crate::model::{Doubt, HardwareFault, LinkChange};
 
+const SAVE_AGAIN: &str = "save the fabric again, whole";
+
 impl Cause {
     /// What the operator should do.
     pub fn advice(&self) -> Cow<'_, str> {
@@ -38,7 +40,7 @@ impl Cause {
 
             Self::Unreadable {
                 is_in_file: true, ..
-            } => "save the fabric again, whole",
+            } => SAVE_AGAIN,
             Self::Unreadable { what, .. } => advice_on_unreadable(what),
 
             Self::LinkErrors {
@@ -149,7 +151,7 @@ impl Cause {
                 "newer firmware may offer more; a silent device is asked again within an hour"
             }
             Self::Route(fault) => fault.advice(),
-            Self::Local(fault) => fault.advice(),
+            Self::Local(fault) => return fault.advice(),
             Self::OffPattern(miscabling) => return miscabling.cure().into(),
             Self::SlowTogether { .. } => {
                 "so many cables seldom fail alike: compare the port settings, the firmware and the \
@@ -185,6 +187,7 @@ fn advice_on_unreadable(what: &Unreadable) -> &'static str {
         | Unreadable::Switch { .. } => {
             "see whether the switch hangs or has another M_Key; restart it if so"
         }
+        Unreadable::RestOfFile => SAVE_AGAIN,
         Unreadable::ManyAdapters { .. } => {
             "make sure that this host is a full member of the default partition, \
              and that no switch on the way hangs"

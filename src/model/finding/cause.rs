@@ -302,6 +302,8 @@ pub(crate) enum Unreadable {
     },
     /// So many adapters that they are not listed one by one.
     ManyAdapters { adapters: usize },
+    /// Whatever a saved file had after the place where it is cut off.
+    RestOfFile,
 }
 
 /// A reason to think that a link could be faster, with the rate that it could have.

@@ -178,6 +178,7 @@ fn of_unreadable(what: &Unreadable) -> Value {
         Unreadable::ProbableSwitch { links } => json!({"links": links}),
         Unreadable::Switch { .. } => json!({"switches": 1}),
         Unreadable::Adapter { .. } => json!({"adapters": 1}),
+        Unreadable::RestOfFile => json!({}),
         Unreadable::ManyAdapters { adapters } => json!({"adapters": adapters}),
     }
 }
@@ -207,7 +208,7 @@ fn of_errors(port: &PortErrors) -> Value {
             ..
         } => joined(
             json!({"rises": by_name(counts), "seconds": uptime_seconds, "since_boot": true}),
-            of_bit_error_rate(Some(*bit_error_rate)),
+            of_bit_error_rate(*bit_error_rate),
         ),
         ErrorPattern::OverThreshold { counters } => {
             let values = counters

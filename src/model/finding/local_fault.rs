@@ -1,12 +1,12 @@
 //! What can be wrong with this host's own adapters, in words short enough for a drain reason.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{CounterValue, ExceededLimit};
-use crate::model::{CounterSet, PhysState, PortState, Time, time_span};
+use super::{CounterValue, ExceededLimit, SaturatedPort};
+use crate::model::{PhysState, PortState, Time, time_span};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub(crate) struct PcieRate {
@@ -71,11 +71,13 @@ pub(crate) enum LocalFault {
     Flapping {
         falls: u64,
     },
+    /// Errors that failed an earlier check have filled a counter, which has shown nothing since.
+    FilledUp(SaturatedPort),
     /// Counts since boot, none of which has risen since the last check.
     OldErrors {
         counts: Box<[CounterValue]>,
         /// Those among them that cannot rise.
-        saturated: CounterSet,
+        saturated: Option<SaturatedPort>,
         is_first_check: bool,
         /// When a check last found a rise.
         last_rise: Option<Time>,
@@ -83,8 +85,8 @@ pub(crate) enum LocalFault {
 }
 
 impl LocalFault {
-    pub(super) fn advice(&self) -> &'static str {
-        match self {
+    pub(super) fn advice(&self) -> Cow<'static, str> {
+        let words = match self {
             Self::NoAdapter => "see whether lspci lists it, and load its driver (such as mlx5_ib)",
             Self::OnlyOtherPorts { .. } => {
                 "see whether lspci lists its InfiniBand adapter, and mlxconfig gives its LINK_TYPE as IB"
@@ -105,11 +107,20 @@ impl LocalFault {
             Self::NewErrors { .. } | Self::Flapping { .. } => {
                 "if it goes on, reseat the cable and clean its ends, then replace it"
             }
-            Self::OldErrors { saturated, .. } if !saturated.is_empty() => {
-                "clear the port's counters with `perfquery -R`, so that a check can see them rise"
+            Self::FilledUp(port) => {
+                let command = port.command();
+                return format!("reseat or replace the cable, then clear it with {command}").into();
+            }
+            Self::OldErrors {
+                saturated: Some(port),
+                ..
+            } => {
+                let command = port.command();
+                return format!("{command} clears what is full, so that it can rise again").into();
             }
             Self::OldErrors { .. } => "nothing, unless they rise from one check to the next",
-        }
+        };
+        words.into()
     }
 }
 
@@ -141,7 +152,14 @@ impl fmt::Display for LocalFault {
                 let time = time_span(*seconds);
                 write!(f, "counted {rises} in the {time} since the last check")
             }
-            Self::Flapping { falls } => write!(f, "has gone down {falls} times of late"),
+            Self::Flapping { falls } => write!(f, "has gone down {falls} times in an hour"),
+            Self::FilledUp(port) => {
+                let counters = port.counters.iter().format(" and ");
+                write!(
+                    f,
+                    "has filled {counters}, so whether its errors go on is unknown"
+                )
+            }
             Self::OldErrors {
                 counts,
                 saturated,
@@ -149,17 +167,15 @@ impl fmt::Display for LocalFault {
                 last_rise,
             } => {
                 let with_mark = |count: &CounterValue| {
-                    let is_full = saturated.contains(count.counter);
+                    let is_full = saturated
+                        .iter()
+                        .any(|port| port.counters.contains(count.counter));
                     format!("{count}{}", if is_full { " (full)" } else { "" })
                 };
                 let counts = counts.iter().map(with_mark).format(", ");
                 write!(f, "has counted {counts} since boot")?;
                 match last_rise {
-                    Some(time) => write!(
-                        f,
-                        ", and last rose before the check at {:.0}",
-                        time.timestamp()
-                    ),
+                    Some(time) => write!(f, "; the last rise was found at {:.0}", time.timestamp()),
                     None if *is_first_check => {
                         f.write_str(", with no earlier check to compare with")
                     }

@@ -28,7 +28,7 @@ pub(crate) enum ErrorPattern {
         /// One of those counters is stuck at its maximum.
         is_lower_bound: bool,
         uptime_seconds: f64,
-        bit_error_rate: BitErrorRate,
+        bit_error_rate: Option<BitErrorRate>,
     },
     /// Counters are above the limits in the threshold file.
     OverThreshold { counters: Box<[ExceededLimit]> },

@@ -15,8 +15,9 @@ pub(super) const KEEP_CLEAR: &str = "`reset_threshold = 80` under [sweep] in the
 pub(crate) struct SaturatedPort {
     pub end: End,
     pub counters: CounterSet,
-    /// A LID could be another device's by the time that the command is run.
-    port_guid: Guid,
+    /// A LID could be another device's by the time that the command is run. Without a GUID,
+    /// perfquery goes to the local port itself.
+    port_guid: Option<Guid>,
     number: u8,
     /// The local port that reaches it.
     source: Option<Source>,
@@ -33,7 +34,7 @@ impl SaturatedPort {
         Some(Self {
             end: End::at(end),
             counters,
-            port_guid: end.port.guid.unwrap_or(id.guid),
+            port_guid: Some(end.port.guid.unwrap_or(id.guid)),
             number: id.port,
             source: fabric
                 .sources
@@ -43,16 +44,34 @@ impl SaturatedPort {
         })
     }
 
-    fn command(&self) -> String {
+    /// One of this host's own ports. `None` if none of its counters is stuck.
+    pub fn local(source: &Source, port_guid: Option<Guid>, counters: CounterSet) -> Option<Self> {
+        (!counters.is_empty()).then(|| Self {
+            end: End {
+                guid: None,
+                port: Some(source.port),
+                name: source.ca.clone(),
+            },
+            counters,
+            port_guid,
+            number: source.port,
+            source: Some(source.clone()).filter(|it| is_plain(&it.ca)),
+        })
+    }
+
+    pub(super) fn command(&self) -> String {
         let through = match &self.source {
             Some(source) => format!("-C {} -P {} ", source.ca, source.port),
             None => String::new(),
         };
         let mask = counter_select(self.counters);
-        format!(
-            "`perfquery {through}-R -G {} {} {mask:#x}`",
-            self.port_guid, self.number
-        )
+        match self.port_guid {
+            Some(guid) => format!(
+                "`perfquery {through}-R -G {guid} {} {mask:#x}`",
+                self.number
+            ),
+            None => format!("`perfquery {through}-R`"),
+        }
     }
 }
 

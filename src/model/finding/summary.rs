@@ -286,6 +286,7 @@ impl Display for Unreadable {
                 };
                 write!(f, "{node}: its {part} cannot be read: {why}")
             }
+            Self::RestOfFile => f.write_str("the file is cut off, and may lack what shows a fault"),
             Self::ManyAdapters { adapters } => {
                 write!(f, "{} cannot be read", count_of(*adapters, "adapter"))
             }
@@ -353,7 +354,11 @@ impl Display for PortErrors {
                 let counts = counts.iter().format(", ");
                 let uptime = time_span(*uptime_seconds);
                 write!(f, "{end} counted {at_least}{counts} ")?;
-                write!(f, "in the {uptime} since it started, {bit_error_rate}")
+                write!(f, "in the {uptime} since it started")?;
+                match bit_error_rate {
+                    Some(bit_error_rate) => write!(f, ", {bit_error_rate}"),
+                    None => Ok(()),
+                }
             }
             ErrorPattern::OverThreshold { counters } => {
                 let counters = counters.iter().format(", ");

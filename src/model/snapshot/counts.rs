@@ -18,7 +18,7 @@ impl<'a> SavedCounts<'a> {
         Self(Cow::Borrowed(counts))
     }
 
-    pub fn owned(counts: Counts) -> Self {
+    pub(super) fn owned(counts: Counts) -> Self {
         Self(Cow::Owned(counts))
     }
 

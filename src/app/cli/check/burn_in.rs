@@ -56,6 +56,9 @@ pub(super) fn check(global: &GlobalOptions, args: &Args, path: &Path) -> Result<
         Some(read_at) if is_from_file && is_dated && read_at < saved_at => {
             return Err(anyhow!("the baseline is newer than --from; swap the two files").into());
         }
+        Some(read_at) if is_from_file && is_dated && read_at == saved_at => {
+            return Err(anyhow!("both files are of one moment; give a later one as --from").into());
+        }
         _ => {}
     }
 

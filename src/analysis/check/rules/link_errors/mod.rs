@@ -49,6 +49,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
 /// The links with an end that holds any error, or has lately counted one.
 fn suspects<'a>(evidence: &Evidence<'a>) -> Vec<LinkRef<'a>> {
     let mut watched = PHYSICAL_ERRORS.to_vec();
+    watched.extend(evidence.past.is_first_look.then_some(Counter::LinkDowned));
     watched.extend(evidence.settings.thresholds.present());
     let has_counted = |reading: &Reading| {
         let mut counters = watched.iter();

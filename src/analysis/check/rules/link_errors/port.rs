@@ -7,7 +7,7 @@ use crate::{
     },
     model::{
         Counter, CounterValue, End, ErrorPattern, ExceededLimit, PortErrors, PortRef, Reading,
-        Severity, SilentEnd, Tally, Trend,
+        Severity, SilentEnd, Tally, Trend, per_hour,
     },
 };
 
@@ -170,15 +170,31 @@ impl Suspect<'_> {
             .hardware(self.end.node.guid)?;
         let uptime_seconds = f64::from(hardware.uptime_seconds?);
         let count_of = |counter| self.reading.counters.get(counter).unwrap_or(0);
-        let counts = self.nonzero(count_of);
+        let mut counts = self.nonzero(count_of).into_vec();
         let of_bad_bits = counts.iter().filter(|count| counts_bad_bits(count.counter));
-        let bit_errors = of_bad_bits.map(|count| count.value).max()?;
+        let bit_errors = of_bad_bits.map(|count| count.value).max().unwrap_or(0);
+
+        let flaps_per_hour = self.evidence.settings.flaps_per_hour.into();
+        let is_frequent = |count| per_hour(count, uptime_seconds) >= flaps_per_hour;
+        let falls = count_of(Counter::LinkDowned);
+        // A host's reboots are falls at its switch. Its adapter counts afresh after each.
+        if !self.end.node.is_switch() && is_frequent(falls) {
+            counts.push(CounterValue {
+                counter: Counter::LinkDowned,
+                value: falls,
+            });
+        }
+        let is_failure = |count: &CounterValue| match count.counter {
+            Counter::LinkDowned => true,
+            Counter::LinkErrorRecovery => is_frequent(count.value.saturating_sub(falls)),
+            _ => false,
+        };
 
         // The link trained when the device started, and again after each fall.
-        let trainings = count_of(Counter::LinkDowned).saturating_add(1);
+        let trainings = falls.saturating_add(1);
         let unexplained = RecentErrors {
             bit_errors: bit_errors.saturating_sub(trainings.saturating_mul(ERRORS_OF_TRAINING)),
-            has_failed: false,
+            has_failed: counts.iter().any(is_failure),
             seconds: uptime_seconds,
             rate: self.end.port.rate(),
         };
@@ -189,9 +205,9 @@ impl Suspect<'_> {
         let is_saturated = |count: &CounterValue| self.reading.is_saturated(count.counter);
         let pattern = ErrorPattern::SinceBoot {
             is_lower_bound: counts.iter().any(is_saturated),
-            counts,
+            counts: counts.into(),
             uptime_seconds,
-            bit_error_rate: assessment.comparison?,
+            bit_error_rate: assessment.comparison,
         };
         Some(self.judged(assessment.severity, assessment.estimate, pattern))
     }

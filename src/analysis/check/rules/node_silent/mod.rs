@@ -8,8 +8,11 @@ mod nodes;
 mod peers;
 
 use crate::{
-    analysis::check::{draft::Draft, evidence::Evidence},
-    model::{Gap, GapCause, GapKind},
+    analysis::check::{
+        draft::{Draft, Topic},
+        evidence::Evidence,
+    },
+    model::{FileFlaw, Gap, GapCause, GapKind, Severity, Unreadable},
 };
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
@@ -18,11 +21,22 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Draft> {
         .gaps
         .iter()
         .filter(|gap| !has_own_check(gap));
+    let is_of_whole_file = |gap: &&Gap| gap.cause == GapCause::InFile(FileFlaw::EndsEarly);
+    let (of_whole_file, gaps): (Vec<&Gap>, Vec<&Gap>) = gaps.partition(is_of_whole_file);
     let (beyond_ports, on_nodes): (Vec<&Gap>, Vec<&Gap>) =
-        gaps.partition(|gap| gap.what == GapKind::Peer);
+        gaps.into_iter().partition(|gap| gap.what == GapKind::Peer);
     let peers = peers::check(evidence, beyond_ports);
     let mut drafts = peers.drafts;
     drafts.extend(nodes::check(evidence, on_nodes, peers.has_unknown_switch));
+    if !of_whole_file.is_empty() {
+        let cause = evidence.unreadable(Unreadable::RestOfFile);
+        drafts.push(Draft::on_fabric(
+            Topic::General,
+            [],
+            Severity::Warning,
+            cause,
+        ));
+    }
     drafts
 }
 

@@ -36,6 +36,11 @@ pub(super) fn read(
     problems: &mut Vec<Problem>,
 ) -> Counted {
     let Some(first) = sections.rows(SectionName::PmInfo).next() else {
+        let message = "the file has no PM_INFO, so no counters are judged";
+        problems.extend(
+            run.time
+                .map(|_| Problem::new(sections.last_line(), message)),
+        );
         return Counted::default();
     };
     if run.time.is_none() {
@@ -44,6 +49,15 @@ pub(super) fn read(
     }
     let time = run.time.unwrap_or(SystemTime::UNIX_EPOCH);
     let columns = columns();
+
+    if let Some(row) = sections
+        .rows(SectionName::PmInfo)
+        .find(Row::has_rounded_number)
+    {
+        let message = "a spreadsheet has rounded counters such as this, which are left out; \
+                       use the file as ibdiagnet wrote it";
+        problems.push(Problem::new(row.line, message));
+    }
 
     let mut readings = vec![None; topology.port_count()];
     for row in sections.rows(SectionName::PmInfo) {
@@ -69,10 +83,15 @@ pub(super) fn read(
         }
     }
 
+    let flaw = if sections.is_whole(SectionName::PmInfo) {
+        FileFlaw::NoLine
+    } else {
+        FileFlaw::EndsEarly
+    };
     let mut gaps = Vec::new();
     for (end, reading) in topology.all_ports().zip(&readings) {
         if reading.is_none() && end.port.is_up() && !end.node.is_further_plane(end.port) {
-            gaps.push(Gap::at(end.id(), GapKind::Counters, FileFlaw::NoLine));
+            gaps.push(Gap::at(end.id(), GapKind::Counters, flaw));
         }
     }
     Counted { readings, gaps }

@@ -174,6 +174,11 @@ impl Row {
         })
     }
 
+    /// Such as `1.36E+14`.
+    pub fn has_rounded_number(&self) -> bool {
+        self.cells.iter().any(|cell| cell.contains("E+"))
+    }
+
     /// Whether it lacks cells, so that its last may lack digits too.
     pub fn is_cut_short(&self) -> bool {
         self.cells.len() < self.headings.len()

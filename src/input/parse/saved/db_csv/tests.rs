@@ -338,6 +338,23 @@ fn a_file_that_is_cut_off_in_a_section_is_never_ok() {
 }
 
 #[test]
+fn a_file_that_is_cut_off_in_its_counters_blames_no_device() {
+    let text = File::healthy().text();
+    let row = counter_row(host_port(3).guid.get(), 1, Counts::default());
+    let saved = read(&text[..text.find(&row).unwrap() + 6]);
+    assert_eq!(blamed(&judge(&saved.fabrics[0])), [""]);
+}
+
+#[test]
+fn an_adapter_that_falls_all_the_time_has_no_excuse() {
+    let mut file = File::healthy();
+    file.cable_of(2).at_host.falls = 60;
+    assert_eq!(blamed(&file.verdict()), [""; 0]);
+    file.host_uptime = 3600;
+    assert_eq!(blamed(&file.verdict()), ["gpu2"]);
+}
+
+#[test]
 fn a_port_without_a_row_of_counters_is_a_gap() {
     let text = File::healthy().text();
     let row = counter_row(host_port(2).guid.get(), 1, Counts::default());

@@ -52,7 +52,7 @@ pub(super) fn read(sections: &Sections) -> Builder<'static> {
 pub(super) fn gap_if_cut_off(sections: &Sections, topology: &Topology) -> Option<Gap> {
     sections.cut_off_at()?;
     let place = PortId::whole_node(topology.nodes().first()?.guid);
-    Some(Gap::at(place, GapKind::Node, FileFlaw::MaybeCutOff))
+    Some(Gap::at(place, GapKind::Node, FileFlaw::EndsEarly))
 }
 
 impl Reader {
