@@ -53,6 +53,10 @@ fn main() -> ExitCode {
         verdicts.into_inner(),
         start.elapsed().as_secs_f64()
     );
+    println!("The waivers were used this often:");
+    ibmon::waivers_used()
+        .iter()
+        .for_each(|line| println!("{line}"));
     if failures == 0 {
         ExitCode::SUCCESS
     } else {

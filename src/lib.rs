@@ -14,7 +14,11 @@ mod collect;
 
 mod state;
 
-mod analysis;
+mod tools;
+
+mod query;
+
+mod judge;
 
 mod output;
 
@@ -25,7 +29,7 @@ mod app;
 pub use app::library::{SweepError, SweepOptions, main_with_writers, sweep};
 #[cfg(any(test, feature = "benchmarks"))]
 #[doc(hidden)]
-pub use app::testing::{Workload, play_story};
+pub use app::testing::{Workload, play_story, waivers_used};
 pub use model::{
     Counter, Counts, Fabric, Gap, GapKind, Guid, Lid, Node, NodeKind, PhysState, Port, PortId,
     PortReading, PortState, Reading, SmState, Source, Speed, SubnetManager, Topology, Width,

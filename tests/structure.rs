@@ -21,8 +21,8 @@ use std::{
 use checker::{imports::Import, rules};
 
 /// The folders of `src/`, from the bottom up.
-const FOLDERS: [&str; 9] = [
-    "model", "mad", "input", "collect", "state", "analysis", "output", "ui", "app",
+const FOLDERS: [&str; 11] = [
+    "model", "mad", "input", "collect", "state", "tools", "query", "judge", "output", "ui", "app",
 ];
 
 fn src() -> PathBuf {

@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     fmt,
-    sync::Arc,
+    sync::{Arc, OnceLock},
     time::{Duration, SystemTime},
 };
 
@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Gap, GapCause, GapGroup, GapKind, Guid, Measurements, MissingNode, Node, Past, Port, PortId,
-    PortRef, Reading, SmState, SubnetManager, Topology, count_of, ranges,
+    PortRef, Reading, SmState, SubnetManager, Topology, count_of, implied_missing, plant::Plant,
+    ranges,
 };
 
 /// A port of this host that is on the fabric.
@@ -96,8 +97,12 @@ pub struct Fabric {
     pub(crate) measurements: Arc<Measurements>,
     /// `None` where no state is kept, and in a file that does not have it.
     pub(crate) past: Option<Arc<Past>>,
+    /// It follows from `topology` and `past`. Sweeps share one until those change.
+    pub(crate) plant: OnceLock<Arc<Plant>>,
     /// Trouble on this host, such as state that cannot be stored.
     pub(crate) faults: Vec<String>,
+    /// This host's ports through which nothing answers, and which may lead to another fabric.
+    pub(crate) unexplained_ports: Vec<Source>,
     /// The ports that the user asked about or that this shard has, if not all.
     pub(crate) chosen: Option<Arc<BTreeSet<PortId>>>,
     pub(crate) effort: Effort,
@@ -121,6 +126,30 @@ impl Fabric {
         ))
     }
 
+    /// Its hosts, switches and cables, present and remembered.
+    pub(crate) fn plant(&self) -> &Arc<Plant> {
+        self.plant.get_or_init(|| {
+            let missing = match &self.past {
+                Some(past) => past.missing.clone(),
+                None => implied_missing(&self.topology).into(),
+            };
+            Arc::new(Plant::new(self.topology.clone(), missing))
+        })
+    }
+
+    /// Only what is there now, for what must not pass a remembered link for a live one.
+    pub(crate) fn plant_in_sight(&self) -> Arc<Plant> {
+        if self.plant().is_all_in_sight() {
+            return self.plant().clone();
+        }
+        Arc::new(Plant::as_seen(self.topology.clone()))
+    }
+
+    /// The time that retention is counted back from, where state is kept.
+    pub(crate) fn horizon(&self) -> Option<SystemTime> {
+        self.past.as_ref()?.horizon.get()
+    }
+
     /// The nodes that were on it earlier, and are gone.
     pub(crate) fn missing_nodes(&self) -> &[MissingNode] {
         self.past.as_ref().map_or(&[], |past| &past.missing)
@@ -139,7 +168,9 @@ impl Fabric {
             readings: Vec::new(),
             measurements: Arc::default(),
             past: None,
+            plant: OnceLock::new(),
             faults: Vec::new(),
+            unexplained_ports: Vec::new(),
             chosen: None,
             effort: Effort::default(),
             is_leader: true,

@@ -101,10 +101,33 @@ impl PortId {
     pub(crate) const fn whole_node(guid: Guid) -> Self {
         Self { guid, port: 0 }
     }
+
+    /// The reverse of its `Display`.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (guid, port) = text.split_once(':')?;
+        Some(Self {
+            guid: Guid::from_hex(guid)?,
+            port: port.parse().ok()?,
+        })
+    }
 }
 
 impl fmt::Display for PortId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.guid, self.port)
+    }
+}
+
+impl Serialize for PortId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for PortId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        Self::parse(&text)
+            .ok_or_else(|| de::Error::invalid_value(de::Unexpected::Str(&text), &"GUID:PORT"))
     }
 }

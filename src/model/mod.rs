@@ -4,8 +4,8 @@
 
 mod account;
 mod burn_in;
-mod cable;
 mod cable_log;
+mod census;
 mod counter;
 mod counts;
 mod end;
@@ -31,6 +31,7 @@ mod node;
 mod past;
 mod physical;
 mod planned_work;
+pub(crate) mod plant;
 mod port;
 mod public_enum;
 mod rail;
@@ -49,7 +50,6 @@ mod verdict;
 
 pub(crate) use account::{Account, FormAccount, Rise};
 pub(crate) use burn_in::{BurnInCable, BurnInEnd, CounterRise, Doubt, LinkChange};
-pub(crate) use cable::{Cable, Presence};
 pub(crate) use cable_log::{CableLog, RankedCable};
 pub use counter::Counter;
 pub(crate) use counter::{Capability, CounterGroup, CounterSet, counter_select};
@@ -63,9 +63,10 @@ pub(crate) use failure::Failure;
 pub(crate) use finding::{
     Agreement, BackPressure, BitErrorRate, CableNotes, Cause, CheckKind, CongestedPort,
     CounterValue, DeadEnd, Deviation, Direction, Discards, ErrorPattern, ExceededLimit, FasterRate,
-    Finding, FirmwareCount, HardwareFault, Hidden, LocalFault, LostRoutes, Miscabling, PcieRate,
-    Peers, Place, PortErrors, RecordedFall, Repair, RouteFault, SaturatedPort, Severity, Sign,
-    Silence, SlowPcieHop, StrayCable, Symptom, Trend, Unreadable,
+    FaultKey, Finding, FirmwareCount, Group, HardwareFault, Hidden, Impact, LocalFault, LostRoutes,
+    Member, Miscabling, PcieRate, Peers, Place, PortErrors, RecordedFall, Repair, RouteFault,
+    SaturatedPort, Severity, Sign, Silence, SlowPcieHop, StrayCable, Subject, Symptom, Trend,
+    Unreadable,
 };
 pub(crate) use forwarding::{ForwardingTable, ForwardingTables, LIDS_PER_BLOCK, TableEntry};
 pub(crate) use gap::{FileFlaw, GapCause, GapGroup, sorted_gaps};
@@ -88,19 +89,20 @@ pub use node::{Node, NodeKind};
 pub(crate) use node::{PortRef, switch_name_in};
 pub(crate) use past::{
     ErrorCounts, FLAP_WINDOW, Fall, ManagerPast, MissingLink, MissingNode, Past, PortPast,
-    SilentEnd, StateTrouble, Tally, outages,
+    SilentEnd, StateTrouble, Tally, implied_missing, outages,
 };
 pub(crate) use physical::{
     BitCounts, Blame, ErrorStage, Fan, Hardware, LastDown, Module, ModuleKind, ModuleLimits, Phy,
     firmware_version,
 };
-pub(crate) use planned_work::PlannedWork;
+pub(crate) use planned_work::{PlannedWork, SilenceRule, Silences};
 pub(crate) use port::LastRemote;
 pub use port::Port;
 use public_enum::public_enum;
 pub(crate) use routes::{Crossing, Pairs, RoutesReport, TableCount};
 pub(crate) use time::Time;
 
+pub(crate) use census::{Census, Coverage};
 pub(crate) use rail::{Rail, Unit};
 pub(crate) use rates::per_hour;
 pub(crate) use rates::{Rate, Rates};
@@ -110,4 +112,4 @@ pub(crate) use secret::Secret;
 pub use subnet_manager::{SmState, SubnetManager};
 pub(crate) use text::{count_of, first_few, printable, ranges, time_span};
 pub use topology::Topology;
-pub(crate) use verdict::{Coverage, Status, Verdict};
+pub(crate) use verdict::{Status, Verdict};

@@ -2,7 +2,7 @@
 
 use super::{
     Guid, Port, PortId,
-    names::{SHARP_DESCRIPTION, host_label, is_factory_name},
+    names::{SHARP_DESCRIPTION, is_factory_name},
     public_enum,
 };
 
@@ -176,15 +176,6 @@ impl Node {
     /// What to call it where there is little room.
     pub(crate) fn short_name(&self) -> &str {
         self.switch_name().unwrap_or(&self.name).trim()
-    }
-
-    /// What findings and events call the host that it is in. It outlasts a reboot.
-    pub(crate) fn host(&self) -> Option<String> {
-        if self.is_host() {
-            host_label(self.guid, self.label())
-        } else {
-            None
-        }
     }
 
     /// The first word of an adapter's name, which rdma-ndd sets to the host name.

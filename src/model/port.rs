@@ -2,9 +2,7 @@
 
 use std::time::SystemTime;
 
-use super::{
-    Guid, Lid, LinkModes, LinkRate, PhysState, PortId, PortState, Speed, Width, host_label,
-};
+use super::{Guid, Lid, LinkModes, LinkRate, PhysState, PortId, PortState, Speed, Width};
 
 /// One port. Whatever could not be read, or means nothing while the port is down, is `None`.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -48,6 +46,11 @@ impl Port {
             return None;
         }
         self.last_remote.as_deref()
+    }
+
+    /// Whether its link is one that a `Plant` remembers and has put back.
+    pub(crate) fn is_restored(&self) -> bool {
+        self.remote.is_some() && self.last_remote.is_some()
     }
 
     pub(crate) fn owns_lid(&self, lid: Lid) -> bool {
@@ -107,15 +110,4 @@ pub(crate) struct LastRemote {
     pub is_switch: bool,
     /// When the link was first seen down.
     pub since: Option<SystemTime>,
-}
-
-impl LastRemote {
-    /// `None` unless it was a host's adapter.
-    pub fn host(&self) -> Option<String> {
-        if self.is_switch {
-            None
-        } else {
-            host_label(self.id.guid, &self.name)
-        }
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -27,6 +27,10 @@ impl Time {
 
     pub fn timestamp(self) -> Timestamp {
         self.0
+    }
+
+    pub fn shifted(self, step: SignedDuration) -> Self {
+        Self(self.0.checked_add(step).unwrap_or(self.0))
     }
 
     pub fn before(self, span: Duration) -> Self {

@@ -1,10 +1,10 @@
 //! The verdict on a fabric: its findings, how much of it was seen, and the status that follows.
 
-use std::{cmp::Reverse, ops::AddAssign};
+use std::{cmp::Reverse, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{CheckKind, Finding, Severity};
+use super::{Census, CheckKind, Coverage, Finding, Severity, Silences};
 
 /// The version of schemas/check.json.
 const SCHEMA: u32 = 1;
@@ -34,36 +34,6 @@ pub(crate) enum Status {
     Critical,
 }
 
-/// How much of a fabric the checks have seen.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Coverage {
-    /// The linked ports that should have been read: those that were asked for, and those that are
-    /// remembered and were not found.
-    pub expected: usize,
-    /// Remembered ports that are not expected, since their absence is silenced or is no fault.
-    pub excused: usize,
-    /// The ports whose links are up.
-    pub ports: usize,
-    /// Those of them whose counters were read.
-    pub read: usize,
-    /// Those that were read twice, so that it is known whether their errors rise.
-    pub compared: usize,
-    pub gaps: usize,
-}
-
-impl Coverage {
-    /// What `read` is measured against.
-    pub fn to_read(self) -> usize {
-        self.expected.max(self.ports)
-    }
-
-    /// Whether anything is unread that should not be. A fabric without counters claims none.
-    fn falls_short(self) -> bool {
-        self.gaps > 0 || (self.read > 0 && self.read < self.expected)
-    }
-}
-
 impl Status {
     /// The exit code of a Nagios plugin.
     pub fn nagios_code(self) -> u8 {
@@ -89,17 +59,6 @@ impl Status {
     }
 }
 
-impl AddAssign for Coverage {
-    fn add_assign(&mut self, other: Self) {
-        self.expected += other.expected;
-        self.excused += other.excused;
-        self.ports += other.ports;
-        self.read += other.read;
-        self.compared += other.compared;
-        self.gaps += other.gaps;
-    }
-}
-
 /// What `ibmon check --json` prints, for one fabric or for several together.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Verdict {
@@ -119,6 +78,11 @@ pub(crate) struct Verdict {
     pub findings: Vec<Finding>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub silenced: Vec<Finding>,
+    /// Only the verdict on one whole fabric has these two.
+    #[serde(skip)]
+    pub silences: Arc<Silences>,
+    #[serde(skip)]
+    pub census: Arc<Census>,
 }
 
 impl Verdict {
@@ -139,6 +103,8 @@ impl Verdict {
             coverage,
             findings,
             silenced,
+            silences: Arc::default(),
+            census: Arc::default(),
         }
     }
 
@@ -196,7 +162,7 @@ impl Verdict {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Cause;
+    use crate::model::{Cause, Group};
 
     const WITH_A_GAP: Coverage = Coverage {
         expected: 2,
@@ -208,24 +174,8 @@ mod tests {
     };
 
     fn finding(check: CheckKind, severity: Severity) -> Finding {
-        Finding {
-            id: format!("{check}/compute"),
-            check,
-            severity,
-            fabric: "compute".to_owned(),
-            ends: Vec::new(),
-            is_about_port: false,
-            hosts: Box::default(),
-            cause: Cause::Recorded {
-                summary: String::new(),
-                advice: String::new(),
-                evidence: Box::default(),
-            },
-            since: None,
-            jobs: None,
-            until: None,
-            silence: None,
-        }
+        let group = Group::Named("compute".to_owned());
+        Finding::new(check, group, severity, "compute", Cause::NoMaster)
     }
 
     #[test]

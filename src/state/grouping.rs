@@ -13,8 +13,8 @@ use super::{
     news::{LinkNews, LinkTurn, News},
 };
 use crate::model::{
-    Change, End, Event, Guid, HOSTS_OF_ONE_CAUSE, LinkEnds, PortId, Time, Topology,
-    group_by_shared_keys, host_label,
+    Change, End, Event, Guid, HOSTS_OF_ONE_CAUSE, LinkEnds, PortId, Time, group_by_shared_keys,
+    host_label, plant::Plant,
 };
 
 /// Something that may be behind several pieces of news.
@@ -31,7 +31,7 @@ enum Origin {
 
 pub(super) struct Grouping<'a> {
     pub memory: &'a Memory,
-    pub topology: &'a Topology,
+    pub plant: &'a Plant,
     /// The switches that are missing together, or were at the last sweep.
     pub outages: &'a [Vec<Guid>],
 }
@@ -229,7 +229,7 @@ impl Grouping<'_> {
     pub fn end_at(&self, id: PortId) -> End {
         let name = match self.memory.nodes.get(&id.guid) {
             Some(record) => record.name.clone(),
-            None => self.topology.name_of(id.guid),
+            None => self.plant.whole().name_of(id.guid),
         };
         End {
             guid: Some(id.guid),
@@ -239,9 +239,10 @@ impl Grouping<'_> {
     }
 
     fn host_of(&self, guid: Guid) -> Option<String> {
-        if let Some(node) = self.topology.node(guid) {
-            return node.host();
+        if self.plant.whole().node(guid).is_some() {
+            return self.plant.host_of(guid).map(str::to_owned);
         }
+        // It has just been replaced.
         let record = self.memory.nodes.get(&guid)?;
         if record.is_switch {
             None

@@ -5,10 +5,12 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use jiff::SignedDuration;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::clock::Clock;
 use crate::model::{
     Account, BitCounts, Counter, Guid, LinkRate, LoggedEvent, ManagerPast, PortId, PortPast,
     Reading, Source, Time, Topology,
@@ -23,6 +25,8 @@ pub(super) struct NodeRecord {
     pub fabric: Option<String>,
     pub seen: SystemTime,
     pub is_switch: bool,
+    pub system_guid: Option<Guid>,
+    pub device_id: Option<u16>,
     /// It has left the fabric, and that has been logged.
     pub is_lost: bool,
 }
@@ -57,6 +61,20 @@ pub(super) struct FabricRecord {
     pub last_master: Option<Guid>,
     pub managers: Vec<ManagerPast>,
     pub local_ports: Vec<LocalPortRecord>,
+}
+
+impl FabricRecord {
+    fn times_mut(&mut self) -> impl Iterator<Item = &mut Time> {
+        let own = [
+            &mut self.swept_at,
+            &mut self.watched_since,
+            &mut self.judged_at,
+            &mut self.first_judged_at,
+        ];
+        let managers = self.managers.iter_mut();
+        let of_managers = managers.flat_map(|it| [&mut it.idle_since, &mut it.silent_since]);
+        own.into_iter().chain(of_managers).flatten()
+    }
 }
 
 /// A port of this host on a fabric. It is how an adapter that has vanished is missed.
@@ -154,8 +172,9 @@ pub(super) struct Memory {
     pub modules: FxHashMap<PortId, ModuleRecord>,
     /// By name.
     pub fabrics: FxHashMap<String, FabricRecord>,
-    /// Each fabric's open findings, as JSON, by the fabric's name.
+    /// Each fabric's open faults, as JSON, by the fabric's name.
     pub memos: FxHashMap<String, String>,
+    pub clock: Clock,
     pub unsaved: Unsaved,
 }
 
@@ -173,6 +192,36 @@ impl Memory {
         self.unsaved.modules.extend(self.modules.keys());
         self.unsaved.memos.extend(self.memos.keys().cloned());
         self.unsaved.has_fabrics = true;
+    }
+
+    /// Moves every date by the step that the wall clock has taken.
+    pub fn follow_step(&mut self, step: SignedDuration) {
+        let shift = |time: &mut Time| *time = time.shifted(step);
+        let shift_system = |time: &mut SystemTime| {
+            *time = Time::new(*time).shifted(step).get().unwrap_or(*time);
+        };
+        for account in self.accounts.values_mut() {
+            shift_system(&mut Arc::make_mut(account).time);
+        }
+        self.nodes
+            .values_mut()
+            .for_each(|node| shift_system(&mut node.seen));
+        self.links
+            .values_mut()
+            .flat_map(|link| &mut link.since)
+            .for_each(shift_system);
+        self.modules
+            .values_mut()
+            .flat_map(|it| &mut it.replaced)
+            .for_each(shift);
+        for past in self.pasts.values_mut() {
+            Arc::make_mut(past).times_mut().for_each(shift);
+        }
+        self.fabrics
+            .values_mut()
+            .flat_map(FabricRecord::times_mut)
+            .for_each(shift);
+        self.mark_all_unsaved();
     }
 
     pub fn is_switch(&self, guid: Guid) -> bool {

@@ -22,6 +22,8 @@ pub(super) fn find_missing(memory: &Memory, topology: &Topology) -> Vec<MissingN
                 guid: id.guid,
                 name: record.name.clone(),
                 is_switch: record.is_switch,
+                system_guid: record.system_guid,
+                device_id: record.device_id,
                 links: Vec::new(),
             }
         });

@@ -4,6 +4,8 @@
 //! stores it, and returns a `Recorded`. The recorders of one process share a `State`, which keeps
 //! its `Memory` in the SQLite file of the state directory. `history` keeps the charts' points.
 
+mod announced;
+mod clock;
 mod database;
 mod directory;
 mod falls;
@@ -26,7 +28,6 @@ mod modules;
 mod news;
 mod nodes;
 pub(crate) mod outbox;
-mod overlap;
 mod recorder;
 pub(crate) mod silences;
 mod store;
@@ -34,6 +35,7 @@ mod store;
 mod tests;
 mod timeline;
 
+pub(crate) use announced::{Announcements, News};
 pub(crate) use database::{
     Boot, EventScan, read_cable_log, read_events, read_last_known, scan_events,
 };

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use super::memory::{Memory, ModuleRecord};
-use crate::model::{Change, End, Event, Measurements, PortId, Time, Topology};
+use crate::model::{Change, End, Event, Measurements, PortId, Time, plant::Plant};
 
 /// The two ends of one new cable may be read this far apart.
 const ONE_REPLACEMENT: Duration = Duration::from_mins(10);
@@ -11,7 +11,7 @@ const ONE_REPLACEMENT: Duration = Duration::from_mins(10);
 /// Also marks each module that has taken another's place.
 pub(super) fn follow(
     memory: &mut Memory,
-    topology: &Topology,
+    plant: &Plant,
     measurements: &mut Measurements,
     now: Time,
 ) -> Vec<Event> {
@@ -35,7 +35,7 @@ pub(super) fn follow(
             };
             memory.unsaved.modules.insert(id);
             if let Some(old) = memory.modules.insert(id, record) {
-                events.extend(on_replacement(memory, topology, id, old, now));
+                events.extend(on_replacement(memory, plant, id, old, now));
             }
         }
         let Some(known) = memory
@@ -62,11 +62,12 @@ pub(super) fn follow(
 
 fn on_replacement(
     memory: &mut Memory,
-    topology: &Topology,
+    plant: &Plant,
     id: PortId,
     old: ModuleRecord,
     now: Time,
 ) -> Option<Event> {
+    let topology = plant.whole();
     let near = topology.find_port(id)?;
     let far = near
         .port
@@ -89,7 +90,11 @@ fn on_replacement(
         new_serial: memory.modules.get(&id)?.serial.clone(),
     };
     Some(Event {
-        hosts: ends.iter().filter_map(|end| end.node.host()).collect(),
+        hosts: ends
+            .iter()
+            .filter_map(|end| plant.host_of(end.node.guid))
+            .map(str::to_owned)
+            .collect(),
         ..Event::new(now, change)
     })
 }

@@ -83,6 +83,8 @@ pub(super) fn learn_nodes(
             fabric,
             seen,
             is_switch: node.is_switch(),
+            system_guid: node.system_guid,
+            device_id: node.device_id,
             is_lost: false,
         };
 

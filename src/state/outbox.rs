@@ -3,23 +3,19 @@
 //! It compares each verdict with the findings that it has announced. So a restart announces nothing
 //! twice, and whatever changed while ibmon or the receiver was away is announced once.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, BTreeSet},
-    io::ErrorKind,
-    path::Path,
-};
+use std::{cmp::Reverse, collections::BTreeSet, io::ErrorKind, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::overlap::Places;
+use super::announced::{Announcements, News};
 use crate::{
     input::files::write_atomically,
     model::{Finding, Severity, Verdict},
 };
 
-const SCHEMA: u32 = 1;
+/// Format 1 lacks the keys of the announced faults, which `Announcements` then learns.
+const SCHEMA: u32 = 2;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Message {
@@ -33,26 +29,23 @@ pub(crate) struct Message {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Outbox {
     schema: u32,
-    /// By id, each as it was announced.
-    open: BTreeMap<String, Announced>,
+    open: Announcements,
     /// What has been tried at least once, and so must stay as it is.
     sending: Option<Message>,
     waiting: Message,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Announced {
-    finding: Finding,
-    is_silenced: bool,
+    /// The ids of those in `open` that the target would not take.
+    #[serde(default)]
+    refused: BTreeSet<String>,
 }
 
 impl Default for Outbox {
     fn default() -> Self {
         Self {
             schema: SCHEMA,
-            open: BTreeMap::new(),
+            open: Announcements::default(),
             sending: None,
             waiting: Message::default(),
+            refused: BTreeSet::new(),
         }
     }
 }
@@ -63,15 +56,20 @@ impl Outbox {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
             other => other.with_context(|| format!("cannot read {}", path.display()))?,
         };
-        let outbox: Self = serde_json::from_slice(&bytes)
+        let mut outbox: Self = serde_json::from_slice(&bytes)
             .with_context(|| format!("{} is damaged", path.display()))?;
         ensure!(
-            outbox.schema == SCHEMA,
+            outbox.schema <= SCHEMA,
             "{} has format {}",
             path.display(),
             outbox.schema
         );
-        Ok(outbox)
+        let refused = std::mem::take(&mut outbox.refused);
+        outbox.open.close(|finding| refused.contains(&finding.id));
+        Ok(Self {
+            schema: SCHEMA,
+            ..outbox
+        })
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
@@ -81,52 +79,11 @@ impl Outbox {
 
     /// Follows one fabric's verdict, and returns whether anything changed.
     pub fn follow(&mut self, fabric: &str, verdict: &Verdict, lowest: Severity) -> bool {
-        let current = verdict.findings.iter().chain(&verdict.silenced);
-        let current: Vec<&Finding> = current
-            .filter(|finding| finding.severity >= lowest)
-            .collect();
-        let current_ids: BTreeSet<&str> =
-            current.iter().map(|finding| finding.id.as_str()).collect();
-        let places = Places::of(current.iter().copied());
-
-        // A finding whose fault goes on under another id has not ended.
-        let mut ended = BTreeSet::new();
-        let mut regrouped = Vec::new();
-        for Announced {
-            finding,
-            is_silenced,
-        } in self.open.values()
-        {
-            if finding.fabric != fabric || current_ids.contains(finding.id.as_str()) {
-                continue;
-            }
-            let successors = places.successors_of(finding);
-            let unsilenced_first = successors
-                .iter()
-                .min_by_key(|other| other.silence.is_some());
-            match unsilenced_first {
-                None => {
-                    ended.insert(finding.id.clone());
-                }
-                Some(_) if *is_silenced => {}
-                Some(successor) => regrouped.push(Finding {
-                    silence: successor.silence.clone(),
-                    ..finding.clone()
-                }),
-            }
+        let update = self.open.follow(fabric, verdict, lowest);
+        for news in update.news {
+            self.owe(news);
         }
-        let mut has_changed = self.close(|finding| ended.contains(&finding.id));
-        for finding in regrouped.iter().filter(|finding| finding.silence.is_some()) {
-            has_changed |= self.announce(finding);
-        }
-
-        let told = Places::of(regrouped.iter().filter(|finding| finding.silence.is_none()));
-        for finding in current {
-            if self.open.contains_key(&finding.id) || !told.cover(finding) {
-                has_changed |= self.announce(finding);
-            }
-        }
-        has_changed
+        update.has_changed
     }
 
     /// For a target that shows what is open: from now on it hears each finding as the verdict has it.
@@ -134,12 +91,11 @@ impl Outbox {
     pub fn bring_up_to_date(&mut self, verdict: &Verdict) -> bool {
         let mut has_changed = false;
         for finding in &verdict.findings {
-            if let Some(known) = self.open.get_mut(&finding.id) {
-                let earlier = std::mem::replace(&mut known.finding, finding.clone());
-                if earlier.severity != finding.severity {
-                    self.waiting.withdrawn.push(earlier);
-                    has_changed = true;
-                }
+            if let Some(earlier) = self.open.reword(finding)
+                && earlier.severity != finding.severity
+            {
+                self.waiting.withdrawn.push(earlier);
+                has_changed = true;
             }
         }
         has_changed
@@ -155,53 +111,59 @@ impl Outbox {
         }
     }
 
-    /// Returns whether that is news.
+    /// For a finding that stands for no fault, and so lasts until its fabric's next verdict. Returns
+    /// whether that is news.
     pub fn announce(&mut self, finding: &Finding) -> bool {
-        let is_silenced = finding.silence.is_some();
-        match self.open.get_mut(&finding.id) {
-            Some(known) if is_silenced && !known.is_silenced => {
-                known.is_silenced = true;
-                self.waiting.withdrawn.push(known.finding.clone());
-                return true;
-            }
-            _ if is_silenced => return false,
-            Some(known) if !known.is_silenced && finding.severity <= known.finding.severity => {
-                return false;
-            }
-            Some(known) if !known.is_silenced => self.waiting.withdrawn.push(known.finding.clone()),
-            _ => {}
+        let is_news = !self.open.has(&finding.id);
+        if is_news {
+            let news = self.open.announce(finding);
+            self.owe(news);
         }
-
-        // A receiver that was never told of the end need not hear of a new start.
-        let is_same = |other: &mut Finding| other.id == finding.id;
-        let untold_end = self.waiting.closed.extract_if(.., is_same).last();
-        let announced = match untold_end {
-            Some(earlier) if finding.severity <= earlier.severity => earlier,
-            milder => {
-                self.waiting.withdrawn.extend(milder);
-                self.waiting.opened.retain(|other| other.id != finding.id);
-                self.waiting.opened.push(finding.clone());
-                finding.clone()
-            }
-        };
-        let announced = Announced {
-            finding: announced,
-            is_silenced: false,
-        };
-        self.open.insert(finding.id.clone(), announced);
-        true
+        is_news
     }
 
     /// Returns whether any was open.
     pub fn close(&mut self, has_ended: impl Fn(&Finding) -> bool) -> bool {
-        let ended = self
-            .open
-            .extract_if(.., |_, known| has_ended(&known.finding));
-        let before = self.waiting.closed.len();
-        self.waiting
-            .closed
-            .extend(ended.map(|(_, known)| known.finding));
-        self.waiting.closed.len() > before
+        let news = self.open.close(has_ended);
+        let has_news = !news.is_empty();
+        news.into_iter().for_each(|news| self.owe(news));
+        has_news
+    }
+
+    /// The target has refused to hear of it, so it is not told of its end either. While it stays
+    /// open, it is news again to an outbox that is loaded anew.
+    pub fn note_refusal(&mut self, id: &str) {
+        if self.open.has(id) {
+            self.refused.insert(id.to_owned());
+        }
+    }
+
+    fn owe(&mut self, news: News) {
+        let waiting = &mut self.waiting;
+        match news {
+            News::Closed(finding) if self.refused.remove(&finding.id) => {}
+            News::Closed(finding) => waiting.closed.push(finding),
+            News::Silenced(finding) => waiting.withdrawn.push(finding),
+            News::Opened { finding, earlier } => {
+                self.refused.remove(&finding.id);
+                // A receiver that was never told of the end need not hear of a new start.
+                let is_same = |other: &mut Finding| other.id == finding.id;
+                let untold_end = waiting.closed.extract_if(.., is_same).last();
+                let says_it_all = |old: &Finding| {
+                    old.severity >= finding.severity
+                        && finding.ends.iter().all(|end| old.ends.contains(end))
+                };
+                if untold_end.as_ref().is_some_and(says_it_all) {
+                    return;
+                }
+                let replaced = untold_end.into_iter().chain(earlier.map(|it| *it));
+                waiting
+                    .withdrawn
+                    .extend(replaced.filter(|old| old.severity != finding.severity));
+                waiting.opened.retain(|other| other.id != finding.id);
+                waiting.opened.push(finding);
+            }
+        }
     }
 
     pub fn owes_anything(&self) -> bool {
@@ -238,22 +200,33 @@ impl Outbox {
 
     /// The findings that have been announced, and are neither closed nor silenced.
     pub fn firing(&self) -> impl Iterator<Item = &Finding> {
-        let unsilenced = self.open.values().filter(|known| !known.is_silenced);
-        unsilenced.map(|known| &known.finding)
+        self.open.firing()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Coverage, Silence};
+    use crate::model::{Coverage, FaultKey, Member, Silence, Subject};
 
     fn finding(id: &str, severity: &str) -> Finding {
         let json = serde_json::json!({
             "id": id, "check": "link_lost", "severity": severity, "fabric": "f", "ends": [],
             "summary": "down", "advice": "plug it in",
         });
-        serde_json::from_value(json).unwrap()
+        let finding: Finding = serde_json::from_value(json).unwrap();
+        let member = Member {
+            key: FaultKey {
+                check: finding.check.clone(),
+                subject: Subject::Named(id.to_owned()),
+            },
+            severity: finding.severity,
+            is_inhibited: false,
+        };
+        Finding {
+            members: [member].into(),
+            ..finding
+        }
     }
 
     fn follow(outbox: &mut Outbox, findings: &[Finding]) {

@@ -57,6 +57,8 @@ pub(crate) struct Viewpoint<'a> {
     /// Why `jobs.db` cannot be used, if it cannot.
     pub jobs_error: Option<String>,
     pub watch: Watch,
+    /// The time since boot when the sweep finished.
+    pub uptime: Duration,
     /// Adds the jobs that they touch to a sweep's events, before those are stored.
     pub name_jobs: &'a dyn Fn(&Fabric, &mut [LoggedEvent]),
 }
@@ -226,7 +228,9 @@ impl Recorder {
                     is_in_side_file: true,
                     error: of_other_files.join("; "),
                 }),
-                Ok(()) => state.recent_loss(past.time, viewpoint.watch.time_to_report_loss()),
+                Ok(()) => {
+                    state.recent_loss(past.steady_time(), viewpoint.watch.time_to_report_loss())
+                }
                 Err(error) => Some(StateTrouble {
                     is_unreadable,
                     is_in_side_file: false,
@@ -254,6 +258,11 @@ impl Recorder {
         mut observed: Observed,
         viewpoint: &Viewpoint,
     ) -> Fabric {
+        if state.read_clock(Time::new(observed.finished), viewpoint.uptime) {
+            // The step may have come in the midst of this sweep.
+            let began = observed.finished.checked_sub(observed.effort.sweep_time);
+            observed.time = began.unwrap_or(observed.time);
+        }
         let samples = std::mem::take(&mut observed.samples);
         let longest_pause = viewpoint.watch.longest_pause.unwrap_or(Duration::MAX);
         let readings = state.enter(&self.topology, samples, longest_pause);
@@ -290,14 +299,16 @@ impl Recorder {
             self.learnt_in_load = Some(state.loads());
         }
 
+        let plant = self.timeline.plant_of(&self.topology);
         let replacements = modules::follow(
             &mut state.memory,
-            &self.topology,
+            &plant,
             &mut observed.measurements,
             Time::new(now),
         );
         let fabric = Fabric {
             readings,
+            plant: plant.into(),
             ..self.fabric_of(observed, viewpoint)
         };
         let unwatched_since = step.unwatched_since;

@@ -15,6 +15,7 @@ use crate::{
 
 const FILE: &str = "silences.json";
 const SCHEMA: u32 = 1;
+/// The falls that a silence has covered stay covered after its end.
 const KEPT_AFTER_END: SignedDuration = SignedDuration::from_hours(24);
 
 #[derive(Serialize, Deserialize)]
@@ -25,7 +26,7 @@ pub(crate) struct Silences {
     pub silences: Vec<PlannedWork>,
 }
 
-/// Those that have not run out, or only lately: the falls that they covered stay covered.
+/// With those that have run out, which only an edit drops.
 pub(crate) fn read(directory: &Path) -> Result<Silences> {
     let path = directory.join(FILE);
     let bytes = match std::fs::read(&path) {
@@ -38,7 +39,7 @@ pub(crate) fn read(directory: &Path) -> Result<Silences> {
         }
         other => other.with_context(|| format!("cannot read {}", path.display()))?,
     };
-    let mut file: Silences = serde_json::from_slice(&bytes).with_context(|| {
+    let file: Silences = serde_json::from_slice(&bytes).with_context(|| {
         format!(
             "{} is damaged; remove it, and add the silences again",
             path.display()
@@ -50,8 +51,6 @@ pub(crate) fn read(directory: &Path) -> Result<Silences> {
         path.display(),
         file.schema
     );
-    file.silences
-        .retain(|silence| Timestamp::now().duration_since(silence.until) < KEPT_AFTER_END);
     Ok(file)
 }
 
@@ -62,6 +61,8 @@ pub(crate) fn edit<T>(directory: &Path, change: impl FnOnce(&mut Silences) -> T)
     let lock = File::open(directory).with_context(cannot_write)?;
     lock.lock().with_context(cannot_write)?;
     let mut file = read(directory)?;
+    file.silences
+        .retain(|silence| Timestamp::now().duration_since(silence.until) < KEPT_AFTER_END);
     let result = change(&mut file);
     write_atomically(&directory.join(FILE), |out| {
         Ok(serde_json::to_writer_pretty(out, &file)?)

@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
+use jiff::SignedDuration;
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -58,7 +59,7 @@ struct Upkeep {
 pub(crate) struct State {
     pub(super) memory: Memory,
     keeping: Keeping,
-    /// How often the memory has been replaced by what the directory holds.
+    /// How often the memory has been replaced by what the directory holds, or dated anew.
     loads: u32,
     silences: Option<Watched<silences::Loaded>>,
 
@@ -273,6 +274,23 @@ impl State {
         })
     }
 
+    /// It belongs before anything of a sweep is entered. Returns whether the wall clock has stepped.
+    pub(super) fn read_clock(&mut self, wall: Time, uptime: Duration) -> bool {
+        let Some(step) = self.memory.clock.read(wall, uptime) else {
+            return false;
+        };
+        if !self.is_borrowed() {
+            tracing::info!(
+                "the clock has stepped by {:#}",
+                SignedDuration::from_secs(step.as_secs())
+            );
+        }
+        self.memory.follow_step(step);
+        self.loads += 1;
+        self.upkeep.clear();
+        true
+    }
+
     /// Does what is due of the work that need not be done in every sweep of that fabric.
     pub(super) fn keep_up(&mut self, fabric: &str, topology: &Topology, now: SystemTime) {
         let never = Upkeep {
@@ -293,7 +311,7 @@ impl State {
         }
         if age(upkeep.forgotten, now) >= self.refresh_interval() {
             upkeep.forgotten = now;
-            self.forget_what_is_gone(now, topology);
+            self.forget_what_is_gone(topology);
         }
         self.upkeep.insert(fabric.to_owned(), upkeep);
     }
@@ -335,9 +353,9 @@ impl State {
         (self.forget_after / 4).min(LONGEST_REFRESH_INTERVAL)
     }
 
-    fn forget_what_is_gone(&mut self, now: SystemTime, present: &Topology) {
+    fn forget_what_is_gone(&mut self, present: &Topology) {
         if let Some(span) = self.forget_after.checked_add(self.refresh_interval())
-            && let Some(cutoff) = now.checked_sub(span)
+            && let Some(cutoff) = self.memory.clock.horizon.before(span).get()
         {
             self.memory.forget(cutoff, present);
         }

@@ -169,6 +169,9 @@ fn a_port_that_is_gone_for_long_is_forgotten() {
     rig.sweep();
     let much_later = SystemTime::now() + Duration::from_secs(91 * 86_400);
     let nothing = Topology::default();
+    let uptime = rig.lab.now() + Duration::from_secs(91 * 86_400);
+    rig.state()
+        .read_clock(crate::model::Time::new(much_later), uptime);
     rig.state().keep_up("mlx5_0:1", &nothing, much_later);
     rig.state().save().unwrap();
     rig.stop();
@@ -204,22 +207,17 @@ fn nothing_is_reset_once_the_database_has_been_replaced() {
 }
 
 #[test]
-fn a_logged_finding_has_its_severity_even_in_a_row_without_that_key() {
-    let mut rig = rig();
-    rig.lab.world().device("node1").sm = None;
-    let fabric = rig.sweep();
-    rig.judge(fabric);
-    let directory = state_dir(&rig);
-    let severity_of_opened = || {
-        let events = read_events(&directory, Duration::from_secs(600), 10).unwrap();
-        assert_eq!(events[0].kind, EventKind::FindingOpened);
-        events[0].severity
-    };
-    assert_eq!(severity_of_opened(), Some(Severity::Critical));
-
-    let remove_key = "UPDATE events SET event = json_remove(event, '$.severity')";
-    rig.state().execute(remove_key);
-    assert_eq!(severity_of_opened(), Some(Severity::Critical));
+fn an_event_of_format_1_gets_its_severity_from_its_summary() {
+    let directory = tempfile::tempdir().unwrap();
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/v1/state.db");
+    fs::copy(sample, directory.path().join("state.db")).unwrap();
+    let mut events = read_events(directory.path(), Duration::MAX, 1000).unwrap();
+    events.retain(|event| event.kind == EventKind::FindingOpened);
+    assert!(!events.is_empty());
+    for event in events {
+        let severity = event.severity.unwrap_or(Severity::Info);
+        assert!(event.summary.starts_with(&severity.to_string()));
+    }
 }
 
 #[test]

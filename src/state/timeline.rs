@@ -21,7 +21,7 @@ use super::{
 };
 use crate::model::{
     Change, Event, Fabric, Guid, ManagerPast, MissingNode, Past, PortId, PortPast, Tally, Time,
-    Topology, outages,
+    Topology, outages, plant::Plant,
 };
 
 /// What `ibmon counters` has read waits this long for `ibmon check`, which may run only weekly.
@@ -63,6 +63,7 @@ pub(super) struct Step {
 #[derive(Default)]
 pub(super) struct Timeline {
     missing: Arc<[MissingNode]>,
+    plant: Option<Arc<Plant>>,
     has_swept: bool,
 }
 
@@ -136,6 +137,14 @@ impl Timeline {
         );
     }
 
+    /// The last one, unless the topology or what is missing from it has changed.
+    pub fn plant_of(&mut self, topology: &Arc<Topology>) -> Arc<Plant> {
+        self.plant
+            .take_if(|plant| !plant.is_of(topology, &self.missing));
+        let build = || Arc::new(Plant::new(topology.clone(), self.missing.clone()));
+        self.plant.get_or_insert_with(build).clone()
+    }
+
     /// Remembers what the sweep read of the counters and the subnet managers.
     pub fn advance(&self, mut step: Step, memory: &mut Memory, fabric: &Fabric) -> Advanced {
         let now = step.times.ended;
@@ -162,7 +171,7 @@ impl Timeline {
 
         let grouping = Grouping {
             memory,
-            topology: &fabric.topology,
+            plant: fabric.plant(),
             outages: &[&before.outages[..], &step.record.outages[..]].concat(),
         };
         let news = std::mem::take(&mut step.news);
@@ -184,6 +193,8 @@ impl Timeline {
         let is_recent = |time| now.since(time) < step.watch.error_window;
         let past = Past {
             time: now,
+            clock_steps: memory.clock.steps,
+            horizon: memory.clock.horizon,
             // A daemon would page for old counts, and then call them mended.
             is_first_look: step.watch.longest_pause.is_none()
                 && step.record.first_judged_at.is_some_and(is_recent),

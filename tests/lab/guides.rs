@@ -178,9 +178,16 @@ fn in_the_lab(line: &str) -> String {
     line.replace("/var/lib/ibmon/", "")
 }
 
-fn without_numbers(text: &str) -> String {
-    // The `T` of a timestamp joins its day and its hour.
-    let number = Regex::new(r"\+?\b\d[\d.]*(T\d+|e-?\d+)?( ?[kMG]?b/s)?").unwrap();
+/// Masks what differs from run to run: times, spans of time, traffic, and what follows from those.
+fn without_what_varies(text: &str) -> String {
+    let patterns = [
+        r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?",
+        r"\b[\d.]+ ?(s|ms|min)\b",
+        r"\b[\d.]+ ?[kMG]?b/s",
+        r"about \de-\d+",
+        r#""(\w*seconds)": [\d.]+"#,
+    ];
+    let number = Regex::new(&patterns.join("|")).unwrap();
     // A bit error rate has a period only once the port has been read twice.
     let text = Regex::new(r" in the last \d+ s")
         .unwrap()
@@ -200,7 +207,7 @@ fn check(file: &str) {
         fs::write(path, real).unwrap();
     } else {
         assert!(
-            without_numbers(&written) == without_numbers(&real),
+            without_what_varies(&written) == without_what_varies(&real),
             "{file} now reads:\n{real}"
         );
     }

@@ -13,13 +13,12 @@ use super::{
     source::{SourceOptions, choose, load_whole_or_part},
 };
 use crate::{
-    analysis::refuse_huge_list,
     app::{
         config::{Config, CounterScope},
         pipeline::{Context, Subnets, Swept},
     },
     input::{parse::Saved, values::Threshold},
-    model::{Fabric, Gap, GapKind, Measurements, PortId},
+    model::{Fabric, Gap, GapKind, Measurements, PortId, plant::refuse_huge_list},
     output::format::{Snapshot, csv, host_name, influx, prometheus, table},
 };
 

@@ -12,10 +12,10 @@ use super::{
     source::{self, SourceOptions},
 };
 use crate::{
-    analysis::Baseline,
     app::config::{Inputs, load_baseline},
     model::{Fabric, GapKind, count_of},
     output::format::table,
+    tools::Baseline,
 };
 
 const EXIT_SAME: u8 = 0;

@@ -15,9 +15,11 @@ use super::{
     state_dir::state_dir_to_ask,
 };
 use crate::{
-    analysis::{SelectError, refuse_huge_list},
     input::values::Retention,
-    model::{EventKind, LoggedEvent},
+    model::{
+        EventKind, LoggedEvent,
+        plant::{SelectError, refuse_huge_list},
+    },
     output::format::{csv, table},
     ui::{
         view::{LogAnswer, LogQuery},

@@ -10,16 +10,13 @@ use super::{
     state_dir::daemon_state_dir,
 };
 use crate::{
-    analysis::{
-        Selection,
-        check::{Checker, Input, Settings},
-    },
     app::{
         config::{Config, Inputs},
         pipeline::{CheckedSubnet, Context, Jobs, Subnets},
     },
     input::values::Threshold,
-    model::{Fabric, Judged, Time},
+    judge::{Checker, Input, Settings},
+    model::{Fabric, Judged, Time, plant::Selection},
     state::{Boot, ResetPermit, State, has_database},
 };
 
@@ -51,28 +48,36 @@ pub(super) fn judge_as_saved(
     config: &Config,
     jobs: &Jobs,
 ) -> Result<Vec<Judged>, Failure> {
+    Ok(judge_once(
+        fabrics,
+        config,
+        jobs,
+        &settings_for_saved(config)?,
+    ))
+}
+
+pub(super) fn settings_for_saved(config: &Config) -> Result<Settings, Failure> {
     let read_at = Time::new(SystemTime::now());
-    judge_once(fabrics, config, jobs, Input::File { read_at })
+    Ok(Settings {
+        input: Input::File { read_at },
+        ..config.check_settings(&Inputs::name_map(config)?.get())?
+    })
 }
 
 pub(super) fn judge_once(
     fabrics: Vec<Fabric>,
     config: &Config,
     jobs: &Jobs,
-    input: Input,
-) -> Result<Vec<Judged>, Failure> {
-    let settings = Settings {
-        input,
-        ..config.check_settings(&Inputs::name_map(config)?.get())?
-    };
+    settings: &Settings,
+) -> Vec<Judged> {
     let judge = |fabric: Fabric| {
-        let verdict = Checker::default().judge_once(&fabric, &settings).verdict;
+        let verdict = Checker::default().judge_once(&fabric, settings).verdict;
         Judged {
             verdict: Arc::new(jobs.join(&fabric, &config.jobs.rename, verdict, &mut [])),
             fabric: Arc::new(fabric),
         }
     };
-    Ok(fabrics.into_iter().map(judge).collect())
+    fabrics.into_iter().map(judge).collect()
 }
 
 /// Reads every port once, and resets nothing.

@@ -20,19 +20,20 @@ use super::{
     state_dir::daemon_state_dir,
 };
 use crate::{
-    analysis::{
-        check::Input,
-        inventory::{self, Listing},
-        jobs::list_jobs,
-        refuse_huge_list,
-    },
     app::{
         config::Config,
         pipeline::{Context, Jobs},
     },
     input::values::Threshold,
-    model::inventory::{Answer, Rows},
+    model::{
+        inventory::{Answer, Rows},
+        plant::refuse_huge_list,
+    },
     output::format::{csv, table},
+    query::{
+        inventory::{self, Listing},
+        jobs::list_jobs,
+    },
     state::jobs::JobQuery,
 };
 
@@ -160,7 +161,8 @@ fn list(config: Config, args: &Args, listing: Listing) -> Result<Answer<Rows>, F
                 jobs: jobs.clone(),
                 ..live_context(config, args.source.live.state_dir.as_deref(), ROLE)?
             };
-            judge_once(sweep_once(&context)?, &context.config, &jobs, Input::Live)?
+            let settings = context.checks.lock().clone();
+            judge_once(sweep_once(&context)?, &context.config, &jobs, &settings)
         }
     };
     let selection = match args.what[..] {

@@ -10,8 +10,7 @@ use super::{
     source::{SourceOptions, choose},
 };
 use crate::{
-    analysis::tier_name,
-    model::Fabric,
+    model::{Fabric, plant::tier_name},
     output::{
         format::map::{Picture, dot, svg},
         layout::{HostStyle, MapOptions, Surroundings, lay_out},

@@ -15,10 +15,6 @@ use super::{
     source::SourceOptions,
 };
 use crate::{
-    analysis::{
-        FactoryNamedHost, NameProposal, Structure, hosts_with_factory_names, lint_names,
-        name_proposals,
-    },
     app::config::{Config, Inputs, TABLE_LIMIT_MIB},
     input::{
         files::read_text,
@@ -26,6 +22,7 @@ use crate::{
     },
     model::{Fabric, count_of},
     output::format::table::{Colour, Column, align_columns},
+    tools::{FactoryNamedHost, NameProposal, hosts_with_factory_names, lint_names, name_proposals},
 };
 
 const EXIT_MAP_HAS_FAULTS: u8 = 2;
@@ -140,9 +137,9 @@ impl Review {
         let topologies: Vec<_> = fabrics.iter().map(|fabric| &*fabric.topology).collect();
         let mut proposals = Vec::new();
         let mut factory_named = Vec::new();
-        for topology in &topologies {
-            proposals.extend(name_proposals(&Structure::new(topology), &names));
-            factory_named.extend(hosts_with_factory_names(topology));
+        for fabric in fabrics {
+            proposals.extend(name_proposals(fabric.plant_in_sight().structure(), &names));
+            factory_named.extend(hosts_with_factory_names(&fabric.topology));
         }
         Self {
             problems: lint_names(&map.text, &topologies),

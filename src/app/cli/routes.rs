@@ -13,8 +13,8 @@ use super::{
     source::select,
 };
 use crate::{
-    analysis::routes::{RouteOptions, crossing, judge_routes},
     app::pipeline::{Context, Jobs, Look, Subnets, Tables},
+    judge::routes::{RouteOptions, crossing, judge_routes},
     model::{
         Crossing, Fabric, ForwardingTables, Pairs, PortId, RoutesReport, Status, TableCount,
         Verdict, printable,

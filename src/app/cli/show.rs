@@ -11,13 +11,13 @@ use super::{
     state_dir::daemon_state_dir,
 };
 use crate::{
-    analysis::{
-        inventory::{self, RECENT},
-        refuse_huge_list,
-    },
     input::values::{Interval, Threshold},
-    model::inventory::{Answer, Details},
+    model::{
+        inventory::{Answer, Details},
+        plant::refuse_huge_list,
+    },
     output::format::table,
+    query::inventory::{self, RECENT},
     state::read_events,
 };
 

@@ -11,9 +11,12 @@ use super::{
     source::warn_of_unknown, state_dir::state_dir_to_ask,
 };
 use crate::{
-    analysis::{Directory, NamedTopology, SelectError, refuse_huge_list},
     input::values::Retention,
-    model::{CheckKind, PlannedWork, Topology, printable},
+    model::{
+        CheckKind, PlannedWork, Topology,
+        plant::{Directory, NamedTopology, SelectError, refuse_huge_list},
+        printable,
+    },
     output::format::table::{Column, align_columns},
     state::{has_database, read_cable_log, silences},
 };

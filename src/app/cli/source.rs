@@ -13,7 +13,6 @@ use super::{
     progress::with_progress,
 };
 use crate::{
-    analysis::{Directory, SelectError, Selection},
     app::{
         config::{Config, Inputs},
         pipeline::Context,
@@ -22,7 +21,11 @@ use crate::{
         files::{read_saved, words_on_bad_bytes},
         parse::{Dialect, Saved, load_saved},
     },
-    model::{Fabric, PortId, fold_host_list, printable},
+    model::{
+        Fabric, PortId, fold_host_list,
+        plant::{Directory, SelectError, Selection},
+        printable,
+    },
     output::format::host_name,
 };
 

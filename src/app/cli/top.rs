@@ -9,8 +9,10 @@ use std::{
 use anyhow::anyhow;
 
 use super::{
-    CommandResult, Failure, Outcome, logging,
-    options::{FabricOptions, GlobalOptions, JobFlags, context},
+    CommandResult, Failure, Outcome,
+    judging::live_context,
+    logging,
+    options::{FabricOptions, GlobalOptions, JobFlags},
     remote::RemoteOptions,
 };
 use crate::{
@@ -77,7 +79,7 @@ fn show_own_sweeps(global: &GlobalOptions, args: &Args) -> Result<(), Failure> {
     config.sweep.interval = args.interval;
     let context = Context {
         mode: Mode::Continuous,
-        ..context(config, args.fabric.state_dir.as_deref(), "ibmon top")?
+        ..live_context(config, args.fabric.state_dir.as_deref(), "ibmon top")?
     };
     context.state.lock().keep_in_memory();
     context

@@ -12,11 +12,10 @@ use super::{
     source::{SourceOptions, select},
 };
 use crate::{
-    analysis::Graph,
     app::{config::CounterScope, pipeline::Pipeline},
     collect::{NamedPath, Path, PathFailure},
     input::values::Threshold,
-    model::{End, Fabric, GapKind, Lid, PortId, PortRef, Topology},
+    model::{End, Fabric, GapKind, Lid, PortId, PortRef, Topology, plant::Graph},
     output::format::{
         json::{self, RouteBasis},
         table,
@@ -201,7 +200,7 @@ fn trace_saved(mut fabrics: Vec<Fabric>, args: &Args) -> Result<Trace<'_>, Failu
         gaps: Vec::new(),
         ..fabrics.swap_remove(endpoints.fabric)
     };
-    let graph = Graph::new(&fabric.topology);
+    let graph = Graph::new(fabric.topology.clone());
     let path = |from: Endpoint, to: Endpoint| match shortest_exits(
         &graph,
         &fabric.topology,
@@ -259,7 +258,7 @@ fn shortest_exits(
     let goal = topology.node_index(last_exit.unwrap_or(to).guid)?;
     for hop in graph.shortest_path(start, goal)? {
         exits.push(PortId {
-            guid: graph.nodes[hop.from].guid,
+            guid: graph.nodes()[hop.from].guid,
             port: hop.edge.port,
         });
     }

@@ -11,10 +11,6 @@ use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 use serde::{Deserialize, Deserializer, de};
 
 use crate::{
-    analysis::{
-        Baseline,
-        check::{Input, PhyLimits, Settings, SilenceRule},
-    },
     input::{
         files::{decode, read_saved_bytes, read_text, words_on_bad_bytes},
         parse::{
@@ -22,7 +18,9 @@ use crate::{
         },
         values::{Bounded, Interval, Retention},
     },
-    model::{CheckKind, Counts, Silence, printable},
+    judge::{Input, PhyLimits, Settings},
+    model::{CheckKind, Counts, Silence, SilenceRule, printable},
+    tools::Baseline,
 };
 
 const BIT_ERROR_RATES: Range<f64> = 1e-18..1e-3;

@@ -6,13 +6,14 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Config, MadConfig, PhyConfig, ShardConfig};
 use crate::{
-    analysis::{check::Settings, plan::Shard},
     collect::MKeys,
     input::{
         files::{Watched, read_text},
         parse::{NameMap, Parsed, parse_m_key, parse_neighbor_guids, parse_port_keys, warn_of},
     },
+    judge::Settings,
     mad::MKey,
+    tools::plan::Shard,
 };
 
 /// Where a node name map is looked for if the config names none. The first that exists is used.

@@ -5,11 +5,11 @@ use std::{path::PathBuf, time::Duration};
 use serde::Deserialize;
 
 use crate::{
-    analysis::jobs::RenameRule,
     input::{
         jobs::{JobSource, Listed},
         values::Interval,
     },
+    query::jobs::RenameRule,
 };
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]

@@ -24,11 +24,11 @@ use std::{collections::BTreeMap, path::PathBuf};
 use serde::Deserialize;
 
 use crate::{
-    analysis::check::Settings,
     input::{
         parse::NameMap,
         values::{FabricName, LogLevel},
     },
+    judge::Settings,
     mad::host::{PortFilter, PortPattern},
     model::Source,
     output::{format::PrometheusOptions, notify::NotifyConfig, writer::InfluxConfig},

@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::check::bit_error_rate;
 use crate::{
-    analysis::check::PhyLimits,
     input::values::{Bounded, Interval},
+    judge::PhyLimits,
 };
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]

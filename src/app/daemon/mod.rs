@@ -24,12 +24,12 @@ use sd_notify::NotifyState;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
-    analysis::plan::NoShare,
     app::{
         config::{Config, Inputs},
         pipeline::Context,
     },
     output::writer::{Publisher, Writer},
+    tools::plan::NoShare,
 };
 use outputs::Outputs;
 use systemd::{Heartbeats, notify};

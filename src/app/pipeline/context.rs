@@ -6,15 +6,14 @@ use parking_lot::Mutex;
 
 use super::Jobs;
 use crate::{
-    analysis::{
-        check::{Checker, Settings},
-        plan::Shard,
-    },
     app::config::{Config, Inputs},
     collect::{MKeys, PhyOptions, SessionOptions},
     input::{files::Watched, parse::NameMap},
+    judge::{Checker, Settings},
     mad::host::{Host, Inventory, SkipReason, inventory},
+    model::Source,
     state::State,
+    tools::plan::Shard,
 };
 
 const DEFAULT_LOCK_DIR: &str = "/run/lock";
@@ -37,6 +36,8 @@ pub(crate) struct Context {
     pub checks: Arc<Mutex<Arc<Settings>>>,
     /// By fabric. They outlast a pipeline that is started again.
     pub checkers: Arc<Mutex<BTreeMap<String, Checker>>>,
+    /// This host's ports through which nothing answers, and which are on no known fabric.
+    pub unexplained_ports: Arc<Mutex<Vec<Source>>>,
     /// This process's part of a sampling plan, if it follows one.
     pub shard: Option<Arc<Shard>>,
     pub jobs: Arc<Jobs>,
@@ -68,6 +69,7 @@ impl Context {
             keys: Arc::new(inputs.keys),
             checks: Arc::new(Mutex::new(Arc::new(inputs.checks))),
             checkers: Arc::default(),
+            unexplained_ports: Arc::default(),
             jobs: Arc::default(),
             shard: inputs.shard.map(Arc::new),
             lock_dir: lock_dir.into(),

@@ -12,10 +12,10 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use crate::{
-    analysis::jobs::{Placement, RenameRule},
     app::config::JobsConfig,
     input::jobs::Listed,
     model::{Change, Fabric, LoggedEvent, Time, Verdict},
+    query::jobs::{Placement, RenameRule},
     state::jobs::JobBook,
 };
 
@@ -100,6 +100,9 @@ impl Jobs {
         verdict: Verdict,
         changes: &mut [Change],
     ) -> Verdict {
+        if let Some(past) = &fabric.past {
+            self.book.set_horizon(past.horizon.timestamp());
+        }
         let Some(placement) = self.place_on(fabric, rules) else {
             return verdict;
         };

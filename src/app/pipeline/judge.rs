@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use super::{Context, Mode};
 use crate::{
-    analysis::check::{Checker, Judgement, Memo},
+    judge::{Checker, Judgement},
     model::{Fabric, Judged},
     state::{Recorder, log_events},
 };
@@ -34,7 +34,7 @@ impl Judge {
         let Judgement {
             verdict,
             mut changes,
-            has_memo_changed,
+            has_changed,
         } = match context.mode {
             Mode::OneShot => checker.judge_once(&fabric, &settings),
             Mode::Continuous => checker.judge(&fabric, &settings),
@@ -47,9 +47,9 @@ impl Judge {
         let is_memo_old = self
             .memo_saved_at
             .is_none_or(|at| now - at >= MEMO_INTERVAL);
-        if is_memo_old || has_memo_changed {
+        if is_memo_old || has_changed {
             self.memo_saved_at = Some(now);
-            let memo = serde_json::to_string(checker.memo()).unwrap_or_default();
+            let memo = serde_json::to_string(&checker).unwrap_or_default();
             let events = recorder.events_of_checks(changes);
             // `ibmon check` is about to print its findings anyway.
             if context.mode == Mode::Continuous {
@@ -72,7 +72,7 @@ impl Judge {
 /// It belongs before the first sweep, which then reports the loss.
 pub(super) fn note_if_memo_is_damaged(context: &Context, fabric: &str) {
     let mut state = context.state.lock();
-    let is_damaged = |json| serde_json::from_str::<Memo>(json).is_err();
+    let is_damaged = |json| Checker::resume(json).is_err();
     if state.memo(fabric).is_some_and(is_damaged) {
         state.note_loss("its record of the open findings was damaged, so they open afresh");
     }
@@ -82,6 +82,7 @@ pub(super) fn note_if_memo_is_damaged(context: &Context, fabric: &str) {
 fn resume_checker(context: &Context, fabric: &str) -> Checker {
     let state = context.state.lock();
     let stored = state.memo(fabric);
-    let memo = stored.and_then(|json| serde_json::from_str(json).ok());
-    Checker::resume(memo.unwrap_or_default())
+    stored
+        .and_then(|json| Checker::resume(json).ok())
+        .unwrap_or_default()
 }

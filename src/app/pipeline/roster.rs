@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, sync::Arc, time::SystemTime};
 
 use itertools::Itertools;
 
-use super::{Context, Mode, sight::has_silent_peer};
+use super::{Context, sight::has_silent_peer};
 use crate::{
     collect::Interrupt,
     mad::host::{Inventory, OwnPort, SkipReason},
@@ -96,8 +96,8 @@ impl<'a> Roster<'a> {
             .collect()
     }
 
-    /// A command that looks once has nothing else to go by, so it supposes a fabric behind each port
-    /// that should work and does not. A virtual function is expected to fail.
+    /// With nothing else to go by, a fabric is supposed behind each port that should work and does
+    /// not. A virtual function is expected to fail.
     fn supposed_fabric(&self, entry: &Entry) -> Option<String> {
         let source = &entry.port.source;
         let has_failed = matches!(
@@ -105,13 +105,22 @@ impl<'a> Roster<'a> {
             Condition::Unusable(SkipReason::Failed(_) | SkipReason::Unresponsive)
         );
         let is_virtual = self.inventory.virtual_devices.contains(&source.ca);
-        let is_one_shot = self.context.mode == Mode::OneShot;
-        (is_one_shot && has_failed && !is_virtual).then(|| source.to_string())
+        (has_failed && !is_virtual).then(|| source.to_string())
     }
 
     /// Stores the ports of the known fabrics, and logs those that are newly lost or back.
     pub fn record(&self) {
         let reports: Vec<_> = self.entries.iter().filter_map(Entry::report).collect();
+        let is_unexplained = |entry: &&Entry| {
+            entry.fabric.is_none()
+                && matches!(
+                    entry.condition,
+                    Condition::Unusable(SkipReason::LinkPassesNothing)
+                )
+        };
+        let unexplained = self.entries.iter().filter(is_unexplained);
+        *self.context.unexplained_ports.lock() =
+            unexplained.map(|it| it.port.source.clone()).collect();
         let mut state = self.context.state.lock();
         state.follow_local_ports(&reports, SystemTime::now());
     }

@@ -118,6 +118,7 @@ impl Pipeline {
             reset_threshold: settings.reset_threshold,
             background: background_rounds(context),
         })?;
+        let uptime = self.now();
         if let Some(topology) = &observed.changed_topology {
             self.give_way_if_sight_fails(topology)?;
         }
@@ -132,6 +133,7 @@ impl Pipeline {
             lock_error,
             jobs_error: self.context.jobs.storage_error(),
             watch: self.watch(),
+            uptime,
             name_jobs: &name_jobs,
         };
         Ok(self.remember(observed, viewpoint))
@@ -163,6 +165,7 @@ impl Pipeline {
     /// Observes the subnet managers and no counters, and remembers the topology.
     pub fn describe(&mut self) -> Result<Fabric, Interrupt> {
         let observed = self.sweeper.describe()?;
+        let uptime = self.now();
         let name_jobs = self.job_namer();
         let viewpoint = Viewpoint {
             sources: self.local_ports.sources.clone(),
@@ -170,6 +173,7 @@ impl Pipeline {
             lock_error: None,
             jobs_error: None,
             watch: self.watch(),
+            uptime,
             name_jobs: &name_jobs,
         };
         Ok(self.remember(observed, viewpoint).fabric)
@@ -202,6 +206,10 @@ impl Pipeline {
 
     /// Runs the checks on the last sweep's fabric.
     pub fn judge(&mut self, fabric: Fabric) -> Judged {
+        let fabric = Fabric {
+            unexplained_ports: self.context.unexplained_ports.lock().clone(),
+            ..fabric
+        };
         let now = self.now();
         self.judge.judge(&self.context, &self.recorder, fabric, now)
     }

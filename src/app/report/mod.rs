@@ -22,9 +22,9 @@ use tools::ToolRun;
 use visit::{Status, Visit};
 
 use crate::{
-    analysis::check::{Checker, Input, Settings},
     app::pipeline::{Context, has_silent_peer, is_alone},
     input::sysfs::HostPort,
+    judge::{Checker, Input, Settings},
     mad::host::NO_ADAPTER,
     model::{Fabric, Time, Verdict},
     output::{

@@ -12,11 +12,10 @@ mod stories;
 pub(crate) mod two_fabrics;
 mod workload;
 
-#[cfg(test)]
 pub(crate) use jobs::job;
 pub(crate) use logs::Logs;
 pub(crate) use rig::Rig;
-pub use stories::play_story;
+pub use stories::{play_story, waivers_used};
 pub use workload::Workload;
 
 pub(crate) use crate::mad::in_memory::{

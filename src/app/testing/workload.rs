@@ -6,7 +6,7 @@ use tokio::{runtime::Runtime, sync::watch};
 
 use super::{Rig, World};
 use crate::{
-    analysis::check::Checker,
+    judge::Checker,
     model::{Counter, CounterGroup, Fabric, NodeKind},
     output::writer::Publisher,
     state::{State, history::History},

@@ -81,6 +81,18 @@ impl Lab {
         self.shared.lock().virtual_time += Duration::from_secs(seconds);
     }
 
+    /// Steps the wall clock, and not the time since boot.
+    pub fn step_clock(&self, seconds: i64) {
+        let step = Duration::from_secs(seconds.unsigned_abs());
+        if let Some(epoch) = &mut self.shared.lock().virtual_epoch {
+            *epoch = if seconds < 0 {
+                *epoch - step
+            } else {
+                *epoch + step
+            };
+        }
+    }
+
     /// The real time that answering has taken, which a benchmark does not count as ibmon's.
     pub fn busy(&self) -> Duration {
         self.shared.lock().busy

@@ -101,10 +101,13 @@ impl Cause {
             Self::FactoryNames { .. } => "run rdma-ndd on each; `ibmon names --lint` lists them",
 
             Self::StateTrouble(trouble) if trouble.is_in_side_file => "mend or remove that file",
+            Self::UnexplainedPort(_) => {
+                "check its cable, or name its fabric under [fabrics] in the config"
+            }
             Self::StateTrouble(_) => {
                 "mend the state directory; until then ibmon may miss what is gone"
             }
-            Self::OnHostLinks { worst, .. } => match **worst {
+            Self::OnHostLinks { worst, .. } => match worst.core() {
                 Self::Flapping { .. } => {
                     "see whether the hosts keep restarting, and check their power"
                 }
@@ -134,7 +137,7 @@ impl Cause {
                 }
             },
             Self::Signal { symptoms } => symptoms.first().map_or("", |worst| worst.sign.advice()),
-            Self::OnCable { cause, .. } => return cause.advice(),
+            Self::OnCable { cause, .. } | Self::WithSymptom { cause, .. } => return cause.advice(),
             Self::Hardware { faults }
                 if faults
                     .iter()
@@ -186,6 +189,12 @@ fn advice_on_unreadable(what: &Unreadable) -> &'static str {
         | Unreadable::ProbableSwitch { .. }
         | Unreadable::Switch { .. } => {
             "see whether the switch hangs or has another M_Key; restart it if so"
+        }
+        Unreadable::Places { .. } => {
+            "look again after the next sweep; if it lasts, `ibmon counters` says why"
+        }
+        Unreadable::BeyondOwnPort { .. } => {
+            "check this host's cable and M_Key first; then see from another host whether its switch answers"
         }
         Unreadable::RestOfFile => SAVE_AGAIN,
         Unreadable::ManyAdapters { .. } => {

@@ -11,7 +11,8 @@ use super::{
     saturation::SaturatedPort,
 };
 use crate::model::{
-    BurnInCable, Doubt, End, ErrorDetail, GapCause, LinkRate, PortId, PortState, StateTrouble,
+    BurnInCable, Doubt, End, ErrorDetail, GapCause, LinkRate, PortId, PortState, Source,
+    StateTrouble,
 };
 
 /// A cause's numbers by name, as a finding's `evidence` has them in JSON.
@@ -107,8 +108,6 @@ pub(crate) enum Cause {
     Flapping {
         failures: u64,
         seconds: f64,
-        /// What other checks have found on the same cable.
-        symptoms: Vec<Cause>,
     },
     SwitchFlapping {
         links: usize,
@@ -252,7 +251,13 @@ pub(crate) enum Cause {
 
     // monitor_state
     StateTrouble(StateTrouble),
+    UnexplainedPort(Source),
 
+    /// A cause, with what another check has found on the same cable.
+    WithSymptom {
+        cause: Box<Cause>,
+        symptom: Box<Cause>,
+    },
     /// One fault on several links of a host, or of several hosts that share a switch.
     OnHostLinks {
         worst: Box<Cause>,
@@ -268,12 +273,33 @@ pub(crate) enum Cause {
     },
 }
 
+impl Cause {
+    /// Without what has been added to it.
+    pub fn core(&self) -> &Self {
+        match self {
+            Self::WithSymptom { cause, .. } | Self::OnCable { cause, .. } => cause.core(),
+            Self::BeyondCounters { last_seen, .. } => last_seen.core(),
+            _ => self,
+        }
+    }
+
+    pub fn congested_ports(&self) -> &[CongestedPort] {
+        match self.core() {
+            Self::Congested { ports, .. } => ports,
+            _ => &[],
+        }
+    }
+}
+
 /// What is out of reach because of a missing switch.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Hidden {
     /// With the switch itself.
     pub switches: usize,
+    /// Those with a cable to them.
     pub hosts: usize,
+    /// Those of the hosts that still have a link to another switch.
+    pub hosts_in_reach: usize,
 }
 
 /// What could not be read.
@@ -281,6 +307,8 @@ pub(crate) struct Hidden {
 pub(crate) enum Unreadable {
     /// Whatever is at the far end of one link that is up.
     Peer { why: GapCause },
+    /// All but this host's own adapter.
+    BeyondOwnPort { own: Box<End> },
     /// A switch that is known from earlier sweeps, at the far end of this many links.
     KnownSwitch { links: usize, behind: Hidden },
     /// Several such switches, which together hide more.
@@ -304,6 +332,8 @@ pub(crate) enum Unreadable {
     ManyAdapters { adapters: usize },
     /// Whatever a saved file had after the place where it is cut off.
     RestOfFile,
+    /// Ports or devices that no other finding accounts for.
+    Places { count: usize },
 }
 
 /// A reason to think that a link could be faster, with the rate that it could have.

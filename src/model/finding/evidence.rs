@@ -56,13 +56,9 @@ impl Cause {
                 json!({"links": links})
             }
             Self::ErrorsUpstream { ports } => json!({"ports_downstream": ports}),
-            Self::Flapping {
-                failures,
-                seconds,
-                symptoms,
-            } => {
-                let of_symptoms = symptoms.iter().flat_map(Self::evidence).collect();
-                joined(of_symptoms, json!({"falls": failures, "seconds": seconds}))
+            Self::Flapping { failures, seconds } => json!({"falls": failures, "seconds": seconds}),
+            Self::WithSymptom { cause, symptom } => {
+                joined(symptom.evidence().into(), cause.evidence().into())
             }
             Self::SwitchFlapping {
                 links,
@@ -144,6 +140,7 @@ impl Cause {
             | Self::DuplicateGuid
             | Self::Miscabled { .. }
             | Self::UnusableBaseline { .. }
+            | Self::UnexplainedPort(_)
             | Self::StateTrouble(_) => json!({}),
         })
     }
@@ -171,13 +168,14 @@ fn of_outage(links: usize, hidden: Hidden) -> Value {
 
 fn of_unreadable(what: &Unreadable) -> Value {
     match what {
-        Unreadable::Peer { .. } => json!({"links": 1}),
+        Unreadable::Peer { .. } | Unreadable::BeyondOwnPort { .. } => json!({"links": 1}),
         Unreadable::KnownSwitch { links, behind } | Unreadable::KnownSwitches { links, behind } => {
             of_outage(*links, *behind)
         }
         Unreadable::ProbableSwitch { links } => json!({"links": links}),
         Unreadable::Switch { .. } => json!({"switches": 1}),
         Unreadable::Adapter { .. } => json!({"adapters": 1}),
+        Unreadable::Places { count } => json!({"port_count": count}),
         Unreadable::RestOfFile => json!({}),
         Unreadable::ManyAdapters { adapters } => json!({"adapters": adapters}),
     }
@@ -279,11 +277,7 @@ fn of_symptoms(symptoms: &[Symptom]) -> Value {
 }
 
 fn of_notes(notes: &CableNotes) -> Value {
-    let mut figures = if notes.symptoms.is_empty() {
-        json!({})
-    } else {
-        of_symptoms(&notes.symptoms)
-    };
+    let mut figures = json!({});
     if !notes.serials.is_empty() {
         figures["serials"] = json!(notes.serials);
     }

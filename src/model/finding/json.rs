@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Cause, CheckKind, Finding, Severity, Silence, cause::Figures};
+use super::{Cause, CheckKind, Finding, Group, Severity, Silence, cause::Figures};
 use crate::model::{End, TouchedJobs};
 
 /// The form that is written. It borrows, so that thousands of findings need no copies.
@@ -22,10 +22,8 @@ struct Written<'a> {
     hosts: &'a [String],
     #[serde(flatten)]
     jobs: Option<&'a TouchedJobs>,
-    #[serde(serialize_with = "as_summary")]
-    summary: &'a Cause,
-    advice: Cow<'a, str>,
-    evidence: Figures,
+    #[serde(flatten)]
+    cause: &'a Cause,
     #[serde(skip_serializing_if = "Option::is_none")]
     since: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,8 +32,35 @@ struct Written<'a> {
     silence: Option<&'a Silence>,
 }
 
-fn as_summary<S: Serializer>(cause: &Cause, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(cause)
+/// A cause's words and numbers.
+#[derive(Serialize, Deserialize)]
+struct Words<'a> {
+    summary: String,
+    advice: Cow<'a, str>,
+    #[serde(default)]
+    evidence: Figures,
+}
+
+impl Serialize for Cause {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let words = Words {
+            summary: self.to_string(),
+            advice: self.advice(),
+            evidence: self.evidence(),
+        };
+        words.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Cause {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let words = Words::deserialize(deserializer)?;
+        Ok(Self::Recorded {
+            summary: words.summary,
+            advice: words.advice.into_owned(),
+            evidence: words.evidence.into(),
+        })
+    }
 }
 
 impl Serialize for Finding {
@@ -47,9 +72,7 @@ impl Serialize for Finding {
             fabric: &self.fabric,
             ends: &self.ends,
             hosts: &self.hosts,
-            evidence: self.cause.evidence(),
-            summary: &self.cause,
-            advice: self.advice(),
+            cause: &self.cause,
             since: self.since,
             until: self.until,
             jobs: self.jobs.as_ref(),
@@ -73,10 +96,8 @@ struct Recorded {
     #[serde(flatten)]
     jobs: Option<TouchedJobs>,
     until: Option<Timestamp>,
-    #[serde(default)]
-    evidence: Box<Figures>,
-    summary: String,
-    advice: String,
+    #[serde(flatten)]
+    cause: Cause,
     since: Option<Timestamp>,
     silence: Option<Silence>,
 }
@@ -84,21 +105,17 @@ struct Recorded {
 impl<'de> Deserialize<'de> for Finding {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let recorded = Recorded::deserialize(deserializer)?;
-        // JSON shows this only in the id, where a colon joins a GUID and a port number.
-        let is_about_port = recorded.id.contains(':');
         Ok(Self {
+            group: Group::in_id(&recorded.id),
             id: recorded.id,
             check: CheckKind::from(recorded.check.as_str()),
             severity: recorded.severity,
             fabric: recorded.fabric,
             ends: recorded.ends,
             hosts: recorded.hosts,
-            is_about_port,
-            cause: Cause::Recorded {
-                summary: recorded.summary,
-                advice: recorded.advice,
-                evidence: recorded.evidence,
-            },
+            members: Box::default(),
+            impact: Default::default(),
+            cause: recorded.cause,
             since: recorded.since,
             until: recorded.until,
             jobs: recorded.jobs,

@@ -7,6 +7,8 @@ mod advice;
 mod cause;
 mod check_kind;
 mod evidence;
+mod identity;
+mod impact;
 mod json;
 mod local_fault;
 mod miscabling;
@@ -17,7 +19,7 @@ mod saturation;
 mod severity;
 mod summary;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -29,6 +31,8 @@ pub(crate) use cause::{
     BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, Unreadable,
 };
 pub(crate) use check_kind::CheckKind;
+pub(crate) use identity::{FaultKey, Group, Member, Subject};
+pub(crate) use impact::Impact;
 pub(crate) use local_fault::{LocalFault, PcieRate, SlowPcieHop};
 pub(crate) use miscabling::{Agreement, Deviation, Miscabling, Peers, Place, Repair, StrayCable};
 pub(crate) use physical::{
@@ -56,34 +60,62 @@ pub(crate) struct Finding {
     pub hosts: Box<[String]>,
     /// `None` unless the running jobs are known.
     pub jobs: Option<TouchedJobs>,
-    /// Whether its id names a port, rather than a node or the whole fabric.
-    pub is_about_port: bool,
+    /// What its id is made of, beside its check.
+    pub group: Group,
     pub cause: Cause,
     /// When it was first seen at this severity, where that is kept.
     pub since: Option<Timestamp>,
     /// In a job's verdict, when it was last seen on that job, if it no longer touches it.
     pub until: Option<Timestamp>,
     pub silence: Option<Silence>,
+    /// The faults that it stands for. JSON has neither these nor the impact.
+    pub members: Box<[Member]>,
+    pub impact: Arc<Impact>,
 }
 
 impl Finding {
-    /// The node that a finding is about as a whole. The hosts that a switch has lost are named after that
-    /// switch, but are not about it.
-    pub fn whole_node_of(id: &str, ends: &[End]) -> Option<super::Guid> {
-        let first = ends.first()?;
-        if first.port.is_some() || id.ends_with("/hosts") {
-            return None;
+    /// One that is at no place, and stands for no fault.
+    pub fn new(
+        check: CheckKind,
+        group: Group,
+        severity: Severity,
+        fabric: &str,
+        cause: impl Into<Cause>,
+    ) -> Self {
+        Self {
+            id: group.id(&check),
+            check,
+            severity,
+            fabric: fabric.to_owned(),
+            ends: Vec::new(),
+            hosts: Box::default(),
+            jobs: None,
+            group,
+            cause: cause.into(),
+            since: None,
+            until: None,
+            silence: None,
+            members: Box::default(),
+            impact: Arc::default(),
         }
-        first.guid
     }
 
-    pub fn whole_node(&self) -> Option<super::Guid> {
-        Self::whole_node_of(&self.id, &self.ends)
+    pub fn at(self, ends: Vec<End>) -> Self {
+        Self { ends, ..self }
     }
 
-    /// Whether it is about its first end's node alone, so that any other end only bears witness.
-    pub fn is_about_one_node(id: &str, ends: &[End]) -> bool {
-        Self::whole_node_of(id, ends).is_some_and(|guid| id.ends_with(&guid.to_string()))
+    pub fn under(self, silence: Option<Silence>) -> Self {
+        Self { silence, ..self }
+    }
+
+    /// Its members, but for those that another explains.
+    pub fn leading_faults(&self) -> impl Iterator<Item = &FaultKey> {
+        let leading = self.members.iter().filter(|member| !member.is_inhibited);
+        leading.map(|member| &member.key)
+    }
+
+    pub fn is_on_cable(&self) -> bool {
+        matches!(self.group, Group::Cable(_))
     }
 
     /// What is wrong, in words.
@@ -122,35 +154,15 @@ impl Finding {
         self.severity > Severity::Info && self.silence.is_none()
     }
 
-    /// Whether it bears on every host, wherever its ends are.
-    pub fn is_about_whole_fabric(&self) -> bool {
-        const OF_WHOLE_FABRIC: [CheckKind; 6] = [
-            CheckKind::PhyUnread,
-            CheckKind::MonitorState,
-            CheckKind::SmMissing,
-            CheckKind::SmMultipleMasters,
-            CheckKind::SmStalled,
-            CheckKind::SmNoStandby,
-        ];
-        OF_WHOLE_FABRIC.contains(&self.check) || (self.ends.is_empty() && self.hosts.is_empty())
-    }
-
-    /// For one that is about the whole fabric: whether it counts in the verdict on any host or job.
-    pub fn counts_for_every_host(&self) -> bool {
-        let is_of_side_file =
-            matches!(&self.cause, Cause::StateTrouble(trouble) if trouble.is_in_side_file);
-        self.severity > Severity::Info && !is_of_side_file
-    }
-
     /// Whether its ends are those of one cable. A finding about the whole fabric may list two
     /// ports that have nothing to do with each other.
     fn is_on_link(&self) -> bool {
-        self.is_about_port && self.ends.len() == 2 && self.ends.iter().all(|end| end.port.is_some())
+        self.is_on_cable() && self.ends.len() == 2 && self.ends.iter().all(|end| end.port.is_some())
     }
 }
 
 /// The operator's word that a finding is known, so that it raises no alarm for a time.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Silence {
     pub reason: String,
     pub until: Timestamp,

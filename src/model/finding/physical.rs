@@ -56,7 +56,6 @@ pub(crate) enum Direction {
 /// What the physical layer adds to any finding on a cable.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct CableNotes {
-    pub symptoms: Vec<Symptom>,
     pub last_down: Option<RecordedFall>,
     /// One for a cable, and two for a fibre between transceivers.
     pub serials: Vec<String>,
@@ -88,6 +87,16 @@ impl fmt::Display for FirmwareCount {
 }
 
 impl Sign {
+    pub fn takes_two_readings(&self) -> bool {
+        matches!(
+            self,
+            Self::ErrorRate {
+                seconds: Some(_),
+                ..
+            } | Self::Worsening { .. }
+        )
+    }
+
     pub fn advice(&self) -> &'static str {
         match self {
             Self::ErrorRate { .. } | Self::Worsening { .. } => {
@@ -122,13 +131,7 @@ impl Symptom {
             } => json!({ "lanes": lanes, "power_dbm": dbm, "limit": limit }),
             Sign::Hot { celsius, limit } => json!({ "temperature_c": celsius, "limit": limit }),
         };
-        if matches!(
-            self.sign,
-            Sign::ErrorRate {
-                seconds: Some(_),
-                ..
-            } | Sign::Worsening { .. }
-        ) {
+        if self.sign.takes_two_readings() {
             figures["interval"] = json!(true);
         }
         figures["guid"] = json!(self.end.guid);
@@ -187,9 +190,6 @@ impl fmt::Display for Symptom {
 /// Each part follows the finding's own summary.
 impl fmt::Display for CableNotes {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for symptom in &self.symptoms {
-            write!(f, "; {symptom}")?;
-        }
         if let Some(RecordedFall { end, last_down }) = &self.last_down {
             write!(f, "; {end} gives as the reason: {last_down}")?;
         }

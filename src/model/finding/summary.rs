@@ -98,16 +98,10 @@ impl Display for Cause {
             }
             Self::ErrorsUpstream { ports } => f.write_str(&got_spoilt_packets(*ports)),
 
-            Self::Flapping {
-                failures,
-                seconds,
-                symptoms,
-            } => {
-                write!(f, "went down {failures} times in {}", time_span(*seconds))?;
-                symptoms
-                    .iter()
-                    .try_for_each(|symptom| write!(f, "; {symptom}"))
+            Self::Flapping { failures, seconds } => {
+                write!(f, "went down {failures} times in {}", time_span(*seconds))
             }
+            Self::WithSymptom { cause, symptom } => write!(f, "{cause}; {symptom}"),
             Self::SwitchFlapping {
                 links,
                 failures,
@@ -215,6 +209,10 @@ impl Display for Cause {
                 count_of(*adapters, "adapter")
             ),
 
+            Self::UnexplainedPort(port) => write!(
+                f,
+                "nothing answers through this host's port {port}, so a fabric behind it would go unwatched"
+            ),
             Self::StateTrouble(trouble) => f.write_str(&trouble.error),
             Self::OnHostLinks {
                 worst,
@@ -286,6 +284,17 @@ impl Display for Unreadable {
                 };
                 write!(f, "{node}: its {part} cannot be read: {why}")
             }
+            Self::Places { count: 1 } => f.write_str("it was not read in the last sweep"),
+            Self::Places { count } => {
+                write!(
+                    f,
+                    "{count} ports or devices were not read in the last sweep"
+                )
+            }
+            Self::BeyondOwnPort { own } => write!(
+                f,
+                "nothing answers through this host's own {own}, though its link is up"
+            ),
             Self::RestOfFile => f.write_str("the file is cut off, and may lack what shows a fault"),
             Self::ManyAdapters { adapters } => {
                 write!(f, "{} cannot be read", count_of(*adapters, "adapter"))
@@ -296,31 +305,34 @@ impl Display for Unreadable {
 
 /// Ends a sentence about one missing switch with what else is out of reach, if anything.
 fn write_hidden_by_one(f: &mut Formatter<'_>, hidden: Hidden) -> fmt::Result {
-    let hosts = count_of(hidden.hosts, "host");
-    match hidden {
-        Hidden {
-            switches: 0 | 1,
-            hosts: 0,
-        } => Ok(()),
-        Hidden {
-            switches: 0 | 1, ..
-        } => write!(f, ", and hides {hosts}"),
-        Hidden { switches, .. } => write!(
+    let cut_off = hidden.hosts - hidden.hosts_in_reach;
+    let hosts = count_of(cut_off, "host");
+    if hidden.switches > 1 {
+        let switches = count_of(hidden.switches - 1, "more switch");
+        write!(f, ", and hides {switches} and {hosts}")?;
+    } else if cut_off > 0 {
+        write!(f, ", and hides {hosts}")?;
+    }
+    write_hosts_in_reach(f, hidden)
+}
+
+fn write_hosts_in_reach(f: &mut Formatter<'_>, hidden: Hidden) -> fmt::Result {
+    match hidden.hosts_in_reach {
+        0 => Ok(()),
+        1 => f.write_str("; 1 host has lost some of its links, and keeps others"),
+        hosts => write!(
             f,
-            ", and hides {} and {hosts}",
-            count_of(switches - 1, "more switch")
+            "; {hosts} hosts have lost some of their links, and keep others"
         ),
     }
 }
 
 impl Display for Hidden {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} and {}",
-            count_of(self.switches, "switch"),
-            count_of(self.hosts, "host")
-        )
+        let switches = count_of(self.switches, "switch");
+        let hosts = count_of(self.hosts - self.hosts_in_reach, "host");
+        write!(f, "{switches} and {hosts}")?;
+        write_hosts_in_reach(f, *self)
     }
 }
 

@@ -1,11 +1,14 @@
 //! What should be on the fabric and cannot be found.
 
-use std::{collections::BTreeSet, ops::Not};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Not,
+};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{End, Guid, PortId, group_by_shared_keys, host_label, value_schemas};
+use crate::model::{End, Guid, PortId, Topology, group_by_shared_keys, value_schemas};
 
 /// A remembered node that is out of reach, or an adapter of which some ports are.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -16,6 +19,11 @@ pub(crate) struct MissingNode {
     pub name: String,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub is_switch: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "value_schemas::guid")]
+    pub system_guid: Option<Guid>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device_id: Option<u16>,
     /// The links that it had.
     pub links: Vec<MissingLink>,
 }
@@ -50,6 +58,18 @@ impl MissingLink {
 }
 
 impl MissingNode {
+    /// An adapter of which nothing else is known.
+    pub fn new(guid: Guid, name: String) -> Self {
+        Self {
+            guid,
+            name,
+            is_switch: false,
+            system_guid: None,
+            device_id: None,
+            links: Vec::new(),
+        }
+    }
+
     pub fn port_id(&self, link: MissingLink) -> PortId {
         PortId {
             guid: self.guid,
@@ -64,15 +84,24 @@ impl MissingNode {
             name: self.name.clone(),
         }
     }
+}
 
-    /// `None` unless it is a host's adapter.
-    pub fn host(&self) -> Option<String> {
-        if self.is_switch {
-            None
-        } else {
-            host_label(self.guid, &self.name)
+/// For a topology that comes without a past: the absent peers that its ports remember. What those
+/// hide is unknown.
+pub(crate) fn implied_missing(topology: &Topology) -> Vec<MissingNode> {
+    let mut missing = BTreeMap::<Guid, MissingNode>::new();
+    for near in topology.all_ports() {
+        if let Some(peer) = &near.port.last_remote
+            && topology.find_port(peer.id).is_none()
+        {
+            let node = missing.entry(peer.id.guid).or_insert_with(|| MissingNode {
+                is_switch: peer.is_switch,
+                ..MissingNode::new(peer.id.guid, peer.name.clone())
+            });
+            node.links.push(MissingLink::new(peer.id.port, near.id()));
         }
     }
+    missing.into_values().collect()
 }
 
 /// Sorts the missing switches into those that went missing for one reason.

@@ -13,8 +13,9 @@ mod tally;
 use std::{collections::BTreeMap, sync::Arc};
 
 pub(crate) use fall::{FLAP_WINDOW, Fall, SilentEnd};
+use jiff::SignedDuration;
 pub(crate) use manager::ManagerPast;
-pub(crate) use missing::{MissingLink, MissingNode, outages};
+pub(crate) use missing::{MissingLink, MissingNode, implied_missing, outages};
 pub(crate) use port::PortPast;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,10 @@ use super::{Guid, PlannedWork, PortId, Time};
 pub(crate) struct Past {
     /// The present: when the sweep ended.
     pub time: Time,
+    /// The sum of all the steps that the wall clock has been seen to take.
+    pub clock_steps: SignedDuration,
+    /// What is older than this by its retention may be erased. It does not follow a step forward.
+    pub horizon: Time,
     /// Since when there has been no long pause between sweeps.
     pub watched_since: Time,
     /// The checks have known the fabric for less than an error window. What its devices counted
@@ -42,6 +47,11 @@ pub(crate) struct Past {
 }
 
 impl Past {
+    /// The present, on a clock that takes no steps.
+    pub fn steady_time(&self) -> Time {
+        self.time.shifted(-self.clock_steps)
+    }
+
     pub fn errors_at(&self, id: PortId) -> &[Tally] {
         self.ports.get(&id).map_or(&[], |port| &port.errors)
     }

@@ -58,18 +58,23 @@ impl PortPast {
         }
     }
 
+    pub fn times_mut(&mut self) -> impl Iterator<Item = &mut Time> {
+        let of_errors = self
+            .errors
+            .iter_mut()
+            .flat_map(|it| [&mut it.from, &mut it.until]);
+        let of_falls = self.falls.iter_mut().flat_map(|fall| {
+            [&mut fall.from, &mut fall.until]
+                .into_iter()
+                .chain(&mut fall.returned)
+        });
+        of_errors.chain(of_falls)
+    }
+
     /// Drops what has left its window, unless it came after `judged_at` and so awaits a check.
-    /// What seems to lie in the future, since the clock was set back, is moved to the present.
+    /// What seems to lie in the future, since the clock was set back in a sweep, is moved to the present.
     pub fn age(&mut self, now: Time, judged_at: Time, error_window: Duration) {
-        for tally in &mut self.errors {
-            tally.from = tally.from.min(now);
-            tally.until = tally.until.min(now);
-        }
-        for fall in &mut self.falls {
-            fall.from = fall.from.min(now);
-            fall.until = fall.until.min(now);
-            fall.returned = fall.returned.map(|returned| returned.min(now));
-        }
+        self.times_mut().for_each(|time| *time = now.min(*time));
         let counts = |time: Time, window| now.since(time) < window || time > judged_at;
         self.errors
             .retain(|tally| counts(tally.until, error_window));

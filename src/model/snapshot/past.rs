@@ -82,6 +82,8 @@ impl<'a> SavedPast<'a> {
             (id, Arc::new(PortPast::clone(&saved.past)))
         });
         Past {
+            clock_steps: Default::default(),
+            horizon: Time::default(),
             planned_work: Default::default(),
             time: self.time,
             watched_since: self.watched_since,

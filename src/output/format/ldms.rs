@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::spelling::kind_abbreviation;
 use crate::{
-    analysis::{Structure, plan::Plan},
-    model::{Guid, Lid, Node, Port, PortRef, Topology},
+    model::{Guid, Lid, Node, Port, PortRef, Topology, plant::Structure},
+    tools::plan::Plan,
 };
 
 /// Whether a port list has comments that name each device and its empty ports.
@@ -141,7 +141,7 @@ pub(crate) fn write_lids(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     writeln!(out, "#lid,name,host,type,tier")?;
-    for (node, tier) in structure.graph.nodes.iter().zip(&structure.tiers) {
+    for (node, tier) in structure.graph.nodes().iter().zip(&structure.tiers) {
         if !is_wanted(node) {
             continue;
         }
@@ -172,7 +172,7 @@ pub(crate) fn write_links(structure: &Structure, out: &mut dyn Write) -> io::Res
         out,
         "#src-lid,src-port,src-type,dest-lid,dest-port,dest-type"
     )?;
-    for link in structure.topology.all_links() {
+    for link in structure.topology().all_links() {
         if let Some(near) = end_cells(link.near)
             && let Some(far) = end_cells(link.far)
         {
@@ -185,7 +185,7 @@ pub(crate) fn write_links(structure: &Structure, out: &mut dyn Write) -> io::Res
 /// A line for each port that has a link.
 pub(crate) fn write_ports(structure: &Structure, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "#lid,port,type,remotetype")?;
-    let topology = structure.topology;
+    let topology = structure.topology();
     for end in topology.all_ports() {
         if let Some(link) = topology.link_at(end.id())
             && let Some(near) = end_cells(link.near)
@@ -203,7 +203,7 @@ pub(crate) fn write_pod(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     for &switch in pod {
-        writeln!(out, "{}", structure.graph.nodes[switch].name)?;
+        writeln!(out, "{}", structure.graph.nodes()[switch].name)?;
     }
     Ok(())
 }

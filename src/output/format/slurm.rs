@@ -9,9 +9,10 @@ use std::{
 };
 
 use super::Snapshot;
-use crate::{
-    analysis::{Rails, Structure},
-    model::{fold_host_list, without_domain},
+use crate::model::{
+    fold_host_list,
+    plant::{Plant, Rails, Structure},
+    without_domain,
 };
 
 pub(crate) fn write(snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> {
@@ -21,8 +22,7 @@ pub(crate) fn write(snapshot: &Snapshot, out: &mut dyn Write) -> io::Result<()> 
     )?;
     let mut names = UniqueNames::default();
     for fabric in &snapshot.fabrics {
-        let structure = Structure::new(&fabric.topology);
-        Tree::new(&structure, &mut names).write(out)?;
+        Tree::new(&fabric.plant_in_sight(), &mut names).write(out)?;
     }
     Ok(())
 }
@@ -46,8 +46,8 @@ impl UniqueNames {
 }
 
 struct Tree<'a> {
-    structure: &'a Structure<'a>,
-    rails: Rails<'a>,
+    structure: &'a Structure,
+    rails: &'a Rails,
     names: &'a mut UniqueNames,
     /// The name of the line that stands for each switch. One with nothing below it has none.
     written: BTreeMap<usize, String>,
@@ -60,10 +60,10 @@ struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    fn new(structure: &'a Structure<'a>, names: &'a mut UniqueNames) -> Self {
+    fn new(plant: &'a Plant, names: &'a mut UniqueNames) -> Self {
         Self {
-            structure,
-            rails: Rails::of(structure),
+            structure: plant.structure(),
+            rails: plant.rails(),
             names,
             written: BTreeMap::new(),
             leaves_under: BTreeMap::new(),
@@ -139,7 +139,7 @@ impl<'a> Tree<'a> {
         let mut switches: Vec<_> = graph.switches().collect();
         switches.sort_by(|&a, &b| {
             let by_tier = tiers[a].cmp(&tiers[b]);
-            by_tier.then_with(|| natord::compare(&graph.nodes[a].name, &graph.nodes[b].name))
+            by_tier.then_with(|| natord::compare(&graph.nodes()[a].name, &graph.nodes()[b].name))
         });
         switches
     }

@@ -7,13 +7,12 @@ use super::{
     geometry::Rect,
     link_colours::LinkColours,
     options::{HostStyle, MapOptions, Surroundings},
-    scene::Seat,
-    scene::{Card, Chip, ColourRole},
+    scene::{Card, Chip, ColourRole, Seat},
     text::shorten_apart,
 };
-use crate::{
-    analysis::{Rails, Structure},
-    model::{Fabric, GapKind, LinkRef, PortRef, count_of, fold_host_list},
+use crate::model::{
+    Fabric, GapKind, LinkRef, PortRef, count_of, fold_host_list,
+    plant::{Rails, Structure},
 };
 
 /// With more hosts than this, they are dots unless the user asks for names.
@@ -54,10 +53,10 @@ pub(super) fn make(
     shorten_labels(&mut cards);
     card_size::size_by_tier(&mut cards);
 
-    let mut card_of_node = vec![None; structure.graph.nodes.len()];
+    let mut card_of_node = vec![None; structure.graph.nodes().len()];
     for (index, card) in cards.iter().enumerate() {
         for &guid in &card.guids {
-            if let Some(node) = structure.topology.node_index(guid) {
+            if let Some(node) = structure.topology().node_index(guid) {
                 card_of_node[node] = Some(index);
             }
         }
@@ -90,7 +89,7 @@ fn shorten_labels(cards: &mut [Card]) {
 
 /// For each node, whether the options let it be shown. A SHARP node never is.
 fn visible_nodes(structure: &Structure, options: &MapOptions) -> Vec<bool> {
-    let nodes = structure.graph.nodes;
+    let nodes = structure.graph.nodes();
     let mut is_visible = match &options.around {
         Some(surroundings) => nodes_within(structure, surroundings),
         None => vec![true; nodes.len()],
@@ -108,11 +107,11 @@ fn nodes_within(structure: &Structure, surroundings: &Surroundings) -> Vec<bool>
     let graph = &structure.graph;
     let mut centres = Vec::new();
     for &guid in &surroundings.centres {
-        let Some(node) = structure.topology.node_index(guid) else {
+        let Some(node) = structure.topology().node_index(guid) else {
             continue;
         };
         // The surroundings of a host are those of its switch.
-        if !graph.nodes[node].is_switch() {
+        if !graph.nodes()[node].is_switch() {
             centres.extend_from_slice(&graph.adjacent_switches[node]);
         }
         centres.push(node);
@@ -127,7 +126,7 @@ fn host_style(structure: &Structure, is_visible: &[bool], options: &MapOptions) 
     if let Some(style) = options.hosts {
         return style;
     }
-    let nodes = structure.graph.nodes.iter().enumerate();
+    let nodes = structure.graph.nodes().iter().enumerate();
     let hosts = nodes.filter(|&(index, node)| is_visible[index] && !node.is_switch());
     if hosts.count() <= MAX_NAMED_HOSTS {
         HostStyle::Names
@@ -153,8 +152,8 @@ struct HostLink<'a> {
 
 struct CardMaker<'a> {
     fabric: &'a Fabric,
-    structure: &'a Structure<'a>,
-    rails: &'a Rails<'a>,
+    structure: &'a Structure,
+    rails: &'a Rails,
     colours: &'a LinkColours<'a>,
     is_visible: Vec<bool>,
     host_style: HostStyle,
@@ -164,7 +163,7 @@ impl<'a> CardMaker<'a> {
     /// The nodes of each card.
     fn nodes_by_subject(&self, options: &MapOptions) -> BTreeMap<Subject, Vec<usize>> {
         let mut nodes_by_subject = BTreeMap::<_, Vec<_>>::new();
-        for node in 0..self.structure.graph.nodes.len() {
+        for node in 0..self.structure.graph.nodes().len() {
             if !self.needs_card(node) {
                 continue;
             }
@@ -184,7 +183,7 @@ impl<'a> CardMaker<'a> {
             return false;
         }
         let mut switches = graph.adjacent_switches[node].iter();
-        graph.nodes[node].is_switch() || switches.all(|&switch| !self.is_visible[switch])
+        graph.nodes()[node].is_switch() || switches.all(|&switch| !self.is_visible[switch])
     }
 
     fn card(&self, subject: Subject, nodes: &[usize]) -> Card {
@@ -205,7 +204,7 @@ impl<'a> CardMaker<'a> {
         };
         Card {
             rect: Rect::default(),
-            guids: nodes.iter().map(|&node| graph.nodes[node].guid).collect(),
+            guids: nodes.iter().map(|&node| graph.nodes()[node].guid).collect(),
             label: name,
             detail: self.detail(subject, nodes),
             tier: nodes.iter().map(|&node| tiers[node]).min().unwrap_or(0),
@@ -217,7 +216,7 @@ impl<'a> CardMaker<'a> {
     }
 
     fn switches_among(&self, nodes: &[usize]) -> impl Iterator<Item = usize> {
-        let all_nodes = self.structure.graph.nodes;
+        let all_nodes = self.structure.graph.nodes();
         let nodes = nodes.iter().copied();
         nodes.filter(move |&node| all_nodes[node].is_switch())
     }
@@ -243,7 +242,7 @@ impl<'a> CardMaker<'a> {
     }
 
     fn port_of(&self, node: usize, number: u8) -> Option<PortRef<'a>> {
-        let node = &self.structure.graph.nodes[node];
+        let node = &self.structure.graph.nodes()[node];
         let port = node.port(number)?;
         Some(PortRef { node, port })
     }
@@ -322,14 +321,14 @@ impl<'a> CardMaker<'a> {
         let graph = &self.structure.graph;
         let edges = nodes.iter().flat_map(|&node| &graph.edges[node]);
         edges
-            .filter(|edge| graph.nodes[edge.peer].is_switch() && !nodes.contains(&edge.peer))
+            .filter(|edge| graph.nodes()[edge.peer].is_switch() && !nodes.contains(&edge.peer))
             .count()
     }
 
     fn alert(&self, nodes: &[usize], host_links: &[HostLink]) -> Option<ColourRole> {
         let mut ports = nodes
             .iter()
-            .flat_map(|&node| self.structure.graph.nodes[node].port_refs());
+            .flat_map(|&node| self.structure.graph.nodes()[node].port_refs());
         let is_miscabled = ports.any(|end| self.colours.is_miscabled(end.id()));
         if is_miscabled
             || host_links
@@ -346,7 +345,7 @@ impl<'a> CardMaker<'a> {
 
     /// A subnet manager that did not answer takes nothing from the map.
     fn has_gap(&self, node: usize) -> bool {
-        let gaps = self.fabric.gaps_of(self.structure.graph.nodes[node].guid);
+        let gaps = self.fabric.gaps_of(self.structure.graph.nodes()[node].guid);
         gaps.iter().any(|gap| gap.what != GapKind::SubnetManager)
     }
 }

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{cable::Cable, scene::Card};
-use crate::analysis::Structure;
+use crate::model::plant::Structure;
 
 /// With more wires between blocks than this, the groups are made coarser.
 const MAX_WIRES_BETWEEN_BLOCKS: usize = 220;
@@ -133,7 +133,7 @@ fn group_kinds(cards: &[Card], structure: &Structure, grouping: Grouping) -> Vec
 
     let kind_of = |card: &Card| {
         let loose = GroupKind::Loose { tier: card.tier };
-        let node = structure.topology.node_index(card.guids[0]).unwrap_or(0);
+        let node = structure.topology().node_index(card.guids[0]).unwrap_or(0);
         if let Some(chassis) = structure.chassis_of[node] {
             let is_collapsed = card.guids.len() > 1;
             if is_collapsed {

@@ -8,9 +8,9 @@ use super::{
     scene::{Caption, Chip, ColourRole, Scene},
     text::shorten,
 };
-use crate::{
-    analysis::{Rails, Structure},
-    model::{End, Fabric, PortRef, count_of},
+use crate::model::{
+    End, Fabric, PortRef, count_of,
+    plant::{Rails, Structure},
 };
 
 const SLOW_LINKS_SHOWN: usize = 6;

@@ -7,8 +7,11 @@ use std::{
 
 use super::scene::ColourRole;
 use crate::{
-    analysis::{Absences, Exception, Structure, find_exceptions, slow_link_groups},
-    model::{Deviation, End, Fabric, LinkRate, LinkRef, PortId, Topology},
+    judge::slow_link_groups,
+    model::{
+        Deviation, End, Fabric, LinkRate, LinkRef, PortId, Topology,
+        plant::{Exception, Plant, Structure},
+    },
 };
 
 pub(super) struct LinkColours<'a> {
@@ -35,10 +38,11 @@ pub(super) struct SlowLink<'a> {
 }
 
 impl<'a> LinkColours<'a> {
-    pub fn new(fabric: &Fabric, structure: &Structure<'a>) -> Self {
+    pub fn new(fabric: &Fabric, plant: &'a Plant) -> Self {
+        let structure = plant.structure();
         let slow = find_slow_links(structure);
-        let rates = count_rates(structure.topology, &slow);
-        let mut miscabling = find_exceptions(structure, &Absences::default());
+        let rates = count_rates(structure.topology(), &slow);
+        let mut miscabling = plant.exceptions().to_vec();
         miscabling.retain(|exception| match exception.miscabling.deviation {
             Deviation::Strays { .. } | Deviation::Sideways { .. } | Deviation::Loop { .. } => true,
             Deviation::LeafMissing { .. } | Deviation::AdaptersMissing { .. } => {
@@ -74,7 +78,7 @@ impl<'a> LinkColours<'a> {
     }
 }
 
-fn find_slow_links<'a>(structure: &Structure<'a>) -> BTreeMap<PortId, SlowLink<'a>> {
+fn find_slow_links<'a>(structure: &'a Structure) -> BTreeMap<PortId, SlowLink<'a>> {
     let mut slow = BTreeMap::new();
     for group in slow_link_groups(structure) {
         if group.is_design {

@@ -31,16 +31,14 @@ pub(crate) use options::Surroundings;
 pub(crate) use scene::{Anchor, Caption, Card, Chip, ColourRole, Frame, FrameKind, Scene, Wire};
 pub(crate) use text::{LABEL_SIZE, SMALL_SIZE, shorten_apart};
 
-use crate::{
-    analysis::{Rails, Structure},
-    model::Fabric,
-};
+use crate::model::Fabric;
 
 pub(crate) fn lay_out(fabric: &Fabric, options: &MapOptions) -> Scene {
-    let structure = Structure::new(&fabric.topology);
-    let rails = Rails::of(&structure);
-    let colours = LinkColours::new(fabric, &structure);
-    let cards = cards::make(fabric, &structure, &rails, &colours, options);
+    let plant = fabric.plant_in_sight();
+    let structure = plant.structure();
+    let rails = plant.rails();
+    let colours = LinkColours::new(fabric, &plant);
+    let cards = cards::make(fabric, structure, rails, &colours, options);
     let cables = cable::between_cards(&fabric.topology, &cards.card_of_node, &colours);
 
     let mut scene = Scene {
@@ -48,7 +46,7 @@ pub(crate) fn lay_out(fabric: &Fabric, options: &MapOptions) -> Scene {
         ..Scene::default()
     };
     if structure.is_tree {
-        let anchors = rows::place(&mut scene, &structure, &cables, options.aspect);
+        let anchors = rows::place(&mut scene, structure, &cables, options.aspect);
         scene.wires = wires::between_rows(&scene, &cables, &anchors);
     } else {
         mesh::place(&mut scene.cards, &cables);
@@ -60,8 +58,8 @@ pub(crate) fn lay_out(fabric: &Fabric, options: &MapOptions) -> Scene {
     legend::add(
         &mut scene,
         fabric,
-        &structure,
-        &rails,
+        structure,
+        rails,
         &colours,
         unlabelled_size,
     );

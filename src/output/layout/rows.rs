@@ -14,7 +14,7 @@ use super::{
     seating::Seating,
     text::shorten,
 };
-use crate::analysis::{Structure, tier_name};
+use crate::model::plant::{Structure, tier_name};
 
 /// Past either of these, wires between single cards could not be followed.
 const MAX_WIRES_BETWEEN_CARDS: usize = 110;
@@ -151,7 +151,7 @@ struct Span {
 
 struct Placer<'a> {
     scene: &'a mut Scene,
-    structure: &'a Structure<'a>,
+    structure: &'a Structure,
     detail: Detail,
     picture_width: i32,
     tier_tops: BTreeMap<u8, i32>,

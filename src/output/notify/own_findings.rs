@@ -8,7 +8,7 @@ use std::{
 use jiff::Timestamp;
 
 use crate::{
-    model::{Cause, CheckKind, Finding, Severity},
+    model::{Cause, CheckKind, Finding, Severity, Subject},
     output::writer::{Latest, Staleness},
 };
 
@@ -85,27 +85,15 @@ fn own_finding(
     summary: &str,
     advice: &str,
 ) -> Finding {
+    let cause = Cause::Recorded {
+        summary: summary.to_owned(),
+        advice: advice.to_owned(),
+        evidence: Box::default(),
+    };
+    let group = Subject::of_fabric(fabric, topic).into();
     Finding {
-        id: format!(
-            "{}/{}/{topic}",
-            CheckKind::MonitorState,
-            fabric.replace(':', "-")
-        ),
-        check: CheckKind::MonitorState,
-        severity,
-        fabric: fabric.to_owned(),
-        ends: Vec::new(),
-        hosts: Box::default(),
-        is_about_port: false,
-        cause: Cause::Recorded {
-            summary: summary.to_owned(),
-            advice: advice.to_owned(),
-            evidence: Box::default(),
-        },
         since: Some(Timestamp::now()),
-        jobs: None,
-        until: None,
-        silence: None,
+        ..Finding::new(CheckKind::MonitorState, group, severity, fabric, cause)
     }
 }
 

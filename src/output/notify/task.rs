@@ -208,6 +208,7 @@ impl Task {
                 .iter()
                 .map(|it| it.finding_id.clone())
                 .collect();
+            ids.iter().for_each(|id| self.outbox.note_refusal(id));
             let message = format!(
                 "dropped the news of {}, since {}; check its `format`",
                 first_few(&ids),

@@ -113,7 +113,7 @@ impl Writer for ArchiveWriter {
         }
 
         // Removal comes first, so that a full disk can recover. If it fails, the write goes ahead.
-        let removal = self.remove_old(now);
+        let removal = self.remove_old(fabric.horizon().unwrap_or(now).min(now));
         self.save(now)?;
         self.last_written = Some(now);
 

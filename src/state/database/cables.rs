@@ -1,6 +1,6 @@
 //! What a command may ask of a daemon's state about its nodes and cables, without holding it.
 
-use std::{collections::BTreeMap, path::Path, time::Duration};
+use std::{collections::BTreeMap, path::Path};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
@@ -8,8 +8,7 @@ use rusqlite::{Connection, params};
 
 use super::{
     columns::{guid_to_sql, read_guid},
-    events::open_to_read,
-    format::DATABASE_FILE,
+    format::{DATABASE_FILE, open_to_read},
     records,
 };
 use crate::{
@@ -20,7 +19,7 @@ use crate::{
 pub(super) fn save_link_errors(
     connection: &Connection,
     memory: &Memory,
-    keep: Duration,
+    oldest_kept: Timestamp,
 ) -> Result<()> {
     if memory.unsaved.link_errors.is_empty() {
         return Ok(());
@@ -37,12 +36,9 @@ pub(super) fn save_link_errors(
             errors as f64
         ])?;
     }
-    let oldest = Timestamp::now()
-        .as_second()
-        .saturating_sub_unsigned(keep.as_secs());
     connection.execute(
         "DELETE FROM link_errors WHERE hour < ?",
-        [oldest / SECONDS_PER_HOUR],
+        [oldest_kept.as_second() / SECONDS_PER_HOUR],
     )?;
     Ok(())
 }
@@ -56,17 +52,12 @@ pub(crate) fn read_cable_log(
     let path = directory.join(DATABASE_FILE);
     let read = || {
         let connection = open_to_read(&path)?;
-        let mut log = CableLog {
+        let modules = records::load_modules(&connection)?.into_iter();
+        anyhow::Ok(CableLog {
             nodes: known_nodes(&connection)?,
-            ..CableLog::default()
-        };
-        // An older daemon has not kept the rest.
-        if connection.table_exists(None, "link_errors")? {
-            log.errors = errors_between(&connection, since, until)?;
-            let modules = records::load_modules(&connection)?.into_iter();
-            log.serials = modules.map(|(id, module)| (id, module.serial)).collect();
-        }
-        anyhow::Ok(log)
+            errors: errors_between(&connection, since, until)?,
+            serials: modules.map(|(id, module)| (id, module.serial)).collect(),
+        })
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }
@@ -77,12 +68,7 @@ fn known_nodes(connection: &Connection) -> Result<Vec<MissingNode>> {
     let mut rows = statement.query([])?;
     while let Some(row) = rows.next()? {
         let guid = read_guid(row, 0)?;
-        let node = MissingNode {
-            guid,
-            name: row.get(1)?,
-            is_switch: false,
-            links: Vec::new(),
-        };
+        let node = MissingNode::new(guid, row.get(1)?);
         nodes.insert(guid, node);
     }
 

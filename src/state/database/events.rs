@@ -2,13 +2,13 @@
 
 use std::{path::Path, time::Duration};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use jiff::Timestamp;
-use rusqlite::{Connection, OpenFlags, params};
+use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 
-use super::format::{DATABASE_FILE, NEWEST_VERSION};
-use crate::model::{EventKind, LoggedEvent, Severity};
+use super::format::{DATABASE_FILE, open_to_read};
+use crate::model::{LoggedEvent, Severity};
 
 /// Whatever the retention, a flapping fabric must not fill the disk.
 pub(in crate::state) const MAX_EVENTS: usize = 100_000;
@@ -22,7 +22,11 @@ struct StoredEvent<E> {
     severity: Option<Severity>,
 }
 
-pub(super) fn save(connection: &Connection, events: &[LoggedEvent], keep: Duration) -> Result<()> {
+pub(super) fn save(
+    connection: &Connection,
+    events: &[LoggedEvent],
+    oldest_kept: Timestamp,
+) -> Result<()> {
     for event in events {
         let severity = event.severity;
         let json = serde_json::to_string(&StoredEvent { event, severity })?;
@@ -33,7 +37,7 @@ pub(super) fn save(connection: &Connection, events: &[LoggedEvent], keep: Durati
     let mut prune = connection.prepare_cached(
         "DELETE FROM events WHERE time < ? OR id <= (SELECT max(id) FROM events) - ?",
     )?;
-    prune.execute(params![millisecond_ago(keep), MAX_EVENTS as i64])?;
+    prune.execute(params![oldest_kept.as_millisecond(), MAX_EVENTS as i64])?;
     Ok(())
 }
 
@@ -92,31 +96,7 @@ pub(crate) fn scan_events(
 
 fn event_in(row: &rusqlite::Row) -> Result<LoggedEvent> {
     let StoredEvent { event, severity } = serde_json::from_str(row.get_ref(0)?.as_str()?)?;
-    Ok(LoggedEvent {
-        severity: severity.or_else(|| severity_in_summary(&event)),
-        ..event
-    })
-}
-
-/// Format 1 allows a row without `severity`. The summary of a finding that opened starts with it.
-fn severity_in_summary(event: &LoggedEvent) -> Option<Severity> {
-    if event.kind != EventKind::FindingOpened {
-        None
-    } else if event.summary.starts_with("critical ") {
-        Some(Severity::Critical)
-    } else {
-        Some(Severity::Warning)
-    }
-}
-
-pub(super) fn open_to_read(path: &Path) -> Result<Connection> {
-    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    ensure!(
-        version as usize <= NEWEST_VERSION,
-        "it has format {version}; upgrade ibmon"
-    );
-    Ok(connection)
+    Ok(LoggedEvent { severity, ..event })
 }
 
 /// The time that long ago, in milliseconds since 1970.

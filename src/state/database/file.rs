@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::Result;
-use rusqlite::{Connection, OpenFlags, Transaction, backup::Backup, config::DbConfig};
+use rusqlite::{Connection, OpenFlags, Transaction, config::DbConfig};
 
 use super::{accounts, cables, events, format, pasts, records};
 use crate::{
@@ -144,8 +144,10 @@ impl Database {
         records::save_modules(&transaction, memory)?;
         pasts::save_ports(&transaction, memory)?;
         pasts::save_fabrics(&transaction, memory)?;
-        events::save(&transaction, &memory.unsaved.events, keep_events)?;
-        cables::save_link_errors(&transaction, memory, keep_events)?;
+        pasts::save_clock(&transaction, &memory.clock)?;
+        let oldest_kept = memory.clock.horizon.before(keep_events).timestamp();
+        events::save(&transaction, &memory.unsaved.events, oldest_kept)?;
+        cables::save_link_errors(&transaction, memory, oldest_kept)?;
         Ok(transaction.commit()?)
     }
 }
@@ -162,12 +164,7 @@ pub(in crate::state) fn read_copy(path: &Path, is_in_use: bool, boot: &Boot) -> 
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
     let original = Connection::open_with_flags(uri.as_str(), flags)?;
     let version = format::check(&original)?;
-    let mut copy = Connection::open_in_memory()?;
-    Backup::new(&original, &mut copy)?.run_to_completion(
-        i32::MAX,
-        Duration::from_millis(10),
-        None,
-    )?;
+    let mut copy = format::copy_in_memory(&original)?;
     migrate_and_load(&mut copy, version, boot)
 }
 
@@ -183,6 +180,7 @@ fn migrate_and_load(connection: &mut Connection, version: usize, boot: &Boot) ->
         fabrics: pasts::load_fabrics(&transaction)?,
         memos: records::load_memos(&transaction)?,
         modules: records::load_modules(&transaction)?,
+        clock: pasts::load_clock(&transaction)?,
         unsaved: Unsaved::default(),
     };
     transaction.commit()?;
@@ -196,6 +194,7 @@ fn note_boot(transaction: &Transaction, boot_id: &str) -> rusqlite::Result<()> {
         .exists([boot_id])?;
     if !is_same_boot {
         transaction.execute_batch("UPDATE accounts SET uptime_ns = NULL; DELETE FROM boot")?;
+        transaction.execute_batch("UPDATE clock SET record = json_remove(record, '$.uptime')")?;
         transaction.execute("INSERT INTO boot VALUES (?)", [boot_id])?;
     }
     Ok(())

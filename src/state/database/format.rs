@@ -1,8 +1,11 @@
 //! The file's format versions, and telling whether a file is one that this ibmon may write.
 
-use anyhow::{Result, bail, ensure};
-use rusqlite::{Connection, ErrorCode, Transaction};
+use std::{path::Path, time::Duration};
 
+use anyhow::{Result, bail, ensure};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, backup::Backup};
+
+use super::v5;
 use crate::model::printable;
 
 pub(in crate::state) const DATABASE_FILE: &str = "state.db";
@@ -15,8 +18,9 @@ const MIGRATIONS: &[&str] = &[
     include_str!("v2.sql"),
     include_str!("v3.sql"),
     include_str!("v4.sql"),
+    include_str!("v5.sql"),
 ];
-pub(super) const NEWEST_VERSION: usize = MIGRATIONS.len();
+const NEWEST_VERSION: usize = MIGRATIONS.len();
 
 pub(super) const CURE: &str = "restore a backup, or move it away to start the totals afresh";
 
@@ -74,8 +78,37 @@ pub(super) fn check(connection: &Connection) -> Result<usize> {
 pub(super) fn migrate(transaction: &Transaction, version: usize) -> rusqlite::Result<()> {
     for (index, migration) in MIGRATIONS.iter().enumerate().skip(version) {
         transaction.execute_batch(migration)?;
+        if index + 1 == 5 {
+            v5::convert_memos(transaction)?;
+        }
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
         transaction.pragma_update(None, "user_version", index as i64 + 1)?;
     }
     Ok(())
+}
+
+/// It takes no lock, and changes nothing. A file of an older format is migrated in a copy.
+pub(super) fn open_to_read(path: &Path) -> Result<Connection> {
+    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    let version = version as usize;
+    ensure!(
+        version <= NEWEST_VERSION,
+        "it has format {version}; upgrade ibmon"
+    );
+    if version == NEWEST_VERSION {
+        return Ok(connection);
+    }
+    let mut copy = copy_in_memory(&connection)?;
+    let transaction = copy.transaction()?;
+    migrate(&transaction, check(&connection)?)?;
+    transaction.commit()?;
+    Ok(copy)
+}
+
+pub(super) fn copy_in_memory(original: &Connection) -> rusqlite::Result<Connection> {
+    let mut copy = Connection::open_in_memory()?;
+    let pause = Duration::from_millis(10);
+    Backup::new(original, &mut copy)?.run_to_completion(i32::MAX, pause, None)?;
+    Ok(copy)
 }

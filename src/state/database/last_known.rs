@@ -5,7 +5,11 @@ use std::{path::Path, time::Duration};
 use anyhow::Result;
 use rusqlite::{OptionalExtension, params};
 
-use super::{accounts, columns::guid_to_sql, events::open_to_read, format::DATABASE_FILE};
+use super::{
+    accounts,
+    columns::guid_to_sql,
+    format::{DATABASE_FILE, open_to_read},
+};
 use crate::model::{Account, PortId};
 
 pub(crate) struct LastKnown {

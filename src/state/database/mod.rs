@@ -9,6 +9,7 @@ mod format;
 mod last_known;
 mod pasts;
 mod records;
+mod v5;
 
 pub(crate) use cables::read_cable_log;
 pub(super) use events::MAX_EVENTS;

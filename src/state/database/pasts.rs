@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, OptionalExtension, params};
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
@@ -13,7 +13,10 @@ use super::{
 };
 use crate::{
     model::{PortId, PortPast},
-    state::memory::{FabricRecord, Memory},
+    state::{
+        clock::Clock,
+        memory::{FabricRecord, Memory},
+    },
 };
 
 fn parse<T: DeserializeOwned>(json: String) -> Result<T> {
@@ -66,5 +69,16 @@ pub(super) fn save_fabrics(connection: &Connection, memory: &Memory) -> Result<(
     for (name, record) in &memory.fabrics {
         replace.execute(params![name, serde_json::to_string(record)?])?;
     }
+    Ok(())
+}
+
+pub(super) fn load_clock(connection: &Connection) -> Result<Clock> {
+    let record = connection.query_row("SELECT record FROM clock", [], |row| row.get(0));
+    record.optional()?.map_or(Ok(Clock::default()), parse)
+}
+
+pub(super) fn save_clock(connection: &Connection, clock: &Clock) -> Result<()> {
+    let mut replace = connection.prepare_cached("REPLACE INTO clock VALUES (1, ?)")?;
+    replace.execute([serde_json::to_string(clock)?])?;
     Ok(())
 }

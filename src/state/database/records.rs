@@ -10,15 +10,19 @@ use crate::{
 };
 
 pub(super) fn load_nodes(connection: &Connection) -> rusqlite::Result<FxHashMap<Guid, NodeRecord>> {
-    let mut statement =
-        connection.prepare("SELECT guid, name, fabric, seen, is_switch, is_lost FROM nodes")?;
+    let mut statement = connection.prepare(
+        "SELECT guid, name, fabric, seen, is_switch, is_lost, system_guid, device_id FROM nodes",
+    )?;
     let rows = statement.query_map([], |row| {
+        let system_guid: Option<i64> = row.get(6)?;
         let record = NodeRecord {
             name: row.get(1)?,
             fabric: row.get(2)?,
             seen: time_from_sql(row.get(3)?),
             is_switch: row.get(4)?,
             is_lost: row.get(5)?,
+            system_guid: system_guid.map(|bits| Guid::from(bits.cast_unsigned())),
+            device_id: row.get(7)?,
         };
         Ok((read_guid(row, 0)?, record))
     })?;
@@ -32,7 +36,7 @@ pub(super) fn save_nodes(connection: &Connection, memory: &Memory) -> rusqlite::
             continue;
         };
         let mut replace =
-            connection.prepare_cached("REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?)")?;
+            connection.prepare_cached("REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
         replace.execute(params![
             guid_to_sql(guid),
             node.name,
@@ -40,6 +44,8 @@ pub(super) fn save_nodes(connection: &Connection, memory: &Memory) -> rusqlite::
             time_to_sql(node.seen),
             node.is_switch,
             node.is_lost,
+            node.system_guid.map(guid_to_sql),
+            node.device_id,
         ])?;
     }
     Ok(())

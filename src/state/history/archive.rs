@@ -54,11 +54,12 @@ pub(super) fn save(
     directory: &Path,
     fabric: &str,
     time: i64,
+    horizon: i64,
     averages: Vec<PortAverage>,
     config: &HistoryConfig,
 ) -> Result<()> {
     let path = directory.join(FILE);
-    save_to(&path, fabric, time, averages, config).with_context(|| {
+    save_to(&path, fabric, time, horizon, averages, config).with_context(|| {
         let path = path.display();
         format!("cannot write {path}, which holds only the charts' history")
     })
@@ -68,6 +69,7 @@ fn save_to(
     path: &Path,
     fabric: &str,
     time: i64,
+    horizon: i64,
     mut averages: Vec<PortAverage>,
     config: &HistoryConfig,
 ) -> Result<()> {
@@ -83,7 +85,7 @@ fn save_to(
             params![fabric, part_of(ports[0].id), time, encode(ports)?],
         )?;
     }
-    let oldest_kept = time - config.keep.get().as_millis() as i64;
+    let oldest_kept = horizon - config.keep.get().as_millis() as i64;
     transaction.execute("DELETE FROM steps WHERE time < ?", [oldest_kept])?;
     shrink_to(&transaction, i64::from(config.max_mib.get()) * MIB)?;
     transaction.commit()?;

@@ -58,6 +58,7 @@ impl History {
         let track = tracks.entry(fabric.name.clone()).or_default();
         track.sweeps.add(time, fabric);
         track.step.start = step_start;
+        track.horizon = fabric.horizon().map_or(time, milliseconds_since_1970);
         track.step.add(fabric);
         stored
     }
@@ -73,6 +74,7 @@ impl History {
             return Ok(());
         };
         let start = track.step.start;
+        let horizon = track.horizon.min(start);
         let averages = track.step.take_averages();
         // Readers must not wait for the disk.
         drop(tracks);
@@ -82,7 +84,7 @@ impl History {
             && config.max_mib.get() > 0
             && !averages.is_empty()
         {
-            archive::save(directory, fabric, start, averages, &config)?;
+            archive::save(directory, fabric, start, horizon, averages, &config)?;
         }
         Ok(())
     }

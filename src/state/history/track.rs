@@ -14,6 +14,8 @@ const MAX_PACKED_RATES: usize = 800_000;
 
 #[derive(Default)]
 pub(super) struct Track {
+    /// What the archive's retention is counted back from, in milliseconds since 1970.
+    pub horizon: i64,
     pub sweeps: LastSweeps,
     pub step: Step,
 }

@@ -54,6 +54,8 @@ struct Pages {
     /// Those that have not been stored yet.
     ended: VecDeque<Run>,
     all_saved_at: Option<Timestamp>,
+    /// The last sweep's `Past::horizon`.
+    horizon: Timestamp,
 }
 
 /// Which jobs to give besides the running ones.
@@ -168,6 +170,10 @@ impl JobBook {
         )
     }
 
+    pub fn set_horizon(&self, horizon: Timestamp) {
+        self.pages.lock().horizon = horizon;
+    }
+
     pub fn enter_sightings(&self, fabric: &str, sightings: Vec<JobSighting>, time: Timestamp) {
         let mut pages = self.pages.lock();
         for sighting in sightings {
@@ -277,7 +283,7 @@ impl JobBook {
             .pages
             .lock()
             .all_saved_at
-            .is_none_or(|at| now.duration_since(at) >= STORE_INTERVAL);
+            .is_none_or(|at| now.duration_since(at).abs() >= STORE_INTERVAL);
         self.save_runs(is_all_due, keep, now)
     }
 
@@ -298,12 +304,13 @@ impl JobBook {
             .filter(|run| is_all || unsaved.contains(&run.job.id));
         let mut runs: Vec<Run> = pages.ended.iter().chain(changed).cloned().collect();
         let ended_count = pages.ended.len();
+        let horizon = pages.horizon.min(now);
         drop(pages);
         if runs.is_empty() {
             return Ok(());
         }
         runs.iter_mut().for_each(Run::close);
-        let oldest_kept = now.checked_sub(keep).unwrap_or(Timestamp::UNIX_EPOCH);
+        let oldest_kept = horizon.checked_sub(keep).unwrap_or(Timestamp::UNIX_EPOCH);
         let saved = database::save(directory, &runs, oldest_kept);
 
         let mut pages = self.pages.lock();

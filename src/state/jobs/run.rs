@@ -140,6 +140,8 @@ impl Run {
                 .findings
                 .retain(|finding| !open.contains(&identity(finding)));
             has_changed = count_before != open.len() || !last.sighting.findings.is_empty();
+            // What one sweep did not read, and the next did, is nothing against a whole run.
+            last.sighting.findings.retain(|it| !it.members.is_empty());
             over = Some(last);
         }
         on_fabric.now = Some(Present { time, sighting });
@@ -178,7 +180,11 @@ impl Run {
     }
 
     fn narrowed(&self, finding: &Finding, own_hosts: &[String]) -> Finding {
-        let mut finding = finding.clone();
+        let mut finding = Finding {
+            members: Box::default(),
+            impact: Arc::default(),
+            ..finding.clone()
+        };
         if let Some(jobs) = &finding.jobs
             && jobs.ids().count() > MAX_NAMES
             && let Some(exposure) = jobs.exposure_of(&self.job.id)
@@ -362,7 +368,7 @@ fn keep_most_telling(findings: &mut Vec<impl Borrow<Finding>>, job: &Job) -> boo
     };
     findings.sort_by_cached_key(|finding| {
         let finding: &Finding = finding.borrow();
-        let is_wider_than_a_cable = !finding.is_about_port;
+        let is_wider_than_a_cable = !finding.is_on_cable();
         Reverse((
             finding.is_alarm(),
             is_on_own_hosts(finding),

@@ -168,11 +168,11 @@ fn jobs_are_kept_as_long_as_events() {
     assert_eq!(listed().records.len(), 2);
 
     rig.run_jobs(&[job("9", "node1")]);
-    book.save(
-        MONTH,
-        Timestamp::now() + SignedDuration::from_hours(31 * 24),
-    )
-    .unwrap();
+    let later = Timestamp::now() + SignedDuration::from_hours(31 * 24);
+    book.save(MONTH, later).unwrap();
+    assert_eq!(listed().records.len(), 3, "after a step of the clock");
+    book.set_horizon(later);
+    book.save_all(MONTH, later).unwrap();
     assert_eq!(listed().records.len(), 1);
 }
 

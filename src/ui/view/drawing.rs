@@ -7,8 +7,7 @@ use std::sync::Arc;
 
 use super::query::Query;
 use crate::{
-    analysis::Structure,
-    model::{Fabric, Guid, PortId, PortRef, Topology},
+    model::{Fabric, Guid, PortId, PortRef, Topology, plant::Structure},
     output::layout::{Card, MapOptions, Scene, Wire, lay_out},
 };
 
@@ -50,7 +49,13 @@ impl Drawing {
     /// `drawn` is the fabric's topology with its lost parts. `toggle` is `Query::toggle`.
     pub fn new(fabric: &Fabric, drawn: &Arc<Topology>, arrangement: &Arrangement) -> Self {
         let drawn_fabric = Fabric::new(fabric.name.clone(), drawn.clone());
-        let mut scene = lay_out(&drawn_fabric, &map_options(drawn, arrangement));
+        if Arc::ptr_eq(drawn, &fabric.topology) {
+            drawn_fabric.plant.get_or_init(|| fabric.plant().clone());
+        }
+        let mut scene = lay_out(
+            &drawn_fabric,
+            &map_options(drawn_fabric.plant().structure(), arrangement),
+        );
 
         let topologies = Topologies {
             current: &fabric.topology,
@@ -74,14 +79,14 @@ impl Drawing {
     }
 }
 
-fn map_options(drawn: &Topology, arrangement: &Arrangement) -> MapOptions {
+fn map_options(structure: &Structure, arrangement: &Arrangement) -> MapOptions {
     let toggled = arrangement
         .toggle
         .split('.')
         .filter_map(|number| number.parse().ok());
     MapOptions {
         // Collapsed, a fabric that is one director would be one box.
-        is_collapsed: Structure::new(drawn).chassis.len() > 1,
+        is_collapsed: structure.chassis.len() > 1,
         toggled: toggled.collect(),
         aspect: arrangement.aspect,
         ..MapOptions::default()

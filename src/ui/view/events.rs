@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::target::{Place, Target};
 use crate::{
-    model::{EventKind, LoggedEvent, Severity},
+    model::{EventKind, Group, LoggedEvent, Severity},
     state::{EventScan, scan_events},
 };
 
@@ -32,7 +32,7 @@ impl EventView {
     pub(super) fn new(event: &LoggedEvent) -> Self {
         let mut places = places_of(event);
         let target = match &event.finding {
-            Some(id) => Target::of_fault(&event.fabric, id, &event.ends),
+            Some(id) => Target::of_fault(&event.fabric, &Group::in_id(id), &event.ends),
             None => places
                 .iter()
                 .exactly_one()

@@ -7,8 +7,11 @@
 use rustc_hash::FxHashSet;
 
 use crate::{
-    analysis::Directory,
-    model::{Cable, End, Fabric, Guid, Job, JobId, JobRecord, PortId, TouchedJobs},
+    model::{
+        End, Fabric, Guid, Job, JobId, JobRecord, PortId, TouchedJobs,
+        plant::{Cable, Chosen, Directory, Plant},
+    },
+    query::Scope,
 };
 
 /// Fewer digits would be found in most GUIDs.
@@ -29,6 +32,8 @@ struct Named {
     hosts: FxHashSet<String>,
     /// A job has its hosts' cables, but only the findings and events that name it.
     job: Option<JobId>,
+    /// For each fabric.
+    chosen: Vec<Chosen>,
 }
 
 impl Filter {
@@ -45,14 +50,17 @@ impl Filter {
     }
 
     pub fn of_job<'a>(record: &JobRecord, fabrics: impl IntoIterator<Item = &'a Fabric>) -> Self {
-        let cables = fabrics
-            .into_iter()
-            .flat_map(|fabric| fabric.cables_of_hosts(&record.fabric_hosts));
-        let named = Named {
-            ports: cables.flat_map(|cable| cable.ends).collect(),
+        let mut named = Named {
             job: Some(record.job.id.clone()),
             ..Named::default()
         };
+        for plant in fabrics.into_iter().map(Fabric::plant) {
+            let chosen = Chosen::of_hosts(plant, &record.fabric_hosts);
+            named
+                .ports
+                .extend(Scope::of_chosen(plant, &chosen).own_ports());
+            named.chosen.push(chosen);
+        }
         Self {
             lower_case: record.job.id.to_lowercase(),
             named: Some(named),
@@ -61,6 +69,14 @@ impl Filter {
 
     pub fn is_empty(&self) -> bool {
         self.lower_case.is_empty()
+    }
+
+    /// What it names on the fabric with that index, unless it names nothing at all.
+    pub fn scope_on<'a>(&self, index: usize, plant: &'a Plant) -> Option<Scope<'a>> {
+        Some(Scope::of_chosen(
+            plant,
+            self.named.as_ref()?.chosen.get(index)?,
+        ))
     }
 
     pub fn job(&self) -> Option<&str> {
@@ -105,12 +121,12 @@ impl Filter {
 
     /// The hosts that have a cable of which it matches either end.
     pub fn cabled_hosts(&self, fabric: &Fabric) -> Vec<String> {
-        let is_matched = |&id: &PortId| self.has_port(id, &fabric.end_at(id).name);
-        let host_of = |cable: Cable| {
-            let host = fabric.host_of(cable.ends[0].guid)?;
-            cable.ends.iter().any(is_matched).then_some(host)
+        let is_matched = |&id: &PortId| self.has_port(id, &fabric.plant().end_at(id).name);
+        let host_of = |cable: &Cable| {
+            let host = fabric.plant().host_of(cable.ends[0].guid)?;
+            cable.ends.iter().any(is_matched).then(|| host.to_owned())
         };
-        fabric.cables().into_iter().filter_map(host_of).collect()
+        fabric.plant().cables().iter().filter_map(host_of).collect()
     }
 
     fn has_end(&self, end: &End) -> bool {
@@ -148,12 +164,17 @@ fn look_up<'a>(
             chosen
                 .whole_nodes
                 .iter()
-                .filter_map(|&guid| fabric.host_of(guid)),
+                .filter_map(|&guid| fabric.plant().host_of(guid))
+                .map(str::to_owned),
         );
-        named.nodes.extend(chosen.whole_nodes);
-        let far_ends = chosen.ports.iter().filter_map(|&id| fabric.peer_of(id));
+        named.nodes.extend(&chosen.whole_nodes);
+        let far_ends = chosen
+            .ports
+            .iter()
+            .filter_map(|&id| fabric.plant().peer_of(id));
         named.ports.extend(far_ends);
-        named.ports.extend(chosen.ports);
+        named.ports.extend(&chosen.ports);
+        named.chosen.push(chosen);
     }
     Some(named)
 }

@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::target::{Place, Target};
-use crate::model::{End, Finding, JobId, Severity, Silence, Verdict, count_of, fold_host_list};
+use crate::model::{
+    End, Finding, Group, JobId, Severity, Silence, Verdict, count_of, fold_host_list,
+};
 
 const JOBS_NAMED: usize = 8;
 const LONGEST_HOST_LIST: usize = 120;
@@ -74,10 +76,9 @@ impl FindingView {
             check: finding.check.to_string(),
             severity: finding.severity,
             fabric: finding.fabric.clone(),
-            place: if Finding::is_about_one_node(&finding.id, &finding.ends) {
-                finding.ends[0].to_string()
-            } else {
-                finding.place()
+            place: match (&finding.group, finding.ends.first()) {
+                (Group::Node(_), Some(node)) if node.port.is_none() => node.to_string(),
+                _ => finding.place(),
             },
             summary: finding.summary(),
             advice: finding.advice().into_owned(),
@@ -86,7 +87,7 @@ impl FindingView {
             since: finding.since,
             until: finding.until,
             silence: finding.silence.clone(),
-            target: Target::of_fault(&finding.fabric, &finding.id, &finding.ends)
+            target: Target::of_fault(&finding.fabric, &finding.group, &finding.ends)
                 .unwrap_or_else(of_several),
         }
     }

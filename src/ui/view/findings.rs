@@ -1,10 +1,15 @@
 //! The findings of all fabrics: how many there are of each kind, and a page of them.
 
+use std::{borrow::Cow, cmp::Reverse};
+
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::{filter::Filter, finding::FindingView, query::Query};
-use crate::model::{Finding, Severity, Verdict};
+use crate::{
+    model::{Finding, Judged, Severity},
+    query::findings_about,
+};
 
 const PAGE_SIZE: usize = 30;
 
@@ -46,11 +51,23 @@ fn kind_of(finding: &Finding) -> Kind {
     }
 }
 
-pub(super) fn findings(verdict: &Verdict, filter: &Filter, query: &Query) -> Findings {
-    let all = verdict.findings.iter().chain(&verdict.silenced);
-    let mut found: Vec<&Finding> = all
-        .filter(|finding| filter.is_empty() || matches(finding, filter))
-        .collect();
+pub(super) fn findings(judged: &[Judged], filter: &Filter, query: &Query) -> Findings {
+    let mut matching = Vec::new();
+    for (index, Judged { fabric, verdict }) in judged.iter().enumerate() {
+        let all = verdict.findings.iter().chain(&verdict.silenced);
+        match filter.scope_on(index, fabric.plant()) {
+            Some(scope) if scope.cables().is_empty() => {}
+            Some(scope) => {
+                matching.extend(findings_about(verdict, &scope).into_iter().map(Cow::Owned))
+            }
+            None => matching.extend(
+                all.filter(|it| filter.is_empty() || matches(it, filter))
+                    .map(Cow::Borrowed),
+            ),
+        }
+    }
+    let mut found: Vec<&Finding> = matching.iter().map(Cow::as_ref).collect();
+    found.sort_by_key(|finding| (finding.silence.is_some(), Reverse(finding.severity)));
     let counts = found.iter().map(|finding| kind_of(finding)).counts();
     let kinds = found.iter().map(|finding| kind_of(finding)).unique();
     let groups = kinds

@@ -8,12 +8,12 @@ use serde::Serialize;
 
 use super::{health::Health, measure::Measure, sweep::Sweep};
 use crate::{
-    analysis::inventory::{self, Listing},
     model::{
-        CheckKind, Finding, Guid, PortId, Severity,
+        CheckKind, Finding, PortId, Severity,
         inventory::{Availability, HostLink, HostRecord, Rows},
         switch_name_in,
     },
+    query::inventory::{self, Listing},
 };
 
 /// The hosts of a unit or, where there are no rails, of a switch.
@@ -62,7 +62,7 @@ pub(super) fn grid(sweep: &Sweep) -> Vec<Block> {
     let Rows::Hosts(hosts) = inventory::list(&[sweep.judged()], Listing::Hosts, None).body else {
         return Vec::new();
     };
-    let painter = Painter::new(sweep, &hosts);
+    let painter = Painter::new(sweep);
     // An adapter with no host name is a host of its own, and would break the pattern up.
     let named_first = hosts
         .iter()
@@ -78,20 +78,6 @@ pub(super) fn grid(sweep: &Sweep) -> Vec<Block> {
                 .cmp(&has_one_row(b))
                 .then_with(|| natord::compare(&a.title, &b.title))
         })
-        .collect()
-}
-
-/// The rail that most adapters of each name are on.
-fn usual_rails(hosts: &[HostRecord]) -> BTreeMap<&str, usize> {
-    let links = hosts.iter().flat_map(|host| &host.links);
-    let counts = links
-        .filter_map(|link| Some((link.adapter.as_deref()?, link.link.rail?)))
-        .counts();
-    // The commonest comes last, and so stays.
-    counts
-        .into_iter()
-        .sorted_by_key(|&(seat, count)| (count, seat))
-        .map(|(seat, _)| seat)
         .collect()
 }
 
@@ -111,17 +97,13 @@ struct Painter<'a> {
     sweep: &'a Sweep,
     /// What the alarms say of the ports at their ends.
     marks: FxHashMap<PortId, Cell>,
-    /// The switches that are gone, and silenced.
-    silenced_switches: BTreeSet<Guid>,
     /// The hosts that a finding says lack a link or have a wrong one.
     miscabled: BTreeSet<&'a str>,
-    /// By the adapter's name. It places a link whose leaf is gone.
-    usual_rails: BTreeMap<&'a str, usize>,
     measures: Vec<Measure>,
 }
 
 impl<'a> Painter<'a> {
-    fn new(sweep: &'a Sweep, hosts: &'a [HostRecord]) -> Self {
+    fn new(sweep: &'a Sweep) -> Self {
         let alarms = || {
             sweep
                 .verdict
@@ -131,27 +113,20 @@ impl<'a> Painter<'a> {
         };
         let mut marks = FxHashMap::default();
         for finding in alarms().chain(&sweep.verdict.silenced) {
-            for id in finding.ends.iter().filter_map(|end| end.port_id()) {
+            for &id in &finding.impact.ports {
                 let mark = marks.entry(id).or_insert(Cell::Fine);
                 *mark = cell_of(finding).max(*mark);
             }
         }
         let of_cabling = alarms().filter(|finding| finding.check == CheckKind::Miscabled);
-        let silenced = sweep.verdict.silenced.iter();
-        let silenced_switches = silenced
-            .filter_map(Finding::whole_node)
-            .filter(|&guid| sweep.fabric.topology.node(guid).is_none())
-            .collect();
         Self {
             sweep,
             marks,
-            silenced_switches,
             miscabled: of_cabling
-                .flat_map(|finding| &finding.hosts)
+                .flat_map(|finding| &finding.impact.hosts)
                 .map(String::as_str)
                 .collect(),
             measures: sweep.measures(),
-            usual_rails: usual_rails(hosts),
         }
     }
 
@@ -161,7 +136,8 @@ impl<'a> Painter<'a> {
         let mut rows: BTreeSet<RowKey> = columns.iter().flat_map(BTreeMap::keys).copied().collect();
         // A unit that lacks a whole leaf still gets that rail's row.
         if hosts.iter().any(|host| host.unit.is_some()) {
-            rows.extend(self.usual_rails.values().copied().map(RowKey::Rail));
+            let rails = self.sweep.fabric.plant().rails().rails.iter();
+            rows.extend(rails.map(|rail| RowKey::Rail(rail.number)));
         }
         let letters_of = |(host, column): (&&HostRecord, &BTreeMap<RowKey, Cell>)| {
             let cell_in = |row: &RowKey| match (column.get(row), row) {
@@ -187,16 +163,9 @@ impl<'a> Painter<'a> {
         let mut column = BTreeMap::new();
         let mut others = 0..;
         for link in &host.links {
-            let usual_rail = || {
-                self.usual_rails
-                    .get(link.adapter.as_deref()?)
-                    .copied()
-                    .filter(|_| link.link.state != Availability::Up)
-            };
             let row = link
                 .link
                 .rail
-                .or_else(usual_rail)
                 .map_or_else(|| RowKey::Other(others.next().unwrap_or(0)), RowKey::Rail);
             let cell = column.entry(row).or_insert(Cell::Fine);
             *cell = self.cell(link).max(*cell);
@@ -208,10 +177,7 @@ impl<'a> Painter<'a> {
         let marks = link.ends().filter_map(|id| self.marks.get(&id).copied());
         let mark = marks.max();
         if matches!(link.link.state, Availability::Down | Availability::Unseen) {
-            let switch = link.remote.as_ref().and_then(|remote| remote.guid);
-            let is_silenced = mark == Some(Cell::Silenced)
-                || switch.is_some_and(|guid| self.silenced_switches.contains(&guid));
-            return if is_silenced {
+            return if mark == Some(Cell::Silenced) {
                 Cell::Silenced
             } else {
                 Cell::Down

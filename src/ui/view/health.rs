@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Severity, Status};
+use crate::model::{
+    Severity, Status,
+    inventory::{Availability, HostRecord},
+};
 
 /// From best to worst. The map's paint gives it as a number, which `web/page/colours.js` knows too.
 #[derive(
@@ -37,6 +40,14 @@ impl Health {
             Some(Status::Warning) => Self::Warning,
             Some(Status::Critical) => Self::Critical,
             Some(Status::Unknown) | None => Self::Unread,
+        }
+    }
+
+    /// One that is away is not drawn as sound, even while a silence keeps its status ok.
+    pub(super) fn of_host(record: &HostRecord) -> Self {
+        match Self::of_status(record.status) {
+            Self::Ok if record.state != Availability::Up => Self::Unread,
+            health => health,
         }
     }
 

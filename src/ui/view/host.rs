@@ -12,11 +12,12 @@ use super::{
     sweep::Sweep,
 };
 use crate::{
-    analysis::{Chosen, Selection, inventory},
     model::{
-        End, Hardware, JobTable, Judged, Status,
+        Hardware, JobTable, Judged, Status,
         inventory::{Availability, CableEnd, Details, HostLink},
+        plant::{Chosen, Selection},
     },
+    query::inventory,
     state::history::History,
 };
 
@@ -56,16 +57,7 @@ pub(super) fn host(
     name: &str,
 ) -> Option<HostView> {
     let judged: Vec<Judged> = sweeps.iter().map(Sweep::judged).collect();
-    let chosen_on = |sweep: &Sweep| {
-        let adapters = sweep.fabric.adapters_of(name);
-        Chosen {
-            ports: adapters
-                .iter()
-                .flat_map(|&guid| sweep.fabric.ports_of(guid))
-                .collect(),
-            whole_nodes: adapters.into_iter().collect(),
-        }
-    };
+    let chosen_on = |sweep: &Sweep| Chosen::of_hosts(sweep.fabric.plant(), &[name.to_owned()]);
     let selection = Selection {
         of_fabric: sweeps.iter().map(chosen_on).collect(),
         unknown: Vec::new(),
@@ -89,10 +81,6 @@ pub(super) fn host(
             );
         }
     }
-    // The others are on the trunks of its leaves, and may be hundreds.
-    let is_own = |end: &End| record.links.iter().any(|link| Some(link.guid) == end.guid);
-    let mut findings: Vec<_> = details.findings.iter().collect();
-    findings.sort_by_key(|finding| (!finding.is_alarm(), !finding.ends.iter().any(is_own)));
     let guids = record.links.iter().map(|link| link.guid.to_string());
     let mentions: Vec<String> = guids.chain([events::quoted(name)]).collect();
     Some(HostView {
@@ -100,10 +88,10 @@ pub(super) fn host(
         state: record.state,
         down_since: record.down_since,
         status: record.status,
-        health: Health::of_status(record.status),
+        health: Health::of_host(record),
         unit: record.unit,
         rails,
-        findings: FindingList::of(findings),
+        findings: FindingList::of(&details.findings),
         jobs: details
             .jobs
             .as_ref()

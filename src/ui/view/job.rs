@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     model::{Guid, JobId, JobRecord, JobReport, Status},
+    query::Scope,
     state::history::History,
 };
 
@@ -64,8 +65,13 @@ pub(super) fn job(sweep: &Sweep, history: &History, report: JobReport) -> JobVie
         job: record,
         earlier,
     } = report;
-    let own_cables = sweep.fabric.cables_of_hosts(&record.fabric_hosts);
-    let places = own_cables.iter().map(|cable| SwitchPort {
+    let plant = sweep.fabric.plant();
+    let hosts = record
+        .fabric_hosts
+        .iter()
+        .filter_map(|name| plant.host_named(name));
+    let scope = Scope::of_hosts(plant, hosts);
+    let places = scope.cables().iter().map(|cable| SwitchPort {
         guid: cable.ends[1].guid,
         port: cable.ends[1].port,
     });

@@ -71,7 +71,10 @@ pub(crate) struct Total {
 pub(super) fn link(sweep: &Sweep, history: &History, near: PortId) -> Option<LinkView> {
     let fabric = &sweep.fabric;
     let row = Row::at(near, fabric, &sweep.measures())?;
-    let ports: Vec<PortId> = [near].into_iter().chain(fabric.peer_of(near)).collect();
+    let ports: Vec<PortId> = [near]
+        .into_iter()
+        .chain(fabric.plant().peer_of(near))
+        .collect();
     let is_on_link = |end: &End| end.port_id().is_some_and(|id| ports.contains(&id));
     let is_missing_node =
         |guid| fabric.topology.node(guid).is_none() && ports.iter().any(|id| id.guid == guid);
@@ -94,7 +97,7 @@ impl EndView {
     fn new(id: PortId, fabric: &Fabric, history: &History) -> Self {
         let present = fabric.topology.find_port(id);
         let mut view = Self {
-            end: fabric.end_at(id),
+            end: fabric.plant().end_at(id),
             facts: describe_node(fabric, id),
             is_in_sight: present.is_some(),
             totals: Totals::default(),

@@ -13,7 +13,7 @@ use super::{
     row::{Row, effective_ber},
     sweep::Sweep,
 };
-use crate::model::{Cable, Fabric, PortId, PortRef};
+use crate::model::{Fabric, PortId, PortRef, plant::Cable};
 
 const PAGE_SIZE: usize = 200;
 /// A value that was not read sorts below all others.
@@ -45,7 +45,7 @@ pub(super) fn bundle(sweep: &Sweep, query: &Query) -> Option<Rows> {
     let far_ends = wire
         .links
         .iter()
-        .filter_map(|&near| sweep.fabric.peer_of(near));
+        .filter_map(|&near| sweep.fabric.plant().peer_of(near));
     let ends: FxHashSet<PortId> = wire.links.iter().copied().chain(far_ends).collect();
     let table = Table::new(sweep, query);
     Some(table.page_of(table.sorted(|cable| ends.contains(&cable.id))))
@@ -141,7 +141,7 @@ impl<'a> Table<'a> {
                 .iter()
                 .all(|&id| fabric.topology.find_port(id).is_none())
         };
-        let cables = fabric.cables().into_iter();
+        let cables = fabric.plant().cables().iter().copied();
         cables.filter(is_unseen).filter_map(listed).collect()
     }
 
@@ -177,13 +177,13 @@ impl<'a> Table<'a> {
 fn matches(fabric: &Fabric, cable: &Listed, filter: &Filter) -> bool {
     [cable.id]
         .into_iter()
-        .chain(fabric.peer_of(cable.id))
+        .chain(fabric.plant().peer_of(cable.id))
         .any(|id| {
             let serial = fabric
                 .measurements
                 .module(id)
                 .and_then(|module| module.serial.as_deref());
-            filter.has_port(id, &fabric.end_at(id).name)
+            filter.has_port(id, &fabric.plant().end_at(id).name)
                 || serial.is_some_and(|serial| filter.is_in(serial))
         })
 }

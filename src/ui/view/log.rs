@@ -7,11 +7,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    analysis::{
-        SelectError,
-        event_log::{Subjects, rank_cables},
-    },
-    model::{CableLog, LoggedEvent, RankedCable},
+    model::{CableLog, LoggedEvent, RankedCable, plant::SelectError},
+    query::event_log::{Subjects, rank_cables},
     state::{jobs::JobBook, read_cable_log, read_events},
 };
 

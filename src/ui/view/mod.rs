@@ -18,7 +18,6 @@ mod link;
 mod links;
 mod lists;
 mod log;
-mod lost;
 mod map;
 mod measure;
 mod node;

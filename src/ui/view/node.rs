@@ -30,13 +30,13 @@ pub(crate) struct NodeView {
 /// `None` unless the node is on the fabric or remembered.
 pub(super) fn node(sweep: &Sweep, history: &History, guid: Guid) -> Option<NodeView> {
     let fabric = &sweep.fabric;
-    let ports = fabric.ports_of(guid);
+    let ports = fabric.plant().ports_of(guid);
     let first_port = *ports.first()?;
     let measures = sweep.measures();
     let is_here = |end: &End| end.guid == Some(guid);
     Some(NodeView {
-        name: fabric.end_at(first_port).name,
-        host: fabric.host_of(guid),
+        name: fabric.plant().end_at(first_port).name,
+        host: fabric.plant().host_of(guid).map(str::to_owned),
         facts: describe_node(fabric, first_port),
         hardware: fabric.measurements.hardware(guid).cloned(),
         ports: ports

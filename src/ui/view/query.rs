@@ -40,6 +40,7 @@ pub(crate) enum ViewName {
     Map,
     /// The values that colour those shapes.
     Paint,
+    Silences,
 }
 
 /// The parameters of a view. Each view ignores those that mean nothing to it.

@@ -30,7 +30,7 @@ impl Row {
     /// `measures` is by port index. `None` if no such port is known.
     pub(super) fn at(id: PortId, fabric: &Fabric, measures: &[Measure]) -> Option<Self> {
         let near = fabric.topology.find_port(id).map(|end| end.port);
-        let peer = fabric.peer_of(id);
+        let peer = fabric.plant().peer_of(id);
         if near.is_none() && peer.is_none() {
             return None;
         }
@@ -41,8 +41,8 @@ impl Row {
         let in_sight = ends().find_map(|end| fabric.topology.port_index(end));
 
         Some(Self {
-            near: fabric.end_at(id),
-            far: peer.map(|peer| fabric.end_at(peer)),
+            near: fabric.plant().end_at(id),
+            far: peer.map(|peer| fabric.plant().end_at(peer)),
             is_up: near.is_some_and(Port::is_up),
             link: near.map_or_else(|| "not in sight".to_owned(), rate_or_state),
             sent: near_rate(Rate::TransmitBytes).or(far_rate(Rate::ReceiveBytes)),
@@ -72,7 +72,7 @@ fn rate_or_state(port: &Port) -> String {
 
 /// The higher of those at the two ends of that port's cable.
 pub(super) fn effective_ber(fabric: &Fabric, id: PortId) -> Option<f64> {
-    let ends = [id].into_iter().chain(fabric.peer_of(id));
+    let ends = [id].into_iter().chain(fabric.plant().peer_of(id));
     ends.filter_map(|end| fabric.measurements.phy(end)?.effective_ber)
         .reduce(f64::max)
 }

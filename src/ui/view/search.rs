@@ -11,8 +11,7 @@ use super::{
     target::Target,
 };
 use crate::{
-    analysis::Directory,
-    model::{End, Fabric, Guid, JobRecord, Judged, PortId, count_of},
+    model::{End, Fabric, Guid, JobRecord, Judged, PortId, count_of, plant::Directory},
     state::jobs::{JobBook, JobQuery},
 };
 
@@ -155,19 +154,19 @@ fn serials_holding(fabric: &Fabric, part: &Filter) -> Vec<Hit> {
 impl Hit {
     /// An adapter leads to its host.
     fn node(fabric: &Fabric, guid: Guid) -> Option<Self> {
-        let first_port = *fabric.ports_of(guid).first()?;
+        let first_port = *fabric.plant().ports_of(guid).first()?;
         let end = End {
             port: None,
-            ..fabric.end_at(first_port)
+            ..fabric.plant().end_at(first_port)
         };
         let facts = format!("{} on {}", describe_node(fabric, first_port), fabric.name);
-        Some(match fabric.host_of(guid) {
+        Some(match fabric.plant().host_of(guid) {
             Some(host) => Self {
                 target: Target {
                     fabric: Some(fabric.name.clone()),
-                    ..Target::host(&host)
+                    ..Target::host(host)
                 },
-                title: host,
+                title: host.to_owned(),
                 facts,
             },
             None => Self {
@@ -179,7 +178,7 @@ impl Hit {
     }
 
     fn port(fabric: &Fabric, id: PortId, facts: String) -> Option<Self> {
-        let end = fabric.end_at(id);
+        let end = fabric.plant().end_at(id);
         Some(Self {
             title: end.to_string(),
             facts,

@@ -73,19 +73,26 @@ impl VerdictView {
 
 impl MissingHosts {
     pub(super) fn on(fabrics: &[&Fabric]) -> Self {
-        let remembered = fabrics.iter().flat_map(|fabric| fabric.missing_nodes());
-        let mut missing: BTreeSet<String> = remembered.filter_map(|node| node.host()).collect();
-        if !missing.is_empty() {
-            let present = fabrics.iter().flat_map(|fabric| fabric.topology.nodes());
-            for host in present.filter_map(|node| node.host()) {
-                missing.remove(&host);
-            }
+        let mut missing = BTreeSet::new();
+        for fabric in fabrics {
+            let remembered = fabric.missing_nodes().iter();
+            missing.extend(remembered.filter_map(|node| fabric.plant().host_of(node.guid)));
         }
+        missing.retain(|name| !fabrics.iter().any(|fabric| has_host(fabric, name)));
         Self {
             count: missing.len(),
-            names: fold_host_list(missing.iter().map(String::as_str)),
+            names: fold_host_list(missing.iter().copied()),
         }
     }
+}
+
+fn has_host(fabric: &Fabric, name: &str) -> bool {
+    let plant = fabric.plant();
+    let mut adapters = plant
+        .host_named(name)
+        .into_iter()
+        .flat_map(|it| plant.adapters_of(it));
+    adapters.any(|adapter| fabric.topology.node(adapter.guid).is_some())
 }
 
 impl JobCounts {

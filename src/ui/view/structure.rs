@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::{Structure, tier_name};
+use crate::model::plant::{Structure, tier_name};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct StructureCounts {

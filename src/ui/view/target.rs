@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::model::{End, Finding, Guid};
+use crate::model::{End, Group, Guid, PortId};
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -50,12 +50,14 @@ impl Target {
     }
 
     /// The one cable or node at fault. `None` for a finding of several, none of which is to blame alone.
-    pub fn of_fault(fabric: &str, finding_id: &str, ends: &[End]) -> Option<Self> {
+    pub fn of_fault(fabric: &str, group: &Group, ends: &[End]) -> Option<Self> {
         let first = ends.first()?;
-        let names_first = |id| finding_id.ends_with(&format!("/{id}"));
-        let is_one_cable = ends.len() <= 2 && first.port_id().is_some_and(names_first);
-        let is_one_node = Finding::is_about_one_node(finding_id, ends);
-        Self::at(fabric, first).filter(|_| is_one_cable || is_one_node)
+        let is_one = match *group {
+            Group::Cable(port) => ends.len() <= 2 && first.port_id() == Some(port),
+            Group::Node(guid) => first.place() == Some(PortId::whole_node(guid)),
+            Group::HostsOf(_) | Group::Beyond(_) | Group::Named(_) => false,
+        };
+        Self::at(fabric, first).filter(|_| is_one)
     }
 }
 

@@ -23,7 +23,6 @@ use super::{
     wiring::Wiring,
 };
 use crate::{
-    analysis::inventory::{self, Listing},
     model::{
         Fabric, JobTable, Judged, PortId, Verdict,
         inventory::{CableRecord, Rows},
@@ -32,6 +31,7 @@ use crate::{
         format::{csv, host_name},
         writer::{LatestReader, Published, Staleness, WriterHealth, verdict_of},
     },
+    query::inventory::{self, Listing},
     state::{history::History, jobs::JobBook},
 };
 
@@ -68,7 +68,7 @@ impl Views {
         let staleness = self.staleness();
         let answer = match view.parse().ok()? {
             ViewName::Status => to_value(self.status()),
-            ViewName::Findings => to_value(findings::findings(&self.verdict(), &filter(), query)),
+            ViewName::Findings => to_value(findings::findings(&judged, &filter(), query)),
             ViewName::Finding => to_value(self.whole_finding(query.finding.as_ref()?)?),
             ViewName::Hosts => to_value(lists::host_list(
                 &judged,
@@ -107,6 +107,13 @@ impl Views {
             ViewName::Link => to_value(link::link(&sweep()?, history, query.port_id()?)?),
             ViewName::Search => to_value(search::hits(&judged, jobs, &query.filter)),
             ViewName::Map => Ok(map::shapes(&sweep()?, query)),
+            ViewName::Silences => to_value(
+                &*judged
+                    .iter()
+                    .find(|it| !it.fabric.is_unreachable())?
+                    .verdict
+                    .silences,
+            ),
             ViewName::Paint => to_value(map::paint(&sweep()?, query)),
         };
         answer.ok()

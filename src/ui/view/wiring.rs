@@ -1,27 +1,22 @@
 //! What the views work out once for each topology, and keep until it changes.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::{
     cables::{Cable, Cabling, HostLink},
     drawing::{Arrangement, Drawing},
-    lost::with_lost_parts,
     structure::StructureCounts,
 };
-use crate::{
-    analysis::Structure,
-    model::{Fabric, Topology},
-};
+use crate::model::{Fabric, Topology, plant::Plant};
 
 /// Each viewer may have opened other chassis, and so need a drawing of their own.
 const MAX_DRAWINGS: usize = 3;
 
 pub(super) struct Wiring {
-    /// Only to recognise the topology by its address.
-    topology: Weak<Topology>,
-    /// The topology that the map draws, which has what was lately lost too.
+    plant: Arc<Plant>,
+    /// The topology that the map draws, which has what is missing too.
     pub drawn: Arc<Topology>,
     /// Differs from that of every other wiring, even across a restart.
     pub id: String,
@@ -45,31 +40,32 @@ impl Wiring {
     pub fn new(fabric: &Fabric, previous: Option<&Self>) -> Self {
         let topology = &fabric.topology;
         let cabling = Cabling::of(topology);
-        let drawn = with_lost_parts(fabric, previous.map(|previous| &previous.drawn));
-        let structure = if fabric.is_unreachable() {
-            None
-        } else {
-            Some(Structure::new(topology))
+        // If the whole fabric is out of reach, all of it keeps its place.
+        let drawn = match previous {
+            Some(previous) if fabric.is_unreachable() => previous.drawn.clone(),
+            _ => fabric.plant().whole().clone(),
         };
+        let in_sight = fabric.plant_in_sight();
+        let structure = (!fabric.is_unreachable()).then(|| in_sight.structure());
         let shape = match &structure {
             Some(structure) => structure.describe(),
             None => "nothing in sight".to_owned(),
         };
         Self {
-            topology: Arc::downgrade(topology),
+            plant: fabric.plant().clone(),
             drawn,
             id: jiff::Timestamp::now().as_nanosecond().to_string(),
             shape,
-            structure: structure.as_ref().map(StructureCounts::new),
+            structure: structure.map(StructureCounts::new),
             cables: cabling.cables,
             host_links: cabling.host_links,
             drawings: Mutex::default(),
         }
     }
 
-    /// Sweeps share one topology until it changes, so its address tells.
+    /// Sweeps share one plant until it changes, so its address tells.
     pub fn is_of(&self, fabric: &Fabric) -> bool {
-        self.topology.as_ptr() == Arc::as_ptr(&fabric.topology)
+        Arc::ptr_eq(&self.plant, fabric.plant())
     }
 
     /// The map in that arrangement. It is laid out only if it is not cached.

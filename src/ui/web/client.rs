@@ -13,7 +13,7 @@ use crate::{
         parse::{Saved, parse_saved},
         values::ServerUrl,
     },
-    model::{Fabric, JobReport, Secret, printable},
+    model::{Fabric, JobReport, Secret, Silences, printable},
     ui::view::{LogAnswer, LogQuery, Query},
 };
 
@@ -110,6 +110,10 @@ impl Client {
     pub fn view(&self, view: &str, query: &Query) -> Result<serde_json::Value> {
         let parameters = serde_urlencoded::to_string(query)?;
         self.get(&format!("ui/{view}?{parameters}"))
+    }
+
+    pub fn silences(&self) -> Result<Silences> {
+        self.get("ui/silences")
     }
 
     /// The daemon's latest sweep of each fabric. It is an error if it reaches none.

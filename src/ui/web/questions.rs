@@ -10,15 +10,18 @@ use axum::{
 use jiff::Timestamp;
 
 use crate::{
-    analysis::{
-        Directory, SelectError, Selection,
+    input::values::Retention,
+    model::{
+        JobTable, Judged, LoggedEvent, Verdict,
+        inventory::Answer,
+        plant::{Directory, SelectError, Selection},
+    },
+    output::writer::{Latest, Staleness, verdict_of},
+    query::{
         inventory::{self, Listing},
         jobs::list_jobs,
         verdict_about,
     },
-    input::values::Retention,
-    model::{JobTable, Judged, LoggedEvent, Verdict, inventory::Answer},
-    output::writer::{Latest, Staleness, verdict_of},
     state::jobs::{JobBook, JobQuery},
 };
 

@@ -26,7 +26,6 @@ use super::{
     stream::Streams,
 };
 use crate::{
-    analysis::inventory::{Listing, RECENT},
     input::values::Retention,
     model::LoggedEvent,
     output::{
@@ -36,6 +35,7 @@ use crate::{
         },
         writer::{Latest, LatestReader, Staleness, WriterHealth},
     },
+    query::inventory::{Listing, RECENT},
     state::{history::History, jobs::JobBook, read_events},
     ui::view::{self, LogQuery, Views},
 };

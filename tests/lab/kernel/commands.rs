@@ -55,7 +55,7 @@ fn a_reset_clears_only_what_is_full(guest: &Guest) {
             "sim 'PerformanceSet {LEAF_PORT} PortCounters.{counter}={value}'"
         ));
     }
-    let before = counters_in(&guest.ok("perfquery 18 3").out);
+    let before = counters_in(&guest.ok("perfquery -t 10000 18 3").out);
     let snapshot = guest
         .ok("ibmon counters --json --reset-threshold 80")
         .json();
@@ -63,7 +63,7 @@ fn a_reset_clears_only_what_is_full(guest: &Guest) {
     for counter in ["SymbolErrorCounter", "PortRcvErrors"] {
         assert_eq!(own[counter], before[counter]);
     }
-    let after = counters_in(&guest.ok("perfquery 18 3").out);
+    let after = counters_in(&guest.ok("perfquery -t 10000 18 3").out);
     assert_eq!(after["SymbolErrorCounter"], 0);
     assert_eq!(after["PortRcvErrors"], 77);
 }

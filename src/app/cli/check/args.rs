@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use crate::{
-    analysis::refuse_huge_list,
     app::{
         cli::{
             Failure,
@@ -16,6 +15,7 @@ use crate::{
     },
     input::values::{Interval, Threshold},
     mad::host::PortPattern,
+    model::plant::refuse_huge_list,
 };
 
 #[derive(Debug, clap::Args)]

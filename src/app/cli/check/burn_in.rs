@@ -1,6 +1,6 @@
 //! `ibmon check --baseline`: what has happened to each cable since a snapshot was saved.
 
-use std::{path::Path, time::SystemTime};
+use std::{path::Path, sync::Arc, time::SystemTime};
 
 use anyhow::anyhow;
 use rustc_hash::FxHashSet;
@@ -11,17 +11,18 @@ use super::{
     report::{ROLE, Report},
 };
 use crate::{
-    analysis::{BurnIn, burn_in, ports_in_scope},
     app::{
         cli::{
             Failure,
-            judging::{judge_as_saved, live_context, select_in, sweep_once},
+            judging::{live_context, settings_for_saved, sweep_once},
             options::GlobalOptions,
-            source::load_whole_or_part,
+            source::{load_whole_or_part, select},
         },
         config::Config,
     },
+    judge::{BurnIn, Settings, burn_in},
     model::{Fabric, Judged, PortId},
+    query::Scope,
 };
 
 const HOW_TO_SAVE: &str = "`ibmon counters --json` saves them, and so does ibdiagnet";
@@ -37,7 +38,8 @@ pub(super) fn check(global: &GlobalOptions, args: &Args, path: &Path) -> Result<
         let path = path.display();
         return Err(anyhow!("{path} holds no counters; {HOW_TO_SAVE}").into());
     };
-    let fabrics = read_now(args, &config)?;
+    let mut settings = settings_for_saved(&config)?;
+    let fabrics = read_now(args, &config, &mut settings)?;
     let is_in_baseline = |guid| baseline.iter().any(|old| old.topology.node(guid).is_some());
     let mut nodes = fabrics
         .iter()
@@ -63,30 +65,41 @@ pub(super) fn check(global: &GlobalOptions, args: &Args, path: &Path) -> Result<
     }
 
     // The baseline is the first reading, so one more is enough.
-    let judged = judge_as_saved(fabrics, &config, &Default::default())?;
-    let in_service = verdict_on(&judged, &args.what)?;
     let only = match args.what[..] {
         [] => None,
-        _ => Some(ports_of(&judged, &args.what)?),
+        _ => Some(ports_of(&fabrics, &args.what)?),
     };
-    let now: Vec<&Fabric> = judged.iter().map(|each| &*each.fabric).collect();
-    let BurnIn { verdict, cables } = burn_in(
-        &baseline,
-        &now,
-        &in_service,
-        only.as_ref(),
-        config.phy.limits(),
-    );
+    let BurnIn {
+        verdicts,
+        cables,
+        compared,
+    } = burn_in(&baseline, &fabrics, only.as_ref(), &settings);
+    let judged = fabrics
+        .into_iter()
+        .zip(verdicts)
+        .map(|(fabric, verdict)| Judged {
+            fabric: Arc::new(fabric),
+            verdict: Arc::new(verdict),
+        });
+    let mut verdict = verdict_on(&judged.collect::<Vec<_>>(), &args.what)?;
+    verdict.coverage.compared = compared;
     Ok(Report {
         cables: Some(cables),
         ..Report::of(verdict)
     })
 }
 
-fn read_now(args: &Args, config: &Config) -> Result<Vec<Fabric>, Failure> {
+/// A daemon's silences come with its readings.
+fn read_now(args: &Args, config: &Config, settings: &mut Settings) -> Result<Vec<Fabric>, Failure> {
     if let Some(client) = args.remote.client()? {
         client.ensure_fresh()?;
-        return Ok(client.snapshot()?.fabrics);
+        let silences = client.silences()?;
+        settings.silences.extend(silences.by_id);
+        let mut fabrics = client.snapshot()?.fabrics;
+        for past in fabrics.iter_mut().flat_map(|fabric| &mut fabric.past) {
+            Arc::make_mut(past).planned_work = Arc::new(silences.planned_work.clone());
+        }
+        return Ok(fabrics);
     }
     if let Some(saved) = args.source.saved(config)? {
         return Ok(saved.fabrics);
@@ -100,9 +113,9 @@ fn first_reading(fabrics: &[Fabric]) -> Option<SystemTime> {
     ports.map(|port| port.reading.time()).min()
 }
 
-fn ports_of(judged: &[Judged], words: &[String]) -> Result<FxHashSet<PortId>, Failure> {
-    let selection = select_in(judged, words)?;
-    let with_choice = judged.iter().zip(&selection.of_fabric);
-    let ports = with_choice.flat_map(|(judged, chosen)| ports_in_scope(&judged.fabric, chosen));
-    Ok(ports.collect())
+fn ports_of(fabrics: &[Fabric], words: &[String]) -> Result<FxHashSet<PortId>, Failure> {
+    let selection = select(fabrics, words)?;
+    let with_choice = fabrics.iter().zip(&selection.of_fabric);
+    let scopes = with_choice.map(|(fabric, chosen)| Scope::of_chosen(fabric.plant(), chosen));
+    Ok(scopes.flat_map(|scope| scope.all_ports()).collect())
 }

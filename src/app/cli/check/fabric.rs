@@ -1,28 +1,22 @@
 //! The verdict on a live fabric, a saved one or a daemon's, whole or for some hosts.
 
-use anyhow::anyhow;
-
 use super::{
     args::Args,
     report::{ROLE, Report},
 };
 use crate::{
-    analysis::verdict_about,
     app::cli::{
         Failure,
         judging::{ask_for_jobs, look_at_fabrics, select_in},
         options::GlobalOptions,
     },
     model::{Judged, Verdict},
+    query::verdict_about,
 };
 
 pub(super) fn check(global: &GlobalOptions, args: &Args) -> Result<Report, Failure> {
     if let Some(client) = args.remote.client()? {
-        let verdict: Verdict = client.ask("api/v1/findings", &args.what)?;
-        if verdict.about != args.what {
-            return Err(anyhow!("that daemon judges only whole fabrics; upgrade it").into());
-        }
-        return Ok(Report::of(verdict));
+        return Ok(Report::of(client.ask("api/v1/findings", &args.what)?));
     }
     let config = args.config(global)?;
     let jobs = ask_for_jobs(&config);

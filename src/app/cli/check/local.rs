@@ -4,9 +4,9 @@ use std::{env, path::PathBuf, time::SystemTime};
 
 use super::args::Args;
 use crate::{
-    analysis::local::{Expectations, judge},
     app::cli::{Failure, options::GlobalOptions},
     input::sysfs::Sysfs,
+    judge::local::{Expectations, judge},
     mad::host::PortFilter,
     model::{Time, Verdict},
     output::format::host_name,

@@ -6,8 +6,10 @@ use anyhow::Result;
 
 use super::{files::save, tier_plots::TierPlot};
 use crate::{
-    analysis::{Structure, tier_name},
-    model::{End, Node, Topology},
+    model::{
+        End, Node, Topology,
+        plant::{Structure, tier_name},
+    },
     output::format::ldms,
 };
 
@@ -65,7 +67,7 @@ impl Extras {
             write_tiers(structure, out)?;
         }
         if self.dump_parse {
-            write_peers(structure.topology, out)?;
+            write_peers(structure.topology(), out)?;
         }
         Ok(())
     }
@@ -113,7 +115,7 @@ impl Extras {
 /// A line for each switch, with its tier and its pod.
 fn write_tiers(structure: &Structure, out: &mut dyn Write) -> io::Result<()> {
     for switch in structure.graph.switches() {
-        let name = End::node(&structure.graph.nodes[switch]);
+        let name = End::node(&structure.graph.nodes()[switch]);
         let tier = structure.tiers[switch];
         write!(out, "{name}: tier {tier} ({})", tier_name(tier))?;
         if let Some(index) = structure.pods.iter().position(|pod| pod.contains(&switch)) {

@@ -9,14 +9,11 @@ use std::{
 use anyhow::{Context, Result};
 
 use crate::{
-    analysis::{
-        Structure,
-        plan::{Plan, PlanFile, Sampler},
-    },
     app::config::TABLE_LIMIT_MIB,
     input::files::{read_text, write_atomically},
-    model::count_of,
+    model::{count_of, plant::Structure},
     output::format::ldms,
+    tools::plan::{Plan, PlanFile, Sampler},
 };
 
 /// Writes a file that appears whole.

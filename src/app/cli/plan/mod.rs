@@ -26,10 +26,6 @@ use super::{
     source::{self, SourceOptions},
 };
 use crate::{
-    analysis::{
-        Structure,
-        plan::{Plan, Sampler, find_samplers},
-    },
     input::{
         files::read_text,
         parse::{Dialect, Saved},
@@ -37,6 +33,7 @@ use crate::{
     },
     model::{Fabric, Port, Topology},
     output::format::{csv::guarded, ldms},
+    tools::plan::{Plan, Sampler, find_samplers},
 };
 
 const HOST_FILE_LIMIT_MIB: u64 = 1;
@@ -189,7 +186,8 @@ fn find_sampled_fabric<'a>(
 
 fn write_plan(args: &Args, sampled: SampledFabric, prefix: &str) -> CommandResult {
     let SampledFabric { fabric, samplers } = sampled;
-    let structure = Structure::new(&fabric.topology);
+    let plant = fabric.plant_in_sight();
+    let structure = plant.structure();
     if args.info || args.debug {
         tracing::info!("{}: {}", fabric.name, structure.describe());
     }
@@ -213,15 +211,15 @@ fn write_plan(args: &Args, sampled: SampledFabric, prefix: &str) -> CommandResul
             ldms::write_sampler_ports(&plan, index, style, out)
         })?;
     }
-    files.write_pods(&structure)?;
+    files.write_pods(structure)?;
     files.write_plan_file(&fabric_name, &plan)?;
     files.warn_of_leftovers(&plan);
     files.warn_of_ports_without_lid(&plan);
-    args.extras.write_files(&structure, prefix)?;
+    args.extras.write_files(structure, prefix)?;
 
     let summary = Summary::new(&fabric_name, &plan, &files);
     args.output.write(&summary.to_json(), |colour, out| {
-        args.extras.write_dumps(&structure, out)?;
+        args.extras.write_dumps(structure, out)?;
         summary.write_table(colour, out)
     })?;
     let fabrics = slice::from_ref(fabric);

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::files::PlanFiles;
 use crate::{
-    analysis::plan::Plan,
     output::format::table::{Colour, Column, align_columns},
+    tools::plan::Plan,
 };
 
 /// One sampler's part of the work.

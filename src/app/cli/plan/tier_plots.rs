@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::files::save;
 use crate::{
-    analysis::Structure,
     app::cli::graphviz,
+    model::plant::Structure,
     output::format::map::tier_plot::{self, LowerNodes},
 };
 

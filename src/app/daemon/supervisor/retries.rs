@@ -35,6 +35,11 @@ impl Retries {
         retry.is_none_or(|retry| retry.due_at <= Instant::now())
     }
 
+    pub fn passed_nothing(&self, port: &Source) -> bool {
+        let error = self.by_port.get(port).and_then(|it| it.error.as_ref());
+        matches!(error, Some(Interrupt::LocalLinkPassesNothing))
+    }
+
     /// Puts the port's next try off, for twice as long as the last time.
     pub fn postpone(&mut self, port: &Source, error: Option<Interrupt>, scan_interval: Duration) {
         let pause = match self.by_port.get(port) {

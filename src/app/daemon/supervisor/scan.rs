@@ -157,8 +157,10 @@ impl Supervisor {
         let mut blind = Vec::new();
         for port in &inventory.usable {
             if self.is_covered(port) {
-                self.retries.clear_error(&port.source);
-                self.losses.on_port_works(&port.source);
+                if self.is_mended(port) {
+                    self.retries.clear_error(&port.source);
+                    self.losses.on_port_works(&port.source);
+                }
             } else if self.retries.is_due(&port.source) {
                 match self.connect(port) {
                     Ok(connection) if connection.sight() == Sight::Nothing => {
@@ -179,6 +181,24 @@ impl Supervisor {
                 self.start_worker(connection, inventory);
             }
         }
+    }
+
+    /// A cable may pass packets one way only, so a port through which nothing answered is not mended
+    /// just because another port sees it.
+    fn is_mended(&mut self, port: &LocalPort) -> bool {
+        if !self.retries.passed_nothing(&port.source) {
+            return true;
+        }
+        if !self.retries.is_due(&port.source) {
+            return false;
+        }
+        let is_mended = self
+            .connect(port)
+            .is_ok_and(|it| it.sight() > Sight::Nothing);
+        if !is_mended {
+            self.postpone(port, Some(Interrupt::LocalLinkPassesNothing));
+        }
+        is_mended
     }
 
     /// Two subnets that have been cabled together start again as one.

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::{
     cast::CAST,
-    story::{Change, Health, Process, Runner, Step, Story},
+    story::{CHECKS_OF_CABLES, Change, Health, Process, Runner, Silence, Step, Story},
 };
 
 const SCENES: usize = 24;
@@ -13,6 +13,8 @@ const CABLES_IN_PLAY: usize = 4;
 const MACHINES_IN_PLAY: usize = 4;
 /// About as many as a sweep takes after a restart.
 const REQUESTS_PER_SWEEP: u32 = 200;
+/// In hours: a time zone, and a year.
+const CLOCK_STEPS: [i64; 4] = [-1, 1, -8760, 8760];
 
 pub(super) fn generate(seed: u64) -> Story {
     let mut random = Rng::with_seed(seed);
@@ -22,6 +24,7 @@ pub(super) fn generate(seed: u64) -> Story {
         cables: random.choose_multiple(cables, CABLES_IN_PLAY),
         machines: random.choose_multiple(machines, MACHINES_IN_PLAY),
         repairs: Vec::new(),
+        silences: Vec::new(),
         steps: Vec::new(),
         random,
     };
@@ -38,6 +41,7 @@ pub(super) fn generate(seed: u64) -> Story {
             _ => Runner::Daemon,
         },
         resets_counters: teller.random.bool(),
+        reads_phy: teller.random.u8(..4) == 0,
         worn_cables: teller.cables[..worn].to_vec(),
         steps: teller.steps,
     }
@@ -49,6 +53,7 @@ struct Teller {
     machines: Vec<usize>,
     /// One for each fault that has not been mended.
     repairs: Vec<Change>,
+    silences: Vec<Silence>,
     steps: Vec<Step>,
 }
 
@@ -59,6 +64,7 @@ impl Teller {
             38..68 => self.add_repair(),
             68..74 => self.add_flapping(),
             74..76 => self.add_dark_rack(),
+            76..81 => self.add_silence(),
             _ => self.add_interruption(),
         }
         // With no sweep between them, two changes come at once.
@@ -75,7 +81,11 @@ impl Teller {
         let cable = self.cable();
         let machine = self.machine();
         let manager = self.random.usize(..CAST.managers.len());
-        let fault = match self.random.u8(..20) {
+        let fault = match self.random.u8(..25) {
+            20..22 => Change::Congested { cable, is_so: true },
+            22 => Change::Refused { cable, is_so: true },
+            23 => Change::Dim { cable, is_so: true },
+            24 => Change::Replaced { cable },
             0..4 => Change::Plugged {
                 cable,
                 is_so: false,
@@ -173,9 +183,41 @@ impl Teller {
         }
     }
 
+    /// It ends the newest silence, or begins another.
+    fn add_silence(&mut self) {
+        if self.random.u8(..3) == 0
+            && let Some(silence) = self.silences.pop()
+        {
+            return self.steps.push(Step::Silence {
+                silence,
+                is_so: false,
+            });
+        }
+        let cable = self.cable();
+        let machine = if self.random.bool() {
+            self.machine()
+        } else {
+            CAST.cables[cable][1].machine
+        };
+        let silence = if CAST.machines[machine].is_switch || self.random.bool() {
+            let check = CHECKS_OF_CABLES[self.random.usize(..CHECKS_OF_CABLES.len())];
+            Silence::Cable { cable, check }
+        } else {
+            Silence::Host { machine }
+        };
+        self.silences.push(silence);
+        self.steps.push(Step::Silence {
+            silence,
+            is_so: true,
+        });
+    }
+
     fn add_interruption(&mut self) {
         let reboots = self.random.bool();
-        let step = match self.random.u8(..12) {
+        let step = match self.random.u8(..14) {
+            12..14 => Step::ClockSteps {
+                hours: CLOCK_STEPS[self.random.usize(..CLOCK_STEPS.len())],
+            },
             0..3 => Step::Restart,
             3..6 => Step::Kill {
                 requests: self.random.u32(..REQUESTS_PER_SWEEP),
@@ -220,7 +262,19 @@ impl Teller {
 fn repair_of(fault: Change) -> Option<Change> {
     Some(match fault {
         Change::Plugged { cable, .. } => Change::Plugged { cable, is_so: true },
-        Change::Bounce { .. } => return None,
+        Change::Bounce { .. } | Change::Replaced { .. } => return None,
+        Change::Congested { cable, .. } => Change::Congested {
+            cable,
+            is_so: false,
+        },
+        Change::Refused { cable, .. } => Change::Refused {
+            cable,
+            is_so: false,
+        },
+        Change::Dim { cable, .. } => Change::Dim {
+            cable,
+            is_so: false,
+        },
         Change::Narrow { cable, .. } => Change::Narrow {
             cable,
             is_so: false,

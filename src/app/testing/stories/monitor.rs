@@ -2,25 +2,33 @@
 
 use std::{
     panic::{self, AssertUnwindSafe},
+    sync::Arc,
     time::Duration,
 };
 
-use super::story::{Runner, Story};
+use super::{
+    cast::CAST,
+    story::{Runner, Silence, Story},
+};
 use crate::{
     app::{
         daemon::Worker,
         pipeline::{Context, EVERY_PORT, Mode},
-        testing::{Lab, Rig, World},
+        testing::{Lab, Rig, World, job},
     },
     input::values::{Interval, Retention, Threshold},
-    model::{Judged, LoggedEvent},
+    judge::Settings,
+    model::{Judged, LoggedEvent, PlannedWork},
     output::writer::Publisher,
-    state::read_events,
+    state::{jobs::JobBook, read_events, silences},
 };
 
 pub(super) const SWEEP_INTERVAL_SECONDS: u64 = 10;
 /// Shorter than the default, so that stories outlast it.
 pub(super) const HOST_GRACE_SECONDS: u64 = 180;
+pub(super) const PHY_INTERVAL_SECONDS: u64 = 60;
+/// Each host runs a job that is named after it, and so do these together.
+pub(super) const WIDE_JOB: &str = "gpu1,io2";
 
 /// What a kill unwinds the stack with.
 pub(super) struct Killed;
@@ -48,6 +56,12 @@ impl Monitor {
         if story.resets_counters {
             rig.config.sweep.reset_threshold = Threshold::Percent(80);
         }
+        rig.config.phy.enabled = story.reads_phy;
+        rig.config.phy.interval = Interval(Duration::from_secs(PHY_INTERVAL_SECONDS));
+        let hosts = CAST.machines.iter().filter(|machine| !machine.is_switch);
+        let mut jobs: Vec<_> = hosts.map(|host| job(&host.name, &host.name)).collect();
+        jobs.push(job(WIDE_JOB, WIDE_JOB));
+        rig.run_jobs(&jobs);
         Self {
             rig,
             runner: story.runner,
@@ -58,6 +72,41 @@ impl Monitor {
 
     pub fn lab(&self) -> &Lab {
         &self.rig.lab
+    }
+
+    pub fn jobs(&self) -> &Arc<JobBook> {
+        self.rig.jobs.book()
+    }
+
+    pub fn settings(&self) -> Settings {
+        self.rig
+            .config
+            .check_settings(&Default::default())
+            .expect("the config's files")
+    }
+
+    pub fn set_silences(&self, all: &[Silence]) {
+        let work_of = |(id, silence): (u64, &Silence)| {
+            let (what, check) = match *silence {
+                Silence::Host { machine } => (CAST.machines[machine].name.clone(), None),
+                Silence::Cable { cable, check } => {
+                    let plug = CAST.cables[cable][0];
+                    let leaf = &CAST.machines[plug.machine].name;
+                    (format!("{leaf}:{}", plug.port), Some(check.into()))
+                }
+            };
+            PlannedWork {
+                id,
+                what: vec![what],
+                check,
+                reason: format!("work {id}"),
+                until: "9000-01-01T00:00:00Z".parse().expect("a time"),
+            }
+        };
+        let directory = self.rig.dir.path().join("state");
+        let replace =
+            |file: &mut silences::Silences| file.silences = (1..).zip(all).map(work_of).collect();
+        silences::edit(&directory, replace).expect("the silences");
     }
 
     pub fn stop(&mut self) {

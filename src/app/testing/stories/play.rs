@@ -5,14 +5,19 @@ use std::{collections::HashMap, fmt::Write, panic, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 
 use super::{
+    answers::check_answers,
     cast::CAST,
+    follower::Follower,
     monitor::{Killed, Monitor},
-    promises::{Follower, Kept, check_verdict},
+    promises::{Expected, Kept, check_verdict},
     receiver::Receiver,
+    shards::Shards,
     stage::Stage,
-    story::{Change, Runner, Step, Story},
+    story::{Change, Health, Runner, Silence, Step, Story},
+    testimony::Testimony,
     truth::Seconds,
-    witness::{Testimony, Witness},
+    waivers::Waiver,
+    witness::Witness,
 };
 use crate::{
     app::testing::{Fate, Seen},
@@ -22,8 +27,15 @@ use crate::{
 /// The counter that `KillAtReset` fills, on this host's own port. It is no fault at any value.
 const FLOODED: Counter = Counter::Vl15Dropped;
 
-/// Returns how many verdicts were right, or else the first broken promise.
-pub(super) fn play(story: &Story) -> Result<usize, String> {
+pub(super) struct Played {
+    /// How many were right.
+    pub verdicts: usize,
+    /// Those of the last one, in short.
+    pub alarms: Vec<String>,
+}
+
+/// The error is the first broken promise.
+pub(super) fn play(story: &Story) -> Result<Played, String> {
     let mut play = Play::new(story);
     // ibmon must know the fabric whole, and have read it twice.
     play.monitor.sweep();
@@ -32,7 +44,10 @@ pub(super) fn play(story: &Story) -> Result<usize, String> {
         play.act(step)?;
     }
     play.check_falls()?;
-    Ok(play.verdicts)
+    Ok(Played {
+        verdicts: play.verdicts,
+        alarms: play.alarms,
+    })
 }
 
 /// What goes wrong in the midst of a sweep.
@@ -51,6 +66,9 @@ struct Play<'a> {
     witness: Witness,
     follower: Follower,
     receiver: Receiver,
+    shards: Shards,
+    silences: Vec<Silence>,
+    alarms: Vec<String>,
     /// The newest first. It goes back as far as ibmon may lag behind the fabric.
     recent: Vec<Testimony>,
     /// How many of those are from before the last sweep that ibmon saw whole.
@@ -64,9 +82,12 @@ impl<'a> Play<'a> {
         let monitor = Monitor::new(story, CAST.world.clone());
         let now = monitor.lab().now().as_secs_f64();
         let stage = Stage::new(story, &mut monitor.lab().world(), now);
-        let mut witness = Witness::new(&story.worn_cables, now);
+        let mut witness = Witness::new(story, now);
         Self {
             story,
+            shards: Shards::new(monitor.settings(), story.runner),
+            silences: Vec::new(),
+            alarms: Vec::new(),
             monitor,
             recent: vec![witness.look(&stage.truth, now, true)],
             older: 0,
@@ -112,6 +133,17 @@ impl<'a> Play<'a> {
                 }
             }
             Step::RunCounters => self.run_counters(),
+            Step::ClockSteps { hours } => {
+                // Nothing can tell a step from a pause if the host reboots before ibmon sees it.
+                self.sweep(Mishap::None)?;
+                lab.step_clock(3600 * hours);
+                self.sweep(Mishap::None)?;
+            }
+            Step::Silence { silence, is_so } => {
+                self.silences.retain(|other| *other != silence);
+                self.silences.extend(is_so.then_some(silence));
+                self.monitor.set_silences(&self.silences);
+            }
         }
         Ok(())
     }
@@ -181,16 +213,18 @@ impl<'a> Play<'a> {
         let Some(judged) = judged else {
             return Ok(());
         };
-        let kept = self.check(&judged, is_clear);
+        let kept = self.check(&judged, mishap);
         kept.map_err(|complaint| {
             format!("{complaint}\n{}", verdict_in_words(&judged, self.verdicts))
         })
     }
 
-    fn check(&mut self, judged: &Judged, is_clear: bool) -> Kept {
+    fn check(&mut self, judged: &Judged, mishap: Mishap) -> Kept {
+        let is_clear = mishap == Mishap::None;
         // A daemon has two whole sweeps to follow a change, and a check from cron only one.
         let is_daemon = self.story.runner == Runner::Daemon;
-        let may_have_waited = is_daemon && self.recent[1].is_crowded();
+        let may_have_waited =
+            Waiver::PeersTakeTurns.used_if(is_daemon && self.recent[1].is_crowded());
         if is_clear && !may_have_waited {
             let lag = if is_daemon {
                 self.older
@@ -201,10 +235,23 @@ impl<'a> Play<'a> {
             self.older = self.recent.len() - 1;
         }
         self.verdicts += 1;
-        check_verdict(&judged.verdict, &self.recent)?;
-        self.follower.follow(&self.monitor.new_events())?;
-        self.follower.check_belief(&judged.verdict, &self.recent)?;
-        self.receiver.follow(judged)?;
+        let verdict = &judged.verdict;
+        let alarms = verdict.findings.iter().filter(|finding| finding.is_alarm());
+        self.alarms = alarms
+            .map(|it| format!("{} {} at {}", it.severity, it.check, it.place()))
+            .collect();
+        let expected = Expected {
+            recent: &self.recent,
+            silences: &self.silences,
+            has_switch_failed_midway: !is_daemon
+                && matches!(mishap, Mishap::Change { change, .. } if hides_devices(change)),
+        };
+        check_verdict(verdict, &expected)?;
+        self.follower.follow(&self.monitor.new_events(), verdict)?;
+        self.follower.check_belief(verdict, &expected)?;
+        self.receiver.follow(judged, &expected, &self.follower)?;
+        self.shards.follow(&judged.fabric, &expected)?;
+        check_answers(judged, self.monitor.jobs(), self.verdicts)?;
         self.check_total(judged)
     }
 
@@ -239,6 +286,25 @@ impl<'a> Play<'a> {
             }
         }
         Ok(())
+    }
+}
+
+/// Whether a switch, or a trunk to one, fails by it.
+fn hides_devices(change: Change) -> bool {
+    match change {
+        Change::Powered { machine, is_so } => !is_so && CAST.machines[machine].is_switch,
+        Change::Health { machine, health } => {
+            health != Health::Sound && CAST.machines[machine].is_switch
+        }
+        Change::Plugged {
+            cable,
+            is_so: false,
+        }
+        | Change::Bounce { cable }
+        | Change::Narrow { cable, .. }
+        | Change::Refused { cable, .. }
+        | Change::Replaced { cable } => CAST.is_switch(CAST.cables[cable][1]),
+        _ => false,
     }
 }
 
@@ -280,7 +346,7 @@ fn verdict_in_words(judged: &Judged, number: usize) -> String {
         "verdict {number}: {}, {:?}",
         verdict.status, verdict.coverage
     );
-    for finding in &verdict.findings {
+    for finding in verdict.findings.iter().chain(&verdict.silenced) {
         write!(
             text,
             "\n  {} {} at {}: {}",

@@ -1,61 +1,90 @@
-//! Comparing what ibmon reports with what the witness says. Each error is a broken promise.
+//! Comparing a verdict with what the witness says. Each error is a broken promise.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     cast::CAST,
-    witness::{Fault, Kind, Place, Testimony},
+    story::Silence,
+    testimony::{Fault, Kind, Place, Testimony},
+    waivers::Waiver,
 };
-use crate::model::{End, EventKind, Finding, LoggedEvent, Severity, Status, Verdict};
+use crate::model::{End, Finding, Severity, Status, Verdict};
 
 pub(super) type Kept = Result<(), String>;
 
-fn require(is_kept: bool, complaint: impl FnOnce() -> String) -> Kept {
+pub(super) fn require(is_kept: bool, complaint: impl FnOnce() -> String) -> Kept {
     if is_kept { Ok(()) } else { Err(complaint()) }
 }
 
-/// `recent` are the testimonies of this sweep and of those whose changes may not show yet.
-pub(super) fn check_verdict(verdict: &Verdict, recent: &[Testimony]) -> Kept {
-    let alarms: Vec<&Finding> = verdict
-        .findings
-        .iter()
-        .filter(|finding| finding.severity > Severity::Info)
-        .collect();
-    for finding in &alarms {
-        if recent[0].is_blurred
-            && matches!(
-                finding.check.as_ref(),
-                "node_silent" | "link_lost" | "sm_stalled"
-            )
-        {
-            continue;
-        }
-        let mut possible = recent.iter().flat_map(|testimony| &testimony.possible);
-        require(possible.any(|&fault| may_report(finding, fault)), || {
-            format!("false alarm: {}", finding.id)
-        })?;
+/// All that a verdict is held to.
+pub(super) struct Expected<'a> {
+    /// The testimonies of this sweep, and of those whose changes may not show yet.
+    pub recent: &'a [Testimony],
+    pub silences: &'a [Silence],
+    /// It is a check from cron, and a switch or a trunk has failed while that ran.
+    pub has_switch_failed_midway: bool,
+}
+
+impl Expected<'_> {
+    /// The faults that have been certain for long enough.
+    pub fn lasting(&self) -> Vec<Fault> {
+        let mut faults = Vec::from_iter(self.recent[0].certain.iter().copied());
+        faults.retain(|fault| self.recent.iter().all(|it| it.certain.contains(fault)));
+        faults
     }
-    let lasting: Vec<Fault> = recent[0]
-        .certain
-        .iter()
-        .copied()
-        .filter(|fault| recent.iter().all(|each| each.certain.contains(fault)))
-        .collect();
+
+    pub fn is_silenced(&self, fault: Fault) -> bool {
+        self.silences.iter().any(|&it| fault.is_covered_by(it))
+    }
+}
+
+/// The warnings and worse, silenced or not, but for the one that only explains the coverage.
+pub(super) fn warnings_in(verdict: &Verdict) -> Vec<&Finding> {
+    let all = verdict.findings.iter().chain(&verdict.silenced);
+    all.filter(|it| it.severity > Severity::Info && !it.id.ends_with("/unread"))
+        .collect()
+}
+
+pub(super) fn check_verdict(verdict: &Verdict, expected: &Expected) -> Kept {
+    let recent = expected.recent;
+    let warnings = warnings_in(verdict);
+    for finding in &warnings {
+        check_truth_of(finding, expected)?;
+    }
+    let lasting = expected.lasting();
     for &fault in &lasting {
-        let finding = alarms.iter().find(|finding| reports(finding, fault));
-        let finding = finding.ok_or_else(|| format!("missed: {}", in_words(fault)))?;
+        let is_silenced = expected.is_silenced(fault);
+        let mut reporting = warnings.iter().filter(|finding| reports(finding, fault));
+        let finding = reporting.find(|finding| finding.silence.is_some() == is_silenced);
+        let finding = finding.ok_or_else(|| format!("missed: {}", fault.in_words()))?;
         check_hosts(finding, fault)?;
     }
     let is_steady = recent
         .iter()
         .all(|each| each.possible == recent[0].possible && each.certain == recent[0].certain);
     if is_steady {
-        check_one_finding_for_each_cause(&alarms, &lasting)?;
+        check_one_finding_for_each_cause(&warnings, &lasting, expected)?;
     }
     check_coverage(verdict, recent)
 }
 
-fn place_of(end: &End) -> Option<Place> {
+fn check_truth_of(finding: &Finding, expected: &Expected) -> Kept {
+    let mut possible = expected
+        .recent
+        .iter()
+        .flat_map(|it| it.possible.iter().copied());
+    let is_true = possible.any(|fault| {
+        may_report(finding, fault) && finding.silence.is_some() == expected.is_silenced(fault)
+    });
+    let is_of_hidden_device =
+        finding.check.as_ref() == "node_silent" && expected.has_switch_failed_midway;
+    require(
+        is_true || Waiver::SwitchFailsDuringCheck.used_if(is_of_hidden_device),
+        || format!("false alarm: {}", finding.id),
+    )
+}
+
+pub(super) fn place_of(end: &End) -> Option<Place> {
     let device = CAST.device_with(end.guid?.get())?;
     match end.port {
         Some(port) => CAST.cable_at(device, port).map(Place::Cable),
@@ -70,34 +99,27 @@ fn is_at(finding: &Finding, place: Place) -> bool {
 /// Whether the finding is of the check, the severity and the place that the manual gives the fault.
 fn may_report(finding: &Finding, fault: Fault) -> bool {
     let is_critical = finding.severity == Severity::Critical;
-    let is_of_kind = match (fault.kind, finding.check.as_ref()) {
-        // Where some of the switches that hide the rest are silent, one finding stands for all.
-        (Kind::SwitchGone, "node_silent") => is_critical && finding.id.ends_with("/beyond"),
-        (Kind::SwitchGone, "link_lost") | (Kind::SwitchSilent, "node_silent") => is_critical,
-        (Kind::NoMaster, "sm_missing") | (Kind::SeveralMasters, "sm_multiple_masters") => {
+    let has_its_severity = match fault.kind {
+        Kind::SwitchGone | Kind::SwitchSilent | Kind::NoMaster | Kind::SeveralMasters => {
             is_critical
         }
         // A switch whose hosts are silent too is critical.
-        (Kind::Silent, "node_silent") => !is_critical || matches!(fault.place, Place::Device(_)),
-        (Kind::Down, "link_lost")
-        | (Kind::Narrow, "link_degraded")
-        | (Kind::Errors, "link_errors")
-        | (Kind::Discards, "congestion")
-        | (Kind::Flapping, "link_flapping")
-        | (Kind::Saturated, "counter_saturated")
-        | (Kind::Inactive, "link_not_active")
-        | (Kind::ManagerSilent, "sm_stalled") => !is_critical,
-        _ => false,
+        Kind::Silent => !is_critical || matches!(fault.place, Place::Device(_)),
+        _ => !is_critical,
     };
-    is_of_kind && is_at(finding, fault.place)
+    let is_of_mixed_outage = || {
+        let is_beyond = finding.id.starts_with("node_silent/") && finding.id.ends_with("/beyond");
+        Waiver::MixedOutage.used_if(fault.kind == Kind::SwitchGone && is_beyond)
+    };
+    has_its_severity
+        && is_at(finding, fault.place)
+        && (finding.check.as_ref() == fault.kind.check() || is_of_mixed_outage())
 }
 
-/// A finding of flapping also reports what else is wrong with its cable.
-fn reports(finding: &Finding, fault: Fault) -> bool {
-    let is_symptom = matches!(fault.kind, Kind::Down | Kind::Silent | Kind::Errors);
-    let is_of_flapping =
-        finding.check.as_ref() == "link_flapping" && matches!(fault.place, Place::Cable(_));
-    may_report(finding, fault) || (is_symptom && is_of_flapping && is_at(finding, fault.place))
+pub(super) fn reports(finding: &Finding, fault: Fault) -> bool {
+    let takes_it_in = fault.kind.taken_in_by().contains(&finding.check.as_ref())
+        && matches!(fault.place, Place::Cable(_));
+    may_report(finding, fault) || (takes_it_in && is_at(finding, fault.place))
 }
 
 fn check_hosts(finding: &Finding, fault: Fault) -> Kept {
@@ -128,7 +150,11 @@ fn check_hosts(finding: &Finding, fault: Fault) -> Kept {
     Ok(())
 }
 
-fn check_one_finding_for_each_cause(alarms: &[&Finding], faults: &[Fault]) -> Kept {
+fn check_one_finding_for_each_cause(
+    alarms: &[&Finding],
+    faults: &[Fault],
+    expected: &Expected,
+) -> Kept {
     let mut ids_by_cause = BTreeMap::<String, BTreeSet<&str>>::new();
     for &fault in faults {
         let Place::Cable(cable) = fault.place else {
@@ -137,15 +163,16 @@ fn check_one_finding_for_each_cause(alarms: &[&Finding], faults: &[Fault]) -> Ke
         let far = CAST.cables[cable][1];
         let is_of_host = !CAST.is_switch(far) && matches!(fault.kind, Kind::Down | Kind::Silent);
         let cause = match is_of_host {
+            // Each silence has a finding of its own.
+            true if expected.is_silenced(fault) => fault.in_words(),
             true => format!("{:?} at {}", fault.kind, CAST.machines[far.machine].name),
-            false => in_words(fault),
+            false => fault.in_words(),
         };
         let its_findings = alarms.iter().filter(|finding| {
-            if is_of_host {
-                may_report(finding, fault)
-            } else {
-                reports(finding, fault)
-            }
+            let is_a_symptom_too =
+                !is_of_host && !matches!(fault.kind, Kind::Dim | Kind::Discards | Kind::Saturated);
+            finding.silence.is_some() == expected.is_silenced(fault)
+                && (may_report(finding, fault) || (is_a_symptom_too && reports(finding, fault)))
         });
         ids_by_cause
             .entry(cause)
@@ -164,10 +191,9 @@ fn check_coverage(verdict: &Verdict, recent: &[Testimony]) -> Kept {
     let coverage = verdict.coverage;
     let all_ports = 2 * CAST.cables.len();
     let is_all_there = coverage.expected + coverage.excused == all_ports;
-    require(
-        is_all_there || (recent[0].is_blurred && verdict.status != Status::Ok),
-        || format!("ports are unaccounted for: {coverage:?}"),
-    )?;
+    require(is_all_there, || {
+        format!("ports are unaccounted for: {coverage:?}")
+    })?;
     if verdict.status == Status::Ok {
         require(coverage.read == coverage.expected, || {
             format!("ok, with {coverage:?}")
@@ -192,94 +218,4 @@ fn check_coverage(verdict: &Verdict, recent: &[Testimony]) -> Kept {
         })?;
     }
     Ok(())
-}
-
-fn in_words(fault: Fault) -> String {
-    match fault.place {
-        Place::Cable(cable) => format!("{:?} at {}", fault.kind, CAST.cable_name(cable)),
-        Place::Device(device) => format!(
-            "{:?} at {}",
-            fault.kind,
-            String::from_utf8_lossy(&CAST.world.devices[device].description)
-        ),
-        Place::Fabric => format!("{:?}", fault.kind),
-    }
-}
-
-/// What someone believes who follows only the events.
-#[derive(Default)]
-pub(super) struct Follower {
-    down_cables: BTreeSet<usize>,
-    lost_devices: BTreeSet<Place>,
-    open_findings: BTreeMap<String, Option<Severity>>,
-    /// By cable.
-    pub fall_events: BTreeMap<usize, usize>,
-}
-
-impl Follower {
-    /// No event may tell what the follower knows already.
-    pub fn follow(&mut self, events: &[LoggedEvent]) -> Kept {
-        for event in events {
-            let places = event.ends.iter().filter_map(place_of);
-            let cables = BTreeSet::from_iter(places.clone().filter_map(|place| match place {
-                Place::Cable(cable) => Some(cable),
-                _ => None,
-            }));
-            let mut devices = places.filter(|place| matches!(place, Place::Device(_)));
-            let id = event.finding.clone().unwrap_or_default();
-            let is_news = match event.kind {
-                EventKind::LinkDown => {
-                    for &cable in &cables {
-                        *self.fall_events.entry(cable).or_default() += 1;
-                    }
-                    // A counter may show more falls while the link returns, in one group with that.
-                    let returns = events
-                        .iter()
-                        .any(|other| other.kind == EventKind::LinkUp && other.group == event.group);
-                    cables
-                        .iter()
-                        .filter(|&&cable| !self.down_cables.insert(cable))
-                        .count()
-                        == 0
-                        || returns
-                }
-                EventKind::LinkUp => cables.iter().all(|cable| self.down_cables.remove(cable)),
-                EventKind::NodeLost => devices.all(|place| self.lost_devices.insert(place)),
-                EventKind::NodeBack => devices.all(|place| self.lost_devices.remove(&place)),
-                EventKind::FindingOpened => self
-                    .open_findings
-                    .insert(id, event.severity)
-                    .is_none_or(|_| event.severity == Some(Severity::Critical)),
-                EventKind::FindingClosed => self.open_findings.remove(&id).is_some(),
-                _ => true,
-            };
-            require(is_news, || format!("repeated event: {}", event.summary))?;
-        }
-        Ok(())
-    }
-
-    /// The events must add up to the verdict, and to the links that are certainly down or up.
-    pub fn check_belief(&self, verdict: &Verdict, recent: &[Testimony]) -> Kept {
-        let alarms = verdict
-            .findings
-            .iter()
-            .filter(|finding| finding.severity > Severity::Info);
-        let open: BTreeSet<&String> = alarms.map(|finding| &finding.id).collect();
-        let believed: BTreeSet<&String> = self.open_findings.keys().collect();
-        require(open == believed, || {
-            format!("the events leave {believed:?} open")
-        })?;
-
-        for (cable, &state) in recent[0].state.iter().enumerate() {
-            if let Some(is_up) = state
-                && recent.iter().all(|each| each.state[cable] == state)
-            {
-                let name = CAST.cable_name(cable);
-                require(is_up != self.down_cables.contains(&cable), || {
-                    format!("the events are wrong about {name}")
-                })?;
-            }
-        }
-        Ok(())
-    }
 }

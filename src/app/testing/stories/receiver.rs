@@ -2,16 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::promises::Kept;
+use super::{
+    follower::{Beliefs, Follower},
+    promises::{Expected, Kept, require},
+};
 use crate::{
-    model::{Finding, Judged, Severity},
+    model::{Judged, Severity},
     state::outbox::Outbox,
 };
 
 pub(super) struct Receiver {
     outbox: Outbox,
-    /// The findings that it believes to be open, by id.
-    told: BTreeMap<String, Finding>,
+    beliefs: Beliefs,
+    /// By id.
+    openings: BTreeMap<String, usize>,
     random: fastrand::Rng,
 }
 
@@ -19,13 +23,14 @@ impl Receiver {
     pub fn new() -> Self {
         Self {
             outbox: Outbox::default(),
-            told: BTreeMap::new(),
+            beliefs: Beliefs::default(),
+            openings: BTreeMap::new(),
             random: fastrand::Rng::with_seed(1),
         }
     }
 
-    /// Whenever it is up, it must come to believe the verdict, and hear nothing twice.
-    pub fn follow(&mut self, judged: &Judged) -> Kept {
+    /// Whenever it is up, it must come to know each fault, and hear of none more often than the log.
+    pub fn follow(&mut self, judged: &Judged, expected: &Expected, log: &Follower) -> Kept {
         if self
             .outbox
             .follow(&judged.fabric.name, &judged.verdict, Severity::Warning)
@@ -42,47 +47,21 @@ impl Receiver {
             }
             self.outbox.delivered();
             for finding in message.opened {
-                let earlier = self.told.insert(finding.id.clone(), finding.clone());
-                if earlier.is_some_and(|earlier| earlier.severity >= finding.severity) {
-                    return Err(format!("{} was announced twice", finding.id));
-                }
+                let id = finding.id.clone();
+                let times = self.openings.entry(id.clone()).or_default();
+                *times += 1;
+                require(Some(&*times) <= log.openings.get(&id), || {
+                    format!("{id} was sent twice")
+                })?;
+                self.beliefs.0.entry(id).or_default().push(finding);
             }
             for finding in message.closed {
-                if self.told.remove(&finding.id).is_none() {
-                    return Err(format!("{} was closed, though not open", finding.id));
-                }
+                require(self.beliefs.0.remove(&finding.id).is_some(), || {
+                    format!("{} was closed, though not open", finding.id)
+                })?;
             }
         }
-
-        let alarms: Vec<_> = judged
-            .verdict
-            .findings
-            .iter()
-            .filter(|finding| finding.is_alarm())
-            .collect();
-        let knows_all = alarms.iter().all(|alarm| {
-            self.told
-                .values()
-                .any(|told| told.severity >= alarm.severity && is_same_fault(told, alarm))
-        });
-        let is_all_true = self
-            .told
-            .values()
-            .all(|told| alarms.iter().any(|alarm| is_same_fault(told, alarm)));
-        if !knows_all || !is_all_true {
-            return Err(format!("the receiver believes in {:?}", self.told.keys()));
-        }
-        Ok(())
+        let kept = self.beliefs.check(&judged.verdict, expected);
+        kept.map_err(|complaint| format!("at the receiver, {complaint}"))
     }
-}
-
-/// An outage that spreads, or is partly mended, gets another id.
-fn is_same_fault(told: &Finding, alarm: &Finding) -> bool {
-    let is_at_same_place = told.ends.iter().any(|old| {
-        alarm
-            .ends
-            .iter()
-            .any(|new| new.guid == old.guid && (new.port == old.port || new.port.is_none()))
-    });
-    told.id == alarm.id || (told.check == alarm.check && is_at_same_place)
 }

@@ -51,6 +51,12 @@ fn simpler_stories(story: &Story) -> impl Iterator<Item = Story> + use<> {
             ..story.clone()
         });
     }
+    if story.reads_phy {
+        stories.push(Story {
+            reads_phy: false,
+            ..story.clone()
+        });
+    }
     if story.resets_counters {
         stories.push(Story {
             resets_counters: false,

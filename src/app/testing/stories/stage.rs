@@ -50,7 +50,7 @@ impl Stage {
         {
             port_at(world, plug).count(Counter::LinkDowned, MOST_FALLS_COUNTED - 1);
         }
-        let stage = Self {
+        let mut stage = Self {
             truth: Truth::new(),
             activity: vec![0; CAST.managers.len()],
             has_news: vec![false; CAST.managers.len()],
@@ -68,6 +68,21 @@ impl Stage {
             Change::Bounce { cable } => self.bounce(cable, world),
             Change::Narrow { cable, is_so } => self.retrain(cable, is_so, world),
             Change::Noisy { cable, is_so } => truth.cables[cable].is_noisy = is_so,
+            Change::Congested { cable, is_so } => truth.cables[cable].is_congested = is_so,
+            Change::Dim { cable, is_so } => truth.cables[cable].is_dim = is_so,
+            Change::Refused { cable, is_so } => {
+                truth.cables[cable].is_refused = is_so && !CAST.is_switch(CAST.cables[cable][1]);
+                if is_so {
+                    self.retrain(cable, before.cables[cable].is_narrow, world);
+                }
+            }
+            Change::Replaced { cable } => {
+                let old = &mut truth.cables[cable];
+                old.replacements += 1;
+                old.is_dim = false;
+                old.is_noisy = false;
+                self.retrain(cable, false, world);
+            }
             Change::Powered { machine, is_so } => {
                 if machine != CAST.cables[CAST.own_cable][0].machine {
                     truth.machines[machine].is_on = is_so;
@@ -175,6 +190,10 @@ impl Stage {
                 self.truth.cables[cable].errors += errors;
                 port_at(world, CAST.cables[cable][0]).count(Counter::SymbolErrors, errors);
             }
+            if self.truth.cables[cable].is_congested && self.truth.is_active(cable) {
+                self.truth.cables[cable].discards += errors;
+                port_at(world, CAST.cables[cable][0]).count(Counter::XmitDiscards, errors);
+            }
         }
         for manager in 0..CAST.managers.len() {
             if self.truth.is_manager_at_work(manager) {
@@ -224,9 +243,9 @@ impl Stage {
                 .iter()
                 .all(|plug| reach.contains(&plug.device))
         });
-        let has_new_link = links
-            .iter()
-            .any(|&cable| self.truth.cables[cable].is_in_init);
+        let has_new_link = links.iter().any(|&cable| {
+            self.truth.cables[cable].is_in_init && !self.truth.cables[cable].is_refused
+        });
         let has_work = has_new_link || !self.truth.misrouted.is_disjoint(&reach);
         if !(std::mem::take(&mut self.has_news[manager]) || has_work) {
             return;
@@ -234,7 +253,8 @@ impl Stage {
         self.activity[manager] += SMPS_PER_HEAVY_SWEEP;
         self.truth.misrouted.retain(|leaf| !reach.contains(leaf));
         for cable in links {
-            self.truth.cables[cable].is_in_init = false;
+            let truth = &mut self.truth.cables[cable];
+            truth.is_in_init &= truth.is_refused;
             for plug in CAST.cables[cable] {
                 port_at(world, plug).count(Counter::RcvPkts, 1);
                 port_at(world, plug).count(Counter::XmitPkts, 1);
@@ -243,9 +263,12 @@ impl Stage {
     }
 
     /// Sets everything but the counters.
-    fn show(&self, world: &mut World) {
+    fn show(&mut self, world: &mut World) {
         for (cable, &[near, far]) in CAST.cables.iter().enumerate() {
+            let falls = port_at(world, near).narrow[Counter::LinkDowned as usize];
+            self.truth.cables[cable].is_counter_full = falls == MOST_FALLS_COUNTED;
             let truth = &self.truth.cables[cable];
+            port_at(world, near).signal.is_dim = truth.is_dim;
             world.cable((near.device, near.port), (far.device, far.port));
             for plug in [near, far] {
                 let health = self.truth.machines[plug.machine].health;
@@ -259,6 +282,7 @@ impl Stage {
                     PORT_ACTIVE
                 };
                 port.width_code = if truth.is_narrow { WIDTH_1X } else { WIDTH_4X };
+                port.signal.cable = 1000 * truth.replacements + cable as u32;
                 port.is_black_hole = health == Health::Dropping;
                 world.devices[plug.device].is_sma_silent = !self.truth.answers_smps(plug);
                 world.devices[plug.device].is_pma_silent = !self.truth.answers_counters(plug);

@@ -8,6 +8,7 @@ use super::cast::CAST;
 pub(super) struct Story {
     pub runner: Runner,
     pub resets_counters: bool,
+    pub reads_phy: bool,
     /// The cables whose LinkDownedCounters start one short of their maximum.
     pub worn_cables: Vec<usize>,
     pub steps: Vec<Step>,
@@ -51,7 +52,25 @@ pub(super) enum Step {
     },
     /// `ibmon counters` runs on the same state directory. Under a daemon, nothing happens.
     RunCounters,
+    /// The wall clock steps by that much.
+    ClockSteps {
+        hours: i64,
+    },
+    Silence {
+        silence: Silence,
+        is_so: bool,
+    },
 }
+
+/// What `ibmon silence add` is told.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Silence {
+    Host { machine: usize },
+    Cable { cable: usize, check: &'static str },
+}
+
+pub(super) const CHECKS_OF_CABLES: [&str; 4] =
+    ["link_degraded", "link_errors", "link_flapping", "link_lost"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Change {
@@ -72,6 +91,25 @@ pub(super) enum Change {
     Noisy {
         cable: usize,
         is_so: bool,
+    },
+    /// Its leaf's end drops a packet every few seconds.
+    Congested {
+        cable: usize,
+        is_so: bool,
+    },
+    /// No subnet manager makes it active the next time that it comes up. Only for a host's cable.
+    Refused {
+        cable: usize,
+        is_so: bool,
+    },
+    /// Its leaf's end receives too little light.
+    Dim {
+        cable: usize,
+        is_so: bool,
+    },
+    /// A sound cable with another serial takes its place.
+    Replaced {
+        cable: usize,
     },
     Powered {
         machine: usize,
@@ -114,7 +152,8 @@ pub(super) enum Process {
 impl fmt::Display for Story {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let resets = if self.resets_counters { "on" } else { "off" };
-        writeln!(f, "{:?}, with resets {resets}", self.runner)?;
+        let phy = if self.reads_phy { ", and --phy" } else { "" };
+        writeln!(f, "{:?}, with resets {resets}{phy}", self.runner)?;
         for &cable in &self.worn_cables {
             writeln!(f, "  {} has gone down 254 times", CAST.cable_name(cable))?;
         }
@@ -137,6 +176,19 @@ impl fmt::Display for Step {
                 "{} is cleared between two sweeps",
                 CAST.machines[machine].name
             ),
+            Self::Silence { silence, is_so } => {
+                match silence {
+                    Silence::Host { machine } => f.write_str(&CAST.machines[machine].name)?,
+                    Silence::Cable { cable, check } => {
+                        write!(f, "{check} of {}", CAST.cable_name(cable))?
+                    }
+                }
+                f.write_str(if is_so {
+                    " is silenced"
+                } else {
+                    " is no longer silenced"
+                })
+            }
             other => write!(f, "{other:?}"),
         }
     }
@@ -167,6 +219,25 @@ impl fmt::Display for Change {
                 cable_name(cable),
                 either(is_so, "noisy", "quiet")
             ),
+            Self::Congested { cable, is_so } => write!(
+                f,
+                "{} {} packets",
+                cable_name(cable),
+                either(is_so, "drops", "drops no more")
+            ),
+            Self::Refused { cable, is_so } => write!(
+                f,
+                "the managers {} {}",
+                either(is_so, "refuse", "accept"),
+                cable_name(cable)
+            ),
+            Self::Dim { cable, is_so } => write!(
+                f,
+                "{} gets {}",
+                cable_name(cable),
+                either(is_so, "dim", "bright")
+            ),
+            Self::Replaced { cable } => write!(f, "{} is replaced", cable_name(cable)),
             Self::Powered { machine, is_so } => write!(
                 f,
                 "{} is switched {}",

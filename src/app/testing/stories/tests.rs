@@ -1,6 +1,6 @@
 //! The quick set. `scripts/bench stories` plays many more.
 
-use super::play_story;
+use super::{file::parse, generate::generate, play::play, play_story};
 
 const STORIES: u64 = 60;
 
@@ -24,6 +24,19 @@ fn the_promises_hold_in_the_odd_stories() {
 }
 
 #[test]
-fn a_leaf_that_has_recovered_is_not_blamed_when_its_spine_dies_next() {
-    play_all([9015].into_iter());
+fn the_stories_that_once_failed_end_with_their_alarms() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stories");
+    for entry in std::fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        let file = parse(&std::fs::read_to_string(&path).unwrap());
+        let played = play(&file.story).unwrap_or_else(|error| panic!("{path:?}: {error}"));
+        assert_eq!(played.alarms, file.alarms, "{path:?}");
+    }
+}
+
+#[test]
+fn a_story_is_read_back_as_it_prints() {
+    for story in (0..5).map(generate) {
+        assert_eq!(parse(&story.to_string()).story, story);
+    }
 }

@@ -25,12 +25,21 @@ pub(super) struct CableTruth {
     pub is_unplugged: bool,
     pub is_narrow: bool,
     pub is_noisy: bool,
+    pub is_congested: bool,
+    pub is_refused: bool,
+    pub is_dim: bool,
+    /// How often it has been replaced.
+    pub replacements: u32,
+    /// Whether the leaf's LinkDownedCounter is at its maximum.
+    pub is_counter_full: bool,
     /// It has come up, and no subnet manager has made it active yet.
     pub is_in_init: bool,
     /// Every time that it has gone down.
     pub falls: Vec<FallTruth>,
     /// The errors that its noise has made at the leaf's end.
     pub errors: u64,
+    /// The packets that its congestion has dropped there.
+    pub discards: u64,
 }
 
 #[derive(Debug, Clone, Copy)]

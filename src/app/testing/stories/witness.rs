@@ -7,8 +7,9 @@ use std::collections::BTreeSet;
 
 use super::{
     cast::{CAST, Plug},
-    monitor::HOST_GRACE_SECONDS,
-    story::{Health, Process},
+    monitor::{HOST_GRACE_SECONDS, PHY_INTERVAL_SECONDS},
+    story::{Health, Process, Story},
+    testimony::{Fault, Kind, Place, Testimony},
     truth::{Seconds, Truth},
 };
 
@@ -19,86 +20,14 @@ const FLAPS_PER_HOUR: f64 = 4.0;
 const QUICK_FLAP_WINDOW: Seconds = 20.0;
 const GRACE_FOR_ONE_ADAPTER: Seconds = 120.0;
 const GRACE_FOR_MASTER: Seconds = 40.0;
-const PEERS_PROBED_AT_ONCE: usize = 8;
+const TIME_TO_SETTLE: Seconds = 60.0;
+const DISCARDS: usize = 10;
 /// Errors are dated to a tenth of their window.
 const ERROR_RESOLUTION: Seconds = 30.0;
 /// How far ibmon's times may be from ours: a sweep that waits for timeouts takes a while.
 const SLACK: Seconds = 15.0;
 /// With this many in the window, the error rate is surely over its limit.
 const ERRORS_BEYOND_DOUBT: u64 = 6;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kind {
-    /// The cable leads to a switch that is gone.
-    SwitchGone,
-    SwitchSilent,
-    Down,
-    Silent,
-    Narrow,
-    Errors,
-    Discards,
-    Flapping,
-    Saturated,
-    Inactive,
-    NoMaster,
-    ManagerSilent,
-    SeveralMasters,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Place {
-    Cable(usize),
-    Device(usize),
-    Fabric,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Fault {
-    pub kind: Kind,
-    pub place: Place,
-}
-
-/// What the witness says of one sweep.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Testimony {
-    pub certain: BTreeSet<Fault>,
-    /// It holds the certain ones too.
-    pub possible: BTreeSet<Fault>,
-    /// The devices that discovery can find.
-    pub in_reach: BTreeSet<usize>,
-    /// The ports whose counters can be read.
-    pub readable_ports: usize,
-    /// The ports in reach whose links are up.
-    pub linked_ports: usize,
-    /// The fabric changed during the sweep, which may thus have seen anything vanish.
-    pub is_blurred: bool,
-    /// For each cable, whether it is up. `None` unless it is seen to be down, or both ends answer.
-    pub state: Vec<Option<bool>>,
-}
-
-impl Testimony {
-    /// Whether there are so many silent peers that they are probed in turns.
-    pub fn is_crowded(&self) -> bool {
-        let silent = self
-            .certain
-            .iter()
-            .filter(|fault| matches!(fault.kind, Kind::Silent | Kind::SwitchSilent));
-        silent.count() > PEERS_PROBED_AT_ONCE
-    }
-
-    fn add(&mut self, kind: Kind, place: Place, is_possible: bool, is_certain: bool) {
-        if is_possible || is_certain {
-            self.possible.insert(Fault { kind, place });
-        }
-        if is_certain {
-            self.certain.insert(Fault { kind, place });
-        }
-    }
-
-    fn add_certain(&mut self, kind: Kind, place: Place) {
-        self.add(kind, place, true, true);
-    }
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 enum Sight {
@@ -133,6 +62,16 @@ struct CableNotes {
     errors_read_at: Option<Seconds>,
     /// The time of each error that was read since it was last disturbed.
     certain_errors: Vec<Seconds>,
+    discards_read: u64,
+    discards_read_at: Option<Seconds>,
+    certain_discards: Vec<Seconds>,
+    /// When it was last seen not to be dim, and when it was last dim.
+    bright_at: Seconds,
+    dim_at: Option<Seconds>,
+    replacements_at_last_look: u32,
+    replaced_at: Option<Seconds>,
+    /// Its leaf has failed to answer, so that its module may be asked only once an hour.
+    has_leaf_failed: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -144,6 +83,8 @@ struct ManagerNotes {
 
 pub(super) struct Witness {
     worn_cables: Vec<usize>,
+    resets_counters: bool,
+    reads_phy: bool,
     cables: Vec<CableNotes>,
     managers: Vec<ManagerNotes>,
     last: Testimony,
@@ -157,6 +98,7 @@ pub(super) struct Witness {
 struct View<'a> {
     truth: &'a Truth,
     now: Seconds,
+    reads_phy: bool,
     in_reach: BTreeSet<usize>,
     routable: BTreeSet<usize>,
 }
@@ -199,6 +141,14 @@ impl View<'_> {
             .any(|cable| matches!(self.sight_of(cable), Sight::Up | Sight::Read))
     }
 
+    fn has_master(&self) -> bool {
+        (0..CAST.managers.len()).any(|manager| {
+            self.truth.managers[manager].is_master
+                && self.truth.is_manager_at_work(manager)
+                && self.reaches(CAST.managers[manager])
+        })
+    }
+
     fn missing_switches(&self) -> impl Iterator<Item = usize> {
         let in_sight =
             (0..CAST.cables.len()).filter(|&cable| self.sight_of(cable) != Sight::Hidden);
@@ -213,9 +163,11 @@ impl Witness {
         self.cables[cable].certain_falls.len()
     }
 
-    pub fn new(worn_cables: &[usize], now: Seconds) -> Self {
+    pub fn new(story: &Story, now: Seconds) -> Self {
         Self {
-            worn_cables: worn_cables.to_vec(),
+            worn_cables: story.worn_cables.clone(),
+            resets_counters: story.resets_counters,
+            reads_phy: story.reads_phy,
             cables: vec![CableNotes::default(); CAST.cables.len()],
             managers: vec![ManagerNotes::default(); CAST.managers.len()],
             last: Testimony::default(),
@@ -230,6 +182,7 @@ impl Witness {
         let view = View {
             truth,
             now,
+            reads_phy: self.reads_phy,
             in_reach: truth.discoverable_from(CAST.own_plug()),
             routable: truth.routable(),
         };
@@ -243,7 +196,6 @@ impl Witness {
 
         let mut testimony = Testimony {
             in_reach: view.in_reach.clone(),
-            is_blurred: !is_clear,
             ..Testimony::default()
         };
         for cable in 0..CAST.cables.len() {
@@ -280,7 +232,14 @@ impl Witness {
             let has_hidden_fall = notes.uncounted_fall_at.is_some_and(is_recent);
             testimony.add(Kind::Errors, place, has_hidden_fall, false);
             testimony.add(Kind::Discards, place, has_hidden_fall, false);
-            testimony.add(Kind::Saturated, place, true, false);
+            let is_full = view.truth.cables[cable].is_counter_full && !self.resets_counters;
+            let is_whole = CAST.cables[cable]
+                .iter()
+                .all(|&plug| view.can_read(cable, plug));
+            testimony.add(Kind::Saturated, place, true, is_full && is_whole);
+        }
+        if self.reads_phy {
+            notes.on_light(view, cable, testimony);
         }
         if let Some(switch) = view.missing_switch_at(cable) {
             let kind = match (sight, view.has_link_up(switch.machine)) {
@@ -315,7 +274,8 @@ impl Witness {
         } else {
             let truth = &view.truth.cables[cable];
             testimony.add(Kind::Narrow, place, false, truth.is_narrow);
-            testimony.add(Kind::Inactive, place, truth.is_in_init, false);
+            let is_refused = truth.is_in_init && truth.is_refused && view.has_master();
+            testimony.add(Kind::Inactive, place, truth.is_in_init, is_refused);
         }
 
         let errors = notes
@@ -328,6 +288,18 @@ impl Witness {
             place,
             notes.errors_read_at.is_some_and(is_recent),
             is_certain,
+        );
+
+        let discards = notes
+            .certain_discards
+            .iter()
+            .filter(|&&time| view.now - time < ERROR_WINDOW - SLACK);
+        let is_possible = notes.discards_read_at.is_some_and(is_recent);
+        testimony.add(
+            Kind::Discards,
+            place,
+            is_possible,
+            discards.count() >= DISCARDS,
         );
 
         let falls = notes
@@ -420,8 +392,10 @@ impl Witness {
             kind: Kind::Errors,
             ..fault
         });
-        matches!(fault.kind, Kind::Errors | Kind::Saturated)
-            || (fault.kind == Kind::Flapping && has_errors)
+        matches!(
+            fault.kind,
+            Kind::Errors | Kind::Saturated | Kind::Discards | Kind::Dim
+        ) || (fault.kind == Kind::Flapping && has_errors)
     }
 
     /// A fault that cannot be looked at has not been seen to end.
@@ -496,7 +470,22 @@ fn on_silent_counters(view: &View, testimony: &mut Testimony) {
 }
 
 impl CableNotes {
+    fn on_light(&self, view: &View, cable: usize, testimony: &mut Testimony) {
+        let patience = 2.0 * PHY_INTERVAL_SECONDS as Seconds + SLACK;
+        let is_recent = |time: Seconds| {
+            self.has_leaf_failed || view.now - time.max(self.disturbed_at) < patience
+        };
+        let is_certain = view.truth.cables[cable].is_dim && !is_recent(self.bright_at);
+        testimony.add(
+            Kind::Dim,
+            Place::Cable(cable),
+            self.dim_at.is_some_and(is_recent),
+            is_certain,
+        );
+    }
+
     fn update(&mut self, view: &View, cable: usize, pause: Seconds, is_clear: bool) {
+        let reads_phy = view.reads_phy;
         let now = view.now;
         let truth = &view.truth.cables[cable];
         let plugs = CAST.cables[cable];
@@ -533,6 +522,35 @@ impl CableNotes {
         if !is_unbroken || !is_whole || has_news_of_falls {
             self.disturbed_at = now;
             self.certain_errors.clear();
+            self.certain_discards.clear();
+        }
+        if truth.replacements != self.replacements_at_last_look {
+            // Where its serial is read, a new cable's record starts afresh.
+            self.replacements_at_last_look = truth.replacements;
+            self.replaced_at = Some(now);
+        }
+        if self.replaced_at.is_some() && reads_phy {
+            self.certain_falls.clear();
+            self.certain_errors.clear();
+            self.certain_discards.clear();
+        }
+        self.has_leaf_failed |= !is_whole || view.truth.is_lossy;
+        if truth.is_dim {
+            self.dim_at = Some(now);
+        } else {
+            self.bright_at = now;
+        }
+        if sight == Sight::Read && truth.discards > self.discards_read {
+            self.discards_read_at = Some(now);
+            if now - pause - self.disturbed_at > TIME_TO_SETTLE + ERROR_RESOLUTION + SLACK
+                && pause < ERROR_WINDOW - SLACK
+            {
+                self.certain_discards
+                    .extend((self.discards_read..truth.discards).map(|_| now));
+            }
+            if is_clear {
+                self.discards_read = truth.discards;
+            }
         }
         if sight == Sight::Read && truth.errors > self.errors_read {
             self.errors_read_at = Some(now);

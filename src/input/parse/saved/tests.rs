@@ -7,17 +7,14 @@ use std::{
 
 use super::{Saved, parse_saved};
 use crate::{
-    analysis::{
-        Structure, diff,
-        inventory::{Listing, list},
-        name_proposals,
-    },
     app::testing::{Rig, World},
     model::{Counter, Fabric, FileFlaw, GapCause, Guid, Judged, Lid, Rate, Speed, Width},
     output::{
         format::{Snapshot, ibnetdiscover, json, map, slurm},
         layout::lay_out,
     },
+    query::inventory::{Listing, list},
+    tools::{diff, name_proposals},
 };
 
 type Writer = fn(&Snapshot, &mut dyn Write) -> io::Result<()>;
@@ -269,7 +266,7 @@ fn write_draw_and_compare(damaged: &Fabric, original: &Fabric) {
         scene,
     };
     map::svg::write(&[picture], &mut io::sink()).unwrap();
-    name_proposals(&Structure::new(&damaged.topology), &Default::default());
+    name_proposals(&damaged.plant().structure(), &Default::default());
     diff(original, damaged);
     diff(damaged, original);
     let judged = [Judged::unchecked(Arc::new(damaged.clone()))];

@@ -25,7 +25,7 @@ pub(crate) fn write_findings(verdict: &Verdict, out: &mut dyn Write) -> io::Resu
         add_end(&mut row, finding.ends.first());
         add_end(
             &mut row,
-            if finding.is_about_port {
+            if finding.is_on_cable() {
                 finding.ends.get(1)
             } else {
                 None

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::dot::quoted;
-use crate::{analysis::Structure, model::count_of};
+use crate::model::{count_of, plant::Structure};
 
 /// How the nodes of the lower tier are drawn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub(crate) fn write(
     writeln!(out, "graph tiers {{")?;
     writeln!(out, "overlap=false")?;
     writeln!(out, "node [shape=box]")?;
-    for node in 0..structure.graph.nodes.len() {
+    for node in 0..structure.graph.nodes().len() {
         if structure.tiers[node] == lower_tier + 1 {
             let label = quoted(&structure.label(node));
             writeln!(out, "n{node} [label={label} style=filled]")?;
@@ -38,7 +38,7 @@ pub(crate) fn write(
 
 /// A SHARP node is part of its switch, and so counts as in no tier.
 fn is_in_tier(structure: &Structure, node: usize, tier: u8) -> bool {
-    structure.tiers[node] == tier && !structure.graph.nodes[node].is_sharp()
+    structure.tiers[node] == tier && !structure.graph.nodes()[node].is_sharp()
 }
 
 /// Each once, however many cables lead to it.

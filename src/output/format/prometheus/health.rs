@@ -1,14 +1,15 @@
 //! ibmon's own health and its findings, which are the same in every schema.
 
-use std::{collections::BTreeSet, io, time::SystemTime};
+use std::{io, time::SystemTime};
 
 use super::{
     encoder::{Encoder, Kind},
     labels::{Labelled, Labels},
 };
 use crate::{
-    model::{Fabric, GapKind, Severity, Verdict, fold_host_list},
+    model::{Fabric, Finding, GapKind, Severity, Status, Verdict, fold_host_list},
     output::format::since_1970,
+    query::Statuses,
 };
 
 /// How one of the daemon's writers has fared since it started.
@@ -126,13 +127,14 @@ pub(super) fn write_findings(judged: &[JudgedFabric], encoder: &mut Encoder) -> 
     for JudgedFabric { fabric, verdict } in &checked {
         for severity in [Severity::Info, Severity::Warning, Severity::Critical] {
             let labels = fabric_labels(fabric).plain("severity", severity);
-            family.add(&labels, verdict.count(severity))?;
+            let findings = alerts_in(verdict).filter(|it| it.severity == severity);
+            family.add(&labels, findings.count())?;
         }
     }
 
     let mut family = encoder.family(Kind::Gauge, "ibmon_finding_info", "An open finding");
     for JudgedFabric { fabric, verdict } in &checked {
-        for finding in &verdict.findings {
+        for finding in alerts_in(verdict) {
             let check = finding.check.to_string();
             let labels = fabric_labels(fabric)
                 .text("id", &finding.id)
@@ -145,6 +147,16 @@ pub(super) fn write_findings(judged: &[JudgedFabric], encoder: &mut Encoder) -> 
     write_consequences(&checked, encoder)
 }
 
+/// Without the one for what a single sweep has not read, which `ibmon_gaps` counts. A rule that pages
+/// for each finding would page for a lost MAD.
+fn alerts_in(verdict: &Verdict) -> impl Iterator<Item = &Finding> {
+    let unread = verdict.census.unread.as_ref().map(|finding| &finding.id);
+    verdict
+        .findings
+        .iter()
+        .filter(move |it| Some(&it.id) != unread)
+}
+
 /// Whom the warnings affect, and what to do. It is apart from `ibmon_finding_info`, whose series
 /// must not change while a finding is open.
 fn write_consequences(checked: &[JudgedFabric], encoder: &mut Encoder) -> io::Result<()> {
@@ -154,7 +166,7 @@ fn write_consequences(checked: &[JudgedFabric], encoder: &mut Encoder) -> io::Re
     let help = "The hosts that a warning affects, and what to do";
     let mut family = encoder.family(Kind::Gauge, "ibmon_finding_advice_info", help);
     for JudgedFabric { fabric, verdict } in checked {
-        for finding in verdict.findings.iter().filter(|finding| finding.is_alarm()) {
+        for finding in alerts_in(verdict).filter(|finding| finding.is_alarm()) {
             let hosts = fold_host_list(finding.hosts.iter().map(String::as_str));
             let labels = fabric_labels(fabric)
                 .text("id", &finding.id)
@@ -171,18 +183,16 @@ fn write_consequences(checked: &[JudgedFabric], encoder: &mut Encoder) -> io::Re
         }
     }
 
-    let help = "1 if the worst finding that affects a host is a warning, and 2 if it is critical";
+    let help = "1 if a check of the host gives a warning, and 2 if it is critical";
     let mut family = encoder.family(Kind::Gauge, "ibmon_host_severity", help);
     for JudgedFabric { fabric, verdict } in checked {
-        let mut told = BTreeSet::new();
-        for finding in verdict.findings.iter().filter(|finding| finding.is_alarm()) {
-            let level: u8 = if finding.severity == Severity::Critical {
-                2
-            } else {
-                1
-            };
-            for host in finding.hosts.iter().filter(|&host| told.insert(host)) {
-                family.add(&fabric_labels(fabric).text("host", host), level)?;
+        let statuses = Statuses::of(fabric, verdict);
+        for host in fabric.plant().hosts().all() {
+            if let Some(status @ (Status::Warning | Status::Critical)) =
+                statuses.of_host(&host.name)
+            {
+                let labels = fabric_labels(fabric).text("host", &host.name);
+                family.add(&labels, status.nagios_code())?;
             }
         }
     }

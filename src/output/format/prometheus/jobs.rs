@@ -58,12 +58,12 @@ pub(super) fn write(
     );
     for fabric in fabrics {
         for node in fabric.topology.nodes() {
-            if let Some(host) = node.host() {
+            if let Some(host) = fabric.plant().host_of(node.guid) {
                 family.add_info(
                     &Labels::new()
                         .text("fabric", &fabric.name)
                         .plain("guid", node.guid)
-                        .text("host", &host),
+                        .text("host", host),
                 )?;
             }
         }

@@ -73,7 +73,7 @@ pub(crate) fn write_scrape(
     }
     let findings = judged.iter().flat_map(|judged| &judged.verdict.findings);
     let on_cables = findings
-        .filter(|finding| finding.is_about_port)
+        .filter(|finding| finding.is_on_cable())
         .flat_map(|finding| &finding.ends);
     let with_findings = on_cables.filter_map(End::port_id).collect();
     write_schema(

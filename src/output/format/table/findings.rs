@@ -87,7 +87,7 @@ pub(crate) fn write_local_findings(
     let alarms = verdict.findings.iter().filter(|finding| finding.is_alarm());
     let reasons: Vec<String> = alarms
         .map(|finding| {
-            if finding.is_about_port {
+            if finding.is_on_cable() {
                 format!("{} {}", finding.fabric, finding.summary())
             } else {
                 finding.summary()

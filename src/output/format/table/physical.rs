@@ -81,7 +81,13 @@ pub(super) fn write_physical(
         let id = entry.node.port_id(entry.port);
         let (phy, module) = (measurements.phy(id), measurements.module(id));
         if phy.is_some() || module.is_some() {
-            ports.push([vec![fabric.end_at(id).to_string()], port_cells(phy, module)].concat());
+            ports.push(
+                [
+                    vec![fabric.plant().end_at(id).to_string()],
+                    port_cells(phy, module),
+                ]
+                .concat(),
+            );
         }
     }
     for node in fabric

@@ -10,10 +10,7 @@ use super::{
     colour::{Colour, Tone},
     columns::or_dash,
 };
-use crate::{
-    analysis::Structure,
-    model::{Fabric, NodeKind, SmState, Topology, count_of},
-};
+use crate::model::{Fabric, NodeKind, SmState, Topology, count_of};
 
 const GAPS_SHOWN: usize = 20;
 
@@ -28,7 +25,8 @@ pub(super) fn write_summary(
     let heading = format!("Fabric {}: {}", fabric.name, parts.join(", "));
     colour.line(out, Tone::Heading, &heading)?;
 
-    let structure = Structure::new(&fabric.topology);
+    let plant = fabric.plant_in_sight();
+    let structure = plant.structure();
     if structure.graph.switches().next().is_some() {
         writeln!(out, "Shape: {}", structure.describe())?;
     }

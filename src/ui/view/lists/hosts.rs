@@ -5,12 +5,12 @@ use rustc_hash::FxHashSet;
 
 use super::table::{Cell, Column, List, Listed, page_of, sorted};
 use crate::{
-    analysis::inventory::{self, Listing},
     model::{
         Fabric, JobTable, Judged, PortId, Rate, fold_host_list,
         inventory::{Availability, HostLink, HostRecord, Rows},
         switch_name_in,
     },
+    query::inventory::{self, Listing},
     ui::view::{
         filter::Filter,
         health::Health,
@@ -105,7 +105,7 @@ impl Listed for HostRow {
     ];
 
     fn health(&self) -> Health {
-        Health::of_status(self.record.status)
+        Health::of_host(&self.record)
     }
 
     fn target(&self) -> Target {

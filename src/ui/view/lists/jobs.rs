@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 
 use super::table::{Cell, Column, List, Listed, page_of, sorted};
 use crate::{
-    analysis::jobs::words_on_unmatched,
     model::{JobRecord, JobTable, Judged},
+    query::jobs::words_on_unmatched,
     state::jobs::{JobBook, JobQuery},
     ui::view::{
         filter::Filter,

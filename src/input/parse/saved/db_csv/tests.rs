@@ -6,9 +6,9 @@ use std::{
 };
 
 use crate::{
-    analysis::check::{Checker, Input, Settings},
     app::config::Config,
     input::parse::{Saved, parse_saved},
+    judge::{Checker, Input, Settings},
     model::{CheckKind, Counter, Fabric, Guid, PortId, Severity, SmState, Speed, Status, Verdict},
     output::format::{Snapshot, json},
 };

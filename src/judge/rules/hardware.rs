@@ -1,0 +1,132 @@
+//! Hot chips, slow fans, mixed firmware, and what could not be read of them.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use itertools::Itertools;
+
+use crate::{
+    judge::{
+        evidence::Evidence,
+        fault::{Extent, Fault},
+        probe::Probe,
+    },
+    model::{Cause, End, FirmwareCount, Hardware, HardwareFault, Node, Severity},
+};
+
+/// One finding for a device, since a slow fan makes a hot chip.
+pub(super) fn faults(evidence: &Evidence) -> Vec<Fault> {
+    let limit = evidence.settings.phy.chip_temperature_c;
+    let fault_of = |(node, hardware)| on_device(node, hardware, limit);
+    devices(evidence).filter_map(fault_of).collect()
+}
+
+fn on_device(node: &Node, hardware: &Hardware, mut limit: f64) -> Option<Fault> {
+    let mut faults = Vec::new();
+    let mut probes = Vec::new();
+    for fan in hardware.slow_fans() {
+        faults.push(HardwareFault::SlowFan {
+            index: fan.index,
+            rpm: fan.rpm,
+        });
+        probes = vec![Probe::Fans(node.guid)];
+    }
+    let mut severity = Severity::Warning;
+    if let Some(celsius) = hardware.temperature_c {
+        if let Some(alarm) = hardware
+            .temperature_high_c
+            .filter(|&alarm| celsius >= alarm)
+        {
+            severity = Severity::Critical;
+            limit = alarm;
+        }
+        if celsius > limit || severity == Severity::Critical {
+            faults.push(HardwareFault::Hot { celsius, limit });
+            probes.push(Probe::ChipTemperature(node.guid));
+        }
+    }
+    if faults.is_empty() {
+        return None;
+    }
+    let fault = Fault::on_ends(vec![End::node(node)], severity, Cause::Hardware { faults });
+    Some(fault.resting_on(probes))
+}
+
+/// Devices with one PSID take the same firmware image.
+pub(super) fn mixed_firmware(evidence: &Evidence) -> Vec<Fault> {
+    let mut by_psid = BTreeMap::<&str, BTreeMap<&str, Vec<&Node>>>::new();
+    for (node, hardware) in devices(evidence) {
+        if let (Some(psid), Some(version)) = (&hardware.psid, &hardware.firmware) {
+            by_psid
+                .entry(psid)
+                .or_default()
+                .entry(version)
+                .or_default()
+                .push(node);
+        }
+    }
+    by_psid.retain(|_, versions| versions.len() > 1);
+
+    let mut faults = Vec::new();
+    for (psid, versions) in by_psid {
+        let commonest_first: Vec<_> = versions
+            .into_iter()
+            .sorted_by_key(|(_, nodes)| Reverse(nodes.len()))
+            .collect();
+        let odd_ones = commonest_first[1..].iter().flat_map(|(_, nodes)| nodes);
+        let counts = commonest_first
+            .iter()
+            .map(|(version, nodes)| FirmwareCount {
+                version: (*version).to_owned(),
+                devices: nodes.len(),
+            });
+        let cause = Cause::MixedFirmware {
+            psid: psid.to_owned(),
+            versions: counts.collect(),
+        };
+        let ends = odd_ones.map(|node| End::node(node));
+        faults.push(Fault::on_fabric(
+            evidence.topic(psid),
+            ends,
+            Severity::Info,
+            cause,
+        ));
+    }
+    faults
+}
+
+/// Old firmware offers less, which is no fault. If no device answers, what was asked for is not done.
+pub(super) fn unread(evidence: &Evidence) -> Vec<Fault> {
+    let measurements = &evidence.fabric.measurements;
+    let Some(first) = measurements.phy_gaps.first() else {
+        return Vec::new();
+    };
+    let guids = measurements.phy_gaps.iter().map(|gap| gap.guid).dedup();
+    let ends: Vec<_> = guids
+        .filter_map(|guid| evidence.fabric.topology.node(guid))
+        .map(End::node)
+        .collect();
+    let is_all = measurements
+        .ports
+        .values()
+        .all(|port| port.phy.is_none() && port.module.is_none());
+    let cause = Cause::PhyUnread {
+        devices: ends.len(),
+        why: first.cause.clone(),
+        is_all,
+    };
+    let severity = if is_all {
+        Severity::Warning
+    } else {
+        Severity::Info
+    };
+    let fault = Fault::on_fabric(evidence.topic(""), ends, severity, cause);
+    vec![fault.with_extent(Extent::Everywhere)]
+}
+
+fn devices<'a>(evidence: &Evidence<'a>) -> impl Iterator<Item = (&'a Node, &'a Hardware)> {
+    let fabric = evidence.fabric;
+    let measured = fabric.measurements.nodes.iter();
+    measured.filter_map(move |(&guid, measured)| {
+        Some((fabric.topology.node(guid)?, measured.hardware.as_deref()?))
+    })
+}

@@ -1,0 +1,151 @@
+//! A link that was up, and is down. A port that was never cabled is no news.
+//!
+//! The links to switches that are gone share a finding, with all that those switches hide.
+
+use std::time::Duration;
+
+use crate::{
+    judge::{
+        evidence::Evidence,
+        fault::{Fault, Owner},
+        outage::{Outage, down_for},
+        probe::Probe,
+    },
+    model::{
+        Cause, End, LastRemote, PhysState, Port, PortRef, Severity,
+        plant::{Cable, Presence},
+    },
+};
+
+/// A host's adapters stop and start within this time of each other when it reboots.
+const GRACE_FOR_ONE_ADAPTER: Duration = Duration::from_mins(2);
+
+pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
+    let gone = evidence.outages.iter().filter(|outage| !outage.is_silent());
+    let mut faults: Vec<Fault> = gone
+        .flat_map(|outage| on_outage(evidence, outage))
+        .collect();
+    if evidence.plant.is_all_in_sight() {
+        return faults;
+    }
+    for cable in evidence.plant.cables() {
+        if let Some(loss) = Loss::of(evidence, cable) {
+            faults.extend(on_loss(evidence, &loss));
+        }
+    }
+    faults
+}
+
+/// A switch port that has lost its peer.
+struct Loss<'a> {
+    near: PortRef<'a>,
+    peer: &'a LastRemote,
+    down_for: Duration,
+}
+
+impl<'a> Loss<'a> {
+    /// Where both switches see it, it is told from an end that was disabled, or else the lower.
+    fn of(evidence: &Evidence<'a>, cable: &Cable) -> Option<Self> {
+        if !matches!(cable.presence, Presence::Down { .. }) {
+            return None;
+        }
+        let ends = cable
+            .ends
+            .iter()
+            .filter_map(|&id| evidence.fabric.topology.find_port(id));
+        let near = ends
+            .filter(|end| end.node.is_switch() && end.port.lost_peer().is_some())
+            .min_by_key(|end| (!is_disabled(end.port), end.id()))?;
+        Some(Self {
+            near,
+            peer: near.port.lost_peer()?,
+            down_for: down_for(near, evidence.past),
+        })
+    }
+
+    /// It is named after the lower end of a trunk, whichever is in sight, so that it keeps its key.
+    fn fault(&self, severity: Severity, cause: Cause) -> Fault {
+        let mut ends = vec![End::at(self.near), self.peer.end()];
+        if self.peer.is_switch && self.peer.id < self.near.id() && severity > Severity::Info {
+            ends.reverse();
+        }
+        let fault = Fault::on_ends(ends, severity, cause).with_weight(self.down_for.as_secs_f64());
+        fault.with_owner(Owner::AnyOfGroup(self.near.id()))
+    }
+}
+
+fn on_loss(evidence: &Evidence, loss: &Loss) -> Option<Fault> {
+    let down_for = loss.down_for;
+    if is_part_of_outage(evidence, loss) {
+        None
+    } else if is_disabled(loss.near.port) {
+        Some(loss.fault(Severity::Info, Cause::PortDisabled { down_for }))
+    } else if loss.peer.is_switch {
+        let switches = [loss.near.node.guid, loss.peer.id.guid];
+        let fault = loss.fault(Severity::Warning, Cause::TrunkDown { down_for });
+        Some(fault.resting_on(switches.map(Probe::Node)))
+    } else {
+        Some(on_host(evidence, loss))
+    }
+}
+
+/// A link that is down is a fault of its own if another link shows that its switch is still there.
+fn is_part_of_outage(evidence: &Evidence, loss: &Loss) -> bool {
+    let entrances = evidence.outages.iter().flat_map(|outage| &outage.entrances);
+    let mut to_its_switch = entrances.filter(|entrance| entrance.switch.guid == loss.peer.id.guid);
+    evidence.is_missing_switch(loss.peer.id.guid)
+        && !to_its_switch.any(|entrance| entrance.near.port.is_up())
+}
+
+fn is_disabled(port: &Port) -> bool {
+    port.phys_state == Some(PhysState::Disabled)
+}
+
+fn on_outage(evidence: &Evidence, outage: &Outage) -> Vec<Fault> {
+    let down_for = outage.down_for(evidence.past);
+    if outage
+        .entrances
+        .iter()
+        .all(|entrance| is_disabled(entrance.near.port))
+    {
+        return outage.faults(Severity::Info, Cause::PortDisabled { down_for });
+    }
+    let links = outage.entrances.len();
+    let behind = outage.hidden;
+    let cause = match outage.only_switch() {
+        Some(_) => Cause::SwitchGone {
+            down_for,
+            links,
+            behind,
+        },
+        None => Cause::CutOff {
+            down_for,
+            links,
+            behind,
+        },
+    };
+    outage.faults(Severity::Critical, cause)
+}
+
+/// Hosts reboot all the time, so a host's link is only a warning once it has stayed down.
+fn on_host(evidence: &Evidence, loss: &Loss) -> Fault {
+    let plant = evidence.plant;
+    let host = plant
+        .host_of(loss.peer.id.guid)
+        .and_then(|name| plant.host_named(name));
+    let cables = host.into_iter().flat_map(|host| plant.cables_of_host(host));
+    let links_up = cables.filter(|it| it.presence == Presence::Linked).count();
+    let down_for = loss.down_for;
+    let mut grace = evidence.settings.host_grace;
+    let mut cause = Cause::HostAway { down_for };
+    if links_up > 0 {
+        grace = grace.min(GRACE_FOR_ONE_ADAPTER);
+        cause = Cause::HostLinkDown { down_for, links_up };
+    }
+    let severity = if down_for < grace {
+        Severity::Info
+    } else {
+        Severity::Warning
+    };
+    loss.fault(severity, cause)
+}

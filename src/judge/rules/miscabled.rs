@@ -1,0 +1,136 @@
+//! Cabling that differs from a plan or a saved fabric, or else from its own pattern.
+
+use std::collections::BTreeMap;
+
+use super::off_pattern;
+use crate::{
+    judge::{
+        draft::{Draft, Merger},
+        evidence::Evidence,
+        fault::{Extent, Fault},
+    },
+    model::{Cause, End, Group, Node, Severity, Topology, host_in, plant::Plant},
+    tools::{Change, ChangeKind},
+};
+
+/// A lost node's ends are the node and the ports that it hung on. An adapter has at most two ports,
+/// so a node with more ends than this is taken for a switch.
+const MAX_ENDS_OF_HOST: usize = 3;
+
+pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
+    let Some(baseline) = &evidence.settings.expected else {
+        return off_pattern::miscabled(evidence);
+    };
+    let changes = match baseline.compare_one(evidence.fabric) {
+        Ok(changes) => changes,
+        Err(error) => {
+            let cause = Cause::UnusableBaseline { error };
+            let fault = Fault::on_fabric(evidence.topic(""), [], Severity::Warning, cause);
+            return vec![fault];
+        }
+    };
+    let topology = &evidence.fabric.topology;
+    let mut faults = Vec::new();
+    for change in changes {
+        // What hung on a missing switch is missing for that reason.
+        if change.kind == ChangeKind::NodeLost && !any_is_present(topology, &change.before) {
+            continue;
+        }
+        let severity = match change.kind {
+            ChangeKind::CableReplaced | ChangeKind::FirmwareChanged => continue,
+            ChangeKind::NodeRenamed | ChangeKind::NodeReplaced => Severity::Info,
+            ChangeKind::NodeLost if change.before.len() > MAX_ENDS_OF_HOST => Severity::Critical,
+            _ => Severity::Warning,
+        };
+        let extent = extent_of(evidence.plant, &change, severity);
+        let is_loss = matches!(
+            change.kind,
+            ChangeKind::NodeLost | ChangeKind::LinkLost | ChangeKind::LinkChanged
+        );
+        let cause = Cause::Miscabled {
+            difference: change.summary,
+        };
+        let mut ends = if change.after.is_empty() {
+            change.before
+        } else {
+            change.after
+        };
+        put_switch_ports_first(topology, &mut ends);
+        faults.push(Fault {
+            stands_alone: !is_loss,
+            extent,
+            ..Fault::on_ends(ends, severity, cause).seen_by_every_shard()
+        });
+    }
+    faults
+}
+
+/// What is absent has no place on the fabric, so its names must tell whom it touches.
+fn extent_of(plant: &Plant, change: &Change, severity: Severity) -> Extent {
+    let known_host = |end: &End| {
+        let by_guid = end.guid.and_then(|guid| plant.host_of(guid));
+        by_guid.or_else(|| Some(&plant.host_spelt(host_in(&end.name)?)?.name))
+    };
+    let mut hosts: Vec<String> = match change.kind {
+        ChangeKind::NodeLost | ChangeKind::LinkLost => {
+            let known = change.before.iter().filter_map(known_host);
+            known.map(str::to_owned).collect()
+        }
+        _ => return Extent::Ends,
+    };
+    let is_adapter = change.kind == ChangeKind::NodeLost && severity < Severity::Critical;
+    if hosts.is_empty() && is_adapter {
+        let name = change.before.first().and_then(|end| host_in(&end.name));
+        hosts.extend(name.map(str::to_owned));
+    }
+    if hosts.is_empty() && !is_adapter {
+        Extent::Trunks
+    } else {
+        Extent::Absent(hosts)
+    }
+}
+
+/// The cables that one host should have and lacks.
+pub(super) fn by_absent_host(_: &Evidence, drafts: &[Draft]) -> Vec<Merger> {
+    let mut by_host = BTreeMap::<&str, Vec<usize>>::new();
+    for (index, draft) in drafts.iter().enumerate() {
+        if let Extent::Absent(hosts) = &draft.fault().extent
+            && let [host] = &hosts[..]
+        {
+            by_host.entry(host).or_default().push(index);
+        }
+    }
+    by_host.retain(|_, parts| parts.len() > 1);
+    let merge = |(host, parts): (&str, Vec<usize>)| Merger {
+        group: Group::of_host(host),
+        cause: Cause::OnHostLinks {
+            worst: Box::new(drafts[parts[0]].cause.clone()),
+            links: parts.len(),
+            hosts: 1,
+        },
+        ends: parts
+            .iter()
+            .flat_map(|&index| drafts[index].ends.clone())
+            .collect(),
+        weight: 0.0,
+        parts,
+    };
+    by_host.into_iter().map(merge).collect()
+}
+
+fn node_at<'a>(topology: &'a Topology, end: &End) -> Option<&'a Node> {
+    topology.node(end.guid?)
+}
+
+fn any_is_present(topology: &Topology, ends: &[End]) -> bool {
+    ends.iter().any(|end| node_at(topology, end).is_some())
+}
+
+/// The first end gives the finding its id. A port names the cable, and the switch's end is the one
+/// that stays.
+fn put_switch_ports_first(topology: &Topology, ends: &mut [End]) {
+    ends.sort_by_key(|end| {
+        let is_on_switch = node_at(topology, end).is_some_and(Node::is_switch);
+        (end.port.is_none(), !is_on_switch)
+    });
+}

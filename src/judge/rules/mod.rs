@@ -1,0 +1,179 @@
+//! The rules: one file for each check, and the table that says all else about it.
+//!
+//! A rule looks at the `Evidence` and returns a `Fault` for each cable or node that is wrong. It
+//! needs to know nothing of other sweeps, other checks, silences, hosts or jobs.
+
+mod congestion;
+mod counter_saturated;
+mod discards;
+mod duplicate_guid;
+mod duplicate_lid;
+mod generic_name;
+mod hardware;
+mod host_links;
+mod link_degraded;
+mod link_errors;
+mod link_flapping;
+mod link_lost;
+mod link_not_active;
+mod link_signal;
+mod miscabled;
+mod monitor_state;
+mod node_silent;
+mod off_pattern;
+mod slow_together;
+mod sm_missing;
+mod sm_multiple_masters;
+mod sm_no_standby;
+mod sm_stalled;
+mod uplink_imbalance;
+
+use std::collections::BTreeMap;
+
+use super::{
+    draft::{Draft, Merger},
+    evidence::Evidence,
+    fault::Fault,
+};
+use crate::model::{
+    CheckKind::{self, *},
+    FaultKey,
+};
+
+/// Finds those of one check's drafts that have one cause. The worst draft is first.
+type FindMergers = fn(&Evidence, &[Draft]) -> Vec<Merger>;
+
+pub(super) struct Rule {
+    check: CheckKind,
+    find: fn(&Evidence) -> Vec<Fault>,
+    /// Its warnings close only in the second sweep without them.
+    pub is_slow_to_close: bool,
+    /// A warning of the first of these that its cable has takes it in, and tells of it.
+    pub part_of: &'static [CheckKind],
+    /// A warning of one of these, as severe and on its cable or its switch, says enough.
+    pub explained_by: &'static [CheckKind],
+    /// Each is given the drafts that those before it have left alone.
+    pub grouped_by: &'static [FindMergers],
+}
+
+const fn rule(check: CheckKind, find: fn(&Evidence) -> Vec<Fault>) -> Rule {
+    Rule {
+        check,
+        find,
+        is_slow_to_close: false,
+        part_of: &[],
+        explained_by: &[],
+        grouped_by: &[],
+    }
+}
+
+impl Rule {
+    const fn slow_to_close(mut self) -> Self {
+        self.is_slow_to_close = true;
+        self
+    }
+
+    const fn part_of(mut self, checks: &'static [CheckKind]) -> Self {
+        self.part_of = checks;
+        self
+    }
+
+    const fn explained_by(mut self, checks: &'static [CheckKind]) -> Self {
+        self.explained_by = checks;
+        self
+    }
+
+    const fn grouped_by(mut self, finders: &'static [FindMergers]) -> Self {
+        self.grouped_by = finders;
+        self
+    }
+}
+
+/// Within a severity, findings are ranked in this order.
+static RULES: &[Rule] = &[
+    // Its faults come from a comparison with a baseline.
+    rule(BurnIn, |_| Vec::new()),
+    rule(MonitorState, monitor_state::check),
+    rule(SmMissing, sm_missing::check),
+    rule(SmMultipleMasters, sm_multiple_masters::check),
+    rule(SmStalled, sm_stalled::check).slow_to_close(),
+    rule(DuplicateGuid, duplicate_guid::check),
+    rule(DuplicateLid, duplicate_lid::check),
+    rule(LinkLost, link_lost::check)
+        .part_of(&[LinkFlapping])
+        .explained_by(&[LinkLost])
+        .grouped_by(&[by_outage, host_links::by_host]),
+    rule(NodeSilent, node_silent::check)
+        .slow_to_close()
+        .part_of(&[LinkFlapping])
+        .grouped_by(&[
+            by_outage,
+            node_silent::by_unknown_switch,
+            node_silent::many_adapters,
+            host_links::by_host,
+        ]),
+    rule(LinkErrors, link_errors::check)
+        .slow_to_close()
+        .part_of(&[LinkFlapping])
+        .explained_by(&[LinkSignal]),
+    rule(LinkFlapping, link_flapping::check)
+        .grouped_by(&[link_flapping::by_switch, host_links::by_host]),
+    rule(LinkDegraded, link_degraded::check).grouped_by(&[slow_together::by_origin]),
+    rule(LinkSignal, link_signal::check)
+        .slow_to_close()
+        .part_of(&[LinkFlapping, LinkErrors, LinkDegraded])
+        .explained_by(&[BurnIn]),
+    rule(Hardware, hardware::faults).slow_to_close(),
+    rule(LinkNotActive, link_not_active::check)
+        .part_of(&[LinkFlapping])
+        .grouped_by(&[link_not_active::many_links, host_links::by_host]),
+    rule(Miscabled, miscabled::check)
+        .explained_by(&[LinkLost, LinkDegraded])
+        .grouped_by(&[off_pattern::by_exception, miscabled::by_absent_host]),
+    rule(Congestion, congestion::check)
+        .slow_to_close()
+        .explained_by(&[LinkDegraded, LinkFlapping]),
+    rule(CounterSaturated, counter_saturated::check).explained_by(&[
+        LinkErrors,
+        LinkFlapping,
+        Congestion,
+    ]),
+    rule(UplinkImbalance, uplink_imbalance::check),
+    rule(PhyUnread, hardware::unread),
+    rule(FirmwareMixed, hardware::mixed_firmware),
+    rule(SmNoStandby, sm_no_standby::check),
+    rule(GenericName, generic_name::check),
+];
+
+fn by_outage(evidence: &Evidence, drafts: &[Draft]) -> Vec<Merger> {
+    let outages = evidence.outages.iter();
+    outages.filter_map(|outage| outage.merger(drafts)).collect()
+}
+
+/// A stored fault may be of a check that has no row, and is then as plain as the first.
+pub(super) fn position_of(check: &CheckKind) -> usize {
+    let mut rules = RULES.iter();
+    rules.position(|rule| rule.check == *check).unwrap_or(0)
+}
+
+pub(super) fn rule_for(check: &CheckKind) -> &'static Rule {
+    &RULES[position_of(check)]
+}
+
+/// All that is found, whichever shard reports it.
+pub(super) fn find_faults(evidence: &Evidence) -> BTreeMap<FaultKey, Fault> {
+    let mut faults = BTreeMap::new();
+    for rule in RULES {
+        let mut found = (rule.find)(evidence);
+        // Of several about one subject, the worst is kept.
+        found.sort_by(|a, b| a.rank().worst_first(b.rank()));
+        for fault in found {
+            let key = FaultKey {
+                check: rule.check.clone(),
+                subject: fault.subject.clone(),
+            };
+            faults.entry(key).or_insert(fault);
+        }
+    }
+    faults
+}

@@ -1,0 +1,25 @@
+//! A master subnet manager with nobody to take over.
+
+use itertools::Itertools;
+
+use crate::{
+    judge::{
+        evidence::Evidence,
+        fault::{Extent, Fault},
+    },
+    model::{Cause, End, Severity, SmState},
+};
+
+pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
+    let fabric = evidence.fabric;
+    let Ok(master) = fabric.masters().exactly_one() else {
+        return Vec::new();
+    };
+    let mut managers = fabric.subnet_managers.iter();
+    if managers.any(|manager| manager.state == Some(SmState::Standby)) {
+        return Vec::new();
+    }
+    let end = fabric.topology.node(master.guid).map(End::node);
+    let fault = Fault::on_fabric(evidence.topic(""), end, Severity::Info, Cause::NoStandby);
+    vec![fault.with_extent(Extent::Everywhere)]
+}

@@ -1,0 +1,63 @@
+//! Whom a finding or an event touches. It is worked out once, and every question goes by it.
+
+use std::collections::BTreeSet;
+
+use crate::model::{
+    End, Guid, PortId,
+    plant::{Passage, Plant},
+};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Impact {
+    /// It bears on every host, as a missing subnet manager does.
+    pub is_everywhere: bool,
+    /// Both ends of the cables at fault, and the ports at fault that have none.
+    pub ports: BTreeSet<PortId>,
+    /// The switches and adapters that are at fault as a whole.
+    pub nodes: BTreeSet<Guid>,
+    /// The hosts that have the fault on a cable, an adapter or a leaf of their own.
+    pub hosts: BTreeSet<String>,
+    /// What other hosts' traffic may cross.
+    pub passages: BTreeSet<Passage>,
+    /// Of congestion: the hosts that it starts at, and the trunks that it stalls.
+    pub sources: BTreeSet<String>,
+    pub held_up: BTreeSet<Passage>,
+}
+
+impl Impact {
+    /// Of trouble at those ports and nodes.
+    pub fn at(plant: &Plant, ends: &[End]) -> Self {
+        let mut impact = Self::default();
+        for place in ends.iter().filter_map(End::place) {
+            impact.add(plant, place);
+        }
+        impact
+    }
+
+    /// Port 0 stands for its whole node.
+    pub fn add(&mut self, plant: &Plant, place: PortId) {
+        self.add_host(plant.host_of(place.guid));
+        if place.port == 0 {
+            return self.add_node(plant, place.guid);
+        }
+        self.ports.insert(place);
+        if let Some(peer) = plant.peer_of(place) {
+            self.ports.insert(peer);
+            self.add_host(plant.host_of(peer.guid));
+        }
+        self.passages.extend(plant.trunk_at(place));
+    }
+
+    fn add_node(&mut self, plant: &Plant, guid: Guid) {
+        if self.nodes.insert(guid) && plant.is_switch(guid) {
+            self.passages.insert(Passage::Switch(guid));
+            self.hosts.extend(plant.hosts_on(guid).map(str::to_owned));
+        }
+    }
+
+    fn add_host(&mut self, host: Option<&str>) {
+        if let Some(host) = host.filter(|&host| !self.hosts.contains(host)) {
+            self.hosts.insert(host.to_owned());
+        }
+    }
+}

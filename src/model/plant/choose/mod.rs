@@ -1,0 +1,225 @@
+//! From the `WHAT` that a user typed to nodes and ports.
+//!
+//! A word is first taken as it stands, since a node's name may hold any character. Failing that it
+//! is a host list such as `gpu[01-64],io1`, whose items may be globs. Each may end in `:ADAPTER`,
+//! `:PORT` or both. `directory` says how one name is looked up.
+
+mod directory;
+mod error;
+mod guid_spelling;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+pub(crate) use directory::{Directory, NamedTopology};
+use directory::{Match, is_glob};
+pub(crate) use error::{SelectError, nearest_names};
+
+use super::Plant;
+use crate::model::{Fabric, Guid, HostListError, PortId, adapter_name, expand_host_list};
+
+/// Each glob is tried on every name.
+const MAX_GLOBS: usize = 256;
+
+/// What some words mean.
+#[derive(Debug, Default)]
+pub(crate) struct Selection {
+    /// In the order of the directory's fabrics.
+    pub of_fabric: Vec<Chosen>,
+    /// The members of host lists that are neither on a fabric nor remembered.
+    pub unknown: Vec<String>,
+}
+
+/// What was chosen on one fabric, whether it is there now or only remembered.
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Chosen {
+    pub ports: BTreeSet<PortId>,
+    /// The nodes that were named without a port.
+    pub whole_nodes: BTreeSet<Guid>,
+}
+
+impl Chosen {
+    /// Those of the hosts that the plant has, by their exact names.
+    pub fn of_hosts(plant: &Plant, names: &[String]) -> Self {
+        let hosts = names.iter().filter_map(|name| plant.host_named(name));
+        let adapters = hosts.flat_map(|host| plant.adapters_of(host));
+        let whole_nodes: BTreeSet<Guid> = adapters.map(|node| node.guid).collect();
+        Self {
+            ports: whole_nodes
+                .iter()
+                .flat_map(|&guid| plant.ports_of(guid))
+                .collect(),
+            whole_nodes,
+        }
+    }
+
+    /// The chosen ports, with each that is gone replaced by the port that it was cabled to.
+    pub fn ports_in_reach(&self, fabric: &Fabric) -> BTreeSet<PortId> {
+        let is_present = |id: PortId| fabric.topology.find_port(id).is_some();
+        let in_reach = |&id: &PortId| {
+            if is_present(id) {
+                return Some(id);
+            }
+            fabric.plant().peer_of(id).filter(|&peer| is_present(peer))
+        };
+        self.ports.iter().filter_map(in_reach).collect()
+    }
+
+    /// The nodes that were chosen, whole or in part.
+    pub fn nodes(&self) -> BTreeSet<Guid> {
+        let of_ports = self.ports.iter().map(|id| id.guid);
+        of_ports.chain(self.whole_nodes.iter().copied()).collect()
+    }
+}
+
+/// Refuses a word that stands for too many names, which needs no fabric to tell.
+pub(crate) fn refuse_huge_list(word: &str) -> Result<String, HostListError> {
+    match expand_host_list(word) {
+        Err(HostListError::TooLarge) => Err(HostListError::TooLarge),
+        _ => Ok(word.to_owned()),
+    }
+}
+
+impl Directory<'_> {
+    /// It is an error if any word means nothing at all.
+    pub fn select(&self, words: &[String]) -> Result<Selection, SelectError> {
+        let mut selection = Selection {
+            of_fabric: vec![Chosen::default(); self.fabric_count()],
+            unknown: Vec::new(),
+        };
+        for word in words {
+            for found in self.match_word(word, &mut selection.unknown)? {
+                let chosen = &mut selection.of_fabric[found.entry.fabric];
+                let guid = found.entry.guid;
+                let ports = found.ports().into_iter();
+                chosen.ports.extend(ports.map(|port| PortId { guid, port }));
+                if found.only_ports.is_none() {
+                    chosen.whole_nodes.insert(guid);
+                }
+            }
+        }
+        Ok(selection)
+    }
+
+    fn match_word(
+        &self,
+        word: &str,
+        unknown: &mut Vec<String>,
+    ) -> Result<Vec<Match<'_>>, SelectError> {
+        if !word.contains(['[', ']', ',']) {
+            return self.match_item(word);
+        }
+        let as_it_stands = self.find(word)?;
+        if !as_it_stands.is_empty() {
+            return Ok(as_it_stands);
+        }
+        let items = expand_host_list(word).map_err(|cause| SelectError::BadList {
+            word: word.to_owned(),
+            cause,
+        })?;
+        if items.iter().filter(|item| is_glob(item)).count() > MAX_GLOBS {
+            let word = word.to_owned();
+            return Err(SelectError::TooManyGlobs { word });
+        }
+
+        let mut matches = Vec::new();
+        for item in &items {
+            match self.find_with_suffixes(item)? {
+                found if found.is_empty() => unknown.push(item.clone()),
+                found => matches.extend(found),
+            }
+        }
+        if matches.is_empty() {
+            return Err(self.no_such_node(items.first().map_or(word, String::as_str)));
+        }
+        Ok(matches)
+    }
+
+    fn match_item(&self, item: &str) -> Result<Vec<Match<'_>>, SelectError> {
+        let matches = self.find_with_suffixes(item)?;
+        if !matches.is_empty() {
+            return Ok(matches);
+        }
+        match item.rsplit_once(':') {
+            Some((node, port)) if port.parse::<u32>().is_ok() => Err(self.no_such_node(node)),
+            _ => Err(self.no_such_node(item)),
+        }
+    }
+
+    /// `NODE`, `NODE:PORT`, `HOST:ADAPTER` or `HOST:ADAPTER:PORT`. It is empty if there is no such
+    /// node, and an error if the node has no such part.
+    fn find_with_suffixes(&self, item: &str) -> Result<Vec<Match<'_>>, SelectError> {
+        let matches = self.find(item)?;
+        let Some((node, suffix)) = item.rsplit_once(':') else {
+            return Ok(matches);
+        };
+        match suffix.parse::<u32>() {
+            _ if !matches.is_empty() => Ok(matches),
+            Ok(number) => keep_port(self.find_with_adapter(node)?, node, number),
+            Err(_) => self.find_with_adapter(item),
+        }
+    }
+
+    fn find_with_adapter(&self, item: &str) -> Result<Vec<Match<'_>>, SelectError> {
+        let matches = self.find(item)?;
+        match item.rsplit_once(':') {
+            Some((host, adapter)) if matches.is_empty() => {
+                keep_adapter(self.find(host)?, host, adapter)
+            }
+            _ => Ok(matches),
+        }
+    }
+}
+
+fn keep_port<'a>(
+    matches: Vec<Match<'a>>,
+    node: &str,
+    number: u32,
+) -> Result<Vec<Match<'a>>, SelectError> {
+    if matches.is_empty() {
+        return Ok(matches);
+    }
+    let mut kept = Vec::new();
+    for found in matches {
+        let mut ports = found.ports().into_iter();
+        if let Some(port) = ports.find(|&port| u32::from(port) == number) {
+            kept.push(Match {
+                only_ports: Some(vec![port]),
+                ..found
+            });
+        }
+    }
+    if kept.is_empty() {
+        return Err(SelectError::NoSuchPort {
+            node: node.to_owned(),
+            port: number,
+        });
+    }
+    Ok(kept)
+}
+
+fn keep_adapter<'a>(
+    mut matches: Vec<Match<'a>>,
+    host: &str,
+    adapter: &str,
+) -> Result<Vec<Match<'a>>, SelectError> {
+    const NAMES_SHOWN: usize = 16;
+
+    matches.retain(|found| found.entry.host.is_some());
+    let name_of = |found: &Match<'a>| adapter_name(found.entry.label);
+    let is_named = |found: &Match<'a>| name_of(found).eq_ignore_ascii_case(adapter);
+    if matches.is_empty() || matches.iter().any(is_named) {
+        matches.retain(is_named);
+        return Ok(matches);
+    }
+    let names = matches.iter().map(name_of).unique();
+    let names = names.sorted_by(|a, b| natord::compare(a, b));
+    Err(SelectError::NoSuchAdapter {
+        host: host.to_owned(),
+        adapter: adapter.to_owned(),
+        has: names.take(NAMES_SHOWN).join(", "),
+    })
+}

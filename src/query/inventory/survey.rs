@@ -1,0 +1,133 @@
+//! What the records of one fabric are made from.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use crate::{
+    model::{
+        Fabric, Guid, Judged, PortId, PortState, Status, Time,
+        inventory::{Availability, LinkFacts},
+        plant::{Cable, Chosen, Plant, Presence},
+    },
+    query::statuses::Statuses,
+};
+
+/// How far from what was chosen to look.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    Chosen,
+    Neighbours,
+}
+
+pub(super) struct Survey<'a> {
+    pub fabric: &'a Fabric,
+    pub plant: &'a Plant,
+    pub statuses: Statuses<'a>,
+    /// None if everything is wanted.
+    pub chosen: Option<&'a Chosen>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(judged: &'a Judged, chosen: Option<&'a Chosen>) -> Self {
+        let fabric = &*judged.fabric;
+        Self {
+            fabric,
+            plant: fabric.plant(),
+            statuses: Statuses::of(fabric, &judged.verdict),
+            chosen,
+        }
+    }
+
+    pub fn index_of(&self, guid: Guid) -> Option<usize> {
+        self.plant.whole().node_index(guid)
+    }
+
+    /// The cables with a chosen end.
+    pub fn chosen_cables(&self) -> Cow<'a, [Cable]> {
+        let Some(chosen) = self.chosen else {
+            return self.plant.cables().into();
+        };
+        let cables = chosen
+            .ports
+            .iter()
+            .filter_map(|&id| self.plant.cable_at(id));
+        cables.unique_by(|cable| cable.ends).collect()
+    }
+
+    pub fn unit_of(&self, switch: Guid) -> Option<usize> {
+        self.plant.rails().unit_of(self.index_of(switch)?)
+    }
+
+    pub fn rail_of(&self, switch: Guid) -> Option<usize> {
+        self.plant.rails().rail_of(self.index_of(switch)?)
+    }
+
+    pub fn lid_at(&self, id: PortId) -> Option<u16> {
+        Some(self.fabric.topology.find_port(id)?.port.lid?.get())
+    }
+
+    /// The numbers of all the planes of this port. It is empty for a port that has none.
+    pub fn planes_at(&self, id: PortId) -> Vec<u8> {
+        let Some(end) = self.fabric.topology.find_port(id) else {
+            return Vec::new();
+        };
+        let planes: Vec<u8> = end
+            .node
+            .planes_of(end.port)
+            .map(|port| port.number)
+            .collect();
+        if planes.len() > 1 { planes } else { Vec::new() }
+    }
+
+    pub fn short_name(&self, guid: Guid) -> String {
+        let name_of = |index| self.plant.structure().unambiguous_name(index);
+        self.index_of(guid)
+            .map_or_else(|| guid.to_string(), name_of)
+    }
+
+    pub fn facts_of(&self, cable: &Cable) -> LinkFacts {
+        let [near, far] = cable.ends;
+        let link = match cable.presence {
+            Presence::Linked => self.fabric.topology.link_at(near),
+            Presence::Down { .. } | Presence::OutOfSight => None,
+        };
+        let rate = link.and_then(|link| link.rate());
+        let mut states = link
+            .iter()
+            .flat_map(|link| link.ends())
+            .filter_map(|end| end.port.state);
+        let state = match cable.presence {
+            Presence::Linked if states.any(|state| state != PortState::Active) => {
+                Availability::Inactive
+            }
+            Presence::Linked => Availability::Up,
+            Presence::Down { .. } => Availability::Down,
+            Presence::OutOfSight => Availability::Unseen,
+        };
+        LinkFacts {
+            state,
+            down_since: down_since(cable),
+            width: rate.map(|rate| rate.width.to_string()),
+            speed: rate.map(|rate| rate.speed.to_string()),
+            data_rate_bps: rate.map(|rate| rate.bps()),
+            rail: self.rail_of(near.guid).or_else(|| self.rail_of(far.guid)),
+        }
+    }
+}
+
+pub(super) fn down_since(cable: &Cable) -> Option<Timestamp> {
+    match cable.presence {
+        Presence::Down { since } => since.map(|since| Time::new(since).timestamp()),
+        Presence::Linked | Presence::OutOfSight => None,
+    }
+}
+
+/// No cable or switch that is away is called ok, even while its absence raises no alarm.
+pub(super) fn status_if(state: Availability, status: Option<Status>) -> Option<Status> {
+    match status {
+        Some(Status::Ok) if state != Availability::Up => None,
+        other => other,
+    }
+}

@@ -1,0 +1,110 @@
+//! Comparing fabrics with a cabling plan, which may cover several of them, or only part of one.
+
+use std::sync::Arc;
+
+use super::{
+    change::Change, comparison::Basis, fabrics::compare, plan_names::Directory,
+    planned::planned_topology,
+};
+use crate::{
+    input::parse::{PlannedLink, Problem},
+    model::{End, Fabric, Topology, plant::Structure},
+};
+
+/// How the fabrics differ from the plan. Each link is looked for on the fabric that has its nodes.
+pub(crate) fn diff_with_plan(
+    plan: &[PlannedLink],
+    fabrics: &[&Fabric],
+) -> Result<Vec<Change>, Problem> {
+    let fabrics: Vec<_> = fabrics
+        .iter()
+        .filter(|fabric| !fabric.is_unreachable())
+        .collect();
+    let directories: Vec<_> = fabrics
+        .iter()
+        .map(|fabric| Directory::new(&fabric.topology))
+        .collect();
+    let mut rows_by_fabric = vec![Vec::new(); fabrics.len()];
+    for link in plan {
+        let best = (0..fabrics.len()).max_by_key(|&index| evidence_for(link, &directories[index]));
+        if let Some(index) = best {
+            let directory = &directories[index];
+            let ends = link
+                .ends
+                .each_ref()
+                .map(|end| directory.with_adapter_for_number(end));
+            rows_by_fabric[index].push(PlannedLink {
+                ends,
+                ..link.clone()
+            });
+        }
+    }
+    let mut changes = Vec::new();
+    for (index, fabric) in fabrics.into_iter().enumerate() {
+        changes.extend(diff_one(
+            &rows_by_fabric[index],
+            fabric,
+            &directories[index],
+        )?);
+    }
+    Ok(changes)
+}
+
+/// The rows that name a switch of this fabric.
+pub(super) fn rows_about(plan: &[PlannedLink], topology: &Topology) -> Vec<PlannedLink> {
+    let directory = Directory::new(topology);
+    let names_a_switch = |link: &&PlannedLink| {
+        let mut nodes = link.ends.iter().flat_map(|end| directory.candidates(end));
+        nodes.any(|node| node.is_switch())
+    };
+    plan.iter().filter(names_a_switch).cloned().collect()
+}
+
+/// How strongly a link's names point to that fabric. A host can be on several fabrics, so one
+/// switch outweighs two hosts.
+fn evidence_for(link: &PlannedLink, directory: &Directory) -> u8 {
+    const SWITCH: u8 = 3;
+    const END_NODE: u8 = 1;
+    let mut evidence = 0;
+    for end in &link.ends {
+        match directory.candidates(end).first() {
+            Some(node) if node.is_switch() => evidence += SWITCH,
+            Some(_) => evidence += END_NODE,
+            None => {}
+        }
+    }
+    evidence
+}
+
+fn diff_one(
+    rows: &[PlannedLink],
+    fabric: &Fabric,
+    directory: &Directory,
+) -> Result<Vec<Change>, Problem> {
+    let topology = planned_topology(rows, &fabric.topology, directory)?;
+    let planned = Fabric::new(String::new(), Arc::new(topology));
+    let plant = fabric.plant_in_sight();
+    let structure = plant.structure();
+    let mut changes = compare(&planned, fabric, Basis::CablingPlan);
+    changes.retain(|change| is_in_scope(change, &planned.topology, structure));
+    Ok(changes)
+}
+
+/// Whatever the plan has is in scope. Of what it lacks, nothing is said of nodes far from those in
+/// the plan, nor of the wiring inside a chassis.
+fn is_in_scope(change: &Change, planned: &Topology, structure: &Structure) -> bool {
+    if !change.before.is_empty() {
+        return true;
+    }
+    let is_planned = |end: &End| end.guid.is_some_and(|guid| planned.node(guid).is_some());
+    change.after.iter().any(is_planned) && !are_in_one_chassis(&change.after, structure)
+}
+
+fn are_in_one_chassis(ends: &[End], structure: &Structure) -> bool {
+    let chassis_of =
+        |end: &End| structure.chassis_of[structure.topology().node_index(end.guid?)?];
+    match ends.first().and_then(chassis_of) {
+        Some(chassis) => ends.iter().all(|end| chassis_of(end) == Some(chassis)),
+        None => false,
+    }
+}
