@@ -11,8 +11,8 @@ use crate::model::{
 pub(super) enum Probe {
     /// Any of the fault's ends, as discovery finds it.
     Topology,
-    /// That node, likewise.
-    Node(Guid),
+    /// The link between the fault's ends, which shows if one of them is up or both are in reach.
+    Link,
     /// `rising` are those whose rise shows the fault. It is empty if any reading would do.
     Counters {
         port: PortId,
@@ -65,7 +65,12 @@ impl Probe {
             Self::Counters { port, .. } => fabric.reading(port).is_some(),
             Self::Traffic { .. } => true,
             Self::Topology => !is_behind_outage(fabric, ends),
-            Self::Node(guid) => fabric.topology.node(guid).is_some(),
+            Self::Link => {
+                let ids = ends.iter().filter_map(End::port_id);
+                let mut ports = ids.map(|id| fabric.topology.find_port(id));
+                ports.clone().flatten().any(|end| end.port.is_up())
+                    || ports.all(|end| end.is_some())
+            }
             Self::BitErrors {
                 port,
                 over_interval,

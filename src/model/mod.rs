@@ -63,8 +63,8 @@ pub(crate) use failure::Failure;
 pub(crate) use finding::{
     Agreement, BackPressure, BitErrorRate, CableNotes, Cause, CheckKind, CongestedPort,
     CounterValue, DeadEnd, Deviation, Direction, Discards, ErrorPattern, ExceededLimit, FasterRate,
-    FaultKey, Finding, FirmwareCount, Group, HardwareFault, Hidden, Impact, LocalFault, LostRoutes,
-    Member, Miscabling, PcieRate, Peers, Place, PortErrors, RecordedFall, Repair, RouteFault,
+    FaultKey, Finding, Group, HardwareFault, Hidden, Impact, LocalFault, LostRoutes, Member,
+    Miscabling, PcieRate, Peers, Place, PortErrors, RecordedFall, Repair, RouteFault,
     SaturatedPort, Severity, Sign, Silence, SlowPcieHop, StrayCable, Subject, Symptom, Trend,
     Unreadable,
 };

@@ -175,7 +175,13 @@ mod tests {
 
     fn finding(check: CheckKind, severity: Severity) -> Finding {
         let group = Group::Named("compute".to_owned());
-        Finding::new(check, group, severity, "compute", Cause::NoMaster)
+        Finding::new(
+            check,
+            group,
+            severity,
+            "compute",
+            Cause::new("broken", "mend it"),
+        )
     }
 
     #[test]

@@ -7,6 +7,7 @@ mod rises;
 #[cfg(test)]
 mod tests;
 
+use serde_json::json;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
@@ -22,7 +23,7 @@ use super::{
 };
 use crate::model::{
     BurnInCable, BurnInEnd, Cause, CheckKind, Doubt, End, Fabric, FaultKey, LinkChange, PortId,
-    Reading, Severity, Subject, Verdict, plant::Presence,
+    Reading, Severity, Subject, Verdict, count_of, plant::Presence,
 };
 
 /// These judge counters over time, which the comparison with the baseline does in their place.
@@ -303,10 +304,12 @@ fn on_failure(cable: &BurnInCable) -> Fault {
 }
 
 fn on_gone_together(name: &str, cables: &[&BurnInCable]) -> Fault {
-    let cause = Cause::GoneSinceBaseline {
-        name: name.to_owned(),
-        cables: cables.len(),
-    };
+    let links = cables.len();
+    let cause = Cause::with_evidence(
+        format!("since the baseline, {links} links to {name} are gone"),
+        "see whether it has power, before touching its cables",
+        json!({"links": links}),
+    );
     on_cables(cables, cause)
 }
 
@@ -326,10 +329,19 @@ fn on_cables(cables: &[&BurnInCable], cause: Cause) -> Fault {
 fn on_doubt(doubt: Doubt, cables: &[&BurnInCable]) -> Fault {
     let ends = cables.iter().flat_map(|cable| &cable.ends);
     let ends = ends.filter(|each| each.doubt == Some(doubt));
-    let cause = Cause::BurnInDoubt {
-        doubt,
-        cables: cables.len(),
+    let advice = match doubt {
+        Doubt::Unread => "run the check again; `ibmon check` says why they were not read",
+        Doubt::NotInBaseline => {
+            "save a baseline of the whole fabric, or name the hosts that this one covers"
+        }
+        Doubt::Cleared => "stop whatever clears counters, and save a new baseline",
+        Doubt::Saturated => {
+            "clear them with `ibmon counters --reset-threshold 100`, and save a new baseline"
+        }
     };
+    let count = count_of(cables.len(), "cable");
+    let summary = format!("{count} cannot be passed: counters {}", doubt.words());
+    let cause = Cause::with_evidence(summary, advice, json!({"links": cables.len()}));
     let subject = Subject::Named(doubt.to_string());
     Fault::on_fabric(
         subject,

@@ -3,6 +3,7 @@
 //! A port may send only while its peer gives it credit, so one full link stalls the ports that feed
 //! it, and they stall others. Only the root of such a congestion tree gets a finding.
 
+use serde_json::json;
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use super::discards::dropping_ports;
@@ -15,7 +16,7 @@ use crate::{
     },
     model::{
         BackPressure, Cause, CongestedPort, Counter, Discards, End, Guid, LinkRef, Node, PortId,
-        PortRef, Rate, ReadPort, Severity,
+        PortRef, Rate, ReadPort, Severity, count_of,
     },
 };
 
@@ -243,10 +244,15 @@ impl Congestion<'_> {
         }
         // Each shard reads other ports, so each has a note of its own.
         let owner = busy.first()?.id();
-        let cause = Cause::BusyPorts {
-            ports: busy.len(),
-            utilization,
-        };
+        let ports = count_of(busy.len(), "port");
+        let cause = Cause::with_evidence(
+            format!(
+                "{ports} at over {:.0}% of the data rate",
+                100.0 * utilization
+            ),
+            "nothing; a full link is no fault",
+            json!({"port_count": busy.len(), "utilization": utilization}),
+        );
         let ends = busy.into_iter().map(End::at);
         let fault = Fault::on_fabric(self.evidence.topic("busy"), ends, Severity::Info, cause);
         Some(fault.with_owner(Owner::Reader(owner)))

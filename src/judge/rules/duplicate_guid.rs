@@ -24,9 +24,13 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
             ends.extend(way_to_other_device.map(End::at));
         }
     }
+    let cause = Cause::new(
+        "more than one device answers with this GUID, unless a cable was moved during the discovery",
+        "unplug one of them, and give it its own GUID",
+    );
     ends_by_guid
         .into_values()
-        .map(|ends| Fault::on_ends(ends, Severity::Critical, Cause::DuplicateGuid))
+        .map(|ends| Fault::on_ends(ends, Severity::Critical, cause.clone()))
         .map(|fault| fault.with_onset(Onset::OnSecondSweep))
         .collect()
 }

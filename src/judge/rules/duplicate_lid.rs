@@ -1,5 +1,6 @@
 //! Two ports with one LID.
 
+use serde_json::json;
 use std::collections::BTreeMap;
 
 use crate::{
@@ -54,10 +55,12 @@ fn is_in_use(port: &Port) -> bool {
 }
 
 fn on_clash(lid: u16, nodes: Vec<&Node>) -> Fault {
-    let cause = Cause::DuplicateLid {
-        lid,
-        ports: nodes.len(),
-    };
+    let ports = nodes.len();
+    let cause = Cause::with_evidence(
+        format!("{ports} ports have LID {lid}, so packets for one reach another"),
+        "look for a second subnet manager; then restart OpenSM with --reassign_lids",
+        json!({"lid": lid, "port_count": ports}),
+    );
     let ends = nodes.into_iter().map(End::node).collect();
     Fault::on_ends(ends, Severity::Critical, cause)
 }

@@ -1,5 +1,6 @@
 //! Hot chips, slow fans, mixed firmware, and what could not be read of them.
 
+use serde_json::json;
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use itertools::Itertools;
@@ -10,7 +11,7 @@ use crate::{
         fault::{Extent, Fault},
         probe::Probe,
     },
-    model::{Cause, End, FirmwareCount, Hardware, HardwareFault, Node, Severity},
+    model::{Cause, End, Hardware, HardwareFault, Node, Severity, count_of, first_few},
 };
 
 /// One finding for a device, since a slow fan makes a hot chip.
@@ -75,14 +76,16 @@ pub(super) fn mixed_firmware(evidence: &Evidence) -> Vec<Fault> {
         let odd_ones = commonest_first[1..].iter().flat_map(|(_, nodes)| nodes);
         let counts = commonest_first
             .iter()
-            .map(|(version, nodes)| FirmwareCount {
-                version: (*version).to_owned(),
-                devices: nodes.len(),
-            });
-        let cause = Cause::MixedFirmware {
-            psid: psid.to_owned(),
-            versions: counts.collect(),
-        };
+            .map(|(version, nodes)| format!("{version} on {}", nodes.len()));
+        let counts: Vec<String> = counts.collect();
+        let cause = Cause::with_evidence(
+            format!(
+                "devices with PSID {psid} run different firmware: {}",
+                first_few(&counts)
+            ),
+            "bring them to one version at the next maintenance",
+            json!({"versions": counts.len()}),
+        );
         let ends = odd_ones.map(|node| End::node(node));
         faults.push(Fault::on_fabric(
             evidence.topic(psid),
@@ -109,11 +112,18 @@ pub(super) fn unread(evidence: &Evidence) -> Vec<Fault> {
         .ports
         .values()
         .all(|port| port.phy.is_none() && port.module.is_none());
-    let cause = Cause::PhyUnread {
-        devices: ends.len(),
-        why: first.cause.clone(),
-        is_all,
+    let devices = count_of(ends.len(), "device");
+    let why = &first.cause;
+    let advice = if is_all {
+        "if the subnet manager sets a VS_Key, give it with --vs-key-file; else leave out --phy"
+    } else {
+        "newer firmware may offer more; a silent device is asked again within an hour"
     };
+    let cause = Cause::with_evidence(
+        format!("the physical layer of {devices} could not all be read, and is not judged: {why}"),
+        advice,
+        json!({"devices": ends.len()}),
+    );
     let severity = if is_all {
         Severity::Warning
     } else {

@@ -3,13 +3,14 @@
 //! Many links that are slow alike are taken for design, and share one note. Any other slow link is
 //! a warning, which gives every reason to think that it could be faster.
 
+use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     judge::{
         evidence::Evidence, fault::Fault, siblings::slow_link_groups, slow_by_design::SlowLinks,
     },
-    model::{Cause, End, FasterRate, LinkRate, LinkRef, PortId, Severity},
+    model::{Cause, End, FasterRate, LinkRate, LinkRef, PortId, Severity, count_of},
 };
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
@@ -148,11 +149,12 @@ fn shortfall_from_enabled(link: LinkRef) -> Option<Shortfall> {
 fn note_on_design(evidence: &Evidence, shortfall: Shortfall, links: &[LinkRef]) -> Fault {
     let rate = shortfall.rate;
     let usual = shortfall.expected;
-    let cause = Cause::SlowByDesign {
-        links: links.len(),
-        rate,
-        usual,
-    };
+    let count = count_of(links.len(), "link");
+    let cause = Cause::with_evidence(
+        format!("{count} at {rate} and not {usual}, which looks like design"),
+        "nothing, if they are older adapters, or older or split cables",
+        json!({"links": links.len(), "data_rate_bps": rate.bps(), "expected_bps": usual.bps()}),
+    );
     let ends = links.iter().map(|link| End::at(link.far));
     let topic = evidence.topic(&format!("{rate}-{usual}").replace(' ', ""));
     Fault::on_fabric(topic, ends, Severity::Info, cause)

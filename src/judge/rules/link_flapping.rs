@@ -1,5 +1,6 @@
 //! A link that keeps going down, or a switch most of whose links do.
 
+use serde_json::json;
 use std::{
     collections::{BTreeMap, BTreeSet},
     time::Duration,
@@ -12,7 +13,10 @@ use crate::{
         fault::Fault,
         probe::Probe,
     },
-    model::{Cause, Counter, End, FLAP_WINDOW, Fall, Group, Guid, Node, PortId, PortRef, Severity},
+    model::{
+        Cause, Counter, End, FLAP_WINDOW, Fall, Group, Guid, Node, PortId, PortRef, Severity,
+        time_span,
+    },
 };
 
 /// A reboot takes a link down once or twice, but not twice within this time.
@@ -154,11 +158,15 @@ pub(super) fn by_switch(evidence: &Evidence, drafts: &[Draft]) -> Vec<Merger> {
 fn on_switch(switch: &Node, drafts: &[Draft], parts: Vec<usize>) -> Option<Merger> {
     let worst = &drafts[*parts.first()?].cause;
     let cause = match *worst.core() {
-        Cause::Flapping { failures, seconds } => Cause::SwitchFlapping {
-            links: parts.len(),
-            failures,
-            seconds,
-        },
+        Cause::Flapping { failures, seconds } => {
+            let links = parts.len();
+            let time = time_span(seconds);
+            Cause::with_evidence(
+                format!("{links} of its links went down, up to {failures} times in {time}"),
+                "see whether the switch keeps restarting; check its power",
+                json!({"links": links, "falls": failures, "seconds": seconds}),
+            )
+        }
         _ => worst.clone(),
     };
     let mut ends = vec![End::node(switch)];

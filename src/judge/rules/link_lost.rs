@@ -81,9 +81,8 @@ fn on_loss(evidence: &Evidence, loss: &Loss) -> Option<Fault> {
     } else if is_disabled(loss.near.port) {
         Some(loss.fault(Severity::Info, Cause::PortDisabled { down_for }))
     } else if loss.peer.is_switch {
-        let switches = [loss.near.node.guid, loss.peer.id.guid];
         let fault = loss.fault(Severity::Warning, Cause::TrunkDown { down_for });
-        Some(fault.resting_on(switches.map(Probe::Node)))
+        Some(fault.resting_on([Probe::Link]))
     } else {
         Some(on_host(evidence, loss))
     }

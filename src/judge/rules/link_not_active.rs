@@ -1,6 +1,7 @@
 //! A link that is up, and that the subnet manager has not brought into use.
 
 use itertools::Itertools;
+use serde_json::json;
 
 use crate::{
     judge::{
@@ -59,7 +60,11 @@ fn without_any_link(evidence: &Evidence) -> Option<Fault> {
         evidence.topic(""),
         ends,
         Severity::Critical,
-        Cause::NoLinks,
+        Cause::with_evidence(
+            "has no link, so no fabric is in sight",
+            "check its cable and its switch, or look from another port",
+            json!({"links": 0}),
+        ),
     ))
 }
 
@@ -97,7 +102,11 @@ pub(super) fn many_links(evidence: &Evidence, drafts: &[Draft]) -> Vec<Merger> {
     let near_ends = parts.iter().map(|&index| drafts[index].ends[0].clone());
     vec![Merger {
         group: Group::from(evidence.topic("")),
-        cause: Cause::LinksNotActive { links: parts.len() },
+        cause: Cause::with_evidence(
+            format!("{} links are up but not active", parts.len()),
+            drafts[parts[0]].cause.advice(),
+            json!({"links": parts.len()}),
+        ),
         ends: near_ends.take(MAX_ENDS).collect(),
         weight: 0.0,
         parts,

@@ -24,7 +24,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
     let changes = match baseline.compare_one(evidence.fabric) {
         Ok(changes) => changes,
         Err(error) => {
-            let cause = Cause::UnusableBaseline { error };
+            let cause = Cause::new(format!("cannot compare: {error}"), "correct the file");
             let fault = Fault::on_fabric(evidence.topic(""), [], Severity::Warning, cause);
             return vec![fault];
         }

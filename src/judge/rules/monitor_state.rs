@@ -13,15 +13,24 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
         |topic: &str, cause| Fault::on_fabric(evidence.topic(topic), [], Severity::Warning, cause);
     let mut faults = Vec::new();
     if let Some(trouble) = &evidence.past.trouble {
-        let extent = if trouble.is_in_side_file {
-            Extent::Nowhere
+        let (extent, advice) = if trouble.is_in_side_file {
+            (Extent::Nowhere, "mend or remove that file")
         } else {
-            Extent::Everywhere
+            (
+                Extent::Everywhere,
+                "mend the state directory; until then ibmon may miss what is gone",
+            )
         };
-        faults.push(warning("", Cause::StateTrouble(trouble.clone())).with_extent(extent));
+        faults.push(warning("", Cause::new(&trouble.error, advice)).with_extent(extent));
     }
     for port in &evidence.fabric.unexplained_ports {
-        let fault = warning(&port.to_string(), Cause::UnexplainedPort(port.clone()));
+        let cause = Cause::new(
+            format!(
+                "nothing answers through this host's port {port}, so a fabric behind it would go unwatched"
+            ),
+            "check its cable, or name its fabric under [fabrics] in the config",
+        );
+        let fault = warning(&port.to_string(), cause);
         faults.push(fault.with_extent(Extent::Nowhere));
     }
 

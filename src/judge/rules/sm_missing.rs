@@ -3,6 +3,7 @@
 //! One that is known to be gone is missing at once. One that only does not answer may be busy
 //! routing, and one that is out of reach may be at work.
 
+use serde_json::json;
 use std::time::Duration;
 
 use crate::{
@@ -17,11 +18,16 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
     if !is_master_missing(evidence) {
         return Vec::new();
     }
+    let cause = Cause::with_evidence(
+        "no master subnet manager answers, so no link can come into use and no route can be mended",
+        "start OpenSM or UFM, or restart the one that hangs",
+        json!({"masters": 0}),
+    );
     vec![Fault::on_fabric(
         evidence.topic(""),
         [],
         Severity::Critical,
-        Cause::NoMaster,
+        cause,
     )]
 }
 

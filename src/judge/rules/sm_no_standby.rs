@@ -1,6 +1,7 @@
 //! A master subnet manager with nobody to take over.
 
 use itertools::Itertools;
+use serde_json::json;
 
 use crate::{
     judge::{
@@ -20,6 +21,11 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
         return Vec::new();
     }
     let end = fabric.topology.node(master.guid).map(End::node);
-    let fault = Fault::on_fabric(evidence.topic(""), end, Severity::Info, Cause::NoStandby);
+    let cause = Cause::with_evidence(
+        "the master subnet manager has no standby",
+        "run a second one on another host",
+        json!({"standbys": 0}),
+    );
+    let fault = Fault::on_fabric(evidence.topic(""), end, Severity::Info, cause);
     vec![fault.with_extent(Extent::Everywhere)]
 }

@@ -1,13 +1,17 @@
 //! A subnet manager that does not answer, or a master that does nothing.
 
+use serde_json::json;
+
 use super::sm_missing::is_master_missing;
 use crate::{
     judge::{
         evidence::Evidence,
         fault::{Extent, Fault, Onset},
     },
-    model::{Cause, End, GapKind, Guid, Severity, SmState},
+    model::{Cause, End, GapKind, Guid, Severity, SmState, time_span},
 };
+
+const ADVICE: &str = "read its log, then restart it";
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
     // That is for `sm_missing` to report.
@@ -17,8 +21,8 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
     let mut faults = Vec::new();
     for gap in &evidence.fabric.gaps {
         if gap.what == GapKind::SubnetManager {
-            let why = gap.cause.clone();
-            faults.extend(on_node(evidence, gap.guid, Cause::SmSilent { why }));
+            let summary = format!("its subnet manager does not answer: {}", gap.cause);
+            faults.extend(on_node(evidence, gap.guid, Cause::new(summary, ADVICE)));
         }
     }
     for manager in &evidence.past.managers {
@@ -28,9 +32,10 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
             && evidence.fabric.masters().count() == 1
             && idle_for >= evidence.settings.sm_stalled_after
         {
-            let cause = Cause::MasterIdle {
-                seconds: idle_for.as_secs_f64(),
-            };
+            let seconds = idle_for.as_secs_f64();
+            let time = time_span(seconds);
+            let summary = format!("the master subnet manager has sent nothing for {time}");
+            let cause = Cause::with_evidence(summary, ADVICE, json!({"idle_seconds": seconds}));
             faults.extend(on_node(evidence, manager.guid, cause));
         }
     }

@@ -1,5 +1,7 @@
 //! A leaf with fewer uplinks than the others of its pod, or with its traffic all on one.
 
+use serde_json::json;
+
 use super::off_pattern;
 use crate::{
     judge::{
@@ -111,10 +113,14 @@ fn on_few_uplinks(leaf: &Leaf, usual: &Usual) -> Fault {
     } else {
         Severity::Info
     };
-    let cause = Cause::FewUplinks {
-        uplinks,
-        usual: usual.uplinks,
-    };
+    let cause = Cause::with_evidence(
+        format!(
+            "its uplinks number {uplinks}, and those of most leaves {}",
+            usual.uplinks
+        ),
+        "look for uplink cables that are missing or down",
+        json!({"uplinks": uplinks, "usual_uplinks": usual.uplinks}),
+    );
     let missing = usual.uplinks - uplinks;
     Fault::on_ends(vec![End::node(leaf.node)], severity, cause).with_weight(missing as f64)
 }
@@ -137,10 +143,16 @@ fn on_uneven_uplinks(evidence: &Evidence, leaf: &Leaf) -> Option<Fault> {
     if !(is_busy && is_uneven) {
         return None;
     }
-    let cause = Cause::UnevenUplinks {
-        busiest_percent: 100.0 * busiest,
-        others_percent: 100.0 * sum_of_others / others,
-    };
+    let mean = sum_of_others / others;
+    let cause = Cause::with_evidence(
+        format!(
+            "one uplink is {:.0}% full, and the others {:.0}% on average",
+            100.0 * busiest,
+            100.0 * mean
+        ),
+        "if it lasts, look at the routing engine",
+        json!({"utilization": busiest, "others_utilization": mean}),
+    );
     let ends = vec![End::node(leaf.node)];
     Some(Fault::on_ends(ends, Severity::Info, cause))
 }

@@ -2,47 +2,49 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
 use super::{
     RouteFault,
     local_fault::LocalFault,
     miscabling::Miscabling,
-    physical::{CableNotes, FirmwareCount, HardwareFault, Symptom},
+    physical::{CableNotes, HardwareFault, Symptom},
     port_errors::PortErrors,
     saturation::SaturatedPort,
 };
-use crate::model::{
-    BurnInCable, Doubt, End, ErrorDetail, GapCause, LinkRate, PortId, PortState, Source,
-    StateTrouble,
-};
+use crate::model::{BurnInCable, End, ErrorDetail, GapCause, LinkRate, PortId, PortState};
 
 /// A cause's numbers by name, as a finding's `evidence` has them in JSON.
-pub(crate) type Figures = serde_json::Map<String, serde_json::Value>;
+pub(crate) type Figures = serde_json::Map<String, Value>;
 
-/// What a check has found. Code looks at this, and people at its `Display` and its `advice`.
+/// A cause as JSON has it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Words {
+    pub summary: String,
+    pub advice: String,
+    #[serde(default)]
+    pub evidence: Figures,
+}
+
+/// Anything but an object has no figures.
+pub(super) fn object(value: Value) -> Figures {
+    match value {
+        Value::Object(figures) => figures,
+        _ => Figures::new(),
+    }
+}
+
+/// What a check has found. It prints as its finding's summary.
+///
+/// A rule words its own cause with `Cause::new`. A cause has a variant only if other code looks at it,
+/// or if a bad day brings thousands, whose words are then made only when they are shown.
 ///
 /// Lists are boxed slices, which keep no spare room: a daemon may hold thousands of findings.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Cause {
-    // The checks of the subnet managers.
-    NoMaster,
-    SeveralMasters {
-        masters: usize,
-    },
-    SmSilent {
-        why: GapCause,
-    },
-    /// The master's activity count has stood still for this long.
-    MasterIdle {
-        seconds: f64,
-    },
-    NoStandby,
-
-    // duplicate_guid and duplicate_lid
-    DuplicateGuid,
-    DuplicateLid {
-        lid: u16,
-        ports: usize,
-    },
+    /// In the rule's words, or as it was read back from the state directory or from a daemon.
+    Worded(Box<Words>),
 
     // link_lost. `down_for` is zero if the loss is new, or its time is unknown.
     PortDisabled {
@@ -95,22 +97,9 @@ pub(crate) enum Cause {
         /// The ends at which the errors have filled a counter.
         saturated: Box<[SaturatedPort]>,
     },
-    /// Links with old or few errors, beyond those that have findings of their own.
-    MoreHarmlessErrors {
-        links: usize,
-    },
-    /// Ports got packets that were already marked as bad, and no link can be blamed.
-    ErrorsUpstream {
-        ports: usize,
-    },
 
     // link_flapping
     Flapping {
-        failures: u64,
-        seconds: f64,
-    },
-    SwitchFlapping {
-        links: usize,
         failures: u64,
         seconds: f64,
     },
@@ -126,21 +115,11 @@ pub(crate) enum Cause {
         links: usize,
         each: Box<Cause>,
     },
-    SlowByDesign {
-        links: usize,
-        rate: LinkRate,
-        usual: LinkRate,
-    },
 
     // link_not_active
     LinkNotActive {
         state: PortState,
     },
-    LinksNotActive {
-        links: usize,
-    },
-    /// The fabric has not one link.
-    NoLinks,
     /// Adapter ports that have a link but no address, so that nothing can reach them.
     NoLid {
         ports: usize,
@@ -162,20 +141,6 @@ pub(crate) enum Cause {
         faults: Vec<HardwareFault>,
     },
 
-    // firmware_mixed
-    /// Devices with one PSID. `versions` has the commonest first.
-    MixedFirmware {
-        psid: String,
-        versions: Vec<FirmwareCount>,
-    },
-
-    // phy_unread
-    PhyUnread {
-        devices: usize,
-        why: GapCause,
-        is_all: bool,
-    },
-
     // route_missing, route_loop, credit_loop and route_imbalance
     Route(Box<RouteFault>),
 
@@ -184,15 +149,6 @@ pub(crate) enum Cause {
 
     // burn_in
     FailedBurnIn(Box<BurnInCable>),
-    GoneSinceBaseline {
-        name: String,
-        cables: usize,
-    },
-    /// Cables on which nothing went wrong as far as their counters tell.
-    BurnInDoubt {
-        doubt: Doubt,
-        cables: usize,
-    },
 
     // miscabled
     /// The cabling departs from the fabric's own pattern.
@@ -201,21 +157,12 @@ pub(crate) enum Cause {
         /// As `ibmon diff` words it.
         difference: String,
     },
-    /// The plan or saved fabric cannot be compared with this fabric.
-    UnusableBaseline {
-        error: String,
-    },
 
     // congestion
     Congested {
         ports: Box<[CongestedPort]>,
         /// Whether the link's far end is a switch, rather than a host.
         leads_to_switch: bool,
-    },
-    BusyPorts {
-        ports: usize,
-        /// The share of the data rate that they have reached.
-        utilization: f64,
     },
 
     // counter_saturated
@@ -233,26 +180,6 @@ pub(crate) enum Cause {
         ports: Box<[SaturatedPort]>,
     },
 
-    // uplink_imbalance
-    FewUplinks {
-        uplinks: usize,
-        usual: usize,
-    },
-    UnevenUplinks {
-        busiest_percent: f64,
-        /// The mean of the others.
-        others_percent: f64,
-    },
-
-    // generic_name
-    FactoryNames {
-        adapters: usize,
-    },
-
-    // monitor_state
-    StateTrouble(StateTrouble),
-    UnexplainedPort(Source),
-
     /// A cause, with what another check has found on the same cable.
     WithSymptom {
         cause: Box<Cause>,
@@ -264,16 +191,27 @@ pub(crate) enum Cause {
         links: usize,
         hosts: usize,
     },
-
-    /// A finding that was read back from the state directory or from a daemon.
-    Recorded {
-        summary: String,
-        advice: String,
-        evidence: Box<Figures>,
-    },
 }
 
 impl Cause {
+    /// What is wrong, and what to do about it.
+    pub fn new(summary: impl Into<String>, advice: impl Into<String>) -> Self {
+        Self::with_evidence(summary, advice, Value::Null)
+    }
+
+    /// `evidence` is an object with the numbers, for scripts.
+    pub fn with_evidence(
+        summary: impl Into<String>,
+        advice: impl Into<String>,
+        evidence: Value,
+    ) -> Self {
+        Self::Worded(Box::new(Words {
+            summary: summary.into(),
+            advice: advice.into(),
+            evidence: object(evidence),
+        }))
+    }
+
     /// Without what has been added to it.
     pub fn core(&self) -> &Self {
         match self {

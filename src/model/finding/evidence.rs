@@ -5,7 +5,7 @@
 use serde_json::{Value, json};
 
 use super::{
-    cause::{Cause, CongestedPort, FasterRate, Figures, Hidden, Unreadable},
+    cause::{Cause, CongestedPort, FasterRate, Figures, Hidden, Unreadable, object},
     port_errors::{BitErrorRate, CounterValue, ErrorPattern, PortErrors},
     saturation::SaturatedPort,
 };
@@ -14,11 +14,6 @@ use crate::model::{CableNotes, Doubt, End, HardwareFault, LinkRate, LocalFault, 
 impl Cause {
     pub fn evidence(&self) -> Figures {
         object(match self {
-            Self::NoMaster => json!({"masters": 0}),
-            Self::SeveralMasters { masters } => json!({"masters": masters}),
-            Self::MasterIdle { seconds } => json!({"idle_seconds": seconds}),
-            Self::NoStandby => json!({"standbys": 0}),
-            Self::DuplicateLid { lid, ports } => json!({"lid": lid, "port_count": ports}),
             Self::PortDisabled { down_for }
             | Self::TrunkDown { down_for }
             | Self::HostAway { down_for } => {
@@ -52,29 +47,14 @@ impl Cause {
                 "ports": Value::from_iter(ports.iter().map(of_errors)),
                 "ports_downstream": ports_downstream,
             }),
-            Self::MoreHarmlessErrors { links } | Self::LinksNotActive { links } => {
-                json!({"links": links})
-            }
-            Self::ErrorsUpstream { ports } => json!({"ports_downstream": ports}),
             Self::Flapping { failures, seconds } => json!({"falls": failures, "seconds": seconds}),
             Self::WithSymptom { cause, symptom } => {
                 joined(symptom.evidence().into(), cause.evidence().into())
             }
-            Self::SwitchFlapping {
-                links,
-                failures,
-                seconds,
-            } => json!({"links": links, "falls": failures, "seconds": seconds}),
             Self::SlowLink { rate, faster } => of_slow_link(*rate, faster),
-            Self::SlowByDesign { links, rate, usual } => {
-                json!({"links": links, "data_rate_bps": rate.bps(), "expected_bps": usual.bps()})
-            }
             Self::LinkNotActive { .. } => json!({"links": 1}),
             Self::Congested { ports, .. } => {
                 json!({"ports": Value::from_iter(ports.iter().map(of_congestion))})
-            }
-            Self::BusyPorts { ports, utilization } => {
-                json!({"port_count": ports, "utilization": utilization})
             }
             Self::ErrorCountersSaturated { ports } => {
                 json!({"ports": Value::from_iter(ports.iter().map(of_saturation))})
@@ -90,9 +70,6 @@ impl Cause {
                 "discards": cable.discards(),
                 "cleared": cable.ends.iter().any(|end| end.doubt == Some(Doubt::Cleared)),
             }),
-            Self::GoneSinceBaseline { cables, .. } | Self::BurnInDoubt { cables, .. } => {
-                json!({ "links": cables })
-            }
             Self::Local(LocalFault::TooFewPorts { good, expected }) => {
                 json!({ "port_count": good, "expected_ports": expected })
             }
@@ -107,26 +84,12 @@ impl Cause {
                 joined(Value::Object(cause.evidence()), of_notes(notes))
             }
             Self::Hardware { faults } => of_hardware(faults),
-            Self::MixedFirmware { versions, .. } => json!({ "versions": versions.len() }),
-            Self::PhyUnread { devices, .. } => json!({ "devices": devices }),
             Self::OffPattern(miscabling) => json!({
                 "agreeing": miscabling.agreement.agreeing,
                 "compared": miscabling.agreement.compared,
             }),
             Self::SlowTogether { links, .. } => json!({ "links": links }),
-            Self::NoLinks => json!({ "links": 0 }),
             Self::NoLid { ports } => json!({ "port_count": ports }),
-            Self::FewUplinks { uplinks, usual } => {
-                json!({"uplinks": uplinks, "usual_uplinks": usual})
-            }
-            Self::UnevenUplinks {
-                busiest_percent,
-                others_percent,
-            } => json!({
-                "utilization": busiest_percent / 100.0,
-                "others_utilization": others_percent / 100.0,
-            }),
-            Self::FactoryNames { adapters } => json!({"adapters": adapters}),
             Self::OnHostLinks {
                 worst,
                 links,
@@ -135,21 +98,9 @@ impl Cause {
                 worst.evidence().into(),
                 json!({"links": links, "host_count": hosts}),
             ),
-            Self::Recorded { evidence, .. } => Figures::clone(evidence).into(),
-            Self::SmSilent { .. }
-            | Self::DuplicateGuid
-            | Self::Miscabled { .. }
-            | Self::UnusableBaseline { .. }
-            | Self::UnexplainedPort(_)
-            | Self::StateTrouble(_) => json!({}),
+            Self::Worded(words) => words.evidence.clone().into(),
+            Self::Miscabled { .. } => json!({}),
         })
-    }
-}
-
-fn object(value: Value) -> Figures {
-    match value {
-        Value::Object(figures) => figures,
-        _ => Figures::new(),
     }
 }
 

@@ -1,14 +1,12 @@
 //! A finding in JSON, as schemas/check.json describes it. The state database keeps the same form.
 //!
 //! JSON has the words and the numbers of a cause but not its type, so a finding that is read back
-//! has a `Cause::Recorded`.
-
-use std::borrow::Cow;
+//! has a `Cause::Worded`.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Cause, CheckKind, Finding, Group, Severity, Silence, cause::Figures};
+use super::{Cause, CheckKind, Finding, Group, Severity, Silence, cause::Words};
 use crate::model::{End, TouchedJobs};
 
 /// The form that is written. It borrows, so that thousands of findings need no copies.
@@ -32,20 +30,11 @@ struct Written<'a> {
     silence: Option<&'a Silence>,
 }
 
-/// A cause's words and numbers.
-#[derive(Serialize, Deserialize)]
-struct Words<'a> {
-    summary: String,
-    advice: Cow<'a, str>,
-    #[serde(default)]
-    evidence: Figures,
-}
-
 impl Serialize for Cause {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let words = Words {
             summary: self.to_string(),
-            advice: self.advice(),
+            advice: self.advice().into_owned(),
             evidence: self.evidence(),
         };
         words.serialize(serializer)
@@ -54,12 +43,7 @@ impl Serialize for Cause {
 
 impl<'de> Deserialize<'de> for Cause {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let words = Words::deserialize(deserializer)?;
-        Ok(Self::Recorded {
-            summary: words.summary,
-            advice: words.advice.into_owned(),
-            evidence: words.evidence.into(),
-        })
+        Words::deserialize(deserializer).map(|words| Self::Worded(words.into()))
     }
 }
 

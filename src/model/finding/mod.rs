@@ -1,7 +1,7 @@
 //! Findings: what a check has found wrong with a fabric.
 //!
-//! A finding holds a typed `Cause` with its numbers. Words are made from that only when they are
-//! shown or stored: `summary.rs` says what is wrong, and `advice.rs` what to do about it.
+//! A finding holds a `Cause`. For those that have a variant, `summary.rs` says what is wrong,
+//! `advice.rs` what to do about it, and `evidence.rs` gives the numbers.
 
 mod advice;
 mod cause;
@@ -35,9 +35,7 @@ pub(crate) use identity::{FaultKey, Group, Member, Subject};
 pub(crate) use impact::Impact;
 pub(crate) use local_fault::{LocalFault, PcieRate, SlowPcieHop};
 pub(crate) use miscabling::{Agreement, Deviation, Miscabling, Peers, Place, Repair, StrayCable};
-pub(crate) use physical::{
-    CableNotes, Direction, FirmwareCount, HardwareFault, RecordedFall, Sign, Symptom,
-};
+pub(crate) use physical::{CableNotes, Direction, HardwareFault, RecordedFall, Sign, Symptom};
 pub(crate) use port_errors::{
     BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend,
 };

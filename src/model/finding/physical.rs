@@ -74,18 +74,6 @@ pub(crate) enum HardwareFault {
     SlowFan { index: u8, rpm: Option<u16> },
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct FirmwareCount {
-    pub version: String,
-    pub devices: usize,
-}
-
-impl fmt::Display for FirmwareCount {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} on {}", self.version, self.devices)
-    }
-}
-
 impl Sign {
     pub fn takes_two_readings(&self) -> bool {
         matches!(

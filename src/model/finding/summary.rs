@@ -11,32 +11,11 @@ use super::{
     cause::{BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, Unreadable},
     port_errors::{BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend},
 };
-use crate::model::{ErrorDetail, count_of, first_few, time_span};
+use crate::model::{ErrorDetail, count_of, time_span};
 
 impl Display for Cause {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NoMaster => f.write_str(
-                "no master subnet manager answers, \
-                 so no link can come into use and no route can be mended",
-            ),
-            Self::SeveralMasters { masters } => write!(f, "{masters} subnet managers are master"),
-            Self::SmSilent { why } => write!(f, "its subnet manager does not answer: {why}"),
-            Self::MasterIdle { seconds } => {
-                let time = time_span(*seconds);
-                write!(f, "the master subnet manager has sent nothing for {time}")
-            }
-            Self::NoStandby => f.write_str("the master subnet manager has no standby"),
-
-            Self::DuplicateGuid => f.write_str(
-                "more than one device answers with this GUID, \
-                 unless a cable was moved during the discovery",
-            ),
-            Self::DuplicateLid { lid, ports } => write!(
-                f,
-                "{ports} ports have LID {lid}, so packets for one reach another"
-            ),
-
             Self::PortDisabled { down_for } => write!(f, "disabled{}", lasting(*down_for)),
             Self::TrunkDown { down_for } => write!(f, "the link is down{}", lasting(*down_for)),
             Self::SwitchGone {
@@ -87,91 +66,42 @@ impl Display for Cause {
             } => {
                 write!(f, "{}", ports.iter().format("; "))?;
                 if *ports_downstream > 0 {
-                    let downstream = got_spoilt_packets(*ports_downstream);
-                    write!(f, "; {downstream}, and need nothing")?;
+                    let ports = count_of(*ports_downstream, "port");
+                    write!(
+                        f,
+                        "; {ports} got packets that were spoilt on an earlier link"
+                    )?;
+                    f.write_str(", and need nothing")?;
                 }
                 Ok(())
             }
-            Self::MoreHarmlessErrors { links } => {
-                let links = count_of(*links, "link");
-                write!(f, "{links} more with old or few errors")
-            }
-            Self::ErrorsUpstream { ports } => f.write_str(&got_spoilt_packets(*ports)),
 
             Self::Flapping { failures, seconds } => {
                 write!(f, "went down {failures} times in {}", time_span(*seconds))
             }
             Self::WithSymptom { cause, symptom } => write!(f, "{cause}; {symptom}"),
-            Self::SwitchFlapping {
-                links,
-                failures,
-                seconds,
-            } => {
-                let time = time_span(*seconds);
-                write!(
-                    f,
-                    "{links} of its links went down, up to {failures} times in {time}"
-                )
-            }
 
             Self::SlowLink { rate, faster } => {
                 write!(f, "running at {rate}; {}", faster.iter().format(", and "))
             }
-            Self::SlowByDesign { links, rate, usual } => write!(
-                f,
-                "{} at {rate} and not {usual}, which looks like design",
-                count_of(*links, "link")
-            ),
 
             Self::LinkNotActive { state } => write!(f, "the link is up, but in state {state}"),
-            Self::LinksNotActive { links } => {
-                write!(f, "{} are up but not active", count_of(*links, "link"))
-            }
 
             Self::Miscabled { difference } => f.write_str(difference),
             Self::FailedBurnIn(cable) => write!(f, "since the baseline, {cable}"),
-            Self::GoneSinceBaseline { name, cables } => {
-                write!(f, "since the baseline, {cables} links to {name} are gone")
-            }
-            Self::BurnInDoubt { doubt, cables } => {
-                let cables = count_of(*cables, "cable");
-                write!(f, "{cables} cannot be passed: counters {}", doubt.words())
-            }
             Self::Signal { symptoms } => write!(f, "{}", symptoms.iter().format("; ")),
             Self::OnCable { cause, notes } => write!(f, "{cause}{notes}"),
             Self::Hardware { faults } => write!(f, "{}", faults.iter().format("; ")),
-            Self::MixedFirmware { psid, versions } => {
-                write!(
-                    f,
-                    "devices with PSID {psid} run different firmware: {}",
-                    first_few(versions)
-                )
-            }
-            Self::PhyUnread { devices, why, .. } => {
-                let devices = count_of(*devices, "device");
-                write!(
-                    f,
-                    "the physical layer of {devices} could not all be read, and is not judged: {why}"
-                )
-            }
             Self::Route(fault) => write!(f, "{fault}"),
             Self::Local(fault) => write!(f, "{fault}"),
             Self::OffPattern(miscabling) => write!(f, "{miscabling}"),
             Self::SlowTogether { place, links, each } => {
                 write!(f, "{links} links of {place} are slow: each {each}")
             }
-            Self::NoLinks => f.write_str("has no link, so no fabric is in sight"),
             Self::NoLid { ports: 1 } => f.write_str("has a link but no LID"),
             Self::NoLid { ports } => write!(f, "{ports} adapter ports have a link but no LID"),
-            Self::UnusableBaseline { error } => write!(f, "cannot compare: {error}"),
 
             Self::Congested { ports, .. } => write!(f, "{}", ports.iter().format("; ")),
-            Self::BusyPorts { ports, utilization } => write!(
-                f,
-                "{} at over {:.0}% of the data rate",
-                count_of(*ports, "port"),
-                100.0 * utilization
-            ),
 
             Self::ErrorCountersSaturated { ports } => write!(
                 f,
@@ -190,30 +120,6 @@ impl Display for Cause {
                 count_of(*ports, "port")
             ),
 
-            Self::FewUplinks { uplinks, usual } => write!(
-                f,
-                "its uplinks number {uplinks}, and those of most leaves {usual}"
-            ),
-            Self::UnevenUplinks {
-                busiest_percent,
-                others_percent,
-            } => write!(
-                f,
-                "one uplink is {busiest_percent:.0}% full, \
-                 and the others {others_percent:.0}% on average"
-            ),
-
-            Self::FactoryNames { adapters } => write!(
-                f,
-                "{} with a factory name, which tells nobody where to go",
-                count_of(*adapters, "adapter")
-            ),
-
-            Self::UnexplainedPort(port) => write!(
-                f,
-                "nothing answers through this host's port {port}, so a fabric behind it would go unwatched"
-            ),
-            Self::StateTrouble(trouble) => f.write_str(&trouble.error),
             Self::OnHostLinks {
                 worst,
                 links,
@@ -224,7 +130,7 @@ impl Display for Cause {
                 links,
                 hosts,
             } => write!(f, "on {links} links of {hosts} hosts: {worst}"),
-            Self::Recorded { summary, .. } => f.write_str(summary),
+            Self::Worded(words) => f.write_str(&words.summary),
         }
     }
 }
@@ -483,11 +389,6 @@ fn write_details(f: &mut Formatter<'_>, details: &[ErrorDetail]) -> fmt::Result 
         .iter()
         .map(|detail| format!("{} {}", detail.count, detail.kind));
     write!(f, "; in all it has counted {}", counts.format(", "))
-}
-
-fn got_spoilt_packets(ports: usize) -> String {
-    let ports = count_of(ports, "port");
-    format!("{ports} got packets that were spoilt on an earlier link")
 }
 
 /// Such as ` for 3 h`, or nothing for less than a second.

@@ -47,14 +47,13 @@ impl Item {
             ends: finding.ends.iter().take(FEW).cloned().collect(),
             hosts: finding.hosts.iter().take(FEW).cloned().collect(),
             jobs: None,
-            cause: Cause::Recorded {
-                summary: format!(
+            cause: Cause::new(
+                format!(
                     "{} (shortened; see `ibmon check`)",
                     shortened(&finding.summary())
                 ),
-                advice: shortened(&finding.advice()),
-                evidence: Box::default(),
-            },
+                shortened(&finding.advice()),
+            ),
             ..finding.clone()
         };
         Self {

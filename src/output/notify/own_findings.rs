@@ -85,11 +85,7 @@ fn own_finding(
     summary: &str,
     advice: &str,
 ) -> Finding {
-    let cause = Cause::Recorded {
-        summary: summary.to_owned(),
-        advice: advice.to_owned(),
-        evidence: Box::default(),
-    };
+    let cause = Cause::new(summary, advice);
     let group = Subject::of_fabric(fabric, topic).into();
     Finding {
         since: Some(Timestamp::now()),

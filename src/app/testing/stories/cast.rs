@@ -3,7 +3,7 @@
 //! Four leaves hang on two spines. leaf1 has this host and a subnet manager, and leaf2 a rack of
 //! four hosts with the other manager. Each of four more hosts has an adapter on leaf3 and on leaf4.
 
-use std::sync::LazyLock;
+use std::{sync::LazyLock, time::Duration};
 
 use crate::{
     app::testing::{Pma, World},
@@ -90,6 +90,8 @@ impl Cast {
             if index % 2 != own % 2 {
                 device.pma = Pma::CONNECTX_7;
             }
+            // What a story's counters start with is then the wear of a year.
+            device.firmware.head_start = Duration::from_hours(365 * 24);
         }
         cast
     }

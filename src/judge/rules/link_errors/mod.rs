@@ -3,6 +3,7 @@
 mod port;
 
 use port::{JudgedPort, judge_port};
+use serde_json::json;
 
 use super::counter_saturated::saturated_ends;
 use crate::{
@@ -11,7 +12,7 @@ use crate::{
         evidence::Evidence,
         fault::{Fault, Rank},
     },
-    model::{Cause, Counter, End, LinkRef, PortId, Reading, Severity},
+    model::{Cause, Counter, End, LinkRef, PortId, Reading, Severity, count_of},
 };
 
 /// A fabric that has run for a year has old errors everywhere, so only this many harmless links get
@@ -117,7 +118,11 @@ impl<'a> JudgedLink<'a> {
 
 /// It ranks last, after the links that it adds to.
 fn on_links_left_out(evidence: &Evidence, links: usize) -> Fault {
-    let cause = Cause::MoreHarmlessErrors { links };
+    let cause = Cause::with_evidence(
+        format!("{} more with old or few errors", count_of(links, "link")),
+        "`ibmon counters` lists them",
+        json!({"links": links}),
+    );
     Fault::on_fabric(evidence.topic("more"), [], Severity::Info, cause).with_weight(f64::MIN)
 }
 
@@ -125,6 +130,11 @@ fn on_unexplained_ports(evidence: &Evidence, ports: &[PortId]) -> Fault {
     let topology = &evidence.fabric.topology;
     let found = ports.iter().filter_map(|&id| topology.find_port(id));
     let ends = found.map(End::at);
-    let cause = Cause::ErrorsUpstream { ports: ports.len() };
+    let count = count_of(ports.len(), "port");
+    let cause = Cause::with_evidence(
+        format!("{count} got packets that were spoilt on an earlier link"),
+        "their own cables are fine; the source is upstream",
+        json!({"ports_downstream": ports.len()}),
+    );
     Fault::on_fabric(evidence.topic("remote"), ends, Severity::Info, cause)
 }
