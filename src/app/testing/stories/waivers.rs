@@ -12,6 +12,8 @@ pub(super) enum Waiver {
     SwitchFailsDuringCheck,
     #[strum(to_string = "one finding stood for switches of which some are gone and some silent")]
     MixedOutage,
+    #[strum(to_string = "flapping may have stayed open while its counter was full")]
+    FallCounterIsFull,
 }
 
 static USES: [AtomicUsize; Waiver::COUNT] = [const { AtomicUsize::new(0) }; _];

@@ -11,6 +11,7 @@ use super::{
     story::{Health, Process, Story},
     testimony::{Fault, Kind, Place, Testimony},
     truth::{Seconds, Truth},
+    waivers::Waiver,
 };
 
 // The manual's figures.
@@ -409,12 +410,21 @@ impl Witness {
                 Place::Device(device) => !view.in_reach.contains(&device),
                 Place::Fabric => false,
             };
-            if is_unseen || !self.has_judged {
+            if is_unseen || is_beyond_counter(view, fault) || !self.has_judged {
                 testimony.possible.insert(fault);
             }
             testimony.possible.extend(still_silent(view, fault));
         }
     }
+}
+
+/// A counter of falls that is full cannot show that a link has stopped flapping.
+fn is_beyond_counter(view: &View, fault: Fault) -> bool {
+    let Place::Cable(cable) = fault.place else {
+        return false;
+    };
+    let is_full = view.truth.cables[cable].is_counter_full;
+    Waiver::FallCounterIsFull.used_if(fault.kind == Kind::Flapping && is_full)
 }
 
 /// A device that was silent has not been seen to recover while broken routes hide its counters.
