@@ -1,4 +1,4 @@
-//! Holds `src/` to its structure: nine folders in a fixed order of imports, and no circles.
+//! Holds `src/` to its structure: eleven folders in a fixed order of imports, and no circles.
 //!
 //! Test code is exempt. What counts as an import is explained in `structure/imports.rs`.
 
@@ -34,7 +34,7 @@ fn imports_of_src() -> Vec<Import> {
 }
 
 #[test]
-fn src_has_exactly_the_nine_folders() {
+fn src_has_exactly_those_folders() {
     let mut found = BTreeSet::new();
     for entry in fs::read_dir(src()).unwrap() {
         found.insert(entry.unwrap().file_name().into_string().unwrap());

@@ -10,6 +10,8 @@
 //!
 //! `coverage` says how much was seen. `burn_in`, `routes` and `local` judge other evidence.
 
+#[cfg(test)]
+mod announcement_tests;
 mod bit_errors;
 mod burn_in;
 mod cable_notes;
@@ -29,17 +31,23 @@ mod outage;
 #[cfg(test)]
 mod past_tests;
 mod periods;
+#[cfg(test)]
+mod place_tests;
 mod probe;
 pub(crate) mod routes;
 mod rules;
 mod settings;
 mod shards;
 mod siblings;
+#[cfg(test)]
+mod silence_tests;
 mod silences;
 mod slow_by_design;
 #[cfg(test)]
 mod tests;
 mod tracking;
+#[cfg(test)]
+mod watching;
 mod work_site;
 
 pub(crate) use burn_in::{BurnIn, burn_in};

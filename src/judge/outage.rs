@@ -4,13 +4,9 @@ use std::{collections::BTreeSet, time::Duration};
 
 use itertools::Itertools;
 
-use super::{
-    draft::{Draft, Merger},
-    fault::{Extent, Fault, Owner},
-};
+use super::fault::{Extent, Fault, Owner};
 use crate::model::{
-    Cause, End, Fabric, Group, Guid, Hidden, MissingNode, Past, Port, PortRef, Severity, Subject,
-    Time, outages,
+    Cause, End, Fabric, Guid, Hidden, MissingNode, Past, Port, PortRef, Severity, Time, outages,
     plant::{Plant, Presence},
 };
 
@@ -118,27 +114,6 @@ impl<'a> Outage<'a> {
 
     pub fn has_entrance_to(&self, switch: Guid) -> bool {
         self.entrances.iter().any(|it| it.switch.guid == switch)
-    }
-
-    /// Where several switches hide the rest together, it is named after the first switch before them.
-    pub fn merger(&self, drafts: &[Draft]) -> Option<Merger> {
-        let is_its = |draft: &Draft| match draft.fault().subject {
-            Subject::Node(guid) => self.has_entrance_to(guid),
-            Subject::Cable(_) | Subject::Named(_) => false,
-        };
-        let parts: Vec<usize> = drafts.iter().positions(is_its).collect();
-        let worst = &drafts[*parts.first().filter(|_| self.only_switch().is_none())?];
-        let entrances = parts
-            .iter()
-            .flat_map(|&index| drafts[index].ends.iter().skip(1));
-        let ends: Vec<End> = entrances.cloned().sorted().collect();
-        Some(Merger {
-            group: Group::Beyond(ends.first()?.guid?),
-            cause: worst.cause.clone(),
-            weight: worst.weight,
-            ends,
-            parts,
-        })
     }
 }
 

@@ -4,64 +4,23 @@ use std::{fs, time::Duration};
 
 use serde_json::json;
 
-use super::{Checker, Input, Settings};
+use super::{
+    Checker, Input, Settings,
+    watching::{HOUR, alarms, judged, only_alarm, sweep, tree, watched},
+};
 use crate::{
     app::{
         pipeline::{Context, EVERY_PORT, Mode},
         testing::{Fate, Rig, World},
     },
     collect::Interrupt,
-    input::{parse::parse_saved, values::Retention},
-    model::{
-        CheckKind, Counter, EventKind, Finding, Judged, NodeKind, Severity, Speed, Status, Time,
-        Verdict,
-    },
+    input::parse::parse_saved,
+    model::{CheckKind, Counter, EventKind, NodeKind, Severity, Speed, Status, Time, Verdict},
     output::format::{Snapshot, json},
     state::{State, read_events},
 };
 
-const HOUR: u64 = 3600;
 const WEEK: u64 = 7 * 24 * HOUR;
-
-/// Four leaves of four hosts under two spines, which ibmon has read twice.
-fn watched(world: World) -> Rig {
-    let mut rig = Rig::new(world);
-    // Nothing here raises the master's activity count.
-    rig.config.check.sm_stalled_after = Retention(Duration::MAX);
-    sweep(&mut rig);
-    assert_eq!(sweep(&mut rig).status, Status::Ok);
-    rig
-}
-
-fn tree() -> World {
-    World::tree(4, 4, 2)
-}
-
-fn judged(rig: &mut Rig) -> Judged {
-    let fabric = rig.sweep();
-    rig.judge(fabric)
-}
-
-fn sweep(rig: &mut Rig) -> Verdict {
-    Verdict::clone(&judged(rig).verdict)
-}
-
-fn alarms(verdict: &Verdict) -> Vec<&Finding> {
-    verdict
-        .findings
-        .iter()
-        .filter(|finding| finding.severity > Severity::Info)
-        .collect()
-}
-
-#[track_caller]
-fn only_alarm(verdict: &Verdict, check: CheckKind) -> &Finding {
-    let [finding] = alarms(verdict)[..] else {
-        panic!("not one alarm: {:#?}", alarms(verdict));
-    };
-    assert_eq!(finding.check, check);
-    finding
-}
 
 fn from_cron(rig: &Rig) -> Context {
     Context {

@@ -79,3 +79,19 @@ fn a_file_wins_over_the_daemon_of_the_environment() {
     let ran = list.env("IBMON_URL", "http://127.0.0.1:1").ok();
     assert_eq!(ran.out.lines().count(), 1 + 24);
 }
+
+#[test]
+fn a_burn_in_through_a_daemon_keeps_its_silences() {
+    let sim = Sim::small();
+    sim.ibmon("counters -o before.json").ok();
+    sim.set("leaf0002", 3, "PortRcvErrors", 1);
+    let daemon = sim.daemon("--state-dir state");
+    daemon.wait_for_sweeps(2);
+    let line = format!("check --baseline before.json --url {}", daemon.url());
+    sim.ibmon(&line).run().exits(1);
+
+    sim.ibmon("silence add node00007 --for 1h --reason swap --state-dir state")
+        .ok();
+    daemon.wait_for_sweeps(2);
+    sim.ibmon(&line).ok().says("swap");
+}

@@ -180,3 +180,22 @@ fn top_goes_from_a_job_to_its_hosts_and_their_links() {
     terminal.press(&["Escape"]);
     terminal.shows("8    critical");
 }
+
+#[test]
+fn top_knows_what_a_running_daemon_remembers_and_its_silences() {
+    let sim = Sim::small();
+    let daemon = sim.daemon("--state-dir state");
+    daemon.wait_for_sweeps(2);
+    sim.unlink("leaf0002", 5);
+    sim.unlink("leaf0003", 5);
+    sim.ibmon("silence add leaf0003:5 --for 1h --reason swap --state-dir state")
+        .ok();
+    daemon.json_until("/api/v1/findings", |verdict| {
+        verdict["status"] == "warning" && verdict["silenced"][0].is_object()
+    });
+
+    let top = sim.ibmon("top --interval 200ms --state-dir state");
+    let terminal = Terminal::running(&sim, &top);
+    let screen = terminal.shows("link_lost leaf0002 port 5");
+    assert!(screen.contains("0 critical, 1 warning"), "{screen}");
+}

@@ -7,7 +7,7 @@ use crate::{
         testing::{Rig, World},
     },
     judge::Input,
-    model::{Counter, Finding, Status, Time},
+    model::{Counter, Finding, Module, ModuleLimits, Severity, Status, Time},
 };
 
 const WIDTH_2X: u8 = 16;
@@ -18,7 +18,10 @@ fn burn(before: impl FnOnce(&mut World), during: impl FnOnce(&mut World)) -> Bur
     before(&mut world);
     let baseline = Rig::new(world.clone()).sweep();
     during(&mut world);
-    let now = Rig::new(world).sweep();
+    compare(baseline, Rig::new(world).sweep())
+}
+
+fn compare(baseline: Fabric, now: Fabric) -> BurnIn {
     let settings = Config::default()
         .check_settings(&Default::default())
         .unwrap();
@@ -136,4 +139,29 @@ fn a_dead_leaf_is_one_finding_and_a_row_for_each_cable() {
             "4 cables cannot be passed: counters could not be read"
         ]
     );
+}
+
+#[test]
+fn a_module_over_its_alarm_stays_critical_when_its_cable_also_has_errors() {
+    let mut world = World::rails(2, 4, 2, 2);
+    let baseline = Rig::new(world.clone()).sweep();
+    set(&mut world, "leaf-u1-r0", 2, Counter::SymbolErrors, 1);
+    let port = world.id("leaf-u1-r0", 2);
+    let mut now = Rig::new(world).sweep();
+    let module = Module {
+        temperature_c: Some(95.0),
+        limits: Some(ModuleLimits {
+            temperature_high_c: Some(80.0),
+            ..ModuleLimits::default()
+        }),
+        ..Module::default()
+    };
+    let ports = &mut std::sync::Arc::make_mut(&mut now.measurements).ports;
+    ports.entry(port).or_default().module = Some(module.into());
+
+    let result = compare(baseline, now);
+    let worst = &result.verdicts[0].findings[0];
+    assert_eq!(worst.severity, Severity::Critical);
+    assert!(worst.summary().contains("95"), "{}", worst.summary());
+    assert_eq!(result.cables.len(), 1);
 }

@@ -21,6 +21,7 @@ mod miscabled;
 mod monitor_state;
 mod node_silent;
 mod off_pattern;
+mod outage_links;
 mod slow_together;
 mod sm_missing;
 mod sm_multiple_masters;
@@ -102,12 +103,12 @@ static RULES: &[Rule] = &[
     rule(LinkLost, link_lost::check)
         .part_of(&[LinkFlapping])
         .explained_by(&[LinkLost])
-        .grouped_by(&[by_outage, host_links::by_host]),
+        .grouped_by(&[outage_links::by_outage, host_links::by_host]),
     rule(NodeSilent, node_silent::check)
         .slow_to_close()
         .part_of(&[LinkFlapping])
         .grouped_by(&[
-            by_outage,
+            outage_links::by_outage,
             node_silent::by_unknown_switch,
             node_silent::many_adapters,
             host_links::by_host,
@@ -144,11 +145,6 @@ static RULES: &[Rule] = &[
     rule(SmNoStandby, sm_no_standby::check),
     rule(GenericName, generic_name::check),
 ];
-
-fn by_outage(evidence: &Evidence, drafts: &[Draft]) -> Vec<Merger> {
-    let outages = evidence.outages.iter();
-    outages.filter_map(|outage| outage.merger(drafts)).collect()
-}
 
 /// A stored fault may be of a check that has no row, and is then as plain as the first.
 pub(super) fn position_of(check: &CheckKind) -> usize {

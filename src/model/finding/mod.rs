@@ -17,13 +17,13 @@ mod port_errors;
 mod route_fault;
 mod saturation;
 mod severity;
+mod silence;
 mod summary;
 
 use std::{borrow::Cow, sync::Arc};
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::{End, TouchedJobs, first_few};
 
@@ -42,6 +42,7 @@ pub(crate) use port_errors::{
 pub(crate) use route_fault::{DeadEnd, LostRoutes, RouteFault};
 pub(crate) use saturation::SaturatedPort;
 pub(crate) use severity::Severity;
+pub(crate) use silence::Silence;
 
 /// One thing that is wrong, or worth knowing, at one place.
 #[derive(Debug, Clone, PartialEq)]
@@ -157,11 +158,4 @@ impl Finding {
     fn is_on_link(&self) -> bool {
         self.is_on_cable() && self.ends.len() == 2 && self.ends.iter().all(|end| end.port.is_some())
     }
-}
-
-/// The operator's word that a finding is known, so that it raises no alarm for a time.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Silence {
-    pub reason: String,
-    pub until: Timestamp,
 }

@@ -87,7 +87,8 @@ pub(crate) fn write_local_findings(
     let alarms = verdict.findings.iter().filter(|finding| finding.is_alarm());
     let reasons: Vec<String> = alarms
         .map(|finding| {
-            if finding.is_on_cable() {
+            let is_of_port = finding.ends.iter().any(|end| end.port.is_some());
+            if is_of_port {
                 format!("{} {}", finding.fabric, finding.summary())
             } else {
                 finding.summary()
