@@ -93,7 +93,9 @@ impl Losses {
         roster.record();
 
         let mut faults = Vec::new();
+        let mut explained = BTreeSet::new();
         for stand_in in roster.unreachable() {
+            explained.extend(stand_in.sources.iter().cloned());
             let subject = format!("{}: no local port reaches this fabric", stand_in.name);
             let reason = stand_in.why_unreachable().unwrap_or_default();
             faults.push(Fault::because(subject, reason));
@@ -107,7 +109,7 @@ impl Losses {
                 self.publisher.withdraw(name);
             }
         }
-        self.log(situation, faults);
+        self.log(situation, faults, &explained);
     }
 
     fn roster<'a>(&self, situation: &'a Situation, inventory: &'a Inventory) -> Roster<'a> {
@@ -128,8 +130,9 @@ impl Losses {
         self.publisher.publish(Judged::unchecked(Arc::new(fabric)));
     }
 
-    /// Logs what has changed about the ports that have no worker, and about `faults`.
-    fn log(&mut self, situation: &Situation, mut faults: Vec<Fault>) {
+    /// Logs what has changed about the ports that have no worker, and about `faults`. Those already
+    /// say what is wrong with the `explained` ports.
+    fn log(&mut self, situation: &Situation, mut faults: Vec<Fault>, explained: &BTreeSet<Source>) {
         let inventory = situation.inventory;
         let mut skips: BTreeSet<_> = inventory.skipped.iter().cloned().collect();
         for PortError { source, error } in situation.retries.errors() {
@@ -139,7 +142,7 @@ impl Losses {
                     name: source.to_string(),
                     reason: skip_reason(error),
                 });
-            } else {
+            } else if !explained.contains(&source) {
                 faults.push(Fault::new(format!("cannot use {source}: {error}")));
             }
         }
