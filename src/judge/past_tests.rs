@@ -403,3 +403,19 @@ fn the_loss_of_this_hosts_own_link_in_a_sweep_is_not_the_loss_of_its_switch() {
     let interrupt = rig.pipeline().sweep(EVERY_PORT).err();
     assert_eq!(interrupt, Some(Interrupt::LocalLinkDown));
 }
+
+#[test]
+fn a_host_whose_adapters_return_one_by_one_is_no_warning_unless_one_stays_down() {
+    let mut rig = watched(World::rails(2, 4, 2, 2));
+    for leaf in ["leaf-u1-r0", "leaf-u1-r1"] {
+        rig.lab.world().unplug(leaf, 3);
+    }
+    sweep(&mut rig);
+    rig.lab.pass(300);
+    rig.lab.world().plug(("leaf-u1-r0", 3), ("gpu3 mlx5_0", 1));
+    for _ in 0..10 {
+        assert_eq!(sweep(&mut rig).status, Status::Ok);
+    }
+    rig.lab.pass(30);
+    only_alarm(&sweep(&mut rig), CheckKind::LinkLost);
+}

@@ -133,13 +133,17 @@ fn on_host(evidence: &Evidence, loss: &Loss) -> Fault {
         .host_of(loss.peer.id.guid)
         .and_then(|name| plant.host_named(name));
     let cables = host.into_iter().flat_map(|host| plant.cables_of_host(host));
-    let links_up = cables.filter(|it| it.presence == Presence::Linked).count();
+    let linked: Vec<Cable> = cables
+        .filter(|it| it.presence == Presence::Linked)
+        .collect();
     let down_for = loss.down_for;
+    let cause = match linked.len() {
+        0 => Cause::HostAway { down_for },
+        links_up => Cause::HostLinkDown { down_for, links_up },
+    };
     let mut grace = evidence.settings.host_grace;
-    let mut cause = Cause::HostAway { down_for };
-    if links_up > 0 {
+    if linked.iter().any(|cable| has_settled(evidence, cable)) {
         grace = grace.min(GRACE_FOR_ONE_ADAPTER);
-        cause = Cause::HostLinkDown { down_for, links_up };
     }
     let severity = if down_for < grace {
         Severity::Info
@@ -147,4 +151,11 @@ fn on_host(evidence: &Evidence, loss: &Loss) -> Fault {
         Severity::Warning
     };
     loss.fault(severity, cause)
+}
+
+/// A link that has only just returned may be the first of a host that is starting.
+fn has_settled(evidence: &Evidence, cable: &Cable) -> bool {
+    let falls = cable.ends.iter().flat_map(|&id| evidence.past.falls_at(id));
+    let mut returns = falls.filter_map(|fall| fall.returned);
+    returns.all(|time| evidence.age_of(time) >= GRACE_FOR_ONE_ADAPTER)
 }

@@ -27,6 +27,8 @@ pub(super) const SWEEP_INTERVAL_SECONDS: u64 = 10;
 /// Shorter than the default, so that stories outlast it.
 pub(super) const HOST_GRACE_SECONDS: u64 = 180;
 pub(super) const PHY_INTERVAL_SECONDS: u64 = 60;
+/// Longer than any story, and shorter than the longest step of its clock.
+const EVENTS_KEPT_FOR: Duration = Duration::from_hours(300 * 24);
 /// Each host runs a job that is named after it, and so do these together.
 pub(super) const WIDE_JOB: &str = "gpu1,io2";
 
@@ -56,6 +58,7 @@ impl Monitor {
         if story.resets_counters {
             rig.config.sweep.reset_threshold = Threshold::Percent(80);
         }
+        rig.config.state.keep_events = Retention(EVENTS_KEPT_FOR);
         rig.config.phy.enabled = story.reads_phy;
         rig.config.phy.interval = Interval(Duration::from_secs(PHY_INTERVAL_SECONDS));
         let hosts = CAST.machines.iter().filter(|machine| !machine.is_switch);
@@ -187,11 +190,14 @@ impl Monitor {
     }
 
     /// The events that have been stored since the last call.
-    pub fn new_events(&mut self) -> Vec<LoggedEvent> {
+    pub fn new_events(&mut self) -> Result<Vec<LoggedEvent>, String> {
         let directory = self.rig.dir.path().join("state");
         let mut events = read_events(&directory, Duration::MAX, usize::MAX).expect("the events");
+        if events.len() < self.events_read {
+            return Err("events were erased".to_owned());
+        }
         let new = events.split_off(self.events_read);
         self.events_read += new.len();
-        new
+        Ok(new)
     }
 }

@@ -247,7 +247,7 @@ impl<'a> Play<'a> {
                 && matches!(mishap, Mishap::Change { change, .. } if hides_devices(change)),
         };
         check_verdict(verdict, &expected)?;
-        self.follower.follow(&self.monitor.new_events(), verdict)?;
+        self.follower.follow(&self.monitor.new_events()?, verdict)?;
         self.follower.check_belief(verdict, &expected)?;
         self.receiver.follow(judged, &expected, &self.follower)?;
         self.shards.follow(&judged.fabric, &expected)?;
