@@ -201,6 +201,8 @@ impl Witness {
         };
         for cable in 0..CAST.cables.len() {
             self.cables[cable].update(&view, cable, pause, is_clear);
+        }
+        for cable in 0..CAST.cables.len() {
             self.on_cable(&view, cable, &mut testimony);
             let is_whole = CAST.cables[cable].iter().all(|&plug| view.reaches(plug));
             let is_known = is_whole || view.sight_of(cable) == Sight::Down;
@@ -263,7 +265,14 @@ impl Witness {
             };
             let has_lasted =
                 |since: Option<Seconds>, time| since.is_some_and(|since| view.now - since >= time);
-            let is_certain = has_lasted(notes.surely_down_since, grace + SLACK);
+            let has_settled = |sibling: usize| {
+                view.now - self.cables[sibling].disturbed_at >= GRACE_FOR_ONE_ADAPTER + SLACK
+            };
+            let longest_grace = match CAST.cables_of(far.machine).any(has_settled) {
+                true => GRACE_FOR_ONE_ADAPTER,
+                false => HOST_GRACE_SECONDS as Seconds,
+            };
+            let is_certain = has_lasted(notes.surely_down_since, longest_grace + SLACK);
             testimony.add(
                 Kind::Down,
                 place,
