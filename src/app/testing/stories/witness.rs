@@ -415,6 +415,10 @@ impl Witness {
                 Place::Cable(cable) if self.shows_in_counters(fault) => CAST.cables[cable]
                     .iter()
                     .any(|&plug| !view.can_read(cable, plug)),
+                Place::Cable(cable) if fault.kind == Kind::Down => {
+                    let is_up = matches!(view.sight_of(cable), Sight::Up | Sight::Read);
+                    view.missing_switch_at(cable).is_some() && !is_up
+                }
                 Place::Cable(cable) => view.sight_of(cable) == Sight::Hidden,
                 Place::Device(device) => !view.in_reach.contains(&device),
                 Place::Fabric => false,
