@@ -9,6 +9,8 @@ use super::{
     cast::CAST,
     promises::{Expected, Kept, reports, require, warnings_in},
     story::Runner,
+    testimony::{Fault, Kind},
+    waivers::Waiver,
 };
 use crate::{
     judge::{Checker, Settings},
@@ -19,6 +21,8 @@ pub(super) struct Shards {
     checkers: [Checker; 2],
     settings: Settings,
     runner: Runner,
+    /// What neither reported in the last sweep.
+    missed: BTreeSet<Fault>,
 }
 
 impl Shards {
@@ -27,6 +31,7 @@ impl Shards {
             checkers: Default::default(),
             settings,
             runner,
+            missed: BTreeSet::new(),
         }
     }
 
@@ -41,11 +46,16 @@ impl Shards {
             verdicts.push(judgement.verdict);
         }
         let warnings: Vec<_> = verdicts.iter().flat_map(warnings_in).collect();
+        let missed_before = std::mem::take(&mut self.missed);
         for fault in expected.lasting() {
-            require(
-                warnings.iter().any(|finding| reports(finding, fault)),
-                || format!("two shards have missed: {}", fault.in_words()),
-            )?;
+            if warnings.iter().any(|finding| reports(finding, fault)) {
+                continue;
+            }
+            let may_have_passed = fault.kind == Kind::Silent && !missed_before.contains(&fault);
+            require(Waiver::PassedToShard.used_if(may_have_passed), || {
+                format!("two shards have missed: {}", fault.in_words())
+            })?;
+            self.missed.insert(fault);
         }
         Ok(())
     }

@@ -14,6 +14,8 @@ pub(super) enum Waiver {
     MixedOutage,
     #[strum(to_string = "flapping may have stayed open while its counter was full")]
     FallCounterIsFull,
+    #[strum(to_string = "a silence passed to the other shard, a sweep late")]
+    PassedToShard,
 }
 
 static USES: [AtomicUsize; Waiver::COUNT] = [const { AtomicUsize::new(0) }; _];
