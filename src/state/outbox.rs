@@ -306,6 +306,26 @@ mod tests {
     }
 
     #[test]
+    fn what_was_refused_is_offered_again_after_a_restart_and_its_end_never() {
+        let open = [finding("a", "warning"), finding("b", "warning")];
+        let mut outbox = Outbox::default();
+        follow(&mut outbox, &open);
+        deliver(&mut outbox);
+        outbox.note_refusal("a");
+        follow(&mut outbox, &open);
+        assert!(!outbox.owes_anything());
+
+        let file = tempfile::NamedTempFile::new().unwrap();
+        outbox.save(file.path()).unwrap();
+        let mut restarted = Outbox::load(file.path()).unwrap();
+        follow(&mut restarted, &open);
+        assert_eq!(deliver(&mut restarted), ["+a"]);
+
+        follow(&mut outbox, &[]);
+        assert_eq!(deliver(&mut outbox), ["-b"]);
+    }
+
+    #[test]
     fn only_the_rest_of_a_message_is_sent_again() {
         let mut outbox = Outbox::default();
         follow(

@@ -165,6 +165,43 @@ fn a_port_that_sees_nothing_still_reports_on_a_fabric_that_no_other_reaches() {
     assert_eq!(names(&sweep_without_state(&rig)), ["mlx5_0:1", "mlx5_2:1"]);
 }
 
+/// The summaries of the findings on each fabric, one after another.
+fn findings(context: &Context) -> Vec<String> {
+    let mut subnets = open_subnets(context, |_| {}).unwrap();
+    let fabrics = subnets.sweep(|_, _| true).fabrics;
+    let mut summaries = Vec::new();
+    for (pipeline, fabric) in subnets.pipelines.iter_mut().zip(fabrics) {
+        let verdict = pipeline.judge(fabric).verdict;
+        summaries.extend(verdict.findings.iter().map(|it| it.summary()));
+    }
+    summaries
+}
+
+#[test]
+fn what_only_its_own_dead_cable_hides_is_not_blamed_on_the_switch() {
+    let rig = Rig::new(world());
+    sweep_with_state(&rig);
+    PortFault::PassesNothing.strike(&mut rig.lab.world(), "second");
+    let found = findings(&one_shot(&rig));
+    let words = "nothing answers through this host's own second port 1";
+    assert!(found.iter().any(|it| it.contains(words)), "{found:?}");
+    assert!(
+        !found.iter().any(|it| it.starts_with("storage")),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn a_port_that_passes_nothing_and_may_lead_to_another_fabric_is_a_finding() {
+    let rig = Rig::new(world());
+    PortFault::PassesNothing.strike(&mut rig.lab.world(), "second");
+    // From the other ports, this is how the far end of a dead cable looks.
+    rig.lab.world().device("node2").is_sma_silent = true;
+    let found = findings(&one_shot(&rig));
+    let words = "port mlx5_2:1, so a fabric behind it would go unwatched";
+    assert!(found.iter().any(|it| it.contains(words)), "{found:?}");
+}
+
 #[test]
 fn a_link_that_falls_during_a_discovery_or_a_sweep_ends_it_at_once() {
     for requests in [1, 50, 2000] {

@@ -112,7 +112,7 @@ pub(super) fn measure_ports(fabric: &Fabric, verdict: &Verdict, cables: &[Cable]
     measures
 }
 
-/// Worsens the health of each port that a gap or an open finding names.
+/// Worsens the health of each port that a gap or an open finding touches.
 fn mark_gaps_and_findings(measures: &mut [Measure], fabric: &Fabric, verdict: &Verdict) {
     let mut mark = |id: PortId, health: Health| {
         if let Some(index) = fabric.topology.port_index(id) {
@@ -126,7 +126,7 @@ fn mark_gaps_and_findings(measures: &mut [Measure], fabric: &Fabric, verdict: &V
         }
     }
     for finding in &verdict.findings {
-        for id in finding.ends.iter().filter_map(|end| end.port_id()) {
+        for &id in &finding.impact.ports {
             mark(id, finding.severity.into());
         }
     }

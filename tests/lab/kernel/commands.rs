@@ -12,6 +12,8 @@ use crate::{
 };
 
 const CHECK: &str = "ibmon check --window 1s";
+/// Without `-C` it takes the adapter that sysfs lists first, which differs from boot to boot.
+const QUERY: &str = "perfquery -C mlx5_0 18 3";
 const LEAF_PORT: &str = r#""S-b8cef60300000120"[3]"#;
 
 /// The adapter that each fabric is swept from.
@@ -55,7 +57,7 @@ fn a_reset_clears_only_what_is_full(guest: &Guest) {
             "sim 'PerformanceSet {LEAF_PORT} PortCounters.{counter}={value}'"
         ));
     }
-    let before = counters_in(&guest.ok("perfquery -t 10000 18 3").out);
+    let before = counters_in(&guest.ok(QUERY).out);
     let snapshot = guest
         .ok("ibmon counters --json --reset-threshold 80")
         .json();
@@ -63,7 +65,7 @@ fn a_reset_clears_only_what_is_full(guest: &Guest) {
     for counter in ["SymbolErrorCounter", "PortRcvErrors"] {
         assert_eq!(own[counter], before[counter]);
     }
-    let after = counters_in(&guest.ok("perfquery -t 10000 18 3").out);
+    let after = counters_in(&guest.ok(QUERY).out);
     assert_eq!(after["SymbolErrorCounter"], 0);
     assert_eq!(after["PortRcvErrors"], 77);
 }

@@ -158,3 +158,35 @@ async fn a_daemon_that_has_never_swept_names_each_port_and_its_reason() {
     daemon.until_stale_because(words).await;
     daemon.supervisor.stop().await;
 }
+
+#[tokio::test]
+async fn a_fabric_is_supposed_behind_a_port_that_hangs_from_the_first_start() {
+    let rig = rig();
+    PortFault::Hung.strike(&mut rig.lab.world(), "second");
+    let mut daemon = Daemon::start(&rig);
+    daemon.until_fabric("mlx5_0:1", Fabric::is_complete).await;
+    daemon.until_stale_because(PortFault::Hung.words()).await;
+
+    *rig.lab.world() = world();
+    daemon.until_all_is_well().await;
+    let latest = daemon.until(|latest| staleness(latest).is_empty()).await;
+    assert_eq!(Vec::from_iter(latest.keys()), ["mlx5_0:1", "mlx5_2:1"]);
+    daemon.supervisor.stop().await;
+}
+
+#[tokio::test]
+async fn a_port_whose_cable_still_passes_nothing_is_not_said_to_be_back() {
+    let rig = rig();
+    let mut daemon = Daemon::start(&rig);
+    daemon.until_all_is_well().await;
+    PortFault::PassesNothing.strike(&mut rig.lab.world(), "node1");
+    let sweeps = |latest: &Latest| latest["mlx5_0:1"].fabric.effort.sweeps;
+    let taken_over = |fabric: &Fabric| is_read_from(fabric, "mlx5_1");
+    let first = sweeps(&daemon.until_fabric("mlx5_0:1", taken_over).await);
+    daemon.until(|latest| sweeps(latest) > first + 20).await;
+    daemon.supervisor.stop().await;
+
+    let events = local_port_events(&rig);
+    assert_eq!(events.len(), 1, "{events:?}");
+    assert!(events[0].contains(PortFault::PassesNothing.words()));
+}
