@@ -7,7 +7,7 @@ use std::fs;
 use serde_json::Value;
 
 use crate::{
-    harness::{Desk, Run, Sim, items, nodes, port, project},
+    harness::{Desk, Run, Sim, eventually, items, nodes, port, project, wait_until},
     schemas::assert_fits,
 };
 
@@ -186,7 +186,7 @@ fn silences_and_owed_notifications_of_version_1_are_kept() {
     );
     sim.write("told", "");
     let _daemon = sim.daemon("--config ibmon.toml --state-dir state");
-    let messages = crate::harness::eventually("two messages", || {
+    let messages = eventually("two messages", || {
         let told = sim.read("told");
         let messages: Vec<Value> = told.lines().flat_map(serde_json::from_str).collect();
         (messages.len() == 2).then_some(messages)
@@ -196,6 +196,51 @@ fn silences_and_owed_notifications_of_version_1_are_kept() {
         messages[1]["closed"][0]["id"],
         messages[0]["opened"][0]["id"]
     );
+}
+
+/// In the sample, the target has been told of these three faults. One is then repaired.
+fn tells_only_of_the_repair(sample: &str) {
+    let sim = Sim::small();
+    for name in ["state.db", "notify-f247cb2e.json"] {
+        let path = project("tests/samples").join(sample).join(name);
+        sim.write(&format!("state/{name}"), fs::read(path).unwrap());
+    }
+    sim.unlink("leaf0003", 5);
+    sim.console(&format!("Unlink {}", sim.id("spine0002")));
+    sim.console(&format!("Error {} 100", sim.id("node00007")));
+    wait_until("routes around the faults", || {
+        let snapshot = sim.ibmon("counters --json").run().json();
+        items(&snapshot["fabrics"][0]["gaps"]).len() == 1
+    });
+
+    sim.write(
+        "ibmon.toml",
+        "[state]\nforget_after = '100y'\n[[notify]]\nname = 'file'\ncommand = ['tee', '-a', 'told']",
+    );
+    sim.write("told", "");
+    let daemon = sim.daemon("--config ibmon.toml --state-dir state");
+    daemon.wait_for_sweeps(4);
+    sim.ibmon(&format!("check --url {}", daemon.url()))
+        .run()
+        .says("1 critical, 2 warnings");
+
+    sim.console(&format!("ReLink {}[5]", sim.id("leaf0003")));
+    let first: Value = eventually("a message", || {
+        serde_json::from_str(sim.read("told").lines().next()?).ok()
+    });
+    assert_eq!(items(&first["opened"]).len(), 0, "{first}");
+    assert_eq!(items(&first["closed"]).len(), 1, "{first}");
+    assert_eq!(first["closed"][0]["id"], "link_lost/0xb8cef603000000f0:5");
+}
+
+#[test]
+fn what_was_told_with_a_state_database_of_version_3_is_not_told_again() {
+    tells_only_of_the_repair("v3/told");
+}
+
+#[test]
+fn what_was_told_with_a_state_database_of_version_5_is_not_told_again() {
+    tells_only_of_the_repair("v5/told");
 }
 
 /// In the sample, job 4711 met a bad cable and ended. The daemon stopped while 4712 was running.
