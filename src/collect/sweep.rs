@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::{
     BackgroundRounds, Interrupt, Observed, SweepRequest, Sweeper,
-    change_detection::{Survey, Suspects},
+    change_detection::{Leads, Survey, Suspects},
     collectors::{
         counters::{CounterPoll, Moment, Prefetched, Target, choose_targets},
         lid_validation::{LidStatus, LidValidation},
@@ -266,11 +266,12 @@ impl<'a> Sweep<'a> {
             is_chosen: self.request.is_chosen,
             now: self.sweeper.session.now(),
         };
-        if self.is_first {
+        let leads = if self.is_first {
             self.sweeper.changes.begin(&survey);
-            return Ok(false);
-        }
-        let leads = self.sweeper.changes.leads(&survey);
+            Leads::default()
+        } else {
+            self.sweeper.changes.leads(&survey)
+        };
 
         let mut doubts = leads.doubts;
         let end_ports = &self.sweeper.addresses.end_ports;

@@ -38,11 +38,7 @@ pub(super) fn records(survey: &Survey, reach: Reach) -> Vec<SwitchRecord> {
 }
 
 fn record(survey: &Survey, guid: Guid) -> SwitchRecord {
-    let cables: Vec<Cable> = survey
-        .plant
-        .cables_of(guid)
-        .unique_by(|it| it.ends)
-        .collect();
+    let cables: Vec<Cable> = survey.plant.cables_of(guid).collect();
     let structure = survey.plant.structure();
     let index = survey.index_of(guid);
     let node = survey.fabric.topology.node(guid);

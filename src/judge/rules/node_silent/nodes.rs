@@ -102,7 +102,9 @@ impl<'a> SilentNodes<'a> {
             with_its_hosts,
         };
         let ends = vec![End::node(self.node(index))];
-        Fault::on_ends(ends, severity, self.evidence.unreadable(what))
+        let fault = Fault::on_ends(ends, severity, self.evidence.unreadable(what));
+        // It ranks before the adapters.
+        fault.with_weight(1.0)
     }
 
     /// It is placed on the adapter's cable, if that is known.
