@@ -243,8 +243,8 @@ impl<'a> Play<'a> {
         let expected = Expected {
             recent: &self.recent,
             silences: &self.silences,
-            has_switch_failed_midway: !is_daemon
-                && matches!(mishap, Mishap::Change { change, .. } if hides_devices(change)),
+            were_devices_hidden_midway: !is_daemon
+                && matches!(mishap, Mishap::Change { change, .. } if self.hides_devices(change)),
         };
         check_verdict(verdict, &expected)?;
         self.follower.follow(&self.monitor.new_events()?, verdict)?;
@@ -253,6 +253,28 @@ impl<'a> Play<'a> {
         self.shards.follow(&judged.fabric, &expected)?;
         check_answers(judged, self.monitor.jobs(), self.verdicts)?;
         self.check_total(judged)
+    }
+
+    /// Whether a switch or a trunk fails by it, or a link falls that cannot count that.
+    fn hides_devices(&self, change: Change) -> bool {
+        match change {
+            Change::Powered { machine, is_so } => !is_so && CAST.machines[machine].is_switch,
+            Change::Health { machine, health } => {
+                health != Health::Sound && CAST.machines[machine].is_switch
+            }
+            Change::Plugged {
+                cable,
+                is_so: false,
+            }
+            | Change::Bounce { cable }
+            | Change::Narrow { cable, .. }
+            | Change::Refused { cable, .. }
+            | Change::Replaced { cable } => {
+                CAST.is_switch(CAST.cables[cable][1])
+                    || self.stage.lock().truth.cables[cable].is_counter_full
+            }
+            _ => false,
+        }
     }
 
     fn check_total(&self, judged: &Judged) -> Kept {
@@ -286,25 +308,6 @@ impl<'a> Play<'a> {
             }
         }
         Ok(())
-    }
-}
-
-/// Whether a switch, or a trunk to one, fails by it.
-fn hides_devices(change: Change) -> bool {
-    match change {
-        Change::Powered { machine, is_so } => !is_so && CAST.machines[machine].is_switch,
-        Change::Health { machine, health } => {
-            health != Health::Sound && CAST.machines[machine].is_switch
-        }
-        Change::Plugged {
-            cable,
-            is_so: false,
-        }
-        | Change::Bounce { cable }
-        | Change::Narrow { cable, .. }
-        | Change::Refused { cable, .. }
-        | Change::Replaced { cable } => CAST.is_switch(CAST.cables[cable][1]),
-        _ => false,
     }
 }
 

@@ -21,8 +21,8 @@ pub(super) struct Expected<'a> {
     /// The testimonies of this sweep, and of those whose changes may not show yet.
     pub recent: &'a [Testimony],
     pub silences: &'a [Silence],
-    /// It is a check from cron, and a switch or a trunk has failed while that ran.
-    pub has_switch_failed_midway: bool,
+    /// It is a check from cron, and what hides some devices has failed while that ran.
+    pub were_devices_hidden_midway: bool,
 }
 
 impl Expected<'_> {
@@ -77,9 +77,9 @@ fn check_truth_of(finding: &Finding, expected: &Expected) -> Kept {
         may_report(finding, fault) && finding.silence.is_some() == expected.is_silenced(fault)
     });
     let is_of_hidden_device =
-        finding.check.as_ref() == "node_silent" && expected.has_switch_failed_midway;
+        finding.check.as_ref() == "node_silent" && expected.were_devices_hidden_midway;
     require(
-        is_true || Waiver::SwitchFailsDuringCheck.used_if(is_of_hidden_device),
+        is_true || Waiver::FailureDuringCheck.used_if(is_of_hidden_device),
         || format!("false alarm: {}", finding.id),
     )
 }

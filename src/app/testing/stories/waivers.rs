@@ -8,8 +8,8 @@ use strum::{EnumCount, IntoEnumIterator};
 pub(super) enum Waiver {
     #[strum(to_string = "silent peers took turns")]
     PeersTakeTurns,
-    #[strum(to_string = "a check from cron saw a switch fail in its midst")]
-    SwitchFailsDuringCheck,
+    #[strum(to_string = "a check from cron saw a switch or a link fail in its midst")]
+    FailureDuringCheck,
     #[strum(to_string = "one finding stood for switches of which some are gone and some silent")]
     MixedOutage,
     #[strum(to_string = "flapping may have stayed open while its counter was full")]
