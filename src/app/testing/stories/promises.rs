@@ -36,6 +36,12 @@ impl Expected<'_> {
     pub fn is_silenced(&self, fault: Fault) -> bool {
         self.silences.iter().any(|&it| fault.is_covered_by(it))
     }
+
+    /// Whether a silence covers it that covers no other check of its cable.
+    fn is_silenced_by_check(&self, fault: Fault) -> bool {
+        let mut silences = self.silences.iter();
+        silences.any(|&it| matches!(it, Silence::Cable { .. }) && fault.is_covered_by(it))
+    }
 }
 
 /// The warnings and worse, silenced or not, but for the one that only explains the coverage.
@@ -169,8 +175,9 @@ fn check_one_finding_for_each_cause(
             false => fault.in_words(),
         };
         let its_findings = alarms.iter().filter(|finding| {
-            let is_a_symptom_too =
-                !is_of_host && !matches!(fault.kind, Kind::Dim | Kind::Discards | Kind::Saturated);
+            let is_a_symptom_too = !is_of_host
+                && !matches!(fault.kind, Kind::Dim | Kind::Discards | Kind::Saturated)
+                && !expected.is_silenced_by_check(fault);
             finding.silence.is_some() == expected.is_silenced(fault)
                 && (may_report(finding, fault) || (is_a_symptom_too && reports(finding, fault)))
         });
