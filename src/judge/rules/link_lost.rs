@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::{
     judge::{
         evidence::Evidence,
-        fault::{Fault, Owner},
+        fault::{Fault, Onset, Owner},
         outage::{Outage, down_for},
         probe::Probe,
     },
@@ -82,7 +82,13 @@ fn on_loss(evidence: &Evidence, loss: &Loss) -> Option<Fault> {
         Some(loss.fault(Severity::Info, Cause::PortDisabled { down_for }))
     } else if loss.peer.is_switch {
         let fault = loss.fault(Severity::Warning, Cause::TrunkDown { down_for });
-        Some(fault.resting_on([Probe::Link]))
+        // A switch that loses power in the midst of a sweep seems silent on the links read before.
+        let onset = if evidence.is_missing_switch(loss.peer.id.guid) {
+            Onset::OnSecondSweep
+        } else {
+            Onset::AtOnce
+        };
+        Some(fault.resting_on([Probe::Link]).with_onset(onset))
     } else {
         Some(on_host(evidence, loss))
     }
