@@ -255,10 +255,10 @@ impl<'a> Play<'a> {
         self.check_total(judged)
     }
 
-    /// Whether a switch or a trunk fails by it, or a link falls that cannot count that.
+    /// Whether a switch starts by it, a switch or a trunk fails, or a link falls that cannot count that.
     fn hides_devices(&self, change: Change) -> bool {
         match change {
-            Change::Powered { machine, is_so } => !is_so && CAST.machines[machine].is_switch,
+            Change::Powered { machine, .. } => CAST.machines[machine].is_switch,
             Change::Health { machine, health } => {
                 health != Health::Sound && CAST.machines[machine].is_switch
             }

@@ -82,8 +82,14 @@ fn check_truth_of(finding: &Finding, expected: &Expected) -> Kept {
     let is_true = possible.any(|fault| {
         may_report(finding, fault) && finding.silence.is_some() == expected.is_silenced(fault)
     });
-    let is_of_hidden_device =
-        finding.check.as_ref() == "node_silent" && expected.were_devices_hidden_midway;
+    let is_link_of_gone_switch = |fault: &Fault| {
+        fault.kind == Kind::SwitchGone
+            && finding.check.as_ref() == "link_lost"
+            && is_at(finding, fault.place)
+    };
+    let mut possible = expected.recent.iter().flat_map(|it| &it.possible);
+    let is_of_hidden_device = expected.were_devices_hidden_midway
+        && (finding.check.as_ref() == "node_silent" || possible.any(is_link_of_gone_switch));
     require(
         is_true || Waiver::FailureDuringCheck.used_if(is_of_hidden_device),
         || format!("false alarm: {}", finding.id),
