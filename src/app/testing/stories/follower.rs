@@ -40,13 +40,15 @@ impl Beliefs {
             let ends = || forms.iter().flat_map(|form| &form.ends);
             let goes_on = warnings.iter().any(|warning| {
                 let switches: BTreeSet<usize> = switches_at(&warning.ends).collect();
+                let is_of_switch = warning.severity == Severity::Critical
+                    || matches!(&warning.ends[..], [End { port: None, .. }]
+                        if forms.iter().any(|form| form.check == warning.check));
                 let is_at_its_place = |end: &End| {
                     warning
                         .ends
                         .iter()
                         .any(|own| place_of(own) == place_of(end))
-                        || (warning.severity == Severity::Critical
-                            && switches_at([end]).any(|it| switches.contains(&it)))
+                        || (is_of_switch && switches_at([end]).any(|it| switches.contains(&it)))
                 };
                 warning.id == *id || ends().any(is_at_its_place)
             });
