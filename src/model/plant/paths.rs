@@ -107,8 +107,9 @@ impl Paths {
             let shortest = graph.distances_from(first)[last]?;
             Some(first != last && by_passage == u32::from(shortest))
         };
+        let lasts: Vec<usize> = terminals.iter().filter(is_after).copied().collect();
         terminals.iter().filter(is_before).any(|&first| {
-            let mut lasts = terminals.iter().filter(is_after);
+            let mut lasts = lasts.iter();
             lasts.any(|&last| is_shortest(first, last) == Some(true))
         })
     }
