@@ -175,8 +175,8 @@ impl Checker {
 /// A counter that cannot rise has seen nothing end, which the words must say.
 fn as_far_as_seen<'a>(evidence: &Evidence, mut draft: Draft<'a>) -> Draft<'a> {
     if let Phase::Unseen { .. } = draft.tracked().phase {
-        let probes = draft.fault().rests_on.iter();
-        let ports: Box<[_]> = probes
+        let bases = draft.fault().rests_on.iter();
+        let ports: Box<[_]> = bases
             .filter_map(|it| it.if_saturated(evidence.fabric))
             .collect();
         if !ports.is_empty() {

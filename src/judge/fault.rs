@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use super::probe::Probe;
+use super::basis::Basis;
 use crate::model::{Cause, End, LinkRef, PortId, Severity, Subject};
 
 /// A finding about the whole fabric lists no more ends than this.
@@ -23,7 +23,7 @@ pub(super) struct Fault {
     pub further_places: Vec<PortId>,
     pub extent: Extent,
     /// While any of these is unread, the fault is not known to be over.
-    pub rests_on: Vec<Probe>,
+    pub rests_on: Vec<Basis>,
     pub owner: Owner,
     /// Among the findings of one check and severity, the heaviest comes first.
     pub weight: f64,
@@ -92,7 +92,7 @@ impl Fault {
             ends,
             further_places: Vec::new(),
             extent: Extent::Ends,
-            rests_on: vec![Probe::Topology],
+            rests_on: vec![Basis::Topology],
             owner: first_known.map_or(Owner::Leader, Owner::Reader),
             weight: 0.0,
             stands_alone: false,
@@ -153,8 +153,8 @@ impl Fault {
         }
     }
 
-    pub fn resting_on(mut self, probes: impl IntoIterator<Item = Probe>) -> Self {
-        self.rests_on.extend(probes);
+    pub fn resting_on(mut self, bases: impl IntoIterator<Item = Basis>) -> Self {
+        self.rests_on.extend(bases);
         self
     }
 

@@ -1,7 +1,7 @@
 //! What is wrong: from one sweep's result to a verdict. Nothing here does I/O or reads a clock.
 //!
 //! `Checker::judge` is the way in. It gathers the `Evidence` from the fabric and its `Past`, and the
-//! `rules` find faults in that. Then come four stages, none of which drops a fault:
+//! `rules` find faults in that. Then come four stages. Only the first ends a fault:
 //!
 //! 1. `tracking` follows each fault from sweep to sweep, so that none flickers or closes unseen.
 //! 2. `silences` marks those that the operator knows of.
@@ -10,14 +10,11 @@
 //!
 //! `coverage` says how much was seen. `burn_in`, `routes` and `local` judge other evidence.
 
-#[cfg(test)]
-mod announcement_tests;
+mod basis;
 mod bit_errors;
 mod burn_in;
 mod cable_notes;
 mod checker;
-#[cfg(test)]
-mod counter_tests;
 mod coverage;
 mod draft;
 mod evidence;
@@ -28,26 +25,17 @@ mod implied_past;
 mod inhibition;
 pub(crate) mod local;
 mod outage;
-#[cfg(test)]
-mod past_tests;
 mod periods;
-#[cfg(test)]
-mod place_tests;
-mod probe;
 pub(crate) mod routes;
 mod rules;
 mod settings;
 mod shards;
 mod siblings;
-#[cfg(test)]
-mod silence_tests;
 mod silences;
 mod slow_by_design;
 #[cfg(test)]
 mod tests;
 mod tracking;
-#[cfg(test)]
-mod watching;
 mod work_site;
 
 pub(crate) use burn_in::{BurnIn, burn_in};

@@ -10,9 +10,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    basis::Sight,
     evidence::Evidence,
     fault::{Fault, Onset},
-    probe::Sight,
 };
 use crate::model::{CheckKind, FaultKey, Severity, Time};
 
@@ -151,8 +151,8 @@ impl Tracker<'_> {
             Phase::Unseen { since } => since,
             _ => now,
         };
-        let probes = fault.rests_on.iter();
-        let is_unseen = match probes
+        let bases = fault.rests_on.iter();
+        let is_unseen = match bases
             .map(|it| it.sight(self.evidence.fabric, &fault.ends))
             .max()
         {

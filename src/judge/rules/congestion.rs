@@ -9,10 +9,10 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 use super::discards::dropping_ports;
 use crate::{
     judge::{
+        basis::Basis,
         evidence::Evidence,
         fault::{Fault, Onset, Owner},
         periods::Period,
-        probe::Probe,
     },
     model::{
         BackPressure, Cause, CongestedPort, Counter, Discards, End, Guid, LinkRef, Node, PortId,
@@ -169,23 +169,23 @@ impl Congestion<'_> {
             leads_to_switch: link.far.node.is_switch(),
         };
         let fault = Fault::on_link(link, Severity::Warning, cause).with_weight(held_up as f64);
-        let probes = ends.iter().flat_map(|end| self.probes_of(end.id()));
-        fault.resting_on(probes).with_onset(Onset::OnSecondSweep)
+        let bases = ends.iter().flat_map(|end| self.bases_of(end.id()));
+        fault.resting_on(bases).with_onset(Onset::OnSecondSweep)
     }
 
     /// Back-pressure shows best in the port that it stalls most, which may be the root itself.
-    fn probes_of(&self, id: PortId) -> impl Iterator<Item = Probe> {
+    fn bases_of(&self, id: PortId) -> impl Iterator<Item = Basis> {
         let stalled = |port: &PortId| self.loads[port].stalled;
         let most_stalled = self.roots.get(&id).and_then(|held_up| {
             let ports = held_up.iter().copied().chain([id]);
             ports.max_by(|a, b| stalled(a).total_cmp(&stalled(b)))
         });
-        let of_waiting = most_stalled.map(|port| Probe::Traffic {
+        let of_waiting = most_stalled.map(|port| Basis::Traffic {
             port,
             rising: Counter::XmitWait,
         });
         let is_dropping = self.dropping.contains_key(&id);
-        let of_dropping = is_dropping.then_some(Probe::Traffic {
+        let of_dropping = is_dropping.then_some(Basis::Traffic {
             port: id,
             rising: Counter::XmitDiscards,
         });

@@ -1,7 +1,7 @@
 //! A counter that is stuck at its maximum, and so can show no new error.
 
 use crate::{
-    judge::{evidence::Evidence, fault::Fault, probe::Probe},
+    judge::{basis::Basis, evidence::Evidence, fault::Fault},
     model::{
         Cause, Counter, CounterGroup, CounterSet, End, LinkRef, PortRef, SaturatedPort, Severity,
     },
@@ -43,9 +43,9 @@ pub(super) fn saturated_ends(evidence: &Evidence, link: LinkRef) -> Box<[Saturat
 fn on_link(evidence: &Evidence, link: LinkRef) -> Fault {
     let ports = saturated_ends(evidence, link);
     let ids = ports.iter().filter_map(|port| port.end.port_id());
-    let probes = ids.map(|id| Probe::counters(id, [])).collect::<Vec<_>>();
+    let bases = ids.map(|id| Basis::counters(id, [])).collect::<Vec<_>>();
     let cause = Cause::ErrorCountersSaturated { ports };
-    Fault::on_link(link, Severity::Warning, cause).resting_on(probes)
+    Fault::on_link(link, Severity::Warning, cause).resting_on(bases)
 }
 
 /// The other counters fill within seconds on a port that is merely busy, so they share one note.

@@ -7,9 +7,9 @@ use itertools::Itertools;
 
 use crate::{
     judge::{
+        basis::Basis,
         evidence::Evidence,
         fault::{Extent, Fault},
-        probe::Probe,
     },
     model::{Cause, End, Hardware, HardwareFault, Node, Severity, count_of, first_few},
 };
@@ -23,13 +23,13 @@ pub(super) fn faults(evidence: &Evidence) -> Vec<Fault> {
 
 fn on_device(node: &Node, hardware: &Hardware, mut limit: f64) -> Option<Fault> {
     let mut faults = Vec::new();
-    let mut probes = Vec::new();
+    let mut bases = Vec::new();
     for fan in hardware.slow_fans() {
         faults.push(HardwareFault::SlowFan {
             index: fan.index,
             rpm: fan.rpm,
         });
-        probes = vec![Probe::Fans(node.guid)];
+        bases = vec![Basis::Fans(node.guid)];
     }
     let mut severity = Severity::Warning;
     if let Some(celsius) = hardware.temperature_c {
@@ -42,14 +42,14 @@ fn on_device(node: &Node, hardware: &Hardware, mut limit: f64) -> Option<Fault> 
         }
         if celsius > limit || severity == Severity::Critical {
             faults.push(HardwareFault::Hot { celsius, limit });
-            probes.push(Probe::ChipTemperature(node.guid));
+            bases.push(Basis::ChipTemperature(node.guid));
         }
     }
     if faults.is_empty() {
         return None;
     }
     let fault = Fault::on_ends(vec![End::node(node)], severity, Cause::Hardware { faults });
-    Some(fault.resting_on(probes))
+    Some(fault.resting_on(bases))
 }
 
 /// Devices with one PSID take the same firmware image.

@@ -8,10 +8,10 @@ use std::{
 
 use crate::{
     judge::{
+        basis::Basis,
         draft::{Draft, Merger},
         evidence::Evidence,
         fault::Fault,
-        probe::Probe,
     },
     model::{
         Cause, Counter, End, FLAP_WINDOW, Fall, Group, Guid, Node, PortId, PortRef, Severity,
@@ -43,9 +43,9 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
             failures: link.flaps.failures,
             seconds: link.flaps.time.as_secs_f64(),
         };
-        let probes = link.probes(evidence);
+        let bases = link.bases(evidence);
         Fault::on_ends(link.ends, Severity::Warning, cause)
-            .resting_on(probes)
+            .resting_on(bases)
             .with_weight(link.flaps.failures as f64)
     };
     flapping_links(evidence).into_iter().map(fault_of).collect()
@@ -112,12 +112,12 @@ impl FlappingLink {
     }
 
     /// Either end's counter shows a fall, so the flapping is hidden only once both are full.
-    fn probes(&self, evidence: &Evidence) -> Vec<Probe> {
+    fn bases(&self, evidence: &Evidence) -> Vec<Basis> {
         let ids = self.ends.iter().filter_map(End::port_id);
         let ends: Vec<_> = ids
-            .map(|id| Probe::counters(id, [Counter::LinkDowned]))
+            .map(|id| Basis::counters(id, [Counter::LinkDowned]))
             .collect();
-        let is_full = |end: &Probe| end.if_saturated(evidence.fabric).is_some();
+        let is_full = |end: &Basis| end.if_saturated(evidence.fabric).is_some();
         if ends.iter().all(is_full) {
             ends
         } else {

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use crate::{
     judge::{
+        basis::Basis,
         evidence::Evidence,
         fault::{Fault, Onset, Owner},
         outage::{Outage, down_for},
-        probe::Probe,
     },
     model::{
         Cause, End, LastRemote, PhysState, Port, PortRef, Severity,
@@ -88,7 +88,7 @@ fn on_loss(evidence: &Evidence, loss: &Loss) -> Option<Fault> {
         } else {
             Onset::AtOnce
         };
-        Some(fault.resting_on([Probe::Link]).with_onset(onset))
+        Some(fault.resting_on([Basis::Link]).with_onset(onset))
     } else {
         Some(on_host(evidence, loss))
     }

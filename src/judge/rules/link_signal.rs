@@ -7,9 +7,9 @@ use strum::IntoEnumIterator;
 
 use crate::{
     judge::{
+        basis::Basis,
         evidence::Evidence,
         fault::{Fault, Owner},
-        probe::Probe,
         settings::PhyLimits,
     },
     model::{
@@ -74,13 +74,13 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
     faults
 }
 
-fn probe_of(evidence: &Evidence, port: PortId, sign: &Sign) -> Probe {
+fn probe_of(evidence: &Evidence, port: PortId, sign: &Sign) -> Basis {
     let module = evidence.fabric.measurements.module(port);
     match sign {
-        Sign::Dim { .. } => Probe::Light(port),
-        Sign::Hot { .. } => Probe::ModuleTemperature(port),
+        Sign::Dim { .. } => Basis::Light(port),
+        Sign::Hot { .. } => Basis::ModuleTemperature(port),
         Sign::ErrorRate { .. } | Sign::Worsening { .. } | Sign::Recovered { .. } => {
-            Probe::BitErrors {
+            Basis::BitErrors {
                 port,
                 over_interval: sign.takes_two_readings(),
                 serial: module.and_then(|module| module.serial.clone()),

@@ -1,4 +1,4 @@
-//! The rules: one file for each check, and the table that says all else about it.
+//! The rules, the functions that group their faults, and the table that says all else about a check.
 //!
 //! A rule looks at the `Evidence` and returns a `Fault` for each cable or node that is wrong. It
 //! needs to know nothing of other sweeps, other checks, silences, hosts or jobs.
@@ -49,9 +49,11 @@ pub(super) struct Rule {
     find: fn(&Evidence) -> Vec<Fault>,
     /// Its warnings close only in the second sweep without them.
     pub is_slow_to_close: bool,
-    /// A warning of the first of these that its cable has takes it in, and tells of it.
+    /// Checks that its faults of a cable are symptoms of, the likeliest first. If one of them warns
+    /// of that cable, its finding takes on this fault's words, and its severity if that is worse.
     pub part_of: &'static [CheckKind],
-    /// A warning of one of these, as severe and on its cable or its switch, says enough.
+    /// Checks that make its faults of a cable needless to mention. If one of them has a fault that
+    /// is at least as severe, on that cable or on a switch at its end, this one is left unsaid.
     pub explained_by: &'static [CheckKind],
     /// Each is given the drafts that those before it have left alone.
     pub grouped_by: &'static [FindMergers],
@@ -102,6 +104,7 @@ static RULES: &[Rule] = &[
     rule(DuplicateLid, duplicate_lid::check),
     rule(LinkLost, link_lost::check)
         .part_of(&[LinkFlapping])
+        // A cable that is lost, by the loss of its whole switch.
         .explained_by(&[LinkLost])
         .grouped_by(&[outage_links::by_outage, host_links::by_host]),
     rule(NodeSilent, node_silent::check)
@@ -116,6 +119,7 @@ static RULES: &[Rule] = &[
     rule(LinkErrors, link_errors::check)
         .slow_to_close()
         .part_of(&[LinkFlapping])
+        // Only old or few errors are left to it: with a warning here, the signal is the symptom.
         .explained_by(&[LinkSignal]),
     rule(LinkFlapping, link_flapping::check)
         .grouped_by(&[link_flapping::by_switch, host_links::by_host]),

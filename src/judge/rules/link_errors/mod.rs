@@ -103,7 +103,7 @@ impl<'a> JudgedLink<'a> {
     }
 
     fn into_fault(self, evidence: &Evidence, ports_downstream: usize) -> Fault {
-        let probes: Vec<_> = self.ports.iter().filter_map(JudgedPort::probe).collect();
+        let bases: Vec<_> = self.ports.iter().filter_map(JudgedPort::basis).collect();
         let cause = Cause::LinkErrors {
             ports: self.ports.into_iter().map(|port| port.errors).collect(),
             is_harmless: self.rank.severity == Severity::Info,
@@ -112,7 +112,7 @@ impl<'a> JudgedLink<'a> {
         };
         let fault =
             Fault::on_link(self.link, self.rank.severity, cause).with_weight(self.rank.weight);
-        fault.resting_on(probes)
+        fault.resting_on(bases)
     }
 }
 

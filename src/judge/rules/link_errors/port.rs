@@ -2,11 +2,11 @@
 
 use crate::{
     judge::{
+        basis::Basis,
         bit_errors::{ERRORS_OF_TRAINING, PHYSICAL_ERRORS, RecentErrors, counts_bad_bits},
         evidence::Evidence,
         fault::Rank,
         periods::Period,
-        probe::Probe,
     },
     model::{
         Counter, CounterValue, End, ErrorPattern, ExceededLimit, PortErrors, PortRef, Reading,
@@ -20,13 +20,13 @@ pub(super) struct JudgedPort {
 }
 
 impl JudgedPort {
-    pub fn probe(&self) -> Option<Probe> {
+    pub fn basis(&self) -> Option<Basis> {
         let id = self.errors.end.port_id()?;
         Some(match &self.errors.pattern {
             ErrorPattern::Rising { rises, .. } | ErrorPattern::SinceBoot { counts: rises, .. } => {
-                Probe::counters(id, rises.iter().map(|rise| rise.counter))
+                Basis::counters(id, rises.iter().map(|rise| rise.counter))
             }
-            _ => Probe::counters(id, []),
+            _ => Basis::counters(id, []),
         })
     }
 }

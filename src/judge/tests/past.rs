@@ -4,10 +4,7 @@ use std::{fs, time::Duration};
 
 use serde_json::json;
 
-use super::{
-    Checker, Input, Settings,
-    watching::{HOUR, alarms, judged, only_alarm, sweep, tree, watched},
-};
+use super::watching::{HOUR, alarms, judged, only_alarm, sweep, tree, watched};
 use crate::{
     app::{
         pipeline::{Context, EVERY_PORT, Mode},
@@ -15,6 +12,7 @@ use crate::{
     },
     collect::Interrupt,
     input::parse::parse_saved,
+    judge::{Checker, Input, Settings},
     model::{CheckKind, Counter, EventKind, NodeKind, Severity, Speed, Status, Time, Verdict},
     output::format::{Snapshot, json},
     state::{State, read_events},

@@ -8,7 +8,7 @@ use crate::model::{
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Probe {
+pub(super) enum Basis {
     /// Any of the fault's ends, as discovery finds it.
     Topology,
     /// The link between the fault's ends, which shows if one of them is up or both are in reach.
@@ -37,7 +37,7 @@ pub(super) enum Probe {
     Fans(Guid),
 }
 
-/// What a sweep has made of a probe, from best to worst.
+/// What a sweep has made of a basis, from best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Sight {
     Read,
@@ -47,7 +47,7 @@ pub(super) enum Sight {
     Blind,
 }
 
-impl Probe {
+impl Basis {
     pub fn counters(port: PortId, rising: impl IntoIterator<Item = Counter>) -> Self {
         let rising = rising.into_iter().collect();
         Self::Counters { port, rising }
