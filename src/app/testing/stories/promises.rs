@@ -75,11 +75,8 @@ pub(super) fn check_verdict(verdict: &Verdict, expected: &Expected) -> Kept {
 }
 
 fn check_truth_of(finding: &Finding, expected: &Expected) -> Kept {
-    let mut possible = expected
-        .recent
-        .iter()
-        .flat_map(|it| it.possible.iter().copied());
-    let is_true = possible.any(|fault| {
+    let possible = || expected.recent.iter().flat_map(|it| it.possible.iter());
+    let is_true = possible().any(|&fault| {
         may_report(finding, fault) && finding.silence.is_some() == expected.is_silenced(fault)
     });
     let is_link_of_gone_switch = |fault: &Fault| {
@@ -87,13 +84,32 @@ fn check_truth_of(finding: &Finding, expected: &Expected) -> Kept {
             && finding.check.as_ref() == "link_lost"
             && is_at(finding, fault.place)
     };
-    let mut possible = expected.recent.iter().flat_map(|it| &it.possible);
     let is_of_hidden_device = expected.were_devices_hidden_midway
-        && (finding.check.as_ref() == "node_silent" || possible.any(is_link_of_gone_switch));
+        && (finding.check.as_ref() == "node_silent" || possible().any(is_link_of_gone_switch));
     require(
-        is_true || Waiver::FailureDuringCheck.used_if(is_of_hidden_device),
+        is_true
+            || Waiver::FailureDuringCheck.used_if(is_of_hidden_device)
+            || Waiver::RecoveryDuringSweep.used_if(has_just_recovered(finding, expected)),
         || format!("false alarm: {}", finding.id),
     )
+}
+
+/// A silent switch that recovers in the midst of a sweep is found too late to be read in it.
+fn has_just_recovered(finding: &Finding, expected: &Expected) -> bool {
+    let [end] = &finding.ends[..] else {
+        return false;
+    };
+    let is_its_silence = |fault: &Fault| match fault.place {
+        Place::Cable(cable) if fault.kind == Kind::SwitchSilent => {
+            let mut plugs = CAST.cables[cable].iter();
+            plugs.any(|plug| place_of(end) == Some(Place::Device(plug.device)))
+        }
+        _ => false,
+    };
+    let was_silent = |testimony: &Testimony| testimony.possible.iter().any(is_its_silence);
+    finding.check.as_ref() == "node_silent"
+        && expected.recent.iter().any(was_silent)
+        && !expected.recent.iter().all(was_silent)
 }
 
 pub(super) fn place_of(end: &End) -> Option<Place> {

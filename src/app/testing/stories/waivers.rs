@@ -10,6 +10,8 @@ pub(super) enum Waiver {
     PeersTakeTurns,
     #[strum(to_string = "a check from cron saw a switch or a link fail in its midst")]
     FailureDuringCheck,
+    #[strum(to_string = "a switch recovered in a sweep, too late to be read in it")]
+    RecoveryDuringSweep,
     #[strum(to_string = "one finding stood for switches of which some are gone and some silent")]
     MixedOutage,
     #[strum(to_string = "flapping may have stayed open while its counter was full")]
