@@ -1,10 +1,10 @@
 //! The verdict on a fabric: its findings, how much of it was seen, and the status that follows.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Census, CheckKind, Coverage, Finding, Severity, Silences};
+use super::{Census, CheckKind, Coverage, Finding, Severity, Silences, plant::Plant};
 
 /// The version of schemas/check.json.
 const SCHEMA: u32 = 1;
@@ -148,6 +148,15 @@ impl Verdict {
             findings: without_gaps.findings,
             ..self
         }
+    }
+
+    /// The hosts that a plan has, and that the fabric has never had.
+    pub(crate) fn absent_hosts<'a>(&'a self, plant: &Plant) -> BTreeSet<&'a str> {
+        let all = self.findings.iter().chain(&self.silenced);
+        let of_plan = all.filter(|finding| finding.check == CheckKind::Miscabled);
+        let hosts = of_plan.flat_map(|finding| &finding.impact.hosts);
+        let absent = hosts.filter(|host| plant.host_named(host).is_none());
+        absent.map(String::as_str).collect()
     }
 
     /// How many findings have that severity, not counting the silenced ones.

@@ -85,6 +85,12 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// For hosts that only a plan has, and so have no cables.
+    pub fn with_hosts(mut self, names: impl IntoIterator<Item = &'a str>) -> Self {
+        self.hosts.extend(names);
+        self
+    }
+
     pub fn cables(&self) -> &[Cable] {
         &self.cables
     }

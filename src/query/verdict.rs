@@ -1,5 +1,7 @@
 //! Narrowing a verdict to what touches some hosts or switches: is the fabric to blame for these?
 
+use std::collections::BTreeSet;
+
 use super::scope::{Scope, coverage_at};
 use crate::model::{
     Census, Finding, Judged, Severity, Verdict, fold_host_list,
@@ -9,16 +11,19 @@ use crate::model::{
 /// `selection` is what `words` mean on the fabrics of `judged`.
 pub(crate) fn verdict_about(judged: &[Judged], selection: &Selection, words: &[String]) -> Verdict {
     let mut parts = Vec::new();
+    let mut unknown: Vec<&str> = selection.unknown.iter().map(String::as_str).collect();
     for (judged, chosen) in judged.iter().zip(&selection.of_fabric) {
+        let mut absent = judged.verdict.absent_hosts(judged.fabric.plant());
+        absent.retain(|host| selection.unknown.iter().any(|name| name == host));
+        unknown.retain(|name| !absent.contains(name));
         if judged.fabric.is_unreachable() {
             // The hosts may well have adapters there.
             parts.push(Verdict::clone(&judged.verdict));
-        } else if !chosen.nodes().is_empty() {
-            parts.push(narrow(judged, chosen));
+        } else if !chosen.nodes().is_empty() || !absent.is_empty() {
+            parts.push(narrow(judged, chosen, absent));
         }
     }
-    let unknown = selection.unknown.iter().map(String::as_str);
-    let error = (!selection.unknown.is_empty())
+    let error = (!unknown.is_empty())
         .then(|| format!("found no {} on the fabric", fold_host_list(unknown)));
     Verdict {
         about: words.to_vec(),
@@ -26,8 +31,9 @@ pub(crate) fn verdict_about(judged: &[Judged], selection: &Selection, words: &[S
     }
 }
 
-fn narrow(Judged { fabric, verdict }: &Judged, chosen: &Chosen) -> Verdict {
-    let scope = Scope::of_chosen(fabric.plant(), chosen);
+fn narrow(judged: &Judged, chosen: &Chosen, absent_hosts: BTreeSet<&str>) -> Verdict {
+    let Judged { fabric, verdict } = judged;
+    let scope = Scope::of_chosen(fabric.plant(), chosen).with_hosts(absent_hosts);
     let coverage = coverage_at(fabric, &verdict.census, &scope.all_ports());
     let findings = findings_about(verdict, &scope);
     // A port that was asked about by its number cannot be called fine if it has no cable.

@@ -139,24 +139,33 @@ fn on_host(evidence: &Evidence, loss: &Loss) -> Fault {
         .host_of(loss.peer.id.guid)
         .and_then(|name| plant.host_named(name));
     let cables = host.into_iter().flat_map(|host| plant.cables_of_host(host));
-    let linked: Vec<Cable> = cables
-        .filter(|it| it.presence == Presence::Linked)
-        .collect();
+    let (linked, lost): (Vec<Cable>, Vec<Cable>) =
+        cables.partition(|it| it.presence == Presence::Linked);
     let down_for = loss.down_for;
-    let cause = match linked.len() {
-        0 => Cause::HostAway { down_for },
-        links_up => Cause::HostLinkDown { down_for, links_up },
+    let host_grace = evidence.settings.host_grace;
+    let adapter_grace = host_grace.min(GRACE_FOR_ONE_ADAPTER);
+    let is_in_grace = if linked.iter().any(|cable| has_settled(evidence, cable)) {
+        down_for < adapter_grace
+    } else {
+        // The links of a host that stops fall in several sweeps, and must become a warning in one.
+        let ages = lost.iter().filter_map(|cable| age_of_loss(evidence, cable));
+        let together = ages.filter(|&age| down_for.saturating_sub(age) < adapter_grace);
+        together.fold(down_for, Duration::min) < host_grace
     };
-    let mut grace = evidence.settings.host_grace;
-    if linked.iter().any(|cable| has_settled(evidence, cable)) {
-        grace = grace.min(GRACE_FOR_ONE_ADAPTER);
-    }
-    let severity = if down_for < grace {
+    let severity = if is_in_grace {
         Severity::Info
     } else {
         Severity::Warning
     };
+    let cause = match linked.len() {
+        0 => Cause::HostAway { down_for },
+        links_up => Cause::HostLinkDown { down_for, links_up },
+    };
     loss.fault(severity, cause)
+}
+
+fn age_of_loss(evidence: &Evidence, cable: &Cable) -> Option<Duration> {
+    Loss::of(evidence, cable).map(|loss| loss.down_for)
 }
 
 /// A link that has only just returned may be the first of a host that is starting.

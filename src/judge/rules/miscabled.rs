@@ -1,6 +1,6 @@
 //! Cabling that differs from a plan or a saved fabric, or else from its own pattern.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::off_pattern;
 use crate::{
@@ -12,10 +12,6 @@ use crate::{
     model::{Cause, End, Group, Node, Severity, Topology, host_in, plant::Plant},
     tools::{Change, ChangeKind},
 };
-
-/// A lost node's ends are the node and the ports that it hung on. An adapter has at most two ports,
-/// so a node with more ends than this is taken for a switch.
-const MAX_ENDS_OF_HOST: usize = 3;
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
     let Some(baseline) = &evidence.settings.expected else {
@@ -30,19 +26,19 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
         }
     };
     let topology = &evidence.fabric.topology;
+    // What hung on a missing switch is missing for that reason.
+    let (hidden, changes): (Vec<Change>, Vec<Change>) = changes.into_iter().partition(|change| {
+        change.kind == ChangeKind::NodeLost && !any_is_present(topology, &change.before)
+    });
     let mut faults = Vec::new();
     for change in changes {
-        // What hung on a missing switch is missing for that reason.
-        if change.kind == ChangeKind::NodeLost && !any_is_present(topology, &change.before) {
-            continue;
-        }
         let severity = match change.kind {
             ChangeKind::CableReplaced | ChangeKind::FirmwareChanged => continue,
             ChangeKind::NodeRenamed | ChangeKind::NodeReplaced => Severity::Info,
-            ChangeKind::NodeLost if change.before.len() > MAX_ENDS_OF_HOST => Severity::Critical,
+            ChangeKind::NodeLost if change.is_lost_switch => Severity::Critical,
             _ => Severity::Warning,
         };
-        let extent = extent_of(evidence.plant, &change, severity);
+        let extent = extent_of(evidence.plant, &change, &hidden);
         let is_loss = matches!(
             change.kind,
             ChangeKind::NodeLost | ChangeKind::LinkLost | ChangeKind::LinkChanged
@@ -66,27 +62,54 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
 }
 
 /// What is absent has no place on the fabric, so its names must tell whom it touches.
-fn extent_of(plant: &Plant, change: &Change, severity: Severity) -> Extent {
+fn extent_of(plant: &Plant, change: &Change, hidden: &[Change]) -> Extent {
+    if !matches!(change.kind, ChangeKind::NodeLost | ChangeKind::LinkLost) {
+        return Extent::Ends;
+    }
+    let mut hosts = hosts_of(plant, change);
+    if change.is_lost_switch {
+        let behind = hidden_behind(change, hidden).into_iter();
+        hosts.extend(behind.flat_map(|lost| hosts_of(plant, lost)));
+    }
+    let is_adapter = change.kind == ChangeKind::NodeLost && !change.is_lost_switch;
+    if hosts.is_empty() && !is_adapter {
+        Extent::Trunks
+    } else {
+        Extent::Absent(hosts.into_iter().collect())
+    }
+}
+
+/// Under the fabric's names, or else as the plan has a lost adapter's.
+fn hosts_of(plant: &Plant, loss: &Change) -> BTreeSet<String> {
     let known_host = |end: &End| {
         let by_guid = end.guid.and_then(|guid| plant.host_of(guid));
         by_guid.or_else(|| Some(&plant.host_spelt(host_in(&end.name)?)?.name))
     };
-    let mut hosts: Vec<String> = match change.kind {
-        ChangeKind::NodeLost | ChangeKind::LinkLost => {
-            let known = change.before.iter().filter_map(known_host);
-            known.map(str::to_owned).collect()
-        }
-        _ => return Extent::Ends,
-    };
-    let is_adapter = change.kind == ChangeKind::NodeLost && severity < Severity::Critical;
-    if hosts.is_empty() && is_adapter {
-        let name = change.before.first().and_then(|end| host_in(&end.name));
-        hosts.extend(name.map(str::to_owned));
+    let mut hosts: BTreeSet<&str> = loss.before.iter().filter_map(known_host).collect();
+    if hosts.is_empty() && loss.kind == ChangeKind::NodeLost && !loss.is_lost_switch {
+        hosts.extend(loss.before.first().and_then(|end| host_in(&end.name)));
     }
-    if hosts.is_empty() && !is_adapter {
-        Extent::Trunks
-    } else {
-        Extent::Absent(hosts)
+    hosts.into_iter().map(str::to_owned).collect()
+}
+
+/// Those of the `hidden` nodes that hung on a lost switch, or on others of them that did.
+fn hidden_behind<'a>(switch: &'a Change, hidden: &'a [Change]) -> Vec<&'a Change> {
+    // A plan may have no GUIDs.
+    let node_of = |end: &'a End| (end.guid, end.name.as_str());
+    let mut lost: BTreeSet<_> = switch.before.first().map(node_of).into_iter().collect();
+    let mut others: Vec<&Change> = hidden.iter().collect();
+    let mut behind = Vec::new();
+    loop {
+        let hangs_on_lost = |change: &mut &'a Change| {
+            let mut ends = change.before.iter();
+            ends.any(|end| lost.contains(&node_of(end)))
+        };
+        let next: Vec<&Change> = others.extract_if(.., hangs_on_lost).collect();
+        if next.is_empty() {
+            return behind;
+        }
+        lost.extend(next.iter().filter_map(|it| it.before.first().map(node_of)));
+        behind.extend(next);
     }
 }
 
@@ -96,6 +119,7 @@ pub(super) fn by_absent_host(_: &Evidence, drafts: &[Draft]) -> Vec<Merger> {
     for (index, draft) in drafts.iter().enumerate() {
         if let Extent::Absent(hosts) = &draft.fault().extent
             && let [host] = &hosts[..]
+            && draft.severity < Severity::Critical
         {
             by_host.entry(host).or_default().push(index);
         }

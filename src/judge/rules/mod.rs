@@ -138,11 +138,9 @@ static RULES: &[Rule] = &[
     rule(Congestion, congestion::check)
         .slow_to_close()
         .explained_by(&[LinkDegraded, LinkFlapping]),
-    rule(CounterSaturated, counter_saturated::check).explained_by(&[
-        LinkErrors,
-        LinkFlapping,
-        Congestion,
-    ]),
+    rule(CounterSaturated, counter_saturated::check)
+        .part_of(&[Congestion])
+        .explained_by(&[LinkErrors, LinkFlapping]),
     rule(UplinkImbalance, uplink_imbalance::check),
     rule(PhyUnread, hardware::unread),
     rule(FirmwareMixed, hardware::mixed_firmware),

@@ -4,14 +4,17 @@ use std::{fs, time::Duration};
 
 use serde_json::json;
 
-use super::watching::{HOUR, alarms, judged, only_alarm, sweep, tree, watched};
+use super::watching::{HOUR, alarms, judged, logged, only_alarm, sweep, tree, watched};
 use crate::{
     app::{
         pipeline::{Context, EVERY_PORT, Mode},
         testing::{Fate, Rig, World},
     },
     collect::Interrupt,
-    input::parse::parse_saved,
+    input::{
+        parse::parse_saved,
+        values::{Interval, Retention},
+    },
     judge::{Checker, Input, Settings},
     model::{CheckKind, Counter, EventKind, NodeKind, Severity, Speed, Status, Time, Verdict},
     output::format::{Snapshot, json},
@@ -416,4 +419,60 @@ fn a_host_whose_adapters_return_one_by_one_is_no_warning_unless_one_stays_down()
     }
     rig.lab.pass(30);
     only_alarm(&sweep(&mut rig), CheckKind::LinkLost);
+}
+
+#[test]
+fn a_host_whose_links_fall_in_several_sweeps_is_announced_once() {
+    let mut rig = watched(World::rails(2, 4, 2, 2));
+    for leaf in ["leaf-u1-r0", "leaf-u1-r1"] {
+        rig.lab.world().unplug(leaf, 3);
+        sweep(&mut rig);
+        sweep(&mut rig);
+    }
+    rig.lab.pass(14 * 60);
+    for _ in 0..10 {
+        sweep(&mut rig);
+    }
+    let opened = logged(&rig, EventKind::FindingOpened);
+    assert_eq!(opened, ["link_lost/host/gpu3"]);
+}
+
+#[test]
+fn a_switch_that_hangs_is_not_excused_for_the_errors_from_before() {
+    let mut rig = Rig::new(tree());
+    rig.config.check.error_window = Interval(Duration::from_secs(HOUR));
+    rig.config.check.sm_stalled_after = Retention(Duration::MAX);
+    sweep(&mut rig);
+    sweep(&mut rig);
+    rig.count("leaf3", 5, Counter::SymbolErrors, 20_000);
+    only_alarm(&sweep(&mut rig), CheckKind::LinkErrors);
+    rig.lab.world().device("leaf3").is_sma_silent = true;
+    rig.lab.world().device("leaf3").is_pma_silent = true;
+    sweep(&mut rig);
+    sweep(&mut rig);
+    rig.count("leaf3", 5, Counter::RcvErrors, 7);
+    rig.lab.world().device("leaf3").is_sma_silent = false;
+    rig.lab.world().device("leaf3").is_pma_silent = false;
+    for _ in 0..3 {
+        sweep(&mut rig);
+    }
+    only_alarm(&sweep(&mut rig), CheckKind::LinkErrors);
+}
+
+#[test]
+fn congestion_tells_of_a_stuck_counter_on_its_cable() {
+    let mut rig = Rig::new(tree());
+    rig.count("leaf3", 2, Counter::SymbolErrors, 65_535);
+    sweep(&mut rig);
+    only_alarm(&sweep(&mut rig), CheckKind::CounterSaturated);
+    rig.count("leaf3", 2, Counter::XmitDiscards, 500);
+    sweep(&mut rig);
+    let verdict = sweep(&mut rig);
+    let finding = only_alarm(&verdict, CheckKind::Congestion);
+    assert!(
+        finding
+            .summary()
+            .contains("SymbolErrorCounter on leaf3 port 2")
+    );
+    assert!(finding.advice().contains("`perfquery "));
 }

@@ -129,6 +129,25 @@ fn a_planned_host_that_is_wholly_absent_is_one_finding() {
     assert_eq!(finding.id, "miscabled/host/gpu5");
     assert_eq!(*finding.hosts, ["gpu5"]);
     assert_eq!(about(&judged, "gpu[4,6]").status, Status::Ok);
+    for hosts in ["gpu5", "gpu[4-6]"] {
+        let verdict = about(&judged, hosts);
+        assert_eq!(verdict.status, Status::Warning);
+        assert_eq!(only_alarm(&verdict, CheckKind::Miscabled).id, finding.id);
+    }
+    assert_eq!(about(&judged, "gpu[5,99]").status, Status::Unknown);
+}
+
+#[test]
+fn a_planned_leaf_that_is_absent_names_its_hosts() {
+    let mut world = rails();
+    for port in 1..=HOSTS_PER_UNIT + SPINES {
+        world.unplug("leaf-u2-r1", port);
+    }
+    let judged = judged_by_plan(world);
+    let finding = only_alarm(&judged.verdict, CheckKind::Miscabled);
+    assert_eq!(finding.hosts.len(), usize::from(HOSTS_PER_UNIT));
+    assert_eq!(about(&judged, "gpu9").status, Status::Critical);
+    assert_eq!(about(&judged, "gpu2").status, Status::Ok);
 }
 
 #[test]

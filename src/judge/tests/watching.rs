@@ -59,8 +59,9 @@ pub(super) fn only_alarm(verdict: &Verdict, check: CheckKind) -> &Finding {
 /// What `ibmon check HOSTS` says.
 pub(super) fn about(judged: &Judged, hosts: &str) -> Verdict {
     let words = [hosts.to_owned()];
-    let selection = Directory::of([&*judged.fabric]).select(&words).unwrap();
-    verdict_about(slice::from_ref(judged), &selection, &words)
+    let judged = slice::from_ref(judged);
+    let selection = Directory::of_judged(judged).select(&words).unwrap();
+    verdict_about(judged, &selection, &words)
 }
 
 pub(super) fn events(rig: &Rig) -> Vec<LoggedEvent> {

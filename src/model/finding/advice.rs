@@ -91,6 +91,12 @@ impl Cause {
                 "clean and reseat the cable, or replace it; then save a new baseline"
             }
             Self::Signal { symptoms } => symptoms.first().map_or("", |worst| worst.sign.advice()),
+            Self::WithSymptom { cause, symptom }
+                if let Self::ErrorCountersSaturated { ports } = &**symptom
+                    && !matches!(**cause, Self::BeyondCounters { .. }) =>
+            {
+                return format!("{}; afterwards {}", cause.advice(), how_to_clear(ports)).into();
+            }
             Self::OnCable { cause, .. } | Self::WithSymptom { cause, .. } => return cause.advice(),
             Self::Hardware { faults }
                 if faults

@@ -33,10 +33,14 @@ impl PortPast {
     }
 
     pub fn add_errors(&mut self, tally: Tally, error_window: Duration) {
+        // A fall excuses a whole tally, so what was counted before it must be kept apart.
+        let fell_at = self.falls.last().map(|fall| fall.until);
+        let can_absorb = |last: &Tally| {
+            tally.until.since(last.from) <= error_window / TALLIES_PER_WINDOW
+                && fell_at.is_none_or(|time| time < last.until)
+        };
         match self.errors.last_mut() {
-            Some(last) if tally.until.since(last.from) <= error_window / TALLIES_PER_WINDOW => {
-                last.absorb(&tally)
-            }
+            Some(last) if can_absorb(last) => last.absorb(&tally),
             _ => {
                 // Every port of a large fabric may have one.
                 self.errors.reserve_exact(1);

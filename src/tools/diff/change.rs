@@ -41,4 +41,7 @@ pub(crate) struct Change {
     /// The same, in the newer fabric.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<End>,
+    /// Whether it is the loss of a switch.
+    #[serde(skip)]
+    pub is_lost_switch: bool,
 }

@@ -47,6 +47,7 @@ impl Comparison<'_> {
             summary,
             before,
             after,
+            is_lost_switch: false,
         });
     }
 }

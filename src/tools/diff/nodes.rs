@@ -1,7 +1,7 @@
 //! Nodes that were lost, added, replaced or renamed.
 
 use super::{
-    change::ChangeKind,
+    change::{Change, ChangeKind},
     comparison::{Basis, Comparison, Counterparts},
     places::Place,
     replacements::match_replacements,
@@ -131,8 +131,14 @@ fn report_lost(comparison: &mut Comparison, node: &Node) {
                 .take_if(|guid| comparison.new.topology.node(*guid).is_none());
         }
     }
-    let summary = format!("{} is missing{clause}", ends[0]);
-    comparison.report(ChangeKind::NodeLost, summary, ends, Vec::new());
+    comparison.changes.push(Change {
+        kind: ChangeKind::NodeLost,
+        fabric: comparison.new.name.clone(),
+        summary: format!("{} is missing{clause}", ends[0]),
+        before: ends,
+        after: Vec::new(),
+        is_lost_switch: node.is_switch(),
+    });
 }
 
 fn report_added(comparison: &mut Comparison, node: &Node) {

@@ -10,6 +10,7 @@ pub(super) fn compare(old: &Fabric, new: &Fabric) -> Vec<Change> {
         summary,
         before: ends.clone(),
         after: ends,
+        is_lost_switch: false,
     };
     let mut changes = Vec::new();
     for link in new.topology.all_links() {

@@ -81,7 +81,7 @@ impl Question {
             .into_response();
         }
         let staleness = self.staleness();
-        let verdict = match self.select() {
+        let verdict = match Directory::of_judged(&self.judged).select(&self.words) {
             Ok(selection) => verdict_about(&self.judged, &selection, &self.words),
             Err(error) if staleness.is_none() => return refusal(&error),
             // The host may be unknown only because there has been no sweep yet.

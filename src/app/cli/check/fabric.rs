@@ -10,7 +10,7 @@ use crate::{
         judging::{ask_for_jobs, look_at_fabrics, select_in},
         options::GlobalOptions,
     },
-    model::{Judged, Verdict},
+    model::{Judged, Verdict, plant::Directory},
     query::verdict_about,
 };
 
@@ -41,5 +41,10 @@ pub(super) fn verdict_on(judged: &[Judged], words: &[String]) -> Result<Verdict,
             None,
         ));
     }
-    Ok(verdict_about(judged, &select_in(judged, words)?, words))
+    let selection = match Directory::of_judged(judged).select(words) {
+        Ok(selection) => selection,
+        // It says why the name may not be known.
+        Err(_) => select_in(judged, words)?,
+    };
+    Ok(verdict_about(judged, &selection, words))
 }

@@ -106,10 +106,11 @@ impl CounterPoll {
         orders: &mut Vec<Order>,
     ) {
         let lid = self.polled.targets[target].lid;
-        orders.push(ask_pma(lid, target, PmaQuery::Narrow { port }));
         if capabilities.has_extended() {
             orders.push(ask_pma(lid, target, PmaQuery::Extended { port }));
         }
+        // Last, since on a ConnectX-7 only this one shows the fall that explains some discards.
+        orders.push(ask_pma(lid, target, PmaQuery::Narrow { port }));
     }
 
     fn on_capabilities(

@@ -123,7 +123,8 @@ impl Suspect<'_> {
                 overlaps
                     && match fall.silent_end {
                         None => fall.with_restart || errors <= ERRORS_OF_TRAINING,
-                        Some(end) => end == SilentEnd::Near,
+                        // What was read until the silence showed was counted before it.
+                        Some(end) => end == SilentEnd::Near && fall.until < tally.until,
                     }
             })
     }

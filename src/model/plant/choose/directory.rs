@@ -18,7 +18,8 @@ use wildmatch::WildMatch;
 use super::error::{Candidate, SelectError, nearest_names};
 use super::guid_spelling::parse_guid;
 use crate::model::{
-    Fabric, Guid, Lid, MissingNode, Node, Port, Topology, host_in, switch_name_in, without_domain,
+    Fabric, Guid, Judged, Lid, MissingNode, Node, Port, Topology, host_in, switch_name_in,
+    without_domain,
 };
 
 #[derive(Debug, Clone, Copy)]
@@ -33,6 +34,8 @@ pub(crate) struct NamedTopology<'a> {
 pub(crate) struct Directory<'a> {
     fabrics: Vec<NamedTopology<'a>>,
     entries: Vec<Entry<'a>>,
+    /// Hosts that ibmon has never seen, and whose names are no mistake all the same.
+    pub(super) absent_hosts: Vec<&'a str>,
     // Each of these is built when it is first needed. Most words need only one or two.
     by_name: OnceCell<Index<String>>,
     by_host: OnceCell<Index<String>>,
@@ -78,6 +81,17 @@ impl<'a> Directory<'a> {
         Self::new(named.collect())
     }
 
+    /// It also takes the hosts that only the findings know of, and selects them as `unknown`.
+    pub fn of_judged(judged: &'a [Judged]) -> Self {
+        let absent = judged
+            .iter()
+            .map(|it| it.verdict.absent_hosts(it.fabric.plant()));
+        Self {
+            absent_hosts: absent.flatten().collect(),
+            ..Self::of(judged.iter().map(|it| &*it.fabric))
+        }
+    }
+
     pub fn new(fabrics: Vec<NamedTopology<'a>>) -> Self {
         let mut entries = Vec::new();
         for (fabric, named) in fabrics.iter().enumerate() {
@@ -109,6 +123,7 @@ impl<'a> Directory<'a> {
         Self {
             fabrics,
             entries,
+            absent_hosts: Vec::new(),
             by_name: OnceCell::new(),
             by_host: OnceCell::new(),
             by_short_host: OnceCell::new(),

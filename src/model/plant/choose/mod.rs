@@ -109,6 +109,10 @@ impl Directory<'_> {
         word: &str,
         unknown: &mut Vec<String>,
     ) -> Result<Vec<Match<'_>>, SelectError> {
+        if self.absent_hosts.contains(&word) {
+            unknown.push(word.to_owned());
+            return Ok(Vec::new());
+        }
         if !word.contains(['[', ']', ',']) {
             return self.match_item(word);
         }
@@ -132,7 +136,8 @@ impl Directory<'_> {
                 found => matches.extend(found),
             }
         }
-        if matches.is_empty() {
+        let is_absent = |item: &String| self.absent_hosts.contains(&item.as_str());
+        if matches.is_empty() && !items.iter().any(is_absent) {
             return Err(self.no_such_node(items.first().map_or(word, String::as_str)));
         }
         Ok(matches)

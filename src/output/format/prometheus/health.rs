@@ -187,11 +187,11 @@ fn write_consequences(checked: &[JudgedFabric], encoder: &mut Encoder) -> io::Re
     let mut family = encoder.family(Kind::Gauge, "ibmon_host_severity", help);
     for JudgedFabric { fabric, verdict } in checked {
         let statuses = Statuses::of(fabric, verdict);
-        for host in fabric.plant().hosts().all() {
-            if let Some(status @ (Status::Warning | Status::Critical)) =
-                statuses.of_host(&host.name)
-            {
-                let labels = fabric_labels(fabric).text("host", &host.name);
+        let plant = fabric.plant();
+        let known = plant.hosts().all().iter().map(|host| host.name.as_str());
+        for host in known.chain(verdict.absent_hosts(plant)) {
+            if let Some(status @ (Status::Warning | Status::Critical)) = statuses.of_host(host) {
+                let labels = fabric_labels(fabric).text("host", host);
                 family.add(&labels, status.nagios_code())?;
             }
         }
