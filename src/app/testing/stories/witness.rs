@@ -272,7 +272,16 @@ impl Witness {
                 true => GRACE_FOR_ONE_ADAPTER,
                 false => HOST_GRACE_SECONDS as Seconds,
             };
-            let is_certain = has_lasted(notes.surely_down_since, longest_grace + SLACK);
+            let fell_soon_after = |sibling: usize| {
+                let later = self.cables[sibling].down_since? - notes.down_since?;
+                (later < GRACE_FOR_ONE_ADAPTER + SLACK).then_some(later)
+            };
+            let siblings = CAST.cables_of(far.machine);
+            let wait_for_last = siblings.filter_map(fell_soon_after).fold(0.0, f64::max);
+            let is_certain = has_lasted(
+                notes.surely_down_since,
+                longest_grace + wait_for_last + SLACK,
+            );
             testimony.add(
                 Kind::Down,
                 place,
