@@ -126,6 +126,7 @@ impl<'a> Play<'a> {
                     self.monitor.reboot();
                 }
                 lab.pass(60 * minutes);
+                self.witness.on_downtime(self.now());
                 if minutes >= 24 * 60 {
                     self.stage
                         .lock()

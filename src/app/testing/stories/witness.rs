@@ -27,6 +27,7 @@ const DISCARDS: usize = 10;
 const ERROR_RESOLUTION: Seconds = 30.0;
 /// How far ibmon's times may be from ours: a sweep that waits for timeouts takes a while.
 const SLACK: Seconds = 15.0;
+const TIME_TO_SEE_LIGHT: Seconds = 2.0 * PHY_INTERVAL_SECONDS as Seconds + SLACK;
 /// With this many in the window, the error rate is surely over its limit.
 const ERRORS_BEYOND_DOUBT: u64 = 6;
 
@@ -160,6 +161,15 @@ impl View<'_> {
 }
 
 impl Witness {
+    /// Light that was too new to be known when ibmon stopped is as new when it starts again.
+    pub fn on_downtime(&mut self, until: Seconds) {
+        for notes in &mut self.cables {
+            if self.looked_at - notes.bright_at < TIME_TO_SEE_LIGHT {
+                notes.bright_at = until;
+            }
+        }
+    }
+
     pub fn certain_falls(&self, cable: usize) -> usize {
         self.cables[cable].certain_falls.len()
     }
@@ -503,9 +513,8 @@ fn on_silent_counters(view: &View, testimony: &mut Testimony) {
 
 impl CableNotes {
     fn on_light(&self, view: &View, cable: usize, testimony: &mut Testimony) {
-        let patience = 2.0 * PHY_INTERVAL_SECONDS as Seconds + SLACK;
         let is_recent = |time: Seconds| {
-            self.has_leaf_failed || view.now - time.max(self.disturbed_at) < patience
+            self.has_leaf_failed || view.now - time.max(self.disturbed_at) < TIME_TO_SEE_LIGHT
         };
         let is_certain = view.truth.cables[cable].is_dim && !is_recent(self.bright_at);
         testimony.add(
