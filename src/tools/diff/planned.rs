@@ -10,6 +10,9 @@ use crate::{
     model::{Guid, Node, NodeKind, Port, PortId, Topology},
 };
 
+/// A plan does not say what its nodes are, so an absent one with more ports is taken for a switch.
+const MAX_PORTS_OF_ADAPTER: usize = 2;
+
 /// The nodes of the plan, with only its cables. A node that `actual` has keeps its GUID and name.
 /// One that it lacks gets a made-up GUID. `directory` must be that of `actual`.
 pub(super) fn planned_topology(
@@ -28,6 +31,11 @@ pub(super) fn planned_topology(
         let far = builder.add_node(&link.ends[1], found[1]);
         builder.add_port(near, far, link)?;
         builder.add_port(far, near, link)?;
+    }
+    for node in builder.nodes.values_mut() {
+        if actual.node(node.guid).is_none() && node.ports.len() > MAX_PORTS_OF_ADAPTER {
+            node.kind = NodeKind::Switch;
+        }
     }
     Ok(Topology::new(builder.nodes.into_values().collect()))
 }
