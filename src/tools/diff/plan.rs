@@ -2,9 +2,14 @@
 
 use std::sync::Arc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{
-    change::Change, comparison::Basis, fabrics::compare, plan_names::Directory,
-    planned::planned_topology,
+    change::Change,
+    comparison::Basis,
+    fabrics::compare,
+    plan_names::Directory,
+    planned::{MAX_PORTS_OF_ADAPTER, planned_topology},
 };
 use crate::{
     input::parse::{PlannedLink, Problem},
@@ -50,14 +55,30 @@ pub(crate) fn diff_with_plan(
     Ok(changes)
 }
 
-/// The rows that name a switch of this fabric.
+/// The rows that name a switch of this fabric, or one that should be cabled to it and is absent.
 pub(super) fn rows_about(plan: &[PlannedLink], topology: &Topology) -> Vec<PlannedLink> {
     let directory = Directory::new(topology);
-    let names_a_switch = |link: &&PlannedLink| {
+    let names_a_switch = |link: &PlannedLink| {
         let mut nodes = link.ends.iter().flat_map(|end| directory.candidates(end));
         nodes.any(|node| node.is_switch())
     };
-    plan.iter().filter(names_a_switch).cloned().collect()
+    let (mut rows, others): (Vec<_>, Vec<_>) = plan.iter().partition(|it| names_a_switch(it));
+
+    let ends = rows.iter().flat_map(|link| &link.ends);
+    let absent = ends.filter(|end| directory.candidates(end).is_empty());
+    let mut ports_of_absent: FxHashMap<&str, FxHashSet<u8>> =
+        absent.map(|end| (&*end.name, Default::default())).collect();
+    for end in plan.iter().flat_map(|link| &link.ends) {
+        if let Some(ports) = ports_of_absent.get_mut(&*end.name) {
+            ports.insert(end.port);
+        }
+    }
+    ports_of_absent.retain(|_, ports| ports.len() > MAX_PORTS_OF_ADAPTER);
+    rows.extend(others.into_iter().filter(|link| {
+        let mut ends = link.ends.iter();
+        ends.any(|end| ports_of_absent.contains_key(&*end.name))
+    }));
+    rows.into_iter().cloned().collect()
 }
 
 /// How strongly a link's names point to that fabric. A host can be on several fabrics, so one

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A plan does not say what its nodes are, so an absent one with more ports is taken for a switch.
-const MAX_PORTS_OF_ADAPTER: usize = 2;
+pub(super) const MAX_PORTS_OF_ADAPTER: usize = 2;
 
 /// The nodes of the plan, with only its cables. A node that `actual` has keeps its GUID and name.
 /// One that it lacks gets a made-up GUID. `directory` must be that of `actual`.

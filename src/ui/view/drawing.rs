@@ -65,7 +65,7 @@ impl Drawing {
         for card in &mut scene.cards {
             let shape = topologies.ports_of_card(card);
             if shape.is_lost {
-                card.detail = "not in sight".to_owned();
+                card.detail = "unseen".to_owned();
             }
             shapes.push(shape);
         }
