@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{draft::Draft, rules::rule_for};
-use crate::model::{Cause, CheckKind, End, PortId, Severity, Subject};
+use crate::model::{CheckKind, End, PortId, Severity, Subject};
 
 /// Takes and returns one draft for each fault that leads.
 pub(super) fn inhibit(drafts: Vec<Draft<'_>>) -> Vec<Draft<'_>> {
@@ -57,10 +57,7 @@ fn take_in<'a>(draft: &mut Draft<'a>, symptom: Draft<'a>) {
     let is_harmless =
         symptom.severity == Severity::Info && symptom.tracked().check != CheckKind::LinkLost;
     if part_of.contains(&draft.tracked().check) && !is_harmless {
-        draft.cause = Cause::WithSymptom {
-            cause: Box::new(draft.cause.clone()),
-            symptom: Box::new(symptom.cause),
-        };
+        draft.cause = draft.cause.clone().with_symptom(symptom.cause);
     }
     draft.severity = draft.severity.max(symptom.severity);
     draft.inhibited.extend(symptom.leading);

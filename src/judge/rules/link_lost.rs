@@ -144,13 +144,14 @@ fn on_host(evidence: &Evidence, loss: &Loss) -> Fault {
     let down_for = loss.down_for;
     let host_grace = evidence.settings.host_grace;
     let adapter_grace = host_grace.min(GRACE_FOR_ONE_ADAPTER);
+    // The links of a host that stops fall in several sweeps, and must become a warning in one.
+    let ages = lost.iter().filter_map(|cable| age_of_loss(evidence, cable));
+    let away_for = ages.fold(down_for, Duration::min);
     let is_in_grace = if linked.iter().any(|cable| has_settled(evidence, cable)) {
         down_for < adapter_grace
     } else {
-        // The links of a host that stops fall in several sweeps, and must become a warning in one.
-        let ages = lost.iter().filter_map(|cable| age_of_loss(evidence, cable));
-        let together = ages.filter(|&age| down_for.saturating_sub(age) < adapter_grace);
-        together.fold(down_for, Duration::min) < host_grace
+        let fell_with_the_last = down_for - away_for < adapter_grace;
+        fell_with_the_last && away_for < host_grace
     };
     let severity = if is_in_grace {
         Severity::Info

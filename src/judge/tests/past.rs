@@ -438,6 +438,19 @@ fn a_host_whose_links_fall_in_several_sweeps_is_announced_once() {
 }
 
 #[test]
+fn a_lost_link_stays_a_warning_when_its_host_stops() {
+    let mut rig = watched(World::rails(2, 4, 2, 2));
+    rig.lab.world().unplug("leaf-u1-r0", 3);
+    sweep(&mut rig);
+    rig.lab.pass(120);
+    let lost = only_alarm(&sweep(&mut rig), CheckKind::LinkLost).id.clone();
+    rig.lab.world().unplug("leaf-u1-r1", 3);
+    for _ in 0..3 {
+        assert_eq!(only_alarm(&sweep(&mut rig), CheckKind::LinkLost).id, lost);
+    }
+}
+
+#[test]
 fn a_switch_that_hangs_is_not_excused_for_the_errors_from_before() {
     let mut rig = Rig::new(tree());
     rig.config.check.error_window = Interval(Duration::from_secs(HOUR));
@@ -474,5 +487,16 @@ fn congestion_tells_of_a_stuck_counter_on_its_cable() {
             .summary()
             .contains("SymbolErrorCounter on leaf3 port 2")
     );
-    assert!(finding.advice().contains("`perfquery "));
+    assert!(finding.advice().contains(" 2 0x1`"));
+
+    rig.count("leaf3", 2, Counter::XmitDiscards, 65_535);
+    sweep(&mut rig);
+    rig.lab.pass(HOUR);
+    let verdict = sweep(&mut rig);
+    let mut findings = verdict.findings.iter();
+    let finding = findings
+        .find(|it| it.check == CheckKind::Congestion)
+        .unwrap();
+    assert_eq!(finding.summary().matches("stuck").count(), 1);
+    assert!(finding.advice().contains(" 2 0x41`"));
 }

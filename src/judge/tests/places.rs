@@ -98,6 +98,10 @@ fn judged_by_plan(world: World) -> Judged {
             writeln!(plan, "{leaf},{uplink},spine{spine},{spine_port}").unwrap();
         }
     }
+    judged_by(&plan, world)
+}
+
+fn judged_by(plan: &str, world: World) -> Judged {
     let mut rig = Rig::new(world);
     let path = rig.dir.path().join("plan.csv");
     fs::write(&path, plan).unwrap();
@@ -129,12 +133,26 @@ fn a_planned_host_that_is_wholly_absent_is_one_finding() {
     assert_eq!(finding.id, "miscabled/host/gpu5");
     assert_eq!(*finding.hosts, ["gpu5"]);
     assert_eq!(about(&judged, "gpu[4,6]").status, Status::Ok);
-    for hosts in ["gpu5", "gpu[4-6]"] {
+    for hosts in ["gpu5", "gpu[4-6]", "GPU5.example.org", "gpu?"] {
         let verdict = about(&judged, hosts);
         assert_eq!(verdict.status, Status::Warning);
         assert_eq!(only_alarm(&verdict, CheckKind::Miscabled).id, finding.id);
     }
     assert_eq!(about(&judged, "gpu[5,99]").status, Status::Unknown);
+}
+
+#[test]
+fn an_absent_host_whose_ports_are_numbered_through_is_no_switch() {
+    let mut plan = String::from("Source,Source Port,Destination,Destination Port\n");
+    let mut world = rails();
+    for rail in 0..RAILS {
+        world.unplug(&format!("leaf-u1-r{rail}"), 5);
+        writeln!(plan, "leaf-u1-r{rail},5,gpu5,{}", rail + 1).unwrap();
+    }
+    plan += "storage-leaf,1,gpu5,9\n";
+    let verdict = about(&judged_by(&plan, world), "gpu5");
+    assert_eq!(verdict.status, Status::Warning);
+    assert_eq!(*only_alarm(&verdict, CheckKind::Miscabled).hosts, ["gpu5"]);
 }
 
 #[test]

@@ -92,8 +92,7 @@ impl Cause {
             }
             Self::Signal { symptoms } => symptoms.first().map_or("", |worst| worst.sign.advice()),
             Self::WithSymptom { cause, symptom }
-                if let Self::ErrorCountersSaturated { ports } = &**symptom
-                    && !matches!(**cause, Self::BeyondCounters { .. }) =>
+                if let Self::ErrorCountersSaturated { ports } = &**symptom =>
             {
                 return format!("{}; afterwards {}", cause.advice(), how_to_clear(ports)).into();
             }

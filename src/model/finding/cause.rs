@@ -194,6 +194,20 @@ pub(crate) enum Cause {
 }
 
 impl Cause {
+    /// One that tells of both.
+    pub fn with_symptom(self, symptom: Self) -> Self {
+        match (self, symptom) {
+            // The symptom has all the full counters, and the cause only those that showed it.
+            (Self::BeyondCounters { last_seen, .. }, Self::ErrorCountersSaturated { ports }) => {
+                Self::BeyondCounters { last_seen, ports }
+            }
+            (cause, symptom) => Self::WithSymptom {
+                cause: Box::new(cause),
+                symptom: Box::new(symptom),
+            },
+        }
+    }
+
     /// What is wrong, and what to do about it.
     pub fn new(summary: impl Into<String>, advice: impl Into<String>) -> Self {
         Self::with_evidence(summary, advice, Value::Null)

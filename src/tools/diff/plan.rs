@@ -5,11 +5,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    change::Change,
-    comparison::Basis,
-    fabrics::compare,
-    plan_names::Directory,
-    planned::{MAX_PORTS_OF_ADAPTER, planned_topology},
+    change::Change, comparison::Basis, fabrics::compare, plan_names::Directory,
+    planned::planned_topology,
 };
 use crate::{
     input::parse::{PlannedLink, Problem},
@@ -73,7 +70,7 @@ pub(super) fn rows_about(plan: &[PlannedLink], topology: &Topology) -> Vec<Plann
             ports.insert(end.port);
         }
     }
-    ports_of_absent.retain(|_, ports| ports.len() > MAX_PORTS_OF_ADAPTER);
+    ports_of_absent.retain(|name, ports| directory.seems_to_be_switch(name, ports.len()));
     rows.extend(others.into_iter().filter(|link| {
         let mut ends = link.ends.iter();
         ends.any(|end| ports_of_absent.contains_key(&*end.name))

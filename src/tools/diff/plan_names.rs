@@ -14,12 +14,23 @@ use crate::{
 /// Every node under each name that it goes by, in lower case.
 pub(super) struct Directory<'a> {
     nodes_by_name: FxHashMap<String, Vec<&'a Node>>,
+    /// The hosts' names without their numbers.
+    host_stems: FxHashSet<String>,
+}
+
+/// A plan does not say what its nodes are, and an adapter has no more ports than this.
+const MAX_PORTS_OF_ADAPTER: usize = 2;
+
+fn stem_of(host: &str) -> String {
+    let short = without_domain(host).to_lowercase();
+    short.replace(|c: char| c.is_ascii_digit(), "")
 }
 
 impl<'a> Directory<'a> {
     pub fn new(topology: &'a Topology) -> Self {
         let mut directory = Self {
             nodes_by_name: FxHashMap::default(),
+            host_stems: FxHashSet::default(),
         };
         for node in topology.nodes() {
             directory.add_node(node);
@@ -38,6 +49,7 @@ impl<'a> Directory<'a> {
         }
         if let Some(host_name) = node.host_name() {
             self.add_name(node, host_name);
+            self.host_stems.insert(stem_of(host_name));
             if let Some((without_domain, _)) = host_name.split_once('.') {
                 self.add_name(node, without_domain);
                 let adapter = adapter_name(&node.name);
@@ -89,6 +101,12 @@ impl<'a> Directory<'a> {
         } else {
             adapters
         }
+    }
+
+    /// For a node that the plan has and the fabric lacks. A host whose ports are numbered through
+    /// has many too, and only its name tells it from a spine.
+    pub fn seems_to_be_switch(&self, name: &str, ports: usize) -> bool {
+        ports > MAX_PORTS_OF_ADAPTER && !self.host_stems.contains(&stem_of(name))
     }
 
     /// A sheet may number a host's ports through, 1 to 8, where the fabric has eight adapters that

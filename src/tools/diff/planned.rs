@@ -10,9 +10,6 @@ use crate::{
     model::{Guid, Node, NodeKind, Port, PortId, Topology},
 };
 
-/// A plan does not say what its nodes are, so an absent one with more ports is taken for a switch.
-pub(super) const MAX_PORTS_OF_ADAPTER: usize = 2;
-
 /// The nodes of the plan, with only its cables. A node that `actual` has keeps its GUID and name.
 /// One that it lacks gets a made-up GUID. `directory` must be that of `actual`.
 pub(super) fn planned_topology(
@@ -33,7 +30,9 @@ pub(super) fn planned_topology(
         builder.add_port(far, near, link)?;
     }
     for node in builder.nodes.values_mut() {
-        if actual.node(node.guid).is_none() && node.ports.len() > MAX_PORTS_OF_ADAPTER {
+        if actual.node(node.guid).is_none()
+            && directory.seems_to_be_switch(&node.name, node.ports.len())
+        {
             node.kind = NodeKind::Switch;
         }
     }

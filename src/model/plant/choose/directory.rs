@@ -35,7 +35,7 @@ pub(crate) struct Directory<'a> {
     fabrics: Vec<NamedTopology<'a>>,
     entries: Vec<Entry<'a>>,
     /// Hosts that ibmon has never seen, and whose names are no mistake all the same.
-    pub(super) absent_hosts: Vec<&'a str>,
+    absent_hosts: Vec<&'a str>,
     // Each of these is built when it is first needed. Most words need only one or two.
     by_name: OnceCell<Index<String>>,
     by_host: OnceCell<Index<String>>,
@@ -90,6 +90,14 @@ impl<'a> Directory<'a> {
             absent_hosts: absent.flatten().collect(),
             ..Self::of(judged.iter().map(|it| &*it.fabric))
         }
+    }
+
+    pub(super) fn absent_hosts_named(&self, item: &str) -> Vec<String> {
+        let is_meant = |host: &&&str| {
+            WildMatch::new_case_insensitive(without_domain(item)).matches(without_domain(host))
+        };
+        let meant = self.absent_hosts.iter().filter(is_meant);
+        meant.map(|&host| host.to_owned()).collect()
     }
 
     pub fn new(fabrics: Vec<NamedTopology<'a>>) -> Self {

@@ -109,12 +109,13 @@ impl Directory<'_> {
         word: &str,
         unknown: &mut Vec<String>,
     ) -> Result<Vec<Match<'_>>, SelectError> {
-        if self.absent_hosts.contains(&word) {
-            unknown.push(word.to_owned());
-            return Ok(Vec::new());
-        }
         if !word.contains(['[', ']', ',']) {
-            return self.match_item(word);
+            let absent = self.absent_hosts_named(word);
+            if absent.is_empty() {
+                return self.match_item(word);
+            }
+            unknown.extend(absent);
+            return self.find_with_suffixes(word);
         }
         let as_it_stands = self.find(word)?;
         if !as_it_stands.is_empty() {
@@ -130,14 +131,18 @@ impl Directory<'_> {
         }
 
         let mut matches = Vec::new();
+        let mut has_absent = false;
         for item in &items {
-            match self.find_with_suffixes(item)? {
-                found if found.is_empty() => unknown.push(item.clone()),
-                found => matches.extend(found),
+            let found = self.find_with_suffixes(item)?;
+            let absent = self.absent_hosts_named(item);
+            if found.is_empty() && absent.is_empty() {
+                unknown.push(item.clone());
             }
+            has_absent |= !absent.is_empty();
+            unknown.extend(absent);
+            matches.extend(found);
         }
-        let is_absent = |item: &String| self.absent_hosts.contains(&item.as_str());
-        if matches.is_empty() && !items.iter().any(is_absent) {
+        if matches.is_empty() && !has_absent {
             return Err(self.no_such_node(items.first().map_or(word, String::as_str)));
         }
         Ok(matches)
