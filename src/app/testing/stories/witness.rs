@@ -268,7 +268,12 @@ impl Witness {
         } else if sight == Sight::Down {
             let mut siblings = CAST.cables_of(far.machine);
             let is_host_there = siblings.any(|sibling| view.reaches(CAST.cables[sibling][1]));
-            let grace = if is_host_there {
+            let has_outlasted_it = |sibling: usize| {
+                let until = self.cables[sibling].surely_down_since.unwrap_or(view.now);
+                let mut since = notes.down_since.into_iter();
+                sibling != cable && since.any(|it| until - it >= GRACE_FOR_ONE_ADAPTER - SLACK)
+            };
+            let grace = if is_host_there || CAST.cables_of(far.machine).any(has_outlasted_it) {
                 GRACE_FOR_ONE_ADAPTER
             } else {
                 HOST_GRACE_SECONDS as Seconds
