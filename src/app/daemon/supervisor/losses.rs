@@ -142,7 +142,7 @@ impl Losses {
                     name: source.to_string(),
                     reason: skip_reason(error),
                 });
-            } else if !explained.contains(&source) {
+            } else if !explained.contains(source) {
                 faults.push(Fault::new(format!("cannot use {source}: {error}")));
             }
         }

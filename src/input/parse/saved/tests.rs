@@ -266,7 +266,7 @@ fn write_draw_and_compare(damaged: &Fabric, original: &Fabric) {
         scene,
     };
     map::svg::write(&[picture], &mut io::sink()).unwrap();
-    name_proposals(&damaged.plant().structure(), &Default::default());
+    name_proposals(damaged.plant().structure(), &Default::default());
     diff(original, damaged);
     diff(damaged, original);
     let judged = [Judged::unchecked(Arc::new(damaged.clone()))];
