@@ -67,9 +67,10 @@ impl Basis {
             Self::Topology => !is_behind_outage(fabric, ends),
             Self::Link => {
                 let ids = ends.iter().filter_map(End::port_id);
-                let mut ports = ids.map(|id| fabric.topology.find_port(id));
-                ports.clone().flatten().any(|end| end.port.is_up())
-                    || ports.all(|end| end.is_some())
+                let ports: Vec<_> = ids.map(|id| fabric.topology.find_port(id)).collect();
+                let is_either_up = ports.iter().flatten().any(|end| end.port.is_up());
+                let are_both_in_reach = ports.iter().all(Option::is_some);
+                is_either_up || are_both_in_reach
             }
             Self::BitErrors {
                 port,

@@ -128,31 +128,34 @@ pub(super) fn select<'a>(
     fabrics: impl IntoIterator<Item = &'a Fabric> + Clone,
     words: &[String],
 ) -> Result<Selection, Failure> {
-    Directory::of(fabrics.clone())
-        .select(words)
-        .map_err(|error| {
-            // A node that was not found may be there all the same, so that is no mistake in usage.
-            if let SelectError::NoSuchNode { .. } = error
-                && let Some(gap) = fabrics
-                    .clone()
-                    .into_iter()
-                    .flat_map(Fabric::gap_groups)
-                    .next()
-            {
-                return Failure::Failed(anyhow!(
-                    "{error} (or it is behind a gap: could not read {}: {})",
-                    gap.subject,
-                    gap.error
-                ));
-            }
-            let has_no_memory =
-                |fabric: &Fabric| !fabric.sources.is_empty() && fabric.missing_nodes().is_empty();
-            if matches!(error, SelectError::NoSuchNode { .. })
-                && fabrics.into_iter().any(has_no_memory)
-            {
-                let note = "one that is gone answers only if a daemon or --state-dir has seen it";
-                return Failure::Usage(anyhow!("{error} ({note})"));
-            }
-            Failure::Usage(error.into())
-        })
+    let selected = Directory::of(fabrics.clone()).select(words);
+    selected.map_err(|error| failure_to_select(error, fabrics))
+}
+
+/// Adds why a name may not be known on those fabrics.
+pub(super) fn failure_to_select<'a>(
+    error: SelectError,
+    fabrics: impl IntoIterator<Item = &'a Fabric> + Clone,
+) -> Failure {
+    // A node that was not found may be there all the same, so that is no mistake in usage.
+    if let SelectError::NoSuchNode { .. } = error
+        && let Some(gap) = fabrics
+            .clone()
+            .into_iter()
+            .flat_map(Fabric::gap_groups)
+            .next()
+    {
+        return Failure::Failed(anyhow!(
+            "{error} (or it is behind a gap: could not read {}: {})",
+            gap.subject,
+            gap.error
+        ));
+    }
+    let has_no_memory =
+        |fabric: &Fabric| !fabric.sources.is_empty() && fabric.missing_nodes().is_empty();
+    if matches!(error, SelectError::NoSuchNode { .. }) && fabrics.into_iter().any(has_no_memory) {
+        let note = "one that is gone answers only if a daemon or --state-dir has seen it";
+        return Failure::Usage(anyhow!("{error} ({note})"));
+    }
+    Failure::Usage(error.into())
 }

@@ -7,11 +7,11 @@ mod rises;
 #[cfg(test)]
 mod tests;
 
-use serde_json::json;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
+use serde_json::json;
 
 use super::{
     checker::Checker,

@@ -3,8 +3,9 @@
 //! A port may send only while its peer gives it credit, so one full link stalls the ports that feed
 //! it, and they stall others. Only the root of such a congestion tree gets a finding.
 
-use serde_json::json;
 use std::{collections::BTreeMap, ops::RangeInclusive};
+
+use serde_json::json;
 
 use super::discards::dropping_ports;
 use crate::{

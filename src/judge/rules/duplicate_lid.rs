@@ -1,7 +1,8 @@
 //! Two ports with one LID.
 
-use serde_json::json;
 use std::collections::BTreeMap;
+
+use serde_json::json;
 
 use crate::{
     judge::{evidence::Evidence, fault::Fault},

@@ -1,9 +1,9 @@
 //! Hot chips, slow fans, mixed firmware, and what could not be read of them.
 
-use serde_json::json;
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use itertools::Itertools;
+use serde_json::json;
 
 use crate::{
     judge::{

@@ -3,8 +3,9 @@
 //! Many links that are slow alike are taken for design, and share one note. Any other slow link is
 //! a warning, which gives every reason to think that it could be faster.
 
-use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::json;
 
 use crate::{
     judge::{

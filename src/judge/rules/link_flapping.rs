@@ -1,10 +1,11 @@
 //! A link that keeps going down, or a switch most of whose links do.
 
-use serde_json::json;
 use std::{
     collections::{BTreeMap, BTreeSet},
     time::Duration,
 };
+
+use serde_json::json;
 
 use crate::{
     judge::{

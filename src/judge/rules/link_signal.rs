@@ -67,14 +67,14 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
             .resting_on(
                 observed
                     .iter()
-                    .map(|(end, each)| probe_of(evidence, end.id(), &each.sign)),
+                    .map(|(end, each)| basis_of(evidence, end.id(), &each.sign)),
             );
         faults.push(fault);
     }
     faults
 }
 
-fn probe_of(evidence: &Evidence, port: PortId, sign: &Sign) -> Basis {
+fn basis_of(evidence: &Evidence, port: PortId, sign: &Sign) -> Basis {
     let module = evidence.fabric.measurements.module(port);
     match sign {
         Sign::Dim { .. } => Basis::Light(port),

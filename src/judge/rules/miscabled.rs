@@ -71,12 +71,15 @@ fn extent_of(plant: &Plant, change: &Change, hidden: &[Change]) -> Extent {
         let behind = hidden_behind(change, hidden).into_iter();
         hosts.extend(behind.flat_map(|lost| hosts_of(plant, lost)));
     }
-    let is_adapter = change.kind == ChangeKind::NodeLost && !change.is_lost_switch;
-    if hosts.is_empty() && !is_adapter {
+    if hosts.is_empty() && !is_lost_adapter(change) {
         Extent::Trunks
     } else {
         Extent::Absent(hosts.into_iter().collect())
     }
+}
+
+fn is_lost_adapter(change: &Change) -> bool {
+    change.kind == ChangeKind::NodeLost && !change.is_lost_switch
 }
 
 /// Under the fabric's names, or else as the plan has a lost adapter's.
@@ -86,7 +89,7 @@ fn hosts_of(plant: &Plant, loss: &Change) -> BTreeSet<String> {
         by_guid.or_else(|| Some(&plant.host_spelt(host_in(&end.name)?)?.name))
     };
     let mut hosts: BTreeSet<&str> = loss.before.iter().filter_map(known_host).collect();
-    if hosts.is_empty() && loss.kind == ChangeKind::NodeLost && !loss.is_lost_switch {
+    if hosts.is_empty() && is_lost_adapter(loss) {
         hosts.extend(loss.before.first().and_then(|end| host_in(&end.name)));
     }
     hosts.into_iter().map(str::to_owned).collect()

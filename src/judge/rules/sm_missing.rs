@@ -3,8 +3,9 @@
 //! One that is known to be gone is missing at once. One that only does not answer may be busy
 //! routing, and one that is out of reach may be at work.
 
-use serde_json::json;
 use std::time::Duration;
+
+use serde_json::json;
 
 use crate::{
     judge::{evidence::Evidence, fault::Fault},

@@ -7,8 +7,9 @@ use super::{
 use crate::{
     app::cli::{
         Failure,
-        judging::{ask_for_jobs, look_at_fabrics, select_in},
+        judging::{ask_for_jobs, look_at_fabrics},
         options::GlobalOptions,
+        source::failure_to_select,
     },
     model::{Judged, Verdict, plant::Directory},
     query::verdict_about,
@@ -41,10 +42,8 @@ pub(super) fn verdict_on(judged: &[Judged], words: &[String]) -> Result<Verdict,
             None,
         ));
     }
-    let selection = match Directory::of_judged(judged).select(words) {
-        Ok(selection) => selection,
-        // It says why the name may not be known.
-        Err(_) => select_in(judged, words)?,
-    };
+    let fabrics = judged.iter().map(|each| &*each.fabric);
+    let selected = Directory::of_judged(judged).select(words);
+    let selection = selected.map_err(|error| failure_to_select(error, fabrics))?;
     Ok(verdict_about(judged, &selection, words))
 }
