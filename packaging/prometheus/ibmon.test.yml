@@ -37,6 +37,31 @@ tests:
     input_series:
       - {series: 'up{instance="a"}', values: 1x39 0x9 1x40}
       - {series: 'up{instance="b"}', values: 1x90}
+      - {series: 'ibmon_findings{instance="a",fabric="f:1"}', values: 1x39 stale _x9 1x40}
+      - {series: 'ibmon_findings{instance="b",fabric="f:1"}', values: 0x90}
+      - series: 'ibmon_finding_info{instance="a",fabric="f:1",id="sm_missing/f",check="sm_missing",severity="critical",place="f"}'
+        values: _x30 1x9 stale _x9 1x19 stale
+      - series: 'ibmon_finding_advice_info{instance="a",fabric="f:1",id="sm_missing/f",hosts="gpu[1-2]",advice="start one",jobs="jobs hit: 7"}'
+        values: _x30 1x9 stale _x9 1x19 stale
+      - {series: 'ibmon_finding_info{instance="b",fabric="f:1",id="x",check="generic_name",severity="info"}', values: 1x90}
+    alert_rule_test:
+      - {eval_time: 28m, alertname: InfinibandFinding}
+      - eval_time: 35m
+        alertname: InfinibandFinding
+        exp_alerts:
+          - exp_labels: &labels {instance: a, fabric: "f:1", id: sm_missing/f, check: sm_missing, severity: critical}
+            exp_annotations: {summary: sm_missing at f, hosts: "gpu[1-2]", advice: start one, jobs: "jobs hit: 7"}
+      - eval_time: 48m
+        alertname: InfinibandFinding
+        exp_alerts:
+          - exp_labels: *labels
+            exp_annotations: {summary: sm_missing, hosts: "", advice: "", jobs: ""}
+      - {eval_time: 72m, alertname: InfinibandFinding}
+  # The same with a name from the config, where a second monitor would share the alert.
+  - interval: 1m
+    input_series:
+      - {series: 'up{instance="a"}', values: 1x39 0x9 1x40}
+      - {series: 'up{instance="b"}', values: 1x90}
       - {series: 'ibmon_findings{instance="a",fabric="f"}', values: 1x39 stale _x9 1x40}
       - {series: 'ibmon_findings{instance="b",fabric="f"}', values: 0x90}
       - series: 'ibmon_finding_info{instance="a",fabric="f",id="sm_missing/f",check="sm_missing",severity="critical",place="f"}'
@@ -49,11 +74,11 @@ tests:
       - eval_time: 35m
         alertname: InfinibandFinding
         exp_alerts:
-          - exp_labels: &labels {instance: a, fabric: f, id: sm_missing/f, check: sm_missing, severity: critical}
+          - exp_labels: &shared {fabric: f, id: sm_missing/f, check: sm_missing, severity: critical}
             exp_annotations: {summary: sm_missing at f, hosts: "gpu[1-2]", advice: start one, jobs: "jobs hit: 7"}
       - eval_time: 48m
         alertname: InfinibandFinding
         exp_alerts:
-          - exp_labels: *labels
+          - exp_labels: *shared
             exp_annotations: {summary: sm_missing, hosts: "", advice: "", jobs: ""}
       - {eval_time: 72m, alertname: InfinibandFinding}

@@ -44,7 +44,7 @@ fn sweep_without_state(options: &SweepOptions) -> anyhow::Result<Vec<Fabric>> {
         Some(path) => config::load(path)?,
         None => Config::default(),
     };
-    config.sweep.reset_threshold = Threshold::Off;
+    config.set_resets(Threshold::Off);
     config.shard = Default::default();
     let inputs = Inputs::load(&config)?;
     let role = "a program that uses ibmon";

@@ -2,6 +2,9 @@
 
 pub(crate) mod files;
 pub(crate) mod jobs;
+mod moment;
 pub(crate) mod parse;
 pub(crate) mod sysfs;
 pub(crate) mod values;
+
+pub(crate) use moment::Moment;

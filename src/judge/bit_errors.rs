@@ -15,9 +15,6 @@ pub(crate) const PHYSICAL_ERRORS: [Counter; 5] = [
     Counter::ExcessiveBufferOverruns,
 ];
 
-/// The most errors that a link is taken to make while it goes down and trains again.
-pub(crate) const ERRORS_OF_TRAINING: u64 = 1000;
-
 pub(crate) fn counts_bad_bits(counter: Counter) -> bool {
     matches!(counter, Counter::SymbolErrors | Counter::RcvErrors)
 }

@@ -197,7 +197,7 @@ fn finding_of(evidence: &Evidence, draft: Draft) -> Finding {
         is_inhibited: position >= draft.leading.len(),
     };
     let as_severe = all().filter(|tracked| tracked.fault.severity == draft.severity);
-    let with_notes = with_cable_notes(&evidence.fabric.measurements, &draft);
+    let with_notes = with_cable_notes(evidence, &draft);
     Finding {
         hosts: named_hosts(evidence, leading(), &impact),
         since: as_severe.map(|tracked| tracked.since).min(),

@@ -9,7 +9,7 @@ use super::{
     fault::{Extent, Fault},
 };
 use crate::model::{
-    End, Guid, Impact, PortId, Severity, Subject,
+    Cause, End, Guid, Impact, PortId, Severity, Subject,
     plant::{Passage, Plant},
 };
 
@@ -19,7 +19,14 @@ pub(super) fn impact_of<'a>(
 ) -> Impact {
     let plant = evidence.plant;
     let mut impact = Impact::default();
+    let mut are_all_falls = true;
     for fault in faults {
+        match fault.cause {
+            Cause::Bounced { period, .. } => {
+                impact.last_fall = impact.last_fall.max(Some(period.until))
+            }
+            _ => are_all_falls = false,
+        }
         match &fault.extent {
             Extent::Ends | Extent::Examples => add_places(plant, fault, &mut impact),
             Extent::Everywhere => impact.is_everywhere |= fault.severity > Severity::Info,
@@ -40,6 +47,7 @@ pub(super) fn impact_of<'a>(
             impact.held_up.extend(stalled);
         }
     }
+    impact.last_fall.take_if(|_| !are_all_falls);
     impact
 }
 

@@ -45,7 +45,7 @@ fn port_pasts(fabric: &Fabric) -> BTreeMap<PortId, Arc<PortPast>> {
         let past = PortPast {
             errors: Vec::from_iter(Tally::of(entry.reading)),
             falls: Vec::from_iter(fall_at(fabric, entry)),
-            uncounted_falls: 0,
+            ..PortPast::default()
         };
         if !past.is_empty() {
             ports.insert(entry.id(), Arc::new(past));

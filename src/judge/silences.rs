@@ -20,9 +20,9 @@ impl Evidence<'_> {
         self.silence_of_id(&own_id).or_else(of_work)
     }
 
-    /// Flapping is remembered for a while, but the reboots of planned work end with that work.
+    /// Falls are remembered for a while, but the reboots of planned work end with that work.
     fn last_seen(&self, check: &CheckKind, fault: &Fault) -> Time {
-        if *check != CheckKind::LinkFlapping {
+        if !matches!(check, CheckKind::LinkFlapping | CheckKind::LinkBounced) {
             return self.past.time;
         }
         let falls = fault.places().flat_map(|id| self.past.falls_at(id));

@@ -14,7 +14,7 @@ use super::{
     evidence::Evidence,
     fault::{Fault, Onset},
 };
-use crate::model::{CheckKind, FaultKey, Severity, Time};
+use crate::model::{CheckKind, End, FaultKey, PortId, Severity, Subject, Time};
 
 /// For how long a fault stays open on a port that is down, or cut off. It may be gone for good.
 const LONGEST_ABSENCE: Duration = Duration::from_hours(24);
@@ -140,10 +140,36 @@ impl Tracker<'_> {
         }
     }
 
+    /// Whether its cable has been repaired or replaced, or one of its ends replaced or forgotten.
+    /// No reading can then show the old fault to end.
+    fn has_lost_its_subject(&self, old: &Tracked) -> bool {
+        let plant = self.evidence.plant;
+        let is_renewed = |id| {
+            self.evidence
+                .past
+                .renewal_at(id)
+                .is_some_and(|it| it.timestamp() > old.since)
+        };
+        let is_unknown = |place: PortId| plant.whole().node(place.guid).is_none();
+        let is_gone = match old.fault.subject {
+            Subject::Cable(id) if is_renewed(id) && old.check != CheckKind::LinkLost => {
+                return true;
+            }
+            Subject::Cable(id) => {
+                let has_two_ends = old.fault.ends.iter().filter_map(End::port_id).count() > 1;
+                old.fault.places().any(is_unknown) || (has_two_ends && plant.peer_of(id).is_none())
+            }
+            Subject::Node(guid) => is_unknown(PortId::whole_node(guid)),
+            Subject::Named(_) => false,
+        };
+        // A plan names what has never been there.
+        is_gone && old.check != CheckKind::Miscabled
+    }
+
     /// For a fault that this sweep has not found as bad as it was.
     fn why_not_over(&self, old: &Tracked) -> Option<Phase> {
         let fault = &old.fault;
-        if fault.severity == Severity::Info {
+        if fault.severity == Severity::Info || self.has_lost_its_subject(old) {
             return None;
         }
         let now = self.evidence.past.steady_time();

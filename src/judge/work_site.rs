@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 
 use super::fault::{Extent, Fault};
 use crate::model::{
-    CheckKind, End, Fabric, Guid, PlannedWork, PortId, Silence, Subject, plant::Directory,
+    CheckKind, End, Fabric, Guid, PlannedWork, PortId, Silence, Subject,
+    plant::{Chosen, Directory},
 };
 
 /// What one `ibmon silence add` names.
@@ -29,15 +30,9 @@ impl<'a> WorkSite<'a> {
 
     fn new(fabric: &'a Fabric, directory: &Directory, work: &'a PlannedWork) -> Self {
         let plant = fabric.plant();
-        let mut nodes = FxHashSet::default();
-        let mut ports = FxHashSet::default();
-        // A word that means nothing on this fabric may be about another.
-        let selections = work.what.chunks(1).flat_map(|word| directory.select(word));
-        for chosen in selections.flat_map(|selection| selection.of_fabric) {
-            nodes.extend(chosen.whole_nodes);
-            ports.extend(chosen.ports.iter().filter_map(|&id| plant.peer_of(id)));
-            ports.extend(chosen.ports);
-        }
+        let site = Chosen::of_work(work, fabric, directory);
+        let nodes: FxHashSet<Guid> = site.whole_nodes.into_iter().collect();
+        let ports = site.ports.into_iter().collect();
         Self {
             work,
             hosts: plant.whole_hosts_among(&nodes).collect(),
@@ -53,21 +48,14 @@ impl<'a> WorkSite<'a> {
         fault: &Fault,
         seen_at: Timestamp,
     ) -> Option<Silence> {
-        let is_covered = self.covers(check, seen_at)
+        let is_covered = self.work.covers(check, seen_at)
             && !PlannedWork::NEVER_COVERED.contains(check)
             && self.holds(fault);
-        is_covered.then(|| Silence {
-            reason: self.work.reason.clone(),
-            until: self.work.until,
-        })
+        is_covered.then(|| self.work.silence())
     }
 
     pub fn excuses_gap_at(&self, place: PortId, now: Timestamp) -> bool {
-        self.covers(&CheckKind::NodeSilent, now) && self.has(place)
-    }
-
-    fn covers(&self, check: &CheckKind, time: Timestamp) -> bool {
-        time < self.work.until && self.work.check.as_ref().is_none_or(|only| only == check)
+        self.work.covers(&CheckKind::NodeSilent, now) && self.has(place)
     }
 
     fn holds(&self, fault: &Fault) -> bool {

@@ -71,6 +71,22 @@ pub(crate) enum Change {
         old_serial: String,
         new_serial: String,
     },
+    /// A new adapter or switch is cabled where the old one was, or has its name.
+    NodeReplaced {
+        new: End,
+        old: End,
+    },
+    Repaired {
+        links: Vec<LinkEnds>,
+        by: String,
+        note: Option<String>,
+    },
+    /// One of the two lists may be empty. The links are those of no forgotten node.
+    Forgotten {
+        nodes: Vec<End>,
+        links: Vec<LinkEnds>,
+        by: String,
+    },
     /// A port of this host can no longer be swept from.
     LocalPortLost {
         source: Source,
@@ -141,6 +157,14 @@ impl Event {
                 _ => None,
             },
             summary,
+            by: match &self.change {
+                Change::Repaired { by, .. } | Change::Forgotten { by, .. } => Some(by.clone()),
+                _ => None,
+            },
+            note: match &self.change {
+                Change::Repaired { note, .. } => note.clone(),
+                _ => None,
+            },
             finding: finding.map(|finding| finding.id.clone()),
             severity: finding.map(|finding| finding.severity),
         }
@@ -170,6 +194,9 @@ impl Change {
             Self::SmFailover { .. } => EventKind::SmFailover,
             Self::CounterReset { .. } => EventKind::CounterReset,
             Self::CableReplaced { .. } => EventKind::CableReplaced,
+            Self::NodeReplaced { .. } => EventKind::NodeReplaced,
+            Self::Repaired { .. } => EventKind::Repaired,
+            Self::Forgotten { .. } => EventKind::Forgotten,
             Self::LocalPortLost { .. } => EventKind::LocalPortLost,
             Self::LocalPortBack { .. } => EventKind::LocalPortBack,
             Self::FindingOpened(_) => EventKind::FindingOpened,
@@ -180,9 +207,14 @@ impl Change {
     /// The places that it concerns, the main one first. Those of links come in pairs.
     pub fn ends(&self) -> Vec<End> {
         match self {
-            Self::LinkUp { links, .. } | Self::LinkDown { links, .. } => {
-                links.iter().flat_map(LinkEnds::ends).collect()
+            Self::NodeReplaced { new, old } => vec![new.clone(), old.clone()],
+            Self::Forgotten { nodes, links, .. } => {
+                let of_links = links.iter().flat_map(LinkEnds::ends);
+                of_links.chain(nodes.iter().cloned()).collect()
             }
+            Self::LinkUp { links, .. }
+            | Self::LinkDown { links, .. }
+            | Self::Repaired { links, .. } => links.iter().flat_map(LinkEnds::ends).collect(),
             Self::LinkChanged { link, .. } => link.ends().into(),
             Self::NodeLost { nodes, neighbor } => nodes.iter().chain([neighbor]).cloned().collect(),
             Self::NodeBack { nodes } => nodes.clone(),
@@ -259,6 +291,21 @@ impl fmt::Display for Change {
                     None => Ok(()),
                 }
             }
+            Self::NodeReplaced { new, old } => {
+                let [new, old] = [new, old].map(name_with_guid);
+                write!(f, "{new} has taken the place of {old}")
+            }
+            Self::Repaired { links, by, note } => {
+                let verb = if links.len() > 1 { "were" } else { "was" };
+                write_links(f, links, &format!("{verb} repaired, says {by}"))?;
+                note.iter().try_for_each(|note| write!(f, " ({note})"))
+            }
+            Self::Forgotten { nodes, links, by } => {
+                let links = links.iter().map(|link| format!("the link {link}"));
+                let all: Vec<String> = nodes.iter().map(End::to_string).chain(links).collect();
+                let verb = if all.len() > 1 { "are" } else { "is" };
+                write!(f, "{} {verb} gone for good, says {by}", first_few(&all))
+            }
             Self::LocalPortLost { source, reason, .. } => {
                 write!(f, "this host's port {source} {reason}")
             }
@@ -269,6 +316,12 @@ impl fmt::Display for Change {
             Self::FindingClosed(finding) => write_finding(f, "no longer", finding),
         }
     }
+}
+
+/// The two nodes of a replacement usually have one name.
+fn name_with_guid(node: &End) -> String {
+    let guid = node.guid.map(|guid| format!(" ({guid})"));
+    format!("{}{}", node.name.trim(), guid.unwrap_or_default())
 }
 
 fn write_links(f: &mut fmt::Formatter<'_>, links: &[LinkEnds], what_they_did: &str) -> fmt::Result {
@@ -306,6 +359,9 @@ pub(crate) enum EventKind {
     SmFailover,
     CounterReset,
     CableReplaced,
+    NodeReplaced,
+    Repaired,
+    Forgotten,
     LocalPortLost,
     LocalPortBack,
     FindingOpened,
@@ -337,6 +393,11 @@ pub(crate) struct LoggedEvent {
     /// How often its links went down, if more than once.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub times: Option<u32>,
+    /// Who has told ibmon of it, and what they added.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
     /// The id of the finding that opened or closed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finding: Option<String>,

@@ -103,6 +103,8 @@ pub struct Fabric {
     pub(crate) faults: Vec<String>,
     /// This host's ports through which nothing answers, and which may lead to another fabric.
     pub(crate) unexplained_ports: Vec<Source>,
+    /// The hosts that run a job, each with the start of its oldest.
+    pub(crate) busy_since: Arc<rustc_hash::FxHashMap<String, jiff::Timestamp>>,
     /// The ports that the user asked about or that this shard has, if not all.
     pub(crate) chosen: Option<Arc<BTreeSet<PortId>>>,
     pub(crate) effort: Effort,
@@ -171,6 +173,7 @@ impl Fabric {
             plant: OnceLock::new(),
             faults: Vec::new(),
             unexplained_ports: Vec::new(),
+            busy_since: Arc::default(),
             chosen: None,
             effort: Effort::default(),
             is_leader: true,

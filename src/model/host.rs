@@ -129,3 +129,15 @@ pub(crate) fn adapter_name(label: &str) -> &str {
         None => "",
     }
 }
+
+/// Without an ending that names one of the host's networks: `gpu7` for `gpu7-ib0`.
+pub(crate) fn without_network(host: &str) -> &str {
+    const NETWORKS: [&str; 9] = [
+        "ib", "ipoib", "hca", "hsn", "eth", "mgmt", "mgt", "adm", "bmc",
+    ];
+    let without_number = host.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    match without_number.rsplit_once(['-', '_']) {
+        Some((stem, network)) if NETWORKS.contains(&network) => stem,
+        _ => host,
+    }
+}

@@ -70,6 +70,11 @@ impl<'de> Deserialize<'de> for Guid {
 pub struct Lid(u16);
 
 impl Lid {
+    /// Whether a port with this base LID and that LID mask control answers to `lid`.
+    pub(crate) fn with_lmc_covers(self, lmc: u8, lid: Self) -> bool {
+        lid >= self && lid.0 - self.0 < 1 << lmc
+    }
+
     /// `None` for 0, which means unassigned, and for the multicast LIDs from 0xC000 up.
     pub(crate) fn new(value: u16) -> Option<Self> {
         (1..=0xBFFF).contains(&value).then_some(Self(value))

@@ -161,6 +161,9 @@ pub(crate) struct Details {
     /// Those that run on its hosts, if the jobs are known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub jobs: Option<Vec<JobRecord>>,
+    /// The records of the serials that were asked about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub serials: Vec<crate::model::CableLife>,
     /// None where no state is kept, or it cannot be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub events: Option<Vec<LoggedEvent>>,

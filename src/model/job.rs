@@ -22,11 +22,39 @@ pub(crate) struct Job {
     pub start: Option<Timestamp>,
     /// Under the scheduler's names.
     pub hosts: Vec<String>,
+    #[serde(skip)]
+    pub phase: JobPhase,
+}
+
+/// What a job that holds its hosts is doing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum JobPhase {
+    /// It waits for its hosts to boot, and gets a new start once they have.
+    Starting,
+    #[default]
+    Running,
+    Suspended,
+    /// It is giving up its hosts. If it has been requeued, its start is given as the present.
+    Completing,
 }
 
 impl Job {
+    /// An array or a heterogeneous job is all its parts.
     pub fn answers_to(&self, word: &str) -> bool {
-        &*self.id == word || self.alias.as_deref() == Some(word)
+        let parent = self.part_name().split(['_', '+']).next();
+        &*self.id == word
+            || self.part_name() == word
+            || (self.alias.is_some() && parent == Some(word))
+    }
+
+    /// What all its runs have in common. An array's task can get another id when it is requeued.
+    pub fn part_name(&self) -> &str {
+        self.alias.as_deref().unwrap_or(&self.id)
+    }
+
+    /// The id of the heterogeneous job that it is a part of. Such parts talk to each other.
+    pub fn heterogeneous_parent(&self) -> Option<&str> {
+        Some(self.alias.as_ref()?.split_once('+')?.0)
     }
 }
 
@@ -89,12 +117,12 @@ impl From<TouchedJobsJson> for TouchedJobs {
 }
 
 impl TouchedJobs {
-    /// Each job is added once.
+    /// Two runs of one job may be added in a row.
     pub fn add(&mut self, id: &JobId, exposure: Exposure) {
-        self.by_exposure
-            .entry(exposure)
-            .or_default()
-            .push(id.clone());
+        let ids = self.by_exposure.entry(exposure).or_default();
+        if ids.last() != Some(id) {
+            ids.push(id.clone());
+        }
     }
 
     pub fn by_exposure(&self) -> &BTreeMap<Exposure, Vec<JobId>> {

@@ -7,11 +7,14 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{Coverage, Finding, Job, JobId, Status, Verdict};
+use crate::model::{Period, PortId, words_on_unwatched};
 
 /// What one sweep of one fabric shows of one job.
 #[derive(Debug, Clone)]
 pub(crate) struct JobSighting {
     pub id: JobId,
+    /// It tells the run that has just ended from the next.
+    pub start: Option<Timestamp>,
     /// Its hosts on this fabric, under the fabric's names.
     pub fabric_hosts: Vec<String>,
     /// The scheduler's names that mean no host of this fabric.
@@ -26,6 +29,12 @@ pub(crate) struct JobSighting {
     /// The time that `traffic` covers.
     pub seconds: f64,
     pub findings: Vec<Arc<Finding>>,
+    /// The ports of its cables whose last fall has turned out to be a restart.
+    pub restarted: Vec<PortId>,
+    /// One of its links is back, and it is not yet known whether that was one.
+    pub has_fall_in_doubt: bool,
+    /// The time before this sweep that nobody watched, if there is any.
+    pub unwatched: Option<Period>,
 }
 
 /// The traffic of a job's hosts. It is not the job's alone where they are shared.
@@ -79,6 +88,7 @@ impl JobTraffic {
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum JobState {
     Running,
+    Suspended,
     Ended,
     /// It was running when the scheduler last answered.
     Unknown,
@@ -92,6 +102,9 @@ pub(crate) struct JobRecord {
     pub state: JobState,
     /// When the scheduler last listed it.
     pub last_seen: Timestamp,
+    /// When it was first found to have ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended_by: Option<Timestamp>,
     /// That of `check --job`.
     pub status: Status,
     /// The warnings and critical findings of that verdict.
@@ -111,6 +124,43 @@ pub(crate) struct JobRecord {
     pub traffic: JobTraffic,
     /// For how much of its run ibmon has measured its hosts.
     pub watched_seconds: f64,
+    /// The breaks in that watch.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unwatched: Vec<Period>,
+}
+
+impl JobRecord {
+    pub fn words_on_unwatched(&self) -> Option<String> {
+        (!self.unwatched.is_empty()).then(|| words_on_unwatched(&self.unwatched))
+    }
+
+    /// All the time in which it may have run.
+    pub fn life(&self) -> Period {
+        let end_if_unrecorded = match self.state {
+            JobState::Ended => self.last_seen,
+            _ => Timestamp::MAX,
+        };
+        Period {
+            since: self.job.start.unwrap_or_default(),
+            until: self.ended_by.unwrap_or(end_if_unrecorded),
+        }
+    }
+}
+
+/// One run of a requeued job, or of one part of an array or a heterogeneous job.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct RunSummary {
+    pub part: String,
+    /// From 1, as `--run` takes it.
+    pub run: usize,
+    pub start: Option<Timestamp>,
+    pub last_seen: Timestamp,
+    pub state: JobState,
+    pub status: Status,
+    pub hosts: Vec<String>,
+    /// Its worst, with the place.
+    pub first_finding: Option<String>,
 }
 
 /// The jobs that a question is answered from.
@@ -137,38 +187,42 @@ pub(crate) struct JobReport {
     /// What has touched a running job and is over. The verdict of an ended one includes these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier: Vec<Finding>,
+    /// Empty unless it has several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<RunSummary>,
 }
 
 impl JobReport {
-    /// The verdict on all of its run so far.
-    pub fn over_whole_run(self) -> Self {
-        let Verdict {
-            findings,
-            silenced,
-            coverage,
-            error,
-            about,
-            jobs_gap,
-            ..
-        } = self.verdict;
-        let findings = [findings, silenced, self.earlier].concat();
-        let verdict = Verdict {
-            about,
-            jobs_gap,
-            ..Verdict::new(coverage, findings, error)
-        };
+    /// The record takes its status from the verdict.
+    pub fn new(job: JobRecord, verdict: Verdict) -> Self {
         Self {
             job: JobRecord {
                 status: verdict.status,
-                alarms: verdict
-                    .findings
-                    .iter()
-                    .filter(|finding| finding.is_alarm())
-                    .count(),
-                ..self.job
+                alarms: verdict.findings.iter().filter(|it| it.is_alarm()).count(),
+                ..job
             },
             verdict,
             earlier: Vec::new(),
+            runs: Vec::new(),
         }
+    }
+
+    pub fn with_verdict(self, verdict: Verdict) -> Self {
+        Self {
+            runs: self.runs,
+            ..Self::new(self.job, verdict)
+        }
+    }
+
+    /// The verdict on all of its run so far.
+    pub fn over_whole_run(self) -> Self {
+        let present = self.verdict.clone();
+        let findings = [present.findings, present.silenced, self.earlier.clone()].concat();
+        let error = present.error.or_else(|| self.job.words_on_unwatched());
+        self.with_verdict(Verdict {
+            about: present.about,
+            jobs_gap: present.jobs_gap,
+            ..Verdict::new(present.coverage, findings, error)
+        })
     }
 }

@@ -6,6 +6,7 @@ mod account;
 mod burn_in;
 mod cable_log;
 mod census;
+mod chronicle;
 mod counter;
 mod counts;
 mod end;
@@ -19,6 +20,7 @@ mod grouping;
 mod host;
 mod host_list;
 mod id;
+mod instruction;
 pub(crate) mod inventory;
 mod job;
 mod job_record;
@@ -29,6 +31,7 @@ mod measurements;
 mod names;
 mod node;
 mod past;
+mod period;
 mod physical;
 mod planned_work;
 pub(crate) mod plant;
@@ -50,7 +53,11 @@ mod verdict;
 
 pub(crate) use account::{Account, FormAccount, Rise};
 pub(crate) use burn_in::{BurnInCable, BurnInEnd, CounterRise, Doubt, LinkChange};
-pub(crate) use cable_log::{CableLog, RankedCable};
+pub(crate) use cable_log::{CableLife, KnownFabric, Light, RankedCable, RepairNote, Stay};
+pub(crate) use census::{Census, Coverage};
+pub(crate) use chronicle::{
+    Chronicle, Episode, FabricChronicle, FallCause, LoggedFall, Stretch, Watcher,
+};
 pub use counter::Counter;
 pub(crate) use counter::{Capability, CounterGroup, CounterSet, counter_select};
 pub use counts::Counts;
@@ -59,7 +66,6 @@ pub(crate) use event::{Change, Event, EventKind, LinkEnds, LoggedEvent};
 pub(crate) use fabric::{Effort, ReadPort};
 pub use fabric::{Fabric, PortReading, Source};
 pub(crate) use failure::Failure;
-
 pub(crate) use finding::{
     Agreement, BackPressure, BitErrorRate, CableNotes, Cause, CheckKind, CongestedPort,
     CounterValue, DeadEnd, Deviation, Direction, Discards, ErrorPattern, ExceededLimit, FasterRate,
@@ -72,11 +78,16 @@ pub(crate) use forwarding::{ForwardingTable, ForwardingTables, LIDS_PER_BLOCK, T
 pub(crate) use gap::{FileFlaw, GapCause, GapGroup, sorted_gaps};
 pub use gap::{Gap, GapKind};
 pub(crate) use grouping::{HOSTS_OF_ONE_CAUSE, group_by_shared_keys};
-pub(crate) use host::{Host, Hosts, adapter_name, host_in, role_in, without_domain};
+pub(crate) use host::{
+    Host, Hosts, adapter_name, host_in, role_in, without_domain, without_network,
+};
 pub(crate) use host_list::{HostListError, expand_host_list, fold_host_list};
 pub use id::{Guid, Lid, PortId};
-pub(crate) use job::{Exposure, Job, JobId, TouchedJobs};
-pub(crate) use job_record::{JobRecord, JobReport, JobSighting, JobState, JobTable, JobTraffic};
+pub(crate) use instruction::{Action, BadInstruction, Instruction, Receipt};
+pub(crate) use job::{Exposure, Job, JobId, JobPhase, TouchedJobs};
+pub(crate) use job_record::{
+    JobRecord, JobReport, JobSighting, JobState, JobTable, JobTraffic, RunSummary,
+};
 pub(crate) use judged::Judged;
 pub(crate) use link::LinkRef;
 pub(crate) use link_state::{LinkModes, LinkRate};
@@ -88,9 +99,10 @@ pub(crate) use names::{host_label, is_factory_name};
 pub use node::{Node, NodeKind};
 pub(crate) use node::{PortRef, switch_name_in};
 pub(crate) use past::{
-    ErrorCounts, FLAP_WINDOW, Fall, ManagerPast, MissingLink, MissingNode, Past, PortPast,
-    SilentEnd, StateTrouble, Tally, implied_missing, outages,
+    ERRORS_OF_TRAINING, ErrorCounts, FLAP_WINDOW, Fall, ManagerPast, MissingLink, MissingNode,
+    Past, PortPast, SilentEnd, StateTrouble, Tally, implied_missing, outages,
 };
+pub(crate) use period::{Period, WatchedPeriod, words_on_unwatched};
 pub(crate) use physical::{
     BitCounts, Blame, ErrorStage, Fan, Hardware, LastDown, Module, ModuleKind, ModuleLimits, Phy,
     firmware_version,
@@ -99,17 +111,14 @@ pub(crate) use planned_work::{PlannedWork, SilenceRule, Silences};
 pub(crate) use port::LastRemote;
 pub use port::Port;
 use public_enum::public_enum;
-pub(crate) use routes::{Crossing, Pairs, RoutesReport, TableCount};
-pub(crate) use time::Time;
-
-pub(crate) use census::{Census, Coverage};
 pub(crate) use rail::{Rail, Unit};
-pub(crate) use rates::per_hour;
-pub(crate) use rates::{Rate, Rates};
+pub(crate) use rates::{Rate, Rates, per_hour};
 pub use reading::Reading;
+pub(crate) use routes::{Crossing, Pairs, RoutesReport, TableCount};
 pub(crate) use sample::{Form, Sample};
 pub(crate) use secret::Secret;
 pub use subnet_manager::{SmState, SubnetManager};
-pub(crate) use text::{count_of, first_few, printable, ranges, time_span};
+pub(crate) use text::{count_of, first_few, local_time, printable, ranges, time_span};
+pub(crate) use time::Time;
 pub use topology::Topology;
 pub(crate) use verdict::{Status, Verdict};

@@ -16,6 +16,12 @@ pub(crate) struct PlannedWork {
     pub check: Option<CheckKind>,
     pub reason: String,
     pub until: Timestamp,
+    /// Who added it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    /// Without one it holds on every fabric.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fabric: Option<String>,
 }
 
 impl PlannedWork {
@@ -25,6 +31,27 @@ impl PlannedWork {
         CheckKind::SmMultipleMasters,
         CheckKind::MonitorState,
     ];
+
+    pub fn ensure_can_cover(check: &CheckKind) -> Result<(), &'static str> {
+        if !check.is_known() {
+            return Err("give a check's name as findings show it, such as link_lost");
+        }
+        if Self::NEVER_COVERED.contains(check) {
+            return Err("it bears on every host; silence it in the config");
+        }
+        Ok(())
+    }
+
+    pub fn covers(&self, check: &CheckKind, time: Timestamp) -> bool {
+        time < self.until && self.check.as_ref().is_none_or(|only| only == check)
+    }
+
+    pub fn silence(&self) -> Silence {
+        Silence {
+            reason: self.reason.clone(),
+            until: self.until,
+        }
+    }
 }
 
 /// One `[[check.silence]]` of the config.

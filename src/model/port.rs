@@ -55,7 +55,7 @@ impl Port {
 
     pub(crate) fn owns_lid(&self, lid: Lid) -> bool {
         self.lid
-            .is_some_and(|base| lid >= base && lid.get() - base.get() < 1 << self.lmc)
+            .is_some_and(|base| base.with_lmc_covers(self.lmc, lid))
     }
 
     pub(crate) fn rate(&self) -> Option<LinkRate> {

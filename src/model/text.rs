@@ -66,6 +66,12 @@ pub(crate) fn time_span(seconds: f64) -> String {
     }
 }
 
+/// As the administrator's clock shows it.
+pub(crate) fn local_time(time: jiff::Timestamp) -> String {
+    let zone = jiff::tz::TimeZone::system();
+    zone.to_datetime(time).strftime("%F %T").to_string()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

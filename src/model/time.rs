@@ -14,10 +14,7 @@ pub(crate) struct Time(#[schemars(with = "String")] Timestamp);
 impl Time {
     /// It is cut to the millisecond here, so that it is the same after it has been stored.
     pub fn new(time: SystemTime) -> Self {
-        let millisecond = Timestamp::try_from(time)
-            .unwrap_or_default()
-            .as_millisecond();
-        Self(Timestamp::from_millisecond(millisecond).unwrap_or_default())
+        Timestamp::try_from(time).unwrap_or_default().into()
     }
 
     /// `None` if the system's clock cannot hold it.
@@ -49,5 +46,11 @@ impl Time {
 impl Serialize for Time {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(&format_args!("{:.3}", self.0))
+    }
+}
+
+impl From<Timestamp> for Time {
+    fn from(time: Timestamp) -> Self {
+        Self(Timestamp::from_millisecond(time.as_millisecond()).unwrap_or_default())
     }
 }

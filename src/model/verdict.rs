@@ -5,6 +5,7 @@ use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::{Census, CheckKind, Coverage, Finding, Severity, Silences, plant::Plant};
+use crate::model::WatchedPeriod;
 
 /// The version of schemas/check.json.
 const SCHEMA: u32 = 1;
@@ -73,6 +74,9 @@ pub(crate) struct Verdict {
     /// Why the scheduler's list is missing, old or incomplete. It does not change the status.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub jobs_gap: Option<String>,
+    /// Only a verdict on the past has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub period: Option<WatchedPeriod>,
     pub coverage: Coverage,
     /// Those that are not silenced, the worst first.
     pub findings: Vec<Finding>,
@@ -98,6 +102,7 @@ impl Verdict {
             schema: SCHEMA,
             about: Vec::new(),
             jobs_gap: None,
+            period: None,
             status,
             error,
             coverage,

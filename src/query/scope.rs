@@ -91,6 +91,20 @@ impl<'a> Scope<'a> {
         self
     }
 
+    /// For a part of a job, whose traffic also goes to those hosts of its other parts.
+    pub fn with_partners(self, partners: &[&Host]) -> Self {
+        let cables = partners.iter().flat_map(|it| self.plant.cables_of_host(it));
+        let leaves = cables.map(|cable| cable.ends[1].guid);
+        Self {
+            terminals: terminals_of(self.plant, partners.len(), leaves),
+            ..self
+        }
+    }
+
+    pub fn plant(&self) -> &'a Plant {
+        self.plant
+    }
+
     pub fn cables(&self) -> &[Cable] {
         &self.cables
     }
@@ -166,7 +180,11 @@ impl<'a> Scope<'a> {
     /// Why it cannot be called fine, whatever was found: a shard reads only its part of a fabric.
     pub fn why_unknown(&self, fabric: &Fabric) -> Option<String> {
         let read = fabric.chosen.as_ref()?;
-        let is_elsewhere = |cable: &&Cable| !cable.ends.iter().any(|end| read.contains(end));
+        self.why_unknown_to_shard(|end| read.contains(end))
+    }
+
+    pub(super) fn why_unknown_to_shard(&self, is_read: impl Fn(&PortId) -> bool) -> Option<String> {
+        let is_elsewhere = |cable: &&Cable| !cable.ends.iter().any(&is_read);
         let end = self
             .plant
             .end_at(self.cables.iter().find(is_elsewhere)?.ends[0]);
@@ -186,7 +204,7 @@ fn terminals_of(plant: &Plant, named: usize, switches: impl Iterator<Item = Guid
 /// A host that restarts is no fault of the fabric, but it cannot be cleared either.
 pub(super) fn severity_for_own_host(finding: &Finding) -> Severity {
     match finding.check {
-        CheckKind::LinkLost => finding.severity.max(Severity::Warning),
+        CheckKind::LinkLost | CheckKind::LinkBounced => finding.severity.max(Severity::Warning),
         _ => finding.severity,
     }
 }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{FaultKey, Finding, Severity, Verdict};
+use crate::model::{CheckKind, FaultKey, Finding, Severity, Verdict};
 
 /// By the id under which each was announced.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -69,7 +69,10 @@ impl Announcements {
             }
         }
         let is_news = |finding: &&Finding| {
-            let is_untold = |key| told.get(key).is_none_or(|&told| told < finding.severity);
+            let is_told =
+                |key: &FaultKey| told.get(key).is_some_and(|&told| told >= finding.severity);
+            let is_untold =
+                |key: &FaultKey| !is_told(key) && !key.forerunner().as_ref().is_some_and(is_told);
             finding.silence.is_none() && finding.leading_faults().any(is_untold)
         };
         let untold: Vec<&Finding> = current.into_iter().filter(is_news).collect();
@@ -116,9 +119,12 @@ impl Announcements {
 
     /// Whether or not it is news.
     pub fn announce(&mut self, finding: &Finding) -> News {
+        // A bounce outlasts the flapping that hides it, and must not be news then.
+        let members = finding.members.iter().map(|member| &member.key);
+        let bounces = members.filter(|key| key.check == CheckKind::LinkBounced);
         let mut announced = Announced {
             finding: finding.clone(),
-            faults: finding.leading_faults().cloned().collect(),
+            faults: finding.leading_faults().chain(bounces).cloned().collect(),
             is_silenced: false,
         };
         let mut earlier = None;

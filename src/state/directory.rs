@@ -13,8 +13,7 @@ use super::{
     database::{DATABASE_FILE, Database, Tampering, read_copy},
     memory::Memory,
 };
-
-use crate::model::Time;
+use crate::model::{Chronicle, Period, Time};
 
 const LOCK_FILE: &str = "lock";
 /// SQLite's write-ahead log. It has bytes while a writer has the database open, and after a crash.
@@ -126,6 +125,7 @@ impl Directory {
                 )));
             }
             memory.mark_all_unsaved();
+            memory.break_chronicle();
         }
         match &mut self.database {
             Some(database) => database
@@ -166,4 +166,12 @@ pub(super) fn borrow(directory: &Path, boot: &Boot) -> Result<Memory> {
     let path = directory.join(DATABASE_FILE);
     read_copy(&path, is_in_use(directory), boot)
         .with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// What that directory has kept of a period.
+pub(crate) fn read_chronicle(directory: &Path, period: Period) -> Result<Chronicle> {
+    Ok(Chronicle {
+        is_being_written: is_in_use(directory),
+        ..super::database::read_chronicle(directory, period)?
+    })
 }

@@ -7,7 +7,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    memory::Memory,
+    entry::Entry,
+    memory::{Memory, NewFall},
     news::{LinkNews, LinkTurn},
 };
 use crate::model::{
@@ -31,6 +32,12 @@ impl SweepTimes {
 
 /// For a change that a sweep saw.
 pub(super) fn note_seen(memory: &mut Memory, news: &LinkNews, times: SweepTimes) {
+    if news.turn == LinkTurn::Fell {
+        memory.new_falls.push(NewFall {
+            ends: [news.near, news.far],
+            fall: times.fall(1),
+        });
+    }
     for [id, other_end] in [[news.near, news.far], [news.far, news.near]] {
         // That end has been plugged in elsewhere, and has begun a new past there.
         if memory
@@ -45,6 +52,12 @@ pub(super) fn note_seen(memory: &mut Memory, news: &LinkNews, times: SweepTimes)
             LinkTurn::Returned { .. } => note_return(memory, id, times),
             LinkTurn::Cabled { .. } => {
                 *memory.past_mut(id) = Default::default();
+                let (time, repair) = (times.previous, None);
+                memory.unsaved.entries.push(Entry::Renewed {
+                    port: id,
+                    time,
+                    repair,
+                });
                 note_return(memory, id, times);
             }
             LinkTurn::Retrained { .. } | LinkTurn::Bounced { .. } => {}
@@ -189,6 +202,7 @@ pub(super) fn note_counted(memory: &mut Memory, fabric: &Fabric) -> Vec<LinkNews
         for id in ends {
             memory.past_mut(id).add_fall(most);
         }
+        memory.new_falls.push(NewFall { ends, fall: most });
         // To the log a link stays down until its far end has answered again.
         if !link.is_down {
             let [near, far] = ends;
@@ -261,11 +275,21 @@ fn end_training(past: &mut PortPast, read_before: Time, read_at: Time) {
     }
 }
 
-fn note_restart(memory: &mut Memory, id: PortId, from: Time) {
-    let past = memory.pasts.get(&id);
-    if past.is_some_and(|past| past.falls.iter().any(|fall| fall.lasted_past(from))) {
-        for fall in &mut memory.past_mut(id).falls {
-            fall.with_restart |= fall.lasted_past(from);
-        }
+fn note_restart(memory: &mut Memory, port: PortId, from: Time) {
+    let falls = memory
+        .pasts
+        .get(&port)
+        .into_iter()
+        .flat_map(|past| &past.falls);
+    let explained = falls.filter(|fall| fall.lasted_past(from));
+    let Some(since) = explained.map(|fall| fall.until).min() else {
+        return;
+    };
+    for fall in &mut memory.past_mut(port).falls {
+        fall.with_restart |= fall.lasted_past(from);
     }
+    memory
+        .unsaved
+        .entries
+        .push(Entry::Restarted { port, since });
 }

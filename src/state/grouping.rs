@@ -13,7 +13,7 @@ use super::{
     news::{LinkNews, LinkTurn, News},
 };
 use crate::model::{
-    Change, End, Event, Guid, HOSTS_OF_ONE_CAUSE, LinkEnds, PortId, Time, group_by_shared_keys,
+    Change, Event, Guid, HOSTS_OF_ONE_CAUSE, LinkEnds, PortId, Time, group_by_shared_keys,
     host_label, plant::Plant,
 };
 
@@ -198,10 +198,10 @@ impl Grouping<'_> {
         for news in group {
             match *news {
                 News::NodeLost { guid, neighbor } => {
-                    lost.push(self.end_at(PortId::whole_node(guid)));
+                    lost.push(self.memory.end_at(PortId::whole_node(guid)));
                     first_neighbor.get_or_insert(neighbor);
                 }
-                News::NodeBack { guid } => back.push(self.end_at(PortId::whole_node(guid))),
+                News::NodeBack { guid } => back.push(self.memory.end_at(PortId::whole_node(guid))),
                 News::Link(_) => {}
             }
         }
@@ -209,7 +209,7 @@ impl Grouping<'_> {
         if let Some(neighbor) = first_neighbor {
             changes.push(Change::NodeLost {
                 nodes: lost,
-                neighbor: self.end_at(neighbor),
+                neighbor: self.memory.end_at(neighbor),
             });
         }
         if !back.is_empty() {
@@ -220,21 +220,8 @@ impl Grouping<'_> {
 
     fn ends_of(&self, link: &LinkNews) -> LinkEnds {
         LinkEnds {
-            near: self.end_at(link.near),
-            far: self.end_at(link.far),
-        }
-    }
-
-    /// Port 0 stands for the whole node, which need not be on the fabric any more.
-    pub fn end_at(&self, id: PortId) -> End {
-        let name = match self.memory.nodes.get(&id.guid) {
-            Some(record) => record.name.clone(),
-            None => self.plant.whole().name_of(id.guid),
-        };
-        End {
-            guid: Some(id.guid),
-            port: (id.port != 0).then_some(id.port),
-            name,
+            near: self.memory.end_at(link.near),
+            far: self.memory.end_at(link.far),
         }
     }
 

@@ -5,10 +5,11 @@ use std::time::{Duration, SystemTime};
 use rustc_hash::FxHashSet;
 
 use super::{
+    entry::Entry,
     memory::{LinkRecord, Memory, age},
     news::{LinkNews, LinkTurn},
 };
-use crate::model::{Guid, LastRemote, Port, PortId, PortRef, Topology};
+use crate::model::{Guid, LastRemote, Lid, Port, PortId, PortRef, Time, Topology};
 
 /// After this long, a lower rate is the link's normal one.
 const MEMORY_OF_BEST_RATE: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -44,6 +45,16 @@ pub(super) fn learn_links(
                     learned.news.push(news);
                 }
             }
+        }
+        if let Some(old) = old
+            .and_then(|old| old.lid)
+            .filter(|&lid| Some(lid) != new.lid)
+        {
+            let (port, time) = (end.id(), Time::new(now));
+            memory
+                .unsaved
+                .entries
+                .push(Entry::LidChanged { port, old, time });
         }
         memory.links.insert(end.id(), new);
         memory.unsaved.links.insert(end.id());
@@ -81,7 +92,10 @@ fn gone_down(record: LinkRecord, now: SystemTime) -> LinkRecord {
 fn updated(old: Option<LinkRecord>, port: &Port, now: SystemTime) -> Option<LinkRecord> {
     if let Some(peer) = port.remote {
         let same_link = old.filter(|old| old.peer == peer);
-        return Some(record_of_live_link(same_link, peer, port, now));
+        let mut record = record_of_live_link(same_link, peer, port, now);
+        // A port has no LID between its link's return and the subnet manager's next sweep.
+        record.lid = record.lid.or(old.and_then(|old| old.lid));
+        return Some(record);
     }
     let old = old?;
     if port.is_down() && !old.is_down {
@@ -103,6 +117,8 @@ fn record_of_live_link(
         best_rate: rate,
         is_down: false,
         since: None,
+        lid: port.lid.map(Lid::get),
+        port_guid: port.guid,
     };
     let Some(old) = old else {
         return at_its_best;
@@ -142,6 +158,7 @@ fn news_of(end: PortRef, old: Option<LinkRecord>, new: &LinkRecord) -> Vec<LinkN
             .collect();
     }
     let turn = match (old.rate, rate) {
+        _ if new.is_down && old.is_down => return Vec::new(),
         _ if new.is_down => LinkTurn::Fell,
         _ if old.is_down => LinkTurn::Returned { rate },
         (Some(from), Some(to)) if from != to => LinkTurn::Retrained { from, to },

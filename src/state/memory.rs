@@ -7,13 +7,12 @@ use std::{
 
 use jiff::SignedDuration;
 use rustc_hash::{FxHashMap, FxHashSet};
-
 use serde::{Deserialize, Serialize};
 
-use super::clock::Clock;
+use super::{chronicler::Chronicler, clock::Clock, entry::Entry};
 use crate::model::{
-    Account, BitCounts, Counter, Guid, LinkRate, LoggedEvent, ManagerPast, PortId, PortPast,
-    Reading, Source, Time, Topology,
+    Account, BitCounts, Counter, End, Fall, Guid, LinkRate, LoggedEvent, ManagerPast, MissingNode,
+    PortId, PortPast, Reading, Source, Time, Topology,
 };
 
 /// A node, as it was when it was last seen.
@@ -29,6 +28,22 @@ pub(super) struct NodeRecord {
     pub device_id: Option<u16>,
     /// It has left the fabric, and that has been logged.
     pub is_lost: bool,
+    /// `None` if a release that did not record this has seen it.
+    pub first_seen: Option<Time>,
+}
+
+impl NodeRecord {
+    /// Without its links.
+    pub fn as_missing(&self, guid: Guid) -> MissingNode {
+        MissingNode {
+            guid,
+            name: self.name.clone(),
+            is_switch: self.is_switch,
+            system_guid: self.system_guid,
+            device_id: self.device_id,
+            links: Vec::new(),
+        }
+    }
 }
 
 /// A port's link, as it was when the port last had one.
@@ -41,6 +56,9 @@ pub(super) struct LinkRecord {
     pub is_down: bool,
     /// When it went down, or fell below its best rate.
     pub since: Option<SystemTime>,
+    /// The addresses that the port last had.
+    pub lid: Option<u16>,
+    pub port_guid: Option<Guid>,
 }
 
 /// A fabric as a whole.
@@ -105,6 +123,7 @@ pub(super) struct Unsaved {
     pub modules: FxHashSet<PortId>,
     pub memos: FxHashSet<String>,
     pub events: Vec<LoggedEvent>,
+    pub entries: Vec<Entry>,
     pub link_errors: FxHashMap<PortHour, u64>,
     /// Whether a fabric's record has changed in more than its times.
     pub has_fabrics: bool,
@@ -118,6 +137,15 @@ pub(super) struct ModuleRecord {
     pub replaced: Option<Time>,
     /// The port's counts just after that, since a swap need not clear them.
     pub first_counts: Option<BitCounts>,
+    /// What this process last added to its stay.
+    pub noted: Option<Noted>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Noted {
+    pub time: Time,
+    pub rx_power_dbm: Option<f64>,
+    pub effective_ber: Option<f64>,
 }
 
 /// An hour, counted from 1970, at one port.
@@ -157,6 +185,7 @@ impl Unsaved {
             && self.modules.is_empty()
             && self.memos.is_empty()
             && self.events.is_empty()
+            && self.entries.is_empty()
             && self.link_errors.is_empty()
             && !self.has_fabrics
     }
@@ -174,6 +203,10 @@ pub(super) struct Memory {
     pub fabrics: FxHashMap<String, FabricRecord>,
     /// Each fabric's open faults, as JSON, by the fabric's name.
     pub memos: FxHashMap<String, String>,
+    /// By the fabric's name.
+    pub chroniclers: FxHashMap<String, Chronicler>,
+    /// The sweep under way has yet to log them.
+    pub new_falls: Vec<NewFall>,
     pub clock: Clock,
     pub unsaved: Unsaved,
 }
@@ -228,6 +261,22 @@ impl Memory {
         self.nodes.get(&guid).is_some_and(|node| node.is_switch)
     }
 
+    /// Port 0 stands for the whole node, which need not be on the fabric any more.
+    pub fn end_at(&self, id: PortId) -> End {
+        let name = self.nodes.get(&id.guid).map(|node| node.name.clone());
+        End {
+            guid: Some(id.guid),
+            port: (id.port != 0).then_some(id.port),
+            name: name.unwrap_or_else(|| id.guid.to_string()),
+        }
+    }
+
+    /// The chronicle has lost something, so no stretch may go on across that.
+    pub fn break_chronicle(&mut self) {
+        self.chroniclers.clear();
+        self.modules.values_mut().for_each(|it| it.noted = None);
+    }
+
     /// That port's past, to be changed and then stored.
     pub fn past_mut(&mut self, id: PortId) -> &mut PortPast {
         self.unsaved.pasts.insert(id);
@@ -267,3 +316,10 @@ impl Memory {
 }
 
 pub(super) const SECONDS_PER_HOUR: i64 = 3600;
+
+/// A fall that the sweep under way has noticed.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct NewFall {
+    pub ends: [PortId; 2],
+    pub fall: Fall,
+}

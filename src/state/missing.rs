@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{memory::Memory, news::News};
-use crate::model::{Guid, MissingLink, MissingNode, PortId, Topology};
+use crate::model::{Guid, MissingNode, PortId, Topology};
 
 /// It follows the remembered links from each port that has lost its peer, on through the switches
 /// that are missing. So what was replaced, or belongs to another fabric, is never met.
@@ -18,16 +18,9 @@ pub(super) fn find_missing(memory: &Memory, topology: &Topology) -> Vec<MissingN
             if record.is_switch {
                 switches_to_search.push(id.guid);
             }
-            MissingNode {
-                guid: id.guid,
-                name: record.name.clone(),
-                is_switch: record.is_switch,
-                system_guid: record.system_guid,
-                device_id: record.device_id,
-                links: Vec::new(),
-            }
+            record.as_missing(id.guid)
         });
-        node.links.push(MissingLink::new(id.port, peer));
+        node.links.push(memory.link_as_missing(id, peer));
     };
 
     for end in topology.all_ports().filter(|end| end.port.remote.is_none()) {

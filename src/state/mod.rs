@@ -5,13 +5,19 @@
 //! its `Memory` in the SQLite file of the state directory. `history` keeps the charts' points.
 
 mod announced;
+mod care;
+mod chronicler;
 mod clock;
 mod database;
 mod directory;
+mod entry;
+mod fall_log;
 mod falls;
 mod grouping;
 pub(crate) mod history;
+mod instructions;
 pub(crate) mod jobs;
+mod known;
 mod last_sweep;
 mod ledger;
 #[cfg(test)]
@@ -29,6 +35,7 @@ mod news;
 mod nodes;
 pub(crate) mod outbox;
 mod recorder;
+mod replacements;
 pub(crate) mod silences;
 mod store;
 #[cfg(test)]
@@ -37,9 +44,11 @@ mod timeline;
 
 pub(crate) use announced::{Announcements, News};
 pub(crate) use database::{
-    Boot, EventScan, read_cable_log, read_events, read_last_known, scan_events,
+    Boot, EventScan, read_cable_lives, read_events, read_known_fabrics, read_last_known,
+    read_link_errors, read_sampled_ports, scan_events,
 };
-pub(crate) use directory::{has_database, is_in_use};
+pub(crate) use directory::{has_database, is_in_use, read_chronicle};
+pub(crate) use instructions::change_silences;
 pub(crate) use local_counters::{Interval, LocalCounters, SinceLastCheck};
 pub(crate) use local_ports::PortReport;
 pub(crate) use lock::{Lock, LockError};

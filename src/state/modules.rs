@@ -2,8 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::memory::{Memory, ModuleRecord};
-use crate::model::{Change, End, Event, Measurements, PortId, Time, plant::Plant};
+use super::{
+    entry::Entry,
+    memory::{Memory, ModuleRecord, Noted},
+};
+use crate::model::{
+    BitCounts, Change, End, ErrorStage, Event, Light, Measurements, Module, PortId, Stay, Time,
+    plant::{Plant, Presence},
+};
 
 /// The two ends of one new cable may be read this far apart.
 const ONE_REPLACEMENT: Duration = Duration::from_mins(10);
@@ -32,32 +38,51 @@ pub(super) fn follow(
                 serial: serial.clone(),
                 replaced: memory.modules.contains_key(&id).then_some(now),
                 first_counts: None,
+                noted: None,
             };
             memory.unsaved.modules.insert(id);
             if let Some(old) = memory.modules.insert(id, record) {
                 events.extend(on_replacement(memory, plant, id, old, now));
             }
         }
-        let Some(known) = memory
-            .modules
-            .get_mut(&id)
-            .filter(|known| known.replaced.is_some())
-        else {
-            continue;
+        let phy = measured.phy.as_ref();
+        mark_if_replaced(memory, id, module, phy.and_then(|phy| phy.counts), now);
+        // The port's own average may be mostly the old cable's.
+        let effective_ber = match module.replaced {
+            Some(_) => module
+                .since_replaced
+                .and_then(|it| it.rate(ErrorStage::Effective)),
+            None => phy.and_then(|phy| phy.effective_ber),
         };
-        let counts = measured.phy.as_ref().and_then(|phy| phy.counts);
-        // In the sweep that first shows the new serial, the counts may be from before the swap.
-        if known.first_counts.is_none() && counts.is_some() && known.replaced != Some(now) {
-            known.first_counts = counts;
-            memory.unsaved.modules.insert(id);
-        }
-        let module = Arc::make_mut(module);
-        module.replaced = known.replaced;
-        module.since_replaced = counts
-            .zip(known.first_counts)
-            .and_then(|(counts, first)| counts.since(&first));
+        note_in_stay(memory, plant, id, module, effective_ber, now);
     }
     events
+}
+
+fn mark_if_replaced(
+    memory: &mut Memory,
+    id: PortId,
+    module: &mut Arc<Module>,
+    counts: Option<BitCounts>,
+    now: Time,
+) {
+    let Some(known) = memory
+        .modules
+        .get_mut(&id)
+        .filter(|known| known.replaced.is_some())
+    else {
+        return;
+    };
+    // In the sweep that first shows the new serial, the counts may be from before the swap.
+    if known.first_counts.is_none() && counts.is_some() && known.replaced != Some(now) {
+        known.first_counts = counts;
+        memory.unsaved.modules.insert(id);
+    }
+    let module = Arc::make_mut(module);
+    module.replaced = known.replaced;
+    module.since_replaced = counts
+        .zip(known.first_counts)
+        .and_then(|(counts, first)| counts.since(&first));
 }
 
 fn on_replacement(
@@ -77,7 +102,7 @@ fn on_replacement(
     // Either end may be read first.
     ends.sort_by_key(|end| !end.node.is_switch());
     for end in &ends {
-        start_afresh(memory, end.id());
+        memory.renew(end.id(), now, None);
     }
     let far_replaced = far.and_then(|far| memory.modules.get(&far.id())?.replaced);
     let is_told = far_replaced.is_some_and(|time| now.since(time) < ONE_REPLACEMENT);
@@ -99,14 +124,65 @@ fn on_replacement(
     })
 }
 
-/// The old cable's errors and falls say nothing of the new one. A fall that no longer counts still
-/// excuses the errors of the training that followed it.
-fn start_afresh(memory: &mut Memory, id: PortId) {
-    if memory.pasts.contains_key(&id) {
-        let past = memory.past_mut(id);
-        past.errors.clear();
-        for fall in &mut past.falls {
-            fall.count = 0;
-        }
+/// A stay is written to only when it has something new to hold.
+fn note_in_stay(
+    memory: &mut Memory,
+    plant: &Plant,
+    port: PortId,
+    module: &Module,
+    effective_ber: Option<f64>,
+    now: Time,
+) {
+    let Some(known) = memory.modules.get_mut(&port) else {
+        return;
+    };
+    // A link that is down has no light.
+    let is_linked = plant
+        .cable_at(port)
+        .is_some_and(|it| it.presence == Presence::Linked);
+    let noted = Noted {
+        time: now,
+        rx_power_dbm: module.lowest_rx_power_dbm().filter(|_| is_linked),
+        effective_ber,
+    };
+    if known.noted.is_some_and(|last| !is_news(noted, last)) {
+        return;
     }
+    known.noted = Some(noted);
+    let reading = Stay {
+        end: plant.end_at(port),
+        peer: plant.peer_of(port).map(|peer| plant.end_at(peer)),
+        since: Some(now.timestamp()),
+        until: None,
+        down_since: None,
+        replaced_by: None,
+        vendor: module.vendor.clone(),
+        part: module.part.clone(),
+        length_m: module.length_m,
+        errors: 0,
+        falls: 0,
+        rx_power_dbm: noted.rx_power_dbm.map(|power| Light {
+            first: power,
+            lowest: power,
+            last: power,
+        }),
+        worst_effective_ber: noted.effective_ber,
+        repairs: Vec::new(),
+    };
+    memory.unsaved.entries.push(Entry::ModuleRead {
+        port,
+        serial: known.serial.clone(),
+        reading: Box::new(reading),
+    });
+}
+
+fn is_news(now: Noted, last: Noted) -> bool {
+    const LONGEST_PAUSE: Duration = Duration::from_hours(24);
+    const SMALLEST_CHANGE_DB: f64 = 0.5;
+    let has_light_changed = now.rx_power_dbm.is_some_and(|power| {
+        last.rx_power_dbm
+            .is_none_or(|old| (power - old).abs() >= SMALLEST_CHANGE_DB)
+    });
+    let has_rate_doubled = now.effective_ber > last.effective_ber.map(|rate| 2.0 * rate);
+    has_light_changed || has_rate_doubled || now.time.since(last.time) >= LONGEST_PAUSE
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::memory::{Memory, NodeRecord, age};
-use crate::model::{Guid, Node, Topology, is_factory_name};
+use crate::model::{Guid, Node, Time, Topology, is_factory_name};
 
 /// A fabric is recognised by its switches, since an adapter can be on two fabrics. One without
 /// switches is recognised by its adapters.
@@ -86,6 +86,7 @@ pub(super) fn learn_nodes(
             system_guid: node.system_guid,
             device_id: node.device_id,
             is_lost: false,
+            first_seen: known.map_or(Some(Time::new(sighting.now)), |known| known.first_seen),
         };
 
         if known.is_none() {

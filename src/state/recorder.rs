@@ -10,15 +10,15 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::{
-    Fault, FaultLog, LockError, State, Watch, last_sweep::LastSweep, log_events, modules,
-    nodes::Sighting, timeline::Timeline,
+    Fault, FaultLog, LockError, State, Watch, chronicler::JudgedSweep, fall_log::log_new_falls,
+    last_sweep::LastSweep, log_events, modules, nodes::Sighting, timeline::Timeline,
 };
 use crate::{
     collect::{FullCounters, Observed, Permit, ResetOutcome, ValidatedResets},
     input::parse::NameMap,
     model::{
-        Account, Change, CounterGroup, End, Event, Fabric, Guid, LoggedEvent, PortId, PortRef,
-        Source, StateTrouble, Time, Topology,
+        Account, Change, CounterGroup, End, Event, Fabric, Guid, Judged, LoggedEvent, PortId,
+        PortRef, Source, StateTrouble, Time, Topology,
     },
 };
 
@@ -314,6 +314,8 @@ impl Recorder {
         let unwatched_since = step.unwatched_since;
         let mut advanced = self.timeline.advance(step, &mut state.memory, &fabric);
         advanced.events.extend(replacements);
+        let silences = state.silences();
+        log_new_falls(&mut state.memory, &fabric, &silences.silences);
         self.last_sweep = LastSweep::new(advanced.past.time, unwatched_since, &advanced.events);
 
         // Every shard sees every change, and only one of them records it.
@@ -356,14 +358,26 @@ impl Recorder {
         events.map(|event| event.logged(self.name())).collect()
     }
 
-    /// Stores what the checks have noticed in the last sweep, and their memo for the next run.
-    pub fn record_checks(&self, events: &[LoggedEvent], memo: String) {
+    /// Stores the verdict on the last sweep, its events, and the checks' memo if there is a new one.
+    pub fn record_checks(
+        &self,
+        judged: &Judged,
+        watch: Watch,
+        events: &[LoggedEvent],
+        memo: Option<String>,
+    ) {
+        let ended = self.last_sweep.time;
+        let sweep = JudgedSweep {
+            fabric: self.name(),
+            began: judged.fabric.time.map_or(ended, Time::new),
+            ended,
+            watcher: watch.watcher(judged.fabric.chosen.is_some()),
+            verdict: &judged.verdict,
+        };
         let mut state = self.state.lock();
         state.add_events(events);
         // The next sweep reports a failure.
-        state
-            .save_memo(self.name(), memo, self.last_sweep.time)
-            .ok();
+        state.save_judgement(&sweep, memo).ok();
     }
 
     /// Stores which counters are about to be reset, so that a kill meanwhile loses no count.

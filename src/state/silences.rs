@@ -24,6 +24,45 @@ pub(crate) struct Silences {
     /// An id is never used again, so that a script cannot remove someone else's silence.
     pub last_id: u64,
     pub silences: Vec<PlannedWork>,
+    /// The last few that someone has ended early.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    removed: Vec<Removal>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Removal {
+    silence: PlannedWork,
+    by: String,
+    time: Timestamp,
+}
+
+impl Silences {
+    /// Without those that have run out, as `silence list --json` has them.
+    pub fn current(mut self, now: Timestamp) -> Self {
+        self.silences.retain(|work| work.until > now);
+        self.removed.clear();
+        self
+    }
+
+    /// It keeps its own id if that is still free.
+    pub fn add(&mut self, work: PlannedWork) -> PlannedWork {
+        self.last_id = work.id.min(u32::MAX.into()).max(self.last_id + 1);
+        let id = self.last_id;
+        self.silences.push_mut(PlannedWork { id, ..work }).clone()
+    }
+
+    pub fn remove(&mut self, id: u64, by: String, time: Timestamp) -> Option<PlannedWork> {
+        const REMOVALS_KEPT: usize = 100;
+        let silence = self.silences.extract_if(.., |work| work.id == id).next()?;
+        self.removed
+            .drain(..self.removed.len().saturating_sub(REMOVALS_KEPT - 1));
+        Some(
+            self.removed
+                .push_mut(Removal { silence, by, time })
+                .silence
+                .clone(),
+        )
+    }
 }
 
 /// With those that have run out, which only an edit drops.
@@ -35,6 +74,7 @@ pub(crate) fn read(directory: &Path) -> Result<Silences> {
                 schema: SCHEMA,
                 last_id: 0,
                 silences: Vec::new(),
+                removed: Vec::new(),
             });
         }
         other => other.with_context(|| format!("cannot read {}", path.display()))?,

@@ -14,8 +14,10 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Boot, LockError,
+    chronicler::JudgedSweep,
     database::MAX_EVENTS,
     directory::{self, Directory, Loss},
+    entry::Entry,
     ledger,
     links::add_past_to_ports,
     memory::{Memory, age},
@@ -30,6 +32,7 @@ use crate::{
 
 /// How many events wait in memory while they cannot be stored.
 const MAX_UNSAVED_EVENTS: usize = MAX_EVENTS / 10;
+const MAX_UNSAVED_ENTRIES: usize = 20_000;
 const LONGEST_REFRESH_INTERVAL: Duration = Duration::from_hours(1);
 /// How stale the stored time of an unchanged account may get. After a restart, what the port has
 /// counted is dated from that time.
@@ -69,6 +72,8 @@ pub(crate) struct State {
     /// By fabric.
     upkeep: FxHashMap<String, Upkeep>,
     pub(super) is_failing: bool,
+    /// How many an operator has given this process.
+    instructions: u64,
 }
 
 impl State {
@@ -84,6 +89,7 @@ impl State {
             keep_events: Duration::MAX,
             upkeep: FxHashMap::default(),
             is_failing: false,
+            instructions: 0,
         }
     }
 
@@ -201,14 +207,40 @@ impl State {
         self.memory.memos.get(fabric).map(String::as_str)
     }
 
-    /// The checks have seen everything until `judged_at`, and leave that memo.
-    pub(super) fn save_memo(&mut self, fabric: &str, memo: String, judged_at: Time) -> Result<()> {
-        self.memory.memos.insert(fabric.to_owned(), memo);
-        self.memory.unsaved.memos.insert(fabric.to_owned());
-        if let Some(record) = self.memory.fabrics.get_mut(fabric) {
-            record.judged_at = Some(judged_at);
+    /// The checks have seen all of that sweep. They leave a memo if their last one is out of date.
+    pub(super) fn save_judgement(
+        &mut self,
+        sweep: &JudgedSweep,
+        memo: Option<String>,
+    ) -> Result<()> {
+        let fabric = sweep.fabric;
+        let memory = &mut self.memory;
+        if let Some(memo) = memo {
+            memory.memos.insert(fabric.to_owned(), memo);
+            memory.unsaved.memos.insert(fabric.to_owned());
+        }
+        if let Some(record) = memory.fabrics.get_mut(fabric) {
+            record.judged_at = Some(sweep.ended);
+        }
+        if matches!(self.keeping, Keeping::InDirectory(_)) {
+            let chronicler = memory.chroniclers.entry(fabric.to_owned()).or_default();
+            chronicler.follow(sweep, &mut memory.unsaved.entries);
         }
         self.save()
+    }
+
+    /// A daemon sweeps at once when this has risen.
+    pub fn instructions(&self) -> u64 {
+        self.instructions
+    }
+
+    pub(super) fn note_instruction(&mut self) {
+        self.instructions += 1;
+    }
+
+    /// Has each fabric's next sweep learn its topology anew.
+    pub(super) fn note_changed_memory(&mut self) {
+        self.loads += 1;
     }
 
     /// Gives ports their last peers and best rates, and nameless hosts their last names.
@@ -312,6 +344,7 @@ impl State {
         if age(upkeep.forgotten, now) >= self.refresh_interval() {
             upkeep.forgotten = now;
             self.forget_what_is_gone(topology);
+            self.memory.unsaved.entries.push(Entry::Prune);
         }
         self.upkeep.insert(fabric.to_owned(), upkeep);
     }
@@ -389,10 +422,16 @@ impl State {
     }
 
     pub(super) fn save(&mut self) -> Result<()> {
-        match &mut self.keeping {
-            Keeping::InDirectory(directory) => directory.save(&mut self.memory, self.keep_events),
-            _ => Ok(()),
+        let Keeping::InDirectory(directory) = &mut self.keeping else {
+            self.memory.unsaved.entries.clear();
+            return Ok(());
+        };
+        let saved = directory.save(&mut self.memory, self.keep_events);
+        if self.memory.unsaved.entries.len() > MAX_UNSAVED_ENTRIES {
+            self.memory.unsaved.entries = Vec::new();
+            self.memory.break_chronicle();
         }
+        saved
     }
 
     /// Lets a test make the database fail as a full or read-only disk would.

@@ -18,16 +18,20 @@ use super::{
     missing::{find_missing, mark_lost},
     news::{LinkTurn, News},
     nodes::{Sighting, learn_nodes},
+    replacements::find_replacements,
 };
 use crate::model::{
     Change, Event, Fabric, Guid, ManagerPast, MissingNode, Past, PortId, PortPast, Tally, Time,
-    Topology, outages, plant::Plant,
+    Topology, Watcher, outages, plant::Plant,
 };
 
 /// What `ibmon counters` has read waits this long for `ibmon check`, which may run only weekly.
 const LONGEST_WAIT_FOR_CHECK: Duration = Duration::from_hours(8 * 24);
 /// The same, in a state directory on which no check has ever run.
 const LONGEST_WAIT_FOR_FIRST_CHECK: Duration = Duration::from_hours(1);
+
+/// A check from cron vouches for the time since the last one, up to a quarter of an hour.
+const LONGEST_PAUSE_OF_CRON: Duration = Duration::from_mins(16);
 
 /// How a process watches a fabric.
 #[derive(Debug, Clone, Copy)]
@@ -39,6 +43,14 @@ pub(crate) struct Watch {
 }
 
 impl Watch {
+    pub(super) fn watcher(self, is_shard: bool) -> Watcher {
+        Watcher {
+            longest_pause: self.longest_pause.unwrap_or(LONGEST_PAUSE_OF_CRON),
+            is_daemon: self.longest_pause.is_some(),
+            is_shard,
+        }
+    }
+
     /// A command that looks once reports a loss of stored state however long it takes.
     pub(super) fn time_to_report_loss(self) -> Duration {
         if self.longest_pause.is_some() {
@@ -55,8 +67,11 @@ pub(super) struct Step {
     watch: Watch,
     /// When ibmon last looked, if it has not been watching since.
     pub unwatched_since: Option<Time>,
+    /// The same, unless it was only for a quick restart.
+    paused_since: Option<Time>,
     record: FabricRecord,
     news: Vec<News>,
+    replacements: Vec<Event>,
 }
 
 /// What a process keeps of one fabric besides the memory.
@@ -103,8 +118,10 @@ impl Timeline {
             },
             watch,
             unwatched_since: if was_watching { None } else { previous },
+            paused_since: previous.filter(|_| watch.longest_pause.is_some_and(|it| pause > it)),
             record,
             news: Vec::new(),
+            replacements: Vec::new(),
         }
     }
 
@@ -117,6 +134,7 @@ impl Timeline {
         sighting: &Sighting,
     ) {
         let arrivals = learn_nodes(memory, topology, sighting);
+        step.replacements = find_replacements(memory, topology, &arrivals.new, step.times.ended);
         let links = learn_links(memory, topology, &arrivals.new, sighting.now);
         if links.has_changed {
             add_past_to_ports(memory, Arc::make_mut(topology));
@@ -155,10 +173,14 @@ impl Timeline {
         );
         for entry in fabric.ports_read() {
             if let Some(tally) = Tally::of(entry.reading) {
-                memory.unsaved.add_link_errors(entry.id(), entry.reading);
-                memory
-                    .past_mut(entry.id())
-                    .add_errors(tally, step.watch.error_window);
+                let past = memory.past_mut(entry.id());
+                if past.may_predate_renewal(tally.from) {
+                    continue;
+                }
+                past.add_errors(tally, step.watch.error_window);
+                if !past.excuses(&tally) {
+                    memory.unsaved.add_link_errors(entry.id(), entry.reading);
+                }
             }
         }
 
@@ -176,10 +198,16 @@ impl Timeline {
         };
         let news = std::mem::take(&mut step.news);
         let mut events = grouping.events(news, now, |news| step.unwatched_for(news, memory));
+        let after = step.unwatched_since;
+        events.extend(
+            step.replacements
+                .drain(..)
+                .map(|event| Event { after, ..event }),
+        );
         if let Some(failover) = failover {
             let change = Change::SmFailover {
-                new_master: grouping.end_at(PortId::whole_node(failover.to)),
-                old_master: grouping.end_at(PortId::whole_node(failover.from)),
+                new_master: memory.end_at(PortId::whole_node(failover.to)),
+                old_master: memory.end_at(PortId::whole_node(failover.from)),
             };
             events.push(Event {
                 after: step.unwatched_since,
@@ -195,6 +223,7 @@ impl Timeline {
             time: now,
             clock_steps: memory.clock.steps,
             horizon: memory.clock.horizon,
+            unwatched_since: step.paused_since,
             // A daemon would page for old counts, and then call them mended.
             is_first_look: step.watch.longest_pause.is_none()
                 && step.record.first_judged_at.is_some_and(is_recent),

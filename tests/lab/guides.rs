@@ -10,7 +10,7 @@ use regex_lite::Regex;
 
 use crate::harness::{Daemon, Run, Sim, Slurm, fat_tree, project};
 
-const CONFIG: &str = "[check]\nwindow = '1s'\n[state]\ndir = 'state'\n[phy]\ninterval = '1s'\n";
+const CONFIG: &str = "[check]\nwindow = '1s'\n[state]\ndir = 'state'\n[phy]\ninterval = '1s'\n[jobs]\ninterval = '1s'\n";
 const SWEEPS_TO_SETTLE: u64 = 8;
 
 struct Stage {
@@ -59,7 +59,7 @@ impl Stage {
                 "ibmon",
                 format!("exec '{on_fabric}' '{ibmon}' --config ibmon.toml \"$@\""),
             ),
-            ("sudo", "unset IBMON_URL; exec \"$@\"".to_owned()),
+            ("sudo", "exec \"$@\"".to_owned()),
         ] {
             sim.write(&format!("bin/{name}"), format!("#!/bin/sh\n{line}\n"));
             fs::set_permissions(
@@ -84,21 +84,23 @@ impl Stage {
         let mut command = Command::new("sh");
         command.args(["-c", line]).current_dir(self.sim.root());
         command.env("PATH", format!("{}:{path}", self.sim.path("bin").display()));
-        command.env("FIRMWARE_FILE", "firmware").env("TZ", "UTC");
-        command.envs(
-            self.daemon
-                .as_ref()
-                .map(|daemon| ("IBMON_URL", daemon.url())),
-        );
+        command
+            .env("FIRMWARE_FILE", "firmware")
+            .env("TZ", "UTC")
+            .env("SUDO_USER", "ops");
         command
     }
 
     fn output_of(&self, line: &str) -> String {
         let output = self.shell(&format!("exec 2>&1; {line}")).run().out;
+        let own_user = format!(
+            "ops@{}",
+            rustix::system::uname().nodename().to_string_lossy()
+        );
         // The simulator's shim greets each client.
         let lines = output.lines().filter(|line| !line.starts_with("ibwarn:"));
         lines
-            .map(|line| line.trim_end().to_owned() + "\n")
+            .map(|line| line.trim_end().replace(&own_user, "ops@admin1") + "\n")
             .collect()
     }
 
@@ -126,6 +128,13 @@ impl Stage {
             ["job", name, hosts] => {
                 let start = || Slurm::start("gpu[01-32]", &[("extra.conf", "FirstJobId=4711\n")]);
                 self.slurm.get_or_insert_with(start).allocate(name, hosts);
+            }
+            ["end", id] => {
+                let slurm = self.slurm.as_ref().unwrap();
+                slurm.tool("scancel").arg(id).ok();
+                let has_ended = |report: &serde_json::Value| report["job"]["ended_by"].is_string();
+                let daemon = self.daemon.as_ref().unwrap();
+                daemon.json_until(&format!("/api/v1/findings?job={id}"), has_ended);
             }
             ["daemon", ref flags @ ..] => {
                 if let Some(mut old) = self.daemon.take() {
@@ -181,6 +190,7 @@ fn in_the_lab(line: &str) -> String {
 /// Masks what differs from run to run: times, spans of time, traffic, and what follows from those.
 fn without_what_varies(text: &str) -> String {
     let patterns = [
+        r"(at|between) [\d :-]{19}( and [\d :-]{19})?",
         r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?",
         r"\b[\d.]+ ?(s|ms|min)\b",
         r"\b[\d.]+ ?[kMG]?b/s",
@@ -232,6 +242,7 @@ guides! {
     accept_a_new_cluster: "docs/guides/accept.md",
     run_a_burn_in: "docs/guides/burn-in.md",
     find_why_a_job_is_slow: "docs/guides/slow-job.md",
+    ask_about_last_night: "docs/guides/last-night.md",
     replace_a_cable: "docs/guides/replace-cable.md",
     plan_maintenance: "docs/guides/maintenance.md",
     set_up_alerts: "docs/guides/alerts.md",

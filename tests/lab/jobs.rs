@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::{
-    harness::{Prometheus, Run, Sim, Slurm, Webhook, items, wait_until},
+    harness::{Prometheus, Run, Sim, Slurm, Webhook, eventually, items, wait_until},
     schemas::assert_fits,
 };
 
@@ -233,4 +233,60 @@ fn prometheus_joins_jobs_to_ports_with_the_manuals_query() {
             .clone()
     };
     assert_eq!([total(7), total(8)], ["7", "2"]);
+}
+
+#[test]
+fn a_requeued_job_has_one_record_for_each_run_and_a_suspended_one_has_not_ended() {
+    let sim = Sim::small();
+    let slurm = Slurm::start("node[00001-00012]", &[]);
+    let _node = slurm.start_node("node00002", sim.root());
+    let mut submit = slurm.tool("sbatch");
+    submit.args(["--parsable", "-w", "node00002", "-o", "/dev/null", "--wrap"]);
+    // It outlasts its signal, and so is completing for many polls.
+    submit.arg("trap '' TERM; for i in $(seq 100); do sleep 1; done");
+    let id = submit.current_dir(sim.root()).ok().out.trim().to_owned();
+    sim.write("ibmon.toml", "[jobs]\ninterval = '200ms'\nsource = 'slurm'");
+    let mut command = sim.ibmon("daemon --listen 127.0.0.1:0 --interval 200ms --config ibmon.toml");
+    let daemon = sim.daemon_from(command.env("PATH", slurm.path()));
+    let until_jobs = |is_so: &dyn Fn(&[Value]) -> bool| {
+        daemon.json_until("/api/v1/jobs?since=1h", |list| is_so(items(&list["jobs"])))
+    };
+    until_jobs(&|jobs| jobs.iter().any(|job| job["status"] == "ok"));
+
+    slurm.tool("scontrol").args(["suspend", &id]).ok();
+    until_jobs(&|jobs| jobs[0]["state"] == "suspended");
+    slurm.tool("scontrol").args(["resume", &id]).ok();
+    until_jobs(&|jobs| jobs[0]["state"] == "running");
+
+    sim.set("leaf0001", 2, "LinkDownedCounter", 1);
+    until_jobs(&|jobs| jobs[0]["status"] == "warning");
+    slurm.tool("scontrol").args(["requeue", &id]).ok();
+    until_jobs(&|jobs| jobs[0]["ended_by"].is_string());
+    daemon.wait_for_sweeps(15);
+    assert_eq!(items(&until_jobs(&|_| true)["jobs"]).len(), 1);
+
+    eventually("the second run", || {
+        let job = format!("jobid={id}");
+        slurm
+            .tool("scontrol")
+            .args(["update", &job, "starttime=now"])
+            .run();
+        let list: Value = serde_json::from_str(&daemon.fetch("/api/v1/jobs?since=1h").body).ok()?;
+        items(&list["jobs"])
+            .iter()
+            .find(|job| job["status"] == "ok")
+            .cloned()
+    });
+    let second = sim.ibmon(&format!("check --job {id} --json")).ok();
+    assert_fits("check", &second.out);
+    let runs = &second.json()["runs"];
+    assert_eq!(
+        Vec::from_iter(items(runs).iter().map(|run| &run["status"])),
+        ["warning", "ok"]
+    );
+    sim.ibmon(&format!("check --job {id} --run 1"))
+        .run()
+        .exits(1)
+        .says("link_bounced");
+    slurm.tool("scancel").args(["--signal=KILL", &id]).ok();
 }

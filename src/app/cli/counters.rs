@@ -2,19 +2,19 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use anyhow::anyhow;
+use anyhow::{Context as _, anyhow};
 
 use super::{
     CommandResult, Failure, Outcome,
     options::{CounterOptions, GapOptions, GlobalOptions, PhyFlags},
     output::{OutputOptions, warn_of_gaps},
     progress::with_progress,
-    remote::RemoteOptions,
+    remote::{LiveFlag, RemoteOptions},
     source::{SourceOptions, choose, load_whole_or_part},
 };
 use crate::{
     app::{
-        config::{Config, CounterScope},
+        config::Config,
         pipeline::{Context, Subnets, Swept},
     },
     input::{parse::Saved, values::Threshold},
@@ -53,11 +53,20 @@ pub(super) struct Args {
     source: SourceOptions,
     #[command(flatten)]
     remote: RemoteOptions,
+    #[command(flatten)]
+    live: LiveFlag,
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let config = configure(global, args)?;
-    if let Some(client) = args.remote.client()? {
+    // A config that was named for its resets needs the fabric itself.
+    let must_reset = config.may_reset() && args.remote.is_for_this_host();
+    if !must_reset && let Some(client) = args.remote.client(global)? {
+        if args.remote.is_for_this_host() {
+            client
+                .ensure_fresh()
+                .context("to read the fabric itself, give --live")?;
+        }
         show_saved(args, &config, client.snapshot()?)
     } else if let Some(path) = &args.source.from {
         show_saved(args, &config, load_whole_or_part(path, &config)?)
@@ -70,13 +79,13 @@ fn configure(global: &GlobalOptions, args: &Args) -> Result<Config, Failure> {
     let mut config = global.load_config()?;
     // A glance at the counters must not clear them just because the daemon's config is installed.
     if global.config.is_none() && args.source.live.state_dir.is_none() {
-        config.sweep.reset_threshold = Threshold::Off;
+        config.set_resets(Threshold::Off);
     }
     args.source.live.apply(&mut config);
     args.counters.apply(&mut config);
     args.phy.apply(&mut config);
     if !args.nodes.is_empty() {
-        config.sweep.counters = CounterScope::All;
+        config.read_every_counter();
     }
     Ok(config)
 }

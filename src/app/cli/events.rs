@@ -2,9 +2,7 @@
 
 use std::{collections::BTreeSet, path::PathBuf, thread, time::Duration};
 
-use anyhow::anyhow;
-use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
-use serde::Deserialize;
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::{
@@ -15,12 +13,13 @@ use super::{
     state_dir::state_dir_to_ask,
 };
 use crate::{
-    input::values::Retention,
+    input::Moment,
     model::{
-        EventKind, LoggedEvent,
+        EventKind, WatchedPeriod,
         plant::{SelectError, refuse_huge_list},
     },
     output::format::{csv, table},
+    query::AskedPeriod,
     ui::{
         view::{LogAnswer, LogQuery},
         web::Client,
@@ -42,12 +41,12 @@ pub(super) struct Args {
     #[arg(value_name = "WHAT", value_parser = refuse_huge_list)]
     what: Vec<String>,
     /// From this long ago, or from this date and time
-    #[arg(long, value_name = "TIME", default_value = "24h", value_parser = parse_moment)]
+    #[arg(long, value_name = "TIME", default_value = "24h")]
     #[arg(default_value_if("job", clap::builder::ArgPredicate::IsPresent, "100y"))]
-    since: Timestamp,
+    since: Moment,
     /// Up to this long ago, or up to this date and time [default: now]
-    #[arg(long, value_name = "TIME", value_parser = parse_moment)]
-    until: Option<Timestamp>,
+    #[arg(long, value_name = "TIME")]
+    until: Option<Moment>,
     /// Only these kinds, such as link_down,node_lost
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = parse_kind)]
     kind: Vec<EventKind>,
@@ -57,7 +56,7 @@ pub(super) struct Args {
     /// Go on printing events as they happen; as JSON, one on each line
     #[arg(long, conflicts_with_all = ["until", "output"])]
     follow: bool,
-    /// Rank the cables by their falls and errors
+    /// Rank the cables by the falls and errors that point at them
     #[arg(long, conflicts_with_all = ["follow", "kind"])]
     summary: bool,
     /// The state to read [default: the config's, else /var/lib/ibmon]
@@ -70,25 +69,6 @@ pub(super) struct Args {
     output: OutputOptions,
     #[command(flatten)]
     remote: RemoteOptions,
-}
-
-/// A date and time without an offset is local.
-pub(super) fn parse_moment(text: &str) -> Result<Timestamp, &'static str> {
-    if let Ok(age) = text.parse::<Retention>() {
-        let moment = Timestamp::now().checked_sub(age.get());
-        return Ok(moment
-            .unwrap_or(Timestamp::UNIX_EPOCH)
-            .max(Timestamp::UNIX_EPOCH));
-    }
-    let local = || {
-        TimeZone::system()
-            .to_timestamp(text.parse::<DateTime>().ok()?)
-            .ok()
-    };
-    text.parse()
-        .ok()
-        .or_else(local)
-        .ok_or("write it like 8h, 7d or '2027-01-05 22:00'")
 }
 
 fn parse_kind(text: &str) -> Result<EventKind, &'static str> {
@@ -112,40 +92,38 @@ enum Log {
     Directory(PathBuf),
 }
 
-#[derive(Deserialize)]
-struct Events {
-    events: Vec<LoggedEvent>,
-}
-
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let log = match args.remote.client()? {
+    let log = match args.remote.client(global)? {
         Some(client) => Log::Daemon(client),
         None => Log::Directory(state_dir_to_ask(
             args.state_dir.as_deref(),
             &global.load_config()?,
         )?),
     };
+    let now = jiff::ZonedDateTime::now();
+    let asked = AskedPeriod::between(Some(args.since), args.until, &now)
+        .map_err(|error| Failure::Usage(error.into()))?;
     let query = LogQuery {
-        since: args.since,
-        until: args.until.unwrap_or(Timestamp::MAX),
+        since: asked.since,
+        until: asked.until,
         what: args.what.clone(),
         wants_ranking: args.summary,
         job: args.job.clone(),
+        fabric: global.fabric.clone(),
     };
-    if query.until < query.since {
-        return Err(Failure::Usage(anyhow!(
-            "--until is before --since; swap them, or go further back with --since"
-        )));
-    }
     let format = args.output.format(args.format).unwrap_or(RowFormat::Table);
     if args.follow {
         return follow(&log, query, args, format);
     }
 
-    let LogAnswer { events, cables } = log.ask(&query, &args.kind)?;
+    let LogAnswer {
+        events,
+        cables,
+        watched,
+    } = log.ask(&query, &args.kind)?;
     let output = &args.output;
-    let until = args.until.unwrap_or_else(Timestamp::now);
-    let period = [query.since, until];
+    let period = asked.up_to(now.timestamp());
+    let watched = watched.unwrap_or_else(|| WatchedPeriod::new(period, [period]));
     match (format, args.summary) {
         (RowFormat::Json, false) => output.write_value(&json!({"schema": 1, "events": events})),
         (RowFormat::Csv, false) => output.write(|out| csv::write_events(&events, true, out)),
@@ -156,11 +134,11 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
             output.write(|out| table::write_events(&events, period, output.colour(), out))
         }
         (RowFormat::Json, true) => output.write_value(
-            &json!({"schema": 1, "since": query.since, "until": until, "cables": cables}),
+            &json!({"schema": 1, "since": watched.period.since, "until": watched.period.until, "watched_seconds": watched.watched_seconds, "unwatched": watched.unwatched, "cables": cables}),
         ),
         (RowFormat::Csv, true) => output.write(|out| csv::write_ranking(&cables, out)),
         (RowFormat::Table, true) => {
-            output.write(|out| table::write_ranking(&cables, period, output.colour(), out))
+            output.write(|out| table::write_ranking(&cables, &watched, output.colour(), out))
         }
     }?;
     Ok(Outcome::Complete)
@@ -169,22 +147,6 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
 impl Log {
     fn ask(&self, query: &LogQuery, kinds: &[EventKind]) -> Result<LogAnswer, Failure> {
         let mut answer = match self {
-            // Any release of the daemon has this route.
-            Self::Daemon(client)
-                if query.what.is_empty() && query.job.is_none() && !query.wants_ranking =>
-            {
-                let age = Timestamp::now()
-                    .duration_since(query.since)
-                    .as_secs()
-                    .max(0)
-                    + 1;
-                let Events { mut events } = client.get(&format!("api/v1/events?since={age}s"))?;
-                events.retain(|event| (query.since..=query.until).contains(&event.time));
-                LogAnswer {
-                    events,
-                    cables: Vec::new(),
-                }
-            }
             Self::Daemon(client) => client.log(query).map_err(failure_of)?,
             Self::Directory(directory) => query.answer(directory).map_err(|error| {
                 if error.is::<SelectError>() {

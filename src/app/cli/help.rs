@@ -9,7 +9,7 @@ struct Task {
     commands: &'static [&'static str],
 }
 
-const TASKS: [Task; 5] = [
+const TASKS: [Task; 6] = [
     Task {
         heading: "Find what is wrong",
         commands: &["check", "show", "top", "events", "trace", "routes", "sm"],
@@ -20,7 +20,11 @@ const TASKS: [Task; 5] = [
     },
     Task {
         heading: "Monitor",
-        commands: &["daemon", "silence", "zabbix", "plan"],
+        commands: &["daemon", "zabbix", "plan"],
+    },
+    Task {
+        heading: "Tell it what was done",
+        commands: &["silence", "repaired", "forget"],
     },
     Task {
         heading: "Set up",

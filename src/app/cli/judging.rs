@@ -1,6 +1,6 @@
 //! Getting fabrics with their verdicts, for the commands that judge: `check`, `show` and `list`.
 
-use std::{path::Path, sync::Arc, time::SystemTime};
+use std::{path::Path, sync::Arc};
 
 use super::{
     Failure,
@@ -11,12 +11,11 @@ use super::{
 };
 use crate::{
     app::{
-        config::{Config, Inputs},
+        config::{Checks, Config, Inputs},
         pipeline::{CheckedSubnet, Context, Jobs, Subnets},
     },
-    input::values::Threshold,
-    judge::{Checker, Input, Settings},
-    model::{Fabric, Judged, Time, plant::Selection},
+    judge::Checker,
+    model::{Fabric, Judged, plant::Selection},
     state::{Boot, ResetPermit, State, has_database},
 };
 
@@ -52,26 +51,25 @@ pub(super) fn judge_as_saved(
         fabrics,
         config,
         jobs,
-        &settings_for_saved(config)?,
+        &checks_for_saved(config)?,
     ))
 }
 
-pub(super) fn settings_for_saved(config: &Config) -> Result<Settings, Failure> {
-    let read_at = Time::new(SystemTime::now());
-    Ok(Settings {
-        input: Input::File { read_at },
-        ..config.check_settings(&Inputs::name_map(config)?.get())?
-    })
+pub(super) fn checks_for_saved(config: &Config) -> Result<Checks, Failure> {
+    Ok(Checks::for_saved(config, &Inputs::name_map(config)?.get())?)
 }
 
 pub(super) fn judge_once(
     fabrics: Vec<Fabric>,
     config: &Config,
     jobs: &Jobs,
-    settings: &Settings,
+    checks: &Checks,
 ) -> Vec<Judged> {
     let judge = |fabric: Fabric| {
-        let verdict = Checker::default().judge_once(&fabric, settings).verdict;
+        let fabric = jobs.mark_busy_hosts(fabric, &config.jobs.rename);
+        let verdict = Checker::default()
+            .judge_once(&fabric, checks.of(&fabric.name))
+            .verdict;
         Judged {
             verdict: Arc::new(jobs.join(&fabric, &config.jobs.rename, verdict, &mut [])),
             fabric: Arc::new(fabric),
@@ -119,9 +117,7 @@ pub(super) fn live_context(
         Some(path) => match open_state(&config, path, role) {
             Ok(state) => state,
             // A reset that cannot be stored would take counts from the other process's totals.
-            Err(_) if config.sweep.reset_threshold == Threshold::Off && has_database(path) => {
-                borrow(path)
-            }
+            Err(_) if !config.may_reset() && has_database(path) => borrow(path),
             Err(held) => return Err(held),
         },
         None => match daemon_state_dir(&config) {

@@ -8,14 +8,13 @@ use jiff::Timestamp;
 use super::{
     CommandResult, Failure,
     answer::outcome_of,
-    events::parse_moment,
     judging::{
         ask_for_jobs, judge_as_saved, judge_once, live_context, look_at_fabrics, select_in,
         sweep_once,
     },
     options::{GapOptions, GlobalOptions, JobFlags, PhyFlags},
     output::{OutputOptions, RowFormat},
-    remote::{RemoteOptions, failure_of},
+    remote::{LiveFlag, RemoteOptions, failure_of},
     source::SourceOptions,
     state_dir::daemon_state_dir,
 };
@@ -24,7 +23,7 @@ use crate::{
         config::Config,
         pipeline::{Context, Jobs},
     },
-    input::values::Threshold,
+    input::{Moment, values::Threshold},
     model::{
         inventory::{Answer, Rows},
         plant::refuse_huge_list,
@@ -35,6 +34,7 @@ use crate::{
         jobs::list_jobs,
     },
     state::jobs::JobQuery,
+    ui::web::Parameters,
 };
 
 const ROLE: &str = "ibmon list";
@@ -55,8 +55,8 @@ pub(super) struct Args {
     #[arg(value_name = "WHAT", value_parser = refuse_huge_list)]
     what: Vec<String>,
     /// Also list the jobs that have ended since then, such as 8h or '2027-01-05 22:00'
-    #[arg(long, value_name = "TIME", value_parser = parse_moment, help_heading = "Jobs")]
-    since: Option<Timestamp>,
+    #[arg(long, value_name = "TIME", help_heading = "Jobs")]
+    since: Option<Moment>,
     #[command(flatten)]
     jobs: JobFlags,
     /// [default: by the extension of -o, else table]
@@ -72,6 +72,14 @@ pub(super) struct Args {
     source: SourceOptions,
     #[command(flatten)]
     remote: RemoteOptions,
+    #[command(flatten)]
+    live: LiveFlag,
+}
+
+impl Args {
+    fn since(&self) -> Option<Timestamp> {
+        Some(self.since?.at_present(&jiff::ZonedDateTime::now()))
+    }
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -101,11 +109,14 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
             "--since is for `ibmon list jobs`; leave it out"
         )));
     }
-    let answer = match (args.remote.client()?, listing) {
+    let answer = match (args.remote.client(global)?, listing) {
         (Some(client), Some(listing)) => client
-            .ask(&format!("api/v1/{listing}"), &args.what)
+            .ask(
+                &format!("api/v1/{listing}"),
+                Parameters::matching(&args.what),
+            )
             .map_err(failure_of)?,
-        (Some(client), None) => client.jobs(&args.what, args.since).map_err(failure_of)?,
+        (Some(client), None) => client.jobs(&args.what, args.since()).map_err(failure_of)?,
         (None, Some(listing)) => list(configure(global, args)?, args, listing)?,
         (None, None) => jobs(configure(global, args)?, args)?,
     };
@@ -124,7 +135,7 @@ fn configure(global: &GlobalOptions, args: &Args) -> Result<Config, Failure> {
     let mut config = args.source.config(global)?;
     args.phy.apply(&mut config);
     args.jobs.apply(&mut config);
-    config.sweep.reset_threshold = Threshold::Off;
+    config.set_resets(Threshold::Off);
     Ok(config)
 }
 
@@ -141,7 +152,7 @@ fn jobs(config: Config, args: &Args) -> Result<Answer<Rows>, Failure> {
         .iter()
         .filter(|judged| judged.fabric.is_unreachable());
     let table = jobs.book().table(&JobQuery {
-        since: args.since,
+        since: args.since(),
         words: &args.what,
         staleness: unreachable.find_map(|judged| judged.verdict.error.as_deref()),
     })?;
@@ -161,8 +172,8 @@ fn list(config: Config, args: &Args, listing: Listing) -> Result<Answer<Rows>, F
                 jobs: jobs.clone(),
                 ..live_context(config, args.source.live.state_dir.as_deref(), ROLE)?
             };
-            let settings = context.checks.lock().clone();
-            judge_once(sweep_once(&context)?, &context.config, &jobs, &settings)
+            let checks = context.checks.lock().clone();
+            judge_once(sweep_once(&context)?, &context.config, &jobs, &checks)
         }
     };
     let selection = match args.what[..] {

@@ -4,6 +4,7 @@
 //! `Args` are the text of `--help`.
 
 mod answer;
+mod care;
 mod check;
 mod config;
 mod counters;
@@ -34,6 +35,7 @@ mod sm;
 mod source;
 mod state_dir;
 mod sysfs;
+mod telling;
 mod top;
 mod trace;
 mod zabbix;
@@ -59,6 +61,7 @@ const EXIT_HAS_GAPS: u8 = 3;
 Examples:
   ibmon check                         what is wrong, miscabling included
   ibmon check 'gpu[001-064]'          is the fabric to blame for these hosts?
+  ibmon check gpu017 --at 03:00       or was it, last night?
   ibmon show gpu017                   why is it slow, or where was it plugged in?
   ibmon list cables -o cables.csv     an inventory
   ibmon check --from ibnetdiscover.txt
@@ -89,6 +92,10 @@ enum Command {
     Events(events::Args),
     /// Keep planned work from raising alarms
     Silence(silence::Args),
+    /// Start a cable's record afresh, after a repair
+    Repaired(care::RepairedArgs),
+    /// Retire a host, a switch or a cable that is gone for good
+    Forget(care::ForgetArgs),
     /// Watch the busiest, most congested and worst links
     Top(top::Args),
     /// Draw the fabric
@@ -159,16 +166,14 @@ fn exits_as_nagios_plugin() -> bool {
 }
 
 /// `$IBMON_URL` stands for `--url` wherever that would be accepted. With a flag that needs the
-/// fabric itself or a file, such as `--from`, the flag wins.
+/// fabric itself or a file, such as `--from`, the flag wins. Without the variable the address is
+/// empty, which stands for the daemon on this host.
 fn parse() -> Result<Cli, clap::Error> {
     let words: Vec<OsString> = env::args_os().collect();
-    let url = env::var_os("IBMON_URL").filter(|url| !url.is_empty());
     // Whether a daemon reads the physical layer is not for its client to say.
-    if let Some(url) = url
-        && !words.iter().any(|word| word == "--phy")
-    {
+    if !words.iter().any(|word| word == "--phy") {
         let mut flag = OsString::from("--url=");
-        flag.push(url);
+        flag.push(env::var_os("IBMON_URL").unwrap_or_default());
         let mut with_url = words.clone();
         let end_of_flags = words.iter().position(|word| word == "--");
         with_url.insert(end_of_flags.unwrap_or(words.len()), flag);
@@ -194,6 +199,8 @@ fn run(command: Command, global: &GlobalOptions, writers: Vec<Box<dyn Writer>>) 
         Command::List(args) => list::run(global, &args),
         Command::Events(args) => events::run(global, &args),
         Command::Silence(args) => silence::run(global, &args),
+        Command::Repaired(args) => care::repaired(global, &args),
+        Command::Forget(args) => care::forget(global, &args),
         Command::Top(args) => top::run(global, &args),
         Command::Map(args) => map::run(global, &args),
         Command::Diff(args) => diff::run(global, &args),

@@ -30,6 +30,14 @@ pub(super) struct GlobalOptions {
     /// [default: /etc/ibmon/ibmon.toml]
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// Only the fabric of this name
+    #[arg(
+        long = "fabric",
+        global = true,
+        value_name = "NAME",
+        id = "only_fabric"
+    )]
+    pub fabric: Option<String>,
     /// error, warn, info, debug or trace [default: info]
     #[arg(long, global = true, value_name = "LEVEL")]
     pub log_level: Option<LogLevel>,
@@ -52,6 +60,7 @@ impl GlobalOptions {
             None => Config::default(),
         };
         set(&mut config.log_level, self.log_level);
+        config.only_fabric.clone_from(&self.fabric);
         Ok(config)
     }
 
@@ -62,6 +71,14 @@ impl GlobalOptions {
         // Only the daemon is ever a shard.
         config.shard = Default::default();
         Ok(config)
+    }
+
+    /// For finding the daemon, which needs no root even where its config does.
+    pub fn load_config_if_readable(&self) -> Result<Config, Failure> {
+        match self.load_config() {
+            Err(_) if self.config.is_none() => Ok(Config::default()),
+            loaded => loaded,
+        }
     }
 }
 
@@ -130,12 +147,14 @@ impl FabricOptions {
             config.sweep.exclude.clear();
         }
         set_path(&mut config.node_name_map, &self.node_name_map);
-        set_path(&mut config.mad.m_key_file, &self.m_key_file);
         set_path(&mut config.state.dir, &self.state_dir);
-        set(&mut config.mad.timeout, self.timeout);
-        set(&mut config.mad.retries, self.retries);
-        set(&mut config.mad.smp_window, self.smp_window);
-        set(&mut config.mad.pma_window, self.pma_window);
+        config.on_every_fabric(|config| {
+            set_path(&mut config.mad.m_key_file, &self.m_key_file);
+            set(&mut config.mad.timeout, self.timeout);
+            set(&mut config.mad.retries, self.retries);
+            set(&mut config.mad.smp_window, self.smp_window);
+            set(&mut config.mad.pma_window, self.pma_window);
+        });
     }
 }
 
@@ -152,7 +171,7 @@ pub(super) struct CounterOptions {
 
 impl CounterOptions {
     pub fn apply(&self, config: &mut Config) {
-        set(&mut config.sweep.reset_threshold, self.reset_threshold);
+        config.on_every_fabric(|it| set(&mut it.sweep.reset_threshold, self.reset_threshold));
         set(&mut config.prometheus.schema, self.prometheus_schema);
     }
 }
@@ -196,7 +215,10 @@ pub(super) fn open_state(
     role: &'static str,
 ) -> Result<State, Failure> {
     let state = State::open(path, role, config.state.forget_after.get(), Boot::current());
-    Ok(state.map_err(|held| anyhow!("{held}; wait for it to end, or give another --state-dir"))?)
+    let mut state =
+        state.map_err(|held| anyhow!("{held}; wait for it to end, or give another --state-dir"))?;
+    state.keep_events = config.state.keep_events.get();
+    Ok(state)
 }
 
 pub(super) fn context_with_state(
@@ -227,8 +249,10 @@ pub(super) struct PhyFlags {
 
 impl PhyFlags {
     pub fn apply(&self, config: &mut Config) {
-        config.phy.enabled |= self.phy;
-        set_path(&mut config.phy.vs_key_file, &self.vs_key_file);
+        config.on_every_fabric(|config| {
+            config.phy.enabled |= self.phy;
+            set_path(&mut config.phy.vs_key_file, &self.vs_key_file);
+        });
     }
 }
 

@@ -59,7 +59,7 @@ pub(super) struct Args {
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let config = global.load_config()?;
     let sysfs = args.sysfs.sysfs();
-    let not_excluded = args.sysfs.filter(&config);
+    let not_excluded = args.sysfs.filter(&config)?;
     let pattern = PortPattern {
         ca: args.ca.clone(),
         port: args.port,

@@ -37,8 +37,8 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let mut config = global.load_config()?;
     args.fabric.apply(&mut config);
     args.phy.apply(&mut config);
-    config.phy.keeps_replies = true;
-    let filter = args.sysfs.filter(&config);
+    config.on_every_fabric(|it| it.phy.keeps_replies = true);
+    let filter = args.sysfs.filter(&config)?;
     config.sweep.exclude.clone_from(&filter.exclude);
     let ports = args.sysfs.sysfs().ports(&filter, &config.port_filter());
     let context = context(config, args.fabric.state_dir.as_deref(), "ibmon report")?;

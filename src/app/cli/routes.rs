@@ -69,7 +69,7 @@ fn open(global: &GlobalOptions, args: &Args) -> Result<Context, Failure> {
     let mut config = global.load_config()?;
     args.fabric.apply(&mut config);
     args.jobs.apply(&mut config);
-    config.phy.enabled = false;
+    config.on_every_fabric(|it| it.phy.enabled = false);
     let jobs = Arc::new(Jobs::ask_once(&config.jobs, None));
     // It keeps no state, so it never stands in a daemon's way.
     Ok(Context {
@@ -98,12 +98,12 @@ fn judge(global: &GlobalOptions, args: &Args) -> Result<Status, Failure> {
 }
 
 fn judge_all(context: &Context, args: &Args) -> Result<RoutesReport, Failure> {
-    let settings = context.checks.lock().clone();
-    let options = RouteOptions {
-        has_virtual_lanes: args.virtual_lanes,
-        settings: &settings,
-    };
+    let checks = context.checks.lock().clone();
     let look = |fabric: &Fabric, tables: &ForwardingTables| {
+        let options = RouteOptions {
+            has_virtual_lanes: args.virtual_lanes,
+            settings: checks.of(&fabric.name),
+        };
         let placement = context.jobs.place_on(fabric, &context.config.jobs.rename);
         let report = judge_routes(fabric, tables, placement.as_ref(), options);
         Look {

@@ -1,41 +1,42 @@
 //! `ibmon silence`: planned work on hosts or switches.
 
-use std::path::{Path, PathBuf};
-
-use anyhow::anyhow;
-use jiff::{Timestamp, tz::TimeZone};
+use anyhow::{anyhow, ensure};
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::{
-    CommandResult, Failure, Outcome, options::GlobalOptions, output::PlainOutput,
-    source::warn_of_unknown, state_dir::state_dir_to_ask,
+    CommandResult, Failure, Outcome,
+    options::GlobalOptions,
+    output::PlainOutput,
+    remote::failure_of,
+    state_dir::state_dir_to_ask,
+    telling::{Keeper, TellOptions, Told},
 };
 use crate::{
     input::values::Retention,
-    model::{
-        CheckKind, PlannedWork, Topology,
-        plant::{Directory, NamedTopology, SelectError, refuse_huge_list},
-        printable,
-    },
+    model::{Action, CheckKind, PlannedWork, local_time, plant::refuse_huge_list, printable},
     output::format::table::{Column, align_columns},
-    state::{has_database, read_cable_log, silences},
+    state::{silences, silences::Silences},
+    ui::web::Parameters,
 };
 
+const ROUTE: &str = "api/v1/silences";
+
 #[derive(Debug, clap::Args)]
+#[command(mut_args(|flag| flag.global(true)))]
 #[command(after_help = "\
 Examples:
   ibmon silence add 'gpu[017-024]' --for 4h --reason 'new GPUs'
   ibmon silence add leaf12:5 --for 7d --check link_degraded --reason 'a cable is on order'")]
 pub(super) struct Args {
     #[command(subcommand)]
-    action: Action,
-    /// The daemon's state directory [default: the config's, else /var/lib/ibmon]
-    #[arg(long, global = true, value_name = "DIR")]
-    state_dir: Option<PathBuf>,
+    command: Command,
+    #[command(flatten)]
+    target: TellOptions,
 }
 
 #[derive(Debug, clap::Subcommand)]
-enum Action {
+enum Command {
     /// Silence some hosts, switches or cables, at both ends
     Add {
         /// Names, host lists, globs or GUIDs
@@ -68,101 +69,84 @@ enum Action {
 }
 
 fn known_check(name: &str) -> Result<CheckKind, &'static str> {
-    match name.parse() {
-        Ok(CheckKind::Other(_)) | Err(_) => {
-            Err("give a check's name as findings show it, such as link_lost")
-        }
-        Ok(check) if PlannedWork::NEVER_COVERED.contains(&check) => {
-            Err("it bears on every host; silence it in the config")
-        }
-        Ok(check) => Ok(check),
-    }
+    let check = CheckKind::from(name);
+    PlannedWork::ensure_can_cover(&check)?;
+    Ok(check)
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let directory = state_dir_to_ask(args.state_dir.as_deref(), &global.load_config()?)?;
-    match &args.action {
-        Action::Add {
+    let (told, output) = match &args.command {
+        Command::List { output } => {
+            write(&list(global, &args.target)?, output)?;
+            return Ok(Outcome::Complete);
+        }
+        Command::Add {
             what,
             duration,
             reason,
             check,
             output,
         } => {
-            ensure_known(&directory, what)?;
             let until = Timestamp::now().checked_add(duration.get());
-            let until = until.map_err(|_| Failure::Usage(anyhow!("--for is too long")))?;
-            let added = silences::edit(&directory, |file| {
-                file.last_id += 1;
-                let work = PlannedWork {
-                    id: file.last_id,
-                    what: what.clone(),
-                    check: check.clone(),
-                    reason: printable(reason),
-                    until,
-                };
-                file.silences.push(work.clone());
-                work
-            })?;
-            write(&[added], output)?;
+            let keeper = args.target.keeper(global)?;
+            let action = Action::AddSilence {
+                what: what.clone(),
+                check: check.clone(),
+                reason: reason.clone(),
+                until: until.map_err(|_| Failure::Usage(anyhow!("--for is too long")))?,
+                id: lists_of(&keeper).map(|list| list.last_id + 1).max(),
+            };
+            (keeper.tell(global, action)?, output)
         }
-        Action::List { output } => {
-            let mut current = silences::read(&directory)?.silences;
-            current.retain(|work| work.until > Timestamp::now());
-            write(&current, output)?;
+        Command::Remove { id, output } => {
+            (remove(global, &args.target.keeper(global)?, *id)?, output)
         }
-        Action::Remove { id, output } => {
-            let removed: Vec<_> = silences::edit(&directory, |file| {
-                file.silences
-                    .extract_if(.., |work| work.id == *id)
-                    .collect()
-            })?;
-            if removed.is_empty() {
-                return Err(Failure::Usage(anyhow!(
-                    "there is no silence {id}; `ibmon silence list` shows them"
-                )));
-            }
-            write(&removed, output)?;
-        }
-    }
-    Ok(Outcome::Complete)
+    };
+    write(&told.receipt.silences, output)?;
+    Ok(told.outcome)
 }
 
-/// A mistyped name would silence nothing, and nobody would notice until the alarms came.
-fn ensure_known(directory: &Path, words: &[String]) -> Result<(), Failure> {
-    if !has_database(directory) {
-        tracing::warn!(
-            "{} holds no state yet, so the names cannot be checked",
-            directory.display()
-        );
-        return Ok(());
-    }
-    let now = Timestamp::now();
-    let nodes = read_cable_log(directory, now, now)?.nodes;
-    let topology = Topology::default();
-    let known = Directory::new(vec![NamedTopology {
-        name: "the state",
-        topology: &topology,
-        missing: &nodes,
-    }]);
-    for word in words.chunks(1) {
-        // The state has no LIDs or port GUIDs, nor the ports that never had a cable.
-        let is_address = word[0].starts_with(|letter: char| letter.is_ascii_digit());
-        match known.select(word) {
-            Ok(selection) => warn_of_unknown(&selection.unknown),
-            Err(SelectError::NoSuchPort { .. }) => warn_of_idle_silence(&word[0]),
-            Err(_) if is_address || nodes.is_empty() => warn_of_idle_silence(&word[0]),
-            Err(error) => return Err(Failure::Usage(error.into())),
+fn list(global: &GlobalOptions, target: &TellOptions) -> Result<Vec<PlannedWork>, Failure> {
+    let file: Silences = match target.remote.client(global)? {
+        Some(client) => client
+            .ask(ROUTE, Parameters::default())
+            .map_err(failure_of)?,
+        None => {
+            let directory = state_dir_to_ask(target.state_dir.as_deref(), &global.load_config()?)?;
+            silences::read(&directory)?.current(Timestamp::now())
         }
-    }
-    Ok(())
+    };
+    let is_elsewhere = |work: &PlannedWork| {
+        work.fabric.is_some() && global.fabric.is_some() && work.fabric != global.fabric
+    };
+    Ok(file
+        .silences
+        .into_iter()
+        .filter(|work| !is_elsewhere(work))
+        .collect())
 }
 
-fn warn_of_idle_silence(word: &str) {
-    tracing::warn!(
-        "the state knows no cable at {}, so this may silence nothing",
-        printable(word)
-    );
+/// Those of the daemons that answer, if there are several to agree on an id.
+fn lists_of(keeper: &Keeper) -> impl Iterator<Item = Silences> {
+    let daemons = match keeper {
+        Keeper::Daemons(daemons) if daemons.len() > 1 => &daemons[..],
+        _ => &[],
+    };
+    daemons.iter().filter_map(|daemon| daemon.get(ROUTE).ok())
+}
+
+/// A daemon that has missed a change may have another silence under that id, which must stay.
+fn remove(global: &GlobalOptions, keeper: &Keeper, id: u64) -> Result<Told, Failure> {
+    let find = |list: Silences| list.silences.into_iter().find(|work| work.id == id);
+    let meant = lists_of(keeper).find_map(find);
+    keeper.tell_unless(global, Action::RemoveSilence { id }, |daemon| {
+        if meant.is_some()
+            && let Some(own) = find(daemon.get(ROUTE)?)
+        {
+            ensure!(Some(own) == meant, "its silence {id} is another one");
+        }
+        Ok(())
+    })
 }
 
 fn write(silences: &[PlannedWork], output: &PlainOutput) -> Result<(), Failure> {
@@ -175,18 +159,16 @@ fn write(silences: &[PlannedWork], output: &PlainOutput) -> Result<(), Failure> 
             let row = |work: &PlannedWork| {
                 vec![
                     work.id.to_string(),
-                    TimeZone::system()
-                        .to_datetime(work.until)
-                        .strftime("%F %T")
-                        .to_string(),
+                    local_time(work.until),
                     printable(&work.what.join(" ")),
                     work.check
                         .as_ref()
                         .map_or_else(|| "all".to_owned(), |check| printable(check.as_ref())),
                     printable(&work.reason),
+                    printable(work.by.as_deref().unwrap_or("-")),
                 ]
             };
-            let columns = ["ID", "UNTIL", "WHAT", "CHECK", "REASON"].map(Column::text);
+            let columns = ["ID", "UNTIL", "WHAT", "CHECK", "REASON", "BY"].map(Column::text);
             colour.table(out, &align_columns(&columns, silences.iter().map(row)))
         },
     )

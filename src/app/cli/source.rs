@@ -23,7 +23,7 @@ use crate::{
     },
     model::{
         Fabric, PortId, fold_host_list,
-        plant::{Directory, SelectError, Selection},
+        plant::{Directory, SelectError, Selection, only_fabric},
         printable,
     },
     output::format::host_name,
@@ -88,7 +88,7 @@ pub(super) fn load(path: &Path, config: &Config) -> Result<Saved, Failure> {
 pub(super) fn load_whole_or_part(path: &Path, config: &Config) -> Result<Saved, Failure> {
     let content = read_saved(path)?;
     let names = Inputs::name_map(config).map_err(Failure::Usage)?.get();
-    let Some(saved) = load_saved(&content, path, &names)? else {
+    let Some(mut saved) = load_saved(&content, path, &names)? else {
         if let Some(words) = words_on_bad_bytes(&content) {
             return Err(anyhow!("{} is no saved fabric: {words}", path.display()).into());
         }
@@ -96,6 +96,14 @@ pub(super) fn load_whole_or_part(path: &Path, config: &Config) -> Result<Saved, 
                      .db_csv file, or an Omni-Path map";
         return Err(anyhow!("{} is no saved fabric; give {known}", path.display()).into());
     };
+    // Another tool's file does not say which fabric it is of.
+    if let ([fabric], Some(name)) = (&mut saved.fabrics[..], &config.only_fabric)
+        && fabric.sources.is_empty()
+    {
+        fabric.name.clone_from(name);
+    }
+    saved.fabrics = only_fabric(saved.fabrics, config.only_fabric.as_deref(), |it| &it.name)
+        .map_err(|error| Failure::Usage(error.into()))?;
     Ok(saved)
 }
 

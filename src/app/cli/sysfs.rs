@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::Failure;
 use crate::{
     app::config::Config,
     input::sysfs::Sysfs,
@@ -31,12 +32,10 @@ impl SysfsOptions {
     }
 
     /// Admits every port that neither `--exclude` nor the config excludes.
-    pub fn filter(&self, config: &Config) -> PortFilter {
+    pub fn filter(&self, config: &Config) -> Result<PortFilter, Failure> {
         let mut exclude = self.exclude.clone();
         exclude.extend_from_slice(&config.sweep.exclude);
-        PortFilter {
-            include: Vec::new(),
-            exclude,
-        }
+        let include = config.ports_of_only_fabric().map_err(Failure::Usage)?;
+        Ok(PortFilter { include, exclude })
     }
 }

@@ -13,7 +13,7 @@ use super::{
     judging::live_context,
     logging,
     options::{FabricOptions, GlobalOptions, JobFlags},
-    remote::RemoteOptions,
+    remote::{LiveFlag, RemoteOptions},
 };
 use crate::{
     app::{
@@ -46,6 +46,8 @@ pub(super) struct Args {
     jobs: JobFlags,
     #[command(flatten)]
     remote: RemoteOptions,
+    #[command(flatten)]
+    live: LiveFlag,
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
@@ -55,7 +57,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
              `ibmon check`"
         )));
     }
-    match args.remote.client()? {
+    match args.remote.client(global)? {
         Some(client) => {
             // A daemon that cannot be reached is reported before the screen is taken over.
             client.view("status", &Default::default())?;
@@ -75,7 +77,7 @@ fn show_own_sweeps(global: &GlobalOptions, args: &Args) -> Result<(), Failure> {
     let mut config = global.load_config()?;
     args.fabric.apply(&mut config);
     args.jobs.apply(&mut config);
-    config.sweep.reset_threshold = Threshold::Off;
+    config.set_resets(Threshold::Off);
     config.sweep.interval = args.interval;
     let context = Context {
         mode: Mode::Continuous,

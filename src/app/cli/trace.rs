@@ -12,7 +12,7 @@ use super::{
     source::{SourceOptions, select},
 };
 use crate::{
-    app::{config::CounterScope, pipeline::Pipeline},
+    app::pipeline::Pipeline,
     collect::{NamedPath, Path, PathFailure},
     input::values::Threshold,
     model::{End, Fabric, GapKind, Lid, PortId, PortRef, Topology, plant::Graph},
@@ -64,8 +64,8 @@ struct Trace<'a> {
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let mut config = args.source.config(global)?;
-    config.sweep.reset_threshold = Threshold::Off;
-    config.sweep.counters = CounterScope::All;
+    config.set_resets(Threshold::Off);
+    config.read_every_counter();
     let trace = match args.source.saved(&config)? {
         Some(saved) => trace_saved(saved.fabrics, args)?,
         None => {

@@ -39,7 +39,7 @@ enum Command {
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let answer = match &args.command {
         Command::Discovery => {
-            let filter = args.sysfs.filter(&global.load_config()?);
+            let filter = args.sysfs.filter(&global.load_config()?)?;
             discovery(&args.sysfs.sysfs(), &filter).to_string()
         }
         Command::Get { key, port } => get(args, key, port)?,
@@ -50,7 +50,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
 
 /// One value of one port. It reads no config file.
 fn get(args: &Args, key: &str, port: &str) -> Result<String, Failure> {
-    let filter = args.sysfs.filter(&Config::default());
+    let filter = args.sysfs.filter(&Config::default())?;
     let Some(value) = item(&args.sysfs.sysfs(), &filter, key, port) else {
         to_stdout(|out| writeln!(out, "ZBX_NOTSUPPORTED"))?;
         let error = anyhow!("{port} has no {key}; `ibmon ports --json` shows what there is");

@@ -1,6 +1,11 @@
 //! The files that a config points to.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::SystemTime,
+};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
@@ -11,8 +16,9 @@ use crate::{
         files::{Watched, read_text},
         parse::{NameMap, Parsed, parse_m_key, parse_neighbor_guids, parse_port_keys, warn_of},
     },
-    judge::Settings,
+    judge::{Input, Settings},
     mad::MKey,
+    model::{SilenceRule, Time},
     tools::plan::Shard,
 };
 
@@ -26,19 +32,70 @@ const M_KEY_FILE_LIMIT_MIB: u64 = 1;
 pub(crate) struct Inputs {
     pub names: Watched<NameMap>,
     pub keys: Watched<MKeys>,
-    pub checks: Settings,
+    /// Those of each fabric that has settings of its own.
+    pub own_keys: BTreeMap<String, Arc<Watched<MKeys>>>,
+    pub checks: Checks,
     pub shard: Option<Shard>,
+}
+
+/// The limits, plans and silences that each fabric is judged by.
+#[derive(Clone)]
+pub(crate) struct Checks {
+    common: Arc<Settings>,
+    own: BTreeMap<String, Arc<Settings>>,
+}
+
+impl Checks {
+    pub fn load(config: &Config, names: &NameMap, input: Input) -> Result<Self> {
+        let load = |config: &Config| {
+            anyhow::Ok(Arc::new(Settings {
+                input,
+                ..config.check_settings(names)?
+            }))
+        };
+        let mut own = BTreeMap::new();
+        for name in config.fabrics_apart() {
+            own.insert(name.to_owned(), load(&config.of_fabric(name))?);
+        }
+        let common = load(config)?;
+        Ok(Self { common, own })
+    }
+
+    /// For fabrics that were read once, at some earlier time.
+    pub fn for_saved(config: &Config, names: &NameMap) -> Result<Self> {
+        let read_at = Time::new(SystemTime::now());
+        Self::load(config, names, Input::File { read_at })
+    }
+
+    /// Only before the settings are shared.
+    pub fn with_silences(mut self, more: &[SilenceRule]) -> Self {
+        let all = self.own.values_mut().chain([&mut self.common]);
+        for settings in all.filter_map(Arc::get_mut) {
+            settings.silences.extend_from_slice(more);
+        }
+        self
+    }
+
+    pub fn of(&self, fabric: &str) -> &Arc<Settings> {
+        self.own.get(fabric).unwrap_or(&self.common)
+    }
 }
 
 impl Inputs {
     pub fn load(config: &Config) -> Result<Self> {
         let names = Self::name_map(config)?;
         let shard = load_shard(&config.shard)?;
-        let checks = config.check_settings(&names.get())?;
+        let checks = Checks::load(config, &names.get(), Input::Live)?;
+        let mut own_keys = BTreeMap::new();
+        for name in config.fabrics_apart() {
+            let Config { mad, phy, .. } = config.of_fabric(name);
+            own_keys.insert(name.to_owned(), Arc::new(watch_keys(mad, phy)?));
+        }
         let keys = watch_keys(config.mad.clone(), config.phy.clone())?;
         Ok(Self {
             names,
             keys,
+            own_keys,
             checks,
             shard,
         })

@@ -9,7 +9,7 @@ use serde::{
 };
 use toml::Spanned;
 
-use super::{Config, advice::reword, fabricmon};
+use super::{Config, advice::reword, fabricmon, fabrics};
 use crate::{
     input::{files::read_text, jobs::JobSource, parse::Problem},
     model::printable,
@@ -37,9 +37,14 @@ fn is_yaml(path: &Path) -> bool {
 pub(super) fn parse(text: &str, directory: &Path) -> Result<Config, Problem> {
     let mut config: Config = from_toml(text)?;
     check_sections(&config, text)?;
-    for path in paths_in(&mut config) {
-        *path = directory.join(&path);
+    for (name, file) in fabrics::overridden(from_toml(text)?) {
+        let own = file
+            .try_into()
+            .map_err(|error: toml::de::Error| Problem::new(1, reword(error.message())))?;
+        config.own.insert(name, own);
     }
+    config
+        .on_every_fabric(|config| paths_in(config).for_each(|path| *path = directory.join(&path)));
     if let Some(JobSource::File(path)) = &mut config.jobs.source {
         *path = directory.join(&path);
     }
@@ -102,6 +107,7 @@ fn paths_in(config: &mut Config) -> impl Iterator<Item = &mut PathBuf> {
         &mut config.http.tls_key_file,
         &mut config.http.password_file,
         &mut config.http.token_file,
+        &mut config.http.operator_token_file,
         &mut config.snapshots.dir,
         &mut config.forcegraph.dir,
     ];

@@ -112,3 +112,22 @@ fn an_error_in_a_fabricmon_file_gives_the_line() {
     let problem = fabricmon::parse("\npoll_interval: often\n").unwrap_err();
     assert_eq!(problem.line, 2);
 }
+
+#[test]
+fn a_fabric_has_its_own_settings_and_a_flag_beats_them() {
+    let text = "[check]\ndiscards = 7\n[fabrics]\ncompute = ['mlx5_0']\n\
+                [fabrics.storage]\nports = ['mlx5_2']\nsweep.reset_threshold = 80\n\
+                mad.m_key_file = 'key'\ncheck.flaps_per_hour = 9";
+    let mut config = super::load::parse(text, Path::new("/etc")).unwrap();
+    let [compute, storage] = ["compute", "storage"].map(|name| config.of_fabric(name));
+    assert_eq!(compute.sweep.reset_threshold, Threshold::Off);
+    assert_eq!(storage.sweep.reset_threshold, Threshold::Percent(80));
+    assert_eq!(storage.mad.m_key_file, Some("/etc/key".into()));
+    assert_eq!(storage.check.flaps_per_hour.get(), 9);
+    assert_eq!(storage.check.discards.get(), 7);
+
+    config.set_resets(Threshold::Off);
+    assert!(!config.may_reset());
+    let problem = super::load::parse(&format!("{text}\nsweep.interval = '1s'"), Path::new("/"));
+    assert!(problem.unwrap_err().to_string().starts_with("line 10"));
+}

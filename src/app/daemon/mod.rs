@@ -5,6 +5,7 @@
 
 mod http_server;
 mod job_poller;
+mod local_server;
 mod notifiers;
 mod outputs;
 mod schedule;
@@ -16,12 +17,17 @@ mod worker;
 mod writer_spec;
 mod writers;
 
-use std::path::PathBuf;
-
 use anyhow::{Result, bail};
 use jiff::Timestamp;
+pub(crate) use job_poller::JobPoller;
+use outputs::Outputs;
+pub(crate) use outputs::check_outputs;
 use sd_notify::NotifyState;
+pub(crate) use supervisor::SupervisorHandle;
+use systemd::{Heartbeats, notify};
 use tokio::signal::unix::{SignalKind, signal};
+#[cfg(any(test, feature = "benchmarks"))]
+pub(crate) use worker::Worker;
 
 use crate::{
     app::{
@@ -31,15 +37,6 @@ use crate::{
     output::writer::{Publisher, Writer},
     tools::plan::NoShare,
 };
-use outputs::Outputs;
-use systemd::{Heartbeats, notify};
-
-pub(crate) use job_poller::JobPoller;
-pub(crate) use outputs::check_outputs;
-pub(crate) use supervisor::SupervisorHandle;
-
-#[cfg(any(test, feature = "benchmarks"))]
-pub(crate) use worker::Worker;
 
 const TOKIO_THREADS: usize = 2;
 
@@ -75,12 +72,11 @@ async fn serve(
 
     let publisher = Publisher::default();
     let heartbeats = Heartbeats::default();
-    let state_dir = context.state.lock().directory().map(PathBuf::from);
     let mut _job_poller = JobPoller::spawn(&context);
     let jobs = context.jobs.book().clone();
     let mut outputs = Outputs::start(
         &context.config,
-        state_dir,
+        context.state.clone(),
         jobs.clone(),
         &publisher,
         writers,

@@ -6,9 +6,11 @@
 use std::{path::PathBuf, sync::Arc};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use super::{
     http_server::HttpServer,
+    local_server::LocalServer,
     notifiers::Notifiers,
     writers::{WriterChanges, Writers},
 };
@@ -18,13 +20,18 @@ use crate::{
         notify::Notifier,
         writer::{HistoryWriter, Publisher, Writer},
     },
-    state::{history::History, jobs::JobBook},
+    state::{State, history::History, jobs::JobBook},
     ui::web::{Feed, Site},
 };
 
 /// Reads every file that the outputs need, and starts nothing.
 pub(crate) fn check_outputs(config: &Config) -> Result<()> {
-    let outputs = Outputs::new(&Publisher::default(), History::default(), Arc::default());
+    let outputs = Outputs::new(
+        &Publisher::default(),
+        History::default(),
+        Arc::default(),
+        Arc::new(Mutex::new(State::unkept())),
+    );
     outputs.prepare(config)?;
     Ok(())
 }
@@ -37,6 +44,9 @@ pub(super) struct Outputs {
     writers: Writers,
     notifiers: Notifiers,
     server: HttpServer,
+    /// `None` if its sockets could not be made.
+    local_server: Option<LocalServer>,
+    state: Arc<Mutex<State>>,
 }
 
 /// What a config asks for, made but not yet in use.
@@ -47,8 +57,15 @@ struct Prepared {
 }
 
 impl Outputs {
-    fn new(publisher: &Publisher, history: History, jobs: Arc<JobBook>) -> Self {
+    fn new(
+        publisher: &Publisher,
+        history: History,
+        jobs: Arc<JobBook>,
+        state: Arc<Mutex<State>>,
+    ) -> Self {
         Self {
+            state,
+            local_server: None,
             jobs,
             publisher: publisher.clone(),
             history: Arc::new(history),
@@ -61,12 +78,13 @@ impl Outputs {
     /// `custom` are the writers of a program that embeds ibmon.
     pub async fn start(
         config: &Config,
-        state_dir: Option<PathBuf>,
+        state: Arc<Mutex<State>>,
         jobs: Arc<JobBook>,
         publisher: &Publisher,
         custom: Vec<Box<dyn Writer>>,
     ) -> Result<Self> {
-        let mut outputs = Self::new(publisher, History::new(state_dir), jobs);
+        let state_dir = state.lock().directory().map(PathBuf::from);
+        let mut outputs = Self::new(publisher, History::new(state_dir), jobs, state);
         let history_writer = HistoryWriter(outputs.history.clone());
         outputs.writers.start_permanent(Box::new(history_writer))?;
         for writer in custom {
@@ -88,6 +106,7 @@ impl Outputs {
             sweep_interval: config.sweep.interval.get(),
             history: self.history.clone(),
             jobs: self.jobs.clone(),
+            state: self.state.clone(),
         })?;
         Ok(Prepared {
             writer_changes,
@@ -100,13 +119,28 @@ impl Outputs {
     pub async fn reconfigure(&mut self, config: &Config) -> Result<()> {
         let prepared = self.prepare(config)?;
         let address = config.http.listen.get();
-        self.server.serve(address, Arc::new(prepared.site)).await?;
+        let site = Arc::new(prepared.site);
+        self.server.serve(address, site.clone()).await?;
+        self.serve_this_host(site, config.shard.plan.is_some());
         *self.history.config.lock() = config.history.clone();
         let state_dir = self.history.directory.as_deref();
         self.notifiers
             .apply(config, prepared.new_notifiers, state_dir, &self.publisher)
             .await;
         self.writers.apply(prepared.writer_changes)
+    }
+
+    fn serve_this_host(&mut self, site: Arc<Site>, is_shard: bool) {
+        if let Some(server) = &self.local_server {
+            return server.serve(site);
+        }
+        let Some(state_dir) = self.history.directory.clone() else {
+            return;
+        };
+        match LocalServer::start(state_dir, site, is_shard) {
+            Ok(server) => self.local_server = Some(server),
+            Err(error) => tracing::warn!("the commands on this host will need --url: {error:#}"),
+        }
     }
 
     /// Lets the writers finish. The HTTP server ends with the runtime.

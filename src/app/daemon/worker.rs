@@ -20,6 +20,8 @@ pub(crate) struct Worker {
     publisher: Publisher,
     gaps: FaultLog,
     failed_resets: FaultLog,
+    /// How many of the operator's the last sweep has followed.
+    instructions: u64,
 }
 
 /// Such as `17 nodes and 18 links`.
@@ -47,6 +49,7 @@ impl Worker {
                 turn,
             ),
             publisher,
+            instructions: pipeline.instructions(),
             gaps: FaultLog::about(pipeline.name()),
             failed_resets: FaultLog::about(pipeline.name()),
             pipeline,
@@ -66,6 +69,9 @@ impl Worker {
         if self.is_sweep_due() {
             self.sweep()?;
             self.schedule.on_swept(self.now());
+        } else if self.instructions != self.pipeline.instructions() {
+            // Whoever has told the daemon something waits to see the result.
+            self.sweep()?;
         }
         if let Some(hint) = self.pipeline.sweeper.take_change_hint() {
             let fabric = self.pipeline.name();
@@ -91,6 +97,7 @@ impl Worker {
 
     fn sweep(&mut self) -> Result<(), Interrupt> {
         let started_at = self.now();
+        self.instructions = self.pipeline.instructions();
         let Recorded { fabric, permit } = self.pipeline.sweep(EVERY_PORT)?;
         let judged = self.pipeline.judge(fabric);
         self.publisher.publish(judged.clone());

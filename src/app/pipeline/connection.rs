@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, atomic::AtomicBool};
 
-use super::{Context, Sight, is_alone};
+use super::{Context, Sight, is_alone, roster::known_fabric_of};
 use crate::{
     app::config::CounterScope,
     collect::{Discovered, Interrupt, Progress, Session},
@@ -25,6 +25,8 @@ impl Connection {
         stop: Arc<AtomicBool>,
         on_progress: impl FnMut(Progress) + Send + 'static,
     ) -> Result<Self, Interrupt> {
+        // The keys are needed before any device can tell which fabric this is.
+        let context = &context.of_fabric(known_fabric_of(&local.identity(), context).as_deref());
         let mut session = Session::open(&*context.host, local, &context.session_options(), stop)?;
         session.report_progress(on_progress);
         let mut discovered = if may_prefetch(context) {

@@ -6,11 +6,11 @@ use parking_lot::Mutex;
 
 use super::Jobs;
 use crate::{
-    app::config::{Config, Inputs},
+    app::config::{Checks, Config, Inputs},
     collect::{MKeys, PhyOptions, SessionOptions},
     input::{files::Watched, parse::NameMap},
-    judge::{Checker, Settings},
-    mad::host::{Host, Inventory, SkipReason, inventory},
+    judge::Checker,
+    mad::host::{Host, Inventory, LocalPort, SkipReason, inventory},
     model::Source,
     state::State,
     tools::plan::Shard,
@@ -32,8 +32,9 @@ pub(crate) struct Context {
     pub state: Arc<Mutex<State>>,
     pub names: Arc<Watched<NameMap>>,
     pub keys: Arc<Watched<MKeys>>,
+    pub own_keys: BTreeMap<String, Arc<Watched<MKeys>>>,
     /// Shared with the sweeps that are running, so that a reload reaches them.
-    pub checks: Arc<Mutex<Arc<Settings>>>,
+    pub checks: Arc<Mutex<Checks>>,
     /// By fabric. They outlast a pipeline that is started again.
     pub checkers: Arc<Mutex<BTreeMap<String, Checker>>>,
     /// This host's ports through which nothing answers, and which are on no known fabric.
@@ -67,7 +68,8 @@ impl Context {
             state: Arc::new(Mutex::new(state)),
             names: Arc::new(inputs.names),
             keys: Arc::new(inputs.keys),
-            checks: Arc::new(Mutex::new(Arc::new(inputs.checks))),
+            own_keys: inputs.own_keys,
+            checks: Arc::new(Mutex::new(inputs.checks)),
             checkers: Arc::default(),
             unexplained_ports: Arc::default(),
             jobs: Arc::default(),
@@ -84,12 +86,25 @@ impl Context {
         let mut state = self.state.lock();
         state.forget_after = config.state.forget_after.get();
         state.keep_events = config.state.keep_events.get();
-        *self.checks.lock() = Arc::new(inputs.checks);
+        *self.checks.lock() = inputs.checks;
         Self {
             config: Arc::new(config),
             names: Arc::new(inputs.names),
             keys: Arc::new(inputs.keys),
+            own_keys: inputs.own_keys,
             shard: inputs.shard.map(Arc::new),
+            ..self.clone()
+        }
+    }
+
+    /// With the config and the keys of that fabric. Only the process's own context has those of all.
+    pub(super) fn of_fabric(&self, name: Option<&str>) -> Self {
+        let Some((name, keys)) = name.and_then(|name| self.own_keys.get_key_value(name)) else {
+            return self.clone();
+        };
+        Self {
+            config: Arc::new(self.config.of_fabric(name)),
+            keys: keys.clone(),
             ..self.clone()
         }
     }
@@ -110,6 +125,17 @@ impl Context {
             for port in unplanned.collect::<Vec<_>>() {
                 inventory.skip(port.source.to_string(), SkipReason::NotInPlan);
             }
+        }
+        let is_elsewhere = |port: &mut LocalPort| {
+            let name = self.config.fabric_name(std::slice::from_ref(&port.source));
+            name.is_some_and(|name| !self.config.is_about(&name))
+        };
+        for port in inventory
+            .usable
+            .extract_if(.., is_elsewhere)
+            .collect::<Vec<_>>()
+        {
+            inventory.skip(port.source.to_string(), SkipReason::OnOtherFabric);
         }
         inventory
     }

@@ -92,6 +92,19 @@ impl Jobs {
         }
     }
 
+    /// The fabric, with the hosts that run a job. The checks need those only once a link has fallen.
+    pub fn mark_busy_hosts(&self, fabric: Fabric, rules: &[RenameRule]) -> Fabric {
+        let mut pasts = fabric.past.iter().flat_map(|past| past.ports.values());
+        if !pasts.any(|past| past.falls.iter().any(|fall| fall.count > 0)) {
+            return fabric;
+        }
+        let busy_since = self.place_on(&fabric, rules).map(|it| it.busy_since());
+        Fabric {
+            busy_since: Arc::new(busy_since.unwrap_or_default()),
+            ..fabric
+        }
+    }
+
     /// Names the jobs in a verdict and in the findings that opened or closed, and notes how each fares.
     pub fn join(
         &self,

@@ -6,7 +6,7 @@ use super::{Context, Mode};
 use crate::{
     judge::{Checker, Judgement},
     model::{Fabric, Judged},
-    state::{Recorder, log_events},
+    state::{Recorder, Watch, log_events},
 };
 
 /// How often the checks' memo is stored while nothing happens.
@@ -24,13 +24,17 @@ impl Judge {
         context: &Context,
         recorder: &Recorder,
         fabric: Fabric,
+        watch: Watch,
         now: Duration,
     ) -> Judged {
+        let fabric = context
+            .jobs
+            .mark_busy_hosts(fabric, &context.config.jobs.rename);
         // The checker is taken out while it works, so that other fabrics need not wait for it.
         let name = recorder.name();
         let running = context.checkers.lock().remove(name);
         let mut checker = running.unwrap_or_else(|| resume_checker(context, name));
-        let settings = context.checks.lock().clone();
+        let settings = context.checks.lock().of(name).clone();
         let Judgement {
             verdict,
             mut changes,
@@ -47,25 +51,25 @@ impl Judge {
         let is_memo_old = self
             .memo_saved_at
             .is_none_or(|at| now - at >= MEMO_INTERVAL);
-        if is_memo_old || has_changed {
+        let memo = (is_memo_old || has_changed).then(|| {
             self.memo_saved_at = Some(now);
-            let memo = serde_json::to_string(&checker).unwrap_or_default();
-            let events = recorder.events_of_checks(changes);
-            // `ibmon check` is about to print its findings anyway.
-            if context.mode == Mode::Continuous {
-                log_events(&events);
-            }
-            recorder.record_checks(&events, memo);
-        }
+            serde_json::to_string(&checker).unwrap_or_default()
+        });
         context.checkers.lock().insert(name.to_owned(), checker);
+        let events = recorder.events_of_checks(changes);
+        // `ibmon check` is about to print its findings anyway.
+        if context.mode == Mode::Continuous {
+            log_events(&events);
+        }
 
         // The checks needed every gap, to tell one cause from many. A shard reports only its own.
         let gaps = fabric.own_gaps().cloned().collect();
-
-        Judged {
+        let judged = Judged {
             fabric: Arc::new(Fabric { gaps, ..fabric }),
             verdict: Arc::new(verdict),
-        }
+        };
+        recorder.record_checks(&judged, watch, &events, memo);
+        judged
     }
 }
 

@@ -89,7 +89,9 @@ impl<'a> Roster<'a> {
                 by_fabric.entry(name).or_default().push(entry);
             }
         }
-        by_fabric.retain(|name, _| self.swept.iter().all(|swept| swept.name != *name));
+        by_fabric.retain(|name, _| {
+            self.context.config.is_about(name) && self.swept.iter().all(|swept| swept.name != *name)
+        });
         by_fabric
             .into_iter()
             .filter_map(|(name, entries)| stand_in(name, &entries))
@@ -187,7 +189,7 @@ fn every_port(context: &Context, inventory: &Inventory) -> Vec<OwnPort> {
             }),
         }
     }
-    for pattern in context.config.fabrics.values().flatten() {
+    for pattern in context.config.fabrics.values().flat_map(|it| &it.ports) {
         if let Some(ca) = pattern.ca.clone()
             && !inventory.planes.iter().any(|plane| pattern.matches(plane))
             && !ports.iter().any(|port| pattern.matches(&port.source))
@@ -227,7 +229,7 @@ fn condition_of(
         });
     }
     match inventory.why_skipped(&port.source) {
-        Some(SkipReason::NvlinkBridge | SkipReason::NotInPlan) => None,
+        Some(SkipReason::NvlinkBridge | SkipReason::NotInPlan | SkipReason::OnOtherFabric) => None,
         _ if !context.config.port_filter().admits(&[&port.source]) => None,
         reason => Some(Condition::Unusable(
             reason.cloned().unwrap_or(SkipReason::Absent),

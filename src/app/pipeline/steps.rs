@@ -65,7 +65,7 @@ impl Pipeline {
         let recorder = Recorder::new(context.state.clone(), name, context.names.get(), topology);
         note_if_memo_is_damaged(context, recorder.name());
         Self {
-            context: context.clone(),
+            context: context.of_fabric(Some(recorder.name())),
             local_ports,
             sweeper: Sweeper::new(session, reach),
             judge: Judge::default(),
@@ -88,6 +88,11 @@ impl Pipeline {
             name: self.name().to_owned(),
             topology: self.topology().clone(),
         }
+    }
+
+    /// How many an operator has given this process.
+    pub fn instructions(&self) -> u64 {
+        self.context.state.lock().instructions()
     }
 
     /// The time since boot.
@@ -189,7 +194,7 @@ impl Pipeline {
         let longest_pause = (SWEEPS_IN_OUTAGE * period).max(SHORTEST_OUTAGE);
         Watch {
             longest_pause: (self.context.mode == Mode::Continuous).then_some(longest_pause),
-            error_window: self.context.checks.lock().error_window,
+            error_window: self.context.checks.lock().of(self.name()).error_window,
         }
     }
 
@@ -211,7 +216,9 @@ impl Pipeline {
             ..fabric
         };
         let now = self.now();
-        self.judge.judge(&self.context, &self.recorder, fabric, now)
+        let watch = self.watch();
+        self.judge
+            .judge(&self.context, &self.recorder, fabric, watch, now)
     }
 
     /// Looks and judges once. Whether errors are rising now takes two readings, so unless this

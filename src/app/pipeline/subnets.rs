@@ -2,13 +2,15 @@
 
 use std::{collections::BTreeMap, panic, sync::Arc, thread};
 
+use itertools::Itertools;
+
 use super::{
     Connection, Context, Pipeline, Roster, Sight, SweptFabric, is_shown_by_another, skip_reason,
 };
 use crate::{
     collect::{Interrupt, Progress},
     mad::host::{Inventory, LocalPort, SkipReason},
-    model::{Fabric, PortRef},
+    model::{Fabric, PortRef, plant::SelectError},
     state::{Fault, FaultLog, Recorded, ResetPermit},
 };
 
@@ -70,13 +72,28 @@ pub(crate) fn open_subnets(
     let swept = subnets.swept();
     let roster = Roster::new(context, &inventory, &swept, &BTreeMap::new());
     roster.record();
+    let names: Vec<&str> = swept.iter().map(|fabric| &*fabric.name).collect();
+    subnets.unreachable = roster.unreachable();
+    subnets
+        .pipelines
+        .retain(|it| context.config.is_about(it.name()));
+    if subnets.pipelines.is_empty()
+        && subnets.unreachable.is_empty()
+        && let Some(word) = context.config.only_fabric.clone()
+    {
+        let configured = context.config.fabrics.keys().map(|name| name.get());
+        let known = configured.chain(names).unique().join(", ");
+        return Err(NoSubnet {
+            message: SelectError::NoSuchFabric { word, known }.to_string(),
+            is_mismatch: true,
+        });
+    }
     if subnets.pipelines.is_empty() {
         return Err(NoSubnet {
             message: inventory.why_nothing_is_usable(&context.config.port_filter()),
             is_mismatch: inventory.is_mismatch(),
         });
     }
-    subnets.unreachable = roster.unreachable();
     for skipped in &inventory.skipped {
         skipped.log();
     }

@@ -13,7 +13,6 @@ use std::{
     cmp::Reverse,
     io::{self, Write},
     slice, thread,
-    time::SystemTime,
 };
 
 use archive::Archive;
@@ -22,11 +21,14 @@ use tools::ToolRun;
 use visit::{Status, Visit};
 
 use crate::{
-    app::pipeline::{Context, has_silent_peer, is_alone},
+    app::{
+        config::Checks,
+        pipeline::{Context, has_silent_peer, is_alone},
+    },
     input::sysfs::HostPort,
-    judge::{Checker, Input, Settings},
+    judge::Checker,
     mad::host::NO_ADAPTER,
-    model::{Fabric, Time, Verdict},
+    model::{Fabric, Verdict},
     output::{
         format::{
             Snapshot, csv, host_name, ibnetdiscover, json, map,
@@ -226,15 +228,14 @@ fn add_subnets(
 
 /// Each subnet was read only once, so it is judged as a saved fabric is.
 fn judge(context: &Context, subnets: &[&Fabric]) -> anyhow::Result<Verdict> {
-    let settings = Settings {
-        input: Input::File {
-            read_at: Time::new(SystemTime::now()),
-        },
-        ..context.config.check_settings(&context.names.get())?
-    };
+    let checks = Checks::for_saved(&context.config, &context.names.get())?;
     let mut verdicts = Vec::new();
     for fabric in subnets {
-        verdicts.push(Checker::default().judge_once(fabric, &settings).verdict);
+        verdicts.push(
+            Checker::default()
+                .judge_once(fabric, checks.of(&fabric.name))
+                .verdict,
+        );
     }
     Ok(Verdict::merge(verdicts.iter(), None))
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::{
     app::{
-        config::{Config, CounterScope},
+        config::Config,
         pipeline::{Connection, Context, EVERY_PORT, Pipeline},
     },
     collect::Interrupt,
@@ -61,8 +61,8 @@ impl Visit {
 /// A visit for each port of this host, by name. `ports` add those that libibumad does not list.
 pub(super) fn each_port(context: &Context, ports: &[HostPort]) -> Vec<Visit> {
     let mut config = Config::clone(&context.config);
-    config.sweep.reset_threshold = Threshold::Off;
-    config.sweep.counters = CounterScope::All;
+    config.set_resets(Threshold::Off);
+    config.read_every_counter();
     let context = Context {
         config: Arc::new(config),
         ..context.clone()

@@ -12,6 +12,7 @@ pub(crate) fn job(id: &str, hosts: &str) -> Arc<Job> {
         user: "user1".to_owned(),
         name: format!("run{id}"),
         start: None,
+        phase: Default::default(),
         hosts: expand_host_list(hosts).expect("a host list"),
     })
 }

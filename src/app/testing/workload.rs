@@ -2,6 +2,7 @@
 
 use std::{net::SocketAddr, sync::Arc, time::Instant};
 
+use parking_lot::Mutex;
 use tokio::{runtime::Runtime, sync::watch};
 
 use super::{Rig, World};
@@ -103,6 +104,7 @@ impl Workload {
     /// Serves HTTP on loopback until the runtime is dropped.
     pub fn serve(&self) -> anyhow::Result<(Runtime, SocketAddr)> {
         let feed = Feed {
+            state: Arc::new(Mutex::new(crate::state::State::unkept())),
             latest: self.publisher.subscribe(),
             writers: Vec::new(),
             http: Default::default(),

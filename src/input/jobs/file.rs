@@ -6,9 +6,12 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::listed::{Fields, LIMIT_MIB, ListBuilder, Listed};
-use crate::input::{
-    files::read_text,
-    parse::{SEPARATORS, split_cells},
+use crate::{
+    input::{
+        files::read_text,
+        parse::{SEPARATORS, split_cells},
+    },
+    model::JobPhase,
 };
 
 pub(super) fn read(path: &Path) -> Result<Listed> {
@@ -114,6 +117,7 @@ pub(super) fn parse(text: &str, origin: &str) -> Result<Listed> {
         let fields = Fields {
             id: cell("id"),
             alias: "",
+            phase: JobPhase::Running,
             user: cell("user"),
             name: cell("name"),
             start: cell("start"),

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     input::parse::Problem,
-    model::{Job, JobId, expand_host_list, printable},
+    model::{Job, JobId, JobPhase, expand_host_list, printable},
 };
 
 pub(super) const LIMIT_MIB: u64 = 64;
@@ -31,6 +31,7 @@ pub(super) struct Fields<'a> {
     pub name: &'a str,
     pub start: &'a str,
     pub hosts: &'a str,
+    pub phase: JobPhase,
 }
 
 #[derive(Default)]
@@ -114,6 +115,7 @@ fn job_of(fields: &Fields) -> Result<Job, String> {
         name: text(fields.name),
         start: start_of(fields.start.trim())?,
         hosts,
+        phase: fields.phase,
     })
 }
 

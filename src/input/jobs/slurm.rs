@@ -1,4 +1,4 @@
-//! Asking Slurm's `squeue` for the running and completing jobs.
+//! Asking Slurm's `squeue` for the jobs that hold nodes.
 //!
 //! It is not asked for JSON, whose schema changes between releases and which ignores the filters.
 
@@ -19,10 +19,11 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use wait_timeout::ChildExt;
 
 use super::listed::{Fields, LIMIT_MIB, ListBuilder, Listed};
-use crate::model::printable;
+use crate::model::{JobPhase, printable};
 
 /// The name is last, because it may hold the separator.
-const FORMAT: &str = "%A|%i|%u|%S|%N|%j";
+const FORMAT: &str = "%A|%i|%u|%T|%S|%N|%j";
+const STATES: &str = "CONFIGURING,RUNNING,SUSPENDED,STOPPED,SIGNALING,RESIZING,COMPLETING";
 
 pub(super) fn ask(squeue: &Path, timeout: Duration) -> Result<Listed> {
     // A name may hold line breaks too, and so pose as further jobs. No user can guess this ending.
@@ -31,10 +32,13 @@ pub(super) fn ask(squeue: &Path, timeout: Duration) -> Result<Listed> {
     command.args([
         "--all",
         "--noheader",
-        "--states=R,CG",
+        // Not those of a federation's other clusters.
+        "--local",
+        &format!("--states={STATES}"),
         &format!("--format={FORMAT}{ending}"),
     ]);
     command.env("SLURM_TIME_FORMAT", "%s");
+    command.env_remove("SLURM_CLUSTERS");
     // Such as SQUEUE_USERS, which would hide jobs.
     for (name, _) in env::vars_os() {
         if name.as_encoded_bytes().starts_with(b"SQUEUE_") {
@@ -91,7 +95,8 @@ pub(super) fn parse(output: &str, ending: &str) -> Result<Listed> {
         .split(ending)
         .filter(|record| !record.trim().is_empty());
     for (line, record) in (1..).zip(records) {
-        let Some([id, alias, user, start, hosts, name]) = record.splitn(6, '|').collect_array()
+        let Some([id, alias, user, state, start, hosts, name]) =
+            record.splitn(7, '|').collect_array()
         else {
             list.skip(line, "it is not in the format that was asked for");
             continue;
@@ -107,8 +112,19 @@ pub(super) fn parse(output: &str, ending: &str) -> Result<Listed> {
                 name,
                 start,
                 hosts,
+                phase: phase_of(state),
             },
         )?;
     }
     Ok(list.finish("squeue's output"))
+}
+
+fn phase_of(state: &str) -> JobPhase {
+    match state {
+        "CONFIGURING" => JobPhase::Starting,
+        "SUSPENDED" | "STOPPED" => JobPhase::Suspended,
+        "RUNNING" | "SIGNALING" | "RESIZING" => JobPhase::Running,
+        // One that is still listed under such a state as REQUEUED or NODE_FAIL is completing too.
+        _ => JobPhase::Completing,
+    }
 }

@@ -64,7 +64,7 @@ fn too_many_hosts_are_refused() {
 
 #[test]
 fn a_jobs_name_cannot_pose_as_another_job() {
-    let output = "Welcome\n12|11_1|user1|1798761600|n[1-2]|a|b\n99|99|root|1|n3|\u{1b}[2J|END\n13|13|user2|N/A||c|END\n";
+    let output = "Welcome\n12|11_1|user1|RUNNING|1798761600|n[1-2]|a|b\n99|99|root|1|n3|\u{1b}[2J|END\n13|13|user2|COMPLETING|N/A||c|END\n";
     let listed = slurm::parse(output, "|END").unwrap();
     let ids: Vec<&str> = listed.jobs.iter().map(|job| &*job.id).collect();
     assert_eq!(ids, ["12", "13"]);

@@ -44,14 +44,14 @@ pub(crate) struct BurnIn {
 }
 
 /// `only` limits it to some ports.
-pub(crate) fn burn_in(
+pub(crate) fn burn_in<'a>(
     baseline: &[Fabric],
     now: &[Fabric],
     only: Option<&FxHashSet<PortId>>,
-    settings: &Settings,
+    settings_of: impl Fn(&Fabric) -> &'a Settings,
 ) -> BurnIn {
     let comparison = Comparison {
-        effective_ber: settings.phy.effective_ber,
+        effective_ber: &|fabric| settings_of(fabric).phy.effective_ber,
         baseline,
         now,
         only,
@@ -76,7 +76,7 @@ pub(crate) fn burn_in(
             .filter(|cable| comparison.fabric_with(cable) == index);
         let find = |evidence: &Evidence| faults_of(evidence, own.collect());
         Checker::default()
-            .judge_by(fabric, settings, Sweeps::Single, find)
+            .judge_by(fabric, settings_of(fabric), Sweeps::Single, find)
             .verdict
     };
     BurnIn {
@@ -104,7 +104,7 @@ struct Comparison<'a> {
     baseline: &'a [Fabric],
     now: &'a [Fabric],
     only: Option<&'a FxHashSet<PortId>>,
-    effective_ber: f64,
+    effective_ber: &'a dyn Fn(&Fabric) -> f64,
 }
 
 impl Comparison<'_> {
@@ -158,7 +158,7 @@ impl Comparison<'_> {
             .measurements
             .phy(id)
             .and_then(|now| rises::effective_ber(phy_before, now));
-        end.excessive_ber = rate.filter(|&rate| rate > self.effective_ber);
+        end.excessive_ber = rate.filter(|&rate| rate > (self.effective_ber)(fabric));
         end.module = fabric.measurements.module(id).cloned();
         let serial = end
             .module

@@ -25,17 +25,13 @@ fn compare(baseline: Fabric, now: Fabric) -> BurnIn {
     let settings = Config::default()
         .check_settings(&Default::default())
         .unwrap();
-    burn_in(
-        &[baseline],
-        &[now],
-        None,
-        &Settings {
-            input: Input::File {
-                read_at: Time::default(),
-            },
-            ..settings
+    let settings = Settings {
+        input: Input::File {
+            read_at: Time::default(),
         },
-    )
+        ..settings
+    };
+    burn_in(&[baseline], &[now], None, |_| &settings)
 }
 
 fn set(world: &mut World, name: &str, port: u8, counter: Counter, value: u64) {

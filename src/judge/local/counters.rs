@@ -4,10 +4,10 @@
 use super::{expectations::Expectations, fault::Fault};
 use crate::{
     input::sysfs::HostPort,
-    judge::bit_errors::{ERRORS_OF_TRAINING, PHYSICAL_ERRORS, RecentErrors, counts_bad_bits},
+    judge::bit_errors::{PHYSICAL_ERRORS, RecentErrors, counts_bad_bits},
     model::{
-        Counter, CounterSet, CounterValue, Counts, ExceededLimit, LocalFault, SaturatedPort,
-        Severity, per_hour,
+        Counter, CounterSet, CounterValue, Counts, ERRORS_OF_TRAINING, ExceededLimit, LocalFault,
+        SaturatedPort, Severity, per_hour,
     },
     state::{Interval, SinceLastCheck},
 };

@@ -11,6 +11,7 @@ mod duplicate_lid;
 mod generic_name;
 mod hardware;
 mod host_links;
+mod link_bounced;
 mod link_degraded;
 mod link_errors;
 mod link_flapping;
@@ -103,7 +104,7 @@ static RULES: &[Rule] = &[
     rule(DuplicateGuid, duplicate_guid::check),
     rule(DuplicateLid, duplicate_lid::check),
     rule(LinkLost, link_lost::check)
-        .part_of(&[LinkFlapping])
+        .part_of(&[LinkFlapping, LinkBounced])
         // A cable that is lost, by the loss of its whole switch.
         .explained_by(&[LinkLost])
         .grouped_by(&[outage_links::by_outage, host_links::by_host]),
@@ -123,6 +124,10 @@ static RULES: &[Rule] = &[
         .explained_by(&[LinkSignal]),
     rule(LinkFlapping, link_flapping::check)
         .grouped_by(&[link_flapping::by_switch, host_links::by_host]),
+    rule(LinkBounced, link_bounced::check)
+        .part_of(&[LinkErrors])
+        .explained_by(&[LinkFlapping])
+        .grouped_by(&[host_links::by_host]),
     rule(LinkDegraded, link_degraded::check).grouped_by(&[slow_together::by_origin]),
     rule(LinkSignal, link_signal::check)
         .slow_to_close()

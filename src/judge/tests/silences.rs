@@ -15,6 +15,8 @@ const FAR_OFF: &str = "9000-01-01T00:00:00Z";
 /// As `ibmon silence add` does.
 fn silence(rig: &Rig, what: &str, check: Option<CheckKind>) {
     let work = PlannedWork {
+        by: None,
+        fabric: None,
         id: 1,
         what: vec![what.to_owned()],
         check,

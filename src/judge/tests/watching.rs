@@ -6,7 +6,7 @@ use crate::{
     app::testing::{Rig, World},
     input::values::Retention,
     model::{
-        CheckKind, EventKind, Finding, Judged, LoggedEvent, Severity, Status, Verdict,
+        CheckKind, Counter, EventKind, Finding, Judged, LoggedEvent, Severity, Status, Verdict,
         plant::Directory,
     },
     query::verdict_about,
@@ -72,4 +72,10 @@ pub(super) fn events(rig: &Rig) -> Vec<LoggedEvent> {
 pub(super) fn logged(rig: &Rig, kind: EventKind) -> Vec<String> {
     let of_kind = events(rig).into_iter().filter(|event| event.kind == kind);
     of_kind.filter_map(|event| event.finding).collect()
+}
+
+/// The adapter's link goes down and returns between two sweeps.
+pub(super) fn bounce(rig: &Rig, adapter: &str) {
+    let mut world = rig.lab.world();
+    world.on_link(adapter, 1, |end| end.count(Counter::LinkDowned, 1));
 }

@@ -19,7 +19,7 @@ impl Skipped {
             SkipReason::Unresponsive | SkipReason::LinkPassesNothing
         ) {
             tracing::warn!("skipping {name}, which {reason}");
-        } else {
+        } else if *reason != SkipReason::OnOtherFabric {
             tracing::info!("skipping {name}, which {reason}");
         }
     }
@@ -62,6 +62,8 @@ pub(crate) enum SkipReason {
     /// This daemon is a shard of a plan, and the port is on another fabric than the plan's.
     #[error("is not in the plan")]
     NotInPlan,
+    #[error("is on another fabric than that of --fabric")]
+    OnOtherFabric,
     #[error("has a link that is up but passes nothing; check its cable")]
     LinkPassesNothing,
     /// Opening it or sweeping from it failed, with these words.

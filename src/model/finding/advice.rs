@@ -7,7 +7,6 @@ use super::{
     port_errors::{ErrorPattern, PortErrors},
     saturation::{KEEP_CLEAR, how_to_clear},
 };
-
 use crate::model::{HardwareFault, LinkChange};
 
 const SAVE_AGAIN: &str = "save the fabric again, whole";
@@ -95,6 +94,12 @@ impl Cause {
                 if let Self::ErrorCountersSaturated { ports } = &**symptom =>
             {
                 return format!("{}; afterwards {}", cause.advice(), how_to_clear(ports)).into();
+            }
+            Self::Bounced { .. } => {
+                "one fall can kill a job; reseat the cable between jobs, and replace it if it falls again"
+            }
+            Self::OnCable { notes, .. } if notes.failed_repair.is_some() => {
+                "the port or the adapter is next: move the cable to a spare port to tell which"
             }
             Self::OnCable { cause, .. } | Self::WithSymptom { cause, .. } => return cause.advice(),
             Self::Hardware { faults }

@@ -104,6 +104,13 @@ pub(crate) enum Cause {
         seconds: f64,
     },
 
+    // link_bounced
+    Bounced {
+        falls: u32,
+        /// They all happened in this.
+        period: crate::model::Period,
+    },
+
     // link_degraded
     SlowLink {
         rate: LinkRate,

@@ -16,6 +16,7 @@ pub(crate) enum CheckKind {
     NodeSilent,
     LinkErrors,
     LinkFlapping,
+    LinkBounced,
     LinkDegraded,
     LinkNotActive,
     Miscabled,

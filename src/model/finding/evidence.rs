@@ -80,6 +80,9 @@ impl Cause {
             Self::Route(fault) => fault.evidence(),
             Self::Local(_) => json!({}),
             Self::Signal { symptoms } => of_symptoms(symptoms),
+            Self::Bounced { falls, period } => {
+                json!({"falls": falls, "seconds": period.length().as_secs_f64()})
+            }
             Self::OnCable { cause, notes } => {
                 joined(Value::Object(cause.evidence()), of_notes(notes))
             }
@@ -231,6 +234,9 @@ fn of_notes(notes: &CableNotes) -> Value {
     let mut figures = json!({});
     if !notes.serials.is_empty() {
         figures["serials"] = json!(notes.serials);
+    }
+    if let Some(time) = notes.failed_repair {
+        figures["repaired"] = json!(time);
     }
     if let Some(length) = notes.length_m {
         figures["length_m"] = json!(length);

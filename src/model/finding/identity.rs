@@ -25,8 +25,18 @@ pub(crate) struct FaultKey {
     pub subject: Subject,
 }
 
+impl FaultKey {
+    /// The fault that this one grows out of. Whoever has been told of that needs no second alarm.
+    pub fn forerunner(&self) -> Option<Self> {
+        (self.check == CheckKind::LinkFlapping).then(|| Self {
+            check: CheckKind::LinkBounced,
+            subject: self.subject.clone(),
+        })
+    }
+}
+
 /// One of the faults that a finding stands for.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Member {
     pub key: FaultKey,
     pub severity: Severity,

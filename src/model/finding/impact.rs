@@ -7,7 +7,8 @@ use crate::model::{
     plant::{Passage, Plant},
 };
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub(crate) struct Impact {
     /// It bears on every host, as a missing subnet manager does.
     pub is_everywhere: bool,
@@ -22,6 +23,8 @@ pub(crate) struct Impact {
     /// Of congestion: the hosts that it starts at, and the trunks that it stalls.
     pub sources: BTreeSet<String>,
     pub held_up: BTreeSet<Passage>,
+    /// Of falls alone: when the last was seen. They do not touch a job that has started since.
+    pub last_fall: Option<jiff::Timestamp>,
 }
 
 impl Impact {

@@ -22,17 +22,14 @@ mod summary;
 
 use std::{borrow::Cow, sync::Arc};
 
-use itertools::Itertools;
-use jiff::Timestamp;
-
-use super::{End, TouchedJobs, first_few};
-
 pub(crate) use cause::{
     BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, Unreadable,
 };
 pub(crate) use check_kind::CheckKind;
 pub(crate) use identity::{FaultKey, Group, Member, Subject};
 pub(crate) use impact::Impact;
+use itertools::Itertools;
+use jiff::Timestamp;
 pub(crate) use local_fault::{LocalFault, PcieRate, SlowPcieHop};
 pub(crate) use miscabling::{Agreement, Deviation, Miscabling, Peers, Place, Repair, StrayCable};
 pub(crate) use physical::{CableNotes, Direction, HardwareFault, RecordedFall, Sign, Symptom};
@@ -43,6 +40,8 @@ pub(crate) use route_fault::{DeadEnd, LostRoutes, RouteFault};
 pub(crate) use saturation::SaturatedPort;
 pub(crate) use severity::Severity;
 pub(crate) use silence::Silence;
+
+use super::{End, TouchedJobs, first_few};
 
 /// One thing that is wrong, or worth knowing, at one place.
 #[derive(Debug, Clone, PartialEq)]
@@ -64,7 +63,7 @@ pub(crate) struct Finding {
     pub cause: Cause,
     /// When it was first seen at this severity, where that is kept.
     pub since: Option<Timestamp>,
-    /// In a job's verdict, when it was last seen on that job, if it no longer touches it.
+    /// In a verdict on a period, when it closed. In a job's, when it last touched that job.
     pub until: Option<Timestamp>,
     pub silence: Option<Silence>,
     /// The faults that it stands for. JSON has neither these nor the impact.

@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::model::{End, ErrorStage, LastDown};
+use crate::model::{End, ErrorStage, LastDown, local_time};
 
 /// Something wrong at one end of a cable.
 #[derive(Debug, Clone, PartialEq)]
@@ -60,6 +60,8 @@ pub(crate) struct CableNotes {
     /// One for a cable, and two for a fibre between transceivers.
     pub serials: Vec<String>,
     pub length_m: Option<f64>,
+    /// When it was repaired or replaced, if the fault has come back since.
+    pub failed_repair: Option<jiff::Timestamp>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -180,6 +182,9 @@ impl fmt::Display for CableNotes {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if let Some(RecordedFall { end, last_down }) = &self.last_down {
             write!(f, "; {end} gives as the reason: {last_down}")?;
+        }
+        if let Some(time) = self.failed_repair {
+            write!(f, "; the repair of {} did not help", local_time(time))?;
         }
         if !self.serials.is_empty() {
             write!(f, "; cable {}", self.serials.join(" and "))?;

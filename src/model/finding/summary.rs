@@ -90,6 +90,17 @@ impl Display for Cause {
             Self::Miscabled { difference } => f.write_str(difference),
             Self::FailedBurnIn(cable) => write!(f, "since the baseline, {cable}"),
             Self::Signal { symptoms } => write!(f, "{}", symptoms.iter().format("; ")),
+            Self::Bounced { falls, period } => {
+                let times = match falls {
+                    1 => "once".to_owned(),
+                    _ => format!("{falls} times"),
+                };
+                let [since, until] = [period.since, period.until].map(crate::model::local_time);
+                if since == until {
+                    return write!(f, "the link went down {times} at {until}");
+                }
+                write!(f, "the link went down {times} between {since} and {until}")
+            }
             Self::OnCable { cause, notes } => write!(f, "{cause}{notes}"),
             Self::Hardware { faults } => write!(f, "{}", faults.iter().format("; ")),
             Self::Route(fault) => write!(f, "{fault}"),

@@ -38,6 +38,12 @@ pub(crate) struct MissingLink {
     pub peer_guid: Guid,
     #[schemars(schema_with = "value_schemas::port_number")]
     pub peer_port: u8,
+    /// The base LID that it last had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lid: Option<u16>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "value_schemas::guid")]
+    pub port_guid: Option<Guid>,
 }
 
 impl MissingLink {
@@ -46,6 +52,8 @@ impl MissingLink {
             port,
             peer_guid: peer.guid,
             peer_port: peer.port,
+            lid: None,
+            port_guid: None,
         }
     }
 

@@ -16,7 +16,7 @@ pub(crate) use fall::{FLAP_WINDOW, Fall, SilentEnd};
 use jiff::SignedDuration;
 pub(crate) use manager::ManagerPast;
 pub(crate) use missing::{MissingLink, MissingNode, implied_missing, outages};
-pub(crate) use port::PortPast;
+pub(crate) use port::{ERRORS_OF_TRAINING, PortPast};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub(crate) use tally::{ErrorCounts, Tally};
@@ -33,6 +33,8 @@ pub(crate) struct Past {
     pub horizon: Time,
     /// Since when there has been no long pause between sweeps.
     pub watched_since: Time,
+    /// When ibmon last looked before this sweep, if it has not been watching since. A snapshot does not have it.
+    pub unwatched_since: Option<Time>,
     /// The checks have known the fabric for less than an error window. What its devices counted
     /// before that is then the best evidence that there is.
     pub is_first_look: bool,
@@ -62,6 +64,23 @@ impl Past {
             .binary_search_by_key(&guid, |node| node.guid)
             .ok()?;
         Some(&self.missing[index])
+    }
+
+    /// When the cable at that port was last repaired or replaced.
+    pub fn renewal_at(&self, id: PortId) -> Option<Time> {
+        self.ports.get(&id)?.renewed
+    }
+
+    /// The first of the falls that the port's counters have not been read since.
+    pub fn fall_awaiting_reading(&self, id: PortId) -> Option<&Fall> {
+        let past = self.ports.get(&id)?;
+        let mut unread = past.uncounted_falls;
+        let is_unread = |fall: &&Fall| {
+            let is_so = unread > 0;
+            unread = unread.saturating_sub(fall.count);
+            is_so
+        };
+        past.falls.iter().rev().take_while(is_unread).last()
     }
 
     pub fn falls_at(&self, id: PortId) -> &[Fall] {

@@ -13,7 +13,10 @@ use super::cable::{Cable, Presence};
 use crate::model::{Guid, Topology};
 
 /// A part of the fabric that traffic passes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Passage {
     /// The cables between two switches, the lower GUID first.
     Trunk([Guid; 2]),

@@ -84,6 +84,7 @@ impl<'a> SavedPast<'a> {
         Past {
             clock_steps: Default::default(),
             horizon: Time::default(),
+            unwatched_since: None,
             planned_work: Default::default(),
             time: self.time,
             watched_since: self.watched_since,

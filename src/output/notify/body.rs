@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::config::Format;
 use crate::{
-    model::{Cause, Finding, count_of, first_few, fold_host_list, printable},
+    model::{Cause, CheckKind, Finding, Group, count_of, first_few, fold_host_list, printable},
     state::outbox::Message,
 };
 
@@ -205,6 +205,13 @@ fn ids_of(findings: &[Finding]) -> BTreeSet<&String> {
     findings.iter().map(|finding| &finding.id).collect()
 }
 
+/// Alerts with equal labels are one alert, so only these name their sender. A fabric that is named
+/// after a local port may share that name with another cluster's, and then so does an id without a GUID.
+fn is_of_one_monitor(finding: &Finding) -> bool {
+    let may_be_ambiguous = matches!(finding.group, Group::Named(_)) && finding.fabric.contains(':');
+    finding.check == CheckKind::MonitorState || may_be_ambiguous
+}
+
 fn alert(host: &str, Item { news, finding }: &Item, now: Timestamp) -> Value {
     let lifetime = match news {
         News::Opened => ALERT_LIFETIME,
@@ -215,13 +222,13 @@ fn alert(host: &str, Item { news, finding }: &Item, now: Timestamp) -> Value {
     let mut alert = json!({
         "labels": {
             "alertname": "InfinibandFinding",
-            "instance": host,
             "fabric": finding.fabric,
             "id": finding.id,
             "check": finding.check,
             "severity": finding.severity,
         },
         "annotations": {
+            "monitor": host,
             "summary": format!("{} at {}", finding.check, finding.place()),
             "description": finding.summary(),
             "hosts": host_list(finding),
@@ -230,6 +237,9 @@ fn alert(host: &str, Item { news, finding }: &Item, now: Timestamp) -> Value {
         "startsAt": finding.since.unwrap_or(now).min(now).min(ends_at),
         "endsAt": ends_at,
     });
+    if is_of_one_monitor(finding) {
+        alert["labels"]["instance"] = host.into();
+    }
     if let Some(words) = finding.words_on_jobs() {
         alert["annotations"]["jobs"] = words.into();
     }

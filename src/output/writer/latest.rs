@@ -10,7 +10,10 @@ use std::{
 
 use tokio::sync::watch;
 
-use crate::model::{Fabric, Judged, Verdict};
+use crate::model::{
+    Fabric, Judged, Verdict,
+    plant::{SelectError, only_fabric},
+};
 
 /// A sweep is overdue after this many intervals without one, plus `OVERDUE_SLACK`.
 const OVERDUE_INTERVALS: u32 = 3;
@@ -57,6 +60,17 @@ pub(crate) struct Latest {
     fabrics: BTreeMap<String, Published>,
     /// Why no local port can be used, while none can.
     waiting_because: Option<String>,
+}
+
+impl Latest {
+    /// With only the fabric of that name, if one is given and any has been swept.
+    pub fn only(mut self, fabric: Option<&str>) -> Result<Self, SelectError> {
+        if !self.is_empty() {
+            let kept = only_fabric(self.fabrics.into_iter().collect(), fabric, |(name, _)| name)?;
+            self.fabrics = kept.into_iter().collect();
+        }
+        Ok(self)
+    }
 }
 
 impl Deref for Latest {

@@ -1,16 +1,11 @@
 //! Matching a scheduler's host names to those in the node descriptions.
 
-use std::{borrow::Cow, sync::LazyLock};
-
 use itertools::Itertools;
 use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Deserializer, de};
 
-/// Endings that name one of a host's networks, as in `gpu7-ib0`.
-static NETWORK_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"[-_](ib|ipoib|hca|hsn|eth|mgmt|mgt|adm|bmc)[0-9]*$").expect("a valid pattern")
-});
+use crate::model::without_network;
 
 /// A rule of the config that turns a scheduler's name into the fabric's.
 #[derive(Debug, Clone, Deserialize)]
@@ -59,12 +54,8 @@ impl Parts {
         }
     }
 
-    fn stem(&self) -> Cow<'_, str> {
-        // Most names have no separator, and the test is far cheaper than the pattern.
-        if !self.short.contains(['-', '_']) {
-            return Cow::Borrowed(&self.short);
-        }
-        NETWORK_SUFFIX.replace(&self.short, "")
+    fn stem(&self) -> &str {
+        without_network(&self.short)
     }
 }
 
@@ -85,7 +76,7 @@ impl<'a> HostNames<'a> {
         for name in hosts {
             let parts = Parts::of(name);
             by_stem
-                .entry(parts.stem().into_owned())
+                .entry(parts.stem().to_owned())
                 .or_default()
                 .push(Candidate { name, parts });
         }
@@ -105,7 +96,7 @@ impl<'a> HostNames<'a> {
         };
         let mut candidates: Vec<&Candidate> = self
             .by_stem
-            .get(&*wanted.stem())
+            .get(wanted.stem())
             .into_iter()
             .flatten()
             .collect();

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 use super::host_names::{HostNames, RenameRule};
 use crate::{
     model::{
-        CheckKind, EventKind, Fabric, Finding, Group, Impact, Job, LoggedEvent, Severity,
+        CheckKind, EventKind, Fabric, Finding, Group, Host, Impact, Job, LoggedEvent, Severity,
         TouchedJobs,
     },
     query::scope::Scope,
@@ -27,6 +28,14 @@ pub(crate) struct PlacedJob<'a> {
     pub(super) hosts: Vec<&'a str>,
     pub(super) unmatched: Vec<String>,
     pub(super) scope: Scope<'a>,
+}
+
+impl PlacedJob<'_> {
+    pub(super) fn was_there_for(&self, impact: &Impact) -> bool {
+        impact
+            .last_fall
+            .is_none_or(|time| self.job.start <= Some(time))
+    }
 }
 
 impl<'a> Placement<'a> {
@@ -59,7 +68,42 @@ impl<'a> Placement<'a> {
                 scope: Scope::of_hosts(plant, hosts),
             });
         }
+        placement.join_heterogeneous_parts();
         placement
+    }
+
+    fn join_heterogeneous_parts(&mut self) {
+        let plant = self.fabric.plant();
+        let mut hosts_of = FxHashMap::<String, Vec<&Host>>::default();
+        for placed in &self.jobs {
+            if let Some(parent) = placed.job.heterogeneous_parent() {
+                let hosts = placed
+                    .hosts
+                    .iter()
+                    .filter_map(|name| plant.host_named(name));
+                hosts_of.entry(parent.to_owned()).or_default().extend(hosts);
+            }
+        }
+        let with_partners = |placed: PlacedJob<'a>| match placed.job.heterogeneous_parent() {
+            Some(parent) => PlacedJob {
+                scope: placed.scope.with_partners(&hosts_of[parent]),
+                ..placed
+            },
+            None => placed,
+        };
+        self.jobs = std::mem::take(&mut self.jobs)
+            .into_iter()
+            .map(with_partners)
+            .collect();
+    }
+
+    /// The hosts that run a job, each with the start of its oldest.
+    pub fn busy_since(&self) -> FxHashMap<String, Timestamp> {
+        let start_of = |&index: &usize| self.jobs[index].job.start.unwrap_or_default();
+        let entry_of = |(host, jobs): (&&str, &Vec<usize>)| {
+            Some(((*host).to_owned(), jobs.iter().map(start_of).min()?))
+        };
+        self.jobs_on.iter().filter_map(entry_of).collect()
     }
 
     pub fn jobs_on(&self, host: &str) -> &[usize] {
@@ -100,7 +144,9 @@ impl<'a> Placement<'a> {
         };
         let mut touched = TouchedJobs::default();
         for placed in candidates.into_iter().map(|index| &self.jobs[index]) {
-            if let Some(exposure) = placed.scope.exposure(impact) {
+            if placed.was_there_for(impact)
+                && let Some(exposure) = placed.scope.exposure(impact)
+            {
                 touched.add(&placed.job.id, exposure);
             }
         }

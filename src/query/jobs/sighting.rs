@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::placement::{PlacedJob, Placement};
 use crate::{
     model::{
-        Finding, JobSighting, JobTraffic, PortId, Rate, Rates, Severity, Verdict, plant::Cable,
+        Finding, JobSighting, JobTraffic, Period, PortId, Rate, Rates, Severity, Verdict,
+        plant::Cable,
     },
     query::{scope::coverage_at, verdict::touching},
 };
@@ -35,8 +36,8 @@ impl Placement<'_> {
         }
 
         let sighting_of = |placed: &PlacedJob| {
-            let mut candidates = by_job.remove(&*placed.job.id).unwrap_or_default();
-            candidates.retain(|finding| !finding.impact.is_everywhere);
+            let mut candidates = by_job.get(&*placed.job.id).cloned().unwrap_or_default();
+            candidates.retain(|it| !it.impact.is_everywhere && placed.was_there_for(&it.impact));
             candidates.extend(of_every_job.iter().filter(|_| !placed.hosts.is_empty()));
             let touches = touching(candidates, &verdict.census, &placed.scope);
             let findings = touches.into_iter().map(|touch| {
@@ -68,8 +69,14 @@ impl Placement<'_> {
             .cables()
             .iter()
             .map(|cable| self.traffic_on(cable));
+        let past = self.fabric.past.as_deref();
+        let has_restarted = |id: &PortId| {
+            let last_fall = past.and_then(|past| past.falls_at(*id).last());
+            last_fall.is_some_and(|fall| fall.with_restart)
+        };
         JobSighting {
             id: placed.job.id.clone(),
+            start: placed.job.start,
             fabric_hosts: hosts.clone().collect(),
             unmatched: placed.unmatched.clone(),
             shared_hosts: hosts.filter(|host| self.jobs_on(host).len() > 1).collect(),
@@ -82,6 +89,17 @@ impl Placement<'_> {
             // The rates of a port that is back span its whole absence, which others have counted.
             seconds: periods.reduce(f64::min).unwrap_or(0.0),
             findings,
+            restarted: ports.iter().copied().filter(has_restarted).collect(),
+            has_fall_in_doubt: ports.iter().any(|&id| {
+                let fall = past.and_then(|past| past.fall_awaiting_reading(id));
+                fall.is_some_and(|fall| fall.returned.is_some())
+            }),
+            unwatched: past.and_then(|past| {
+                Some(Period {
+                    since: past.unwatched_since?.timestamp(),
+                    until: past.time.timestamp(),
+                })
+            }),
         }
     }
 

@@ -9,98 +9,97 @@ use rusqlite::{Connection, params};
 use super::{
     columns::{guid_to_sql, read_guid},
     format::{DATABASE_FILE, open_to_read},
-    records,
+    records, stays,
 };
 use crate::{
-    model::{CableLog, MissingLink, MissingNode, PortId},
+    model::{KnownFabric, Period, PortId, Time},
     state::memory::{Memory, SECONDS_PER_HOUR},
 };
 
-pub(super) fn save_link_errors(
-    connection: &Connection,
-    memory: &Memory,
-    oldest_kept: Timestamp,
-) -> Result<()> {
-    if memory.unsaved.link_errors.is_empty() {
-        return Ok(());
-    }
+pub(super) fn save_link_errors(connection: &Connection, memory: &Memory) -> Result<()> {
     let mut add = connection.prepare_cached(
-        "INSERT INTO link_errors VALUES (?, ?, ?, ?)
+        "INSERT INTO hourly_errors VALUES (?, ?, ?, ?, 0)
          ON CONFLICT DO UPDATE SET errors = errors + excluded.errors",
     )?;
     for (key, &errors) in &memory.unsaved.link_errors {
+        let id = key.port;
         add.execute(params![
             key.hour,
-            guid_to_sql(key.port.guid),
-            key.port.port,
+            guid_to_sql(id.guid),
+            id.port,
             errors as f64
         ])?;
+        stays::add_errors(connection, id, errors)?;
     }
+    Ok(())
+}
+
+/// Sets the port's errors apart from those to come.
+pub(super) fn renew(connection: &Connection, id: PortId, time: Time) -> Result<()> {
     connection.execute(
-        "DELETE FROM link_errors WHERE hour < ?",
-        [oldest_kept.as_second() / SECONDS_PER_HOUR],
+        "UPDATE OR REPLACE hourly_errors SET renewed = ? WHERE guid = ? AND port = ? AND renewed = 0",
+        params![time.timestamp().as_millisecond(), guid_to_sql(id.guid), id.port],
     )?;
     Ok(())
 }
 
-/// The errors are those of every hour that the period touches.
-pub(crate) fn read_cable_log(
-    directory: &Path,
-    since: Timestamp,
-    until: Timestamp,
-) -> Result<CableLog> {
+pub(super) fn prune(connection: &Connection, oldest_kept: Timestamp) -> Result<()> {
+    let hour = oldest_kept.as_second() / SECONDS_PER_HOUR;
+    connection.execute("DELETE FROM hourly_errors WHERE hour < ?", [hour])?;
+    Ok(())
+}
+
+/// Each port has the LID that it had at that time.
+pub(crate) fn read_known_fabrics(directory: &Path, time: Timestamp) -> Result<Vec<KnownFabric>> {
     let path = directory.join(DATABASE_FILE);
     let read = || {
         let connection = open_to_read(&path)?;
-        let modules = records::load_modules(&connection)?.into_iter();
-        anyhow::Ok(CableLog {
-            nodes: known_nodes(&connection)?,
-            errors: errors_between(&connection, since, until)?,
-            serials: modules.map(|(id, module)| (id, module.serial)).collect(),
-        })
+        let mut memory = Memory {
+            nodes: records::load_nodes(&connection)?,
+            links: records::load_links(&connection)?,
+            modules: records::load_modules(&connection)?,
+            ..Memory::default()
+        };
+        let mut changes = connection
+            .prepare("SELECT guid, port, lid FROM old_lids WHERE until > ? ORDER BY until DESC")?;
+        let mut rows = changes.query([time.as_millisecond()])?;
+        while let Some(row) = rows.next()? {
+            if let Some(link) = memory.links.get_mut(&port_in(row)?) {
+                link.lid = row.get(2)?;
+            }
+        }
+        anyhow::Ok(memory.known_fabrics())
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn known_nodes(connection: &Connection) -> Result<Vec<MissingNode>> {
-    let mut nodes = BTreeMap::new();
-    let mut statement = connection.prepare("SELECT guid, name FROM nodes")?;
-    let mut rows = statement.query([])?;
-    while let Some(row) = rows.next()? {
-        let guid = read_guid(row, 0)?;
-        let node = MissingNode::new(guid, row.get(1)?);
-        nodes.insert(guid, node);
-    }
-
-    let mut statement = connection.prepare("SELECT guid, port, peer_guid, peer_port FROM links")?;
-    let mut rows = statement.query([])?;
-    while let Some(row) = rows.next()? {
-        if let Some(node) = nodes.get_mut(&read_guid(row, 0)?) {
-            node.links.push(MissingLink {
-                port: row.get(1)?,
-                peer_guid: read_guid(row, 2)?,
-                peer_port: row.get(3)?,
-            });
-        }
-    }
-    Ok(nodes.into_values().collect())
+/// The ports whose counters have ever been read here.
+pub(crate) fn read_sampled_ports(directory: &Path) -> Result<Vec<PortId>> {
+    let connection = open_to_read(&directory.join(DATABASE_FILE))?;
+    let mut statement = connection.prepare("SELECT guid, port FROM accounts")?;
+    Ok(statement
+        .query_map([], port_in)?
+        .collect::<Result<_, _>>()?)
 }
 
-fn errors_between(
-    connection: &Connection,
-    since: Timestamp,
-    until: Timestamp,
-) -> Result<BTreeMap<PortId, u64>> {
+/// Those of every hour that the period touches, made by the cable that each port had at its end.
+pub(crate) fn read_link_errors(directory: &Path, period: Period) -> Result<BTreeMap<PortId, u64>> {
+    let connection = open_to_read(&directory.join(DATABASE_FILE))?;
     let mut statement = connection.prepare(
-        "SELECT guid, port, sum(errors) FROM link_errors WHERE hour BETWEEN ? AND ? GROUP BY guid, port",
+        "SELECT guid, port, sum(errors) FROM hourly_errors
+         WHERE hour BETWEEN ? AND ? AND (renewed = 0 OR renewed > ?) GROUP BY +guid, port",
     )?;
-    let hours = [since, until].map(|time| time.as_second() / SECONDS_PER_HOUR);
-    let rows = statement.query_map(hours, |row| {
-        let id = PortId {
-            guid: read_guid(row, 0)?,
-            port: row.get(1)?,
-        };
-        Ok((id, row.get::<_, f64>(2)? as u64))
+    let [first, last] =
+        [period.since, period.until].map(|time| time.as_second() / SECONDS_PER_HOUR);
+    let rows = statement.query_map([first, last, period.until.as_millisecond()], |row| {
+        Ok((port_in(row)?, row.get::<_, f64>(2)? as u64))
     })?;
     Ok(rows.collect::<Result<_, _>>()?)
+}
+
+fn port_in(row: &rusqlite::Row) -> rusqlite::Result<PortId> {
+    Ok(PortId {
+        guid: read_guid(row, 0)?,
+        port: row.get(1)?,
+    })
 }

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use jiff::Timestamp;
 use rusqlite::{Row, RowIndex};
 
 use crate::model::Guid;
@@ -24,4 +25,19 @@ pub(super) fn time_to_sql(time: SystemTime) -> i64 {
 
 pub(super) fn time_from_sql(millis: i64) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_millis(millis.max(0) as u64)
+}
+
+pub(super) fn read_timestamp(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
+    Ok(Timestamp::from_millisecond(row.get(column)?).unwrap_or(Timestamp::MAX))
+}
+
+/// A null column is JSON's null.
+pub(super) fn read_json<T: serde::de::DeserializeOwned>(
+    row: &Row,
+    column: usize,
+) -> rusqlite::Result<T> {
+    let text = row.get_ref(column)?.as_str_or_null()?.unwrap_or("null");
+    serde_json::from_str(text).map_err(|error| {
+        rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into())
+    })
 }

@@ -10,7 +10,7 @@ use std::{
 use anyhow::Result;
 use rusqlite::{Connection, OpenFlags, Transaction, config::DbConfig};
 
-use super::{accounts, cables, events, format, pasts, records};
+use super::{accounts, cables, chronicle, entries, events, format, pasts, records};
 use crate::{
     mad::host::uptime,
     state::memory::{Memory, Unsaved},
@@ -137,17 +137,20 @@ impl Database {
 
     fn write(&mut self, memory: &Memory, keep_events: Duration) -> Result<()> {
         let transaction = self.connection.transaction()?;
+        let oldest_kept = memory.clock.horizon.before(keep_events).timestamp();
+        entries::save(&transaction, memory, oldest_kept)?;
+        cables::save_link_errors(&transaction, memory)?;
+        records::save_modules(&transaction, memory)?;
         accounts::save(&transaction, memory)?;
         records::save_nodes(&transaction, memory)?;
         records::save_links(&transaction, memory)?;
         records::save_memos(&transaction, memory)?;
-        records::save_modules(&transaction, memory)?;
         pasts::save_ports(&transaction, memory)?;
         pasts::save_fabrics(&transaction, memory)?;
         pasts::save_clock(&transaction, &memory.clock)?;
-        let oldest_kept = memory.clock.horizon.before(keep_events).timestamp();
+
         events::save(&transaction, &memory.unsaved.events, oldest_kept)?;
-        cables::save_link_errors(&transaction, memory, oldest_kept)?;
+
         Ok(transaction.commit()?)
     }
 }
@@ -181,7 +184,8 @@ fn migrate_and_load(connection: &mut Connection, version: usize, boot: &Boot) ->
         memos: records::load_memos(&transaction)?,
         modules: records::load_modules(&transaction)?,
         clock: pasts::load_clock(&transaction)?,
-        unsaved: Unsaved::default(),
+        chroniclers: chronicle::load_chroniclers(&transaction)?,
+        ..Memory::default()
     };
     transaction.commit()?;
     Ok(memory)

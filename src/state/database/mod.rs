@@ -2,19 +2,25 @@
 
 mod accounts;
 mod cables;
+mod chronicle;
 mod columns;
+mod entries;
 mod events;
+mod falls;
 mod file;
 mod format;
 mod last_known;
 mod pasts;
 mod records;
+mod stays;
 mod v5;
 
-pub(crate) use cables::read_cable_log;
+pub(crate) use cables::{read_known_fabrics, read_link_errors, read_sampled_ports};
+pub(super) use chronicle::read_chronicle;
 pub(super) use events::MAX_EVENTS;
 pub(crate) use events::{EventScan, read_events, scan_events};
 pub(crate) use file::Boot;
 pub(super) use file::{Database, Tampering, read_copy};
 pub(super) use format::DATABASE_FILE;
 pub(crate) use last_known::read_last_known;
+pub(crate) use stays::read_cable_lives;

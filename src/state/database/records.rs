@@ -3,7 +3,10 @@
 use rusqlite::{Connection, Row, params};
 use rustc_hash::FxHashMap;
 
-use super::columns::{guid_to_sql, read_guid, time_from_sql, time_to_sql};
+use super::{
+    columns::{guid_to_sql, read_guid, time_from_sql, time_to_sql},
+    stays,
+};
 use crate::{
     model::{Guid, LinkRate, PortId, Time},
     state::memory::{LinkRecord, Memory, ModuleRecord, NodeRecord},
@@ -11,7 +14,7 @@ use crate::{
 
 pub(super) fn load_nodes(connection: &Connection) -> rusqlite::Result<FxHashMap<Guid, NodeRecord>> {
     let mut statement = connection.prepare(
-        "SELECT guid, name, fabric, seen, is_switch, is_lost, system_guid, device_id FROM nodes",
+        "SELECT guid, name, fabric, seen, is_switch, is_lost, system_guid, device_id, first_seen FROM nodes",
     )?;
     let rows = statement.query_map([], |row| {
         let system_guid: Option<i64> = row.get(6)?;
@@ -23,6 +26,10 @@ pub(super) fn load_nodes(connection: &Connection) -> rusqlite::Result<FxHashMap<
             is_lost: row.get(5)?,
             system_guid: system_guid.map(|bits| Guid::from(bits.cast_unsigned())),
             device_id: row.get(7)?,
+            first_seen: row
+                .get::<_, Option<i64>>(8)?
+                .map(time_from_sql)
+                .map(Time::new),
         };
         Ok((read_guid(row, 0)?, record))
     })?;
@@ -36,7 +43,7 @@ pub(super) fn save_nodes(connection: &Connection, memory: &Memory) -> rusqlite::
             continue;
         };
         let mut replace =
-            connection.prepare_cached("REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
+            connection.prepare_cached("REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
         replace.execute(params![
             guid_to_sql(guid),
             node.name,
@@ -46,6 +53,7 @@ pub(super) fn save_nodes(connection: &Connection, memory: &Memory) -> rusqlite::
             node.is_lost,
             node.system_guid.map(guid_to_sql),
             node.device_id,
+            node.first_seen.and_then(Time::get).map(time_to_sql),
         ])?;
     }
     Ok(())
@@ -55,7 +63,7 @@ pub(super) fn load_links(
     connection: &Connection,
 ) -> rusqlite::Result<FxHashMap<PortId, LinkRecord>> {
     let mut statement = connection.prepare(
-        "SELECT guid, port, peer_guid, peer_port, rate, best_rate, is_down, since FROM links",
+        "SELECT guid, port, peer_guid, peer_port, rate, best_rate, is_down, since, lid, port_guid FROM links",
     )?;
     let rows = statement.query_map([], |row| {
         let id = PortId {
@@ -72,6 +80,10 @@ pub(super) fn load_links(
             best_rate: read_rate(row, 5)?,
             is_down: row.get(6)?,
             since: since.map(time_from_sql),
+            lid: row.get(8)?,
+            port_guid: row
+                .get::<_, Option<i64>>(9)?
+                .map(|bits| Guid::from(bits.cast_unsigned())),
         };
         Ok((id, record))
     })?;
@@ -93,8 +105,8 @@ pub(super) fn save_links(connection: &Connection, memory: &Memory) -> rusqlite::
             )?;
             continue;
         };
-        let mut replace =
-            connection.prepare_cached("REPLACE INTO links VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
+        let mut replace = connection
+            .prepare_cached("REPLACE INTO links VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
         replace.execute(params![
             guid_to_sql(id.guid),
             id.port,
@@ -104,6 +116,8 @@ pub(super) fn save_links(connection: &Connection, memory: &Memory) -> rusqlite::
             link.best_rate.map(|rate| rate.to_string()),
             link.is_down,
             link.since.map(time_to_sql),
+            link.lid,
+            link.port_guid.map(guid_to_sql),
         ])?;
     }
     Ok(())
@@ -138,6 +152,7 @@ pub(super) fn load_modules(
         let record = ModuleRecord {
             first_counts: first_counts.and_then(|text| serde_json::from_str(&text).ok()),
             serial: row.get(2)?,
+            noted: None,
             replaced: replaced.map(time_from_sql).map(Time::new),
         };
         Ok((id, record))
@@ -145,7 +160,7 @@ pub(super) fn load_modules(
     rows.collect()
 }
 
-pub(super) fn save_modules(connection: &Connection, memory: &Memory) -> rusqlite::Result<()> {
+pub(super) fn save_modules(connection: &Connection, memory: &Memory) -> anyhow::Result<()> {
     let mut replace = connection.prepare_cached("REPLACE INTO modules VALUES (?, ?, ?, ?, ?)")?;
     let mut delete =
         connection.prepare_cached("DELETE FROM modules WHERE guid = ? AND port = ?")?;
@@ -165,7 +180,10 @@ pub(super) fn save_modules(connection: &Connection, memory: &Memory) -> rusqlite
                     first_counts
                 ])?
             }
-            None => delete.execute(params![guid, id.port])?,
+            None => {
+                stays::end(connection, *id, memory.clock.horizon)?;
+                delete.execute(params![guid, id.port])?
+            }
         };
     }
     Ok(())

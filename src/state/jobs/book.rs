@@ -14,17 +14,21 @@ use parking_lot::Mutex;
 
 use super::{
     database::{self, MAX_LISTED, Stored},
+    family::{self, RunChoice},
     run::Run,
 };
 use crate::{
     input::jobs::Listed,
-    model::{Job, JobId, JobReport, JobSighting, JobState, JobTable, printable},
+    model::{
+        Job, JobId, JobPhase, JobRecord, JobReport, JobSighting, JobState, JobTable, printable,
+    },
 };
 
 /// Jobs outlive their scheduler's outage, so its last list is used for this long.
 const LIFETIME_OF_LIST: SignedDuration = SignedDuration::from_mins(10);
 /// How often the traffic of the running jobs is stored. Their findings are stored at once.
 const STORE_INTERVAL: SignedDuration = SignedDuration::from_secs(60);
+const LONGEST_WAIT_FOR_SWEEP: SignedDuration = SignedDuration::from_mins(10);
 const MAX_UNSAVED_ENDED: usize = 10_000;
 const NO_SCHEDULER: &str =
     "no scheduler is asked; give --jobs slurm or --jobs FILE, or `source` under [jobs]";
@@ -163,7 +167,8 @@ impl JobBook {
             pages.running.values_mut().for_each(Run::close);
             return None;
         }
-        let jobs = pages.running.values().filter_map(|run| run.current.clone());
+        let runs = pages.running.values().chain(&pages.ended);
+        let jobs = runs.filter_map(|run| run.current.clone());
         Some(
             jobs.sorted_by(|a, b| natord::compare(&a.id, &b.id))
                 .collect(),
@@ -176,14 +181,20 @@ impl JobBook {
 
     pub fn enter_sightings(&self, fabric: &str, sightings: Vec<JobSighting>, time: Timestamp) {
         let mut pages = self.pages.lock();
+        let pages = &mut *pages;
+        let lingering = pages.ended.iter_mut().filter(|run| run.current.is_some());
+        let mut lingering: BTreeMap<JobId, &mut Run> =
+            lingering.map(|run| (run.job.id.clone(), run)).collect();
         for sighting in sightings {
             let id = sighting.id.clone();
-            if pages
-                .running
-                .get_mut(&id)
-                .is_some_and(|run| run.enter(fabric, sighting, time))
-            {
-                pages.unsaved.insert(id);
+            let running = pages.running.get_mut(&id);
+            if let Some(run) = running.filter(|run| run.job.start == sighting.start) {
+                if run.enter(fabric, sighting, time) {
+                    pages.unsaved.insert(id);
+                }
+            } else if let Some(run) = lingering.get_mut(&id) {
+                run.enter(fabric, sighting, time);
+                run.end(time);
             }
         }
     }
@@ -245,24 +256,52 @@ impl JobBook {
         })
     }
 
-    /// The verdict on the newest run that answers to that word.
+    /// The verdict on the last run of each part that answers to that word.
     pub fn report(&self, word: &str, staleness: Option<&str>) -> Result<Option<JobReport>> {
-        let report_on = |pages: &Pages, run: &Run| {
+        self.report_on_run(word, RunChoice::Last, staleness)
+    }
+
+    pub fn report_on_run(
+        &self,
+        word: &str,
+        choice: RunChoice,
+        staleness: Option<&str>,
+    ) -> Result<Option<JobReport>> {
+        family::report_on(word, self.reports_of(word, staleness)?, choice)
+    }
+
+    /// Every run that answers to that word.
+    pub fn records_of(&self, word: &str) -> Result<Vec<JobRecord>> {
+        Ok(self
+            .reports_of(word, None)?
+            .into_iter()
+            .map(|it| it.job)
+            .collect())
+    }
+
+    fn reports_of(&self, word: &str, staleness: Option<&str>) -> Result<Vec<JobReport>> {
+        let stored = Stored::open(self.directory.as_deref()).and_then(|it| it.named(word));
+        let pages = self.pages.lock();
+        let in_memory = pages.running.values().chain(pages.ended.iter().rev());
+        let in_memory: Vec<&Run> = in_memory.filter(|run| run.job.answers_to(word)).collect();
+        // A damaged file must not hide the present.
+        let stored = stored.or_else(|error| {
+            if in_memory.is_empty() {
+                Err(error)
+            } else {
+                Ok(Vec::new())
+            }
+        })?;
+        let runs = in_memory.into_iter().chain(&stored);
+        let report_on = |run: &Run| {
             let mut report = run.report(pages.state_of(run), staleness);
             report.verdict.jobs_gap = pages.gap().filter(|_| !run.has_ended);
             report
         };
-        {
-            let pages = self.pages.lock();
-            let runs = || pages.running.values().chain(pages.ended.iter().rev());
-            if let Some(run) = runs().find(|run| run.job.answers_to(word)) {
-                return Ok(Some(report_on(&pages, run)));
-            }
-        }
-        let stored_runs = Stored::open(self.directory.as_deref())?.named(word)?;
-        Ok(stored_runs
-            .first()
-            .map(|run| report_on(&self.pages.lock(), run)))
+        Ok(runs
+            .unique_by(|run| (&run.job.id, run.job.start))
+            .map(report_on)
+            .collect())
     }
 
     /// Why `report` finds no such job, and what to do.
@@ -302,8 +341,14 @@ impl JobBook {
             .running
             .values()
             .filter(|run| is_all || unsaved.contains(&run.job.id));
+        // The start that a row is known by is not final until the job runs.
+        let changed = changed.filter(|run| run.job.phase != JobPhase::Starting);
         let mut runs: Vec<Run> = pages.ended.iter().chain(changed).cloned().collect();
-        let ended_count = pages.ended.len();
+        let ended_count = pages
+            .ended
+            .iter()
+            .take_while(|run| run.current.is_none())
+            .count();
         let horizon = pages.horizon.min(now);
         drop(pages);
         if runs.is_empty() {
@@ -330,7 +375,8 @@ impl JobBook {
 }
 
 fn is_run_of(run: &Run, job: &Job) -> bool {
-    run.job.id == job.id && run.job.start == job.start
+    let is_start_in_flux = job.phase == JobPhase::Completing || run.job.phase == JobPhase::Starting;
+    run.job.id == job.id && (run.job.start == job.start || is_start_in_flux)
 }
 
 impl Pages {
@@ -342,7 +388,7 @@ impl Pages {
                 before.remove(&id)
             } else {
                 self.unsaved.insert(id.clone());
-                let position = self.ended.iter().position(|run| is_run_of(run, &job));
+                let position = self.ended.iter().rposition(|run| is_run_of(run, &job));
                 position
                     .and_then(|position| self.ended.remove(position))
                     .or(stored_runs.remove(&id))
@@ -356,9 +402,17 @@ impl Pages {
             };
             self.running.insert(id, run);
         }
+        // No sweep has come for these.
+        for run in self.ended.iter_mut().filter(|run| run.current.is_some()) {
+            if run
+                .ended_by
+                .is_some_and(|end| now.duration_since(end) > LONGEST_WAIT_FOR_SWEEP)
+            {
+                run.give_up_on_last_sweep();
+            }
+        }
         for mut run in before.into_values() {
-            run.close();
-            run.has_ended = true;
+            run.end(now);
             self.ended.push_back(run);
         }
         self.ended
@@ -391,10 +445,12 @@ impl Pages {
     }
 
     fn state_of(&self, run: &Run) -> JobState {
-        if run.has_ended {
+        if run.is_over() {
             JobState::Ended
         } else if self.silence().is_some() {
             JobState::Unknown
+        } else if run.job.phase == JobPhase::Suspended {
+            JobState::Suspended
         } else {
             JobState::Running
         }

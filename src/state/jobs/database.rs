@@ -105,9 +105,12 @@ impl Stored {
     }
 
     /// The newest is first. A scheduler uses an ID again, and a requeued job keeps its own.
+    /// The two ranges are the names that go on with `+` or `_`, as those of its parts do.
     pub fn named(&self, word: &str) -> Result<Vec<Run>> {
         self.select(
-            "WHERE id = ?1 OR alias = ?1 ORDER BY last_seen DESC",
+            "WHERE id = ?1 OR alias = ?1
+             OR (alias > ?1 || '+' AND alias < ?1 || ',') OR (alias > ?1 || '_' AND alias < ?1 || '`')
+             ORDER BY last_seen DESC",
             [word],
         )
     }

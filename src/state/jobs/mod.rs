@@ -2,8 +2,10 @@
 
 mod book;
 mod database;
+mod family;
 mod run;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use book::{JobBook, JobQuery};
+pub(crate) use family::RunChoice;

@@ -8,17 +8,22 @@ use std::{
 };
 
 use itertools::Itertools;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Coverage, Exposure, Finding, Job, JobRecord, JobReport, JobSighting, JobState, JobTraffic,
-    Severity, Status, TouchedJobs, Verdict, fold_host_list,
+    CheckKind, Coverage, Exposure, Finding, Job, JobPhase, JobRecord, JobReport, JobSighting,
+    JobState, JobTraffic, Member, Period, PortId, Severity, Status, Subject, TouchedJobs, Verdict,
+    fold_host_list, words_on_unwatched,
 };
 
 /// How many of the findings that are over a job keeps. Those on its own hosts come first.
 const MAX_PAST_FINDINGS: usize = 50;
+/// A job that was last heard of longer ago than this has ended while nobody was watching.
+const LONGEST_SILENCE: SignedDuration = SignedDuration::from_mins(3);
+const LONGEST_DOUBT: SignedDuration = SignedDuration::from_mins(1);
+const MAX_BREAKS: usize = 20;
 /// A kept finding that names more jobs or hosts than this is narrowed to the job's own.
 const MAX_NAMES: usize = 32;
 
@@ -35,6 +40,14 @@ pub(super) struct Run {
     has_more_findings: bool,
     pub last_seen: Timestamp,
     pub has_ended: bool,
+    /// When it was first listed as completing, or no longer listed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended_by: Option<Timestamp>,
+    /// When a sweep last saw it, and the breaks between those that did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_swept: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unwatched: Vec<Period>,
     fabrics: BTreeMap<String, OnFabric>,
     /// The findings that no longer touch it, each with its `until`.
     past: Vec<Finding>,
@@ -62,9 +75,18 @@ struct Present {
 }
 
 impl Run {
-    pub fn new(job: Job, now: Timestamp) -> Self {
+    pub fn new(mut job: Job, now: Timestamp) -> Self {
+        let is_completing = job.phase == JobPhase::Completing;
+        // The start of a requeued one is the time of the question.
+        if is_completing {
+            job.start
+                .take_if(|start| now.duration_since(*start).as_secs() < 2);
+        }
         let job = Arc::new(job);
         Self {
+            ended_by: is_completing.then_some(now),
+            last_swept: None,
+            unwatched: Vec::new(),
             current: Some(job.clone()).filter(|job| !job.hosts.is_empty()),
             is_completing: false,
             has_more_findings: false,
@@ -78,9 +100,19 @@ impl Run {
 
     /// The scheduler lists it again. A job may shrink, and a completing one loses its hosts one by one.
     pub fn relist(&mut self, mut job: Job, now: Timestamp) {
-        self.is_completing = job.hosts.is_empty();
-        self.current = (!self.is_completing).then(|| Arc::new(job.clone()));
-        if self.is_completing {
+        if job.phase == JobPhase::Completing {
+            job.start = self.job.start;
+            self.ended_by.get_or_insert(now);
+        } else {
+            self.ended_by = None;
+        }
+        // What killed it may show only in the next sweep, so it keeps its hosts until then.
+        if !self.awaits_last_sweep() {
+            let was_seen_to_end = self.ended_by.is_some() && self.last_swept.is_some();
+            self.is_completing = job.hosts.is_empty() || was_seen_to_end;
+            self.current = (!self.is_completing).then(|| Arc::new(job.clone()));
+        }
+        if self.current.is_none() {
             self.close();
         }
         if job.hosts != self.job.hosts {
@@ -94,12 +126,61 @@ impl Run {
                 .collect();
         }
         self.job = Arc::new(job);
-        self.last_seen = now;
+        self.last_seen = self.ended_by.unwrap_or(now);
         self.has_ended = false;
+    }
+
+    /// Whether it has ended since the last sweep that saw it began, or that sweep left a fall in doubt.
+    pub fn awaits_last_sweep(&self) -> bool {
+        let Some((swept, end)) = self.last_swept.zip(self.ended_by) else {
+            return false;
+        };
+        let is_in_doubt = swept.duration_since(end) < LONGEST_DOUBT
+            && self.sightings().any(|it| it.has_fall_in_doubt);
+        self.current.is_some() && (swept < end || is_in_doubt)
+    }
+
+    /// A job can be completing for hours after its host has failed, and nothing then is its own.
+    pub fn is_over(&self) -> bool {
+        self.has_ended || (self.ended_by.is_some() && self.last_swept.is_some())
+    }
+
+    /// The scheduler no longer lists it.
+    pub fn end(&mut self, now: Timestamp) {
+        self.has_ended = true;
+        let last_known = self.last_swept.map(|time| time.max(self.last_seen));
+        let was_lost_from_sight =
+            last_known.is_some_and(|time| now.duration_since(time) > LONGEST_SILENCE);
+        if self.ended_by.is_none() && was_lost_from_sight {
+            self.ended_by = Some(now);
+            return self.give_up_on_last_sweep();
+        }
+        self.ended_by.get_or_insert(now);
+        if !self.awaits_last_sweep() {
+            self.current = None;
+            self.close();
+        }
+    }
+
+    pub fn give_up_on_last_sweep(&mut self) {
+        if let Some((since, until)) = self.last_swept.zip(self.ended_by)
+            && since < until
+        {
+            self.note_break(Period { since, until });
+        }
+        self.current = None;
+        self.close();
     }
 
     /// Returns whether its findings have changed.
     pub fn enter(&mut self, fabric: &str, sighting: JobSighting, time: Timestamp) -> bool {
+        self.last_swept = Some(time);
+        if let Some(period) = sighting
+            .unwatched
+            .filter(|_| self.fabrics.contains_key(fabric))
+        {
+            self.note_break(period);
+        }
         let on_fabric = self.fabrics.entry(fabric.to_owned()).or_default();
         if on_fabric.hosts != sighting.fabric_hosts {
             on_fabric.hosts = on_fabric
@@ -122,7 +203,10 @@ impl Run {
             .start
             .map_or(f64::MAX, |start| time.duration_since(start).as_secs_f64());
         let seconds = sighting.seconds.min(age.max(0.0));
-        on_fabric.amounts = on_fabric.amounts.plus(sighting.traffic.times(seconds));
+        // The traffic of a suspended job's hosts is another's.
+        if self.job.phase != JobPhase::Suspended {
+            on_fabric.amounts = on_fabric.amounts.plus(sighting.traffic.times(seconds));
+        }
         on_fabric.seconds += seconds;
 
         let open: FxHashSet<_> = sighting
@@ -144,11 +228,23 @@ impl Run {
             last.sighting.findings.retain(|it| !it.members.is_empty());
             over = Some(last);
         }
+        let restarted = sighting.restarted.clone();
         on_fabric.now = Some(Present { time, sighting });
         if let Some(over) = over {
             self.add_to_past(&over);
         }
-        has_changed
+        let count_before = self.past.len();
+        self.past
+            .retain(|finding| !was_restart(finding, &restarted));
+        has_changed || self.past.len() < count_before
+    }
+
+    pub fn note_break(&mut self, period: Period) {
+        match self.unwatched.last_mut() {
+            Some(last) if last.overlaps(period) => last.until = period.until,
+            _ => self.unwatched.push(period),
+        }
+        self.unwatched.truncate(MAX_BREAKS);
     }
 
     /// Ends the watch, so that all its findings are in the past. Only such a run can be stored.
@@ -181,7 +277,7 @@ impl Run {
 
     fn narrowed(&self, finding: &Finding, own_hosts: &[String]) -> Finding {
         let mut finding = Finding {
-            members: Box::default(),
+            members: finding.members.iter().take(MAX_NAMES).cloned().collect(),
             impact: Arc::default(),
             ..finding.clone()
         };
@@ -212,7 +308,7 @@ impl Run {
     }
 
     fn is_watched(&self) -> bool {
-        self.sightings().next().is_some()
+        !self.is_over() && self.sightings().next().is_some()
     }
 
     /// The findings of its verdict: those that touch it now, or else all that have.
@@ -223,7 +319,11 @@ impl Run {
                 .map(|finding| &**finding)
                 .collect()
         } else {
-            self.past.iter().collect()
+            let last = self.sightings().flat_map(|sighting| &sighting.findings);
+            let last = last
+                .map(|it| &**it)
+                .filter(|it| it.severity > Severity::Info);
+            self.past.iter().chain(last).collect()
         }
     }
 
@@ -276,7 +376,10 @@ impl Run {
         if self.fabrics.values().all(|each| each.coverage.is_none()) {
             return Some("no sweep has judged its hosts while it ran".to_owned());
         }
-        (!self.has_ended && !self.is_completing)
+        if !self.unwatched.is_empty() {
+            return Some(words_on_unwatched(&self.unwatched));
+        }
+        (!self.is_over() && !self.is_completing)
             .then(|| "it is not being watched, so this tells only of its past".to_owned())
     }
 
@@ -313,7 +416,7 @@ impl Run {
         } else {
             fabrics().flat_map(|each| &each.shared_hosts).collect()
         };
-        let current = self.current.as_ref().filter(|_| !self.has_ended);
+        let current = self.current.as_ref().filter(|_| !self.is_over());
         let fabric_hosts: Vec<&String> = if self.is_watched() {
             self.sightings()
                 .flat_map(|sighting| &sighting.fabric_hosts)
@@ -326,6 +429,8 @@ impl Run {
             has_more_findings: self.has_more_findings,
             state,
             last_seen: self.last_seen,
+            ended_by: self.ended_by,
+            unwatched: self.unwatched.clone(),
             status: self.status(staleness),
             alarms: self
                 .findings()
@@ -349,6 +454,7 @@ impl Run {
                 ..Verdict::new(self.coverage(), findings, self.error(staleness))
             },
             job: self.record(state, staleness),
+            runs: Vec::new(),
             earlier: if self.is_watched() {
                 self.past.clone()
             } else {
@@ -356,6 +462,17 @@ impl Run {
             },
         }
     }
+}
+
+/// Whether it was only a host's link that was down within its grace, and the host has restarted.
+fn was_restart(finding: &Finding, restarted: &[PortId]) -> bool {
+    let is_within_grace = |member: &Member| {
+        member.severity == Severity::Info
+            && matches!(member.key.subject, Subject::Cable(id) if restarted.contains(&id))
+    };
+    finding.check == CheckKind::LinkLost
+        && !finding.members.is_empty()
+        && finding.members.iter().all(is_within_grace)
 }
 
 /// Cuts them to `MAX_PAST_FINDINGS`, and returns whether that dropped any.

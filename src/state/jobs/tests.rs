@@ -11,7 +11,7 @@ use crate::{
         pipeline::Jobs,
         testing::{Rig, World, job},
     },
-    model::{Counter, JobReport, JobState, Status},
+    model::{CheckKind, Counter, Job, JobReport, JobState, Status},
     output::format::table::{Colour, InfoFindings, write_job_report},
 };
 
@@ -190,4 +190,61 @@ fn a_damaged_file_costs_only_the_past() {
     sweep(&mut rig);
     assert_eq!(report(&rig, "7").verdict.status, Status::Ok);
     assert!(rig.jobs.book().save(MONTH, Timestamp::now()).is_err());
+}
+
+fn part(id: &str, alias: &str, hosts: &str) -> Arc<Job> {
+    Arc::new(Job {
+        alias: Some(alias.to_owned()),
+        ..Job::clone(&job(id, hosts))
+    })
+}
+
+#[test]
+fn an_array_is_all_its_tasks_and_a_heterogeneous_jobs_parts_share_their_trunks() {
+    let mut rig = rig();
+    rig.run_jobs(&[
+        part("20", "20+0", "node1"),
+        part("21", "20+1", "node3"),
+        part("31", "30_1", "node2"),
+        part("32", "30_2", "node4"),
+        job("300", "node4"),
+    ]);
+    rig.lab.world().unplug("leaf2", 3);
+    sweep(&mut rig);
+    assert_eq!(report(&rig, "20").job.job.hosts, ["node1", "node3"]);
+    assert_eq!(report(&rig, "20").job.alarms, 1);
+    assert_eq!(report(&rig, "30").verdict.status, Status::Ok);
+
+    rig.count("node4", 1, Counter::SymbolErrors, 50_000);
+    sweep(&mut rig);
+    restart(&mut rig);
+    assert_eq!(report(&rig, "30").verdict.status, Status::Critical);
+    assert_eq!(report(&rig, "30").runs.len(), 2);
+    assert_eq!(report(&rig, "30_1").verdict.status, Status::Ok);
+}
+
+#[test]
+fn a_job_that_ends_before_the_sweep_that_shows_its_fall_is_still_blamed_on_it() {
+    let mut rig = rig();
+    rig.lab
+        .world()
+        .on_link("node2", 1, |end| end.count(Counter::LinkDowned, 1));
+    // The rig's clock is ahead of the real one.
+    let now = Timestamp::now() + SignedDuration::from_secs(25);
+    rig.jobs.book().enter_answer(Ok(Default::default()), now);
+    sweep(&mut rig);
+    let report = report(&rig, "8");
+    assert_eq!(report.job.state, JobState::Ended);
+    assert_eq!(report.verdict.findings[0].check, CheckKind::LinkBounced);
+}
+
+#[test]
+fn a_job_that_ran_through_an_outage_of_the_daemon_is_not_cleared() {
+    let mut rig = rig();
+    rig.stop();
+    rig.lab.pass(600);
+    sweep(&mut rig);
+    assert_eq!(report(&rig, "8").verdict.status, Status::Ok);
+    rig.run_jobs(&[]);
+    assert_eq!(report(&rig, "8").verdict.status, Status::Unknown);
 }

@@ -64,6 +64,7 @@ pub(super) fn job(sweep: &Sweep, history: &History, report: JobReport) -> JobVie
         verdict,
         job: record,
         earlier,
+        ..
     } = report;
     let plant = sweep.fabric.plant();
     let hosts = record

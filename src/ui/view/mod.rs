@@ -5,6 +5,7 @@
 //! as the page sees them.
 
 mod cables;
+mod details;
 mod drawing;
 mod events;
 mod filter;
@@ -21,6 +22,7 @@ mod log;
 mod map;
 mod measure;
 mod node;
+mod past;
 mod query;
 mod row;
 mod search;
@@ -34,6 +36,7 @@ mod timeline;
 mod views;
 mod wiring;
 
+pub(crate) use details::details;
 pub(crate) use finding::FindingView;
 pub(crate) use health::Health;
 pub(crate) use link::{EndView, LinkView};
@@ -41,6 +44,7 @@ pub(crate) use links::Rows;
 pub(crate) use lists::List;
 pub(crate) use log::{LogAnswer, LogQuery};
 pub(crate) use node::NodeView;
+pub(crate) use past::Archive;
 pub(crate) use query::{Query, Sort, ViewName};
 pub(crate) use row::Row;
 pub(crate) use status::{FabricStatus, Status, VerdictView};

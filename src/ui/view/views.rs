@@ -29,13 +29,14 @@ use crate::{
     },
     output::{
         format::{csv, host_name},
-        writer::{LatestReader, Published, Staleness, WriterHealth, verdict_of},
+        writer::{Latest, LatestReader, Published, Staleness, WriterHealth, verdict_of},
     },
     query::inventory::{self, Listing},
     state::{history::History, jobs::JobBook},
 };
 
 /// What the views are made from.
+#[derive(Clone)]
 pub(crate) struct Sources {
     pub latest: LatestReader,
     pub history: Arc<History>,
@@ -48,14 +49,25 @@ pub(crate) struct Sources {
 pub(crate) struct Views {
     sources: Sources,
     /// By the fabric's name. Each lasts until its topology changes.
-    wirings: Mutex<BTreeMap<String, Arc<Wiring>>>,
+    wirings: Arc<Mutex<BTreeMap<String, Arc<Wiring>>>>,
 }
 
 impl Views {
     pub fn new(sources: Sources) -> Self {
         Self {
             sources,
-            wirings: Mutex::default(),
+            wirings: Arc::default(),
+        }
+    }
+
+    /// The same views of other sweeps, such as those of one fabric alone.
+    pub fn of(&self, latest: Latest) -> Self {
+        Self {
+            sources: Sources {
+                latest: tokio::sync::watch::channel(latest).1,
+                ..self.sources.clone()
+            },
+            wirings: self.wirings.clone(),
         }
     }
 
@@ -228,7 +240,7 @@ impl Views {
         let latest = self.sources.latest.borrow().clone();
         self.wirings
             .lock()
-            .retain(|name, _| latest.contains_key(name));
+            .retain(|name, _| latest.contains_key(name) || latest.len() == 1);
         let status_of = |published: &Published| {
             let wiring = self.wiring_of(&published.fabric);
             FabricStatus::new(

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use axum::{
     extract::{Request, State},
     http::{HeaderMap, StatusCode, header},
@@ -12,7 +12,7 @@ use axum::{
 use base64::prelude::{BASE64_STANDARD, Engine};
 use subtle::ConstantTimeEq;
 
-use super::config::HttpConfig;
+use super::{config::HttpConfig, questions::error_response};
 use crate::{input::files::read_secret, model::Secret};
 
 /// Under its name in the header.
@@ -32,6 +32,8 @@ struct Credential {
 /// The credentials that the server accepts. With none, everyone is let in.
 pub(super) struct Credentials {
     accepted: Vec<Credential>,
+    /// It alone allows changes, and it allows questions too.
+    operator: Option<Credential>,
 }
 
 impl Credentials {
@@ -54,23 +56,48 @@ impl Credentials {
                 secret: read_secret(path)?,
             });
         }
-        Ok(Self { accepted })
+        let operator = config
+            .operator_token_file
+            .as_deref()
+            .map(read_secret)
+            .transpose()?;
+        let operator = operator.map(|secret| Credential {
+            scheme: Scheme::Bearer,
+            secret,
+        });
+        let is_operators = |it: &Credential| {
+            operator
+                .iter()
+                .any(|own| own.matches(it.scheme, it.secret.expose()))
+        };
+        ensure!(
+            !accepted.iter().any(is_operators),
+            "in [http], `operator_token_file` has the token of `token_file`; give it one of its own"
+        );
+        Ok(Self { accepted, operator })
     }
 
-    fn is_any_offered(&self, headers: &HeaderMap) -> bool {
-        let authorization = headers
-            .get(header::AUTHORIZATION)
-            .and_then(|value| str::from_utf8(value.as_bytes()).ok());
-        let Some((scheme, secret)) = authorization.and_then(|text| text.split_once(' ')) else {
-            return false;
-        };
-        let Ok(scheme) = scheme.parse() else {
-            return false;
-        };
-        self.accepted
-            .iter()
-            .any(|credential| credential.matches(scheme, secret.trim()))
+    pub fn is_open_to_all(&self) -> bool {
+        self.accepted.is_empty()
     }
+}
+
+fn is_any_offered<'a>(
+    accepted: impl IntoIterator<Item = &'a Credential>,
+    headers: &HeaderMap,
+) -> bool {
+    let authorization = headers
+        .get(header::AUTHORIZATION)
+        .and_then(|value| str::from_utf8(value.as_bytes()).ok());
+    let Some((scheme, secret)) = authorization.and_then(|text| text.split_once(' ')) else {
+        return false;
+    };
+    let Ok(scheme) = scheme.parse() else {
+        return false;
+    };
+    accepted
+        .into_iter()
+        .any(|it| it.matches(scheme, secret.trim()))
 }
 
 impl Credential {
@@ -88,11 +115,35 @@ pub(super) async fn require_credentials(
     next: Next,
 ) -> Response {
     if let Some(preferred) = credentials.accepted.first()
-        && !credentials.is_any_offered(request.headers())
+        && !is_any_offered(
+            credentials.accepted.iter().chain(&credentials.operator),
+            request.headers(),
+        )
     {
         return unauthorized(preferred.scheme);
     }
     next.run(request).await
+}
+
+/// Middleware that lets only the operator's token through.
+pub(super) async fn require_operator(
+    State(credentials): State<Arc<Credentials>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    if is_any_offered(&credentials.operator, request.headers()) {
+        return next.run(request).await;
+    }
+    let advice = match credentials.operator {
+        Some(_) => {
+            "a change needs the token of its `operator_token_file`; give that with --token-file"
+        }
+        None => {
+            "it takes no changes over HTTP; run this on its host without --url or IBMON_URL, \
+             or set `operator_token_file` under [http] there"
+        }
+    };
+    error_response(StatusCode::FORBIDDEN, advice)
 }
 
 fn unauthorized(scheme: Scheme) -> Response {

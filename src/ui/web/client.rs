@@ -1,53 +1,122 @@
-//! Asking a running daemon, for the commands that take `--url`.
+//! Asking a running daemon, or the first of several that is fresh.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
-use axum::http::StatusCode;
+use anyhow::{Result, bail};
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
-use ureq::tls::{RootCerts, TlsConfig};
 
+use super::endpoint::{Endpoint, Health};
 use crate::{
-    input::{
-        parse::{Saved, parse_saved},
-        values::ServerUrl,
-    },
-    model::{Fabric, JobReport, Secret, Silences, printable},
+    input::parse::{Saved, parse_saved},
+    model::{Fabric, Silences},
     ui::view::{LogAnswer, LogQuery, Query},
 };
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
-const LONGEST_ANSWER_BYTES: u64 = 1 << 30;
+/// A command that goes on asking, such as `top`, looks this often for a fresher daemon.
+const LIFETIME_OF_CHOICE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Client {
-    agent: ureq::Agent,
-    /// With no `/` at its end.
-    url: String,
-    /// The value of the `Authorization` header.
-    authorization: Option<Secret<String>>,
+    /// There is at least one.
+    endpoints: Vec<Endpoint>,
+    /// The only fabric to ask about.
+    fabric: Option<String>,
+    choice: Mutex<Option<Choice>>,
 }
 
-/// The daemon's reason not to answer a question, such as a name that it does not know.
-#[derive(Debug, serde::Deserialize, thiserror::Error)]
-#[error("{error}")]
-pub(crate) struct Refusal {
-    error: String,
+#[derive(Clone, Copy)]
+struct Choice {
+    index: usize,
+    made_at: Instant,
 }
 
-struct Reply {
-    status: StatusCode,
-    body: String,
+/// Those of a query string, in which a key may be repeated.
+#[derive(Default, Clone)]
+pub(crate) struct Parameters(Vec<(&'static str, String)>);
+
+impl Parameters {
+    pub fn matching(words: &[String]) -> Self {
+        Self(words.iter().map(|word| ("match", word.clone())).collect())
+    }
+
+    pub fn with(mut self, key: &'static str, value: Option<impl ToString>) -> Self {
+        self.0.extend(value.map(|value| (key, value.to_string())));
+        self
+    }
 }
 
 impl Client {
-    /// The verdict on one job.
-    pub fn job(&self, id: &str) -> Result<JobReport> {
-        self.get(&format!(
-            "api/v1/findings?{}",
-            serde_urlencoded::to_string([("job", id)])?
-        ))
+    pub fn new(endpoints: Vec<Endpoint>, fabric: Option<String>) -> Self {
+        Self {
+            endpoints,
+            fabric,
+            choice: Mutex::default(),
+        }
+    }
+
+    /// The first that is fresh, else the first that answers, else the first.
+    fn chosen(&self) -> &Endpoint {
+        if let [only] = &self.endpoints[..] {
+            return only;
+        }
+        let mut choice = self.choice.lock();
+        choice.take_if(|it| it.made_at.elapsed() > LIFETIME_OF_CHOICE);
+        let choose = || {
+            let mut first_stale = None;
+            let mut indexes = 0..self.endpoints.len();
+            let fresh = indexes.find(|&index| match self.health_of(&self.endpoints[index]) {
+                Ok(Health::Fresh) => true,
+                Ok(Health::Stale(_)) => {
+                    first_stale.get_or_insert(index);
+                    false
+                }
+                Err(_) => false,
+            });
+            Choice {
+                index: fresh.or(first_stale).unwrap_or(0),
+                made_at: Instant::now(),
+            }
+        };
+        &self.endpoints[choice.get_or_insert_with(choose).index]
+    }
+
+    fn health_of(&self, endpoint: &Endpoint) -> Result<Health> {
+        endpoint.health(&self.query(Parameters::default())?)
+    }
+
+    fn query(&self, parameters: Parameters) -> Result<String> {
+        let Parameters(pairs) = parameters.with("fabric", self.fabric.as_ref());
+        Ok(serde_urlencoded::to_string(pairs)?)
+    }
+
+    /// The JSON at a route such as `api/v1/findings`.
+    pub fn ask<T: DeserializeOwned>(&self, route: &str, parameters: Parameters) -> Result<T> {
+        self.chosen()
+            .get(&format!("{route}?{}", self.query(parameters)?))
+    }
+
+    /// For the past, which one daemon may have watched while the other was away. The first answer
+    /// that is whole counts, or else that of the daemon which `ask` would take.
+    pub fn ask_any<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        parameters: Parameters,
+        is_whole: impl Fn(&T) -> bool,
+    ) -> Result<T> {
+        let route = format!("{route}?{}", self.query(parameters)?);
+        let chosen = self.chosen();
+        let first = chosen.get(&route);
+        if first.as_ref().is_ok_and(&is_whole) {
+            return first;
+        }
+        let others = self
+            .endpoints
+            .iter()
+            .filter(|it| !std::ptr::eq(*it, chosen));
+        let answering = others.filter(|other| self.health_of(other).is_ok());
+        let mut answers = answering.filter_map(|other| other.get(&route).ok());
+        answers.find(is_whole).map_or(first, Ok)
     }
 
     /// The running jobs, and those that have ended since then.
@@ -56,136 +125,54 @@ impl Client {
         words: &[String],
         since: Option<Timestamp>,
     ) -> Result<T> {
-        let mut parameters: Vec<_> = words.iter().map(|word| ("match", word.clone())).collect();
-        if let Some(since) = since {
-            let age = Timestamp::now().duration_since(since).as_secs().max(1);
-            parameters.push(("since", format!("{age}s")));
-        }
-        self.get(&format!(
-            "api/v1/jobs?{}",
-            serde_urlencoded::to_string(parameters)?
-        ))
+        self.ask(
+            "api/v1/jobs",
+            Parameters::matching(words).with("since", since),
+        )
     }
 
     pub fn log(&self, query: &LogQuery) -> Result<LogAnswer> {
-        let parameters = serde_urlencoded::to_string([("query", serde_json::to_string(query)?)])?;
-        self.get(&format!("ui/log?{parameters}"))
-    }
-
-    /// Asks a route about some hosts, switches or cables.
-    pub fn ask<T: DeserializeOwned>(&self, route: &str, words: &[String]) -> Result<T> {
-        let parameters: Vec<_> = words.iter().map(|word| ("match", word)).collect();
-        self.get(&format!(
-            "{route}?{}",
-            serde_urlencoded::to_string(parameters)?
-        ))
-    }
-
-    pub fn new(url: &ServerUrl, authorization: Option<Secret<String>>) -> Self {
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .build();
-        let config = ureq::Agent::config_builder()
-            .max_redirects(0)
-            .http_status_as_error(false)
-            .proxy(None)
-            .timeout_connect(Some(CONNECT_TIMEOUT))
-            .timeout_global(Some(REQUEST_TIMEOUT))
-            .tls_config(tls)
-            .build();
-        Self {
-            agent: config.into(),
-            url: url.get().as_str().trim_end_matches('/').to_owned(),
-            authorization,
-        }
-    }
-
-    /// The JSON at a route such as `api/v1/findings`.
-    pub fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
-        let text = self.text(route)?;
-        serde_json::from_str(&text).with_context(|| self.not_ibmon())
+        let json = serde_json::to_string(query)?;
+        self.ask("ui/log", Parameters::default().with("query", Some(json)))
     }
 
     /// One of the views, as `Views::answer` gives it.
     pub fn view(&self, view: &str, query: &Query) -> Result<serde_json::Value> {
-        let parameters = serde_urlencoded::to_string(query)?;
-        self.get(&format!("ui/{view}?{parameters}"))
+        let own = serde_urlencoded::to_string(query)?;
+        let only = serde_urlencoded::to_string([("only", &self.fabric)])?;
+        self.chosen().get(&format!("ui/{view}?{own}&{only}"))
     }
 
     pub fn silences(&self) -> Result<Silences> {
-        self.get("ui/silences")
+        self.chosen().get("ui/silences")
     }
 
     /// The daemon's latest sweep of each fabric. It is an error if it reaches none.
     pub fn snapshot(&self) -> Result<Saved> {
-        let text = self.text("api/v1/fabrics")?;
+        let endpoint = self.chosen();
+        let text = endpoint.text(&format!(
+            "api/v1/fabrics?{}",
+            self.query(Parameters::default())?
+        ))?;
         let Some(Ok(saved)) = parse_saved(&text, "") else {
-            bail!(self.not_ibmon());
+            bail!(endpoint.not_ibmon());
         };
         if saved.fabrics.iter().all(Fabric::is_unreachable) {
-            // Its health says why, and is a refusal for as long as this lasts.
-            let reason = match self.request("healthz") {
-                Ok(reply) if !reply.status.is_success() => printable(reply.body.trim()),
+            let reason = match self.health_of(endpoint) {
+                Ok(Health::Stale(reason)) => reason,
                 _ => "see its log".to_owned(),
             };
-            bail!(
-                "the daemon at {} has no fabric in sight: {reason}",
-                self.url
-            );
+            bail!("{} has no fabric in sight: {reason}", endpoint.name);
         }
         Ok(saved)
     }
 
-    fn text(&self, route: &str) -> Result<String> {
-        let reply = self.request(route).map_err(|error| self.explain(&error))?;
-        if reply.status.is_success() {
-            return Ok(reply.body);
-        }
-        match serde_json::from_str::<Refusal>(&reply.body) {
-            Ok(refusal) if reply.status.is_client_error() => Err(refusal.into()),
-            Ok(refusal) => Err(anyhow!("the daemon at {} says: {refusal}", self.url)),
-            Err(_) => Err(self.explain(&ureq::Error::StatusCode(reply.status.as_u16()))),
-        }
-    }
-
-    fn request(&self, route: &str) -> Result<Reply, ureq::Error> {
-        let mut request = self.agent.get(format!("{}/{route}", self.url));
-        if let Some(authorization) = &self.authorization {
-            request = request.header("Authorization", authorization.expose());
-        }
-        let mut response = request.call()?;
-        let status = response.status();
-        let body = response.body_mut().with_config();
-        let body = body.limit(LONGEST_ANSWER_BYTES).read_to_string()?;
-        Ok(Reply { status, body })
-    }
-
-    /// Says what to do about a request that failed.
-    fn explain(&self, error: &ureq::Error) -> anyhow::Error {
-        let url = &self.url;
-        match error {
-            ureq::Error::StatusCode(status) if *status == StatusCode::UNAUTHORIZED => anyhow!(
-                "{url} wants credentials; give --token-file, or --username and --password-file"
-            ),
-            ureq::Error::StatusCode(status) if *status == StatusCode::NOT_FOUND => {
-                anyhow!("{url} cannot answer this; see whether it is ibmon, and of this version")
-            }
-            _ => anyhow!("cannot ask {url}: {error}; see whether `ibmon daemon` runs there"),
-        }
-    }
-
     /// Fails if the daemon's last sweep is too old to be taken for the present.
     pub fn ensure_fresh(&self) -> Result<()> {
-        let reply = self
-            .request("healthz")
-            .map_err(|error| self.explain(&error))?;
-        if reply.status == StatusCode::SERVICE_UNAVAILABLE {
-            bail!("the daemon at {} says: {}", self.url, reply.body.trim());
+        let endpoint = self.chosen();
+        match self.health_of(endpoint)? {
+            Health::Fresh => Ok(()),
+            Health::Stale(reason) => bail!("{} says: {reason}", endpoint.name),
         }
-        Ok(())
-    }
-
-    fn not_ibmon(&self) -> String {
-        format!("{} does not answer as ibmon does", self.url)
     }
 }

@@ -20,6 +20,8 @@ pub(crate) struct HttpConfig {
     pub password_file: Option<PathBuf>,
     /// For bearer authentication.
     pub token_file: Option<PathBuf>,
+    /// The bearer token for changes. Without it, HTTP changes nothing.
+    pub operator_token_file: Option<PathBuf>,
     pub max_connections: Bounded<1, 512>,
     /// How long a client may take over a handshake or a request's head, or leave a response unread.
     pub client_timeout: Interval,
@@ -34,6 +36,7 @@ impl Default for HttpConfig {
             username: None,
             password_file: None,
             token_file: None,
+            operator_token_file: None,
             max_connections: Bounded(64),
             client_timeout: Interval(Duration::from_secs(10)),
         }

@@ -8,7 +8,8 @@ macro_rules! schemas {
     };
 }
 
-const SCHEMAS: [(&str, &str); 5] = schemas!("snapshot", "common", "check", "events", "list");
+const SCHEMAS: [(&str, &str); 6] =
+    schemas!("snapshot", "common", "check", "events", "list", "silences");
 
 struct Route {
     name: &'static str,
@@ -17,24 +18,30 @@ struct Route {
     parameters: &'static [&'static str],
 }
 
-const ROUTES: [Route; 7] = [
+const ROUTES: [Route; 8] = [
+    Route {
+        name: "silences",
+        summary: "The silences that have not run out",
+        schema: "silences",
+        parameters: &[],
+    },
     Route {
         name: "fabrics",
         summary: "The snapshot of the last sweep",
         schema: "snapshot",
-        parameters: &[],
+        parameters: &["fabric"],
     },
     Route {
         name: "findings",
-        summary: "The verdict, on all, on some hosts or on a job",
+        summary: "The verdict, on all, on some hosts or on a job, now or in a period",
         schema: "check",
-        parameters: &["match", "job"],
+        parameters: &["match", "job", "run", "since", "until", "at", "fabric"],
     },
     Route {
         name: "jobs",
         summary: "A row for each running job, and with `since` for those that have ended",
         schema: "list",
-        parameters: &["match", "since"],
+        parameters: &["match", "since", "fabric"],
     },
     Route {
         name: "events",
@@ -46,19 +53,19 @@ const ROUTES: [Route; 7] = [
         name: "hosts",
         summary: "A row for each host",
         schema: "list",
-        parameters: &["match"],
+        parameters: &["match", "fabric"],
     },
     Route {
         name: "switches",
         summary: "A row for each switch",
         schema: "list",
-        parameters: &["match"],
+        parameters: &["match", "fabric"],
     },
     Route {
         name: "cables",
         summary: "A row for each cable",
         schema: "list",
-        parameters: &["match"],
+        parameters: &["match", "fabric"],
     },
 ];
 
@@ -87,6 +94,10 @@ pub(super) fn document() -> Value {
                 },
                 "job": {"name": "job", "in": "query", "schema": {"type": "string"}},
                 "since": {"name": "since", "in": "query", "schema": {"type": "string", "examples": ["24h"]}},
+                "until": {"name": "until", "in": "query", "schema": {"type": "string", "examples": ["2027-01-06T03:00:00Z"]}},
+                "at": {"name": "at", "in": "query", "schema": {"type": "string", "examples": ["03:00"]}},
+                "run": {"name": "run", "in": "query", "schema": {"type": "integer", "minimum": 1}},
+                "fabric": {"name": "fabric", "in": "query", "schema": {"type": "string"}},
                 "limit": {"name": "limit", "in": "query", "schema": {"type": "integer", "minimum": 0}},
             },
         },

@@ -1,7 +1,8 @@
 //! The routes that take `?match=WHAT`: the lists, one thing's details, and the verdict on some hosts.
 
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, str::FromStr, sync::Arc, time::Duration};
 
+use anyhow::Context;
 use axum::{
     Json,
     http::StatusCode,
@@ -10,19 +11,24 @@ use axum::{
 use jiff::Timestamp;
 
 use crate::{
-    input::values::Retention,
+    input::Moment,
     model::{
-        JobTable, Judged, LoggedEvent, Verdict,
+        JobTable, Judged, Verdict,
         inventory::Answer,
         plant::{Directory, SelectError, Selection},
     },
     output::writer::{Latest, Staleness, verdict_of},
     query::{
+        AskedPeriod, BadPeriod,
         inventory::{self, Listing},
         jobs::list_jobs,
         verdict_about,
     },
-    state::jobs::{JobBook, JobQuery},
+    state::{
+        jobs::{JobBook, JobQuery, RunChoice},
+        silences,
+    },
+    ui::view::{Archive, details},
 };
 
 /// The latest sweeps, and the words that a request asks about.
@@ -32,10 +38,17 @@ pub(super) struct Question {
     judged: Vec<Judged>,
     words: Vec<String>,
     book: Arc<JobBook>,
-    /// The `job` parameter.
-    job: Option<String>,
-    /// The `since` parameter.
-    since: Option<String>,
+    /// The daemon's state directory.
+    directory: Option<PathBuf>,
+    parameters: Vec<(String, String)>,
+}
+
+/// A parameter that makes no sense.
+#[derive(Debug, thiserror::Error)]
+#[error("for `{key}`, {advice}")]
+struct BadParameter {
+    key: &'static str,
+    advice: String,
 }
 
 impl Question {
@@ -44,34 +57,85 @@ impl Question {
         latest: Latest,
         sweep_interval: Duration,
         book: Arc<JobBook>,
+        directory: Option<PathBuf>,
         parameters: Vec<(String, String)>,
-    ) -> Self {
-        let judged = latest.values().map(|published| published.judged());
-        let value_of = |name: &str| {
-            let (_, value) = parameters.iter().find(|(key, _)| key == name)?;
-            Some(value.clone())
-        };
-        let job = value_of("job");
-        let since = value_of("since");
-        let matches = parameters.into_iter().filter(|(key, _)| key == "match");
-        Self {
-            judged: judged.collect(),
-            book,
-            job,
-            since,
-            words: matches
-                .map(|(_, word)| word)
-                .filter(|word| !word.is_empty())
+    ) -> Result<Self, SelectError> {
+        let latest = latest.only(value_in(&parameters, "fabric"))?;
+        let matches = parameters
+            .iter()
+            .filter(|(key, word)| key == "match" && !word.is_empty());
+        Ok(Self {
+            judged: latest
+                .values()
+                .map(|published| published.judged())
                 .collect(),
+            words: matches.map(|(_, word)| word.clone()).collect(),
+            book,
+            directory,
+            parameters,
             latest,
             sweep_interval,
+        })
+    }
+
+    fn value(&self, key: &str) -> Option<&str> {
+        value_in(&self.parameters, key)
+    }
+
+    fn parsed<T: FromStr<Err: ToString>>(
+        &self,
+        key: &'static str,
+    ) -> Result<Option<T>, BadParameter> {
+        let parsed = self.value(key).map(str::parse).transpose();
+        parsed.map_err(|error: T::Err| BadParameter {
+            key,
+            advice: error.to_string(),
+        })
+    }
+
+    /// `None` for a question about the present.
+    fn period(&self) -> anyhow::Result<Option<AskedPeriod>> {
+        let [since, until, at] = ["since", "until", "at"].map(|key| self.parsed(key));
+        Ok(AskedPeriod::of_verdict(
+            since?,
+            until?,
+            at?,
+            &jiff::ZonedDateTime::now(),
+        )?)
+    }
+
+    fn verdict_on_period(&self, asked: AskedPeriod) -> anyhow::Result<Response> {
+        let archive = Archive {
+            directory: self.directory.as_deref().context("no state is kept")?,
+            fabric: self.value("fabric"),
+            now: Timestamp::now(),
+        };
+        Ok(match self.value("job") {
+            Some(word) => Json(archive.job(&self.book, word, asked)?).into_response(),
+            None => Json(archive.verdict(&self.words, asked)?).into_response(),
+        })
+    }
+
+    pub fn silences(&self) -> Response {
+        let directory = self.directory.as_deref().context("no state is kept");
+        match directory.and_then(silences::read) {
+            Ok(file) => Json(file.current(Timestamp::now())).into_response(),
+            Err(error) => failure(&error),
         }
     }
 
     pub fn verdict(&self) -> Response {
-        if let Some(id) = &self.job {
-            return self.verdict_on_job(id);
-        }
+        let answer = self
+            .period()
+            .and_then(|period| match (period, self.value("job")) {
+                (Some(asked), _) => self.verdict_on_period(asked),
+                (None, Some(word)) => self.verdict_on_job(word),
+                (None, None) => Ok(self.present_verdict()),
+            });
+        answer.unwrap_or_else(|error| failure(&error))
+    }
+
+    fn present_verdict(&self) -> Response {
         if self.words.is_empty() {
             let verdict = verdict_of(&self.latest, self.sweep_interval);
             return Json(Verdict {
@@ -110,30 +174,17 @@ impl Question {
         }
     }
 
-    pub fn show(&self, events: Option<Vec<LoggedEvent>>) -> Response {
-        match self.select() {
-            Ok(selection) => self.respond(
-                inventory::show(&self.judged, &selection, events).with_jobs(self.running_jobs()),
-            ),
+    pub fn show(&self) -> Response {
+        match details(&self.judged, &self.words, self.directory.as_deref()) {
+            Ok(answer) => self.respond(answer.with_jobs(self.running_jobs())),
             Err(error) => self.refuse(&error),
         }
     }
 
     pub fn jobs(&self) -> Response {
-        let since = match self
-            .since
-            .as_deref()
-            .map(str::parse::<Retention>)
-            .transpose()
-        {
-            Ok(age) => age.map(|age| {
-                Timestamp::now()
-                    .checked_sub(age.get())
-                    .unwrap_or(Timestamp::UNIX_EPOCH)
-            }),
-            Err(advice) => {
-                return error_response(StatusCode::BAD_REQUEST, &format!("for `since`, {advice}"));
-            }
+        let since = match self.parsed::<Moment>("since") {
+            Ok(since) => since.map(|it| it.at_present(&jiff::ZonedDateTime::now())),
+            Err(error) => return failure(&error.into()),
         };
         let staleness = self.staleness();
         let query = JobQuery {
@@ -153,12 +204,19 @@ impl Question {
         }
     }
 
-    fn verdict_on_job(&self, id: &str) -> Response {
-        match self.book.report(id, self.staleness().as_deref()) {
-            Ok(Some(report)) => Json(report).into_response(),
-            Ok(None) => error_response(StatusCode::NOT_FOUND, &self.book.words_on_unknown(id)),
-            Err(error) => error_response(StatusCode::SERVICE_UNAVAILABLE, &format!("{error:#}")),
-        }
+    fn verdict_on_job(&self, word: &str) -> anyhow::Result<Response> {
+        let choice = self
+            .parsed("run")?
+            .map_or(RunChoice::Last, RunChoice::Number);
+        Ok(
+            match self
+                .book
+                .report_on_run(word, choice, self.staleness().as_deref())?
+            {
+                Some(report) => Json(report).into_response(),
+                None => error_response(StatusCode::NOT_FOUND, &self.book.words_on_unknown(word)),
+            },
+        )
     }
 
     fn running_jobs(&self) -> Option<JobTable> {
@@ -195,13 +253,32 @@ pub(super) fn refusal(error: &SelectError) -> Response {
         SelectError::NoSuchNode { .. }
         | SelectError::NoSuchPort { .. }
         | SelectError::NoSuchJob { .. }
+        | SelectError::NoSuchRun { .. }
+        | SelectError::NoSuchFabric { .. }
         | SelectError::NoSuchAdapter { .. } => StatusCode::NOT_FOUND,
         _ => StatusCode::BAD_REQUEST,
     };
     error_response(status, &error.to_string())
 }
 
-fn error_response(status: StatusCode, error: &str) -> Response {
+pub(super) fn failure(error: &anyhow::Error) -> Response {
+    if let Some(error) = error.downcast_ref() {
+        return refusal(error);
+    }
+    let status = if error.is::<BadParameter>() || error.is::<BadPeriod>() {
+        StatusCode::BAD_REQUEST
+    } else {
+        StatusCode::SERVICE_UNAVAILABLE
+    };
+    error_response(status, &format!("{error:#}"))
+}
+
+fn value_in<'a>(parameters: &'a [(String, String)], name: &str) -> Option<&'a str> {
+    let (_, value) = parameters.iter().find(|(key, _)| key == name)?;
+    Some(value)
+}
+
+pub(super) fn error_response(status: StatusCode, error: &str) -> Response {
     (
         status,
         Json(serde_json::json!({"schema": 1, "error": error})),

@@ -12,22 +12,24 @@ use axum::{
     http::{HeaderMap, HeaderValue, StatusCode, header},
     middleware,
     response::{IntoResponse, Response},
-    routing::{MethodRouter, get},
+    routing::{MethodRouter, get, post},
 };
+use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::{sync::Semaphore, task::spawn_blocking, time::timeout};
 use tower_http::{CompressionLevel, compression::CompressionLayer};
 
 use super::{
-    auth::{Credentials, require_credentials},
+    auth::{Credentials, require_credentials, require_operator},
+    changes::take_change,
     config::HttpConfig,
     openapi, page,
-    questions::{Question, refusal},
+    questions::{Question, failure, refusal},
     stream::Streams,
 };
 use crate::{
     input::values::Retention,
-    model::LoggedEvent,
+    model::{LoggedEvent, plant::SelectError},
     output::{
         format::{
             PrometheusOptions, Snapshot, host_name, json,
@@ -35,7 +37,7 @@ use crate::{
         },
         writer::{Latest, LatestReader, Staleness, WriterHealth},
     },
-    query::inventory::{Listing, RECENT},
+    query::inventory::Listing,
     state::{history::History, jobs::JobBook, read_events},
     ui::view::{self, LogQuery, Views},
 };
@@ -60,6 +62,8 @@ pub(crate) struct Feed {
     pub sweep_interval: Duration,
     pub history: Arc<History>,
     pub jobs: Arc<JobBook>,
+    /// What takes the changes.
+    pub state: Arc<Mutex<crate::state::State>>,
 }
 
 /// What every request's handler shares.
@@ -71,7 +75,16 @@ struct Shared {
     question_permits: Arc<Semaphore>,
 }
 
-pub(super) fn router(feed: Feed, credentials: Credentials) -> Router {
+/// The same routes, behind each of three guards.
+pub(super) struct Routers {
+    /// By the credentials of `[http]`.
+    pub network: Router,
+    /// These two leave it to their sockets' permissions.
+    pub questions: Router,
+    pub changes: Router,
+}
+
+pub(super) fn routers(feed: Feed, credentials: Credentials) -> Routers {
     let shared = Shared {
         views: Views::new(view::Sources {
             latest: feed.latest.clone(),
@@ -85,9 +98,23 @@ pub(super) fn router(feed: Feed, credentials: Credentials) -> Router {
         view_permits: Arc::new(Semaphore::new(VIEWS_AT_ONCE)),
         question_permits: Arc::new(Semaphore::new(QUESTIONS_AT_ONCE)),
     };
-    let authentication = middleware::from_fn_with_state(Arc::new(credentials), require_credentials);
-    // A layer covers only the routes above it.
-    let routes = page::router()
+    let shared = Arc::new(shared);
+    let credentials = Arc::new(credentials);
+    let for_readers = middleware::from_fn_with_state(credentials.clone(), require_credentials);
+    let for_operator = middleware::from_fn_with_state(credentials, require_operator);
+    let changes = || Router::new().route("/api/v1/changes", post(change));
+    let network = questions()
+        .layer(for_readers)
+        .merge(changes().route_layer(for_operator));
+    Routers {
+        network: finished(network, &shared),
+        questions: finished(questions(), &shared),
+        changes: finished(questions().merge(changes()), &shared),
+    }
+}
+
+fn questions() -> Router<Arc<Shared>> {
+    page::router()
         .route("/ui/csv/{view}", get(view_as_csv))
         .route("/ui/{view}", get(view))
         .route("/metrics", get(metrics))
@@ -104,12 +131,16 @@ pub(super) fn router(feed: Feed, credentials: Credentials) -> Router {
             "/api/v1/openapi.json",
             get(async || Json(openapi::document())),
         )
-        .layer(authentication)
+        .route("/api/v1/silences", get(silences))
+}
+
+fn finished(routes: Router<Arc<Shared>>, shared: &Arc<Shared>) -> Router {
+    let routes = routes
         // It tells nothing of the fabric, and load balancers have no credentials.
         .route("/healthz", get(health))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
         .layer(middleware::map_response(add_security_headers))
-        .with_state(Arc::new(shared));
+        .with_state(shared.clone());
     Router::new()
         .fallback_service(routes)
         .layer(middleware::map_request(merge_leading_slashes))
@@ -167,12 +198,36 @@ async fn metrics(State(shared): State<Arc<Shared>>, headers: HeaderMap) -> Respo
     .await
 }
 
-async fn fabrics(State(shared): State<Arc<Shared>>) -> Response {
-    stream_snapshot(shared, "application/json", |latest, _feed, out| {
+/// The parameter that narrows a route to one fabric.
+#[derive(Deserialize)]
+struct OneFabric {
+    fabric: Option<String>,
+}
+
+impl Shared {
+    fn latest(&self, fabric: Option<&str>) -> Result<Latest, SelectError> {
+        self.feed.latest.borrow().clone().only(fabric)
+    }
+}
+
+async fn fabrics(State(shared): State<Arc<Shared>>, Query(only): Query<OneFabric>) -> Response {
+    if let Err(error) = shared.latest(only.fabric.as_deref()) {
+        return refusal(&error);
+    }
+    stream_snapshot(shared, "application/json", move |latest, _feed, out| {
         let fabrics = latest.values().map(|published| &*published.fabric);
-        json::write(&Snapshot::new(&host_name(), fabrics), out)
+        let asked = fabrics.filter(|it| only.fabric.as_ref().is_none_or(|name| it.name == *name));
+        json::write(&Snapshot::new(&host_name(), asked), out)
     })
     .await
+}
+
+async fn change(State(shared): State<Arc<Shared>>, body: axum::body::Bytes) -> Response {
+    take_change(shared.feed.state.clone(), shared.feed.latest.clone(), body).await
+}
+
+async fn silences(State(shared): State<Arc<Shared>>, parameters: Parameters) -> Response {
+    ask(shared, parameters, Question::silences).await
 }
 
 /// Sends the latest sweeps as `write` formats them, or 503 if too many others are being sent.
@@ -194,13 +249,24 @@ async fn stream_snapshot(
     ([(header::CONTENT_TYPE, content_type)], body).into_response()
 }
 
+/// The page's own `fabric` picks the one to draw, and hides no other's findings.
+#[derive(Deserialize)]
+struct OnlyFabric {
+    only: Option<String>,
+}
+
 async fn view(
     State(shared): State<Arc<Shared>>,
     Path(name): Path<String>,
     Query(query): Query<view::Query>,
+    Query(OnlyFabric { only }): Query<OnlyFabric>,
 ) -> Response {
+    let latest = match shared.latest(only.as_deref()) {
+        Ok(latest) => latest,
+        Err(error) => return refusal(&error),
+    };
     with_views(shared, move |views| {
-        Json(views.answer(&name, &query)).into_response()
+        Json(views.of(latest).answer(&name, &query)).into_response()
     })
     .await
 }
@@ -253,12 +319,7 @@ fn list(listing: Listing) -> MethodRouter<Arc<Shared>> {
 }
 
 async fn show(State(shared): State<Arc<Shared>>, parameters: Parameters) -> Response {
-    let directory = shared.feed.history.directory.clone();
-    ask(shared, parameters, move |question| {
-        let events = directory.and_then(|path| read_events(&path, RECENT.age, RECENT.events).ok());
-        question.show(events)
-    })
-    .await
+    ask(shared, parameters, Question::show).await
 }
 
 /// A `LogQuery` in JSON.
@@ -278,7 +339,7 @@ async fn log(
     ask(shared, Query(Vec::new()), move |_| {
         match directory.map(|path| query.answer(&path)) {
             Some(Ok(answer)) => Json(answer).into_response(),
-            Some(Err(error)) => error.downcast_ref().map_or_else(state_unreadable, refusal),
+            Some(Err(error)) => failure(&error),
             None => state_unreadable(),
         }
     })
@@ -293,13 +354,19 @@ async fn ask(
     let permit = shared.question_permits.clone().acquire_owned().await;
     let work = spawn_blocking(move || {
         let _held_until_done = permit;
-        let latest = shared.feed.latest.borrow().clone();
-        answer(&Question::new(
+        let feed = &shared.feed;
+        let latest = feed.latest.borrow().clone();
+        let directory = feed.history.directory.clone();
+        match Question::new(
             latest,
-            shared.feed.sweep_interval,
-            shared.feed.jobs.clone(),
+            feed.sweep_interval,
+            feed.jobs.clone(),
+            directory,
             parameters,
-        ))
+        ) {
+            Ok(question) => answer(&question),
+            Err(error) => refusal(&error),
+        }
     });
     match work.await {
         Ok(response) => response,
@@ -340,8 +407,13 @@ fn state_unreadable() -> Response {
     (StatusCode::SERVICE_UNAVAILABLE, body).into_response()
 }
 
-async fn health(State(shared): State<Arc<Shared>>) -> Response {
-    match Staleness::of(&shared.feed.latest.borrow(), shared.feed.sweep_interval) {
+async fn health(State(shared): State<Arc<Shared>>, Query(only): Query<OneFabric>) -> Response {
+    let trouble = match shared.latest(only.fabric.as_deref()) {
+        Ok(latest) => Staleness::of(&latest, shared.feed.sweep_interval).map(|it| it.to_string()),
+        // The names of its fabrics are not for those without credentials.
+        Err(_) => Some("it has no such fabric".to_owned()),
+    };
+    match trouble {
         None => "ok\n".into_response(),
         Some(reason) => (StatusCode::SERVICE_UNAVAILABLE, format!("{reason}\n")).into_response(),
     }

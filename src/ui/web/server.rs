@@ -21,7 +21,8 @@ use tokio_rustls::TlsAcceptor;
 
 use super::{
     auth::Credentials,
-    routes::{Feed, router},
+    routes::{Feed, Routers, routers},
+    sockets::Purpose,
     tls,
 };
 
@@ -35,7 +36,9 @@ const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(100);
 
 /// Everything about the server that a reload can change, but for its address.
 pub(crate) struct Site {
-    router: Router,
+    routers: Routers,
+    /// Whether its questions need no credentials.
+    pub is_open_to_all: bool,
     tls: Option<TlsAcceptor>,
     max_connections: usize,
     client_timeout: Duration,
@@ -50,7 +53,8 @@ impl Site {
             tls: tls::acceptor(config)?,
             max_connections: config.max_connections.get() as usize,
             client_timeout: config.client_timeout.get(),
-            router: router(feed, credentials),
+            is_open_to_all: credentials.is_open_to_all(),
+            routers: routers(feed, credentials),
         })
     }
 }
@@ -63,6 +67,34 @@ pub(crate) async fn bind(address: SocketAddr) -> Result<TcpListener> {
 
 /// Serves the newest of `sites` until this is dropped, which closes its connections too.
 pub(crate) async fn serve(listener: TcpListener, sites: watch::Receiver<Arc<Site>>) {
+    let accept = || async { Ok(serve_connection(listener.accept().await?.0, sites.clone())) };
+    accept_all(accept, &sites).await;
+}
+
+/// The same, for one of the sockets of this host.
+pub(crate) async fn serve_socket(
+    listener: tokio::net::UnixListener,
+    purpose: Purpose,
+    sites: watch::Receiver<Arc<Site>>,
+) {
+    let accept = || async {
+        Ok(serve_local_connection(
+            listener.accept().await?.0,
+            purpose,
+            sites.clone(),
+        ))
+    };
+    accept_all(accept, &sites).await;
+}
+
+/// `accept` waits for a connection, and gives the task that serves it.
+async fn accept_all<Task, Accepted>(
+    accept: impl Fn() -> Accepted,
+    sites: &watch::Receiver<Arc<Site>>,
+) where
+    Accepted: Future<Output = std::io::Result<Task>>,
+    Task: Future<Output = ()> + Send + 'static,
+{
     let mut connections = JoinSet::new();
     loop {
         // Forget those that have ended.
@@ -72,9 +104,9 @@ pub(crate) async fn serve(listener: TcpListener, sites: watch::Receiver<Arc<Site
             connections.join_next().await;
             continue;
         }
-        match listener.accept().await {
-            Ok((stream, _address)) => {
-                connections.spawn(serve_connection(stream, sites.clone()));
+        match accept().await {
+            Ok(task) => {
+                connections.spawn(task);
             }
             // Such as no descriptor to spare, which an immediate retry would spin on.
             Err(_) => sleep(ACCEPT_RETRY_DELAY).await,
@@ -90,17 +122,33 @@ async fn serve_connection(stream: TcpStream, mut sites: watch::Receiver<Arc<Site
     stream.set_write_timeout(Some(site.client_timeout));
     let stream = Box::pin(stream);
     match &site.tls {
-        None => serve_requests(stream, &site, sites).await,
+        None => serve_requests(stream, &site.routers.network, &site, sites).await,
         Some(tls) => {
             if let Ok(Ok(stream)) = timeout(site.client_timeout, tls.accept(stream)).await {
-                serve_requests(stream, &site, sites).await;
+                serve_requests(stream, &site.routers.network, &site, sites).await;
             }
         }
     }
 }
 
+async fn serve_local_connection(
+    stream: tokio::net::UnixStream,
+    purpose: Purpose,
+    mut sites: watch::Receiver<Arc<Site>>,
+) {
+    let site = sites.borrow_and_update().clone();
+    let mut stream = TimeoutStream::new(stream);
+    stream.set_write_timeout(Some(site.client_timeout));
+    let router = match purpose {
+        Purpose::Questions => &site.routers.questions,
+        Purpose::Changes => &site.routers.changes,
+    };
+    serve_requests(Box::pin(stream), router, &site, sites).await;
+}
+
 async fn serve_requests(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    router: &Router,
     site: &Site,
     mut sites: watch::Receiver<Arc<Site>>,
 ) {
@@ -108,7 +156,7 @@ async fn serve_requests(
     http.timer(TokioTimer::new())
         .header_read_timeout(site.client_timeout)
         .max_buf_size(LONGEST_REQUEST_HEAD_BYTES);
-    let service = TowerToHyperService::new(site.router.clone());
+    let service = TowerToHyperService::new(router.clone());
     let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service));
 
     // It is kept only for a while, and not past a reload, which may have changed the password.

@@ -19,6 +19,8 @@ pub fn ibmon(args: &[&str]) -> Command {
     command
         .env("LD_PRELOAD", fake_host)
         .env("FAKEHOST_ROOT", "/nonexistent")
+        // Or it would ask a daemon of this machine.
+        .env("IBMON_LOCK_DIR", project("target/tmp"))
         .args(without_own_config(args))
         .args(args);
     command

@@ -19,8 +19,8 @@ impl Prometheus {
         Self::start(targets, &[])
     }
 
-    pub fn alerting(target: &str, alertmanager: &str) -> Self {
-        Self::start(&[target], &[alertmanager])
+    pub fn alerting(targets: &[&str], alertmanager: &str) -> Self {
+        Self::start(targets, &[alertmanager])
     }
 
     fn start(targets: &[&str], alertmanagers: &[&str]) -> Self {
@@ -28,10 +28,17 @@ impl Prometheus {
         let config = json!({
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
             "alerting": {"alertmanagers": [{"static_configs": [{"targets": alertmanagers}]}]},
-            "rule_files": [project("packaging/prometheus/ibmon.rules.yml")],
+            "rule_files": ["rules.yml"],
             "scrape_configs": [{"job_name": "ibmon", "static_configs": [{"targets": targets}]}],
         });
-        let desk = Desk::with(&[("prometheus.yml", &config.to_string())]);
+        let rules =
+            std::fs::read_to_string(project("packaging/prometheus/ibmon.rules.yml")).unwrap();
+        // A monitor's loss pages after five minutes, which no test can wait for.
+        let rules = rules.replacen("for: 5m", "for: 10s", 1);
+        let desk = Desk::with(&[
+            ("prometheus.yml", &config.to_string()),
+            ("rules.yml", &rules),
+        ]);
         let mut command = Command::new(unpacked("prometheus"));
         command
             .args(["--config.file=prometheus.yml", "--storage.tsdb.path=data"])

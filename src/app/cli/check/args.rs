@@ -8,12 +8,15 @@ use crate::{
             Failure,
             options::{GlobalOptions, JobFlags, PhyFlags, set, set_path},
             output::{OutputOptions, RowFormat},
-            remote::RemoteOptions,
+            remote::{LiveFlag, RemoteOptions},
             source::SourceOptions,
         },
         config::Config,
     },
-    input::values::{Interval, Threshold},
+    input::{
+        Moment,
+        values::{Interval, Threshold},
+    },
     mad::host::PortPattern,
     model::plant::refuse_huge_list,
 };
@@ -26,6 +29,7 @@ Examples:
   ibmon check                                     what is wrong, miscabling included
   ibmon check 'gpu[001-064]'                      is the fabric to blame for these hosts?
   ibmon check --job 4711 --jobs slurm             or for this job?
+  ibmon check gpu017 --since 22:00 --until 03:00  or was it, last night?
   ibmon check --baseline before.json -o bad.csv   the cables that failed a burn-in
   ibmon check --local --expect-ports 8            in a job's prolog
 
@@ -42,8 +46,13 @@ pub(in crate::app::cli) struct Args {
     /// Count what has touched the running job earlier too, as an epilog wants
     #[arg(long, requires = "job", help_heading = "Jobs")]
     pub(super) whole_run: bool,
+    /// Which run of a requeued job, from 1 [default: the last]
+    #[arg(long, value_name = "N", requires = "job", help_heading = "Jobs")]
+    pub(super) run: Option<usize>,
     #[command(flatten)]
     jobs: JobFlags,
+    #[command(flatten)]
+    pub(super) past: PastOptions,
     /// A cabling plan or saved fabric to compare with [default: the fabric's own pattern]
     #[arg(long, value_name = "FILE", conflicts_with = "url")]
     expect: Option<PathBuf>,
@@ -79,6 +88,8 @@ pub(in crate::app::cli) struct Args {
     pub(super) source: SourceOptions,
     #[command(flatten)]
     pub(super) remote: RemoteOptions,
+    #[command(flatten)]
+    live: LiveFlag,
 }
 
 impl Args {
@@ -86,13 +97,33 @@ impl Args {
         let mut config = self.source.config(global)?;
         self.phy.apply(&mut config);
         self.jobs.apply(&mut config);
-        set(&mut config.check.window, self.window);
-        set_path(&mut config.check.expect, &self.expect);
-        set_path(&mut config.check.threshold_file, &self.threshold_file);
+        config.on_every_fabric(|config| {
+            set(&mut config.check.window, self.window);
+            set_path(&mut config.check.expect, &self.expect);
+            set_path(&mut config.check.threshold_file, &self.threshold_file);
+        });
         // The config's threshold is the daemon's. A check resets only if its own flag says so.
-        config.sweep.reset_threshold = self.reset_threshold.unwrap_or_default();
+        config.set_resets(self.reset_threshold.unwrap_or_default());
         Ok(config)
     }
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "The past")]
+#[group(conflicts_with_all = [
+    "from", "local", "baseline", "live", "phy", "window", "expect", "threshold_file",
+    "reset_threshold", "whole_run", "run", "ca", "port",
+])]
+pub(super) struct PastOptions {
+    /// Judge the period since then, such as 2h, 03:00 or 'yesterday 22:00'
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<Moment>,
+    /// The end of that period [default: now]
+    #[arg(long, value_name = "TIME")]
+    pub until: Option<Moment>,
+    /// Judge that moment, or all of that minute if it has no seconds
+    #[arg(long, value_name = "TIME")]
+    pub at: Option<Moment>,
 }
 
 #[derive(Debug, clap::Args)]

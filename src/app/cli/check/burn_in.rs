@@ -14,14 +14,14 @@ use crate::{
     app::{
         cli::{
             Failure,
-            judging::{live_context, settings_for_saved, sweep_once},
+            judging::{checks_for_saved, live_context, sweep_once},
             options::GlobalOptions,
             source::{load_whole_or_part, select},
         },
         config::Config,
     },
-    judge::{BurnIn, Settings, burn_in},
-    model::{Fabric, Judged, PortId},
+    judge::{BurnIn, burn_in},
+    model::{Fabric, Judged, PortId, SilenceRule},
     query::Scope,
 };
 
@@ -38,8 +38,8 @@ pub(super) fn check(global: &GlobalOptions, args: &Args, path: &Path) -> Result<
         let path = path.display();
         return Err(anyhow!("{path} holds no counters; {HOW_TO_SAVE}").into());
     };
-    let mut settings = settings_for_saved(&config)?;
-    let fabrics = read_now(args, &config, &mut settings)?;
+    let (fabrics, silences) = read_now(global, args, &config)?;
+    let checks = checks_for_saved(&config)?.with_silences(&silences);
     let is_in_baseline = |guid| baseline.iter().any(|old| old.topology.node(guid).is_some());
     let mut nodes = fabrics
         .iter()
@@ -73,7 +73,9 @@ pub(super) fn check(global: &GlobalOptions, args: &Args, path: &Path) -> Result<
         verdicts,
         cables,
         compared,
-    } = burn_in(&baseline, &fabrics, only.as_ref(), &settings);
+    } = burn_in(&baseline, &fabrics, only.as_ref(), |fabric| {
+        checks.of(&fabric.name)
+    });
     let judged = fabrics
         .into_iter()
         .zip(verdicts)
@@ -89,23 +91,29 @@ pub(super) fn check(global: &GlobalOptions, args: &Args, path: &Path) -> Result<
     })
 }
 
-/// A daemon's silences come with its readings.
-fn read_now(args: &Args, config: &Config, settings: &mut Settings) -> Result<Vec<Fabric>, Failure> {
-    if let Some(client) = args.remote.client()? {
+/// The fabrics as they are now, with the silences by id of the daemon that has read them.
+fn read_now(
+    global: &GlobalOptions,
+    args: &Args,
+    config: &Config,
+) -> Result<(Vec<Fabric>, Vec<SilenceRule>), Failure> {
+    if let Some(client) = args.remote.client(global)? {
         client.ensure_fresh()?;
         let silences = client.silences()?;
-        settings.silences.extend(silences.by_id);
         let mut fabrics = client.snapshot()?.fabrics;
         for past in fabrics.iter_mut().flat_map(|fabric| &mut fabric.past) {
             Arc::make_mut(past).planned_work = Arc::new(silences.planned_work.clone());
         }
-        return Ok(fabrics);
+        return Ok((fabrics, silences.by_id));
     }
     if let Some(saved) = args.source.saved(config)? {
-        return Ok(saved.fabrics);
+        return Ok((saved.fabrics, Vec::new()));
     }
     let state_dir = args.source.live.state_dir.as_deref();
-    sweep_once(&live_context(config.clone(), state_dir, ROLE)?)
+    Ok((
+        sweep_once(&live_context(config.clone(), state_dir, ROLE)?)?,
+        Vec::new(),
+    ))
 }
 
 fn first_reading(fabrics: &[Fabric]) -> Option<SystemTime> {

@@ -13,11 +13,14 @@ use crate::{
     },
     model::{Judged, Verdict, plant::Directory},
     query::verdict_about,
+    ui::web::Parameters,
 };
 
 pub(super) fn check(global: &GlobalOptions, args: &Args) -> Result<Report, Failure> {
-    if let Some(client) = args.remote.client()? {
-        return Ok(Report::of(client.ask("api/v1/findings", &args.what)?));
+    if let Some(client) = args.remote.client(global)? {
+        return Ok(Report::of(
+            client.ask("api/v1/findings", Parameters::matching(&args.what))?,
+        ));
     }
     let config = args.config(global)?;
     let jobs = ask_for_jobs(&config);

@@ -21,6 +21,9 @@ pub(super) fn check(global: &GlobalOptions, args: &Args) -> Result<Verdict, Fail
         include: args.source.live.chosen_port().into_iter().collect(),
         exclude: config.sweep.exclude.clone(),
     };
+    if filter.include.is_empty() {
+        filter.include = config.ports_of_only_fabric().map_err(Failure::Usage)?;
+    }
     filter.exclude.extend_from_slice(&options.exclude);
     let sysfs = Sysfs {
         root: options.sysfs_root.clone().unwrap_or_else(|| "/sys".into()),

@@ -5,9 +5,14 @@ mod burn_in;
 mod fabric;
 mod job;
 mod local;
+mod past;
 mod report;
 
 use std::path::PathBuf;
+
+use anyhow::anyhow;
+pub(super) use args::Args;
+use report::Report;
 
 use super::{CommandResult, Failure, Outcome, options::GlobalOptions, output::RowFormat};
 use crate::{
@@ -16,10 +21,8 @@ use crate::{
         csv,
         table::{self, InfoFindings},
     },
+    query::AskedPeriod,
 };
-use report::Report;
-
-pub(super) use args::Args;
 
 pub(super) const UNKNOWN: u8 = 3;
 
@@ -28,14 +31,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
         tracing::error!("-o names the baseline, which must stay as it is; give another file");
         return Ok(Outcome::Code(UNKNOWN));
     }
-    let checked = match &args.baseline {
-        Some(path) => burn_in::check(global, args, path),
-        None if args.local.local => local::check(global, args).map(Report::of),
-        None => match &args.job {
-            Some(id) => job::check(global, args, id),
-            None => fabric::check(global, args),
-        },
-    };
+    let checked = check(global, args);
     // A monitoring system shows the first line of the output, so a failure is a verdict too.
     let mut report = match checked {
         Ok(report) => report,
@@ -64,6 +60,25 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     Ok(Outcome::Code(report.verdict.status.nagios_code()))
 }
 
+fn check(global: &GlobalOptions, args: &Args) -> Result<Report, Failure> {
+    let args::PastOptions { since, until, at } = args.past;
+    if until.is_some() && since.is_none() && at.is_none() && args.job.is_none() {
+        return Err(Failure::Usage(anyhow!(
+            "--until needs --since; for one moment, give --at"
+        )));
+    }
+    let period = AskedPeriod::of_verdict(since, until, at, &jiff::ZonedDateTime::now());
+    if let Some(asked) = period.map_err(|error| Failure::Usage(error.into()))? {
+        return past::check(global, args, asked);
+    }
+    match (&args.baseline, &args.job) {
+        (Some(path), _) => burn_in::check(global, args, path),
+        _ if args.local.local => local::check(global, args).map(Report::of),
+        (_, Some(id)) => job::check(global, args, id),
+        _ => fabric::check(global, args),
+    }
+}
+
 fn would_overwrite_baseline(args: &Args) -> bool {
     let real = |path: Option<&PathBuf>| path?.canonicalize().ok();
     real(args.baseline.as_ref()).is_some_and(|baseline| Some(baseline) == real(args.output.file()))
@@ -81,8 +96,7 @@ fn write(args: &Args, report: &Report) -> Result<(), Failure> {
     };
     let job_report = report.job.as_ref().map(|job| JobReport {
         verdict: verdict.clone(),
-        job: job.record.clone(),
-        earlier: job.earlier.clone(),
+        ..job.clone()
     });
     match output.format(args.format).unwrap_or(RowFormat::Table) {
         RowFormat::Json if let Some(report) = &job_report => output.write_value(report),

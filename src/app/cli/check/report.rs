@@ -2,7 +2,7 @@
 
 use crate::{
     app::cli::judging::PendingResets,
-    model::{BurnInCable, Finding, JobRecord, Verdict},
+    model::{BurnInCable, JobReport, Verdict},
 };
 
 pub(super) const ROLE: &str = "ibmon check";
@@ -12,10 +12,18 @@ pub(super) struct Report {
     /// The cables that have not passed, if this is a burn-in.
     pub cables: Option<Vec<BurnInCable>>,
     pub resets: Option<PendingResets>,
-    pub job: Option<JobPart>,
+    /// What `--job` adds to the verdict.
+    pub job: Option<JobReport>,
 }
 
 impl Report {
+    pub fn on_job(report: JobReport) -> Self {
+        Self {
+            job: Some(report.clone()),
+            ..Self::of(report.verdict)
+        }
+    }
+
     pub fn of(verdict: Verdict) -> Self {
         Self {
             verdict,
@@ -24,10 +32,4 @@ impl Report {
             job: None,
         }
     }
-}
-
-/// What `--job` adds to a verdict.
-pub(super) struct JobPart {
-    pub record: JobRecord,
-    pub earlier: Vec<Finding>,
 }

@@ -307,6 +307,9 @@ impl Supervisor {
         let port = connection.port().clone();
         let taken: Vec<&str> = self.running.iter().map(|it| it.name.as_str()).collect();
         let mut pipeline = Pipeline::new(&self.context, connection, inventory, &taken);
+        if !self.context.config.is_about(pipeline.name()) {
+            return self.postpone(&port, None);
+        }
         let size = size_in_words(pipeline.topology());
         tracing::info!("{}: sweeping {size} from {}", pipeline.name(), port.source);
         if let Some(last) = self.publisher.latest().get(pipeline.name()) {

@@ -3,14 +3,14 @@
 use crate::{
     judge::{
         basis::Basis,
-        bit_errors::{ERRORS_OF_TRAINING, PHYSICAL_ERRORS, RecentErrors, counts_bad_bits},
+        bit_errors::{PHYSICAL_ERRORS, RecentErrors, counts_bad_bits},
         evidence::Evidence,
         fault::Rank,
         periods::Period,
     },
     model::{
-        Counter, CounterValue, End, ErrorPattern, ExceededLimit, PortErrors, PortRef, Reading,
-        Severity, SilentEnd, Tally, Trend, per_hour,
+        Counter, CounterValue, ERRORS_OF_TRAINING, End, ErrorPattern, ExceededLimit, PortErrors,
+        PortRef, Reading, Severity, Tally, Trend, per_hour,
     },
 };
 
@@ -108,25 +108,9 @@ impl Suspect<'_> {
         exceeded.into()
     }
 
-    /// A link makes errors while it goes down and trains, and hosts reboot all the time. Many
-    /// errors are excused only if the counters at one end started again, or this device hung
-    /// meanwhile.
     fn is_excused(&self, tally: &Tally) -> bool {
-        let symbol_errors = tally.counts.get(Counter::SymbolErrors);
-        let errors = symbol_errors.max(tally.counts.get(Counter::RcvErrors));
-        self.evidence
-            .past
-            .falls_at(self.end.id())
-            .iter()
-            .any(|fall| {
-                let overlaps = fall.from < tally.until && fall.lasted_past(tally.from);
-                overlaps
-                    && match fall.silent_end {
-                        None => fall.with_restart || errors <= ERRORS_OF_TRAINING,
-                        // What was read until the silence showed was counted before it.
-                        Some(end) => end == SilentEnd::Near && fall.until < tally.until,
-                    }
-            })
+        let past = self.evidence.past.ports.get(&self.end.id());
+        past.is_some_and(|past| past.excuses(tally))
     }
 
     /// `None` if none of the judged counters rose in that period.

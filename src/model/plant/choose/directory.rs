@@ -7,19 +7,24 @@
 //! 2. a node's name, or a LID
 //! 3. a host name, with or without its domain, which means all of that host's adapters
 //! 4. a node's own description, or a switch's short name, which means all the chips of one box
-//! 5. a glob over the names of hosts, switches and nodes
+//! 5. a cable's serial
+//! 6. a host as NCCL's log has it
+//! 7. a glob over the names of hosts, switches and nodes
 
-use std::cell::OnceCell;
+use std::{cell::OnceCell, collections::BTreeMap};
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use rustc_hash::FxHashMap;
 use wildmatch::WildMatch;
 
-use super::error::{Candidate, SelectError, nearest_names};
-use super::guid_spelling::parse_guid;
+use super::{
+    error::{Candidate, SelectError, nearest_names},
+    guid_spelling::parse_guid,
+    log_spelling::{host_in_log, parse_lid},
+};
 use crate::model::{
-    Fabric, Guid, Judged, Lid, MissingNode, Node, Port, Topology, host_in, switch_name_in,
-    without_domain,
+    Fabric, Guid, Judged, KnownFabric, Lid, Measurements, MissingNode, Node, PortId, Topology,
+    host_in, switch_name_in, without_domain,
 };
 
 #[derive(Debug, Clone, Copy)]
@@ -28,6 +33,25 @@ pub(crate) struct NamedTopology<'a> {
     pub topology: &'a Topology,
     /// The nodes that were on it earlier.
     pub missing: &'a [MissingNode],
+    pub serials: Serials<'a>,
+}
+
+/// Where to find what is plugged into the ports.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Serials<'a> {
+    Unknown,
+    Measured(&'a Measurements),
+    Stored(&'a BTreeMap<PortId, String>),
+}
+
+impl<'a> Serials<'a> {
+    fn at(self, id: PortId) -> Option<&'a str> {
+        match self {
+            Self::Unknown => None,
+            Self::Measured(measurements) => measurements.module(id)?.serial.as_deref(),
+            Self::Stored(serials) => serials.get(&id).map(String::as_str),
+        }
+    }
 }
 
 /// Every name of every node of some fabrics.
@@ -43,6 +67,7 @@ pub(crate) struct Directory<'a> {
     by_other_name: OnceCell<Index<String>>,
     by_guid: OnceCell<Index<Guid>>,
     by_lid: OnceCell<Index<Lid>>,
+    by_serial: OnceCell<Index<String>>,
 }
 
 /// Indexes of entries.
@@ -77,6 +102,19 @@ impl<'a> Directory<'a> {
             name: fabric.name(),
             topology: &fabric.topology,
             missing: fabric.missing_nodes(),
+            serials: Serials::Measured(&fabric.measurements),
+        });
+        Self::new(named.collect())
+    }
+
+    pub fn of_known(fabrics: &'a [KnownFabric]) -> Self {
+        static NOTHING_IN_SIGHT: std::sync::LazyLock<Topology> =
+            std::sync::LazyLock::new(Topology::default);
+        let named = fabrics.iter().map(|fabric| NamedTopology {
+            name: &fabric.name,
+            topology: &NOTHING_IN_SIGHT,
+            missing: &fabric.nodes,
+            serials: Serials::Stored(&fabric.serials),
         });
         Self::new(named.collect())
     }
@@ -138,6 +176,7 @@ impl<'a> Directory<'a> {
             by_other_name: OnceCell::new(),
             by_guid: OnceCell::new(),
             by_lid: OnceCell::new(),
+            by_serial: OnceCell::new(),
         }
     }
 
@@ -170,14 +209,43 @@ impl<'a> Directory<'a> {
             }
             matches.extend(self.one_node(word, others, Entry::system_guid)?);
         }
-        if !matches.is_empty() {
-            return Ok(matches);
+        if matches.is_empty() {
+            matches = self.with_serial(&key);
         }
-        Ok(if is_glob(word) {
-            self.matching(word)
-        } else {
-            Vec::new()
-        })
+        if matches.is_empty()
+            && let Some(host) = host_in_log(&key)
+        {
+            matches = self.of_host(host);
+        }
+        if matches.is_empty() && is_glob(word) {
+            matches = self.matching(word);
+        }
+        Ok(matches)
+    }
+
+    fn with_serial<'s>(&'s self, key: &str) -> Vec<Match<'s>> {
+        let serial_at = |entry: &Entry, port: u8| {
+            let guid = entry.guid;
+            self.fabrics[entry.fabric].serials.at(PortId { guid, port })
+        };
+        let by_serial = self.index(&self.by_serial, |entry| {
+            let ports = entry.addresses().map(|it| it.port);
+            ports
+                .filter_map(|port| serial_at(entry, port))
+                .map(key_of)
+                .collect()
+        });
+        let candidates = self.whole(by_serial.get(key)).into_iter();
+        let part_of = |found: Match<'s>| {
+            let entry = found.entry;
+            entry.part(|it| serial_at(entry, it.port).is_some_and(|serial| key_of(serial) == key))
+        };
+        let mut matches: Vec<_> = candidates.filter_map(part_of).collect();
+        // It means the cable, even if that is an adapter's only one.
+        for found in &mut matches {
+            found.only_ports = Some(found.ports());
+        }
+        matches
     }
 
     pub(super) fn no_such_node(&self, word: &str) -> SelectError {
@@ -222,7 +290,7 @@ impl<'a> Directory<'a> {
         if !nodes.is_empty() {
             return nodes;
         }
-        let has_guid = |port: &Port| port.guid == Some(guid);
+        let has_guid = |port: &Address| port.guid == Some(guid);
         let ports: Vec<_> = entries().filter_map(|entry| entry.part(has_guid)).collect();
         if ports.is_empty() { candidates } else { ports }
     }
@@ -230,24 +298,23 @@ impl<'a> Directory<'a> {
     fn with_lid(&self, word: &str) -> Vec<Match<'_>> {
         const MAX_LMC: u8 = 7;
 
-        let Ok(number) = word.parse::<u16>() else {
+        let Some(lid) = parse_lid(word) else {
             return Vec::new();
         };
-        let Some(lid) = Lid::new(number) else {
-            return Vec::new();
-        };
+        let number = lid.get();
         // A port with an LMC answers to the LIDs that follow its own.
         let lowest = number.saturating_sub((1 << MAX_LMC) - 1);
         let by_lid = self.index(&self.by_lid, Entry::lids);
         let bases = (lowest..=number).filter_map(Lid::new);
         let positions = bases.filter_map(|base| by_lid.get(&base)).flatten();
         let entries = positions.unique().map(|&position| &self.entries[position]);
-        entries
-            .filter_map(|entry| entry.part(|port| port.owns_lid(lid)))
-            .collect()
+        let owners = entries.filter_map(|entry| entry.part(|port| port.owns(lid)));
+        let (present, gone): (Vec<_>, Vec<_>) = owners.partition(|it| it.entry.node().is_some());
+        // The LID of a node that is gone may have been given to another.
+        if present.is_empty() { gone } else { present }
     }
 
-    fn of_host(&self, key: &str) -> Vec<Match<'_>> {
+    pub(super) fn of_host(&self, key: &str) -> Vec<Match<'_>> {
         let by_host = self.index(&self.by_host, |entry| {
             entry.host.map(key_of).into_iter().collect()
         });
@@ -294,8 +361,11 @@ impl<'a> Directory<'a> {
         identity: impl Fn(&Entry<'s>) -> Guid,
     ) -> Result<Vec<Match<'s>>, SelectError> {
         // An adapter that was replaced is remembered under the name of its successor.
-        let present = matches.iter().filter(|found| found.entry.node().is_some());
-        if present.map(|found| identity(found.entry)).all_equal() {
+        let is_any_present = matches.iter().any(|found| found.entry.node().is_some());
+        let rivals = matches
+            .iter()
+            .filter(|it| it.entry.node().is_some() == is_any_present);
+        if rivals.map(|found| identity(found.entry)).all_equal() {
             return Ok(matches);
         }
         let candidates = matches.iter().map(|found| Candidate {
@@ -344,18 +414,34 @@ impl<'a> Entry<'a> {
     }
 
     fn system_guid(&self) -> Guid {
-        let system_guid = self.node().and_then(|node| node.system_guid);
+        let system_guid = match self.source {
+            Source::Present(node) => node.system_guid,
+            Source::Remembered(node) => node.system_guid,
+        };
         system_guid
             .filter(|guid| guid.get() != 0)
             .unwrap_or(self.guid)
     }
 
-    fn present_ports(&self) -> &'a [Port] {
-        self.node().map_or(&[], |node| &node.ports)
+    fn addresses(&self) -> impl Iterator<Item = Address> + use<'a> {
+        match self.source {
+            Source::Present(node) => Either::Left(node.ports.iter().map(|port| Address {
+                port: port.number,
+                guid: port.guid,
+                lid: port.lid,
+                lmc: port.lmc,
+            })),
+            Source::Remembered(node) => Either::Right(node.links.iter().map(|link| Address {
+                port: link.port,
+                guid: link.port_guid,
+                lid: link.lid.and_then(Lid::new),
+                lmc: 0,
+            })),
+        }
     }
 
     fn guids(&self) -> Vec<Guid> {
-        let of_ports = self.present_ports().iter().filter_map(|port| port.guid);
+        let of_ports = self.addresses().filter_map(|port| port.guid);
         of_ports
             .dedup()
             .chain([self.guid, self.system_guid()])
@@ -363,8 +449,10 @@ impl<'a> Entry<'a> {
     }
 
     fn lids(&self) -> Vec<Lid> {
-        let lids = self.present_ports().iter().filter_map(|port| port.lid);
-        lids.dedup().collect()
+        self.addresses()
+            .filter_map(|port| port.lid)
+            .dedup()
+            .collect()
     }
 
     fn whole(&self) -> Match<'_> {
@@ -375,10 +463,10 @@ impl<'a> Entry<'a> {
     }
 
     /// None if no port is wanted.
-    fn part(&self, is_wanted: impl Fn(&Port) -> bool) -> Option<Match<'_>> {
-        let wanted = self.present_ports().iter().filter(|port| is_wanted(port));
-        let numbers: Vec<u8> = wanted.map(|port| port.number).collect();
-        let is_whole = numbers.len() == self.present_ports().len();
+    fn part(&self, is_wanted: impl Fn(&Address) -> bool) -> Option<Match<'_>> {
+        let wanted = self.addresses().filter(is_wanted);
+        let numbers: Vec<u8> = wanted.map(|it| it.port).collect();
+        let is_whole = numbers.len() == self.addresses().count();
         (!numbers.is_empty()).then(|| Match {
             entry: self,
             only_ports: (!is_whole).then_some(numbers),
@@ -388,10 +476,22 @@ impl<'a> Entry<'a> {
 
 impl Match<'_> {
     pub fn ports(&self) -> Vec<u8> {
-        match (&self.only_ports, &self.entry.source) {
-            (Some(numbers), _) => numbers.clone(),
-            (None, Source::Present(node)) => node.ports.iter().map(|port| port.number).collect(),
-            (None, Source::Remembered(node)) => node.links.iter().map(|link| link.port).collect(),
-        }
+        let all = || self.entry.addresses().map(|it| it.port).collect();
+        self.only_ports.clone().unwrap_or_else(all)
+    }
+}
+
+/// What one port answers to, or last did.
+struct Address {
+    port: u8,
+    guid: Option<Guid>,
+    lid: Option<Lid>,
+    lmc: u8,
+}
+
+impl Address {
+    fn owns(&self, lid: Lid) -> bool {
+        self.lid
+            .is_some_and(|base| base.with_lmc_covers(self.lmc, lid))
     }
 }

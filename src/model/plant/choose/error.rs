@@ -19,6 +19,10 @@ pub(crate) enum SelectError {
     NoSuchPort { node: String, port: u32 },
     #[error("{}", printable(&format!("found no job {}; only a daemon with --jobs remembers them", .word)))]
     NoSuchJob { word: String },
+    #[error("{}", printable(&format!("job {} has no run {}; ask about the job alone to see its runs", .word, .which)))]
+    NoSuchRun { word: String, which: String },
+    #[error("{}", printable(&format!("found no fabric \"{}\"; the names are: {}", .word, .known)))]
+    NoSuchFabric { word: String, known: String },
     #[error("{}", printable(&ambiguous_message(.word, .candidates)))]
     Ambiguous {
         word: String,
@@ -87,4 +91,24 @@ pub(crate) fn nearest_names<'a>(word: &str, names: impl Iterator<Item = &'a str>
     });
     near.dedup_by_key(|scored| scored.name);
     near.into_iter().map(|scored| scored.name).collect()
+}
+
+/// Keeps the one that `--fabric` names, or without that all.
+pub(crate) fn only_fabric<T>(
+    mut fabrics: Vec<T>,
+    wanted: Option<&str>,
+    name_of: impl Fn(&T) -> &str,
+) -> Result<Vec<T>, SelectError> {
+    let Some(wanted) = wanted else {
+        return Ok(fabrics);
+    };
+    let names: Vec<&str> = fabrics.iter().map(&name_of).collect();
+    if !names.contains(&wanted) {
+        return Err(SelectError::NoSuchFabric {
+            word: wanted.to_owned(),
+            known: names.join(", "),
+        });
+    }
+    fabrics.retain(|fabric| name_of(fabric) == wanted);
+    Ok(fabrics)
 }

@@ -7,19 +7,21 @@
 mod directory;
 mod error;
 mod guid_spelling;
+mod log_spelling;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 
+pub(crate) use directory::{Directory, NamedTopology, Serials};
+use directory::{Match, is_glob};
+pub(crate) use error::{SelectError, nearest_names, only_fabric};
 use itertools::Itertools;
 
-pub(crate) use directory::{Directory, NamedTopology};
-use directory::{Match, is_glob};
-pub(crate) use error::{SelectError, nearest_names};
-
 use super::Plant;
-use crate::model::{Fabric, Guid, HostListError, PortId, adapter_name, expand_host_list};
+use crate::model::{
+    Fabric, Guid, HostListError, PlannedWork, PortId, adapter_name, expand_host_list,
+};
 
 /// Each glob is tried on every name.
 const MAX_GLOBS: usize = 256;
@@ -31,6 +33,20 @@ pub(crate) struct Selection {
     pub of_fabric: Vec<Chosen>,
     /// The members of host lists that are neither on a fabric nor remembered.
     pub unknown: Vec<String>,
+}
+
+impl Selection {
+    fn add(&mut self, matches: Vec<Match>) {
+        for found in matches {
+            let chosen = &mut self.of_fabric[found.entry.fabric];
+            let guid = found.entry.guid;
+            let ports = found.ports().into_iter();
+            chosen.ports.extend(ports.map(|port| PortId { guid, port }));
+            if found.only_ports.is_none() {
+                chosen.whole_nodes.insert(guid);
+            }
+        }
+    }
 }
 
 /// What was chosen on one fabric, whether it is there now or only remembered.
@@ -54,6 +70,30 @@ impl Chosen {
                 .collect(),
             whole_nodes,
         }
+    }
+
+    /// What the work names on that fabric, with both ends of each cable. `directory` is of that fabric alone.
+    pub fn of_work(work: &PlannedWork, fabric: &Fabric, directory: &Directory) -> Self {
+        let mut site = Self::default();
+        if work
+            .fabric
+            .as_ref()
+            .is_some_and(|name| *name != fabric.name)
+        {
+            return site;
+        }
+        // A word that means nothing on this fabric may be about another.
+        let selections = work.what.chunks(1).flat_map(|word| directory.select(word));
+        for chosen in selections.flat_map(|selection| selection.of_fabric) {
+            let peers = chosen
+                .ports
+                .iter()
+                .filter_map(|&id| fabric.plant().peer_of(id));
+            site.ports.extend(peers);
+            site.ports.extend(chosen.ports);
+            site.whole_nodes.extend(chosen.whole_nodes);
+        }
+        site
     }
 
     /// The chosen ports, with each that is gone replaced by the port that it was cabled to.
@@ -91,17 +131,26 @@ impl Directory<'_> {
             unknown: Vec::new(),
         };
         for word in words {
-            for found in self.match_word(word, &mut selection.unknown)? {
-                let chosen = &mut selection.of_fabric[found.entry.fabric];
-                let guid = found.entry.guid;
-                let ports = found.ports().into_iter();
-                chosen.ports.extend(ports.map(|port| PortId { guid, port }));
-                if found.only_ports.is_none() {
-                    chosen.whole_nodes.insert(guid);
-                }
-            }
+            let matches = self.match_word(word, &mut selection.unknown)?;
+            selection.add(matches);
         }
         Ok(selection)
+    }
+
+    /// For names that no user has typed, which are neither lists nor globs, and may be unknown.
+    pub fn select_hosts(&self, names: &[String]) -> Selection {
+        let mut selection = Selection {
+            of_fabric: vec![Chosen::default(); self.fabric_count()],
+            unknown: Vec::new(),
+        };
+        for name in names {
+            let matches = self.of_host(&name.to_ascii_lowercase());
+            if matches.is_empty() {
+                selection.unknown.push(name.clone());
+            }
+            selection.add(matches);
+        }
+        selection
     }
 
     fn match_word(

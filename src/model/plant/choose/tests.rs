@@ -31,6 +31,7 @@ fn select(word: &str) -> Result<Vec<String>, SelectError> {
         node(0x50, NodeKind::Ca, "localhost HCA-1", 5),
     ]);
     let fabric = NamedTopology {
+        serials: super::Serials::Unknown,
         name: "compute",
         topology: &topology,
         missing: &[],

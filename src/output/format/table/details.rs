@@ -7,19 +7,18 @@ use itertools::Itertools;
 use super::{
     Colour, Column,
     colour::Tone,
-    columns::lines_of,
-    columns::or_dash,
+    columns::{lines_of, or_dash},
     findings::write_finding,
     inventory::state_words,
     jobs::job_lines,
-    local_time::local_time,
     physical::{HARDWARE_COLUMNS, PORT_COLUMNS, hardware_cells, port_cells, write_table},
+    serials::write_life,
     units::scaled,
 };
 use crate::model::{
     Hardware, LoggedEvent, count_of,
     inventory::{CableEnd, CableRecord, Details, HostRecord, SwitchRecord},
-    printable,
+    local_time, printable,
 };
 
 const CABLE_COLUMNS: [Column; 9] = [
@@ -46,6 +45,15 @@ pub(crate) fn write_details(
     colour: Colour,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    for life in &details.serials {
+        write_life(life, colour, out)?;
+        writeln!(out)?;
+    }
+    let is_nothing_in_sight =
+        details.hosts.is_empty() && details.switches.is_empty() && details.cables.is_empty();
+    if is_nothing_in_sight && !details.serials.is_empty() {
+        return Ok(());
+    }
     let hosts = details.hosts.iter().map(host_line);
     for line in hosts.chain(details.switches.iter().map(switch_line)) {
         colour.line(out, Tone::Heading, &printable(&line))?;

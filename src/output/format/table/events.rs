@@ -3,17 +3,15 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
-use jiff::Timestamp;
 
-use super::{Colour, Column, columns::lines_of, local_time::local_time};
-use crate::model::{LoggedEvent, RankedCable, count_of, printable};
+use super::{Colour, Column, columns::lines_of};
+use crate::model::{
+    LoggedEvent, Period, RankedCable, WatchedPeriod, count_of, first_few, local_time, printable,
+    time_span,
+};
 
 /// The rest of a month's list is noise in a mail, and `--format csv` has it.
 const CABLES_SHOWN: usize = 50;
-
-fn period_in_words([since, until]: [Timestamp; 2]) -> String {
-    format!("from {} to {}", local_time(since), local_time(until))
-}
 
 fn row_of(event: &LoggedEvent) -> Vec<String> {
     vec![
@@ -26,12 +24,12 @@ fn row_of(event: &LoggedEvent) -> Vec<String> {
 
 pub(crate) fn write_events(
     events: &[LoggedEvent],
-    period: [Timestamp; 2],
+    period: Period,
     colour: Colour,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     if events.is_empty() {
-        return writeln!(out, "No events {}", period_in_words(period));
+        return writeln!(out, "No events {period}");
     }
     let columns = ["TIME", "FABRIC", "EVENT", "WHAT"].map(Column::text);
     colour.table(out, &lines_of(&columns, events.iter().map(row_of)))
@@ -44,9 +42,20 @@ pub(crate) fn write_event_lines(events: &[LoggedEvent], out: &mut dyn Write) -> 
         .try_for_each(|event| writeln!(out, "{}", printable(&row_of(event).join("  "))))
 }
 
+fn words_on_watch(watched: &WatchedPeriod) -> String {
+    let time = time_span(watched.watched_seconds);
+    match &watched.unwatched[..] {
+        [] => format!("All {time} of that were watched"),
+        parts => format!(
+            "Only {time} of that were watched, and not the time {}",
+            first_few(parts)
+        ),
+    }
+}
+
 pub(crate) fn write_ranking(
     cables: &[RankedCable],
-    period: [Timestamp; 2],
+    watched: &WatchedPeriod,
     colour: Colour,
     out: &mut dyn Write,
 ) -> io::Result<()> {
@@ -54,8 +63,9 @@ pub(crate) fn write_ranking(
         out,
         "{} fell or made errors {}",
         count_of(cables.len(), "cable"),
-        period_in_words(period)
+        watched.period
     )?;
+    writeln!(out, "{}", words_on_watch(watched))?;
     if cables.is_empty() {
         return Ok(());
     }

@@ -3,12 +3,10 @@
 
 use std::io::{self, Write};
 
-use super::{
-    colour::{Colour, Tone},
-    local_time::local_time,
-};
+use super::colour::{Colour, Tone};
 use crate::model::{
-    Coverage, Finding, Severity, Verdict, count_of, first_few, fold_host_list, printable,
+    Coverage, Finding, Severity, Verdict, count_of, first_few, fold_host_list, local_time,
+    printable,
 };
 
 /// With `InfoFindings::FirstFew`, those of one check beyond this many are only counted.
@@ -64,7 +62,7 @@ pub(super) fn write_each_finding(
             group.len()
         };
         for finding in &group[..shown] {
-            write_finding(finding, colour, out)?;
+            write_dated_finding(finding, verdict.period.is_some(), colour, out)?;
         }
         let hidden = group.len() - shown;
         if hidden > 0 {
@@ -149,6 +147,7 @@ pub(super) fn status_text(verdict: &Verdict, what_was_read: String) -> String {
     if !verdict.about.is_empty() {
         parts.push(format!("about {}", first_few(&verdict.about)));
     }
+    parts.extend(verdict.period.as_ref().map(|it| it.period.to_string()));
 
     let status = verdict.status.to_string().to_uppercase();
     format!("IBMON {status} - {}", parts.join("; "))
@@ -191,6 +190,16 @@ pub(super) fn write_finding(
     colour: Colour,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    write_dated_finding(finding, false, colour, out)
+}
+
+/// One that is over always has its times. An open one has its start if the question `is_of_past`.
+fn write_dated_finding(
+    finding: &Finding,
+    is_of_past: bool,
+    colour: Colour,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let state = match finding.silence {
         Some(_) => "SILENCED".to_owned(),
         None => finding.severity.to_string().to_uppercase(),
@@ -222,6 +231,8 @@ pub(super) fn write_finding(
             since.unwrap_or_default(),
             local_time(until)
         )?;
+    } else if let Some(since) = finding.since.filter(|_| is_of_past) {
+        writeln!(out, "  seen from {}, and still open", local_time(since))?;
     }
     writeln!(out, "  {}", sanitized(&next_step))?;
     colour.line(out, Tone::Quiet, &sanitized(&id))

@@ -9,13 +9,12 @@ use super::{
     Colour, Column,
     columns::{cut, lines_of, or_dash},
     jobs::job_lines,
-    local_time::local_time,
     physical::{HARDWARE_COLUMNS, ber_cell, hardware_cells},
 };
 use crate::model::{
     Module, fold_host_list,
     inventory::{Availability, CableRecord, HostRecord, Rows, SwitchRecord},
-    switch_name_in,
+    local_time, switch_name_in,
 };
 
 const HOST_COLUMNS: [Column; 7] = [

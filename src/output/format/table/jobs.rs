@@ -12,11 +12,12 @@ use super::{
     findings::{
         InfoFindings, host_words, sanitized, write_each_finding, write_finding, write_status,
     },
-    local_time::local_time,
     percent,
     units::scaled,
 };
-use crate::model::{Finding, JobRecord, JobReport, JobState, count_of, fold_host_list};
+use crate::model::{
+    Finding, JobRecord, JobReport, JobState, RunSummary, count_of, fold_host_list, local_time,
+};
 
 const COLUMNS: [Column; 11] = [
     Column::text("JOB"),
@@ -84,6 +85,7 @@ pub(crate) fn write_job_report(
     for line in describe(&report.job) {
         writeln!(out, "{}", sanitized(&line))?;
     }
+    write_runs(&report.runs, colour, out)?;
     let began_earlier = |finding: &&Finding| {
         finding
             .since
@@ -109,6 +111,53 @@ pub(crate) fn write_job_report(
         .try_for_each(|finding| write_finding(finding, colour, out))
 }
 
+/// Of an array's many tasks, those that were not fine come first.
+fn write_runs(runs: &[RunSummary], colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+    const RUNS_SHOWN: usize = 12;
+    if runs.is_empty() {
+        return Ok(());
+    }
+    let mut shown: Vec<&RunSummary> = runs.iter().collect();
+    if runs.len() > RUNS_SHOWN {
+        shown.sort_by_key(|run| std::cmp::Reverse(run.status));
+        shown.truncate(RUNS_SHOWN);
+    }
+    let row = |run: &RunSummary| {
+        vec![
+            run.part.clone(),
+            run.run.to_string(),
+            or_dash(run.start.map(local_time)),
+            run.state.to_string(),
+            run.status.to_string(),
+            cut(&fold_host_list(run.hosts.iter().map(String::as_str))),
+            run.first_finding.clone().unwrap_or_default(),
+        ]
+    };
+    let columns = [
+        "JOB",
+        "RUN",
+        "START",
+        "STATE",
+        "STATUS",
+        "HOSTS",
+        "FIRST FINDING",
+    ]
+    .map(Column::text);
+    writeln!(out)?;
+    colour.table(out, &lines_of(&columns, shown.into_iter().map(row)))?;
+    if runs.len() > RUNS_SHOWN {
+        writeln!(
+            out,
+            "and {} more; --json has them all",
+            runs.len() - RUNS_SHOWN
+        )?;
+    }
+    if runs.iter().any(|run| run.run > 1) {
+        writeln!(out, "The verdict is on one run; --run N gives another.")?;
+    }
+    Ok(())
+}
+
 fn describe(record: &JobRecord) -> Vec<String> {
     let job = &record.job;
     let mut lines = vec![format!(
@@ -125,6 +174,7 @@ fn describe(record: &JobRecord) -> Vec<String> {
     let last_seen = local_time(record.last_seen);
     let period = match record.state {
         JobState::Running => format!("running{since}"),
+        JobState::Suspended => format!("suspended, after running{since}"),
         JobState::Ended => format!("ran{since} until about {last_seen}"),
         JobState::Unknown => format!("ran{since}, and was last listed at {last_seen}"),
     };

@@ -10,13 +10,13 @@ mod hosts;
 mod inventory;
 mod jobs;
 mod links;
-mod local_time;
 mod managers;
 mod order;
 mod physical;
 mod ports;
 mod route;
 mod routes;
+mod serials;
 mod summary;
 mod units;
 

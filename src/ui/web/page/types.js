@@ -261,7 +261,7 @@
  * @property {string} name
  * @property {string} [start]
  * @property {string} last_seen
- * @property {'running' | 'ended' | 'unknown'} state
+ * @property {'running' | 'suspended' | 'ended' | 'unknown'} state
  * @property {StatusWord} status
  * @property {string[]} hosts
  * @property {string[]} fabric_hosts

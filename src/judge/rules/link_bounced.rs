@@ -1,0 +1,61 @@
+//! A host's link that has gone down and come back under a running job, which one fall can kill.
+
+use itertools::Itertools;
+
+use crate::{
+    judge::{
+        evidence::Evidence,
+        fault::{Fault, Onset},
+    },
+    model::{Cause, End, Fall, LinkRef, Period, PortId, Severity},
+};
+
+pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
+    let whole = evidence.plant.whole();
+    let with_falls = evidence
+        .past
+        .ports
+        .iter()
+        .filter(|(_, it)| !it.falls.is_empty());
+    let links = with_falls.filter_map(|(&id, _)| Some(whole.link_at(id)?.oriented()));
+    let links = links.unique_by(|link| link.near.id());
+    links.filter_map(|link| on_link(evidence, link)).collect()
+}
+
+fn on_link(evidence: &Evidence, link: LinkRef) -> Option<Fault> {
+    let host = evidence.plant.host_of(link.far.node.guid)?;
+    if evidence.is_missing_switch(link.near.node.guid) {
+        return None;
+    }
+    let all = evidence.past.falls_at(link.near.id()).iter();
+    let falls: Vec<&Fall> = all
+        .filter(|it| is_bounce(evidence, it, link.far.id()))
+        .collect();
+    let period = Period {
+        since: falls.iter().map(|fall| fall.from).min()?.timestamp(),
+        until: falls.iter().map(|fall| fall.until).max()?.timestamp(),
+    };
+    let falls = falls
+        .iter()
+        .map(|fall| fall.count)
+        .fold(0, u32::saturating_add);
+
+    // It stays open when its job has died, so that the next job's fall is not a second alarm.
+    let busy_since = evidence.fabric.busy_since.get(host);
+    let onset = match busy_since {
+        Some(&start) if start <= period.until => Onset::AtOnce,
+        _ => Onset::Never,
+    };
+    let ends = link.ends().map(End::at).into();
+    let fault = Fault::on_ends(ends, Severity::Warning, Cause::Bounced { falls, period });
+    Some(fault.with_onset(onset).with_weight(falls.into()))
+}
+
+/// A restart shows in the adapter's counters, so a fall that may be one waits until they are read.
+fn is_bounce(evidence: &Evidence, fall: &Fall, adapter: PortId) -> bool {
+    let awaits_reading = evidence
+        .past
+        .fall_awaiting_reading(adapter)
+        .is_some_and(|it| it.until <= fall.until);
+    fall.count > 0 && fall.returned.is_some() && !fall.with_restart && !awaits_reading
+}

@@ -1,0 +1,177 @@
+//! Falls under a job, and the verdict on a period.
+
+use jiff::Timestamp;
+
+use super::watching::{HOUR, alarms, bounce, logged, only_alarm, sweep, tree, watched};
+use crate::{
+    app::testing::{Rig, job},
+    input::values::Retention,
+    model::{CheckKind, Counter, EventKind, Status, Verdict},
+    query::AskedPeriod,
+    ui::view::Archive,
+};
+
+fn between(rig: &Rig, what: &str, since: Timestamp, until: Timestamp) -> Verdict {
+    let archive = Archive {
+        directory: &rig.dir.path().join("state"),
+        fabric: None,
+        now: until + jiff::SignedDuration::from_hours(6),
+    };
+    let words = Vec::from_iter(what.split_whitespace().map(str::to_owned));
+    let until = Some(until);
+    archive
+        .verdict(&words, AskedPeriod { since, until })
+        .unwrap()
+}
+
+/// When the last began.
+fn sweeps(rig: &mut Rig, count: usize) -> Timestamp {
+    for _ in 1..count {
+        sweep(rig);
+    }
+    let fabric = rig.sweep();
+    let began = crate::model::Time::new(fabric.time.unwrap()).timestamp();
+    rig.judge(fabric);
+    began
+}
+
+/// node6 is on port 2 of leaf2.
+fn restart_node6(rig: &mut Rig) {
+    rig.count("node6", 1, Counter::RcvPkts, 1_000_000);
+    sweep(rig);
+    rig.lab.world().unplug("leaf2", 2);
+    rig.lab.world().port("node6", 1).reboot();
+    sweeps(rig, 3);
+    rig.lab.world().plug(("leaf2", 2), ("node6", 1));
+}
+
+#[test]
+fn a_cable_that_goes_on_falling_under_a_job_is_one_alarm_at_once() {
+    let mut rig = watched(tree());
+    rig.run_jobs(&[job("7", "node6")]);
+    sweeps(&mut rig, 3);
+    bounce(&rig, "node9");
+    assert_eq!(sweep(&mut rig).status, Status::Ok);
+
+    bounce(&rig, "node6");
+    assert_eq!(
+        *only_alarm(&sweep(&mut rig), CheckKind::LinkBounced).hosts,
+        ["node6"]
+    );
+    rig.run_jobs(&[]);
+    for _ in 0..5 {
+        sweeps(&mut rig, 20);
+        bounce(&rig, "node6");
+    }
+    only_alarm(&sweep(&mut rig), CheckKind::LinkFlapping);
+    for _ in 0..14 {
+        rig.lab.pass(HOUR / 12);
+        sweep(&mut rig);
+    }
+    assert_eq!(logged(&rig, EventKind::FindingOpened).len(), 1);
+    assert_eq!(logged(&rig, EventKind::FindingClosed).len(), 1);
+}
+
+#[test]
+fn one_fall_counts_against_its_own_host_in_its_own_period_alone() {
+    let mut rig = watched(tree());
+    let start = sweeps(&mut rig, 1);
+    let before = sweeps(&mut rig, 3);
+    sweep(&mut rig);
+    bounce(&rig, "node6");
+    let after = sweeps(&mut rig, 2);
+    let end = sweeps(&mut rig, 3);
+
+    only_alarm(&between(&rig, "node6", start, end), CheckKind::LinkBounced);
+    assert_eq!(between(&rig, "node6", start, before).status, Status::Ok);
+    assert_eq!(between(&rig, "node6", after, end).status, Status::Ok);
+    assert_eq!(between(&rig, "node5", start, end).status, Status::Ok);
+    assert_eq!(between(&rig, "", start, end).status, Status::Ok);
+}
+
+#[test]
+fn a_hosts_restart_is_not_the_fabrics_fault() {
+    let mut rig = watched(tree());
+    rig.run_jobs(&[job("7", "node6")]);
+    let start = sweeps(&mut rig, 1);
+    restart_node6(&mut rig);
+    let end = sweeps(&mut rig, 3);
+    assert_eq!(between(&rig, "node6", start, end).status, Status::Ok);
+    assert!(logged(&rig, EventKind::FindingOpened).is_empty());
+    let report = rig.jobs.book().report("7", None).unwrap().unwrap();
+    assert_eq!(report.over_whole_run().verdict.status, Status::Ok);
+}
+
+#[test]
+fn a_fault_that_is_over_has_its_times_and_an_outage_of_the_daemon_is_named() {
+    let mut rig = watched(tree());
+    let start = sweeps(&mut rig, 1);
+    rig.lab.world().unplug("leaf2", 5);
+    let during = sweeps(&mut rig, 3);
+    rig.stop();
+    sweeps(&mut rig, 2);
+    rig.lab.world().plug(("leaf2", 5), ("spine1", 2));
+    let stopped = sweeps(&mut rig, 3);
+    rig.stop();
+    rig.lab.pass(HOUR);
+    let started = sweeps(&mut rig, 1);
+    let end = sweeps(&mut rig, 2);
+
+    let verdict = between(&rig, "node[5,9]", during, during);
+    let lost = only_alarm(&verdict, CheckKind::LinkLost);
+    assert!(lost.since < Some(during) && Some(during) < lost.until && lost.until < Some(stopped));
+    assert_eq!(
+        between(&rig, "node[9,13]", start, stopped).status,
+        Status::Ok
+    );
+    assert_eq!(between(&rig, "", start, stopped).status, Status::Warning);
+
+    let night = between(&rig, "", start, end);
+    assert_eq!((night.status, alarms(&night).len()), (Status::Unknown, 1));
+    let [unwatched] = night.period.unwrap().unwatched[..] else {
+        panic!("not one break");
+    };
+    assert_eq!([unwatched.since, unwatched.until], [stopped, started]);
+}
+
+#[test]
+fn a_time_whose_findings_are_erased_is_not_cleared() {
+    let mut rig = Rig::new(tree());
+    rig.config.check.sm_stalled_after = Retention(std::time::Duration::MAX);
+    rig.config.state.keep_events = Retention(std::time::Duration::from_mins(10));
+    let start = sweeps(&mut rig, 2);
+    bounce(&rig, "node6");
+    let end = sweeps(&mut rig, 3);
+    sweeps(&mut rig, 370);
+    let verdict = between(&rig, "node6", start, end);
+    assert!(
+        verdict
+            .error
+            .unwrap()
+            .contains("nothing is kept from before")
+    );
+}
+
+#[test]
+fn a_lid_means_the_adapter_that_had_it_then_even_if_that_is_gone() {
+    let mut rig = watched(tree());
+    let start = sweeps(&mut rig, 1);
+    bounce(&rig, "node6");
+    let end = sweeps(&mut rig, 2);
+    let old = std::mem::replace(&mut rig.lab.world().port("node6", 1).lid, 900);
+    rig.lab.world().port("node9", 1).lid = old;
+    rig.rediscover();
+    sweep(&mut rig);
+    rig.lab.world().unplug("node6", 1);
+    let later = sweeps(&mut rig, 2);
+
+    assert_eq!(
+        between(&rig, &format!("{old:#x}"), start, end).status,
+        Status::Warning
+    );
+    assert_eq!(
+        between(&rig, &old.to_string(), later, later).status,
+        Status::Ok
+    );
+    assert_eq!(between(&rig, "900", later, later).status, Status::Warning);
+}

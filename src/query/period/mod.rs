@@ -1,0 +1,11 @@
+//! The verdict on a period, from the chronicle: was the fabric to blame last night?
+
+mod asked;
+mod falls;
+mod findings;
+mod verdict;
+mod watch;
+
+pub(crate) use asked::{AskedPeriod, BadPeriod};
+pub(crate) use verdict::{Subjects, verdict_on_period};
+pub(crate) use watch::watched_part;

@@ -1,0 +1,279 @@
+//! The `stretches` and `episodes` tables, which with the falls answer for the past.
+
+use std::{collections::BTreeSet, path::Path, sync::Arc};
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use serde_json::to_string;
+
+use super::{
+    columns::{read_json, read_timestamp},
+    falls,
+    format::{DATABASE_FILE, open_to_read},
+    pasts,
+};
+use crate::{
+    model::{
+        Cause, Chronicle, Episode, FabricChronicle, Finding, Impact, Member, Period, Stretch, Time,
+    },
+    state::{chronicler::Chronicler, entry::EpisodeKey},
+};
+
+/// Whatever the retention, a flapping fabric must not fill the disk.
+const MAX_ROWS: i64 = 200_000;
+const STRETCH_COLUMNS: &str = "since, until, coverage, watcher";
+
+/// With what a finding's public JSON leaves out.
+#[derive(Serialize, Deserialize)]
+struct StoredFinding<F> {
+    finding: F,
+    members: Box<[Member]>,
+    impact: Arc<Impact>,
+}
+
+pub(super) fn save_stretch(connection: &Connection, fabric: &str, stretch: &Stretch) -> Result<()> {
+    let mut upsert = connection.prepare_cached(
+        "INSERT INTO stretches (fabric, since, until, coverage, watcher) VALUES (?1, ?2, ?3, ?4, ?5)
+         ON CONFLICT DO UPDATE SET until = ?3, coverage = ?4, watcher = ?5",
+    )?;
+    upsert.execute(params![
+        fabric,
+        stretch.period.since.as_millisecond(),
+        stretch.period.until.as_millisecond(),
+        to_string(&stretch.coverage)?,
+        to_string(&stretch.watcher)?,
+    ])?;
+    Ok(())
+}
+
+pub(super) fn open_episode(
+    connection: &Connection,
+    episode: &EpisodeKey,
+    since: Time,
+    finding: &Finding,
+) -> Result<()> {
+    let stored = StoredFinding {
+        finding,
+        members: finding.members.clone(),
+        impact: finding.impact.clone(),
+    };
+    let mut insert = connection.prepare_cached(
+        "INSERT INTO episodes (fabric, key, finding_id, opened, since, finding) VALUES (?, ?, ?, ?, ?, ?)",
+    )?;
+    insert.execute(params![
+        episode.fabric,
+        episode.hash,
+        finding.id,
+        finding.since.map(Timestamp::as_millisecond),
+        since.timestamp().as_millisecond(),
+        to_string(&stored)?,
+    ])?;
+    Ok(())
+}
+
+pub(super) fn reword_episode(
+    connection: &Connection,
+    episode: &EpisodeKey,
+    words: &Cause,
+) -> Result<()> {
+    let mut update = connection.prepare_cached(
+        "UPDATE episodes INDEXED BY open_episodes SET words = ? WHERE fabric = ? AND key = ? AND until IS NULL",
+    )?;
+    update.execute(params![to_string(words)?, episode.fabric, episode.hash])?;
+    Ok(())
+}
+
+pub(super) fn close_episode(
+    connection: &Connection,
+    episode: &EpisodeKey,
+    until: Time,
+) -> Result<()> {
+    let mut update = connection.prepare_cached(
+        "UPDATE episodes INDEXED BY open_episodes SET until = ? WHERE fabric = ? AND key = ? AND until IS NULL",
+    )?;
+    let until = until.timestamp().as_millisecond();
+    update.execute(params![until, episode.fabric, episode.hash])?;
+    Ok(())
+}
+
+pub(super) fn interrupt(connection: &Connection, fabric: &str) -> Result<()> {
+    let last = last_stretch(connection, fabric)?;
+    connection.execute(
+        "UPDATE episodes SET until = max(since, ?) WHERE fabric = ? AND until IS NULL",
+        params![
+            last.map_or(0, |it| it.period.until.as_millisecond()),
+            fabric
+        ],
+    )?;
+    Ok(())
+}
+
+/// The three tables are cut at one time, so that no stretch vouches for findings that are gone.
+pub(super) fn prune(connection: &Connection, oldest_kept: Timestamp) -> Result<()> {
+    let mut cutoff = oldest_kept.as_millisecond();
+    for table in ["stretches", "episodes", "falls"] {
+        let query = format!("SELECT until FROM {table} ORDER BY until DESC LIMIT 1 OFFSET ?");
+        let beyond_limit = connection.query_row(&query, [MAX_ROWS], |row| row.get(0));
+        cutoff = cutoff.max(beyond_limit.optional()?.flatten().unwrap_or(0));
+    }
+    let mut erased = falls::erase_before(connection, cutoff)?;
+    erased += connection.execute("DELETE FROM stretches WHERE until < ?", [cutoff])?;
+    erased += connection.execute("DELETE FROM episodes WHERE until < ?", [cutoff])?;
+    erased += connection.execute("DELETE FROM old_lids WHERE until < ?", [cutoff])?;
+    if erased > 0 {
+        connection.execute(
+            "INSERT INTO chronicle VALUES (1, ?1) ON CONFLICT DO UPDATE SET kept_since = max(kept_since, ?1)",
+            [cutoff],
+        )?;
+    }
+    Ok(())
+}
+
+pub(super) fn load_chroniclers(connection: &Connection) -> Result<FxHashMap<String, Chronicler>> {
+    let mut chroniclers = FxHashMap::default();
+    let mut open =
+        connection.prepare("SELECT key FROM episodes WHERE fabric = ? AND until IS NULL")?;
+    for fabric in watched_fabrics(connection)? {
+        let mut chronicler = Chronicler::default();
+        chronicler.last = last_stretch(connection, &fabric)?;
+        chronicler.open = open
+            .query_map([&fabric], |row| row.get(0))?
+            .collect::<Result<_, _>>()?;
+        chroniclers.insert(fabric, chronicler);
+    }
+    Ok(chroniclers)
+}
+
+/// It takes no lock, and changes nothing, so it works while a daemon is using the directory.
+pub(crate) fn read_chronicle(directory: &Path, period: Period) -> Result<Chronicle> {
+    let path = directory.join(DATABASE_FILE);
+    let read = || {
+        let mut connection = open_to_read(&path)?;
+        // So that no sweep is stored between one table and the next.
+        let connection = connection.transaction()?;
+        let records = pasts::load_fabrics(&connection)?;
+        let mut names = watched_fabrics(&connection)?;
+        names.extend(records.keys().cloned());
+        let mut fabrics = Vec::new();
+        for name in names {
+            let last_stretch = last_stretch(&connection, &name)?;
+            // The last sweep stands for the time since, if the next is not overdue.
+            let last_sweep = last_stretch.map_or(period.since, |it| it.period.until);
+            let up_to_last_sweep = Period {
+                since: period.since.min(last_sweep),
+                ..period
+            };
+            fabrics.push(FabricChronicle {
+                is_current: records
+                    .get(&name)
+                    .is_some_and(|it| !it.local_ports.is_empty()),
+                stretches: stretches_in(&connection, &name, up_to_last_sweep)?,
+                last_stretch,
+                episodes: episodes_in(&connection, &name, up_to_last_sweep)?,
+                falls: falls::falls_around(&connection, &name, period)?,
+                name,
+            });
+        }
+        let kept_since = connection.query_row("SELECT kept_since FROM chronicle", [], |row| {
+            read_timestamp(row, 0)
+        });
+        anyhow::Ok(Chronicle {
+            fabrics,
+            kept_since: kept_since.optional()?.unwrap_or_default(),
+            is_being_written: false,
+        })
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn watched_fabrics(connection: &Connection) -> rusqlite::Result<BTreeSet<String>> {
+    let mut statement = connection.prepare("SELECT DISTINCT fabric FROM stretches")?;
+    statement.query_map([], |row| row.get(0))?.collect()
+}
+
+fn last_stretch(connection: &Connection, fabric: &str) -> rusqlite::Result<Option<Stretch>> {
+    let query =
+        format!("SELECT {STRETCH_COLUMNS} FROM stretches WHERE +fabric = ? ORDER BY id DESC");
+    connection
+        .query_row(&query, [fabric], stretch_in)
+        .optional()
+}
+
+fn stretches_in(
+    connection: &Connection,
+    fabric: &str,
+    period: Period,
+) -> rusqlite::Result<Vec<Stretch>> {
+    let mut statement = connection.prepare(&format!(
+        "SELECT {STRETCH_COLUMNS} FROM stretches WHERE fabric = ? AND until >= ? AND since <= ?"
+    ))?;
+    let bounds = params![
+        fabric,
+        period.since.as_millisecond(),
+        period.until.as_millisecond()
+    ];
+    statement.query_map(bounds, stretch_in)?.collect()
+}
+
+fn stretch_in(row: &Row) -> rusqlite::Result<Stretch> {
+    Ok(Stretch {
+        period: Period {
+            since: read_timestamp(row, 0)?,
+            until: read_timestamp(row, 1)?,
+        },
+        coverage: read_json(row, 2)?,
+        watcher: read_json(row, 3)?,
+    })
+}
+
+fn episodes_in(
+    connection: &Connection,
+    fabric: &str,
+    period: Period,
+) -> rusqlite::Result<Vec<Episode>> {
+    // A finding has closed when the last of its episodes has. The unread ports have no `opened`.
+    let mut statement = connection.prepare(
+        "SELECT since, until, finding, words, iif(opened IS NULL, until, (
+             SELECT max(until) FROM episodes WHERE finding_id = own.finding_id AND opened = own.opened
+             AND NOT EXISTS (
+                 SELECT 1 FROM episodes
+                 WHERE finding_id = own.finding_id AND opened = own.opened AND until IS NULL
+             )
+         ))
+         FROM episodes AS own
+         WHERE +fabric = ? AND (until IS NULL OR until >= ?) AND since <= ? ORDER BY +id",
+    )?;
+    let bounds = params![
+        fabric,
+        period.since.as_millisecond(),
+        period.until.as_millisecond()
+    ];
+    statement.query_map(bounds, episode_in)?.collect()
+}
+
+fn episode_in(row: &Row) -> rusqlite::Result<Episode> {
+    let optional_time = |column| {
+        let millisecond: Option<i64> = row.get(column)?;
+        millisecond.map(|_| read_timestamp(row, column)).transpose()
+    };
+    let stored: StoredFinding<Finding> = read_json(row, 2)?;
+    let words: Option<Cause> = read_json(row, 3)?;
+    let period = Period {
+        since: read_timestamp(row, 0)?,
+        until: optional_time(1)?.unwrap_or(Timestamp::MAX),
+    };
+    let mut finding = Finding {
+        members: stored.members,
+        impact: stored.impact,
+        until: optional_time(4)?,
+        ..stored.finding
+    };
+    finding.since.get_or_insert(period.since);
+    if let Some(words) = words {
+        finding.cause = words;
+    }
+    Ok(Episode { period, finding })
+}

@@ -1,0 +1,120 @@
+//! `check --since`, from a state directory, for the command itself and for a daemon's client.
+
+use std::path::Path;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use crate::{
+    model::{
+        Chronicle, JobReport, Period, Verdict,
+        plant::{Directory, SelectError, Selection, only_fabric},
+    },
+    query::{AskedPeriod, Subjects, verdict_on_period},
+    state::{
+        jobs::{JobBook, RunChoice},
+        read_chronicle, read_known_fabrics, read_sampled_ports,
+    },
+};
+
+/// A state directory, as seen at one time.
+pub(crate) struct Archive<'a> {
+    pub directory: &'a Path,
+    /// The only one to look at.
+    pub fabric: Option<&'a str>,
+    pub now: Timestamp,
+}
+
+pub(super) fn read_past(
+    directory: &Path,
+    period: Period,
+    fabric: Option<&str>,
+) -> Result<Chronicle> {
+    let mut chronicle = read_chronicle(directory, period)?;
+    chronicle.fabrics = only_fabric(chronicle.fabrics, fabric, |it| &it.name)?;
+    Ok(chronicle)
+}
+
+impl Archive<'_> {
+    /// With no words it is about all the fabrics. An unknown name is a `SelectError`.
+    pub fn verdict(&self, words: &[String], asked: AskedPeriod) -> Result<Verdict> {
+        if words.is_empty() {
+            let chronicle = read_past(self.directory, asked.up_to(self.now), self.fabric)?;
+            return Ok(verdict_on_period(&chronicle, None, asked, self.now));
+        }
+        Ok(Verdict {
+            about: words.to_vec(),
+            ..self.verdict_about(asked, |directory| directory.select(words))?
+        })
+    }
+
+    /// The verdict on the hosts of a job, for as much of the period as it had them. Of several runs
+    /// in the period it takes the last.
+    pub fn job(&self, book: &JobBook, word: &str, asked: AskedPeriod) -> Result<JobReport> {
+        let period = asked.up_to(self.now);
+        let report = book.report_on_run(word, RunChoice::LastIn(period), None)?;
+        let report = report.ok_or_else(|| SelectError::NoSuchJob {
+            word: word.to_owned(),
+        })?;
+        let job = &report.job;
+        let life = job.life().within(period).unwrap_or(period);
+        let asked = AskedPeriod {
+            since: life.since,
+            until: if job.ended_by.is_some() {
+                Some(life.until)
+            } else {
+                asked.until
+            },
+        };
+        // A job that no sweep has seen has only the scheduler's names.
+        let names = if job.fabric_hosts.is_empty() {
+            &job.job.hosts
+        } else {
+            &job.fabric_hosts
+        };
+        let mut verdict = self.verdict_about(asked, |directory| {
+            let mut selection = directory.select_hosts(names);
+            selection.unknown.extend(job.unmatched.iter().cloned());
+            Ok(selection)
+        })?;
+        verdict.about.clone_from(&report.verdict.about);
+        Ok(report.with_verdict(verdict))
+    }
+
+    fn verdict_about(
+        &self,
+        asked: AskedPeriod,
+        select: impl FnOnce(&Directory) -> Result<Selection, SelectError>,
+    ) -> Result<Verdict> {
+        let period = asked.up_to(self.now);
+        let chronicle = read_past(self.directory, period, self.fabric)?;
+        let known = read_known_fabrics(self.directory, period.since)?;
+        let mut fabrics = only_fabric(known, self.fabric, |it| &it.name)?;
+        // A host that has been forgotten since is still named by its falls.
+        for known in &mut fabrics {
+            let own = chronicle.fabrics.iter().filter(|it| it.name == known.name);
+            let ends = own.flat_map(|it| &it.falls).map(|fall| &fall.ends[1]);
+            let forgotten: Vec<_> = ends.filter(|end| !known.has_node_at(end)).collect();
+            if !forgotten.is_empty() {
+                *known = std::mem::take(known).with_ends(forgotten.into_iter());
+            }
+        }
+        let mut stretches = chronicle.fabrics.iter().flat_map(|it| &it.stretches);
+        let sampled = if stretches.any(|it| it.watcher.is_shard) {
+            Some(read_sampled_ports(self.directory)?.into_iter().collect())
+        } else {
+            None
+        };
+        let subjects = Subjects {
+            selection: select(&Directory::of_known(&fabrics))?,
+            fabrics: &fabrics,
+            sampled,
+        };
+        Ok(verdict_on_period(
+            &chronicle,
+            Some(&subjects),
+            asked,
+            self.now,
+        ))
+    }
+}
