@@ -21,6 +21,14 @@ pub(super) struct Machine {
     pub is_switch: bool,
 }
 
+impl Machine {
+    /// Whether its job is running when its links fall. The others' jobs start later, since a
+    /// bounce's finding lasts an hour, and would hide what else the stories try on those cables.
+    pub fn is_busy(&self) -> bool {
+        ["io3", "io4", "gpu4"].contains(&self.name.as_str())
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Plug {
     /// An index into `Cast::machines`.

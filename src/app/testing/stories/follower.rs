@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{
     cast::CAST,
     promises::{Expected, Kept, place_of, reports, require, warnings_in},
-    testimony::{Kind, Place},
+    testimony::{Fault, Kind, Place},
 };
 use crate::model::{End, EventKind, Finding, LoggedEvent, Severity, Verdict};
 
@@ -32,7 +32,15 @@ impl Beliefs {
                     && finding.severity == Severity::Critical
                     && switches_at(&finding.ends).any(|it| switches.contains(&it))
             };
-            let is_told = told().any(|it| reports(it, fault) || is_of_same_switch(it));
+            // A cable that goes on falling is still one alarm.
+            let bounce = Fault {
+                kind: Kind::Bounced,
+                ..fault
+            };
+            let is_of_its_bounce =
+                |it: &Finding| fault.kind.is_shown_in_flapping() && reports(it, bounce);
+            let is_told = told()
+                .any(|it| reports(it, fault) || is_of_same_switch(it) || is_of_its_bounce(it));
             require(is_told, || format!("never told: {}", fault.in_words()))?;
         }
         let warnings = warnings_in(verdict);

@@ -2,9 +2,12 @@
 
 use std::{
     panic::{self, AssertUnwindSafe},
+    path::PathBuf,
     sync::Arc,
     time::Duration,
 };
+
+use jiff::Timestamp;
 
 use super::{
     cast::CAST,
@@ -18,7 +21,7 @@ use crate::{
     },
     input::values::{Interval, Retention, Threshold},
     judge::Settings,
-    model::{Judged, LoggedEvent, PlannedWork},
+    model::{Job, Judged, LoggedEvent, PlannedWork},
     output::writer::Publisher,
     state::{jobs::JobBook, read_events, silences},
 };
@@ -62,8 +65,16 @@ impl Monitor {
         rig.config.phy.enabled = story.reads_phy;
         rig.config.phy.interval = Interval(Duration::from_secs(PHY_INTERVAL_SECONDS));
         let hosts = CAST.machines.iter().filter(|machine| !machine.is_switch);
-        let mut jobs: Vec<_> = hosts.map(|host| job(&host.name, &host.name)).collect();
-        jobs.push(job(WIDE_JOB, WIDE_JOB));
+        let job_on = |hosts: &str, is_busy: bool| {
+            Arc::new(Job {
+                start: (!is_busy).then_some(Timestamp::MAX),
+                ..Job::clone(&job(hosts, hosts))
+            })
+        };
+        let mut jobs: Vec<_> = hosts
+            .map(|host| job_on(&host.name, host.is_busy()))
+            .collect();
+        jobs.push(job_on(WIDE_JOB, false));
         rig.run_jobs(&jobs);
         Self {
             rig,
@@ -102,14 +113,20 @@ impl Monitor {
                 id,
                 what: vec![what],
                 check,
+                by: None,
+                fabric: None,
                 reason: format!("work {id}"),
                 until: "9000-01-01T00:00:00Z".parse().expect("a time"),
             }
         };
-        let directory = self.rig.dir.path().join("state");
+        let directory = self.state_dir();
         let replace =
             |file: &mut silences::Silences| file.silences = (1..).zip(all).map(work_of).collect();
         silences::edit(&directory, replace).expect("the silences");
+    }
+
+    pub fn state_dir(&self) -> PathBuf {
+        self.rig.dir.path().join("state")
     }
 
     pub fn stop(&mut self) {
@@ -191,7 +208,7 @@ impl Monitor {
 
     /// The events that have been stored since the last call.
     pub fn new_events(&mut self) -> Result<Vec<LoggedEvent>, String> {
-        let directory = self.rig.dir.path().join("state");
+        let directory = self.state_dir();
         let mut events = read_events(&directory, Duration::MAX, usize::MAX).expect("the events");
         if events.len() < self.events_read {
             return Err("events were erased".to_owned());

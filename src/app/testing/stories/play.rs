@@ -8,6 +8,7 @@ use super::{
     answers::check_answers,
     cast::CAST,
     follower::Follower,
+    hindsight::Hindsight,
     monitor::{Killed, Monitor},
     promises::{Expected, Kept, check_verdict},
     receiver::Receiver,
@@ -44,6 +45,7 @@ pub(super) fn play(story: &Story) -> Result<Played, String> {
         play.act(step)?;
     }
     play.check_falls()?;
+    play.hindsight.ask(&play.monitor.state_dir())?;
     Ok(Played {
         verdicts: play.verdicts,
         alarms: play.alarms,
@@ -67,6 +69,7 @@ struct Play<'a> {
     follower: Follower,
     receiver: Receiver,
     shards: Shards,
+    hindsight: Hindsight,
     silences: Vec<Silence>,
     alarms: Vec<String>,
     /// The newest first. It goes back as far as ibmon may lag behind the fabric.
@@ -87,6 +90,7 @@ impl<'a> Play<'a> {
             story,
             shards: Shards::new(monitor.settings(), story.runner),
             silences: Vec::new(),
+            hindsight: Hindsight::new(story.runner),
             alarms: Vec::new(),
             monitor,
             recent: vec![witness.look(&stage.truth, now, true)],
@@ -137,6 +141,7 @@ impl<'a> Play<'a> {
             Step::ClockSteps { hours } => {
                 // Nothing can tell a step from a pause if the host reboots before ibmon sees it.
                 self.sweep(Mishap::None)?;
+                self.hindsight.ask(&self.monitor.state_dir())?;
                 lab.step_clock(3600 * hours);
                 self.sweep(Mishap::None)?;
             }
@@ -252,6 +257,8 @@ impl<'a> Play<'a> {
         self.follower.check_belief(verdict, &expected)?;
         self.receiver.follow(judged, &expected, &self.follower)?;
         self.shards.follow(&judged.fabric, &expected)?;
+        self.hindsight
+            .remember(judged, &expected, &self.stage.lock().truth, is_clear);
         check_answers(judged, self.monitor.jobs(), self.verdicts)?;
         self.check_total(judged)
     }

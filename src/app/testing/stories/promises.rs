@@ -120,12 +120,12 @@ pub(super) fn place_of(end: &End) -> Option<Place> {
     }
 }
 
-fn is_at(finding: &Finding, place: Place) -> bool {
+pub(super) fn is_at(finding: &Finding, place: Place) -> bool {
     place == Place::Fabric || finding.ends.iter().any(|end| place_of(end) == Some(place))
 }
 
 /// Whether the finding is of the check, the severity and the place that the manual gives the fault.
-fn may_report(finding: &Finding, fault: Fault) -> bool {
+pub(super) fn may_report(finding: &Finding, fault: Fault) -> bool {
     let is_critical = finding.severity == Severity::Critical;
     let has_its_severity = match fault.kind {
         Kind::SwitchGone | Kind::SwitchSilent | Kind::NoMaster | Kind::SeveralMasters => {
@@ -198,7 +198,10 @@ fn check_one_finding_for_each_cause(
         };
         let its_findings = alarms.iter().filter(|finding| {
             let is_a_symptom_too = !is_of_host
-                && !matches!(fault.kind, Kind::Dim | Kind::Discards | Kind::Saturated)
+                && !matches!(
+                    fault.kind,
+                    Kind::Dim | Kind::Discards | Kind::Saturated | Kind::Bounced
+                )
                 && !expected.is_silenced_by_check(fault);
             finding.silence.is_some() == expected.is_silenced(fault)
                 && (may_report(finding, fault) || (is_a_symptom_too && reports(finding, fault)))

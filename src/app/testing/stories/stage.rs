@@ -50,6 +50,10 @@ impl Stage {
         {
             port_at(world, plug).count(Counter::LinkDowned, MOST_FALLS_COUNTED - 1);
         }
+        // What a device has received since it last started.
+        for &plug in CAST.cables.iter().flatten() {
+            port_at(world, plug).count(Counter::RcvPkts, 1_000_000);
+        }
         let mut stage = Self {
             truth: Truth::new(),
             activity: vec![0; CAST.managers.len()],
@@ -133,10 +137,12 @@ impl Stage {
         let is_stuck = [near, far].map(|plug| {
             port_at(world, plug).narrow[Counter::LinkDowned as usize] == MOST_FALLS_COUNTED
         });
+        let host = self.truth.machines[far.machine].clone();
         self.truth.cables[cable].falls.push(FallTruth {
             was_counted: !is_stuck[0],
             may_be_hidden: is_stuck.contains(&true),
             weight,
+            is_plain_restart: !host.is_on && host.clears == 0,
         });
         self.truth.cables[cable].is_in_init = true;
         if CAST.is_switch(far) && near.machine != CAST.cables[CAST.own_cable][0].machine {

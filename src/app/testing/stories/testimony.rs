@@ -18,6 +18,7 @@ pub(super) enum Kind {
     Errors,
     Discards,
     Flapping,
+    Bounced,
     Saturated,
     Inactive,
     Dim,
@@ -53,6 +54,10 @@ pub(super) struct Testimony {
     pub linked_ports: usize,
     /// For each cable, whether it is up. `None` unless it is seen to be down, or both ends answer.
     pub state: Vec<Option<bool>>,
+    /// For each cable, how often it has so far bounced beyond doubt, with no restart.
+    pub bounces: Vec<usize>,
+    /// For each cable, whether both ends have been read since its last fall.
+    pub is_settled: Vec<bool>,
 }
 
 impl Testimony {
@@ -88,6 +93,7 @@ impl Kind {
             Self::Errors => "link_errors",
             Self::Discards => "congestion",
             Self::Flapping => "link_flapping",
+            Self::Bounced => "link_bounced",
             Self::Saturated => "counter_saturated",
             Self::Inactive => "link_not_active",
             Self::Dim => "link_signal",
@@ -97,10 +103,16 @@ impl Kind {
         }
     }
 
+    pub fn is_shown_in_flapping(self) -> bool {
+        self == Self::Flapping || self.taken_in_by().contains(&"link_flapping")
+    }
+
     /// The checks whose finding on the same cable stands for it too, by the manual.
     pub fn taken_in_by(self) -> &'static [&'static str] {
         match self {
-            Self::Down | Self::Silent | Self::Errors | Self::Inactive => &["link_flapping"],
+            Self::Down => &["link_flapping", "link_bounced"],
+            Self::Bounced => &["link_flapping", "link_errors"],
+            Self::Silent | Self::Errors | Self::Inactive => &["link_flapping"],
             Self::Dim => &["link_flapping", "link_errors", "link_degraded"],
             Self::Discards => &["link_flapping", "link_degraded"],
             Self::Saturated => &[

@@ -48,6 +48,8 @@ pub(super) struct FallTruth {
     pub was_counted: bool,
     /// Whether that at either end was stuck.
     pub may_be_hidden: bool,
+    /// Its host lost power after long running, which its adapter's counters surely show.
+    pub is_plain_restart: bool,
     /// Less than 1 for one of the few falls of a long downtime: the share of it in one hour.
     pub weight: f64,
 }

@@ -53,6 +53,11 @@ struct CableNotes {
     disturbed_at: Seconds,
     /// When the falls were seen that nobody could miss.
     certain_falls: Vec<Seconds>,
+    /// The same, of those between two whole readings with no restart, and how many there have ever been.
+    certain_bounces: Vec<Seconds>,
+    bounces: usize,
+    /// The clears at both ends, if both were read at the last look.
+    clears_when_whole: Option<u32>,
     /// For each of the first of its falls, the last time at which ibmon may have learnt of it.
     falls_learnt_by: Vec<Seconds>,
     falls_at_last_look: usize,
@@ -216,6 +221,9 @@ impl Witness {
             self.on_cable(&view, cable, &mut testimony);
             let is_whole = CAST.cables[cable].iter().all(|&plug| view.reaches(plug));
             let is_known = is_whole || view.sight_of(cable) == Sight::Down;
+            let notes = &self.cables[cable];
+            testimony.bounces.push(notes.bounces);
+            testimony.is_settled.push(notes.clears_when_whole.is_some());
             testimony.state.push(is_known.then(|| truth.is_up(cable)));
             for plug in CAST.cables[cable] {
                 testimony.readable_ports += usize::from(view.can_read(cable, plug));
@@ -347,6 +355,9 @@ impl Witness {
             self.may_be_flapping(view, cable),
             is_certain,
         );
+        if CAST.machines[far.machine].is_busy() {
+            notes.on_bounces(view, cable, testimony);
+        }
     }
 
     fn may_be_flapping(&self, view: &View, cable: usize) -> bool {
@@ -517,6 +528,20 @@ fn on_silent_counters(view: &View, testimony: &mut Testimony) {
 }
 
 impl CableNotes {
+    fn on_bounces(&self, view: &View, cable: usize, testimony: &mut Testimony) {
+        let mut falls = view.truth.cables[cable].falls.iter().enumerate();
+        let is_possible = falls.any(|(index, fall)| {
+            let learnt_by = self.falls_learnt_by.get(index);
+            !fall.is_plain_restart
+                && learnt_by.is_none_or(|time| view.now - time < FLAP_WINDOW + SLACK)
+        });
+        let is_certain = self
+            .certain_bounces
+            .iter()
+            .any(|time| view.now - time < FLAP_WINDOW - SLACK);
+        testimony.add(Kind::Bounced, Place::Cable(cable), is_possible, is_certain);
+    }
+
     fn on_light(&self, view: &View, cable: usize, testimony: &mut Testimony) {
         let is_recent = |time: Seconds| {
             self.has_leaf_failed || view.now - time.max(self.disturbed_at) < TIME_TO_SEE_LIGHT
@@ -554,6 +579,19 @@ impl CableNotes {
         {
             self.certain_falls.push(now);
         }
+        let all_clears = plugs
+            .iter()
+            .map(|it| view.truth.machines[it.machine].clears)
+            .sum();
+        let last_clears =
+            std::mem::replace(&mut self.clears_when_whole, is_whole.then_some(all_clears));
+        if is_whole
+            && last_clears == Some(all_clears)
+            && new_falls.iter().any(|fall| fall.was_counted)
+        {
+            self.certain_bounces.push(now);
+            self.bounces += 1;
+        }
         if truth.falls[self.falls_learnt_by.len()..]
             .iter()
             .any(|fall| fall.may_be_hidden)
@@ -577,6 +615,7 @@ impl CableNotes {
         }
         if self.replaced_at.is_some() && reads_phy {
             self.certain_falls.clear();
+            self.certain_bounces.clear();
             self.certain_errors.clear();
             self.certain_discards.clear();
         }
