@@ -22,6 +22,11 @@ fn ask(mut workload: Workload, prefix: &str, hosts: usize) {
     workload.sweep();
     let (_runtime, address) = workload.serve().unwrap();
     let desk = Desk::with(&[]);
+    let time = |question: &str| {
+        let mut command = desk.ibmon(&format!("{question} --url {address}"));
+        let seconds = time_command(RUNS, &mut command, &[0, 1, 2, 3]);
+        println!("{:6.0} ms  {question}", seconds * 1e3);
+    };
     for question in [
         format!("show {prefix}777"),
         format!("check {prefix}777"),
@@ -29,9 +34,18 @@ fn ask(mut workload: Workload, prefix: &str, hosts: usize) {
         format!("check {prefix}[1-{hosts}]"),
         "list hosts --format csv".to_owned(),
     ] {
-        let mut command = desk.ibmon(&format!("{question} --url {address}"));
-        let seconds = time_command(RUNS, &mut command, &[0, 1, 2]);
-        println!("{:6.0} ms  {question}", seconds * 1e3);
+        time(&question);
+    }
+
+    println!("  after a night in which 1,000 cables made errors and fell 20 times each");
+    workload.have_bad_night(1000, 20);
+    for question in [
+        "check --since 8h".to_owned(),
+        format!("check {prefix}777 --since 8h"),
+        format!("check {prefix}[1-512] --since 8h"),
+        "events --summary".to_owned(),
+    ] {
+        time(&question);
     }
 }
 

@@ -59,6 +59,7 @@ impl Announcements {
                 update.has_changed |= !known.faults.is_empty();
             }
         }
+        self.follow_sequels(fabric, &current, &mut update);
         self.follow_ends(fabric, &current, lowest, &mut update);
 
         let mut told = BTreeMap::<&FaultKey, Severity>::new();
@@ -69,10 +70,7 @@ impl Announcements {
             }
         }
         let is_news = |finding: &&Finding| {
-            let is_told =
-                |key: &FaultKey| told.get(key).is_some_and(|&told| told >= finding.severity);
-            let is_untold =
-                |key: &FaultKey| !is_told(key) && !key.forerunner().as_ref().is_some_and(is_told);
+            let is_untold = |key| told.get(key).is_none_or(|&told| told < finding.severity);
             finding.silence.is_none() && finding.leading_faults().any(is_untold)
         };
         let untold: Vec<&Finding> = current.into_iter().filter(is_news).collect();
@@ -81,6 +79,29 @@ impl Announcements {
         }
         update.has_changed |= !update.news.is_empty();
         update
+    }
+
+    /// A cable that goes on falling is one alarm, so its flapping counts as told with its first bounce.
+    fn follow_sequels(&mut self, fabric: &str, current: &[&Finding], update: &mut Update) {
+        let unsilenced = current.iter().filter(|it| it.silence.is_none());
+        let leading = unsilenced.flat_map(|it| it.leading_faults());
+        let sequels: BTreeMap<FaultKey, &FaultKey> = leading
+            .filter_map(|key| Some((key.forerunner()?, key)))
+            .collect();
+        let firing = self
+            .0
+            .values_mut()
+            .filter(|it| it.finding.fabric == fabric && !it.is_silenced);
+        for known in firing.filter(|_| !sequels.is_empty()) {
+            let own: Vec<&FaultKey> = known
+                .faults
+                .iter()
+                .filter_map(|key| sequels.get(key).copied())
+                .collect();
+            for key in own {
+                update.has_changed |= known.faults.insert(key.clone());
+            }
+        }
     }
 
     /// Notes which of the announced faults are over, and which are silenced.

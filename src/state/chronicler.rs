@@ -8,7 +8,7 @@ use std::{hash::BuildHasher, sync::Arc, time::Duration};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::entry::{Entry, EpisodeKey};
-use crate::model::{CheckKind, Finding, Period, Severity, Stretch, Time, Verdict, Watcher};
+use crate::model::{CheckKind, End, Finding, Period, Severity, Stretch, Time, Verdict, Watcher};
 
 /// How old the stored words of an open episode may get, such as "down for 3 min".
 const REWORDING_INTERVAL: Duration = Duration::from_mins(5);
@@ -159,6 +159,7 @@ fn hash_of(finding: &Finding) -> i64 {
         finding.since,
         finding.silence.as_ref().map(|silence| &silence.reason),
         finding.members.len(),
+        Vec::from_iter(finding.ends.iter().map(End::place)),
         &finding.impact,
     );
     FxBuildHasher.hash_one(lasting).cast_signed()

@@ -229,6 +229,10 @@ pub(super) fn note_counted(memory: &mut Memory, fabric: &Fabric) -> Vec<LinkNews
             for id in [Some(entry.id()), entry.port.remote].into_iter().flatten() {
                 note_restart(memory, id, from);
             }
+            let unread_peer = entry.port.remote.filter(|&id| fabric.reading(id).is_none());
+            if let Some(peer) = unread_peer.filter(|id| memory.accounts.contains_key(id)) {
+                memory.past_mut(peer).has_peer_restarted = true;
+            }
         }
     }
     news
@@ -241,6 +245,13 @@ fn unknown_fall(memory: &mut Memory, entry: ReadPort) -> Option<Fall> {
         .get(&entry.id())
         .map_or(0, |past| past.uncounted_falls);
     let until = Time::new(entry.reading.time);
+    let with_restart = memory
+        .pasts
+        .get(&entry.id())
+        .is_some_and(|past| past.has_peer_restarted);
+    if with_restart {
+        memory.past_mut(entry.id()).has_peer_restarted = false;
+    }
     if known > 0 {
         let past = memory.past_mut(entry.id());
         past.uncounted_falls = 0;
@@ -255,6 +266,7 @@ fn unknown_fall(memory: &mut Memory, entry: ReadPort) -> Option<Fall> {
     }
     Some(Fall {
         returned: Some(until),
+        with_restart,
         ..Fall::new(entry.reading.compared_with()?, until, count)
     })
 }

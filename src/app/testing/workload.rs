@@ -123,6 +123,26 @@ impl Workload {
 }
 
 impl Workload {
+    /// A bad day, after which the same cables go down once in each of that many sweeps.
+    pub fn have_bad_night(&mut self, cables: usize, sweeps: usize) {
+        // The fabric's clock runs fast, and a question about the past ends with the real present.
+        self.rig.lab.step_clock(-3600);
+        self.have_bad_day(cables);
+        for _ in 0..sweeps {
+            self.sweep();
+            let mut world = self.rig.lab.world();
+            let hosts = world
+                .devices
+                .iter_mut()
+                .filter(|it| it.kind == NodeKind::Ca);
+            for port in hosts.map(|host| &mut host.ports[1]) {
+                if port.wide[Counter::SymbolErrors as usize] > 0 {
+                    port.count(Counter::LinkDowned, 1);
+                }
+            }
+        }
+    }
+
     /// Gives that many hosts' cables errors, spread over the fabric, and runs a job on every 16 hosts.
     pub fn have_bad_day(&mut self, cables: usize) {
         let mut world = self.rig.lab.world();

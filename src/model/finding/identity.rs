@@ -26,7 +26,7 @@ pub(crate) struct FaultKey {
 }
 
 impl FaultKey {
-    /// The fault that this one grows out of. Whoever has been told of that needs no second alarm.
+    /// The fault that this one grows out of.
     pub fn forerunner(&self) -> Option<Self> {
         (self.check == CheckKind::LinkFlapping).then(|| Self {
             check: CheckKind::LinkBounced,

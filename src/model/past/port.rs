@@ -29,6 +29,9 @@ pub(crate) struct PortPast {
     /// How many falls are known that the port's LinkDownedCounter has yet to show.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub uncounted_falls: u32,
+    /// The far end has restarted since this port was last read, which explains the falls that it will show.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_peer_restarted: bool,
     /// When its cable was last repaired or replaced. What happened before then no longer counts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub renewed: Option<Time>,
