@@ -125,7 +125,6 @@ static RULES: &[Rule] = &[
     rule(LinkFlapping, link_flapping::check)
         .grouped_by(&[link_flapping::by_switch, host_links::by_host]),
     rule(LinkBounced, link_bounced::check)
-        .part_of(&[LinkErrors])
         .explained_by(&[LinkFlapping])
         .grouped_by(&[host_links::by_host]),
     rule(LinkDegraded, link_degraded::check).grouped_by(&[slow_together::by_origin]),

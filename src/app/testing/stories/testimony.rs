@@ -111,8 +111,7 @@ impl Kind {
     pub fn taken_in_by(self) -> &'static [&'static str] {
         match self {
             Self::Down => &["link_flapping", "link_bounced"],
-            Self::Bounced => &["link_flapping", "link_errors"],
-            Self::Silent | Self::Errors | Self::Inactive => &["link_flapping"],
+            Self::Bounced | Self::Silent | Self::Errors | Self::Inactive => &["link_flapping"],
             Self::Dim => &["link_flapping", "link_errors", "link_degraded"],
             Self::Discards => &["link_flapping", "link_degraded"],
             Self::Saturated => &[
