@@ -96,6 +96,11 @@ fn local(text: &str) -> Option<Moment> {
 
 fn time_of_day(word: &str) -> Option<Time> {
     const FORMATS: [&str; 5] = ["%H:%M", "%H:%M:%S%.f", "%I%P", "%I:%M%P", "%I:%M:%S%P"];
+    match word {
+        "midnight" => return Some(Time::midnight()),
+        "noon" => return Time::new(12, 0, 0, 0).ok(),
+        _ => {}
+    }
     // Python's logging puts a comma before the milliseconds.
     let word = word.replace(',', ".");
     FORMATS
@@ -208,6 +213,8 @@ mod tests {
             ("03:00", "2027-01-06 03:00:00"),
             ("3:05:07", "2027-01-06 03:05:07"),
             ("22:00", "2027-01-05 22:00:00"),
+            ("midnight", "2027-01-06 00:00:00"),
+            ("yesterday noon", "2027-01-05 12:00:00"),
             ("3am", "2027-01-06 03:00:00"),
             ("11:30 PM", "2027-01-05 23:30:00"),
             ("Yesterday 02:00", "2027-01-05 02:00:00"),

@@ -67,9 +67,12 @@ fn fall_at(fabric: &Fabric, entry: ReadPort) -> Option<Fall> {
         return None;
     }
     let until = Time::new(entry.reading.time);
+    let with_restart = rates.any(|rates| rates.was_cleared);
     Some(Fall {
         returned: Some(until),
-        with_restart: rates.any(|rates| rates.was_cleared),
+        with_restart,
+        // No switch starts within a window.
+        with_host_restart: with_restart,
         ..Fall::new(
             entry.reading.compared_with()?,
             until,

@@ -82,10 +82,20 @@ impl LoggedFall {
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum FallCause {
     Unexplained,
-    /// The counters at one end started again, as they do when a host or a switch restarts.
+    /// The adapter's counters started again, as they do when its host restarts.
     Restart,
-    /// All the links of its host or switch were down together.
+    /// All the links of its host or switch were down together, or its switch restarted.
     WholeNode,
     /// It was unplugged for its repair.
     Repair,
+}
+
+impl FallCause {
+    pub fn of_restart(is_of_host: bool) -> Self {
+        if is_of_host {
+            Self::Restart
+        } else {
+            Self::WholeNode
+        }
+    }
 }

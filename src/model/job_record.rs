@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Coverage, Finding, Job, JobId, Status, Verdict};
+use super::{Coverage, Fabric, Finding, Job, JobId, Status, Verdict};
 use crate::model::{Period, PortId, words_on_unwatched};
 
 /// What one sweep of one fabric shows of one job.
@@ -224,5 +224,41 @@ impl JobReport {
             jobs_gap: present.jobs_gap,
             ..Verdict::new(present.coverage, findings, error)
         })
+    }
+}
+
+/// The hosts that one sweep shows to have restarted.
+pub(crate) struct HostRestarts {
+    /// Both ends of their cables.
+    pub ports: Vec<PortId>,
+    /// When the first of those may have gone down.
+    pub since: Timestamp,
+}
+
+impl HostRestarts {
+    /// Looking further back would hold up the sweep.
+    const LONGEST: SignedDuration = SignedDuration::from_hours(1);
+
+    pub fn in_sweep(fabric: &Fabric) -> Option<Self> {
+        let past = fabric.past.as_deref()?;
+        let now = past.time.timestamp();
+        let mut ports = Vec::new();
+        let mut since = now;
+        for &id in past.ports.keys() {
+            let has_been_cleared = || {
+                let rates = fabric.reading(id).and_then(|it| it.rates.as_ref());
+                rates.is_some_and(|rates| rates.was_cleared)
+            };
+            if let Some(fall) = past.falls_at(id).last()
+                && fall.with_host_restart
+                && now.duration_since(fall.from.timestamp()) < Self::LONGEST
+                && has_been_cleared()
+            {
+                let peer = fabric.topology.find_port(id).and_then(|it| it.port.remote);
+                ports.extend([Some(id), peer].into_iter().flatten());
+                since = since.min(fall.from.timestamp());
+            }
+        }
+        (!ports.is_empty()).then_some(Self { ports, since })
     }
 }

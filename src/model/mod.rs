@@ -86,7 +86,7 @@ pub use id::{Guid, Lid, PortId};
 pub(crate) use instruction::{Action, BadInstruction, Instruction, Receipt};
 pub(crate) use job::{Exposure, Job, JobId, JobPhase, TouchedJobs};
 pub(crate) use job_record::{
-    JobRecord, JobReport, JobSighting, JobState, JobTable, JobTraffic, RunSummary,
+    HostRestarts, JobRecord, JobReport, JobSighting, JobState, JobTable, JobTraffic, RunSummary,
 };
 pub(crate) use judged::Judged;
 pub(crate) use link::LinkRef;

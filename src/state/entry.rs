@@ -1,6 +1,8 @@
 //! What is to be added to the chronicle and to the cables' records. The next save does that, in order.
 
-use crate::model::{Cause, Finding, LoggedFall, PortId, RepairNote, Stay, Stretch, Time};
+use crate::model::{
+    Cause, FallCause, Finding, LoggedFall, PortId, RepairNote, Stay, Stretch, Time,
+};
 
 #[derive(Debug)]
 pub(super) enum Entry {
@@ -34,6 +36,7 @@ pub(super) enum Entry {
     Restarted {
         port: PortId,
         since: Time,
+        cause: FallCause,
     },
     LidChanged {
         port: PortId,

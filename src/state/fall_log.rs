@@ -49,8 +49,8 @@ pub(super) fn log_new_falls(memory: &mut Memory, fabric: &Fabric, silences: &[Pl
 fn cause_of(memory: &Memory, plant: &Plant, ends: [PortId; 2], fall: &Fall) -> FallCause {
     let past = memory.pasts.get(&ends[0]);
     let mut falls = past.iter().flat_map(|past| &past.falls);
-    if falls.any(|known| known.until == fall.until && known.with_restart) {
-        FallCause::Restart
+    if let Some(known) = falls.find(|it| it.until == fall.until && it.with_restart) {
+        FallCause::of_restart(known.with_host_restart)
     } else if past.is_some_and(|past| past.may_predate_renewal(fall.from)) {
         FallCause::Repair
     } else if ends.iter().any(|end| has_lost_all_links(plant, end.guid)) {

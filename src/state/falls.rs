@@ -12,7 +12,8 @@ use super::{
     news::{LinkNews, LinkTurn},
 };
 use crate::model::{
-    Counter, Fabric, Fall, MissingNode, PortId, PortPast, ReadPort, SilentEnd, Time, Topology,
+    Counter, Fabric, Fall, FallCause, MissingNode, PortId, PortPast, ReadPort, SilentEnd, Time,
+    Topology,
 };
 
 /// When a change that a sweep saw may have happened.
@@ -226,8 +227,9 @@ pub(super) fn note_counted(memory: &mut Memory, fabric: &Fabric) -> Vec<LinkNews
             .is_some_and(|rates| rates.was_cleared)
             && let Some(from) = entry.reading.compared_with()
         {
+            let is_of_host = !memory.is_switch(entry.id().guid);
             for id in [Some(entry.id()), entry.port.remote].into_iter().flatten() {
-                note_restart(memory, id, from);
+                note_restart(memory, id, from, is_of_host);
             }
             let unread_peer = entry.port.remote.filter(|&id| fabric.reading(id).is_none());
             if let Some(peer) = unread_peer.filter(|id| memory.accounts.contains_key(id)) {
@@ -264,9 +266,12 @@ fn unknown_fall(memory: &mut Memory, entry: ReadPort) -> Option<Fall> {
     if count == 0 {
         return None;
     }
+    let peer = memory.links.get(&entry.id()).map(|link| link.peer);
+    let is_to_host = peer.is_some_and(|peer| !memory.is_switch(peer.guid));
     Some(Fall {
         returned: Some(until),
         with_restart,
+        with_host_restart: with_restart && is_to_host,
         ..Fall::new(entry.reading.compared_with()?, until, count)
     })
 }
@@ -287,7 +292,7 @@ fn end_training(past: &mut PortPast, read_before: Time, read_at: Time) {
     }
 }
 
-fn note_restart(memory: &mut Memory, port: PortId, from: Time) {
+fn note_restart(memory: &mut Memory, port: PortId, from: Time, is_of_host: bool) {
     let falls = memory
         .pasts
         .get(&port)
@@ -298,10 +303,14 @@ fn note_restart(memory: &mut Memory, port: PortId, from: Time) {
         return;
     };
     for fall in &mut memory.past_mut(port).falls {
-        fall.with_restart |= fall.lasted_past(from);
+        if fall.lasted_past(from) {
+            fall.with_restart = true;
+            fall.with_host_restart |= is_of_host;
+        }
     }
+    let cause = FallCause::of_restart(is_of_host);
     memory
         .unsaved
         .entries
-        .push(Entry::Restarted { port, since });
+        .push(Entry::Restarted { port, since, cause });
 }

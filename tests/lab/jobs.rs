@@ -288,5 +288,13 @@ fn a_requeued_job_has_one_record_for_each_run_and_a_suspended_one_has_not_ended(
         .run()
         .exits(1)
         .says("link_bounced");
+    sim.ibmon(&format!("check --job {id} --since 1h"))
+        .run()
+        .exits(1)
+        .says("link_bounced");
     slurm.tool("scancel").args(["--signal=KILL", &id]).ok();
+    // Its slurmstepd would wait for ever for a slurmd that had gone first.
+    wait_until("the job's end", || {
+        slurm.tool("squeue").arg("--noheader").ok().out.is_empty()
+    });
 }

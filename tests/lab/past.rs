@@ -136,3 +136,20 @@ fn the_sockets_are_as_open_as_the_daemons_http() {
     assert_eq!(modes(), [0o600, 0o600]);
     sim.ibmon("list hosts").ok().says("node00012");
 }
+
+#[test]
+fn a_question_about_state_is_not_answered_for_one_of_two_daemons() {
+    let sim = Sim::small();
+    let daemons = ["one", "two"].map(|it| sim.daemon(&format!("--state-dir {it}")));
+    for daemon in &daemons {
+        daemon.wait_for_sweeps(2);
+    }
+    for line in ["silence list", "events"] {
+        let ran = sim.ibmon(line).run().exits(2);
+        assert!(
+            ran.err.contains("2 daemons run on this host"),
+            "{}",
+            ran.err
+        );
+    }
+}

@@ -282,3 +282,32 @@ fn a_state_database_of_version_4_keeps_the_totals_of_both_forms() {
     let totals = &port(&snapshot, "node00003", 1)["totals"];
     assert_eq!(totals["SymbolErrorCounter"], 60_007);
 }
+
+/// In the sample, node00006's cable fell twice and was then repaired, and node00003's fell once.
+#[test]
+fn a_state_database_of_version_6_keeps_its_falls_and_repairs() {
+    let desk = Desk::with(&[]);
+    let sample = fs::read(project("tests/samples/v6/state.db")).unwrap();
+    desk.write("state.db", sample);
+    desk.ibmon("check node00006 --state-dir . --since 100y")
+        .run()
+        .says("went down 2 times");
+    desk.ibmon("events node00006 --state-dir . --since 100y")
+        .ok()
+        .says("new cable");
+    let ranking = desk
+        .ibmon("events --summary --state-dir . --since 100y")
+        .ok();
+    assert!(ranking.out.contains("node00003"), "{}", ranking.out);
+    assert!(!ranking.out.contains("node00006"), "{}", ranking.out);
+}
+
+#[test]
+fn the_falls_in_the_events_of_version_2_are_ranked() {
+    let desk = Desk::with(&[]);
+    let sample = fs::read(project("tests/samples/v2/state.db")).unwrap();
+    desk.write("state.db", sample);
+    desk.ibmon("events --summary --state-dir . --since 100y")
+        .ok()
+        .says("leaf0003 port 5");
+}

@@ -93,7 +93,7 @@ enum Log {
 }
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
-    let log = match args.remote.client(global)? {
+    let log = match args.remote.client_for_state(global)? {
         Some(client) => Log::Daemon(client),
         None => Log::Directory(state_dir_to_ask(
             args.state_dir.as_deref(),

@@ -83,7 +83,7 @@ enum Command {
     /// Sweep for ever, feed the writers and serve HTTP
     Daemon(daemon::Args),
     /// Say what is wrong with the fabric, worst first
-    Check(check::Args),
+    Check(Box<check::Args>),
     /// Show all that is known of a host, a switch or a cable
     Show(show::Args),
     /// List the hosts, switches, cables or jobs

@@ -78,6 +78,16 @@ impl RemoteOptions {
         Ok((!endpoints.is_empty()).then(|| Client::new(endpoints, global.fabric.clone())))
     }
 
+    /// For a question that the fabric itself cannot answer, so that no other state stands in for a daemon's.
+    pub fn client_for_state(&self, global: &GlobalOptions) -> Result<Option<Client>, Failure> {
+        let client = self.client(global)?;
+        if client.is_none() && self.is_for_this_host() {
+            let config = global.load_config_if_readable()?;
+            ensure_only_one(&daemons_on_this_host(&config, Purpose::Questions)?)?;
+        }
+        Ok(client)
+    }
+
     /// The value of the `Authorization` header, if credentials were given.
     fn authorization(&self) -> anyhow::Result<Option<Secret<String>>> {
         let Some(path) = self.token_file.as_ref().or(self.password_file.as_ref()) else {
@@ -113,6 +123,15 @@ pub(super) fn daemons_on_this_host(
         Sockets::on_this_host().into_iter().chain(of_usual).unique(),
         purpose,
     )
+}
+
+pub(super) fn ensure_only_one(daemons: &[Endpoint]) -> Result<(), Failure> {
+    match daemons.len() {
+        0 | 1 => Ok(()),
+        count => Err(Failure::Usage(anyhow!(
+            "{count} daemons run on this host; give --state-dir or --url"
+        ))),
+    }
 }
 
 /// It is an error if this user may not use one of them.

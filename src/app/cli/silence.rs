@@ -107,7 +107,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
 }
 
 fn list(global: &GlobalOptions, target: &TellOptions) -> Result<Vec<PlannedWork>, Failure> {
-    let file: Silences = match target.remote.client(global)? {
+    let file: Silences = match target.remote.client_for_state(global)? {
         Some(client) => client
             .ask(ROUTE, Parameters::default())
             .map_err(failure_of)?,
@@ -140,10 +140,12 @@ fn remove(global: &GlobalOptions, keeper: &Keeper, id: u64) -> Result<Told, Fail
     let find = |list: Silences| list.silences.into_iter().find(|work| work.id == id);
     let meant = lists_of(keeper).find_map(find);
     keeper.tell_unless(global, Action::RemoveSilence { id }, |daemon| {
-        if meant.is_some()
+        if let Some(meant) = &meant
             && let Some(own) = find(daemon.get(ROUTE)?)
         {
-            ensure!(Some(own) == meant, "its silence {id} is another one");
+            // One that was given again, for a daemon that had missed it, ends a little later.
+            let is_same = own.what == meant.what && own.reason == meant.reason;
+            ensure!(is_same, "its silence {id} is another one");
         }
         Ok(())
     })

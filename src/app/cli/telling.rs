@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use super::{
     Failure, Outcome,
     options::{GlobalOptions, open_state},
-    remote::{RemoteOptions, daemons_on_this_host, failure_of, running},
+    remote::{RemoteOptions, daemons_on_this_host, ensure_only_one, failure_of, running},
     state_dir::state_dir_to_ask,
 };
 use crate::{
@@ -56,13 +56,7 @@ impl TellOptions {
             Some(path) => running(Sockets::of_state(path), Purpose::Changes)?,
             None => daemons_on_this_host(&config, Purpose::Changes)?,
         };
-        if daemons.len() > 1 {
-            let error = anyhow!(
-                "{} daemons run on this host; give --state-dir or --url",
-                daemons.len()
-            );
-            return Err(Failure::Usage(error));
-        }
+        ensure_only_one(&daemons)?;
         if !daemons.is_empty() {
             return Ok(Keeper::Daemons(daemons));
         }
@@ -147,12 +141,12 @@ fn tell_each(
     }
     let mut receipts = Vec::new();
     let mut last_error = None;
-    for daemon in daemons {
-        match tell(daemon) {
+    for (daemon, answer) in daemons.iter().zip(at_once(daemons, tell)) {
+        match answer {
             Ok(receipt) => receipts.push(receipt),
             Err(error) => {
                 tracing::error!(
-                    "{} has missed this change: {}",
+                    "{} has not confirmed this change: {}",
                     daemon.name,
                     printable(&format!("{error:#}"))
                 );
@@ -171,6 +165,20 @@ fn tell_each(
                 .context("no daemon has taken it"),
         )),
     }
+}
+
+/// Asks them side by side, so that one that hangs holds up no other.
+fn at_once<T: Send>(
+    daemons: &[Endpoint],
+    ask: impl Fn(&Endpoint) -> anyhow::Result<T> + Sync,
+) -> Vec<anyhow::Result<T>> {
+    std::thread::scope(|scope| {
+        let threads = Vec::from_iter(daemons.iter().map(|daemon| scope.spawn(|| ask(daemon))));
+        let answers = threads.into_iter().map(|thread| thread.join());
+        answers
+            .map(|answer| answer.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
 }
 
 fn tell_directory(

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use crate::{
     app::config::JobsConfig,
     input::jobs::Listed,
-    model::{Change, Fabric, LoggedEvent, Time, Verdict},
+    model::{Change, Fabric, HostRestarts, LoggedEvent, Time, Verdict},
     query::jobs::{Placement, RenameRule},
     state::jobs::JobBook,
 };
@@ -123,6 +123,9 @@ impl Jobs {
             if let Change::FindingOpened(finding) | Change::FindingClosed(finding) = change {
                 finding.jobs = Some(placement.touched_by(finding));
             }
+        }
+        if let Some(restarts) = HostRestarts::in_sweep(fabric) {
+            self.book.enter_restarts(&restarts);
         }
         let verdict = placement.name_jobs(verdict);
         let time = fabric

@@ -57,5 +57,5 @@ fn is_bounce(evidence: &Evidence, fall: &Fall, adapter: PortId) -> bool {
         .past
         .fall_awaiting_reading(adapter)
         .is_some_and(|it| it.until <= fall.until);
-    fall.count > 0 && fall.returned.is_some() && !fall.with_restart && !awaits_reading
+    fall.count > 0 && fall.returned.is_some() && !fall.with_host_restart && !awaits_reading
 }

@@ -1,10 +1,15 @@
 //! Falls under a job, and the verdict on a period.
 
+use std::{sync::Arc, time::Duration};
+
 use jiff::Timestamp;
 
 use super::watching::{HOUR, alarms, bounce, logged, only_alarm, sweep, tree, watched};
 use crate::{
-    app::testing::{Rig, job},
+    app::{
+        pipeline::Jobs,
+        testing::{Rig, job},
+    },
     input::values::Retention,
     model::{CheckKind, Counter, EventKind, Status, Verdict},
     query::AskedPeriod,
@@ -96,10 +101,43 @@ fn a_hosts_restart_is_not_the_fabrics_fault() {
     let start = sweeps(&mut rig, 1);
     restart_node6(&mut rig);
     let end = sweeps(&mut rig, 3);
-    assert_eq!(between(&rig, "node6", start, end).status, Status::Ok);
+    let verdict = between(&rig, "node6", start, end);
+    assert_eq!((verdict.status, verdict.coverage.read), (Status::Ok, 2));
     assert!(logged(&rig, EventKind::FindingOpened).is_empty());
     let report = rig.jobs.book().report("7", None).unwrap().unwrap();
     assert_eq!(report.over_whole_run().verdict.status, Status::Ok);
+}
+
+#[test]
+fn a_job_that_ended_before_its_host_was_back_is_not_blamed_on_the_fabric() {
+    let mut rig = watched(tree());
+    rig.stop();
+    let directory = rig.dir.path().to_owned();
+    rig.jobs = Arc::new(Jobs::new(Some(directory)));
+    rig.run_jobs(&[job("7", "node6")]);
+    sweeps(&mut rig, 2);
+    restart_node6(&mut rig);
+    rig.run_jobs(&[]);
+    let book = rig.jobs.book().clone();
+    book.save(Duration::MAX, Timestamp::now()).unwrap();
+    let verdict = || book.report("7", None).unwrap().unwrap().verdict;
+    only_alarm(&verdict(), CheckKind::LinkLost);
+    sweeps(&mut rig, 3);
+    assert_eq!(verdict().status, Status::Ok, "{:?}", verdict());
+}
+
+#[test]
+fn a_switchs_restart_between_two_sweeps_counts_against_the_fabric() {
+    let mut rig = watched(tree());
+    rig.run_jobs(&[job("7", "node6")]);
+    rig.count("leaf2", 2, Counter::RcvPkts, 1_000_000);
+    let start = sweeps(&mut rig, 2);
+    rig.lab.world().port("leaf2", 2).reboot();
+    rig.count("node6", 1, Counter::LinkDowned, 1);
+    let end = sweeps(&mut rig, 3);
+    only_alarm(&between(&rig, "node6", start, end), CheckKind::LinkBounced);
+    let report = rig.jobs.book().report("7", None).unwrap().unwrap();
+    only_alarm(&report.verdict, CheckKind::LinkBounced);
 }
 
 #[test]
@@ -137,8 +175,8 @@ fn a_fault_that_is_over_has_its_times_and_an_outage_of_the_daemon_is_named() {
 #[test]
 fn a_time_whose_findings_are_erased_is_not_cleared() {
     let mut rig = Rig::new(tree());
-    rig.config.check.sm_stalled_after = Retention(std::time::Duration::MAX);
-    rig.config.state.keep_events = Retention(std::time::Duration::from_mins(10));
+    rig.config.check.sm_stalled_after = Retention(Duration::MAX);
+    rig.config.state.keep_events = Retention(Duration::from_mins(10));
     let start = sweeps(&mut rig, 2);
     bounce(&rig, "node6");
     let end = sweeps(&mut rig, 3);

@@ -25,6 +25,9 @@ pub(crate) struct Fall {
     /// The counters at one end started again meanwhile, as they do when a device restarts.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub with_restart: bool,
+    /// That end was an adapter's, so the fabric is not to blame.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub with_host_restart: bool,
     /// Set if the link stayed up, and the device at one end stopped answering.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub silent_end: Option<SilentEnd>,
@@ -48,6 +51,7 @@ impl Fall {
             count,
             returned: None,
             with_restart: false,
+            with_host_restart: false,
             silent_end: None,
         }
     }
@@ -67,6 +71,7 @@ impl Fall {
         self.count = self.count.saturating_add(next.count);
         self.returned = next.returned;
         self.with_restart |= next.with_restart;
+        self.with_host_restart |= next.with_host_restart;
         self.silent_end = None;
     }
 }

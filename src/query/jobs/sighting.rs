@@ -72,7 +72,7 @@ impl Placement<'_> {
         let past = self.fabric.past.as_deref();
         let has_restarted = |id: &PortId| {
             let last_fall = past.and_then(|past| past.falls_at(*id).last());
-            last_fall.is_some_and(|fall| fall.with_restart)
+            last_fall.is_some_and(|fall| fall.with_host_restart)
         };
         JobSighting {
             id: placed.job.id.clone(),

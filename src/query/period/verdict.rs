@@ -106,7 +106,7 @@ fn on_chosen(
     let coverage = if watched.unwatched == [period] {
         Coverage::default()
     } else {
-        coverage_of(&scope, &findings)
+        coverage_of(&scope, &findings, period)
     };
     Part {
         verdict: Verdict::new(coverage, findings, error),
@@ -115,19 +115,20 @@ fn on_chosen(
 }
 
 /// A port counts as read if no finding says that it was down or silent.
-fn coverage_of(scope: &Scope, findings: &[Finding]) -> Coverage {
-    let mut unread = FxHashSet::default();
+fn coverage_of(scope: &Scope, findings: &[Finding], period: Period) -> Coverage {
+    let mut unread = FxHashSet::<PortId>::default();
     let mut excused = FxHashSet::default();
     let ports = scope.all_ports();
     for finding in findings {
         if matches!(finding.check, CheckKind::LinkLost | CheckKind::NodeSilent) {
             let own = finding.impact.ports.iter().filter(|id| ports.contains(id));
-            let set = if finding.is_alarm() {
-                &mut unread
-            } else {
-                &mut excused
-            };
-            set.extend(own);
+            let lasts_throughout = finding.since.is_none_or(|it| it <= period.since)
+                && finding.until.is_none_or(|it| it >= period.until);
+            if finding.is_alarm() {
+                unread.extend(own);
+            } else if lasts_throughout || finding.silence.is_some() {
+                excused.extend(own);
+            }
         }
     }
     excused.retain(|id: &PortId| !unread.contains(id));

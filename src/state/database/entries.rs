@@ -34,7 +34,9 @@ fn save_one(
         Entry::Closed { episode, until } => chronicle::close_episode(connection, episode, *until),
         Entry::Interrupted { fabric } => chronicle::interrupt(connection, fabric),
         Entry::Fell { fabric, fall } => falls::add(connection, fabric, fall),
-        Entry::Restarted { port, since } => falls::explain_by_restart(connection, *port, *since),
+        Entry::Restarted { port, since, cause } => {
+            falls::explain_by_restart(connection, *port, *since, *cause)
+        }
         Entry::LidChanged { port, old, time } => {
             let mut insert =
                 connection.prepare_cached("INSERT INTO old_lids VALUES (?, ?, ?, ?)")?;

@@ -41,16 +41,19 @@ pub(super) fn add(connection: &Connection, fabric: &str, fall: &LoggedFall) -> R
     Ok(())
 }
 
-pub(super) fn explain_by_restart(connection: &Connection, port: PortId, since: Time) -> Result<()> {
+/// A host's restart stays the cause, even if its switch restarted too.
+pub(super) fn explain_by_restart(
+    connection: &Connection,
+    port: PortId,
+    since: Time,
+    cause: FallCause,
+) -> Result<()> {
     let mut update = connection.prepare_cached(
-        "UPDATE falls SET cause = ?3 WHERE (near = ?1 AND until >= ?2) OR (far = ?1 AND until >= ?2)",
+        "UPDATE falls SET cause = ?3
+         WHERE ((near = ?1 AND until >= ?2) OR (far = ?1 AND until >= ?2)) AND cause != 'restart'",
     )?;
     let since = since.timestamp().as_millisecond();
-    update.execute(params![
-        port.to_string(),
-        since,
-        name_of(FallCause::Restart)
-    ])?;
+    update.execute(params![port.to_string(), since, name_of(cause)])?;
     Ok(())
 }
 

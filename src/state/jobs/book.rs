@@ -20,7 +20,8 @@ use super::{
 use crate::{
     input::jobs::Listed,
     model::{
-        Job, JobId, JobPhase, JobRecord, JobReport, JobSighting, JobState, JobTable, printable,
+        HostRestarts, Job, JobId, JobPhase, JobRecord, JobReport, JobSighting, JobState, JobTable,
+        printable,
     },
 };
 
@@ -195,6 +196,31 @@ impl JobBook {
             } else if let Some(run) = lingering.get_mut(&id) {
                 run.enter(fabric, sighting, time);
                 run.end(time);
+            }
+        }
+    }
+
+    /// Takes back what was held against the fabric in the jobs that these restarts ended.
+    pub fn enter_restarts(&self, restarts: &HostRestarts) {
+        let stored = Stored::open(self.directory.as_deref());
+        let stored = stored.and_then(|it| it.seen_since(restarts.since - LONGEST_WAIT_FOR_SWEEP));
+        let mut pages = self.pages.lock();
+        let pages = &mut *pages;
+        for run in &mut pages.ended {
+            run.excuse(restarts);
+        }
+        for (id, run) in &mut pages.running {
+            if run.is_over() && run.excuse(restarts) {
+                pages.unsaved.insert(id.clone());
+            }
+        }
+        // A damaged file is reported when it is next written.
+        let mut changed = stored.unwrap_or_default();
+        changed.retain_mut(|run| run.has_ended && run.excuse(restarts));
+        for run in changed {
+            let is_same = |it: &Run| it.job.id == run.job.id && it.job.start == run.job.start;
+            if !pages.running.values().chain(&pages.ended).any(is_same) {
+                pages.ended.push_back(run);
             }
         }
     }

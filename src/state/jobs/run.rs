@@ -13,9 +13,9 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    CheckKind, Coverage, Exposure, Finding, Job, JobPhase, JobRecord, JobReport, JobSighting,
-    JobState, JobTraffic, Member, Period, PortId, Severity, Status, Subject, TouchedJobs, Verdict,
-    fold_host_list, words_on_unwatched,
+    CheckKind, Coverage, Exposure, Finding, HostRestarts, Job, JobPhase, JobRecord, JobReport,
+    JobSighting, JobState, JobTraffic, Member, Period, PortId, Severity, Status, Subject,
+    TouchedJobs, Verdict, fold_host_list, words_on_unwatched,
 };
 
 /// How many of the findings that are over a job keeps. Those on its own hosts come first.
@@ -51,6 +51,9 @@ pub(super) struct Run {
     fabrics: BTreeMap<String, OnFabric>,
     /// The findings that no longer touch it, each with its `until`.
     past: Vec<Finding>,
+    /// Those of them that a host's restart would excuse, by id, with the cables that have yet to show one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    awaiting_restart: BTreeMap<String, Vec<PortId>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -60,6 +63,9 @@ struct OnFabric {
     shared_hosts: BTreeSet<String>,
     /// That of the last sweep that could be judged.
     coverage: Option<Coverage>,
+    /// That of the last sweep that read all its ports.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    whole_coverage: Option<Coverage>,
     /// Each sweep's rates times its seconds.
     amounts: JobTraffic,
     seconds: f64,
@@ -95,6 +101,7 @@ impl Run {
             has_ended: false,
             fabrics: BTreeMap::new(),
             past: Vec::new(),
+            awaiting_restart: BTreeMap::new(),
         }
     }
 
@@ -149,8 +156,10 @@ impl Run {
     pub fn end(&mut self, now: Timestamp) {
         self.has_ended = true;
         let last_known = self.last_swept.map(|time| time.max(self.last_seen));
-        let was_lost_from_sight =
-            last_known.is_some_and(|time| now.duration_since(time) > LONGEST_SILENCE);
+        // One that only an earlier process saw has ended while no daemon ran, however briefly.
+        let is_inherited = self.current.is_none() && !self.is_completing;
+        let was_lost_from_sight = last_known
+            .is_some_and(|time| is_inherited || now.duration_since(time) > LONGEST_SILENCE);
         if self.ended_by.is_none() && was_lost_from_sight {
             self.ended_by = Some(now);
             return self.give_up_on_last_sweep();
@@ -174,6 +183,9 @@ impl Run {
 
     /// Returns whether its findings have changed.
     pub fn enter(&mut self, fabric: &str, sighting: JobSighting, time: Timestamp) -> bool {
+        if self.fabrics.is_empty() {
+            self.note_late_start(&sighting, time);
+        }
         self.last_swept = Some(time);
         if let Some(period) = sighting
             .unwatched
@@ -197,6 +209,9 @@ impl Run {
             .extend(sighting.shared_hosts.iter().cloned());
         if sighting.error.is_none() {
             on_fabric.coverage = Some(sighting.coverage);
+            if sighting.coverage.ports > 0 && sighting.coverage.read == sighting.coverage.expected {
+                on_fabric.whole_coverage = Some(sighting.coverage);
+            }
         }
         let age = self
             .job
@@ -239,6 +254,41 @@ impl Run {
         has_changed || self.past.len() < count_before
     }
 
+    /// A host that restarts is often back only after its job has ended. Returns whether that changes anything.
+    pub fn excuse(&mut self, restarts: &HostRestarts) -> bool {
+        let mut has_changed = false;
+        let count_before = self.past.len();
+        self.past.retain(|finding| {
+            let is_of_that_fall = finding.severity == Severity::Warning
+                && finding.since.is_some_and(|it| it >= restarts.since);
+            let awaited = self.awaiting_restart.get_mut(&finding.id);
+            let Some(cables) = awaited.filter(|_| is_of_that_fall) else {
+                return true;
+            };
+            let shown = cables.extract_if(.., |id| restarts.ports.contains(id));
+            has_changed |= shown.count() > 0;
+            !cables.is_empty()
+        });
+        self.awaiting_restart.retain(|_, cables| !cables.is_empty());
+        if self.past.len() < count_before {
+            for each in self.fabrics.values_mut() {
+                each.coverage = each.whole_coverage.or(each.coverage);
+            }
+        }
+        has_changed
+    }
+
+    /// The scheduler tells of every job a little late, which is no break.
+    fn note_late_start(&mut self, first: &JobSighting, time: Timestamp) {
+        let measured = SignedDuration::try_from_secs_f64(first.seconds).unwrap_or_default();
+        if let Some(since) = self.job.start
+            && let Ok(until) = time.checked_sub(measured)
+            && until.duration_since(since) > LONGEST_SILENCE
+        {
+            self.note_break(Period { since, until });
+        }
+    }
+
     pub fn note_break(&mut self, period: Period) {
         match self.unwatched.last_mut() {
             Some(last) if last.overlaps(period) => last.until = period.until,
@@ -268,11 +318,17 @@ impl Run {
         let mut findings: Vec<&Finding> = findings.map(|finding| &**finding).collect();
         self.has_more_findings |= keep_most_telling(&mut findings, &self.job);
         for finding in findings {
+            match cables_within_grace(finding) {
+                Some(cables) => self.awaiting_restart.insert(finding.id.clone(), cables),
+                None => self.awaiting_restart.remove(&finding.id),
+            };
             let mut finding = self.narrowed(finding, &over.sighting.fabric_hosts);
             finding.until = Some(over.time);
             self.past.push(finding);
         }
         self.has_more_findings |= keep_most_telling(&mut self.past, &self.job);
+        self.awaiting_restart
+            .retain(|id, _| self.past.iter().any(|finding| finding.id == *id));
     }
 
     fn narrowed(&self, finding: &Finding, own_hosts: &[String]) -> Finding {
@@ -464,15 +520,20 @@ impl Run {
     }
 }
 
-/// Whether it was only a host's link that was down within its grace, and the host has restarted.
-fn was_restart(finding: &Finding, restarted: &[PortId]) -> bool {
-    let is_within_grace = |member: &Member| {
-        member.severity == Severity::Info
-            && matches!(member.key.subject, Subject::Cable(id) if restarted.contains(&id))
+/// `None` unless it is only about hosts' links that were down within their grace.
+fn cables_within_grace(finding: &Finding) -> Option<Vec<PortId>> {
+    if finding.check != CheckKind::LinkLost || finding.members.is_empty() {
+        return None;
+    }
+    let cable_of = |member: &Member| match member.key.subject {
+        Subject::Cable(id) if member.severity == Severity::Info => Some(id),
+        _ => None,
     };
-    finding.check == CheckKind::LinkLost
-        && !finding.members.is_empty()
-        && finding.members.iter().all(is_within_grace)
+    finding.members.iter().map(cable_of).collect()
+}
+
+fn was_restart(finding: &Finding, restarted: &[PortId]) -> bool {
+    cables_within_grace(finding).is_some_and(|all| all.iter().all(|id| restarted.contains(id)))
 }
 
 /// Cuts them to `MAX_PAST_FINDINGS`, and returns whether that dropped any.

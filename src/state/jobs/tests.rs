@@ -248,3 +248,32 @@ fn a_job_that_ran_through_an_outage_of_the_daemon_is_not_cleared() {
     rig.run_jobs(&[]);
     assert_eq!(report(&rig, "8").verdict.status, Status::Unknown);
 }
+
+#[test]
+fn a_job_that_ended_during_a_short_outage_of_the_daemon_is_not_cleared() {
+    let mut rig = rig();
+    rig.jobs.book().save_all(MONTH, Timestamp::now()).unwrap();
+    rig.stop();
+    rig.jobs = Arc::new(Jobs::new(Some(rig.dir.path().into())));
+    // The rig's clock is ahead of the real one.
+    let now = Timestamp::now() + SignedDuration::from_secs(40);
+    rig.jobs.book().enter_answer(Ok(Default::default()), now);
+    sweep(&mut rig);
+    assert_eq!(report(&rig, "8").verdict.status, Status::Unknown);
+}
+
+#[test]
+fn a_job_that_began_long_before_the_daemon_is_not_cleared() {
+    let mut rig = rig();
+    let started = |id: &str, seconds_ago: i64| {
+        Arc::new(Job {
+            start: Some(Timestamp::now() - SignedDuration::from_secs(seconds_ago)),
+            ..Job::clone(&job(id, "node4"))
+        })
+    };
+    rig.run_jobs(&[started("9", 36_000), started("10", 30)]);
+    sweep(&mut rig);
+    assert_eq!(report(&rig, "9").verdict.status, Status::Ok);
+    let whole = |id| report(&rig, id).over_whole_run().verdict.status;
+    assert_eq!([whole("9"), whole("10")], [Status::Unknown, Status::Ok]);
+}

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::{
     model::{
-        Chronicle, JobReport, Period, Verdict,
+        Chronicle, JobRecord, JobReport, Period, Verdict, WatchedPeriod,
         plant::{Directory, SelectError, Selection, only_fabric},
     },
     query::{AskedPeriod, Subjects, verdict_on_period},
@@ -48,15 +49,30 @@ impl Archive<'_> {
         })
     }
 
-    /// The verdict on the hosts of a job, for as much of the period as it had them. Of several runs
-    /// in the period it takes the last.
+    /// The verdict on the hosts of a job, for as much of the period as each of its runs had them.
     pub fn job(&self, book: &JobBook, word: &str, asked: AskedPeriod) -> Result<JobReport> {
         let period = asked.up_to(self.now);
         let report = book.report_on_run(word, RunChoice::LastIn(period), None)?;
         let report = report.ok_or_else(|| SelectError::NoSuchJob {
             word: word.to_owned(),
         })?;
-        let job = &report.job;
+        let mut verdict = self.run(&report.job, asked)?;
+
+        let mut runs = book.records_of(word)?;
+        runs.retain(|run| run.job.user == report.job.job.user && run.life().overlaps(period));
+        let by_part = runs.iter().into_group_map_by(|run| run.job.part_name());
+        for mut runs in by_part.into_values() {
+            runs.sort_by_key(|run| run.life().until);
+            for earlier in runs.iter().rev().skip(1) {
+                verdict = with_earlier_run(verdict, self.run(earlier, asked)?);
+            }
+        }
+        verdict.about.clone_from(&report.verdict.about);
+        Ok(report.with_verdict(verdict))
+    }
+
+    fn run(&self, job: &JobRecord, asked: AskedPeriod) -> Result<Verdict> {
+        let period = asked.up_to(self.now);
         let life = job.life().within(period).unwrap_or(period);
         let asked = AskedPeriod {
             since: life.since,
@@ -72,13 +88,11 @@ impl Archive<'_> {
         } else {
             &job.fabric_hosts
         };
-        let mut verdict = self.verdict_about(asked, |directory| {
+        self.verdict_about(asked, |directory| {
             let mut selection = directory.select_hosts(names);
             selection.unknown.extend(job.unmatched.iter().cloned());
             Ok(selection)
-        })?;
-        verdict.about.clone_from(&report.verdict.about);
-        Ok(report.with_verdict(verdict))
+        })
     }
 
     fn verdict_about(
@@ -116,5 +130,38 @@ impl Archive<'_> {
             asked,
             self.now,
         ))
+    }
+}
+
+/// The runs are mostly on the same ports, so the coverage stays that of the last.
+fn with_earlier_run(last: Verdict, earlier: Verdict) -> Verdict {
+    let mut findings = [
+        last.findings,
+        last.silenced,
+        earlier.findings,
+        earlier.silenced,
+    ]
+    .concat();
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    let findings = findings.into_iter();
+    let findings = findings.unique_by(|it| (it.id.clone(), it.silence.is_some()));
+    let period = last
+        .period
+        .zip(earlier.period)
+        .map(|(last, earlier)| WatchedPeriod {
+            period: Period {
+                since: earlier.period.since.min(last.period.since),
+                until: earlier.period.until.max(last.period.until),
+            },
+            watched_seconds: earlier.watched_seconds + last.watched_seconds,
+            unwatched: [earlier.unwatched, last.unwatched].concat(),
+        });
+    Verdict {
+        period,
+        ..Verdict::new(
+            last.coverage,
+            findings.collect(),
+            last.error.or(earlier.error),
+        )
     }
 }

@@ -19,7 +19,7 @@ pub(super) fn check(
     args: &Args,
     asked: AskedPeriod,
 ) -> Result<Report, Failure> {
-    if let Some(client) = args.remote.client(global)? {
+    if let Some(client) = args.remote.client_for_state(global)? {
         let parameters = Parameters::matching(&args.what)
             .with("job", args.job.as_ref())
             .with("since", Some(asked.since))
