@@ -7,7 +7,7 @@ use crate::{
         evidence::Evidence,
         fault::{Fault, Onset},
     },
-    model::{Cause, End, Fall, LinkRef, Period, PortId, Severity},
+    model::{Cause, End, Fall, Guid, LinkRef, Period, PortId, Severity},
 };
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
@@ -30,6 +30,7 @@ fn on_link(evidence: &Evidence, link: LinkRef) -> Option<Fault> {
     let all = evidence.past.falls_at(link.near.id()).iter();
     let falls: Vec<&Fall> = all
         .filter(|it| is_bounce(evidence, it, link.far.id()))
+        .filter(|it| !(it.with_restart && was_seen_away(evidence, link.near.node.guid, it)))
         .collect();
     let period = Period {
         since: falls.iter().map(|fall| fall.from).min()?.timestamp(),
@@ -58,4 +59,16 @@ fn is_bounce(evidence: &Evidence, fall: &Fall, adapter: PortId) -> bool {
         .fall_awaiting_reading(adapter)
         .is_some_and(|it| it.until <= fall.until);
     fall.count > 0 && fall.returned.is_some() && !fall.with_host_restart && !awaits_reading
+}
+
+/// Whether a sweep found the switch out of reach during that fall. That has had its own alarm, and
+/// the switch's return must not raise another.
+fn was_seen_away(evidence: &Evidence, switch: Guid, fall: &Fall) -> bool {
+    let links = evidence.plant.whole().links_of(switch);
+    let trunks = links.filter(|link| link.far.node.is_switch());
+    let mut falls = trunks.flat_map(|link| evidence.past.falls_at(link.far.id()));
+    falls.any(|it| {
+        let is_between = |returned| it.until < returned && fall.from < returned;
+        it.until < fall.until && it.returned.is_some_and(is_between)
+    })
 }
