@@ -1,6 +1,6 @@
 //! What ibmon has seen of a job: in one sweep, and as a row and a verdict for the user.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -229,10 +229,8 @@ impl JobReport {
 
 /// The hosts that one sweep shows to have restarted.
 pub(crate) struct HostRestarts {
-    /// Both ends of their cables.
-    pub ports: Vec<PortId>,
-    /// When the first of those may have gone down.
-    pub since: Timestamp,
+    /// For both ends of their cables, when the link was last known to be up.
+    pub fell_after: BTreeMap<PortId, Timestamp>,
 }
 
 impl HostRestarts {
@@ -242,8 +240,7 @@ impl HostRestarts {
     pub fn in_sweep(fabric: &Fabric) -> Option<Self> {
         let past = fabric.past.as_deref()?;
         let now = past.time.timestamp();
-        let mut ports = Vec::new();
-        let mut since = now;
+        let mut fell_after = BTreeMap::new();
         for &id in past.ports.keys() {
             let has_been_cleared = || {
                 let rates = fabric.reading(id).and_then(|it| it.rates.as_ref());
@@ -255,10 +252,15 @@ impl HostRestarts {
                 && has_been_cleared()
             {
                 let peer = fabric.topology.find_port(id).and_then(|it| it.port.remote);
-                ports.extend([Some(id), peer].into_iter().flatten());
-                since = since.min(fall.from.timestamp());
+                for end in [Some(id), peer].into_iter().flatten() {
+                    fell_after.insert(end, fall.from.timestamp());
+                }
             }
         }
-        (!ports.is_empty()).then_some(Self { ports, since })
+        (!fell_after.is_empty()).then_some(Self { fell_after })
+    }
+
+    pub fn earliest(&self) -> Timestamp {
+        self.fell_after.values().copied().min().unwrap_or_default()
     }
 }

@@ -144,7 +144,10 @@ fn remove(global: &GlobalOptions, keeper: &Keeper, id: u64) -> Result<Told, Fail
             && let Some(own) = find(daemon.get(ROUTE)?)
         {
             // One that was given again, for a daemon that had missed it, ends a little later.
-            let is_same = own.what == meant.what && own.reason == meant.reason;
+            let is_same = own.what == meant.what
+                && own.check == meant.check
+                && own.fabric == meant.fabric
+                && own.reason == meant.reason;
             ensure!(is_same, "its silence {id} is another one");
         }
         Ok(())

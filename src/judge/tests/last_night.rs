@@ -127,6 +127,32 @@ fn a_job_that_ended_before_its_host_was_back_is_not_blamed_on_the_fabric() {
 }
 
 #[test]
+fn a_later_restart_does_not_excuse_the_fall_that_ended_a_job() {
+    let mut rig = watched(tree());
+    rig.run_jobs(&[job("7", "node6")]);
+    for host in ["node5", "node6"] {
+        rig.count(host, 1, Counter::RcvPkts, 1_000_000);
+    }
+    sweeps(&mut rig, 2);
+    rig.lab.world().unplug("leaf2", 1);
+    sweeps(&mut rig, 2);
+    rig.lab.world().unplug("leaf2", 2);
+    sweeps(&mut rig, 2);
+    rig.run_jobs(&[]);
+    rig.lab.world().plug(("leaf2", 2), ("node6", 1));
+    sweeps(&mut rig, 3);
+    rig.lab.world().unplug("leaf2", 2);
+    sweeps(&mut rig, 2);
+    for (port, host) in [(1, "node5"), (2, "node6")] {
+        rig.lab.world().port(host, 1).reboot();
+        rig.lab.world().plug(("leaf2", port), (host, 1));
+    }
+    sweeps(&mut rig, 3);
+    let report = rig.jobs.book().report("7", None).unwrap().unwrap();
+    only_alarm(&report.verdict, CheckKind::LinkLost);
+}
+
+#[test]
 fn a_switchs_restart_between_two_sweeps_counts_against_the_fabric() {
     let mut rig = watched(tree());
     rig.run_jobs(&[job("7", "node6")]);

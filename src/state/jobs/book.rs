@@ -203,7 +203,8 @@ impl JobBook {
     /// Takes back what was held against the fabric in the jobs that these restarts ended.
     pub fn enter_restarts(&self, restarts: &HostRestarts) {
         let stored = Stored::open(self.directory.as_deref());
-        let stored = stored.and_then(|it| it.seen_since(restarts.since - LONGEST_WAIT_FOR_SWEEP));
+        let stored =
+            stored.and_then(|it| it.seen_since(restarts.earliest() - LONGEST_WAIT_FOR_SWEEP));
         let mut pages = self.pages.lock();
         let pages = &mut *pages;
         for run in &mut pages.ended {

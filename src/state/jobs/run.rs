@@ -22,6 +22,8 @@ use crate::model::{
 const MAX_PAST_FINDINGS: usize = 50;
 /// A job that was last heard of longer ago than this has ended while nobody was watching.
 const LONGEST_SILENCE: SignedDuration = SignedDuration::from_mins(3);
+/// After a restart of the daemon this quick, the next sweep vouches for the time between.
+const LONGEST_RESTART: SignedDuration = SignedDuration::from_secs(5);
 const LONGEST_DOUBT: SignedDuration = SignedDuration::from_mins(1);
 const MAX_BREAKS: usize = 20;
 /// A kept finding that names more jobs or hosts than this is narrowed to the job's own.
@@ -105,8 +107,20 @@ impl Run {
         }
     }
 
+    /// Whether only an earlier process has seen it, and it was running then.
+    fn is_inherited(&self) -> bool {
+        self.current.is_none() && !self.is_completing && self.ended_by.is_none()
+    }
+
     /// The scheduler lists it again. A job may shrink, and a completing one loses its hosts one by one.
     pub fn relist(&mut self, mut job: Job, now: Timestamp) {
+        // The first sweep tells of the daemon's outage too, but may come before the scheduler's answer.
+        if self.is_inherited()
+            && let Some(since) = self.last_swept
+            && now.duration_since(since) > LONGEST_SILENCE
+        {
+            self.note_break(Period { since, until: now });
+        }
         if job.phase == JobPhase::Completing {
             job.start = self.job.start;
             self.ended_by.get_or_insert(now);
@@ -156,13 +170,19 @@ impl Run {
     pub fn end(&mut self, now: Timestamp) {
         self.has_ended = true;
         let last_known = self.last_swept.map(|time| time.max(self.last_seen));
-        // One that only an earlier process saw has ended while no daemon ran, however briefly.
-        let is_inherited = self.current.is_none() && !self.is_completing;
-        let was_lost_from_sight = last_known
-            .is_some_and(|time| is_inherited || now.duration_since(time) > LONGEST_SILENCE);
+        let is_inherited = self.is_inherited();
+        let longest = if is_inherited {
+            LONGEST_RESTART
+        } else {
+            LONGEST_SILENCE
+        };
+        let was_lost_from_sight = last_known.is_some_and(|time| now.duration_since(time) > longest);
         if self.ended_by.is_none() && was_lost_from_sight {
             self.ended_by = Some(now);
             return self.give_up_on_last_sweep();
+        }
+        if is_inherited {
+            self.current = Some(self.job.clone());
         }
         self.ended_by.get_or_insert(now);
         if !self.awaits_last_sweep() {
@@ -259,13 +279,15 @@ impl Run {
         let mut has_changed = false;
         let count_before = self.past.len();
         self.past.retain(|finding| {
-            let is_of_that_fall = finding.severity == Severity::Warning
-                && finding.since.is_some_and(|it| it >= restarts.since);
+            let is_excused = |id: &mut PortId| {
+                let fell = restarts.fell_after.get(id);
+                fell.is_some_and(|&fell| finding.since >= Some(fell))
+            };
             let awaited = self.awaiting_restart.get_mut(&finding.id);
-            let Some(cables) = awaited.filter(|_| is_of_that_fall) else {
+            let Some(cables) = awaited.filter(|_| finding.severity == Severity::Warning) else {
                 return true;
             };
-            let shown = cables.extract_if(.., |id| restarts.ports.contains(id));
+            let shown = cables.extract_if(.., is_excused);
             has_changed |= shown.count() > 0;
             !cables.is_empty()
         });

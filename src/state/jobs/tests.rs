@@ -11,6 +11,7 @@ use crate::{
         pipeline::Jobs,
         testing::{Rig, World, job},
     },
+    input::jobs::Listed,
     model::{CheckKind, Counter, Job, JobReport, JobState, Status},
     output::format::table::{Colour, InfoFindings, write_job_report},
 };
@@ -276,4 +277,24 @@ fn a_job_that_began_long_before_the_daemon_is_not_cleared() {
     assert_eq!(report(&rig, "9").verdict.status, Status::Ok);
     let whole = |id| report(&rig, id).over_whole_run().verdict.status;
     assert_eq!([whole("9"), whole("10")], [Status::Unknown, Status::Ok]);
+}
+
+#[test]
+fn an_outage_of_the_daemon_counts_even_if_the_scheduler_answers_after_the_first_sweep() {
+    let mut rig = rig();
+    rig.jobs.book().save_all(MONTH, Timestamp::now()).unwrap();
+    rig.stop();
+    rig.jobs = Arc::new(Jobs::new(Some(rig.dir.path().into())));
+    rig.lab.pass(600);
+    sweep(&mut rig);
+    let listed = Listed {
+        jobs: vec![Job::clone(&job("8", "node2"))],
+        gap: None,
+    };
+    let now = Timestamp::now() + SignedDuration::from_secs(640);
+    rig.jobs.book().enter_answer(Ok(listed), now);
+    sweep(&mut rig);
+    let whole = report(&rig, "8").over_whole_run();
+    assert_eq!(whole.verdict.status, Status::Unknown);
+    assert_eq!(whole.job.unwatched.len(), 1);
 }

@@ -53,6 +53,7 @@ function period({ state, start, last_seen: lastSeen, watched_seconds: watched })
   const from = start ? ` from ${moment(start)}` : '';
   const words = {
     running: `Running${from}`,
+    suspended: `Ran${from}, and is suspended`,
     ended: `Ran${from} until about ${moment(lastSeen)}`,
     unknown: `Ran${from}, and was last listed at ${moment(lastSeen)}`,
   };
