@@ -51,7 +51,8 @@ fn a_fault_pages_once_and_the_loss_of_one_monitor_pages_for_that_alone() {
         &sim,
         &format!("[[notify]]\nformat = 'alertmanager'\nurl = 'http://{address}'"),
     );
-    let prometheus = Prometheus::alerting(&[&first.address, &second.address], address);
+    let prometheus =
+        Prometheus::alerting_soon_of_lost_monitors(&[&first.address, &second.address], address);
     prometheus.query("count(up == 1) == 2");
 
     sim.unlink("leaf0003", 5);

@@ -30,7 +30,6 @@ fn passed_on(pager: &Webhook, has_job: bool) -> Vec<String> {
     let alerts = bodies.iter().flat_map(|body| items(&body["alerts"]));
     alerts
         .filter(|alert| alert["labels"]["job"].is_string() == has_job)
-        .filter(|alert| alert["labels"]["alertname"] == "InfinibandFinding")
         .map(|alert| format!("{} {}", alert["status"], alert["labels"]["check"]).replace('"', ""))
         .collect()
 }
@@ -52,7 +51,7 @@ fn a_leafs_death_and_repair_reach_alertmanager_once_each_through_a_restart() {
         free_port()
     );
     let mut daemon = sim.daemon_from(&mut sim.ibmon(&line));
-    let prometheus = Prometheus::alerting(&[&daemon.address], &alertmanager.address);
+    let prometheus = Prometheus::alerting(&daemon.address, &alertmanager.address);
     prometheus.query("ibmon_findings");
     let until_both_have = |count| {
         wait_until("the alerts", || {

@@ -13,17 +13,27 @@ pub struct Prometheus {
     _desk: Desk,
 }
 
+fn shipped_rules() -> String {
+    std::fs::read_to_string(project("packaging/prometheus/ibmon.rules.yml")).unwrap()
+}
+
 impl Prometheus {
     /// It scrapes those addresses every second, and has the shipped alert rules.
     pub fn scraping(targets: &[&str]) -> Self {
-        Self::start(targets, &[])
+        Self::start(targets, &[], &shipped_rules())
     }
 
-    pub fn alerting(targets: &[&str], alertmanager: &str) -> Self {
-        Self::start(targets, &[alertmanager])
+    pub fn alerting(target: &str, alertmanager: &str) -> Self {
+        Self::start(&[target], &[alertmanager], &shipped_rules())
     }
 
-    fn start(targets: &[&str], alertmanagers: &[&str]) -> Self {
+    /// A monitor's loss pages after five minutes, which no test can wait for.
+    pub fn alerting_soon_of_lost_monitors(targets: &[&str], alertmanager: &str) -> Self {
+        let rules = shipped_rules().replacen("for: 5m", "for: 10s", 1);
+        Self::start(targets, &[alertmanager], &rules)
+    }
+
+    fn start(targets: &[&str], alertmanagers: &[&str], rules: &str) -> Self {
         let address = format!("127.0.0.1:{}", free_port());
         let config = json!({
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
@@ -31,13 +41,9 @@ impl Prometheus {
             "rule_files": ["rules.yml"],
             "scrape_configs": [{"job_name": "ibmon", "static_configs": [{"targets": targets}]}],
         });
-        let rules =
-            std::fs::read_to_string(project("packaging/prometheus/ibmon.rules.yml")).unwrap();
-        // A monitor's loss pages after five minutes, which no test can wait for.
-        let rules = rules.replacen("for: 5m", "for: 10s", 1);
         let desk = Desk::with(&[
             ("prometheus.yml", &config.to_string()),
-            ("rules.yml", &rules),
+            ("rules.yml", rules),
         ]);
         let mut command = Command::new(unpacked("prometheus"));
         command
