@@ -66,26 +66,35 @@ impl RemoteOptions {
 
     /// `None` if the command must find its answer itself.
     pub fn client(&self, global: &GlobalOptions) -> Result<Option<Client>, Failure> {
-        let mut endpoints = self.endpoints()?;
-        if self.is_for_this_host() {
-            let config = global.load_config_if_readable()?;
-            let mut daemons = daemons_on_this_host(&config, Purpose::Questions)?;
-            // Each of several may know only some of the fabrics.
-            if daemons.len() == 1 || global.fabric.is_some() {
-                endpoints.append(&mut daemons);
-            }
+        let mut endpoints = self.candidates(global)?;
+        if self.must_pick_one(global) && endpoints.len() > 1 {
+            endpoints.clear();
         }
-        Ok((!endpoints.is_empty()).then(|| Client::new(endpoints, global.fabric.clone())))
+        Ok(client_of(endpoints, global))
     }
 
     /// For a question that the fabric itself cannot answer, so that no other state stands in for a daemon's.
     pub fn client_for_state(&self, global: &GlobalOptions) -> Result<Option<Client>, Failure> {
-        let client = self.client(global)?;
-        if client.is_none() && self.is_for_this_host() {
-            let config = global.load_config_if_readable()?;
-            ensure_only_one(&daemons_on_this_host(&config, Purpose::Questions)?)?;
+        let endpoints = self.candidates(global)?;
+        if self.must_pick_one(global) {
+            ensure_only_one(&endpoints)?;
         }
-        Ok(client)
+        Ok(client_of(endpoints, global))
+    }
+
+    /// The daemons that were named, or else those on this host.
+    fn candidates(&self, global: &GlobalOptions) -> Result<Vec<Endpoint>, Failure> {
+        let mut endpoints = self.endpoints()?;
+        if self.is_for_this_host() {
+            let config = global.load_config_if_readable()?;
+            endpoints.extend(daemons_on_this_host(&config, Purpose::Questions)?);
+        }
+        Ok(endpoints)
+    }
+
+    /// Each of several daemons on one host may know only some of the fabrics.
+    fn must_pick_one(&self, global: &GlobalOptions) -> bool {
+        self.is_for_this_host() && global.fabric.is_none()
     }
 
     /// The value of the `Authorization` header, if credentials were given.
@@ -103,6 +112,10 @@ impl RemoteOptions {
         };
         Ok(Some(Secret::new(header)))
     }
+}
+
+fn client_of(endpoints: Vec<Endpoint>, global: &GlobalOptions) -> Option<Client> {
+    (!endpoints.is_empty()).then(|| Client::new(endpoints, global.fabric.clone()))
 }
 
 /// The one with the config's state directory if it runs, and else all that do.

@@ -66,9 +66,14 @@ fn is_bounce(evidence: &Evidence, fall: &Fall, adapter: PortId) -> bool {
 fn was_seen_away(evidence: &Evidence, switch: Guid, fall: &Fall) -> bool {
     let links = evidence.plant.whole().links_of(switch);
     let trunks = links.filter(|link| link.far.node.is_switch());
-    let mut falls = trunks.flat_map(|link| evidence.past.falls_at(link.far.id()));
-    falls.any(|it| {
-        let is_between = |returned| it.until < returned && fall.from < returned;
-        it.until < fall.until && it.returned.is_some_and(is_between)
+    let mut trunk_falls = trunks.flat_map(|link| evidence.past.falls_at(link.far.id()));
+    trunk_falls.any(|trunk_fall| {
+        let Some(returned) = trunk_fall.returned else {
+            return false;
+        };
+        // A fall that only a counter showed has returned by the time that it is noticed.
+        let was_seen_down = trunk_fall.until < returned;
+        let overlaps = fall.from < returned && trunk_fall.until < fall.until;
+        was_seen_down && overlaps
     })
 }

@@ -20,10 +20,11 @@ use crate::model::{
 
 /// How many of the findings that are over a job keeps. Those on its own hosts come first.
 const MAX_PAST_FINDINGS: usize = 50;
-/// A job that was last heard of longer ago than this has ended while nobody was watching.
+/// A job that was out of sight for longer than this has a break in its watch.
 const LONGEST_SILENCE: SignedDuration = SignedDuration::from_mins(3);
 /// After a restart of the daemon this quick, the next sweep vouches for the time between.
 const LONGEST_RESTART: SignedDuration = SignedDuration::from_secs(5);
+/// How long after its end a job waits to learn whether a fall was its host's restart.
 const LONGEST_DOUBT: SignedDuration = SignedDuration::from_mins(1);
 const MAX_BREAKS: usize = 20;
 /// A kept finding that names more jobs or hosts than this is narrowed to the job's own.
