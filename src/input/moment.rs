@@ -6,6 +6,7 @@ use jiff::{
     SignedDuration, Timestamp, ZonedDateTime,
     civil::{Date, Time, Weekday},
     fmt::strtime,
+    tz::{Offset, TimeZone},
 };
 
 const HOW_TO_WRITE: &str = "write it like 2h, 03:00, 'yesterday 22:00' or '2027-01-05 22:00'";
@@ -17,10 +18,11 @@ const LONGEST_SEARCH_DAYS: usize = 8 * 366;
 pub(crate) enum Moment {
     Exact(Timestamp),
     Ago(Duration),
-    /// On this host's clock.
-    Local {
+    Civil {
         day: Day,
         time: Time,
+        /// `None` for this host's clock.
+        offset: Option<Offset>,
         /// Whether it was typed without seconds.
         is_whole_minute: bool,
     },
@@ -56,7 +58,7 @@ impl FromStr for Moment {
         if let Ok(age) = humantime::parse_duration(age) {
             return Ok(Self::Ago(age));
         }
-        local(&lower).ok_or(HOW_TO_WRITE)
+        civil(&lower).ok_or(HOW_TO_WRITE)
     }
 }
 
@@ -74,7 +76,39 @@ fn exact(text: &str) -> Option<Timestamp> {
         .filter(|_| is_meant)
 }
 
-fn local(text: &str) -> Option<Moment> {
+/// Rewrites the output of `date`, such as `Tue Jan  5 03:00:12 CET 2027`, as `2027-01-05 03:00:12 cet`.
+fn from_date_command(text: &str) -> Option<String> {
+    let words: Vec<&str> = text.split_whitespace().collect();
+    let [_weekday, month, day, time @ .., year] = &words[..] else {
+        return None;
+    };
+    let date = Date::strptime("%b %d %Y", format!("{month} {day} {year}")).ok()?;
+    Some(format!("{date} {}", time.join(" ")))
+}
+
+/// Of the names of zones it takes only this host's own, since `CST` is three different ones.
+fn without_zone(text: &str) -> (&str, Option<Offset>) {
+    let Some((rest, zone)) = text.rsplit_once(' ') else {
+        return (text, None);
+    };
+    let numeric = ["%z", "%:z"]
+        .iter()
+        .find_map(|format| strtime::parse(format, zone).ok()?.offset());
+    let local = TimeZone::system();
+    let half_a_year = SignedDuration::from_hours(183 * 24);
+    let seasons = [Timestamp::now(), Timestamp::now() - half_a_year];
+    let own = seasons.map(|time| local.to_offset_info(time)).into_iter();
+    let mut own = own.filter(|it| it.abbreviation().eq_ignore_ascii_case(zone));
+    let offset = match zone {
+        "utc" | "gmt" | "z" => Some(Offset::UTC),
+        _ => numeric.or(own.next().map(|it| it.offset())),
+    };
+    (if offset.is_some() { rest } else { text }, offset)
+}
+
+fn civil(text: &str) -> Option<Moment> {
+    let rewritten = from_date_command(text);
+    let (text, offset) = without_zone(rewritten.as_deref().unwrap_or(text));
     let text = text
         .replace(" am", "am")
         .replace(" pm", "pm")
@@ -87,9 +121,10 @@ fn local(text: &str) -> Option<Moment> {
         Some(time) => (day, time, last_word.matches(':').count() < 2),
         None => (&*text, Time::midnight(), false),
     };
-    Some(Moment::Local {
+    Some(Moment::Civil {
         day: day_in(day.trim()).filter(|_| !text.is_empty())?,
         time,
+        offset,
         is_whole_minute,
     })
 }
@@ -145,7 +180,17 @@ impl Moment {
         let time = match self {
             Self::Exact(time) => Some(time),
             Self::Ago(age) => now.timestamp().checked_sub(age).ok(),
-            Self::Local { day, time, .. } => local_time(day, time, latest, now),
+            Self::Civil {
+                day, time, offset, ..
+            } => {
+                let zone = offset.map_or_else(|| now.time_zone().clone(), TimeZone::fixed);
+                local_time(
+                    day,
+                    time,
+                    latest,
+                    &ZonedDateTime::new(now.timestamp(), zone),
+                )
+            }
         };
         time.unwrap_or_default().max(Timestamp::UNIX_EPOCH)
     }
@@ -153,7 +198,7 @@ impl Moment {
     /// How long the moment lasts: `03:00` means all of that minute.
     pub fn length(self) -> Duration {
         match self {
-            Self::Local {
+            Self::Civil {
                 is_whole_minute: true,
                 ..
             } => Duration::from_millis(59_999),
@@ -229,6 +274,12 @@ mod tests {
             ("2027-01-05 03:00:12,345", "2027-01-05 03:00:12"),
             ("2027-01-05T02:00:00Z", "2027-01-05 03:00:00"),
             ("2027-01-05 02:00:00 UTC", "2027-01-05 03:00:00"),
+            ("07:35 UTC", "2027-01-06 08:35:00"),
+            ("2027-01-05 07:35:00 +0300", "2027-01-05 05:35:00"),
+            ("yesterday 22:00 -05:00", "2027-01-06 04:00:00"),
+            ("Tue Jan  5 02:00:12 UTC 2027", "2027-01-05 03:00:12"),
+            ("Tue Jan  5 02:00:12 PM UTC 2027", "2027-01-05 15:00:12"),
+            ("Tue Jan 5 03:00:12 2027", "2027-01-05 03:00:12"),
             ("@1799114400", "2027-01-05 03:00:00"),
             ("1799114400.25", "2027-01-05 03:00:00"),
         ] {
@@ -241,6 +292,7 @@ mod tests {
             "25:00",
             "Feb 30",
             "soon",
+            "03:00 XYZ",
             "2027-13-01",
             "NaN",
             "1e99",

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::model::{End, Guid, MissingLink, MissingNode, PortId, Time};
+use crate::model::{End, Guid, MissingLink, MissingNode, Period, PortId, Time};
 
 /// A fabric as the state last knew it, with all that is gone and not forgotten.
 #[derive(Debug, Default)]
@@ -153,4 +153,19 @@ pub(crate) struct RepairNote {
     pub time: Timestamp,
     pub by: String,
     pub note: Option<String>,
+}
+
+/// The port that a serial stands for, and during which time.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Tenure {
+    pub serial: String,
+    pub end: End,
+    /// The first cable of a port may have been there long before ibmon read it, so it has no start.
+    pub period: Period,
+}
+
+impl Tenure {
+    pub fn is_of(&self, word: &str) -> bool {
+        self.serial.eq_ignore_ascii_case(word.trim())
+    }
 }

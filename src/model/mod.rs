@@ -53,7 +53,7 @@ mod verdict;
 
 pub(crate) use account::{Account, FormAccount, Rise};
 pub(crate) use burn_in::{BurnInCable, BurnInEnd, CounterRise, Doubt, LinkChange};
-pub(crate) use cable_log::{CableLife, KnownFabric, Light, RankedCable, RepairNote, Stay};
+pub(crate) use cable_log::{CableLife, KnownFabric, Light, RankedCable, RepairNote, Stay, Tenure};
 pub(crate) use census::{Census, Coverage};
 pub(crate) use chronicle::{
     Chronicle, Episode, FabricChronicle, FallCause, LoggedFall, Stretch, Watcher,

@@ -1,7 +1,9 @@
 //! Questions to the event log: what happened to these hosts?
 
+use jiff::Timestamp;
+
 use crate::model::{
-    End, KnownFabric, LoggedEvent, host_in,
+    End, KnownFabric, LoggedEvent, Tenure, host_in,
     plant::{Chosen, Directory, SelectError},
 };
 
@@ -9,12 +11,15 @@ use crate::model::{
 pub(crate) struct Subjects {
     chosen: Chosen,
     hosts: Vec<String>,
+    /// Of the cables that were named by their serials.
+    tenures: Vec<Tenure>,
 }
 
 impl Subjects {
     /// The events name nodes that the state has long forgotten.
     pub fn of(
         words: &[String],
+        tenures: Vec<Tenure>,
         fabrics: Vec<KnownFabric>,
         events: &[LoggedEvent],
     ) -> Result<Self, SelectError> {
@@ -33,16 +38,25 @@ impl Subjects {
             .filter_map(|&id| all[0].peer_of(id))
             .collect();
         chosen.ports.extend(peers);
-        Ok(Self { chosen, hosts })
+        Ok(Self {
+            chosen,
+            hosts,
+            tenures,
+        })
     }
 
-    pub fn are_among(&self, ends: &[End]) -> bool {
+    pub fn are_among(&self, ends: &[End], time: Timestamp) -> bool {
+        let tenures = self.tenures.iter();
+        let current = tenures.filter(|it| (it.period.since..=it.period.until).contains(&time));
         ends.iter().filter_map(End::place).any(|place| {
-            self.chosen.whole_nodes.contains(&place.guid) || self.chosen.ports.contains(&place)
+            self.chosen.whole_nodes.contains(&place.guid)
+                || self.chosen.ports.contains(&place)
+                || current.clone().any(|it| it.end.port_id() == Some(place))
         })
     }
 
     pub fn are_in(&self, event: &LoggedEvent) -> bool {
-        self.are_among(&event.ends) || event.hosts.iter().any(|host| self.hosts.contains(host))
+        self.are_among(&event.ends, event.time)
+            || event.hosts.iter().any(|host| self.hosts.contains(host))
     }
 }

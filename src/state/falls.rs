@@ -228,8 +228,11 @@ pub(super) fn note_counted(memory: &mut Memory, fabric: &Fabric) -> Vec<LinkNews
             && let Some(from) = entry.reading.compared_with()
         {
             let is_of_host = !memory.is_switch(entry.id().guid);
-            for id in [Some(entry.id()), entry.port.remote].into_iter().flatten() {
-                note_restart(memory, id, from, is_of_host);
+            let began = note_restart(memory, entry.id(), from, is_of_host);
+            if let Some(peer) = entry.port.remote {
+                // The peer may have counted the fall just after this port was last read.
+                let from = began.map_or(from, |began| began.min(from));
+                note_restart(memory, peer, from, is_of_host);
             }
             let unread_peer = entry.port.remote.filter(|&id| fabric.reading(id).is_none());
             if let Some(peer) = unread_peer.filter(|id| memory.accounts.contains_key(id)) {
@@ -292,16 +295,12 @@ fn end_training(past: &mut PortPast, read_before: Time, read_at: Time) {
     }
 }
 
-fn note_restart(memory: &mut Memory, port: PortId, from: Time, is_of_host: bool) {
-    let falls = memory
-        .pasts
-        .get(&port)
-        .into_iter()
-        .flat_map(|past| &past.falls);
+/// Returns the earliest time at which a fall that the restart explains may have happened.
+fn note_restart(memory: &mut Memory, port: PortId, from: Time, is_of_host: bool) -> Option<Time> {
+    let falls = memory.pasts.get(&port)?.falls.iter();
     let explained = falls.filter(|fall| fall.lasted_past(from));
-    let Some(since) = explained.map(|fall| fall.until).min() else {
-        return;
-    };
+    let first = *explained.min_by_key(|fall| fall.until)?;
+    let since = first.until;
     for fall in &mut memory.past_mut(port).falls {
         if fall.lasted_past(from) {
             fall.with_restart = true;
@@ -313,4 +312,5 @@ fn note_restart(memory: &mut Memory, port: PortId, from: Time, is_of_host: bool)
         .unsaved
         .entries
         .push(Entry::Restarted { port, since, cause });
+    Some(first.from)
 }

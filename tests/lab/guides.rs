@@ -114,7 +114,7 @@ impl Stage {
             [verb @ ("unplug" | "replug"), name, port] => {
                 let verb = if verb == "unplug" { "Unlink" } else { "ReLink" };
                 sim.console(&format!("{verb} {}[{port}]", sim.id(name)));
-                Command::new("kill").args(["-HUP", &sim.sm_pid]).ok();
+                sim.reroute();
             }
             ["firmware", name, port, key, value] => {
                 // It is kept, since a host that is unplugged cannot be asked.

@@ -10,7 +10,7 @@ use super::{
     output::PlainOutput,
     remote::failure_of,
     state_dir::state_dir_to_ask,
-    telling::{Keeper, TellOptions, Told},
+    telling::{Keeper, TellOptions, Told, at_once},
 };
 use crate::{
     input::values::Retention,
@@ -132,7 +132,8 @@ fn lists_of(keeper: &Keeper) -> impl Iterator<Item = Silences> {
         Keeper::Daemons(daemons) if daemons.len() > 1 => &daemons[..],
         _ => &[],
     };
-    daemons.iter().filter_map(|daemon| daemon.get(ROUTE).ok())
+    let lists = at_once(daemons, |daemon| daemon.get_promptly(ROUTE));
+    lists.into_iter().flatten()
 }
 
 /// A daemon that has missed a change may have another silence under that id, which must stay.
@@ -141,7 +142,7 @@ fn remove(global: &GlobalOptions, keeper: &Keeper, id: u64) -> Result<Told, Fail
     let meant = lists_of(keeper).find_map(find);
     keeper.tell_unless(global, Action::RemoveSilence { id }, |daemon| {
         if let Some(meant) = &meant
-            && let Some(own) = find(daemon.get(ROUTE)?)
+            && let Some(own) = find(daemon.get_promptly(ROUTE)?)
         {
             // One that was given again, for a daemon that had missed it, ends a little later.
             let is_same = own.what == meant.what

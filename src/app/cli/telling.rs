@@ -168,7 +168,7 @@ fn tell_each(
 }
 
 /// Asks them side by side, so that one that hangs holds up no other.
-fn at_once<T: Send>(
+pub(super) fn at_once<T: Send>(
     daemons: &[Endpoint],
     ask: impl Fn(&Endpoint) -> anyhow::Result<T> + Sync,
 ) -> Vec<anyhow::Result<T>> {

@@ -27,11 +27,19 @@ fn on_link(evidence: &Evidence, link: LinkRef) -> Option<Fault> {
     if evidence.is_missing_switch(link.near.node.guid) {
         return None;
     }
+    let adapter = link.far.id();
     let all = evidence.past.falls_at(link.near.id()).iter();
-    let falls: Vec<&Fall> = all
-        .filter(|it| is_bounce(evidence, it, link.far.id()))
+    let (in_doubt, certain): (Vec<&Fall>, Vec<&Fall>) = all
+        .filter(|it| is_bounce(it))
         .filter(|it| !(it.with_restart && was_seen_away(evidence, link.near.node.guid, it)))
-        .collect();
+        .partition(|it| may_be_restart(evidence, it, adapter));
+    // Information pages nobody, and still keeps the host and its job from being called ok. An
+    // adapter that was not read has a finding or a gap that does so.
+    let (falls, severity) = if certain.is_empty() && evidence.fabric.reading(adapter).is_some() {
+        (in_doubt, Severity::Info)
+    } else {
+        (certain, Severity::Warning)
+    };
     let period = Period {
         since: falls.iter().map(|fall| fall.from).min()?.timestamp(),
         until: falls.iter().map(|fall| fall.until).max()?.timestamp(),
@@ -48,17 +56,18 @@ fn on_link(evidence: &Evidence, link: LinkRef) -> Option<Fault> {
         _ => Onset::Never,
     };
     let ends = link.ends().map(End::at).into();
-    let fault = Fault::on_ends(ends, Severity::Warning, Cause::Bounced { falls, period });
+    let fault = Fault::on_ends(ends, severity, Cause::Bounced { falls, period });
     Some(fault.with_onset(onset).with_weight(falls.into()))
 }
 
-/// A restart shows in the adapter's counters, so a fall that may be one waits until they are read.
-fn is_bounce(evidence: &Evidence, fall: &Fall, adapter: PortId) -> bool {
-    let awaits_reading = evidence
-        .past
-        .fall_awaiting_reading(adapter)
-        .is_some_and(|it| it.until <= fall.until);
-    fall.count > 0 && fall.returned.is_some() && !fall.with_host_restart && !awaits_reading
+fn is_bounce(fall: &Fall) -> bool {
+    fall.count > 0 && fall.returned.is_some() && !fall.with_host_restart
+}
+
+/// A restart shows in the adapter's counters, but only in a reading from after the fall.
+fn may_be_restart(evidence: &Evidence, fall: &Fall, adapter: PortId) -> bool {
+    let unread = evidence.past.fall_awaiting_reading(adapter);
+    unread.is_some_and(|it| it.until <= fall.until)
 }
 
 /// Whether a sweep found the switch out of reach during that fall. That has had its own alarm, and

@@ -9,8 +9,9 @@ use crate::{
         Action, CheckKind, Counter, EventKind, Instruction, NodeKind, Period, RankedCable, Receipt,
         Status, Time,
     },
-    query::rank_cables,
+    query::{AskedPeriod, rank_cables},
     state::{read_cable_lives, read_chronicle, read_known_fabrics, read_link_errors},
+    ui::view::{Archive, LogQuery},
 };
 
 fn tell(rig: &mut Rig, action: Action) -> anyhow::Result<Receipt> {
@@ -214,4 +215,60 @@ fn a_cables_record_outlives_its_removal_and_the_events() {
     assert!(stay.since < stay.until && stay.replaced_by.is_some());
     let light = stay.rx_power_dbm.unwrap();
     assert!(light.lowest < light.first);
+}
+
+#[test]
+fn each_cable_answers_for_its_own_time_in_the_port() {
+    let mut rig = watched(tree());
+    rig.config.phy.enabled = true;
+    rig.stop();
+    let plug_in = |rig: &mut Rig, cable| {
+        rig.lab
+            .world()
+            .on_link("node6", 1, |end| end.signal.cable = cable);
+        for _ in 0..4 {
+            rig.idle(300);
+            sweep(rig);
+        }
+    };
+    plug_in(&mut rig, 777);
+    bounce(&rig, "node6");
+    sweep(&mut rig);
+    rig.lab.world().unplug("leaf2", 2);
+    sweep(&mut rig);
+    rig.lab.world().plug(("leaf2", 2), ("node6", 1));
+    plug_in(&mut rig, 778);
+
+    let directory = rig.dir.path().join("state");
+    let lives = read_cable_lives(&directory, &["CABLE777".to_owned()]).unwrap();
+    let stay = &lives[0].stays[0];
+    let since = stay.since.unwrap();
+    let falls_of = |serial: &str| {
+        let query = LogQuery {
+            since,
+            until: None,
+            what: vec![serial.to_owned()],
+            wants_ranking: false,
+            job: None,
+            fabric: None,
+        };
+        let events = query.answer(&directory).unwrap().events;
+        events
+            .iter()
+            .filter(|it| it.kind == EventKind::LinkDown)
+            .count()
+    };
+    let findings_of = |serial: &str| {
+        let until = stay.until.unwrap() + jiff::SignedDuration::from_mins(1);
+        let archive = Archive {
+            directory: &directory,
+            fabric: None,
+            now: until,
+        };
+        let until = Some(until);
+        let verdict = archive.verdict(&[serial.to_owned()], AskedPeriod { since, until });
+        verdict.unwrap().findings.len()
+    };
+    assert_eq!((falls_of("cable777"), findings_of("cable777")), (2, 1));
+    assert_eq!((falls_of("CABLE778"), findings_of("CABLE778")), (0, 0));
 }

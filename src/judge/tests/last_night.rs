@@ -239,3 +239,31 @@ fn a_lid_means_the_adapter_that_had_it_then_even_if_that_is_gone() {
     );
     assert_eq!(between(&rig, "900", later, later).status, Status::Warning);
 }
+
+#[test]
+fn a_fall_that_only_the_switch_has_counted_is_held_against_the_job_at_once() {
+    let mut rig = watched(tree());
+    rig.run_jobs(&[job("7", "node6")]);
+    sweeps(&mut rig, 3);
+    rig.count("leaf2", 2, Counter::LinkDowned, 1);
+    assert_eq!(sweep(&mut rig).status, Status::Ok);
+    let report = rig.jobs.book().report("7", None).unwrap().unwrap();
+    only_alarm(&report.verdict, CheckKind::LinkBounced);
+    only_alarm(&sweep(&mut rig), CheckKind::LinkBounced);
+}
+
+#[test]
+fn a_fall_in_doubt_is_taken_back_when_the_host_turns_out_to_have_restarted() {
+    let mut rig = watched(tree());
+    rig.run_jobs(&[job("7", "node6")]);
+    rig.count("node6", 1, Counter::RcvPkts, 1_000_000);
+    let start = sweeps(&mut rig, 3);
+    rig.count("leaf2", 2, Counter::LinkDowned, 1);
+    sweep(&mut rig);
+    rig.lab.world().port("node6", 1).reboot();
+    let end = sweeps(&mut rig, 3);
+    assert!(logged(&rig, EventKind::FindingOpened).is_empty());
+    assert_eq!(between(&rig, "node6", start, end).status, Status::Ok);
+    let report = rig.jobs.book().report("7", None).unwrap().unwrap();
+    assert_eq!(report.over_whole_run().verdict.status, Status::Ok);
+}

@@ -62,6 +62,17 @@ impl AskedPeriod {
         Ok(Some(asked))
     }
 
+    /// The part of it that is also in that period.
+    pub fn within(self, other: Period) -> Option<Self> {
+        let whole = Period {
+            since: self.since,
+            until: self.until.unwrap_or(Timestamp::MAX),
+        };
+        let Period { since, until } = whole.within(other)?;
+        let until = (until < Timestamp::MAX).then_some(until);
+        Some(Self { since, until })
+    }
+
     pub fn up_to(self, now: Timestamp) -> Period {
         Period {
             since: self.since.min(now),

@@ -23,4 +23,4 @@ pub(crate) use file::Boot;
 pub(super) use file::{Database, Tampering, read_copy};
 pub(super) use format::DATABASE_FILE;
 pub(crate) use last_known::read_last_known;
-pub(crate) use stays::read_cable_lives;
+pub(crate) use stays::{read_cable_lives, read_tenures};

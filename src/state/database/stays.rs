@@ -12,7 +12,7 @@ use super::{
     falls,
     format::{DATABASE_FILE, open_to_read},
 };
-use crate::model::{CableLife, Light, Period, PortId, RepairNote, Stay, Time};
+use crate::model::{CableLife, End, Light, Period, PortId, RepairNote, Stay, Tenure, Time};
 
 /// A claim to the vendor can take that long.
 const KEPT_AFTER_REMOVAL: Duration = Duration::from_hours(366 * 24);
@@ -157,6 +157,38 @@ pub(crate) fn read_cable_lives(directory: &Path, words: &[String]) -> Result<Vec
         lives.filter_map(Result::transpose).collect::<Result<_>>()
     };
     read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// One for each time that one of the words, as a serial, has been plugged in somewhere.
+pub(crate) fn read_tenures(directory: &Path, words: &[String]) -> Result<Vec<Tenure>> {
+    let connection = open_to_read(&directory.join(DATABASE_FILE))?;
+    let mut select = connection.prepare(
+        "SELECT serial, stay, EXISTS (SELECT 1 FROM stays AS earlier
+             WHERE (earlier.guid, earlier.port) = (stays.guid, stays.port) AND earlier.id < stays.id)
+         FROM stays WHERE serial = ? ORDER BY id",
+    )?;
+    let mut tenures: Vec<Tenure> = Vec::new();
+    for word in words {
+        let mut rows = select.query([word.trim()])?;
+        while let Some(row) = rows.next()? {
+            let stay: Stay = read_json(row, 1)?;
+            let has_predecessor: bool = row.get(2)?;
+            let period = Period {
+                since: stay.since.filter(|_| has_predecessor).unwrap_or_default(),
+                until: stay.until.unwrap_or(Timestamp::MAX),
+            };
+            let peer = stay.peer.as_ref().and_then(End::port_id);
+            let is_other_end = |it: &Tenure| it.end.port_id() == peer && it.period.overlaps(period);
+            if !tenures.iter().any(is_other_end) {
+                tenures.push(Tenure {
+                    serial: row.get(0)?,
+                    end: stay.end,
+                    period,
+                });
+            }
+        }
+    }
+    Ok(tenures)
 }
 
 fn life_of(connection: &Connection, serial: &str) -> Result<Option<CableLife>> {

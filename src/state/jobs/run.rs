@@ -341,7 +341,7 @@ impl Run {
         let mut findings: Vec<&Finding> = findings.map(|finding| &**finding).collect();
         self.has_more_findings |= keep_most_telling(&mut findings, &self.job);
         for finding in findings {
-            match cables_within_grace(finding) {
+            match cables_in_doubt(finding) {
                 Some(cables) => self.awaiting_restart.insert(finding.id.clone(), cables),
                 None => self.awaiting_restart.remove(&finding.id),
             };
@@ -529,7 +529,7 @@ impl Run {
         let findings = self.findings().into_iter().cloned().collect();
         JobReport {
             verdict: Verdict {
-                about: vec![format!("job {}", self.job.id)],
+                about: vec![format!("job {}", self.job.part_name())],
                 ..Verdict::new(self.coverage(), findings, self.error(staleness))
             },
             job: self.record(state, staleness),
@@ -543,9 +543,10 @@ impl Run {
     }
 }
 
-/// `None` unless it is only about hosts' links that were down within their grace.
-fn cables_within_grace(finding: &Finding) -> Option<Vec<PortId>> {
-    if finding.check != CheckKind::LinkLost || finding.members.is_empty() {
+/// `None` unless it is only about falls of hosts' links that a restart may yet explain.
+fn cables_in_doubt(finding: &Finding) -> Option<Vec<PortId>> {
+    let is_of_falls = matches!(finding.check, CheckKind::LinkLost | CheckKind::LinkBounced);
+    if !is_of_falls || finding.members.is_empty() {
         return None;
     }
     let cable_of = |member: &Member| match member.key.subject {
@@ -556,7 +557,7 @@ fn cables_within_grace(finding: &Finding) -> Option<Vec<PortId>> {
 }
 
 fn was_restart(finding: &Finding, restarted: &[PortId]) -> bool {
-    cables_within_grace(finding).is_some_and(|all| all.iter().all(|id| restarted.contains(id)))
+    cables_in_doubt(finding).is_some_and(|all| all.iter().all(|id| restarted.contains(id)))
 }
 
 /// Cuts them to `MAX_PAST_FINDINGS`, and returns whether that dropped any.

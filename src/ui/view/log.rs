@@ -6,14 +6,14 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::past::read_past;
+use super::past::{names_among, read_past};
 use crate::{
     model::{
         LoggedEvent, RankedCable, WatchedPeriod,
         plant::{SelectError, only_fabric},
     },
     query::{AskedPeriod, event_log::Subjects, rank_cables, watched_part},
-    state::{jobs::JobBook, read_events, read_known_fabrics, read_link_errors},
+    state::{jobs::JobBook, read_events, read_known_fabrics, read_link_errors, read_tenures},
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -62,11 +62,14 @@ impl LogQuery {
             answer.events = self.events(directory, now)?;
         }
         if !self.what.is_empty() {
-            let subjects = Subjects::of(&self.what, fabrics, &answer.events)?;
+            let tenures = read_tenures(directory, &self.what)?;
+            let names = names_among(&self.what, &tenures);
+            let subjects = Subjects::of(&names, tenures, fabrics, &answer.events)?;
             answer.events.retain(|event| subjects.are_in(event));
+            let end = self.until.unwrap_or(now);
             answer
                 .cables
-                .retain(|cable| subjects.are_among(&cable.ends));
+                .retain(|cable| subjects.are_among(&cable.ends, end));
         }
         Ok(answer)
     }

@@ -8,13 +8,13 @@ use jiff::Timestamp;
 
 use crate::{
     model::{
-        Chronicle, JobRecord, JobReport, Period, Verdict, WatchedPeriod,
+        Chronicle, Coverage, JobRecord, JobReport, Period, Tenure, Verdict, WatchedPeriod,
         plant::{Directory, SelectError, Selection, only_fabric},
     },
     query::{AskedPeriod, Subjects, verdict_on_period},
     state::{
         jobs::{JobBook, RunChoice},
-        read_chronicle, read_known_fabrics, read_sampled_ports,
+        read_chronicle, read_known_fabrics, read_sampled_ports, read_tenures,
     },
 };
 
@@ -36,6 +36,12 @@ pub(super) fn read_past(
     Ok(chronicle)
 }
 
+/// The words that are no serials.
+pub(super) fn names_among(words: &[String], tenures: &[Tenure]) -> Vec<String> {
+    let is_name = |word: &&String| !tenures.iter().any(|it| it.is_of(word));
+    words.iter().filter(is_name).cloned().collect()
+}
+
 impl Archive<'_> {
     /// With no words it is about all the fabrics. An unknown name is a `SelectError`.
     pub fn verdict(&self, words: &[String], asked: AskedPeriod) -> Result<Verdict> {
@@ -43,10 +49,39 @@ impl Archive<'_> {
             let chronicle = read_past(self.directory, asked.up_to(self.now), self.fabric)?;
             return Ok(verdict_on_period(&chronicle, None, asked, self.now));
         }
+        let tenures = read_tenures(self.directory, words)?;
+        let names = names_among(words, &tenures);
+        let mut parts = Vec::new();
+        if !names.is_empty() {
+            parts.push(self.verdict_about(asked, |directory| directory.select(&names))?);
+        }
+        for tenure in tenures.iter().rev() {
+            parts.extend(self.tenure(tenure, asked)?);
+        }
+        let nowhere = || {
+            let error = format!("that cable was in no port {}", asked.up_to(self.now));
+            Verdict {
+                period: Some(WatchedPeriod::new(asked.up_to(self.now), [])),
+                ..Verdict::new(Coverage::default(), Vec::new(), Some(error))
+            }
+        };
         Ok(Verdict {
             about: words.to_vec(),
-            ..self.verdict_about(asked, |directory| directory.select(words))?
+            ..parts
+                .into_iter()
+                .reduce(with_earlier)
+                .unwrap_or_else(nowhere)
         })
+    }
+
+    /// `None` if the cable was not in that port at any time of the period.
+    fn tenure(&self, tenure: &Tenure, asked: AskedPeriod) -> Result<Option<Verdict>> {
+        let (Some(port), Some(asked)) = (tenure.end.port_id(), asked.within(tenure.period)) else {
+            return Ok(None);
+        };
+        let word = [format!("{}:{}", port.guid, port.port)];
+        let verdict = self.verdict_about(asked, |directory| directory.select(&word))?;
+        Ok(Some(verdict))
     }
 
     /// The verdict on the hosts of a job, for as much of the period as each of its runs had them.
@@ -64,7 +99,7 @@ impl Archive<'_> {
         for mut runs in by_part.into_values() {
             runs.sort_by_key(|run| run.life().until);
             for earlier in runs.iter().rev().skip(1) {
-                verdict = with_earlier_run(verdict, self.run(earlier, asked)?);
+                verdict = with_earlier(verdict, self.run(earlier, asked)?);
             }
         }
         verdict.about.clone_from(&report.verdict.about);
@@ -104,10 +139,10 @@ impl Archive<'_> {
         let chronicle = read_past(self.directory, period, self.fabric)?;
         let known = read_known_fabrics(self.directory, period.since)?;
         let mut fabrics = only_fabric(known, self.fabric, |it| &it.name)?;
-        // A host that has been forgotten since is still named by its falls.
+        // A node that has been forgotten since is still named by its falls.
         for known in &mut fabrics {
             let own = chronicle.fabrics.iter().filter(|it| it.name == known.name);
-            let ends = own.flat_map(|it| &it.falls).map(|fall| &fall.ends[1]);
+            let ends = own.flat_map(|it| &it.falls).flat_map(|fall| &fall.ends);
             let forgotten: Vec<_> = ends.filter(|end| !known.has_node_at(end)).collect();
             if !forgotten.is_empty() {
                 *known = std::mem::take(known).with_ends(forgotten.into_iter());
@@ -133,8 +168,8 @@ impl Archive<'_> {
     }
 }
 
-/// The runs are mostly on the same ports, so the coverage stays that of the last.
-fn with_earlier_run(last: Verdict, earlier: Verdict) -> Verdict {
+/// For the runs of a job, or the stays of a cable. The coverage stays that of the last.
+fn with_earlier(last: Verdict, earlier: Verdict) -> Verdict {
     let mut findings = [
         last.findings,
         last.silenced,
@@ -145,17 +180,18 @@ fn with_earlier_run(last: Verdict, earlier: Verdict) -> Verdict {
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     let findings = findings.into_iter();
     let findings = findings.unique_by(|it| (it.id.clone(), it.silence.is_some()));
-    let period = last
-        .period
-        .zip(earlier.period)
-        .map(|(last, earlier)| WatchedPeriod {
-            period: Period {
-                since: earlier.period.since.min(last.period.since),
-                until: earlier.period.until.max(last.period.until),
-            },
-            watched_seconds: earlier.watched_seconds + last.watched_seconds,
+    let period = last.period.zip(earlier.period).map(|(last, earlier)| {
+        let period = Period {
+            since: earlier.period.since.min(last.period.since),
+            until: earlier.period.until.max(last.period.until),
+        };
+        let watched_seconds = earlier.watched_seconds + last.watched_seconds;
+        WatchedPeriod {
+            period,
+            watched_seconds: watched_seconds.min(period.length().as_secs_f64()),
             unwatched: [earlier.unwatched, last.unwatched].concat(),
-        });
+        }
+    });
     Verdict {
         period,
         ..Verdict::new(

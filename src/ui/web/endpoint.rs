@@ -19,7 +19,7 @@ use crate::{
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 /// A daemon that takes longer to say how it is counts as lost, if there is another to ask.
-const HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
+const PROMPT_TIMEOUT: Duration = Duration::from_secs(2);
 const LONGEST_ANSWER_BYTES: u64 = 1 << 30;
 
 pub(crate) struct Endpoint {
@@ -89,6 +89,11 @@ impl Endpoint {
         self.parse(&self.text(route)?)
     }
 
+    /// For what a daemon has at hand, where one that hangs must hold nothing up.
+    pub fn get_promptly<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
+        self.parse(&self.body_of(self.prompt_reply(route))?)
+    }
+
     pub fn post<T: DeserializeOwned>(&self, route: &str, body: &impl Serialize) -> Result<T> {
         let request = self.authorized(self.agent.post(format!("{}/{route}", self.url)));
         let response = request
@@ -104,17 +109,18 @@ impl Endpoint {
 
     /// `query` may narrow it to one fabric.
     pub(super) fn health(&self, query: &str) -> Result<Health> {
-        let request = self.authorized(self.agent.get(format!("{}/healthz?{query}", self.url)));
-        let request = request
-            .config()
-            .timeout_global(Some(HEALTH_TIMEOUT))
-            .build();
-        match reply_in(request.call()) {
+        match self.prompt_reply(&format!("healthz?{query}")) {
             Ok(reply) if reply.status == StatusCode::SERVICE_UNAVAILABLE => {
                 Ok(Health::Stale(printable(reply.body.trim())))
             }
             other => self.body_of(other).map(|_| Health::Fresh),
         }
+    }
+
+    fn prompt_reply(&self, route: &str) -> Result<Reply, ureq::Error> {
+        let request = self.authorized(self.agent.get(format!("{}/{route}", self.url)));
+        let request = request.config().timeout_global(Some(PROMPT_TIMEOUT));
+        reply_in(request.build().call())
     }
 
     fn authorized<B>(&self, request: ureq::RequestBuilder<B>) -> ureq::RequestBuilder<B> {

@@ -76,10 +76,11 @@ pub(super) fn document() -> Value {
         point_into_document(&mut schema, name);
         schemas.insert(name.to_owned(), schema);
     }
-    let paths: Map<_, _> = ROUTES
+    let mut paths: Map<_, _> = ROUTES
         .iter()
         .map(|route| (format!("/api/v1/{}", route.name), operation(route)))
         .collect();
+    paths.insert("/api/v1/changes".to_owned(), changes());
     json!({
         "openapi": "3.1.0",
         "info": {"title": "ibmon", "version": env!("CARGO_PKG_VERSION")},
@@ -117,6 +118,30 @@ fn operation(route: &Route) -> Value {
         "responses": {
             "200": {"description": route.summary, "content": {"application/json": {"schema": schema}}},
             "default": {"description": "An unknown name, missing credentials, or no sweep yet"},
+        },
+    }})
+}
+
+fn changes() -> Value {
+    let text = json!({"type": "string"});
+    let instruction = json!({
+        "type": "object",
+        "required": ["action", "by"],
+        "properties": {
+            "action": {"enum": ["add_silence", "remove_silence", "repaired", "forget"]},
+            "by": text, "fabric": text, "note": text, "check": text, "reason": text,
+            "what": {"type": "array", "items": text},
+            "until": {"type": "string", "format": "date-time"},
+            "id": {"type": "integer"},
+        },
+    });
+    json!({"post": {
+        "operationId": "changes",
+        "summary": "Add or remove a silence, or tell of a repair or of what is gone for good",
+        "requestBody": {"required": true, "content": {"application/json": {"schema": instruction}}},
+        "responses": {
+            "200": {"description": "The silences and the events that have been stored"},
+            "default": {"description": "A bad change, or no operator's token"},
         },
     }})
 }

@@ -166,6 +166,20 @@ impl Sim {
         self.console(&format!("Unlink {}[{port}]", self.id(name)));
     }
 
+    /// Has OpenSM sweep, and waits until it has set the new routes.
+    pub fn reroute(&self) {
+        let log = self.tools.with_file_name("opensm.log");
+        let sweeps = || {
+            std::fs::read_to_string(&log)
+                .unwrap()
+                .matches("SUBNET UP")
+                .count()
+        };
+        let before = sweeps();
+        Command::new("kill").args(["-HUP", &self.sm_pid]).ok();
+        super::wait_until("OpenSM's sweep", || sweeps() > before);
+    }
+
     /// Disconnects a client that was killed, which would otherwise keep its slot in ibsim.
     pub fn free_slot(&self) {
         // ibsim complains if the client was killed before it took a slot, which does no harm.

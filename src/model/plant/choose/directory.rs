@@ -8,7 +8,7 @@
 //! 3. a host name, with or without its domain, which means all of that host's adapters
 //! 4. a node's own description, or a switch's short name, which means all the chips of one box
 //! 5. a cable's serial
-//! 6. a host as NCCL's log has it
+//! 6. a host or an adapter as NCCL's log has it
 //! 7. a glob over the names of hosts, switches and nodes
 
 use std::{cell::OnceCell, collections::BTreeMap};
@@ -20,11 +20,11 @@ use wildmatch::WildMatch;
 use super::{
     error::{Candidate, SelectError, nearest_names},
     guid_spelling::parse_guid,
-    log_spelling::{host_in_log, parse_lid},
+    log_spelling::{adapter_with_interface, host_in_log, ipoib_number, parse_lid},
 };
 use crate::model::{
     Fabric, Guid, Judged, KnownFabric, Lid, Measurements, MissingNode, Node, PortId, Topology,
-    host_in, switch_name_in, without_domain,
+    adapter_name, host_in, switch_name_in, without_domain,
 };
 
 #[derive(Debug, Clone, Copy)]
@@ -212,15 +212,25 @@ impl<'a> Directory<'a> {
         if matches.is_empty() {
             matches = self.with_serial(&key);
         }
-        if matches.is_empty()
-            && let Some(host) = host_in_log(&key)
-        {
-            matches = self.of_host(host);
+        if matches.is_empty() {
+            matches = self.as_in_log(&key);
         }
         if matches.is_empty() && is_glob(word) {
             matches = self.matching(word);
         }
         Ok(matches)
+    }
+
+    /// It is the whole host wherever the adapter is in doubt, so that no fault is overlooked.
+    fn as_in_log(&self, key: &str) -> Vec<Match<'_>> {
+        let mut adapters = host_in_log(key).map_or_else(Vec::new, |host| self.of_host(host));
+        let names = Vec::from_iter(adapters.iter().map(|it| adapter_name(it.entry.label)));
+        let have_one_port = adapters.iter().all(|it| it.ports().len() == 1);
+        let number = ipoib_number(key).filter(|_| have_one_port);
+        match number.and_then(|number| adapter_with_interface(&names, number)) {
+            Some(position) => vec![adapters.swap_remove(position)],
+            None => adapters,
+        }
     }
 
     fn with_serial<'s>(&'s self, key: &str) -> Vec<Match<'s>> {

@@ -32,3 +32,21 @@ pub(super) fn host_in_log(word: &str) -> Option<&str> {
     let host = if stem == short { name } else { stem };
     (host != word).then_some(host)
 }
+
+/// The 6 in `gpu17-ib6`. With a TCP port after it, that would be only the interface over which NCCL
+/// first met the peer, which is the same whichever adapter has failed.
+pub(super) fn ipoib_number(word: &str) -> Option<usize> {
+    let (_host, number) = without_domain(word).rsplit_once("-ib")?;
+    number.parse().ok().filter(|_| !word.ends_with('>'))
+}
+
+/// The position of the adapter that has the interface `ibN`, among all the adapters of one host.
+///
+/// No MAD tells that. Azure's names say it, as in `mlx5_ib6`. Otherwise Linux numbers interfaces and
+/// adapters in the same order, so the numbers agree unless one is skipped, as for an Ethernet port.
+pub(super) fn adapter_with_interface(adapters: &[&str], number: usize) -> Option<usize> {
+    let position_of = |ending: &str| adapters.iter().position(|name| name.ends_with(ending));
+    let numbered = |number: usize| position_of(&format!("_{number}"));
+    let has_no_hole = (0..adapters.len()).all(|number| numbered(number).is_some());
+    position_of(&format!("_ib{number}")).or(numbered(number).filter(|_| has_no_hole))
+}

@@ -28,6 +28,10 @@ fn select(word: &str) -> Result<Vec<String>, SelectError> {
         node(0x40, NodeKind::Ca, "localhost HCA-1", 4),
         node(0x60, NodeKind::Switch, "MF0;top:MQM8700/U1", 6),
         node(0x70, NodeKind::Ca, "top mlx5_0", 7),
+        node(0x80, NodeKind::Ca, "dgx1 mlx5_0", 8),
+        node(0x90, NodeKind::Ca, "dgx1 mlx5_3", 9),
+        node(0xa0, NodeKind::Ca, "vm1 mlx5_ib3", 10),
+        node(0xb0, NodeKind::Ca, "vm1 mlx5_ib4", 11),
         node(0x50, NodeKind::Ca, "localhost HCA-1", 5),
     ]);
     let fabric = NamedTopology {
@@ -108,4 +112,14 @@ fn a_list_or_an_adapter_that_means_nothing_is_explained() {
 fn a_host_cannot_hide_a_switch_by_taking_its_name() {
     assert_eq!(select("top").unwrap(), ["0x60:1", "0x60:2", "0x70:1"]);
     assert_eq!(select("top:2").unwrap(), ["0x60:2"]);
+}
+
+#[test]
+fn an_interface_means_its_adapter_unless_that_is_in_doubt() {
+    assert_eq!(select("gpu1-ib1").unwrap(), ["0x30:1"]);
+    assert_eq!(select("GPU1-ib0.example.org").unwrap(), ["0x20:1"]);
+    assert_eq!(select("vm1-ib4").unwrap(), ["0xb0:1"]);
+    assert_eq!(select("gpu1-ib0<43210>").unwrap(), ["0x20:1", "0x30:1"]);
+    assert_eq!(select("gpu1-ib99").unwrap(), ["0x20:1", "0x30:1"]);
+    assert_eq!(select("dgx1-ib3").unwrap(), ["0x80:1", "0x90:1"]);
 }
