@@ -2,6 +2,7 @@
 
 use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -21,7 +22,7 @@ use super::{
 };
 use crate::{
     model::{
-        Cause, Change, CheckKind, Coverage, Fabric, FaultKey, Finding, Member, Past, Severity,
+        Cause, Change, CheckKind, Coverage, End, Fabric, FaultKey, Finding, Member, Past, Severity,
         Silence, Silences, Verdict,
     },
     state::{Announcements, News},
@@ -194,11 +195,15 @@ fn finding_of(evidence: &Evidence, draft: Draft) -> Finding {
     let member = |(position, tracked): (usize, &&Tracked)| Member {
         key: tracked.key(),
         severity: tracked.fault.severity,
+        repairs: tracked.fault.cause.repairs().into(),
         is_inhibited: position >= draft.leading.len(),
     };
     let as_severe = all().filter(|tracked| tracked.fault.severity == draft.severity);
     let with_notes = with_cable_notes(evidence, &draft);
+    let ports = draft.ends.iter().filter_map(End::port_id);
+    let cable_ids = ports.filter_map(|id| evidence.fabric.planned_cable(id)?.id.clone());
     Finding {
+        cable_ids: cable_ids.unique().collect(),
         hosts: named_hosts(evidence, leading(), &impact),
         since: as_severe.map(|tracked| tracked.since).min(),
         members: all().enumerate().map(member).collect(),
@@ -210,7 +215,11 @@ fn finding_of(evidence: &Evidence, draft: Draft) -> Finding {
             &evidence.fabric.name,
             with_notes.unwrap_or(draft.cause),
         )
-        .at(draft.ends)
+        .at(draft
+            .ends
+            .into_iter()
+            .map(|end| evidence.fabric.located(end))
+            .collect())
         .under(draft.silence)
     }
 }

@@ -10,7 +10,7 @@ use super::{
     impact::impact_of,
 };
 use crate::model::{
-    Cause, Census, CheckKind, Coverage, End, Fabric, Finding, Impact, PortId, Severity, Unreadable,
+    Cause, Census, CheckKind, Coverage, Fabric, Finding, Impact, PortId, Severity, Unreadable,
     plant::Presence,
 };
 
@@ -89,10 +89,7 @@ fn on_unread(evidence: &Evidence, places: BTreeSet<PortId>) -> Option<Finding> {
     for &place in &places {
         impact.add(evidence.plant, place);
     }
-    let end_at = |&place: &PortId| End {
-        port: (place.port != 0).then_some(place.port),
-        ..evidence.plant.end_at(place)
-    };
+    let end_at = |&place: &PortId| evidence.plant.end_at(place);
     let cause: Cause = evidence.unreadable(Unreadable::Places {
         count: places.len(),
     });

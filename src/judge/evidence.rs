@@ -11,9 +11,13 @@ use super::{
     settings::Settings,
     work_site::WorkSite,
 };
-use crate::model::{
-    Cause, Fabric, GapKind, Guid, LinkRef, Past, PortId, PortRef, Subject, Tally, Time, Unreadable,
-    plant::{Exception, Plant, find_exceptions},
+use crate::{
+    model::{
+        Cause, End, Fabric, GapKind, Guid, LinkRef, Past, PortId, PortRef, Subject, Tally, Time,
+        Unreadable,
+        plant::{Exception, Plant, find_exceptions},
+    },
+    tools::Baseline,
 };
 
 /// One sweep's result, with what is worked out from it and remembered from earlier sweeps.
@@ -25,7 +29,7 @@ pub(super) struct Evidence<'a> {
     pub cables: Vec<LinkRef<'a>>,
     pub past: &'a Past,
     pub outages: Vec<Outage<'a>>,
-    /// Where the cabling departs from its own pattern. A plan, if there is one, knows better.
+    /// Where the cabling departs from its own pattern. What a plan covers is left to that.
     pub exceptions: Cow<'a, [Exception]>,
     pub work_sites: Vec<WorkSite<'a>>,
 }
@@ -41,7 +45,8 @@ impl<'a> Evidence<'a> {
             past,
             outages: Outage::all(fabric, past),
             exceptions: match settings.expected {
-                Some(_) => Cow::default(),
+                Some(Baseline::Fabrics(_)) => Cow::default(),
+                Some(Baseline::Plan(_)) => beyond_plan(fabric, &exceptions_of(fabric)).into(),
                 None => exceptions_of(fabric),
             },
             work_sites: WorkSite::all(fabric, &past.planned_work),
@@ -163,4 +168,26 @@ fn exceptions_of(fabric: &Fabric) -> Cow<'_, [Exception]> {
     } else {
         find_exceptions(plant.structure(), &partly_read).into()
     }
+}
+
+fn beyond_plan(fabric: &Fabric, exceptions: &[Exception]) -> Vec<Exception> {
+    let plan = &fabric.plan;
+    let is_planned = |id: PortId| plan.cables.contains_key(&id);
+    let has_planned_cables = |&index: &usize| {
+        let node = &fabric.plant().whole().nodes()[index];
+        if node.is_switch() {
+            plan.uplinks.contains_key(&node.guid)
+        } else {
+            node.port_refs().map(PortRef::id).any(is_planned)
+        }
+    };
+    let is_covered = |it: &&Exception| {
+        it.ends.iter().filter_map(End::port_id).any(is_planned)
+            || it.nodes.iter().any(has_planned_cables)
+    };
+    exceptions
+        .iter()
+        .filter(|it| !is_covered(it))
+        .cloned()
+        .collect()
 }

@@ -17,6 +17,9 @@ pub(super) struct Outage<'a> {
     /// The adapters that were cabled to them.
     adapters: Vec<&'a MissingNode>,
     pub hidden: Hidden,
+    /// That of the entrances, with the lanes of an XDR cable as one.
+    pub cable_count: usize,
+    is_of_one_switch: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -48,8 +51,15 @@ impl<'a> Outage<'a> {
             }
         }
         entrances.sort_by_key(|entrance| entrance.near.id());
+        let plant = fabric.plant();
+        let cables = entrances.iter().map(|it| plant.lead_of(it.near.id()));
+        let mut entered = entrances
+            .iter()
+            .map(|it| plant.planes().switch_of(it.switch.guid));
         Self {
-            hidden: count_hidden(fabric.plant(), &switches),
+            cable_count: cables.unique().count(),
+            is_of_one_switch: entered.all_equal(),
+            hidden: count_hidden(plant, &switches),
             switches,
             entrances,
             adapters,
@@ -64,12 +74,7 @@ impl<'a> Outage<'a> {
 
     /// The one missing switch that all the entrances lead to, if they do.
     pub fn only_switch(&self) -> Option<&'a MissingNode> {
-        let is_one = self
-            .entrances
-            .iter()
-            .map(|entrance| entrance.switch.guid)
-            .all_equal();
-        is_one.then_some(self.entrances[0].switch)
+        self.is_of_one_switch.then_some(self.entrances[0].switch)
     }
 
     pub fn hides(&self, guid: Guid) -> bool {
@@ -130,7 +135,10 @@ fn count_hidden(plant: &Plant, switches: &[&MissingNode]) -> Hidden {
             cables.any(|cable| cable.presence == Presence::Linked)
         });
     Hidden {
-        switches: switches.len(),
+        switches: switches
+            .iter()
+            .unique_by(|it| plant.planes().switch_of(it.guid))
+            .count(),
         hosts: hosts.len(),
         hosts_in_reach: in_reach.count(),
     }

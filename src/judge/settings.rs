@@ -1,11 +1,11 @@
 //! The limits that the checks go by, and the findings that the operator has silenced.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 
 use crate::{
-    model::{Counts, Silence, SilenceRule, Time},
+    model::{Counts, Fabric, PlanNotes, Silence, SilenceRule, Time},
     tools::Baseline,
 };
 
@@ -47,6 +47,12 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// What the cabling plan adds to that fabric, which must have it before it is judged.
+    pub fn notes_on(&self, fabric: &Fabric) -> Arc<PlanNotes> {
+        let notes = self.expected.as_ref().and_then(|it| it.notes_on(fabric));
+        Arc::new(notes.unwrap_or_default())
+    }
+
     /// The time at which a fabric that was swept then is judged.
     pub(super) fn now(&self, swept_at: Time) -> Timestamp {
         match self.input {

@@ -1,7 +1,7 @@
 //! Links that are slower than their siblings: the others between the same tiers and models.
 //!
 //! Among siblings, the most common rate (the mode) is the usual one. A slower link is odd, unless
-//! it looks like design: many links share its rate, or its two ends can do no better.
+//! it looks like design: the slow ones follow a pattern, or its two ends can do no better.
 
 use std::collections::BTreeMap;
 
@@ -89,7 +89,7 @@ pub(crate) fn slow_link_groups<'a>(structure: &'a Structure) -> Vec<SlowLinkGrou
         .collect()
 }
 
-fn slow_among<'a>(structure: &Structure, siblings: &Siblings<'a>) -> Vec<SlowLinkGroup<'a>> {
+fn slow_among<'a>(structure: &'a Structure, siblings: &Siblings<'a>) -> Vec<SlowLinkGroup<'a>> {
     let mut groups = Vec::new();
     let Some(usual) = most_common_rate(siblings) else {
         return groups;

@@ -15,6 +15,8 @@ pub(crate) struct BurnInCable {
     pub link: LinkChange,
     /// The host or switch at one end, if that is gone whole.
     pub gone_with: Option<String>,
+    /// What the other checks say of a cable whose counters have passed, such as that it is dim.
+    pub other_findings: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -58,6 +60,7 @@ impl BurnInCable {
     /// Whether something is known to have gone wrong, rather than only not known to have gone well.
     pub fn has_failed(&self) -> bool {
         self.link != LinkChange::None
+            || !self.other_findings.is_empty()
             || self
                 .ends
                 .iter()
@@ -122,7 +125,7 @@ impl Doubt {
 
 impl fmt::Display for BurnInCable {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut parts = Vec::new();
+        let mut parts = self.other_findings.clone();
         match self.link {
             LinkChange::None => {}
             LinkChange::Gone => parts.push("the link is gone".to_owned()),

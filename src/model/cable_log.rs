@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::model::{End, Guid, MissingLink, MissingNode, Period, PortId, Time};
+use crate::model::{CableIds, End, Guid, MissingLink, MissingNode, Period, PortId, Time};
 
 /// A fabric as the state last knew it, with all that is gone and not forgotten.
 #[derive(Debug, Default)]
@@ -15,6 +15,7 @@ pub(crate) struct KnownFabric {
     /// In the order of their GUIDs.
     pub nodes: Arc<[MissingNode]>,
     pub serials: BTreeMap<PortId, String>,
+    pub cable_ids: CableIds,
     /// When each node was first seen, where that is known.
     pub first_seen: rustc_hash::FxHashMap<Guid, Time>,
 }
@@ -36,6 +37,7 @@ impl KnownFabric {
                     .or_insert_with(|| node.clone());
             }
             whole.serials.extend(fabric.serials);
+            whole.cable_ids.extend(fabric.cable_ids);
         }
         whole.nodes = nodes.into_values().collect();
         whole
@@ -77,10 +79,7 @@ impl KnownFabric {
         let peer = self.peer_of(id)?;
         let mut ends = [(self.node(id)?, id), (self.node(peer)?, peer)];
         ends.sort_by_key(|&(node, id)| (!node.is_switch, id));
-        Some(ends.map(|(node, id)| End {
-            port: Some(id.port),
-            ..node.end()
-        }))
+        Some(ends.map(|(node, id)| node.end().on_port(id.port, node.panel)))
     }
 }
 

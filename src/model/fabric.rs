@@ -14,6 +14,7 @@ use super::{
     PortRef, Reading, SmState, SubnetManager, Topology, count_of, implied_missing, plant::Plant,
     ranges,
 };
+use crate::model::{End, LabelledPort, PlanNotes, PlannedCable, plant::Capacity};
 
 /// A port of this host that is on the fabric.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -83,6 +84,8 @@ impl<'a> ReadPort<'a> {
 pub struct Fabric {
     pub(crate) name: String,
     pub(crate) sources: Vec<Source>,
+    /// The adapter that it was swept from. A file does not tell.
+    pub(crate) own_node: Option<Guid>,
     /// Unknown for a saved fabric whose format has no time.
     pub(crate) time: Option<SystemTime>,
     /// When the topology was last walked.
@@ -99,6 +102,8 @@ pub struct Fabric {
     pub(crate) past: Option<Arc<Past>>,
     /// It follows from `topology` and `past`. Sweeps share one until those change.
     pub(crate) plant: OnceLock<Arc<Plant>>,
+    /// What its cabling plan adds. It is empty without one.
+    pub(crate) plan: Arc<PlanNotes>,
     /// Trouble on this host, such as state that cannot be stored.
     pub(crate) faults: Vec<String>,
     /// This host's ports through which nothing answers, and which may lead to another fabric.
@@ -139,6 +144,42 @@ impl Fabric {
         })
     }
 
+    /// With what helps to find it: its rack, and whether its name is another's too.
+    pub(crate) fn located(&self, mut end: End) -> End {
+        let plant = self.plant();
+        if let Some(index) = end.guid.and_then(|guid| plant.whole().node_index(guid)) {
+            end.shares_name = plant.structure().shares_name(index);
+        }
+        self.plan.with_site(end)
+    }
+
+    /// The plan's row for the cable in that port. One that is in the wrong place goes by its host's
+    /// end, or its lower switch's, since that is less often the wrong one.
+    pub(crate) fn planned_cable(&self, id: PortId) -> Option<&PlannedCable> {
+        if self.plan.cables.is_empty() {
+            return None;
+        }
+        let plant = self.plant();
+        let ends = plant.cable_at(id).map_or([id; 2], |cable| cable.ends);
+        let mut ends = ends.map(|end| plant.lead_of(end));
+        if plant.lower_switch(ends) == Some(ends[1].guid) {
+            ends.reverse();
+        }
+        ends.iter()
+            .find_map(|end| Some(&**self.plan.cables.get(end)?))
+    }
+
+    /// What that switch has left of its uplinks. One that could not be read is not known to be lost.
+    pub(crate) fn capacity_of(&self, switch: Guid) -> Capacity {
+        let plant = self.plant();
+        let uplinks = plant.uplinks_of(switch);
+        let planned = self.plan.uplinks.get(&switch).copied();
+        Capacity {
+            left: uplinks.load.uplinks - plant.uplinks_down(switch),
+            by_design: planned.unwrap_or(uplinks.by_design()).max(uplinks.load.uplinks),
+        }
+    }
+
     /// Only what is there now, for what must not pass a remembered link for a live one.
     pub(crate) fn plant_in_sight(&self) -> Arc<Plant> {
         if self.plant().is_all_in_sight() {
@@ -162,6 +203,7 @@ impl Fabric {
         Self {
             name,
             sources: Vec::new(),
+            own_node: None,
             time: None,
             discovered: None,
             topology,
@@ -171,6 +213,7 @@ impl Fabric {
             measurements: Arc::default(),
             past: None,
             plant: OnceLock::new(),
+            plan: Arc::default(),
             faults: Vec::new(),
             unexplained_ports: Vec::new(),
             busy_since: Arc::default(),
@@ -279,7 +322,11 @@ impl Fabric {
         let ports: Vec<u8> = group.iter().filter_map(|gap| gap.port).collect();
         match ports.len() {
             0 => format!("{what} {node}"),
-            1 => format!("{what} {node} port {}", ports[0]),
+            1 => {
+                let port = self.topology.end_at(group[0].place()).labelled_port();
+                let port = port.map(LabelledPort::in_words).unwrap_or_default();
+                format!("{what} {node} {port}")
+            }
             _ => format!("{what} {node} ports {}", ranges(&ports)),
         }
     }
@@ -320,9 +367,12 @@ impl Fabric {
     pub(crate) fn hides_peer_of(&self, id: PortId) -> bool {
         let is_here = |gap: &Gap| gap.port.is_none_or(|port| port == id.port);
         let mut gaps = self.gaps_of(id.guid).iter();
-        gaps.any(|gap| {
-            is_here(gap) && matches!(gap.what, GapKind::Peer | GapKind::Port | GapKind::Node)
-        })
+        let is_hiding =
+            |gap: &Gap| matches!(gap.what, GapKind::Peer | GapKind::Port | GapKind::Node);
+        // A file may leave out the adapters on purpose, which is no gap.
+        let port = self.topology.find_port(id).map(|end| end.port);
+        let is_left_out = port.is_some_and(|port| port.is_up() && port.remote.is_none());
+        is_left_out || gaps.any(|gap| is_here(gap) && is_hiding(gap))
     }
 
     /// Whether there are no gaps.

@@ -99,6 +99,8 @@ pub(crate) enum FileFlaw {
     /// Only the other end of this port's link lists the link.
     #[error("the file has no line for it")]
     NoLine,
+    #[error("iblinkinfo got no answer")]
+    SilentPeer,
     #[error("the file has no link of it")]
     NoLink,
     #[error("the file contradicts itself")]

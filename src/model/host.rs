@@ -1,10 +1,10 @@
 //! Hosts: all the adapters of one machine.
 //!
 //! InfiniBand has no such notion. By convention an adapter's description starts with its host's
-//! name, as in `gpu7 mlx5_3`. Adapters that still have their factory name are one host only if they
-//! share a system image GUID.
+//! name, as in `gpu7 mlx5_3`. Adapters that still have their factory name, or a host name that several
+//! machines go by, are one host only if they share a system image GUID.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Guid, Node, Topology, is_factory_name};
 
@@ -33,28 +33,62 @@ enum Identity<'a> {
 }
 
 impl<'a> Identity<'a> {
-    fn of(adapter: &'a Node) -> Self {
+    fn of(adapter: &'a Node, shared_names: &FxHashSet<&str>) -> Self {
         match host_in(adapter.label()) {
-            Some(name) => Self::Name(name),
-            None => {
-                // Some firmware leaves the system image GUID at zero.
-                let system_guid = adapter.system_guid.filter(|guid| guid.0 != 0);
-                Self::SystemImage(system_guid.unwrap_or(adapter.guid))
-            }
+            Some(name) if !shared_names.contains(name) => Self::Name(name),
+            _ => Self::SystemImage(card_of(adapter)),
         }
     }
+}
+
+fn card_of(adapter: &Node) -> Guid {
+    // Some firmware leaves the system image GUID at zero.
+    let system_guid = adapter.system_guid.filter(|guid| guid.0 != 0);
+    system_guid.unwrap_or(adapter.guid)
+}
+
+/// The host names that several machines go by, as those made from one image do. One machine cannot
+/// have two adapters called `mlx5_0`, nor more than a few whose names are only its own.
+fn shared_names(nodes: &[Node]) -> FxHashSet<&str> {
+    const MOST_CARDS_OF_A_HOST: usize = 16;
+    // A listing has a node for each port of an adapter.
+    let slot_of = |node: &Node| {
+        node.ports
+            .first()
+            .filter(|_| node.guid_is_port)
+            .map(|it| it.number)
+    };
+    let mut cards = FxHashMap::<_, Vec<Guid>>::default();
+    let mut shared = FxHashSet::default();
+    for node in nodes.iter().filter(|it| it.is_host() && it.is_in_sight()) {
+        let Some(host) = host_in(node.label()) else {
+            continue;
+        };
+        let adapter = adapter_name(node.label());
+        let is_numbered = adapter.contains(|letter: char| letter.is_ascii_digit());
+        let most = if is_numbered { 1 } else { MOST_CARDS_OF_A_HOST };
+        let cards = cards.entry((host, adapter, slot_of(node))).or_default();
+        if cards.len() <= most && !cards.contains(&card_of(node)) {
+            cards.push(card_of(node));
+        }
+        if cards.len() > most {
+            shared.insert(host);
+        }
+    }
+    shared
 }
 
 impl Hosts {
     pub fn of(topology: &Topology) -> Self {
         let nodes = topology.nodes();
+        let shared_names = shared_names(nodes);
         let mut by_identity = FxHashMap::<Identity, Host>::default();
         for (index, node) in nodes.iter().enumerate() {
             if !node.is_host() {
                 continue;
             }
             let host = by_identity
-                .entry(Identity::of(node))
+                .entry(Identity::of(node, &shared_names))
                 .or_insert_with_key(|identity| Host::starting_with(node, identity));
             host.adapters.push(index);
         }
@@ -118,7 +152,11 @@ pub(crate) fn host_in(label: &str) -> Option<&str> {
     label.split_whitespace().next()
 }
 
+/// An IP address has none.
 pub(crate) fn without_domain(host: &str) -> &str {
+    if host.parse::<std::net::Ipv4Addr>().is_ok() {
+        return host;
+    }
     host.split('.').next().unwrap_or(host)
 }
 

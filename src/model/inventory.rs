@@ -2,7 +2,7 @@
 //!
 //! Whatever is not known is `None`, and is left out of the JSON.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use serde_with::skip_serializing_none;
 use super::{
     End, Finding, Guid, Hardware, JobId, JobRecord, LoggedEvent, Module, Phy, PortId, Status,
 };
+use crate::model::{LabelledPort, PortLabel, RepairRecord, TakeOut, fold_host_list};
 
 /// Whether a host, a switch or a cable is on the fabric.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -18,7 +19,7 @@ use super::{
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Availability {
     Up,
-    /// A host with some of its links up.
+    /// A host with some of its links up, or an XDR cable with some of its planes.
     Partial,
     /// A link that is up, but that the subnet manager has not brought into use.
     Inactive,
@@ -123,6 +124,12 @@ pub(crate) struct CableRecord {
     /// A link inside one box, such as a director, which nobody can unplug.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub internal: bool,
+    /// How many an XDR cable has. The data rate is then that of all together.
+    pub planes: Option<usize>,
+    /// Only `show` of a trunk has it.
+    pub take_out: Option<TakeOut>,
+    /// As a cabling plan has it.
+    pub cable_id: Option<Arc<str>>,
     /// The adapter, or the switch of the lower tier, is first.
     pub ends: [CableEnd; 2],
 }
@@ -135,6 +142,10 @@ pub(crate) struct CableEnd {
     pub short_name: String,
     pub guid: Guid,
     pub port: u8,
+    /// These three are as in `End`.
+    pub label: Option<PortLabel>,
+    pub rack: Option<Arc<str>>,
+    pub u: Option<Arc<str>>,
     /// Which plane of an XDR port it is, from 1.
     pub plane: Option<usize>,
     pub host: Option<String>,
@@ -177,6 +188,7 @@ pub(crate) enum Rows {
     Switches(Vec<SwitchRecord>),
     Cables(Vec<CableRecord>),
     Jobs(Vec<JobRecord>),
+    Repairs(Vec<RepairRecord>),
 }
 
 /// An answer, with what limits it.
@@ -203,6 +215,13 @@ impl<T> Answer<T> {
 }
 
 impl HostRecord {
+    /// Those that it is plugged into, as a host list.
+    pub fn switches(&self) -> String {
+        let remotes = self.links.iter().filter_map(|link| link.remote.as_ref());
+        let names: Vec<String> = remotes.map(End::short_name).collect();
+        fold_host_list(names.iter().map(String::as_str))
+    }
+
     pub fn links_up(&self) -> usize {
         let links = self.links.iter();
         links
@@ -216,9 +235,37 @@ impl LinkFacts {
     pub fn rate(&self) -> Option<String> {
         Some(format!("{} {}", self.width.as_ref()?, self.speed.as_ref()?))
     }
+
+    /// The same, or as in `4 planes of 1X XDR`.
+    pub fn rate_of(&self, planes: Option<usize>) -> Option<String> {
+        match planes {
+            Some(planes) => Some(format!("{planes} planes of {}", self.rate()?)),
+            None => self.rate(),
+        }
+    }
+}
+
+impl fmt::Display for CableEnd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.short_name, self.labelled_port().in_words())
+    }
 }
 
 impl CableEnd {
+    pub fn port_id(&self) -> PortId {
+        PortId {
+            guid: self.guid,
+            port: self.port,
+        }
+    }
+
+    pub fn labelled_port(&self) -> LabelledPort {
+        LabelledPort {
+            number: self.port,
+            label: self.label,
+        }
+    }
+
     pub fn error_count(&self) -> Option<u64> {
         let totals = self.errors.as_ref()?.values().copied();
         Some(totals.fold(0, u64::saturating_add))

@@ -30,9 +30,11 @@ mod link_state;
 mod measurements;
 mod names;
 mod node;
+mod panel;
 mod past;
 mod period;
 mod physical;
+mod plan_notes;
 mod planned_work;
 pub(crate) mod plant;
 mod port;
@@ -50,6 +52,7 @@ mod time;
 mod topology;
 mod value_schemas;
 mod verdict;
+mod work;
 
 pub(crate) use account::{Account, FormAccount, Rise};
 pub(crate) use burn_in::{BurnInCable, BurnInEnd, CounterRise, Doubt, LinkChange};
@@ -70,9 +73,8 @@ pub(crate) use finding::{
     Agreement, BackPressure, BitErrorRate, CableNotes, Cause, CheckKind, CongestedPort,
     CounterValue, DeadEnd, Deviation, Direction, Discards, ErrorPattern, ExceededLimit, FasterRate,
     FaultKey, Finding, Group, HardwareFault, Hidden, Impact, LocalFault, LostRoutes, Member,
-    Miscabling, PcieRate, Peers, Place, PortErrors, RecordedFall, Repair, RouteFault,
-    SaturatedPort, Severity, Sign, Silence, SlowPcieHop, StrayCable, Subject, Symptom, Trend,
-    Unreadable,
+    Miscabling, PcieRate, Peers, PortErrors, RecordedFall, Repair, RouteFault, SaturatedPort,
+    Severity, Sign, Silence, SlowPcieHop, StrayCable, Subject, Symptom, Trend, Unreadable,
 };
 pub(crate) use forwarding::{ForwardingTable, ForwardingTables, LIDS_PER_BLOCK, TableEntry};
 pub(crate) use gap::{FileFlaw, GapCause, GapGroup, sorted_gaps};
@@ -95,9 +97,10 @@ pub use link_state::{PhysState, PortState, Speed, Width};
 pub(crate) use measurements::{
     ErrorDetail, ErrorDetailKind, Measurements, NodeMeasurements, PortMeasurements, RawReply,
 };
-pub(crate) use names::{host_label, is_factory_name};
+pub(crate) use names::{host_label, is_factory_name, short_name_in};
 pub use node::{Node, NodeKind};
 pub(crate) use node::{PortRef, switch_name_in};
+pub(crate) use panel::{LabelledPort, Panel, PortLabel, XDR_DATA_PORTS};
 pub(crate) use past::{
     ERRORS_OF_TRAINING, ErrorCounts, FLAP_WINDOW, Fall, ManagerPast, MissingLink, MissingNode,
     Past, PortPast, SilentEnd, StateTrouble, Tally, implied_missing, outages,
@@ -107,6 +110,7 @@ pub(crate) use physical::{
     BitCounts, Blame, ErrorStage, Fan, Hardware, LastDown, Module, ModuleKind, ModuleLimits, Phy,
     firmware_version,
 };
+pub(crate) use plan_notes::{CableIds, PlanNotes, PlannedCable, Site};
 pub(crate) use planned_work::{PlannedWork, SilenceRule, Silences};
 pub(crate) use port::LastRemote;
 pub use port::Port;
@@ -122,3 +126,4 @@ pub(crate) use text::{count_of, first_few, local_time, printable, ranges, time_s
 pub(crate) use time::Time;
 pub use topology::Topology;
 pub(crate) use verdict::{Status, Verdict};
+pub(crate) use work::{CableMarks, Hazard, RepairRecord, TakeOut, WorkEnd, WorkKind};

@@ -1,7 +1,7 @@
 //! Switches, adapters and routers.
 
 use super::{
-    Guid, Port, PortId,
+    Guid, LabelledPort, Panel, Port, PortId,
     names::{SHARP_DESCRIPTION, is_factory_name},
     public_enum,
 };
@@ -40,16 +40,18 @@ pub struct Node {
     pub(crate) enhanced_port0: Option<bool>,
     /// The last real name of a node that now has a factory name.
     pub(crate) earlier_name: Option<String>,
+    /// That of a switch which is only remembered, so that its model cannot be read.
+    pub(crate) remembered_panel: Option<Panel>,
 }
 
 // The device IDs of NVIDIA's switch chips.
-const SWITCH_X: u16 = 0xC738;
-const SWITCH_IB: u16 = 0xCB20;
-const SWITCH_IB_2: u16 = 0xCF08;
+pub(super) const SWITCH_X: u16 = 0xC738;
+pub(super) const SWITCH_IB: u16 = 0xCB20;
+pub(super) const SWITCH_IB_2: u16 = 0xCF08;
 const CONNECTX_7: u16 = 0x1021;
-const QUANTUM: u16 = 0xD2F0;
-const QUANTUM_2: u16 = 0xD2F2;
-const QUANTUM_3: u16 = 0xD2F4;
+pub(super) const QUANTUM: u16 = 0xD2F0;
+pub(super) const QUANTUM_2: u16 = 0xD2F2;
+pub(super) const QUANTUM_3: u16 = 0xD2F4;
 
 const SHARP_DEVICE_ID: u16 = 0xCF09;
 
@@ -68,6 +70,7 @@ impl Node {
             port_count: None,
             enhanced_port0: None,
             earlier_name: None,
+            remembered_panel: None,
         }
     }
 
@@ -98,6 +101,16 @@ impl Node {
 
     pub(crate) fn is_switch(&self) -> bool {
         self.kind == NodeKind::Switch
+    }
+
+    /// How its ports are labelled, if it is a switch of a known model.
+    pub(crate) fn panel(&self) -> Option<Panel> {
+        self.remembered_panel.or_else(|| Panel::of(self))
+    }
+
+    pub(crate) fn labelled_port(&self, number: u8) -> LabelledPort {
+        let label = self.panel().and_then(|panel| panel.label(number));
+        LabelledPort { number, label }
     }
 
     /// The planes of an XDR port, this one included, or only itself if it has none. They look like
@@ -134,6 +147,11 @@ impl Node {
 
     pub(crate) fn mark_as_sharp(&mut self) {
         self.device_id = Some(SHARP_DEVICE_ID);
+    }
+
+    /// It is false for a node that a `Plant` only remembers.
+    pub(crate) fn is_in_sight(&self) -> bool {
+        self.ports.is_empty() || !self.ports.iter().all(Port::is_restored)
     }
 
     pub(crate) fn is_host(&self) -> bool {

@@ -2,7 +2,9 @@
 
 use std::time::SystemTime;
 
-use super::{Guid, Lid, LinkModes, LinkRate, PhysState, PortId, PortState, Speed, Width};
+use super::{
+    Guid, Lid, LinkModes, LinkRate, PhysState, PortId, PortLabel, PortState, Speed, Width,
+};
 
 /// One port. Whatever could not be read, or means nothing while the port is down, is `None`.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -107,6 +109,7 @@ impl Port {
 pub(crate) struct LastRemote {
     pub id: PortId,
     pub name: String,
+    pub label: Option<PortLabel>,
     pub is_switch: bool,
     /// When the link was first seen down.
     pub since: Option<SystemTime>,

@@ -5,6 +5,7 @@ use std::ops::AddAssign;
 use serde::Serialize;
 
 use super::{End, TouchedJobs, Verdict};
+use crate::model::TakeOut;
 
 /// Ordered pairs of adapter ports.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -67,6 +68,7 @@ pub(crate) struct Crossing {
     pub only_way_for: Vec<String>,
     /// Those among them that would have no port left on this fabric.
     pub cut_off: Vec<String>,
+    pub take_out: TakeOut,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub jobs_gap: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Guid, LinkRef, Node, Port, PortId, PortRef};
+use super::{End, Guid, LinkRef, Node, Port, PortId, PortRef};
 
 /// The nodes of one subnet and the links between them.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -117,6 +117,12 @@ impl Topology {
     pub(crate) fn name_of(&self, guid: Guid) -> String {
         self.known_name_of(guid)
             .map_or_else(|| guid.to_string(), str::to_owned)
+    }
+
+    /// A port, even one that it does not list. Port 0 stands for the whole node.
+    pub(crate) fn end_at(&self, id: PortId) -> End {
+        let panel = self.node(id.guid).and_then(Node::panel);
+        End::named(Some(id.guid), self.name_of(id.guid)).on_port(id.port, panel)
     }
 
     pub(crate) fn has_port_guid(&self, guid: Guid) -> bool {

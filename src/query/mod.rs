@@ -6,6 +6,7 @@
 //! - Is the fabric to blame for these? `verdict`.
 //! - Which hosts, switches and cables has it, and how are they? `inventory` and `statuses`.
 //! - Which jobs does a fault touch, and how do they fare? `jobs`.
+//! - May this cable be taken out? `take_out`.
 //! - Was it to blame last night? `period`.
 //! - What has happened to some hosts, and to which cables most? `event_log` and `ranking`.
 
@@ -16,10 +17,12 @@ mod period;
 mod ranking;
 mod scope;
 mod statuses;
+mod take_out;
 mod verdict;
 
 pub(crate) use period::{AskedPeriod, BadPeriod, Subjects, verdict_on_period, watched_part};
 pub(crate) use ranking::rank_cables;
 pub(crate) use scope::Scope;
 pub(crate) use statuses::Statuses;
+pub(crate) use take_out::WorkingTrunks;
 pub(crate) use verdict::{findings_about, verdict_about};

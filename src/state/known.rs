@@ -37,6 +37,7 @@ impl Memory {
                 name: name.to_owned(),
                 nodes: sorted.collect(),
                 first_seen,
+                cable_ids: self.cable_ids.get(name).cloned().unwrap_or_default(),
                 serials: own.map(|(&id, it)| (id, it.serial.clone())).collect(),
             }
         };

@@ -193,6 +193,7 @@ pub(super) fn add_past_to_ports(memory: &Memory, topology: &mut Topology) {
 fn last_remote(memory: &Memory, record: &LinkRecord) -> Option<LastRemote> {
     let node = memory.nodes.get(&record.peer.guid)?;
     Some(LastRemote {
+        label: node.panel.and_then(|panel| panel.label(record.peer.port)),
         id: record.peer,
         name: node.name.clone(),
         is_switch: node.is_switch,

@@ -102,11 +102,10 @@ fn change_of(memory: &Memory, report: &PortReport) -> Change {
 /// The far end comes first, since it is the one on a switch.
 fn ends_of_link(memory: &Memory, own: PortId) -> Option<Vec<End>> {
     let end_at = |id: PortId| {
-        Some(End {
-            guid: Some(id.guid),
-            port: Some(id.port),
-            name: memory.nodes.get(&id.guid)?.name.clone(),
-        })
+        memory
+            .nodes
+            .contains_key(&id.guid)
+            .then(|| memory.end_at(id))
     };
     let peer = memory.links.get(&own)?.peer;
     Some(vec![end_at(peer)?, end_at(own)?])

@@ -1,6 +1,7 @@
 //! What is remembered of the fabrics, and which parts of it have not been stored yet.
 
 use std::{
+    collections::BTreeMap,
     sync::Arc,
     time::{Duration, SystemTime},
 };
@@ -11,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{chronicler::Chronicler, clock::Clock, entry::Entry};
 use crate::model::{
-    Account, BitCounts, Counter, End, Fall, Guid, LinkRate, LoggedEvent, ManagerPast, MissingNode,
-    PortId, PortPast, Reading, Source, Time, Topology,
+    Account, BitCounts, CableIds, Counter, End, Fall, Guid, LinkRate, LoggedEvent, ManagerPast,
+    MissingNode, Panel, PortId, PortPast, Reading, Source, Time, Topology,
 };
 
 /// A node, as it was when it was last seen.
@@ -26,6 +27,7 @@ pub(super) struct NodeRecord {
     pub is_switch: bool,
     pub system_guid: Option<Guid>,
     pub device_id: Option<u16>,
+    pub panel: Option<Panel>,
     /// It has left the fabric, and that has been logged.
     pub is_lost: bool,
     /// `None` if a release that did not record this has seen it.
@@ -41,6 +43,7 @@ impl NodeRecord {
             is_switch: self.is_switch,
             system_guid: self.system_guid,
             device_id: self.device_id,
+            panel: self.panel,
             links: Vec::new(),
         }
     }
@@ -122,6 +125,7 @@ pub(super) struct Unsaved {
     pub pasts: FxHashSet<PortId>,
     pub modules: FxHashSet<PortId>,
     pub memos: FxHashSet<String>,
+    pub cable_ids: FxHashSet<String>,
     pub events: Vec<LoggedEvent>,
     pub entries: Vec<Entry>,
     pub link_errors: FxHashMap<PortHour, u64>,
@@ -184,6 +188,7 @@ impl Unsaved {
             && self.pasts.is_empty()
             && self.modules.is_empty()
             && self.memos.is_empty()
+            && self.cable_ids.is_empty()
             && self.events.is_empty()
             && self.entries.is_empty()
             && self.link_errors.is_empty()
@@ -208,6 +213,8 @@ pub(super) struct Memory {
     /// The sweep under way has yet to log them.
     pub new_falls: Vec<NewFall>,
     pub clock: Clock,
+    /// By fabric, as the plan had them at the last check.
+    pub cable_ids: BTreeMap<String, CableIds>,
     pub unsaved: Unsaved,
 }
 
@@ -224,6 +231,9 @@ impl Memory {
         self.unsaved.pasts.extend(self.pasts.keys());
         self.unsaved.modules.extend(self.modules.keys());
         self.unsaved.memos.extend(self.memos.keys().cloned());
+        self.unsaved
+            .cable_ids
+            .extend(self.cable_ids.keys().cloned());
         self.unsaved.has_fabrics = true;
     }
 
@@ -263,12 +273,9 @@ impl Memory {
 
     /// Port 0 stands for the whole node, which need not be on the fabric any more.
     pub fn end_at(&self, id: PortId) -> End {
-        let name = self.nodes.get(&id.guid).map(|node| node.name.clone());
-        End {
-            guid: Some(id.guid),
-            port: (id.port != 0).then_some(id.port),
-            name: name.unwrap_or_else(|| id.guid.to_string()),
-        }
+        let node = self.nodes.get(&id.guid);
+        let name = node.map_or_else(|| id.guid.to_string(), |node| node.name.clone());
+        End::named(Some(id.guid), name).on_port(id.port, node.and_then(|node| node.panel))
     }
 
     /// The chronicle has lost something, so no stretch may go on across that.

@@ -85,6 +85,7 @@ pub(super) fn learn_nodes(
             is_switch: node.is_switch(),
             system_guid: node.system_guid,
             device_id: node.device_id,
+            panel: node.panel(),
             is_lost: false,
             first_seen: known.map_or(Some(Time::new(sighting.now)), |known| known.first_seen),
         };

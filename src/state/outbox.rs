@@ -216,6 +216,7 @@ mod tests {
         });
         let finding: Finding = serde_json::from_value(json).unwrap();
         let member = Member {
+            repairs: Box::default(),
             key: FaultKey {
                 check: finding.check.clone(),
                 subject: Subject::Named(id.to_owned()),

@@ -50,6 +50,8 @@ impl FabricName {
 pub(crate) struct Viewpoint<'a> {
     /// This host's ports on the fabric, the one in use first.
     pub sources: Vec<Source>,
+    /// The adapter of the one in use.
+    pub own_node: Guid,
     /// `None` unless this process is one shard among several.
     pub share: Option<Share<'a>>,
     /// Why the locks on resetting are not ours, if they are needed and are not.
@@ -338,6 +340,7 @@ impl Recorder {
         let share = viewpoint.share.as_ref();
         Fabric {
             sources: viewpoint.sources.clone(),
+            own_node: Some(viewpoint.own_node),
             time: Some(observed.time),
             discovered: Some(observed.discovered),
             subnet_managers: observed.subnet_managers,
@@ -376,6 +379,7 @@ impl Recorder {
         };
         let mut state = self.state.lock();
         state.add_events(events);
+        state.note_cable_ids(self.name(), &judged.fabric.plan);
         // The next sweep reports a failure.
         state.save_judgement(&sweep, memo).ok();
     }

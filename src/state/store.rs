@@ -27,7 +27,10 @@ use super::{
 use crate::{
     collect::ResetOutcome,
     input::files::Watched,
-    model::{Account, Guid, LoggedEvent, PortRef, Reading, Sample, StateTrouble, Time, Topology},
+    model::{
+        Account, Guid, LoggedEvent, PlanNotes, PortRef, Reading, Sample, StateTrouble, Time,
+        Topology,
+    },
 };
 
 /// How many events wait in memory while they cannot be stored.
@@ -280,6 +283,16 @@ impl State {
         unsaved.extend_from_slice(events);
         let excess = unsaved.len().saturating_sub(MAX_UNSAVED_EVENTS);
         unsaved.drain(..excess);
+    }
+
+    /// So that those who have only the state can name a cable by its ID.
+    pub(super) fn note_cable_ids(&mut self, fabric: &str, plan: &PlanNotes) {
+        let known = &mut self.memory.cable_ids;
+        // A check that is given no plan must not take away what the others have stored.
+        if !plan.cables.is_empty() && known.get(fabric) != Some(&plan.ids) {
+            known.insert(fabric.to_owned(), plan.ids.clone());
+            self.memory.unsaved.cable_ids.insert(fabric.to_owned());
+        }
     }
 
     /// Enters a sweep's samples into their ports' accounts. A port that was last read more than

@@ -66,7 +66,8 @@ pub(super) fn judge_once(
     checks: &Checks,
 ) -> Vec<Judged> {
     let judge = |fabric: Fabric| {
-        let fabric = jobs.mark_busy_hosts(fabric, &config.jobs.rename);
+        let mut fabric = jobs.mark_busy_hosts(fabric, &config.jobs.rename);
+        fabric.plan = checks.of(&fabric.name).notes_on(&fabric);
         let verdict = Checker::default()
             .judge_once(&fabric, checks.of(&fabric.name))
             .verdict;

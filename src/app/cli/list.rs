@@ -1,6 +1,6 @@
-//! `ibmon list`: a row for each host, switch, cable or job.
+//! `ibmon list`: a row for each host, switch, cable, job or repair.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use anyhow::anyhow;
 use jiff::Timestamp;
@@ -12,8 +12,8 @@ use super::{
         ask_for_jobs, judge_as_saved, judge_once, live_context, look_at_fabrics, select_in,
         sweep_once,
     },
-    options::{GapOptions, GlobalOptions, JobFlags, PhyFlags},
-    output::{OutputOptions, RowFormat},
+    options::{GapOptions, GlobalOptions, JobFlags, PhyFlags, set, set_path},
+    output::OutputOptions,
     remote::{LiveFlag, RemoteOptions, failure_of},
     source::SourceOptions,
     state_dir::daemon_state_dir,
@@ -23,12 +23,15 @@ use crate::{
         config::Config,
         pipeline::{Context, Jobs},
     },
-    input::{Moment, values::Threshold},
+    input::{
+        Moment,
+        values::{Interval, Threshold},
+    },
     model::{
         inventory::{Answer, Rows},
         plant::refuse_huge_list,
     },
-    output::format::{csv, table},
+    output::format::{csv, table, work_sheet},
     query::{
         inventory::{self, Listing},
         jobs::list_jobs,
@@ -46,6 +49,7 @@ Examples:
   ibmon list hosts 'gpu[001-064]'
   ibmon list hosts leaf12              the hosts on a switch
   ibmon list cables -o cables.csv      an inventory
+  ibmon list repairs -o sheet.html     the work list, to be printed
   ibmon list jobs --jobs slurm         each job's traffic and status
   ibmon list jobs gpu017 --since 24h   what a daemon saw run there")]
 pub(super) struct Args {
@@ -57,11 +61,17 @@ pub(super) struct Args {
     /// Also list the jobs that have ended since then, such as 8h or '2027-01-05 22:00'
     #[arg(long, value_name = "TIME", help_heading = "Jobs")]
     since: Option<Moment>,
+    /// A cabling plan, which also gives racks and cable IDs [default: the fabric's own pattern]
+    #[arg(long, value_name = "FILE", conflicts_with = "url")]
+    expect: Option<PathBuf>,
+    /// For repairs: time between the two readings, where no state holds a recent one [default: 5s]
+    #[arg(long, value_name = "TIME", conflicts_with_all = ["url", "from"])]
+    window: Option<Interval>,
     #[command(flatten)]
     jobs: JobFlags,
     /// [default: by the extension of -o, else table]
     #[arg(long, help_heading = "Output")]
-    format: Option<RowFormat>,
+    format: Option<Format>,
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
@@ -88,6 +98,16 @@ enum Subject {
     Switches,
     Cables,
     Jobs,
+    Repairs,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Table,
+    Json,
+    Csv,
+    /// For repairs: a page to print
+    Html,
 }
 
 impl Subject {
@@ -97,6 +117,7 @@ impl Subject {
             Self::Hosts => Some(Listing::Hosts),
             Self::Switches => Some(Listing::Switches),
             Self::Cables => Some(Listing::Cables),
+            Self::Repairs => Some(Listing::Repairs),
             Self::Jobs => None,
         }
     }
@@ -109,7 +130,14 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
             "--since is for `ibmon list jobs`; leave it out"
         )));
     }
-    let answer = match (args.remote.client(global)?, listing) {
+    let output = &args.output;
+    let format = output.format(args.format).unwrap_or(Format::Table);
+    if format == Format::Html && listing != Some(Listing::Repairs) {
+        return Err(Failure::Usage(anyhow!(
+            "only `ibmon list repairs` makes a page; give --format table, csv or json"
+        )));
+    }
+    let answer: Answer<Rows> = match (args.remote.client(global)?, listing) {
         (Some(client), Some(listing)) => client
             .ask(
                 &format!("api/v1/{listing}"),
@@ -120,13 +148,13 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
         (None, Some(listing)) => list(configure(global, args)?, args, listing)?,
         (None, None) => jobs(configure(global, args)?, args)?,
     };
-    let output = &args.output;
-    match output.format(args.format).unwrap_or(RowFormat::Table) {
-        RowFormat::Table => {
-            output.write(|out| table::write_rows(&answer.body, output.colour(), out))
+    match (format, &answer.body) {
+        (Format::Html, Rows::Repairs(repairs)) => {
+            output.write(|out| work_sheet::write(repairs, &answer.warnings, out))
         }
-        RowFormat::Json => output.write_value(&answer),
-        RowFormat::Csv => output.write(|out| csv::write_rows(&answer.body, out)),
+        (Format::Json, _) => output.write_value(&answer),
+        (Format::Csv, rows) => output.write(|out| csv::write_rows(rows, out)),
+        (_, rows) => output.write(|out| table::write_rows(rows, output.colour(), out)),
     }?;
     Ok(outcome_of(&answer, &args.gaps))
 }
@@ -135,6 +163,10 @@ fn configure(global: &GlobalOptions, args: &Args) -> Result<Config, Failure> {
     let mut config = args.source.config(global)?;
     args.phy.apply(&mut config);
     args.jobs.apply(&mut config);
+    config.on_every_fabric(|config| {
+        set(&mut config.check.window, args.window);
+        set_path(&mut config.check.expect, &args.expect);
+    });
     config.set_resets(Threshold::Off);
     Ok(config)
 }
@@ -160,13 +192,17 @@ fn jobs(config: Config, args: &Args) -> Result<Answer<Rows>, Failure> {
 }
 
 fn list(config: Config, args: &Args, listing: Listing) -> Result<Answer<Rows>, Failure> {
-    let jobs = if listing == Listing::Hosts {
+    let jobs = if matches!(listing, Listing::Hosts | Listing::Repairs) {
         ask_for_jobs(&config)
     } else {
         Arc::default()
     };
     let judged = match args.source.saved(&config)? {
         Some(saved) => judge_as_saved(saved.fabrics, &config, &jobs)?,
+        // It takes two readings to tell which cables make errors.
+        None if listing == Listing::Repairs => {
+            look_at_fabrics(&args.source, config, &jobs, ROLE)?.judged
+        }
         None => {
             let context = Context {
                 jobs: jobs.clone(),

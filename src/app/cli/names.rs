@@ -138,7 +138,10 @@ impl Review {
         let mut proposals = Vec::new();
         let mut factory_named = Vec::new();
         for fabric in fabrics {
-            proposals.extend(name_proposals(fabric.plant_in_sight().structure(), &names));
+            proposals.extend(name_proposals(
+                &fabric.plant_in_sight().structure_of_chips(),
+                &names,
+            ));
             factory_named.extend(hosts_with_factory_names(&fabric.topology));
         }
         Self {

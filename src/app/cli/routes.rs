@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, slice, sync::Arc};
 
 use anyhow::anyhow;
+use itertools::Itertools;
 
 use super::{
     CommandResult, Failure, Outcome,
@@ -205,11 +206,10 @@ fn cable_at(fabrics: &[Fabric], word: &String) -> Result<ChosenCable, Failure> {
     let selection = select(fabrics, slice::from_ref(word))?;
     let mut cables = BTreeSet::new();
     for (index, (fabric, chosen)) in fabrics.iter().zip(&selection.of_fabric).enumerate() {
-        for link in chosen
-            .ports
-            .iter()
-            .filter_map(|&id| fabric.topology.link_at(id))
-        {
+        // Of an XDR cable it follows the routes of one plane.
+        let ports = chosen.ports.iter();
+        let links = ports.filter_map(|&id| fabric.topology.link_at(id));
+        for link in links.unique_by(|link| fabric.plant().lead_of(link.near.id())) {
             cables.insert(ChosenCable {
                 fabric: index,
                 ends: link.ends().map(|end| end.id()),

@@ -1,12 +1,12 @@
 //! `ibmon show`: all that is known of a host, a switch or a cable.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{
     CommandResult, Failure,
     answer::outcome_of,
     judging::{ask_for_jobs, look_at_fabrics},
-    options::{GapOptions, GlobalOptions, JobFlags, PhyFlags, set},
+    options::{GapOptions, GlobalOptions, JobFlags, PhyFlags, set, set_path},
     output::PlainOutput,
     remote::{LiveFlag, RemoteOptions, failure_of},
     source::{SourceOptions, failure_to_select},
@@ -32,12 +32,15 @@ Examples:
   ibmon show leaf12:5         one cable
   ibmon show MT2214FT04417    the record of a cable, even one that has been pulled")]
 pub(super) struct Args {
-    /// A host, HOST:ADAPTER, a switch, SWITCH:PORT, a GUID or a serial; or a host list or glob of them
+    /// A host, HOST:ADAPTER, a switch, SWITCH:PORT, a GUID, a serial or a cable's ID; or a host list or glob of them
     #[arg(value_name = "WHAT", required = true, value_parser = refuse_huge_list)]
     what: Vec<String>,
     /// Time between the two readings, where no state holds a recent one [default: 5s]
     #[arg(long, value_name = "TIME", conflicts_with_all = ["url", "from"])]
     window: Option<Interval>,
+    /// A cabling plan, which also gives racks and cable IDs
+    #[arg(long, value_name = "FILE", conflicts_with = "url")]
+    expect: Option<PathBuf>,
     #[command(flatten)]
     output: PlainOutput,
     #[command(flatten)]
@@ -69,7 +72,10 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
 
 fn show(global: &GlobalOptions, args: &Args) -> Result<Answer<Details>, Failure> {
     let mut config = args.source.config(global)?;
-    config.on_every_fabric(|it| set(&mut it.check.window, args.window));
+    config.on_every_fabric(|config| {
+        set(&mut config.check.window, args.window);
+        set_path(&mut config.check.expect, &args.expect);
+    });
     args.phy.apply(&mut config);
     config.set_resets(Threshold::Off);
     args.jobs.apply(&mut config);

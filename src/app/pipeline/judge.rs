@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use super::{Context, Mode};
 use crate::{
-    judge::{Checker, Judgement},
-    model::{Fabric, Judged},
+    judge::{Checker, Judgement, Settings},
+    model::{Fabric, Judged, PlanNotes, plant::Plant},
     state::{Recorder, Watch, log_events},
 };
 
@@ -15,9 +15,33 @@ const MEMO_INTERVAL: Duration = Duration::from_secs(3600);
 #[derive(Default)]
 pub(super) struct Judge {
     memo_saved_at: Option<Duration>,
+    noted: Option<Noted>,
+}
+
+/// A plan's notes, which hold until the plan or the cabling changes.
+struct Noted {
+    settings: Arc<Settings>,
+    plant: Arc<Plant>,
+    notes: Arc<PlanNotes>,
 }
 
 impl Judge {
+    fn notes_on(&mut self, fabric: &Fabric, settings: &Arc<Settings>) -> Arc<PlanNotes> {
+        let is_current = |it: &Noted| {
+            Arc::ptr_eq(&it.settings, settings) && Arc::ptr_eq(&it.plant, fabric.plant())
+        };
+        let noted = self
+            .noted
+            .take()
+            .filter(is_current)
+            .unwrap_or_else(|| Noted {
+                settings: settings.clone(),
+                plant: fabric.plant().clone(),
+                notes: settings.notes_on(fabric),
+            });
+        self.noted.insert(noted).notes.clone()
+    }
+
     /// `now` is the time since boot.
     pub fn judge(
         &mut self,
@@ -27,7 +51,7 @@ impl Judge {
         watch: Watch,
         now: Duration,
     ) -> Judged {
-        let fabric = context
+        let mut fabric = context
             .jobs
             .mark_busy_hosts(fabric, &context.config.jobs.rename);
         // The checker is taken out while it works, so that other fabrics need not wait for it.
@@ -35,6 +59,7 @@ impl Judge {
         let running = context.checkers.lock().remove(name);
         let mut checker = running.unwrap_or_else(|| resume_checker(context, name));
         let settings = context.checks.lock().of(name).clone();
+        fabric.plan = self.notes_on(&fabric, &settings);
         let Judgement {
             verdict,
             mut changes,

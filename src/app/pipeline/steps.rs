@@ -131,6 +131,7 @@ impl Pipeline {
         let name_jobs = self.job_namer();
         let viewpoint = Viewpoint {
             sources: self.local_ports.sources.clone(),
+            own_node: self.sweeper.session.local().node_guid,
             share: shard.as_ref().map(|shard| Share {
                 owns: &is_own,
                 is_leader: shard.turn == 0,
@@ -174,6 +175,7 @@ impl Pipeline {
         let name_jobs = self.job_namer();
         let viewpoint = Viewpoint {
             sources: self.local_ports.sources.clone(),
+            own_node: self.sweeper.session.local().node_guid,
             share: None,
             lock_error: None,
             jobs_error: None,
@@ -279,6 +281,7 @@ impl Pipeline {
     pub fn outline(&self) -> Fabric {
         Fabric {
             sources: vec![self.sweeper.session.local().source.clone()],
+            own_node: Some(self.sweeper.session.local().node_guid),
             time: Some(self.sweeper.session.time()),
             gaps: self.sweeper.discovery_gaps().to_vec(),
             ..Fabric::new(self.name().to_owned(), self.topology().clone())

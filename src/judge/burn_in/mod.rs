@@ -7,7 +7,7 @@ mod rises;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::{cmp::Ordering, collections::BTreeMap};
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -32,6 +32,13 @@ const REPLACED_CHECKS: [CheckKind; 4] = [
     CheckKind::LinkFlapping,
     CheckKind::Congestion,
     CheckKind::CounterSaturated,
+];
+
+const FAILING_A_CABLE: [CheckKind; 4] = [
+    CheckKind::LinkSignal,
+    CheckKind::LinkDegraded,
+    CheckKind::LinkNotActive,
+    CheckKind::Miscabled,
 ];
 
 pub(crate) struct BurnIn {
@@ -61,28 +68,50 @@ pub(crate) fn burn_in<'a>(
     let is_compared =
         |end: &&BurnInEnd| !matches!(end.doubt, Some(Doubt::Unread | Doubt::NotInBaseline));
     let compared = ends.filter(is_compared).count();
-    cables.retain(|cable| cable.has_failed() || cable.doubt().is_some());
     cables.extend(comparison.gone_cables());
-    cables.sort_by(|a, b| {
-        let badness = |cable: &BurnInCable| (cable.has_failed(), cable.falls(), cable.errors());
-        let [first, second] = [a, b].map(|cable| &cable.ends[0].end);
-        let by_name = || natord::compare(&first.name, &second.name).then(first.cmp(second));
-        badness(b).cmp(&badness(a)).then_with(by_name)
-    });
+    cables.sort_by(worst_first);
 
     let verdict_on = |(index, fabric)| {
         let own = cables
             .iter()
+            .filter(|cable| cable.has_failed() || cable.doubt().is_some())
             .filter(|cable| comparison.fabric_with(cable) == index);
         let find = |evidence: &Evidence| faults_of(evidence, own.collect());
         Checker::default()
             .judge_by(fabric, settings_of(fabric), Sweeps::Single, find)
             .verdict
     };
+    let verdicts: Vec<Verdict> = now.iter().enumerate().map(verdict_on).collect();
+    add_other_findings(&mut cables, &verdicts);
+    cables.retain(|cable| cable.has_failed() || cable.doubt().is_some());
+    cables.sort_by(worst_first);
     BurnIn {
-        verdicts: now.iter().enumerate().map(verdict_on).collect(),
+        verdicts,
         cables,
         compared,
+    }
+}
+
+fn worst_first(a: &BurnInCable, b: &BurnInCable) -> Ordering {
+    let badness = |cable: &BurnInCable| (cable.has_failed(), cable.falls(), cable.errors());
+    let [first, second] = [a, b].map(|cable| &cable.ends[0].end);
+    let by_name = || natord::compare(&first.name, &second.name).then(first.cmp(second));
+    badness(b).cmp(&badness(a)).then_with(by_name)
+}
+
+/// A cable that any check warns of has not passed, whatever its counters say.
+fn add_other_findings(cables: &mut [BurnInCable], verdicts: &[Verdict]) {
+    let findings = verdicts.iter().flat_map(|verdict| &verdict.findings);
+    let of_cables = findings.filter(|it| it.is_alarm() && FAILING_A_CABLE.contains(&it.check));
+    let by_port = of_cables.flat_map(|it| it.impact.ports.iter().map(move |&port| (port, it)));
+    let by_port = by_port.into_group_map();
+    for cable in cables {
+        let findings = cable.ends[0].end.port_id().and_then(|id| by_port.get(&id));
+        cable.other_findings = findings
+            .into_iter()
+            .flatten()
+            .map(|it| it.summary())
+            .collect();
     }
 }
 
@@ -135,6 +164,7 @@ impl Comparison<'_> {
                     hosts: hosts_at(fabric, ends),
                     link: self.change_of_link(fabric, ends[0]),
                     gone_with: None,
+                    other_findings: Vec::new(),
                 });
             }
         }
@@ -221,6 +251,7 @@ impl Comparison<'_> {
                 };
                 cables.push(BurnInCable {
                     gone_with: absent.map(name_of),
+                    other_findings: Vec::new(),
                     fabric: fabric.name().to_owned(),
                     ends: ends.map(|id| BurnInEnd {
                         module: fabric.measurements.module(id).cloned(),

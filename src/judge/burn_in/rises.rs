@@ -4,9 +4,10 @@ use crate::model::{
     BurnInEnd, Counter, CounterGroup, CounterRise, Doubt, End, ErrorStage, Phy, Reading,
 };
 
-/// These count management and multicast packets that were dropped on purpose. They rise on any
-/// working fabric, whatever its cables are like.
-const NOT_OF_THE_CABLE: [Counter; 3] = [
+/// The first counts packets that an earlier link has spoilt. The others count management and
+/// multicast packets that were dropped on purpose, and rise on any working fabric.
+const NOT_OF_THE_CABLE: [Counter; 4] = [
+    Counter::RcvRemotePhysicalErrors,
     Counter::RcvSwitchRelayErrors,
     Counter::Vl15Dropped,
     Counter::Qp1Dropped,

@@ -6,6 +6,9 @@ mod fault;
 
 use std::collections::BTreeMap;
 
+pub(crate) use expectations::Expectations;
+use fault::Fault;
+
 use crate::{
     input::sysfs::{HostPort, Technology},
     model::{
@@ -14,9 +17,6 @@ use crate::{
     },
     state::SinceLastCheck,
 };
-use fault::Fault;
-
-pub(crate) use expectations::Expectations;
 
 const BPS_PER_GBPS: f64 = 1e9;
 
@@ -156,16 +156,8 @@ fn finding(host: &str, port: Option<&HostPort>, severity: Severity, fault: Local
         other => other.into(),
     };
     let end = match port {
-        Some(port) => End {
-            guid: port.node_guid,
-            port: Some(port.source.port),
-            name: port.source.ca.clone(),
-        },
-        None => End {
-            guid: None,
-            port: None,
-            name: host.to_owned(),
-        },
+        Some(port) => End::named(port.node_guid, &port.source.ca).on_port(port.source.port, None),
+        None => End::named(None, host),
     };
     let group = Group::Named(format!("{place}/{kind}"));
     Finding {

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     model::{Crossing, Exposure, Fabric, ForwardingTables, PortId, TouchedJobs},
-    query::jobs::Placement,
+    query::{WorkingTrunks, jobs::Placement},
 };
 
 const SCHEMA: u32 = 1;
@@ -51,6 +51,7 @@ pub(crate) fn crossing(
         only_way: !only_way_for.is_empty(),
         only_way_for,
         cut_off,
+        take_out: WorkingTrunks::of(fabric).take_out(&cable[..1], &cable),
         jobs_gap: None,
         warnings: what_was_not_read(&network),
     }

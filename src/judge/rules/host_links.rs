@@ -9,7 +9,7 @@ use crate::{
         draft::{Draft, Merger},
         evidence::Evidence,
     },
-    model::{Cause, End, Group, Guid, HOSTS_OF_ONE_CAUSE, group_by_shared_keys},
+    model::{Cause, Group, Guid, HOSTS_OF_ONE_CAUSE, group_by_shared_keys},
 };
 
 /// A draft on the cable between a switch and a host.
@@ -80,10 +80,7 @@ fn merge(links: &[OnHostLink], racks: &BTreeSet<Guid>) -> Merger {
     let in_racks = links.iter().filter(|link| racks.contains(&link.switch));
     let (group, ends) = match in_racks.min_by_key(|link| link.switch) {
         Some(link) => {
-            let switch = End {
-                port: None,
-                ..link.draft.ends[0].clone()
-            };
+            let switch = link.draft.ends[0].clone().without_port();
             let ends = [switch].into_iter().chain(host_ends).collect();
             (Group::HostsOf(link.switch), ends)
         }

@@ -1,12 +1,13 @@
 //! A link below its siblings, below its own past, or below what its ends enable.
 //!
-//! Many links that are slow alike are taken for design, and share one note. Any other slow link is
+//! Links that are slow in a pattern are taken for design, and share one note. Any other slow link is
 //! a warning, which gives every reason to think that it could be faster.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 
+use super::lanes;
 use crate::{
     judge::{
         evidence::Evidence, fault::Fault, siblings::slow_link_groups, slow_by_design::SlowLinks,
@@ -20,6 +21,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
     slow.compare_with_past(evidence);
     slow.compare_with_enabled(evidence);
     let mut faults = slow.warnings();
+    faults.extend(lanes::degraded(evidence));
     faults.extend(slow.notes_on_design(evidence));
     faults
 }
@@ -109,7 +111,11 @@ impl<'a> Slow<'a> {
             let by_design = self.by_design.entry(shortfall).or_default();
             by_design.extend(slow.by_design);
             for link in slow.odd {
-                self.blame(link, FasterRate::Enabled(shortfall.expected));
+                let faster = match link.near.port.enabled {
+                    Some(_) => FasterRate::Enabled(shortfall.expected),
+                    None => FasterRate::Supported(shortfall.expected),
+                };
+                self.blame(link, faster);
             }
         }
     }
@@ -143,7 +149,11 @@ impl<'a> Slow<'a> {
 /// `None` unless the link is slower than the best that both its ends enable.
 fn shortfall_from_enabled(link: LinkRef) -> Option<Shortfall> {
     let rate = link.rate()?;
-    let expected = link.near.port.enabled?.best_with(link.far.port.enabled?)?;
+    // iblinkinfo tells only what they support.
+    let [near, far] = link
+        .ends()
+        .map(|end| end.port.enabled.or(end.port.supported));
+    let expected = near?.best_with(far?)?;
     (rate.bps() < expected.bps()).then_some(Shortfall { rate, expected })
 }
 

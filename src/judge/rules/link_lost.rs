@@ -4,6 +4,9 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
+
+use super::{lanes, uplinks_left};
 use crate::{
     judge::{
         basis::Basis,
@@ -76,7 +79,7 @@ impl<'a> Loss<'a> {
 
 fn on_loss(evidence: &Evidence, loss: &Loss) -> Option<Fault> {
     let down_for = loss.down_for;
-    if is_part_of_outage(evidence, loss) {
+    if is_part_of_outage(evidence, loss) || lanes::is_any_up(evidence, loss.near.id()) {
         None
     } else if is_disabled(loss.near.port) {
         Some(loss.fault(Severity::Info, Cause::PortDisabled { down_for }))
@@ -88,7 +91,8 @@ fn on_loss(evidence: &Evidence, loss: &Loss) -> Option<Fault> {
         } else {
             Onset::AtOnce
         };
-        Some(fault.resting_on([Basis::Link]).with_onset(onset))
+        let fault = fault.resting_on([Basis::Link]).with_onset(onset);
+        Some(uplinks_left::weighed(evidence, fault))
     } else {
         Some(on_host(evidence, loss))
     }
@@ -115,7 +119,7 @@ fn on_outage(evidence: &Evidence, outage: &Outage) -> Vec<Fault> {
     {
         return outage.faults(Severity::Info, Cause::PortDisabled { down_for });
     }
-    let links = outage.entrances.len();
+    let links = outage.cable_count;
     let behind = outage.hidden;
     let cause = match outage.only_switch() {
         Some(_) => Cause::SwitchGone {
@@ -158,7 +162,8 @@ fn on_host(evidence: &Evidence, loss: &Loss) -> Fault {
     } else {
         Severity::Warning
     };
-    let cause = match linked.len() {
+    let leads = linked.iter().map(|cable| plant.lead_of(cable.ends[0]));
+    let cause = match leads.unique().count() {
         0 => Cause::HostAway { down_for },
         links_up => Cause::HostLinkDown { down_for, links_up },
     };

@@ -1,8 +1,8 @@
-//! Cabling that differs from a plan or a saved fabric, or else from its own pattern.
+//! Cabling that differs from a plan or a saved fabric, or from its own pattern where they say nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::off_pattern;
+use super::{off_pattern, uplinks_left};
 use crate::{
     judge::{
         draft::{Draft, Merger},
@@ -14,15 +14,17 @@ use crate::{
 };
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
+    let mut faults = off_pattern::miscabled(evidence);
     let Some(baseline) = &evidence.settings.expected else {
-        return off_pattern::miscabled(evidence);
+        return faults;
     };
     let changes = match baseline.compare_one(evidence.fabric) {
         Ok(changes) => changes,
         Err(error) => {
             let cause = Cause::new(format!("cannot compare: {error}"), "correct the file");
             let fault = Fault::on_fabric(evidence.topic(""), [], Severity::Warning, cause);
-            return vec![fault];
+            faults.push(fault);
+            return faults;
         }
     };
     let topology = &evidence.fabric.topology;
@@ -30,7 +32,6 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
     let (hidden, changes): (Vec<Change>, Vec<Change>) = changes.into_iter().partition(|change| {
         change.kind == ChangeKind::NodeLost && !any_is_present(topology, &change.before)
     });
-    let mut faults = Vec::new();
     for change in changes {
         let severity = match change.kind {
             ChangeKind::CableReplaced | ChangeKind::FirmwareChanged => continue,
@@ -43,7 +44,10 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
             change.kind,
             ChangeKind::NodeLost | ChangeKind::LinkLost | ChangeKind::LinkChanged
         );
+        let is_lost_link = change.kind == ChangeKind::LinkLost;
         let cause = Cause::Miscabled {
+            cure: change.cure(),
+            repairs: change.repairs().into(),
             difference: change.summary,
         };
         let mut ends = if change.after.is_empty() {
@@ -52,10 +56,15 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
             change.after
         };
         put_switch_ports_first(topology, &mut ends);
-        faults.push(Fault {
+        let fault = Fault {
             stands_alone: !is_loss,
             extent,
             ..Fault::on_ends(ends, severity, cause).seen_by_every_shard()
+        };
+        faults.push(if is_lost_link {
+            uplinks_left::weighed(evidence, fault)
+        } else {
+            fault
         });
     }
     faults

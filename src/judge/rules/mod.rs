@@ -11,6 +11,7 @@ mod duplicate_lid;
 mod generic_name;
 mod hardware;
 mod host_links;
+mod lanes;
 mod link_bounced;
 mod link_degraded;
 mod link_errors;
@@ -29,6 +30,7 @@ mod sm_multiple_masters;
 mod sm_no_standby;
 mod sm_stalled;
 mod uplink_imbalance;
+mod uplinks_left;
 
 use std::collections::BTreeMap;
 
@@ -107,7 +109,11 @@ static RULES: &[Rule] = &[
         .part_of(&[LinkFlapping, LinkBounced])
         // A cable that is lost, by the loss of its whole switch.
         .explained_by(&[LinkLost])
-        .grouped_by(&[outage_links::by_outage, host_links::by_host]),
+        .grouped_by(&[
+            outage_links::by_outage,
+            uplinks_left::by_switch,
+            host_links::by_host,
+        ]),
     rule(NodeSilent, node_silent::check)
         .slow_to_close()
         .part_of(&[LinkFlapping])
@@ -138,7 +144,11 @@ static RULES: &[Rule] = &[
         .grouped_by(&[link_not_active::many_links, host_links::by_host]),
     rule(Miscabled, miscabled::check)
         .explained_by(&[LinkLost, LinkDegraded])
-        .grouped_by(&[off_pattern::by_exception, miscabled::by_absent_host]),
+        .grouped_by(&[
+            off_pattern::by_exception,
+            uplinks_left::by_switch,
+            miscabled::by_absent_host,
+        ]),
     rule(Congestion, congestion::check)
         .slow_to_close()
         .explained_by(&[LinkDegraded, LinkFlapping]),
@@ -169,7 +179,7 @@ pub(super) fn find_faults(evidence: &Evidence) -> BTreeMap<FaultKey, Fault> {
         let mut found = (rule.find)(evidence);
         // Of several about one subject, the worst is kept.
         found.sort_by(|a, b| a.rank().worst_first(b.rank()));
-        for fault in found {
+        for fault in found.into_iter().map(|it| lanes::of_whole(evidence, it)) {
             let key = FaultKey {
                 check: rule.check.clone(),
                 subject: fault.subject.clone(),

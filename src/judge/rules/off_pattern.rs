@@ -1,10 +1,11 @@
-//! Cabling that departs from the fabric's own pattern, where there is no plan to compare it with.
+//! Cabling that departs from the fabric's own pattern, where no plan covers it.
 //!
 //! Missing trunks are reported as `uplink_imbalance`, and everything else as `miscabled`.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::uplinks_left;
 use crate::{
     judge::{
         draft::{Draft, Merger},
@@ -39,7 +40,8 @@ pub(super) fn missing_trunks(evidence: &Evidence) -> impl Iterator<Item = Fault>
         .exceptions
         .iter()
         .filter(|it| is_missing_trunks(it));
-    exceptions.map(|exception| fault_of(evidence, exception, Severity::Warning))
+    exceptions
+        .map(|it| uplinks_left::weighed(evidence, fault_of(evidence, it, Severity::Warning)))
 }
 
 fn is_missing_trunks(exception: &Exception) -> bool {
@@ -58,7 +60,10 @@ fn fault_of(evidence: &Evidence, exception: &Exception, severity: Severity) -> F
         ..Fault::on_ends(exception.ends.clone(), severity, cause)
     };
     match miscabling.deviation {
-        Deviation::Strays { .. } | Deviation::Sideways { .. } | Deviation::Loop { .. } => fault,
+        Deviation::Strays { .. }
+        | Deviation::Sideways { .. }
+        | Deviation::Loop { .. }
+        | Deviation::Loops { .. } => fault,
         Deviation::TrunksMissing { .. } => fault
             .with_extent(Extent::Trunks)
             .with_onset(Onset::OnSecondSweep),

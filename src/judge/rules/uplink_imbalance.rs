@@ -2,35 +2,32 @@
 
 use serde_json::json;
 
-use super::off_pattern;
+use super::{off_pattern, uplinks_left};
 use crate::{
     judge::{
         evidence::Evidence,
-        fault::{Extent, Fault},
+        fault::{Extent, Fault, Onset},
     },
-    model::{Cause, End, Fabric, Node, Rate, Severity},
+    model::{
+        Cause, End, Fabric, Node, Rate, Severity, count_of,
+        plant::{Shortfall, Uplinks},
+    },
 };
 
 const LEAF_TIER: u8 = 1;
-/// In a smaller pod, what is usual is too uncertain for a warning.
-const FEWEST_LEAVES_TO_WARN: usize = 4;
 /// Uplinks are uneven if the others carry, on average, less than this share of the busiest's load.
 const UNEVEN_SHARE: f64 = 0.25;
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
     let mut faults = Vec::new();
-    for pod in &evidence.plant.structure().pods {
-        let leaves: Vec<Leaf> = pod
-            .iter()
-            .filter_map(|&switch| Leaf::new(evidence, switch))
-            .collect();
-        let usual = Usual::among(&leaves);
-        for leaf in &leaves {
-            if leaf.uplinks.len() < usual.uplinks && !has_other_finding(evidence, leaf.node) {
-                faults.push(on_few_uplinks(leaf, &usual));
-            } else {
-                faults.extend(on_uneven_uplinks(evidence, leaf));
+    let switches = evidence.plant.structure().graph.switches();
+    for leaf in switches.filter_map(|switch| Leaf::new(evidence, switch)) {
+        let uplinks = evidence.plant.uplinks_of(leaf.node.guid);
+        match uplinks.shortfall {
+            Some(why) if !has_other_finding(evidence, leaf.node) => {
+                faults.push(on_few_uplinks(evidence, leaf.node, uplinks, why));
             }
+            _ => faults.extend(on_uneven_uplinks(evidence, &leaf)),
         }
     }
     let on_trunks = faults.into_iter().map(|it| it.with_extent(Extent::Trunks));
@@ -43,7 +40,6 @@ struct Leaf<'a> {
     node: &'a Node,
     /// The numbers of its ports that lead to a higher tier.
     uplinks: Vec<u8>,
-    hosts: usize,
 }
 
 impl<'a> Leaf<'a> {
@@ -65,64 +61,47 @@ impl<'a> Leaf<'a> {
         Some(Self {
             node: &graph.nodes()[index],
             uplinks,
-            hosts: graph.host_edges(index).count(),
         })
     }
 }
 
-/// The medians of one pod's leaves.
-struct Usual {
-    uplinks: usize,
-    hosts: usize,
-    /// How many leaves they come from.
-    leaves: usize,
-}
-
-impl Usual {
-    fn among(leaves: &[Leaf]) -> Self {
-        Self {
-            uplinks: median(leaves.iter().map(|leaf| leaf.uplinks.len()).collect()),
-            hosts: median(leaves.iter().map(|leaf| leaf.hosts).collect()),
-            leaves: leaves.len(),
-        }
-    }
-}
-
-fn median(mut values: Vec<usize>) -> usize {
-    values.sort_unstable();
-    values.get(values.len() / 2).copied().unwrap_or(0)
-}
-
-/// Whether the pattern, or a gap, explains the missing uplinks already.
+/// Whether the pattern, a plan or a gap explains the missing uplinks already.
 fn has_other_finding(evidence: &Evidence, node: &Node) -> bool {
     let mut exceptions = evidence.exceptions.iter();
     let index = evidence.plant.whole().node_index(node.guid);
     let is_off_pattern =
         index.is_some_and(|index| exceptions.any(|exception| exception.nodes.contains(&index)));
-    is_off_pattern || !evidence.fabric.gaps_of(node.guid).is_empty()
+    let is_planned = evidence.fabric.plan.uplinks.contains_key(&node.guid);
+    is_off_pattern || is_planned || !evidence.fabric.gaps_of(node.guid).is_empty()
 }
 
-/// A leaf with few hosts may have few uplinks by design.
-fn on_few_uplinks(leaf: &Leaf, usual: &Usual) -> Fault {
-    let uplinks = leaf.uplinks.len();
-    let has_at_most_half_the_uplinks = 2 * uplinks <= usual.uplinks;
-    let has_three_quarters_of_the_hosts = 4 * leaf.hosts >= 3 * usual.hosts;
-    let is_starved = has_at_most_half_the_uplinks && has_three_quarters_of_the_hosts;
-    let severity = if is_starved && usual.leaves >= FEWEST_LEAVES_TO_WARN {
-        Severity::Warning
-    } else {
-        Severity::Info
-    };
-    let cause = Cause::with_evidence(
-        format!(
-            "its uplinks number {uplinks}, and those of most leaves {}",
-            usual.uplinks
-        ),
-        "look for uplink cables that are missing or down",
-        json!({"uplinks": uplinks, "usual_uplinks": usual.uplinks}),
+fn on_few_uplinks(evidence: &Evidence, leaf: &Node, uplinks: Uplinks, why: Shortfall) -> Fault {
+    const LOOK: &str = "look for uplink cables that are missing or down";
+    let (has, usual) = (uplinks.load.uplinks, uplinks.usual);
+    let summary = format!(
+        "it has {}, and most leaves have {usual}",
+        count_of(has, "uplink")
     );
-    let missing = usual.uplinks - uplinks;
-    Fault::on_ends(vec![End::node(leaf.node)], severity, cause).with_weight(missing as f64)
+    let (summary, advice) = match why {
+        Shortfall::Sufficient => (
+            format!("{summary}; that is enough for its hosts"),
+            "nothing, unless it is meant to have more",
+        ),
+        Shortfall::PerhapsDesign => (format!("{summary}, which may be design"), LOOK),
+        Shortfall::Unexplained => (summary, LOOK),
+    };
+    let figures = json!({"uplinks": has, "usual_uplinks": usual});
+    let cause = Cause::with_evidence(summary, advice, figures);
+    let fault = Fault::on_ends(vec![End::node(leaf)], Severity::Info, cause);
+    let fault = fault.with_weight((usual - has) as f64);
+    if why != Shortfall::Unexplained {
+        return fault;
+    }
+    let warning = Fault {
+        severity: Severity::Warning,
+        ..fault.with_onset(Onset::OnSecondSweep)
+    };
+    uplinks_left::weighed(evidence, warning)
 }
 
 /// `None` unless one uplink is busy while the others are nearly idle.

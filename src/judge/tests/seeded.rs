@@ -422,7 +422,7 @@ fn lost_uplinks_are_not_reported_again_as_an_imbalance() {
         fabric.rig.lab.world().unplug("leaf9", uplink);
     }
     let found = warnings_in_the_long_run(fabric, |_| {});
-    assert_eq!(found, vec![CheckKind::LinkLost; 3]);
+    assert_eq!(found, [CheckKind::LinkLost]);
 }
 
 /// Four leaves of four hosts under two spines, with no noise.

@@ -7,7 +7,7 @@ use super::{
     port_errors::{ErrorPattern, PortErrors},
     saturation::{KEEP_CLEAR, how_to_clear},
 };
-use crate::model::{HardwareFault, LinkChange};
+use crate::model::{FileFlaw, GapCause, HardwareFault, LinkChange};
 
 const SAVE_AGAIN: &str = "save the fabric again, whole";
 
@@ -19,11 +19,23 @@ impl Cause {
             Self::TrunkDown { .. } | Self::HostLinkDown { .. } | Self::SlowLink { .. } => {
                 "reseat the cable, then replace it"
             }
+            Self::UplinksDown { .. } => {
+                "look for what these cables share, such as a tray or a patch panel; \
+                 `ibmon list repairs` has each of them"
+            }
+            Self::Starved { cause, .. } => return cause.advice(),
             Self::SwitchGone { .. } => "check its power",
             Self::CutOff { .. } => "check these cables, and the power of the switches beyond them",
             Self::HostAway { .. } => "if the host is running, reseat the cable",
             Self::HostsAway { .. } => "check the rack's power",
 
+            Self::Unreadable {
+                what:
+                    what @ Unreadable::Peer {
+                        why: GapCause::InFile(FileFlaw::NoAnswer | FileFlaw::SilentPeer),
+                    },
+                ..
+            } => advice_on_unreadable(what),
             Self::Unreadable {
                 is_in_file: true, ..
             } => SAVE_AGAIN,
@@ -50,7 +62,7 @@ impl Cause {
                  the port may have another M_Key or a duplicate GUID"
             }
 
-            Self::Miscabled { .. } => "recable it, or bring the expected file up to date",
+            Self::Miscabled { cure, .. } => cure,
 
             Self::Congested {
                 leads_to_switch: true,

@@ -13,7 +13,10 @@ use super::{
     port_errors::PortErrors,
     saturation::SaturatedPort,
 };
-use crate::model::{BurnInCable, End, ErrorDetail, GapCause, LinkRate, PortId, PortState};
+use crate::model::{
+    BurnInCable, End, ErrorDetail, GapCause, LabelledPort, LinkRate, PortId, PortState, Repair,
+    plant::Capacity,
+};
 
 /// A cause's numbers by name, as a finding's `evidence` has them in JSON.
 pub(crate) type Figures = serde_json::Map<String, Value>;
@@ -53,6 +56,16 @@ pub(crate) enum Cause {
     /// A link between two switches that are both still there.
     TrunkDown {
         down_for: Duration,
+    },
+    /// Several uplinks of one switch, at these of its ports.
+    UplinksDown {
+        capacity: Capacity,
+        ports: Box<[LabelledPort]>,
+    },
+    /// Any cause that leaves a switch with too few uplinks.
+    Starved {
+        capacity: Capacity,
+        cause: Box<Cause>,
     },
     SwitchGone {
         down_for: Duration,
@@ -163,6 +176,8 @@ pub(crate) enum Cause {
     Miscabled {
         /// As `ibmon diff` words it.
         difference: String,
+        cure: String,
+        repairs: Box<[Repair]>,
     },
 
     // congestion
@@ -236,9 +251,19 @@ impl Cause {
     /// Without what has been added to it.
     pub fn core(&self) -> &Self {
         match self {
-            Self::WithSymptom { cause, .. } | Self::OnCable { cause, .. } => cause.core(),
+            Self::WithSymptom { cause, .. }
+            | Self::OnCable { cause, .. }
+            | Self::Starved { cause, .. } => cause.core(),
             Self::BeyondCounters { last_seen, .. } => last_seen.core(),
             _ => self,
+        }
+    }
+
+    pub fn repairs(&self) -> &[Repair] {
+        match self.core() {
+            Self::OffPattern(miscabling) => &miscabling.repairs,
+            Self::Miscabled { repairs, .. } => repairs,
+            _ => &[],
         }
     }
 
@@ -304,6 +329,8 @@ pub(crate) enum FasterRate {
     Earlier(LinkRate),
     /// The best that both ends enable.
     Enabled(LinkRate),
+    /// The best that both support, where a file tells no more.
+    Supported(LinkRate),
 }
 
 /// A port where back-pressure starts, or that drops packets, or both.

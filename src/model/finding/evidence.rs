@@ -9,7 +9,9 @@ use super::{
     port_errors::{BitErrorRate, CounterValue, ErrorPattern, PortErrors},
     saturation::SaturatedPort,
 };
-use crate::model::{CableNotes, Doubt, End, HardwareFault, LinkRate, LocalFault, Symptom};
+use crate::model::{
+    CableNotes, Doubt, End, HardwareFault, LinkRate, LocalFault, Symptom, plant::Capacity,
+};
 
 impl Cause {
     pub fn evidence(&self) -> Figures {
@@ -85,6 +87,10 @@ impl Cause {
             }
             Self::OnCable { cause, notes } => {
                 joined(Value::Object(cause.evidence()), of_notes(notes))
+            }
+            Self::UplinksDown { capacity, .. } => of_capacity(*capacity),
+            Self::Starved { capacity, cause } => {
+                joined(Value::Object(cause.evidence()), of_capacity(*capacity))
             }
             Self::Hardware { faults } => of_hardware(faults),
             Self::OffPattern(miscabling) => json!({
@@ -194,6 +200,7 @@ fn of_slow_link(rate: LinkRate, faster: &[FasterRate]) -> Value {
         let (key, rate) = match *reason {
             FasterRate::OfSiblings { rate, .. } => ("siblings_bps", rate),
             FasterRate::Earlier(rate) => ("earlier_bps", rate),
+            FasterRate::Supported(rate) => ("supported_bps", rate),
             FasterRate::Enabled(rate) => ("enabled_bps", rate),
         };
         figures.insert(key.to_owned(), rate.bps().into());
@@ -262,4 +269,8 @@ fn of_hardware(faults: &[HardwareFault]) -> Value {
         figures["slow_fans"] = json!(slow_fans);
     }
     figures
+}
+
+fn of_capacity(capacity: Capacity) -> Value {
+    json!({"uplinks_left": capacity.left, "uplinks_by_design": capacity.by_design})
 }

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{CheckKind, Severity};
-use crate::model::{Guid, PortId};
+use crate::model::{Guid, PortId, Repair};
 
 /// What one fault is about.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -42,6 +42,9 @@ pub(crate) struct Member {
     pub severity: Severity,
     /// Another member explains it, so it is no news by itself.
     pub is_inhibited: bool,
+    /// How to recable it, where its rule can tell.
+    #[serde(skip)]
+    pub repairs: Box<[Repair]>,
 }
 
 /// What a finding is about. With its check it makes the id, which operators put into their
@@ -55,6 +58,9 @@ pub(crate) enum Group {
     /// The hosts of that switch. A silence for them must not cover the death of the switch itself.
     #[strum(to_string = "{0}/hosts")]
     HostsOf(Guid),
+    /// Several uplinks of that switch.
+    #[strum(to_string = "{0}/uplinks")]
+    UplinksOf(Guid),
     /// All that lies beyond several links, of which the first is on that switch.
     #[strum(to_string = "{0}/beyond")]
     Beyond(Guid),
@@ -103,6 +109,7 @@ impl Group {
         match (guid, PortId::parse(first), rest) {
             (Some(guid), _, "") => Self::Node(guid),
             (Some(guid), _, "hosts") => Self::HostsOf(guid),
+            (Some(guid), _, "uplinks") => Self::UplinksOf(guid),
             (Some(guid), _, "beyond") => Self::Beyond(guid),
             (_, Some(port), "") => Self::Cable(port),
             _ => Self::Named(spelling.to_owned()),
@@ -122,6 +129,7 @@ mod tests {
             Group::Node(guid),
             Group::HostsOf(guid),
             Group::Beyond(guid),
+            Group::UplinksOf(guid),
             Group::of_host("gpu:7"),
             Subject::of_fabric("mlx5_0:1", "busy").into(),
             Subject::of_fabric("face", "").into(),

@@ -43,12 +43,14 @@ impl Impact {
         if place.port == 0 {
             return self.add_node(plant, place.guid);
         }
-        self.ports.insert(place);
-        if let Some(peer) = plant.peer_of(place) {
-            self.ports.insert(peer);
-            self.add_host(plant.host_of(peer.guid));
+        for lane in plant.lanes_at(place) {
+            self.ports.insert(lane);
+            if let Some(peer) = plant.peer_of(lane) {
+                self.ports.insert(peer);
+                self.add_host(plant.host_of(peer.guid));
+            }
+            self.passages.extend(plant.trunk_at(lane));
         }
-        self.passages.extend(plant.trunk_at(place));
     }
 
     fn add_node(&mut self, plant: &Plant, guid: Guid) {

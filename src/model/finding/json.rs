@@ -3,6 +3,8 @@
 //! JSON has the words and the numbers of a cause but not its type, so a finding that is read back
 //! has a `Cause::Worded`.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -18,6 +20,8 @@ struct Written<'a> {
     fabric: &'a str,
     ends: &'a [End],
     hosts: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    cable_ids: &'a [Arc<str>],
     #[serde(flatten)]
     jobs: Option<&'a TouchedJobs>,
     #[serde(flatten)]
@@ -56,6 +60,7 @@ impl Serialize for Finding {
             fabric: &self.fabric,
             ends: &self.ends,
             hosts: &self.hosts,
+            cable_ids: &self.cable_ids,
             cause: &self.cause,
             since: self.since,
             until: self.until,
@@ -77,6 +82,8 @@ struct Recorded {
     ends: Vec<End>,
     #[serde(default)]
     hosts: Box<[String]>,
+    #[serde(default)]
+    cable_ids: Box<[Arc<str>]>,
     #[serde(flatten)]
     jobs: Option<TouchedJobs>,
     until: Option<Timestamp>,
@@ -97,6 +104,7 @@ impl<'de> Deserialize<'de> for Finding {
             fabric: recorded.fabric,
             ends: recorded.ends,
             hosts: recorded.hosts,
+            cable_ids: recorded.cable_ids,
             members: Box::default(),
             impact: Default::default(),
             cause: recorded.cause,

@@ -4,14 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use crate::model::{count_of, first_few};
-
-/// A port, or only its switch if the pattern does not say which port.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Place {
-    pub node: String,
-    pub port: Option<u8>,
-}
+use crate::model::{End, LabelledPort, count_of, first_few};
 
 /// How many follow a pattern.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,18 +29,18 @@ pub(crate) enum Peers {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct StrayCable {
     /// The end that is right.
-    pub from: Place,
-    pub plugged_into: Place,
-    pub belongs_in: Place,
+    pub from: End,
+    pub plugged_into: End,
+    pub belongs_in: End,
 }
 
-/// One thing to do by hand.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// One thing to do by hand. An end has no port where any free one will do.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Repair {
-    Swap { first: Place, second: Place },
-    Move { from: Place, to: Place },
-    Connect { from: Place, to: Place },
-    Unplug { near: Place, far: Place },
+    Swap { first: End, second: End },
+    Move { from: End, to: End },
+    Connect { from: End, to: End },
+    Unplug { near: End, far: End },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -70,13 +63,18 @@ pub(crate) enum Deviation {
     },
     /// A cable joins two switches of one tier.
     Sideways {
-        near: Place,
-        far: Place,
+        near: End,
+        far: End,
     },
     /// A cable joins two ports of one switch.
     Loop {
-        near: Place,
-        far: Place,
+        near: End,
+        far: End,
+    },
+    /// Each of these switches, a host list, has a loop between the same two ports.
+    Loops {
+        switches: String,
+        ports: Vec<LabelledPort>,
     },
     /// A switch has fewer cables to these others than the pattern has.
     TrunksMissing {
@@ -151,6 +149,10 @@ impl fmt::Display for Deviation {
                 write!(f, "{near} is cabled to {far}, a switch of its own tier")
             }
             Self::Loop { near, far } => write!(f, "{near} is cabled back to {far}"),
+            Self::Loops { switches, ports } => {
+                let ports = ports.iter().map(|port| port.in_words()).join(" back to ");
+                write!(f, "each of {switches} has a cable from {ports}")
+            }
             Self::TrunksMissing {
                 switch,
                 cables,
@@ -183,7 +185,9 @@ impl fmt::Display for StrayCable {
         write!(
             f,
             "{} is on {} instead of {}",
-            self.from, self.plugged_into.node, self.belongs_in.node
+            self.from,
+            self.plugged_into.node_in_words(),
+            self.belongs_in.node_in_words()
         )
     }
 }
@@ -195,15 +199,6 @@ impl fmt::Display for Repair {
             Self::Move { from, to } => write!(f, "move the cable in {from} to {to}"),
             Self::Connect { from, to } => write!(f, "cable {from} to {to}"),
             Self::Unplug { near, far } => write!(f, "take out the cable between {near} and {far}"),
-        }
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.port {
-            Some(port) => write!(f, "{} port {port}", self.node),
-            None => f.write_str(&self.node),
         }
     }
 }

@@ -31,7 +31,7 @@ pub(crate) use impact::Impact;
 use itertools::Itertools;
 use jiff::Timestamp;
 pub(crate) use local_fault::{LocalFault, PcieRate, SlowPcieHop};
-pub(crate) use miscabling::{Agreement, Deviation, Miscabling, Peers, Place, Repair, StrayCable};
+pub(crate) use miscabling::{Agreement, Deviation, Miscabling, Peers, Repair, StrayCable};
 pub(crate) use physical::{CableNotes, Direction, HardwareFault, RecordedFall, Sign, Symptom};
 pub(crate) use port_errors::{
     BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend,
@@ -56,6 +56,8 @@ pub(crate) struct Finding {
     pub ends: Vec<End>,
     /// The names of the hosts that it affects in particular.
     pub hosts: Box<[String]>,
+    /// What a cabling plan calls its cables.
+    pub cable_ids: Box<[Arc<str>]>,
     /// `None` unless the running jobs are known.
     pub jobs: Option<TouchedJobs>,
     /// What its id is made of, beside its check.
@@ -87,6 +89,7 @@ impl Finding {
             fabric: fabric.to_owned(),
             ends: Vec::new(),
             hosts: Box::default(),
+            cable_ids: Box::default(),
             jobs: None,
             group,
             cause: cause.into(),
@@ -137,6 +140,23 @@ impl Finding {
         first_few(&self.ends)
     }
 
+    /// Where its ends stand and what its cables are called, as far as a plan tells.
+    pub fn words_on_sites(&self) -> Option<String> {
+        let nodes = self.ends.iter().filter_map(|end| {
+            Some(format!(
+                "{} in {}",
+                end.node_in_words(),
+                end.site_in_words()?
+            ))
+        });
+        let nodes: Vec<String> = nodes.unique().collect();
+        let mut parts = Vec::from_iter((!nodes.is_empty()).then(|| first_few(&nodes)));
+        if !self.cable_ids.is_empty() {
+            parts.push(format!("cable {}", first_few(&self.cable_ids)));
+        }
+        (!parts.is_empty()).then(|| parts.join("; "))
+    }
+
     /// One line for each way in which it touches jobs.
     pub fn lines_on_jobs(&self) -> Vec<String> {
         self.jobs.iter().flat_map(TouchedJobs::lines).collect()
@@ -154,7 +174,7 @@ impl Finding {
 
     /// Whether its ends are those of one cable. A finding about the whole fabric may list two
     /// ports that have nothing to do with each other.
-    fn is_on_link(&self) -> bool {
+    pub fn is_on_link(&self) -> bool {
         self.is_on_cable() && self.ends.len() == 2 && self.ends.iter().all(|end| end.port.is_some())
     }
 }

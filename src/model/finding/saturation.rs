@@ -47,11 +47,7 @@ impl SaturatedPort {
     /// One of this host's own ports. `None` if none of its counters is stuck.
     pub fn local(source: &Source, port_guid: Option<Guid>, counters: CounterSet) -> Option<Self> {
         (!counters.is_empty()).then(|| Self {
-            end: End {
-                guid: None,
-                port: Some(source.port),
-                name: source.ca.clone(),
-            },
+            end: End::named(None, &source.ca).on_port(source.port, None),
             counters,
             port_guid,
             number: source.port,

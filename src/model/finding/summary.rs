@@ -11,13 +11,18 @@ use super::{
     cause::{BackPressure, Cause, CongestedPort, Discards, FasterRate, Hidden, Unreadable},
     port_errors::{BitErrorRate, CounterValue, ErrorPattern, ExceededLimit, PortErrors, Trend},
 };
-use crate::model::{ErrorDetail, count_of, time_span};
+use crate::model::{ErrorDetail, count_of, first_few, time_span};
 
 impl Display for Cause {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::PortDisabled { down_for } => write!(f, "disabled{}", lasting(*down_for)),
             Self::TrunkDown { down_for } => write!(f, "the link is down{}", lasting(*down_for)),
+            Self::UplinksDown { capacity, ports } => {
+                let noun = if ports.len() == 1 { "port" } else { "ports" };
+                write!(f, "{capacity}; no link at {noun} {}", first_few(ports))
+            }
+            Self::Starved { capacity, cause } => write!(f, "{capacity}: {cause}"),
             Self::SwitchGone {
                 down_for,
                 links,
@@ -87,7 +92,7 @@ impl Display for Cause {
 
             Self::LinkNotActive { state } => write!(f, "the link is up, but in state {state}"),
 
-            Self::Miscabled { difference } => f.write_str(difference),
+            Self::Miscabled { difference, .. } => f.write_str(difference),
             Self::FailedBurnIn(cable) => write!(f, "since the baseline, {cable}"),
             Self::Signal { symptoms } => write!(f, "{}", symptoms.iter().format("; ")),
             Self::Bounced { falls, period } => {
@@ -350,6 +355,7 @@ impl Display for FasterRate {
                 write!(f, "its {siblings} {verb} at {rate}")
             }
             Self::Earlier(rate) => write!(f, "it ran at {rate} before"),
+            Self::Supported(rate) => write!(f, "both ends support {rate}"),
             Self::Enabled(rate) => write!(f, "both ends enable {rate}"),
         }
     }

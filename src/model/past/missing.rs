@@ -8,7 +8,7 @@ use std::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{End, Guid, PortId, Topology, group_by_shared_keys, value_schemas};
+use crate::model::{End, Guid, Panel, PortId, Topology, group_by_shared_keys, value_schemas};
 
 /// A remembered node that is out of reach, or an adapter of which some ports are.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +24,8 @@ pub(crate) struct MissingNode {
     pub system_guid: Option<Guid>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub device_id: Option<u16>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub panel: Option<Panel>,
     /// The links that it had.
     pub links: Vec<MissingLink>,
 }
@@ -74,6 +76,7 @@ impl MissingNode {
             is_switch: false,
             system_guid: None,
             device_id: None,
+            panel: None,
             links: Vec::new(),
         }
     }
@@ -86,11 +89,7 @@ impl MissingNode {
     }
 
     pub fn end(&self) -> End {
-        End {
-            guid: Some(self.guid),
-            port: None,
-            name: self.name.clone(),
-        }
+        End::named(Some(self.guid), &self.name)
     }
 }
 
@@ -135,6 +134,12 @@ pub(crate) fn outages(missing: &[MissingNode]) -> Vec<Vec<&MissingNode>> {
         neighbours
             .chain([switch.guid])
             .filter(|guid| hidden.contains(guid))
+            // The chips of an XDR switch are one switch.
+            .chain(
+                switch
+                    .system_guid
+                    .filter(|guid| switch.panel == Some(Panel::Xdr) && guid.get() != 0),
+            )
             .collect()
     })
 }

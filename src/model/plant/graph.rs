@@ -4,6 +4,9 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
+use itertools::Itertools;
+
+use super::Planes;
 use crate::model::{Node, Topology};
 
 /// A link, as one of its two nodes sees it.
@@ -28,11 +31,21 @@ pub(crate) struct Graph {
     pub edges: Vec<Vec<Edge>>,
     /// The other switches that each node is cabled to, once each.
     pub adjacent_switches: Vec<Vec<usize>>,
+    /// The switches, without the chips that are only part of another.
+    switches: Vec<usize>,
 }
 
 impl Graph {
+    /// Each chip of an XDR switch is a switch here, as it is to a MAD.
     pub fn new(topology: Arc<Topology>) -> Self {
+        Self::folded(&topology, &Planes::default())
+    }
+
+    pub(super) fn folded(topology: &Arc<Topology>, planes: &Planes) -> Self {
+        let topology = planes.fold(topology);
         let nodes = topology.nodes();
+        let is_whole_switch = |node: &Node| node.is_switch() && !planes.is_further_chip(node.guid);
+        let switches = nodes.iter().positions(is_whole_switch).collect();
         let edges: Vec<_> = nodes.iter().map(|node| edges_of(node, &topology)).collect();
         let adjacent_switches = (0..nodes.len())
             .map(|node| switches_next_to(node, &edges[node], nodes))
@@ -41,6 +54,7 @@ impl Graph {
             topology,
             edges,
             adjacent_switches,
+            switches,
         }
     }
 
@@ -49,7 +63,7 @@ impl Graph {
     }
 
     pub fn switches(&self) -> impl Iterator<Item = usize> + Clone {
-        (0..self.nodes().len()).filter(|&node| self.nodes()[node].is_switch())
+        self.switches.iter().copied()
     }
 
     /// The links from a switch to hosts and routers.

@@ -8,11 +8,13 @@ use std::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    cable::Cable,
+    cable::{Cable, Presence},
     paths::{Passage, Paths},
     pattern::{Exception, Rails, find_exceptions},
+    planes::Planes,
     restore::restore,
     structure::Structure,
+    uplinks::Uplinks,
 };
 use crate::model::{
     End, Guid, Host, Hosts, MissingNode, Node, PortId, PortRef, Topology, without_domain,
@@ -32,6 +34,8 @@ pub(crate) struct Plant {
     rails: OnceLock<Rails>,
     exceptions: OnceLock<Vec<Exception>>,
     paths: OnceLock<Paths>,
+    planes: OnceLock<Planes>,
+    uplinks: OnceLock<Vec<Uplinks>>,
 }
 
 impl fmt::Debug for Plant {
@@ -63,6 +67,8 @@ impl Plant {
             rails: OnceLock::new(),
             exceptions: OnceLock::new(),
             paths: OnceLock::new(),
+            planes: OnceLock::new(),
+            uplinks: OnceLock::new(),
         }
     }
 
@@ -89,8 +95,53 @@ impl Plant {
     }
 
     pub fn structure(&self) -> &Structure {
-        let build = || Structure::new(self.whole.clone(), self.hosts().clone());
+        let build = || Structure::new(&self.whole, self.hosts().clone(), self.planes());
         self.structure.get_or_init(build)
+    }
+
+    /// The same with each chip of an XDR switch by itself, for what is done to chips.
+    pub fn structure_of_chips(&self) -> Structure {
+        Structure::new(&self.whole, self.hosts().clone(), &Planes::default())
+    }
+
+    pub fn planes(&self) -> &Planes {
+        self.planes.get_or_init(|| Planes::of(&self.whole))
+    }
+
+    /// The ports that this end of a cable has its lanes in. Unless it is XDR, that is the port alone.
+    pub fn lanes_at(&self, id: PortId) -> Vec<PortId> {
+        self.planes().lanes_at(&self.whole, id)
+    }
+
+    /// The first of those, which the cable goes by.
+    pub fn lead_of(&self, id: PortId) -> PortId {
+        self.planes().lead_of(&self.whole, id)
+    }
+
+    pub fn uplinks_of(&self, switch: Guid) -> Uplinks {
+        let all = self.uplinks.get_or_init(|| Uplinks::all(self.structure()));
+        let index = self.whole.node_index(self.planes().switch_of(switch));
+        index.map(|index| all[index]).unwrap_or_default()
+    }
+
+    /// How many of them are seen to be down.
+    pub fn uplinks_down(&self, switch: Guid) -> usize {
+        let links = self.structure().topology().links_of(switch);
+        let lost = links.filter(|link| link.near.port.is_restored());
+        let lost = lost.map(|link| link.ends().map(PortRef::id));
+        let is_down = |ends: &[PortId; 2]| {
+            let presence = self.cable_at(ends[0]).map(|cable| cable.presence);
+            matches!(presence, Some(Presence::Down { .. }))
+        };
+        lost.filter(|&ends| self.lower_switch(ends) == Some(switch)).filter(is_down).count()
+    }
+
+    /// The switch that a cable between these ports is an uplink of.
+    pub fn lower_switch(&self, ends: [PortId; 2]) -> Option<Guid> {
+        let tier_at = |id: PortId| Some(self.structure().tiers[self.whole.node_index(id.guid)?]);
+        let [near, far] = [tier_at(ends[0])?, tier_at(ends[1])?];
+        let lower = ends[usize::from(far < near)].guid;
+        (near != far && self.is_switch(lower)).then(|| self.planes().switch_of(lower))
     }
 
     pub fn rails(&self) -> &Rails {
@@ -210,13 +261,12 @@ impl Plant {
         links.filter_map(|link| self.host_of(link.far.node.guid))
     }
 
-    /// A port with the name that its node has, or last had.
+    /// A port with the name that its node has, or last had. Port 0 stands for the whole node.
     pub fn end_at(&self, id: PortId) -> End {
-        let name = self.whole.node(id.guid).map(Node::label);
-        End {
-            guid: Some(id.guid),
-            port: Some(id.port),
-            name: name.map_or_else(|| id.guid.to_string(), |name| name.trim().to_owned()),
+        let mut end = self.whole.end_at(id);
+        if let Some(node) = self.whole.node(id.guid) {
+            node.label().trim().clone_into(&mut end.name);
         }
+        end
     }
 }

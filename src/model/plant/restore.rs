@@ -56,6 +56,7 @@ fn without_ports(missing: &MissingNode) -> Node {
         description: Some(missing.name.clone()),
         system_guid: missing.system_guid,
         device_id: missing.device_id,
+        remembered_panel: missing.panel,
         ..Node::new(missing.guid, kind)
     }
 }
@@ -70,6 +71,7 @@ fn plug(nodes: &mut BTreeMap<Guid, Node>, near: PortId, far: PortId) {
     let peer = LastRemote {
         id: far,
         name: nodes[&far.guid].name.clone(),
+        label: nodes[&far.guid].labelled_port(far.port).label,
         is_switch: nodes[&far.guid].is_switch(),
         since: None,
     };

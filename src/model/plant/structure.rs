@@ -2,15 +2,18 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use itertools::Itertools;
+
 use super::{
-    Graph,
+    Graph, Planes,
     chassis::{Chassis, find_chassis},
     short_guid::short_guid,
     tiers::{LEAF_TIER, SPINE_TIER, find_tiers},
 };
-use crate::model::{Hosts, Topology, count_of, is_factory_name};
+use crate::model::{End, Hosts, Node, Topology, count_of, is_factory_name, short_name_in};
 
-/// A topology with its shape. A node is its index in `Topology::nodes`.
+/// A topology with its shape. A node is its index in `Topology::nodes`. An XDR switch is its lead
+/// chip here, and its cable one link.
 pub(crate) struct Structure {
     pub graph: Graph,
     pub hosts: Arc<Hosts>,
@@ -24,6 +27,8 @@ pub(crate) struct Structure {
     pub chassis_of: Vec<Option<usize>>,
     /// For each node, the name of its blade.
     blade_of: Vec<Option<String>>,
+    /// For each node.
+    shares_name: Vec<bool>,
     /// Leaves that share spines, with those spines. In the order of their leaves' names.
     pub pods: Vec<Vec<usize>>,
 }
@@ -38,8 +43,8 @@ pub(crate) fn tier_name(tier: u8) -> String {
 }
 
 impl Structure {
-    pub(super) fn new(topology: Arc<Topology>, hosts: Arc<Hosts>) -> Self {
-        let graph = Graph::new(topology);
+    pub(super) fn new(topology: &Arc<Topology>, hosts: Arc<Hosts>, planes: &Planes) -> Self {
+        let graph = Graph::folded(topology, planes);
         let chassis = find_chassis(&graph);
         let mut chassis_of = vec![None; graph.nodes().len()];
         let mut blade_of = vec![None; graph.nodes().len()];
@@ -49,9 +54,17 @@ impl Structure {
                 blade_of[blade.switch] = blade.name.clone();
             }
         }
-        let tiers = find_tiers(&graph, &chassis_of);
+        let mut tiers = find_tiers(&graph, &chassis_of);
+        for (index, node) in graph.nodes().iter().enumerate() {
+            if planes.is_further_chip(node.guid)
+                && let Some(lead) = topology.node_index(planes.switch_of(node.guid))
+            {
+                tiers.of_node[index] = tiers.of_node[lead];
+            }
+        }
         let pods = find_pods(&graph, &tiers.of_node);
         Self {
+            shares_name: find_shared_names(&graph, &hosts),
             graph,
             hosts,
             tiers: tiers.of_node,
@@ -74,15 +87,22 @@ impl Structure {
 
     /// The shortest name by which a person finds this node and no other.
     pub fn unambiguous_name(&self, index: usize) -> String {
+        self.end(index).short_name()
+    }
+
+    /// A whole node, under the name that it has or last had.
+    pub fn end(&self, index: usize) -> End {
         let node = &self.graph.nodes()[index];
-        if is_factory_name(node.label()) {
-            node.guid.to_string()
-        } else if node.is_switch() && self.chassis_of[index].is_none() {
-            node.short_name().to_owned()
-        } else {
-            // The blades of a director share their short name.
-            node.label().trim().to_owned()
+        End {
+            shares_name: self.shares_name[index],
+            ..End::named(Some(node.guid), node.label().trim())
         }
+    }
+
+    /// Whether it is a switch whose short name is another's too, or an adapter that its name
+    /// does not tie to a host.
+    pub fn shares_name(&self, index: usize) -> bool {
+        self.shares_name[index]
     }
 
     /// A short name that tells a node from the others around it.
@@ -153,4 +173,16 @@ fn find_pods(graph: &Graph, tiers: &[u8]) -> Vec<Vec<usize>> {
     graph.connected_components(leaves_and_spines, |switch, edge| {
         tiers[switch] == LEAF_TIER || tiers[edge.peer] == LEAF_TIER
     })
+}
+
+fn find_shared_names(graph: &Graph, hosts: &Hosts) -> Vec<bool> {
+    let name_of = |index: usize| short_name_in(graph.nodes()[index].label());
+    // A switch that was replaced is remembered under the name of its successor.
+    let is_in_sight = |&index: &usize| graph.nodes()[index].is_in_sight();
+    let uses = graph.switches().filter(is_in_sight).map(name_of).counts();
+    let is_shared = |(index, node): (usize, &Node)| match hosts.index_of(index) {
+        Some(host) => !hosts.all()[host].is_named && !is_factory_name(node.label()),
+        None => node.is_switch() && uses.get(&name_of(index)).is_some_and(|&uses| uses > 1),
+    };
+    graph.nodes().iter().enumerate().map(is_shared).collect()
 }

@@ -7,6 +7,7 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Graph;
@@ -41,7 +42,36 @@ pub(super) fn find_tiers(graph: &Graph, chassis_of: &[Option<usize>]) -> Tiers {
             _ => LEAF_TIER,
         };
     }
+    for switch in graph.switches() {
+        if let Some(twin) = twin_below(graph, chassis_of, &of_node, switch) {
+            of_node[switch] = of_node[twin];
+        }
+    }
     Tiers { of_node, is_tree }
+}
+
+/// A line card or a spine with nothing cabled below it seems to stand above the cores. It belongs
+/// with any switch in the same enclosure that is cabled to most of the same cores.
+fn twin_below(
+    graph: &Graph,
+    chassis_of: &[Option<usize>],
+    tiers: &[u8],
+    switch: usize,
+) -> Option<usize> {
+    if tiers[switch] <= SPINE_TIER + 1 {
+        return None;
+    }
+    let neighbours = &graph.adjacent_switches[switch];
+    let beyond = neighbours
+        .iter()
+        .flat_map(|&it| &graph.adjacent_switches[it]);
+    let is_candidate =
+        |&&it: &&usize| tiers[it] + 2 == tiers[switch] && chassis_of[it] == chassis_of[switch];
+    let shared = beyond.filter(is_candidate).counts();
+    let twins = shared
+        .into_iter()
+        .filter(|&(_, shared)| 2 * shared > neighbours.len());
+    twins.map(|(&twin, _)| twin).min()
 }
 
 fn host_count(graph: &Graph, switch: usize) -> usize {

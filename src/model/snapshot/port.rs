@@ -12,8 +12,8 @@ use super::{
 };
 use crate::model::{
     Counter, Fabric, Guid, LastRemote, Lid, LinkModes, LinkRate, NodeKind, PhysState, Port, PortId,
-    PortMeasurements, PortReading, PortState, Reading, Speed, Time, Topology, Width, printable,
-    value_schemas,
+    PortLabel, PortMeasurements, PortReading, PortState, Reading, Speed, Time, Topology, Width,
+    printable, value_schemas,
 };
 
 /// The LMC field of PortInfo has three bits.
@@ -25,6 +25,10 @@ const MAX_LMC: u8 = 7;
 pub(crate) struct SavedPort<'a> {
     #[schemars(schema_with = "value_schemas::port_number")]
     pub number: u8,
+    /// What is written at a switch's port, such as `12/2`, where its model's mapping is known.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    label: Option<PortLabel>,
     /// The port GUID. A switch's ports all carry the switch's.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "value_schemas::guid")]
@@ -98,6 +102,7 @@ impl<'a> SavedPort<'a> {
         let measurements = fabric.measurements.ports.get(&node.port_id(port));
         Self {
             number: port.number,
+            label: node.labelled_port(port.number).label,
             guid: port.guid,
             lid: port.lid.map(Lid::get),
             lmc: (port.lmc != 0).then_some(port.lmc),
@@ -247,6 +252,9 @@ struct SavedLastRemote<'a> {
     port: u8,
     #[serde(default)]
     name: Cow<'a, str>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    label: Option<PortLabel>,
     /// Present only if the peer was a switch.
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
     #[schemars(with = "String", extend("const" = NodeKind::Switch))]
@@ -262,6 +270,7 @@ impl<'a> SavedLastRemote<'a> {
             guid: last.id.guid,
             port: last.id.port,
             name: Cow::Borrowed(&last.name),
+            label: last.label,
             kind: last.is_switch.then_some(NodeKind::Switch),
             since: last.since.map(Time::new),
         }
@@ -274,6 +283,7 @@ impl<'a> SavedLastRemote<'a> {
                 port: self.port,
             },
             name: printable(&self.name),
+            label: self.label,
             is_switch: self.kind == Some(NodeKind::Switch),
             since: self.since.and_then(Time::get),
         }

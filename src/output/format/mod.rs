@@ -13,6 +13,8 @@ mod snapshot;
 mod spelling;
 pub(crate) mod table;
 mod time;
+pub(crate) mod work_sheet;
+mod work_words;
 
 pub(crate) use influx::InfluxSchema;
 pub(crate) use prometheus::{PrometheusOptions, PrometheusSchema};

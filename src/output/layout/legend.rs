@@ -158,10 +158,7 @@ fn describe_slow_link(slow: &SlowLink) -> Option<String> {
 }
 
 fn short_port_name(port: PortRef) -> String {
-    let end = End {
-        name: port.node.short_name().to_owned(),
-        ..End::at(port)
-    };
+    let end = End::at(port);
     shorten(&end.to_string(), PORT_NAME_COLUMNS)
 }
 

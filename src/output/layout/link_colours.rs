@@ -44,7 +44,10 @@ impl<'a> LinkColours<'a> {
         let rates = count_rates(structure.topology(), &slow);
         let mut miscabling = plant.exceptions().to_vec();
         miscabling.retain(|exception| match exception.miscabling.deviation {
-            Deviation::Strays { .. } | Deviation::Sideways { .. } | Deviation::Loop { .. } => true,
+            Deviation::Strays { .. }
+            | Deviation::Sideways { .. }
+            | Deviation::Loop { .. }
+            | Deviation::Loops { .. } => true,
             Deviation::LeafMissing { .. } | Deviation::AdaptersMissing { .. } => {
                 fabric.is_complete()
             }

@@ -25,9 +25,7 @@ mod wires;
 
 pub(crate) use geometry::{Point, Rect};
 use link_colours::LinkColours;
-pub(crate) use options::{HostStyle, MapOptions};
-
-pub(crate) use options::Surroundings;
+pub(crate) use options::{HostStyle, MapOptions, Surroundings};
 pub(crate) use scene::{Anchor, Caption, Card, Chip, ColourRole, Frame, FrameKind, Scene, Wire};
 pub(crate) use text::{LABEL_SIZE, SMALL_SIZE, shorten_apart};
 
@@ -39,7 +37,7 @@ pub(crate) fn lay_out(fabric: &Fabric, options: &MapOptions) -> Scene {
     let rails = plant.rails();
     let colours = LinkColours::new(fabric, &plant);
     let cards = cards::make(fabric, structure, rails, &colours, options);
-    let cables = cable::between_cards(&fabric.topology, &cards.card_of_node, &colours);
+    let cables = cable::between_cards(structure.topology(), &cards.card_of_node, &colours);
 
     let mut scene = Scene {
         cards: cards.cards,

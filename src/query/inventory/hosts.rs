@@ -64,7 +64,7 @@ fn record(surveys: &[Survey], name: &str) -> HostRecord {
         };
         for cable in plant.cables_of_host(host) {
             let link = HostLink {
-                remote: Some(plant.end_at(cable.ends[1])),
+                remote: Some(survey.end_at(plant.lead_of(cable.ends[1]))),
                 ..link_at(survey, cable.ends[0], survey.facts_of(&cable))
             };
             add_link(survey, &mut record, link);

@@ -3,6 +3,7 @@
 mod cables;
 mod hosts;
 mod jobs;
+mod repairs;
 mod survey;
 mod switches;
 #[cfg(test)]
@@ -15,7 +16,7 @@ use survey::{Reach, Survey};
 use super::{scope::Scope, verdict::findings_about};
 use crate::model::{
     End, Guid, Judged, LoggedEvent, PortId,
-    inventory::{Answer, CableRecord, Details, Rows, SwitchRecord},
+    inventory::{Answer, CableEnd, CableRecord, Details, Rows, SwitchRecord},
     plant::{Chosen, Selection},
 };
 
@@ -40,6 +41,7 @@ pub(crate) enum Listing {
     Hosts,
     Switches,
     Cables,
+    Repairs,
 }
 
 /// Without a selection it lists everything. With one, it lists what was chosen and what is cabled
@@ -54,8 +56,20 @@ pub(crate) fn list(
         Listing::Hosts => Rows::Hosts(hosts::records(&surveys, Reach::Neighbours)),
         Listing::Switches => Rows::Switches(switch_records(&surveys, Reach::Neighbours)),
         Listing::Cables => Rows::Cables(cable_records(&surveys)),
+        Listing::Repairs => {
+            let mut repairs: Vec<_> = surveys.iter().flat_map(repairs::records).collect();
+            repairs.sort_by_key(|repair| std::cmp::Reverse(repair.severity));
+            Rows::Repairs(repairs)
+        }
     };
-    answer(rows, judged, selection)
+    let mut answer = answer(rows, judged, selection);
+    if listing == Listing::Repairs {
+        let errors = judged.iter().filter_map(|it| it.verdict.error.as_ref());
+        answer
+            .warnings
+            .extend(errors.map(|error| format!("the list may be too short: {error}")));
+    }
+    answer
 }
 
 /// `events` are the recent ones of all fabrics, oldest first.
@@ -68,7 +82,7 @@ pub(crate) fn show(
     let mut details = Details {
         hosts: hosts::records(&surveys, Reach::Chosen),
         switches: switch_records(&surveys, Reach::Chosen),
-        cables: cable_records(&surveys),
+        cables: surveys.iter().flat_map(cables::in_detail).collect(),
         ..Details::default()
     };
     let subject = Subject::of(&details);
@@ -100,12 +114,7 @@ impl Subject {
         let adapters = details.hosts.iter().flat_map(|host| &host.links);
         let switches = details.switches.iter().map(|switch| switch.guid);
         Self {
-            ports: ends
-                .map(|end| PortId {
-                    guid: end.guid,
-                    port: end.port,
-                })
-                .collect(),
+            ports: ends.map(CableEnd::port_id).collect(),
             nodes: adapters.map(|link| link.guid).chain(switches).collect(),
             hosts: details.hosts.iter().map(|host| host.name.clone()).collect(),
         }

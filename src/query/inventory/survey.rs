@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::{
     model::{
-        Fabric, Guid, Judged, PortId, PortState, Status, Time,
+        End, Fabric, Guid, Judged, PortId, PortState, Status, Time, Verdict,
         inventory::{Availability, LinkFacts},
         plant::{Cable, Chosen, Plant, Presence},
     },
@@ -24,6 +24,7 @@ pub(super) enum Reach {
 pub(super) struct Survey<'a> {
     pub fabric: &'a Fabric,
     pub plant: &'a Plant,
+    pub verdict: &'a Verdict,
     pub statuses: Statuses<'a>,
     /// None if everything is wanted.
     pub chosen: Option<&'a Chosen>,
@@ -35,6 +36,7 @@ impl<'a> Survey<'a> {
         Self {
             fabric,
             plant: fabric.plant(),
+            verdict: &judged.verdict,
             statuses: Statuses::of(fabric, &judged.verdict),
             chosen,
         }
@@ -56,12 +58,38 @@ impl<'a> Survey<'a> {
         cables.unique_by(|cable| cable.ends).collect()
     }
 
+    /// The lanes of each cable that any of these is a lane of, those with a link first. Only an XDR
+    /// cable has several. The links between the chips of an XDR switch are left out.
+    pub fn by_cable(&self, lanes: &[Cable]) -> Vec<Vec<Cable>> {
+        let plant = self.plant;
+        let planes = plant.planes();
+        if planes.is_empty() {
+            return lanes.iter().map(|&cable| vec![cable]).collect();
+        }
+        let outer = lanes
+            .iter()
+            .filter(|it| !planes.are_one_switch(it.ends[0].guid, it.ends[1].guid));
+        let lanes_at = |lead: PortId| {
+            let lanes = plant
+                .lanes_at(lead)
+                .into_iter()
+                .filter_map(|id| plant.cable_at(id));
+            lanes
+                .sorted_by_key(|it| it.presence != Presence::Linked)
+                .collect()
+        };
+        let leads = outer.map(|it| plant.lead_of(it.ends[0]).min(plant.lead_of(it.ends[1])));
+        leads.unique().map(lanes_at).collect()
+    }
+
     pub fn unit_of(&self, switch: Guid) -> Option<usize> {
-        self.plant.rails().unit_of(self.index_of(switch)?)
+        let lead = self.plant.planes().switch_of(switch);
+        self.plant.rails().unit_of(self.index_of(lead)?)
     }
 
     pub fn rail_of(&self, switch: Guid) -> Option<usize> {
-        self.plant.rails().rail_of(self.index_of(switch)?)
+        let lead = self.plant.planes().switch_of(switch);
+        self.plant.rails().rail_of(self.index_of(lead)?)
     }
 
     pub fn lid_at(&self, id: PortId) -> Option<u16> {
@@ -81,10 +109,8 @@ impl<'a> Survey<'a> {
         if planes.len() > 1 { planes } else { Vec::new() }
     }
 
-    pub fn short_name(&self, guid: Guid) -> String {
-        let name_of = |index| self.plant.structure().unambiguous_name(index);
-        self.index_of(guid)
-            .map_or_else(|| guid.to_string(), name_of)
+    pub fn end_at(&self, id: PortId) -> End {
+        self.fabric.located(self.plant.end_at(id))
     }
 
     pub fn facts_of(&self, cable: &Cable) -> LinkFacts {

@@ -13,11 +13,8 @@ use crate::model::{
 
 /// In the order of their names.
 pub(super) fn records(survey: &Survey, reach: Reach) -> Vec<SwitchRecord> {
-    let nodes = survey.plant.whole().nodes().iter();
-    let mut switches: BTreeSet<Guid> = nodes
-        .filter(|it| it.is_switch())
-        .map(|it| it.guid)
-        .collect();
+    let graph = &survey.plant.structure().graph;
+    let mut switches: BTreeSet<Guid> = graph.switches().map(|it| graph.nodes()[it].guid).collect();
     if let Some(chosen) = survey.chosen {
         let mut wanted = chosen.whole_nodes.clone();
         if reach == Reach::Neighbours {
@@ -25,10 +22,12 @@ pub(super) fn records(survey: &Survey, reach: Reach) -> Vec<SwitchRecord> {
             let cables = survey.chosen_cables();
             let of_hosts = cables.iter().filter(|cable| {
                 let near = cable.ends[0];
-                chosen.ports.contains(&near) && !switches.contains(&near.guid)
+                chosen.ports.contains(&near) && !survey.plant.is_switch(near.guid)
             });
             wanted.extend(of_hosts.map(|cable| cable.ends[1].guid));
         }
+        let planes = survey.plant.planes();
+        let wanted: BTreeSet<Guid> = wanted.into_iter().map(|it| planes.switch_of(it)).collect();
         switches.retain(|guid| wanted.contains(guid));
     }
 
@@ -38,11 +37,20 @@ pub(super) fn records(survey: &Survey, reach: Reach) -> Vec<SwitchRecord> {
 }
 
 fn record(survey: &Survey, guid: Guid) -> SwitchRecord {
-    let cables: Vec<Cable> = survey.plant.cables_of(guid).collect();
+    let chips = survey.plant.planes().chips_of(guid);
+    let lanes: Vec<Cable> = chips
+        .iter()
+        .flat_map(|&it| survey.plant.cables_of(it))
+        .collect();
+    let cables: Vec<Cable> = survey
+        .by_cable(&lanes)
+        .into_iter()
+        .map(|it| it[0])
+        .collect();
     let structure = survey.plant.structure();
     let index = survey.index_of(guid);
     let node = survey.fabric.topology.node(guid);
-    let name = survey.plant.end_at(PortId::whole_node(guid)).name;
+    let end = survey.end_at(PortId::whole_node(guid));
     let links_up = cables
         .iter()
         .filter(|cable| cable.presence == Presence::Linked)
@@ -57,8 +65,8 @@ fn record(survey: &Survey, guid: Guid) -> SwitchRecord {
         .iter()
         .filter_map(|cable| survey.plant.host_of(cable.ends[0].guid));
     SwitchRecord {
-        short_name: survey.short_name(guid),
-        name,
+        short_name: end.short_name(),
+        name: end.name,
         fabric: survey.fabric.name().to_owned(),
         guid,
         lid: node
@@ -70,7 +78,14 @@ fn record(survey: &Survey, guid: Guid) -> SwitchRecord {
             Some(_) => None,
             None => cables.iter().filter_map(down_since).max(),
         },
-        status: status_if(state, survey.statuses.of_node(guid)),
+        status: status_if(
+            state,
+            chips
+                .iter()
+                .map(|&it| survey.statuses.of_node(it))
+                .max()
+                .flatten(),
+        ),
         tier: match index {
             Some(index) if structure.is_tree => Some(tier_name(structure.tiers[index])),
             _ => None,

@@ -35,6 +35,7 @@ fn names(judged: &[Judged], listing: Listing, word: &str) -> Vec<String> {
     match list(judged, listing, Some(&select(judged, word))).body {
         Rows::Hosts(rows) => rows.into_iter().map(|row| row.name).collect(),
         Rows::Switches(rows) => rows.into_iter().map(|row| row.name).collect(),
+        Rows::Repairs(rows) => rows.into_iter().map(|row| row.to_do).collect(),
         Rows::Cables(rows) => rows.into_iter().map(|row| row.name).collect(),
         Rows::Jobs(_) => unreachable!(),
     }

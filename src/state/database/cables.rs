@@ -12,7 +12,7 @@ use super::{
     records, stays,
 };
 use crate::{
-    model::{KnownFabric, Period, PortId, Time},
+    model::{CableIds, KnownFabric, Period, PortId, Time},
     state::memory::{Memory, SECONDS_PER_HOUR},
 };
 
@@ -30,6 +30,29 @@ pub(super) fn save_link_errors(connection: &Connection, memory: &Memory) -> Resu
             errors as f64
         ])?;
         stays::add_errors(connection, id, errors)?;
+    }
+    Ok(())
+}
+
+pub(super) fn load_ids(connection: &Connection) -> rusqlite::Result<BTreeMap<String, CableIds>> {
+    let mut select = connection.prepare("SELECT guid, port, fabric, id FROM cable_ids")?;
+    let mut rows = select.query([])?;
+    let mut ids = BTreeMap::<String, CableIds>::new();
+    while let Some(row) = rows.next()? {
+        ids.entry(row.get(2)?)
+            .or_default()
+            .insert(port_in(row)?, row.get(3)?);
+    }
+    Ok(ids)
+}
+
+pub(super) fn save_ids(connection: &Connection, memory: &Memory) -> rusqlite::Result<()> {
+    for fabric in &memory.unsaved.cable_ids {
+        connection.execute("DELETE FROM cable_ids WHERE fabric = ?", [fabric])?;
+        let mut insert = connection.prepare_cached("REPLACE INTO cable_ids VALUES (?, ?, ?, ?)")?;
+        for (port, id) in memory.cable_ids.get(fabric).into_iter().flatten() {
+            insert.execute(params![fabric, guid_to_sql(port.guid), port.port, id])?;
+        }
     }
     Ok(())
 }
@@ -58,6 +81,7 @@ pub(crate) fn read_known_fabrics(directory: &Path, time: Timestamp) -> Result<Ve
             nodes: records::load_nodes(&connection)?,
             links: records::load_links(&connection)?,
             modules: records::load_modules(&connection)?,
+            cable_ids: load_ids(&connection)?,
             ..Memory::default()
         };
         let mut changes = connection

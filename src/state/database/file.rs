@@ -140,6 +140,7 @@ impl Database {
         let oldest_kept = memory.clock.horizon.before(keep_events).timestamp();
         entries::save(&transaction, memory, oldest_kept)?;
         cables::save_link_errors(&transaction, memory)?;
+        cables::save_ids(&transaction, memory)?;
         records::save_modules(&transaction, memory)?;
         accounts::save(&transaction, memory)?;
         records::save_nodes(&transaction, memory)?;
@@ -183,6 +184,7 @@ fn migrate_and_load(connection: &mut Connection, version: usize, boot: &Boot) ->
         fabrics: pasts::load_fabrics(&transaction)?,
         memos: records::load_memos(&transaction)?,
         modules: records::load_modules(&transaction)?,
+        cable_ids: cables::load_ids(&transaction)?,
         clock: pasts::load_clock(&transaction)?,
         chroniclers: chronicle::load_chroniclers(&transaction)?,
         ..Memory::default()

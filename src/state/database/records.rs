@@ -14,10 +14,11 @@ use crate::{
 
 pub(super) fn load_nodes(connection: &Connection) -> rusqlite::Result<FxHashMap<Guid, NodeRecord>> {
     let mut statement = connection.prepare(
-        "SELECT guid, name, fabric, seen, is_switch, is_lost, system_guid, device_id, first_seen FROM nodes",
+        "SELECT guid, name, fabric, seen, is_switch, is_lost, system_guid, device_id, first_seen, panel FROM nodes",
     )?;
     let rows = statement.query_map([], |row| {
         let system_guid: Option<i64> = row.get(6)?;
+        let panel: Option<String> = row.get(9)?;
         let record = NodeRecord {
             name: row.get(1)?,
             fabric: row.get(2)?,
@@ -26,6 +27,7 @@ pub(super) fn load_nodes(connection: &Connection) -> rusqlite::Result<FxHashMap<
             is_lost: row.get(5)?,
             system_guid: system_guid.map(|bits| Guid::from(bits.cast_unsigned())),
             device_id: row.get(7)?,
+            panel: panel.and_then(|name| name.parse().ok()),
             first_seen: row
                 .get::<_, Option<i64>>(8)?
                 .map(time_from_sql)
@@ -42,8 +44,8 @@ pub(super) fn save_nodes(connection: &Connection, memory: &Memory) -> rusqlite::
             connection.execute("DELETE FROM nodes WHERE guid = ?", [guid_to_sql(guid)])?;
             continue;
         };
-        let mut replace =
-            connection.prepare_cached("REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        let mut replace = connection
+            .prepare_cached("REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
         replace.execute(params![
             guid_to_sql(guid),
             node.name,
@@ -54,6 +56,7 @@ pub(super) fn save_nodes(connection: &Connection, memory: &Memory) -> rusqlite::
             node.system_guid.map(guid_to_sql),
             node.device_id,
             node.first_seen.and_then(Time::get).map(time_to_sql),
+            node.panel.map(<&str>::from),
         ])?;
     }
     Ok(())

@@ -6,10 +6,12 @@ use super::{
     change::Change,
     fabrics::diff,
     plan::{diff_with_plan, rows_about},
+    plan_notes::notes_on,
+    planes::folded,
 };
 use crate::{
     input::parse::{PlannedLink, Problem},
-    model::Fabric,
+    model::{Fabric, PlanNotes},
 };
 
 /// What fabrics are compared with.
@@ -29,12 +31,20 @@ impl Baseline {
         }
     }
 
+    /// `None` unless it is a plan.
+    pub fn notes_on(&self, fabric: &Fabric) -> Option<PlanNotes> {
+        match self {
+            Self::Plan(plan) => Some(notes_on(plan, fabric)),
+            Self::Fabrics(_) => None,
+        }
+    }
+
     /// Leaves out what is about other fabrics. It is an error if nothing is about this one.
     pub fn compare_one(&self, new: &Fabric) -> Result<Vec<Change>, String> {
         const UNRELATED: &str = "the expected file names no switch of this fabric";
         match self {
             Self::Plan(plan) => {
-                let rows = rows_about(plan, &new.topology);
+                let rows = rows_about(plan, &folded(new).topology);
                 if rows.is_empty() {
                     return Err(UNRELATED.to_owned());
                 }

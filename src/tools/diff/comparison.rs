@@ -41,14 +41,8 @@ pub(super) struct Comparison<'a> {
 
 impl Comparison<'_> {
     pub fn report(&mut self, kind: ChangeKind, summary: String, before: Vec<End>, after: Vec<End>) {
-        self.changes.push(Change {
-            kind,
-            fabric: self.new.name.clone(),
-            summary,
-            before,
-            after,
-            is_lost_switch: false,
-        });
+        let change = Change::new(kind, &self.new.name, summary, before, after);
+        self.changes.push(change);
     }
 }
 

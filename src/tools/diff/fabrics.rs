@@ -8,6 +8,7 @@ use super::{
     links::compare_links,
     nodes::compare_nodes,
     physical,
+    planes::{compare_planes, folded},
 };
 use crate::model::{Fabric, Gap, Node, PortId, Topology, sorted_gaps};
 
@@ -16,10 +17,16 @@ pub(crate) fn diff(old: &Fabric, new: &Fabric) -> Vec<Change> {
     if is_unread(old) || is_unread(new) {
         return Vec::new();
     }
+    let [before, after] = [old, new].map(folded);
     if lacks_node_guids(old) || lacks_node_guids(new) {
-        return compare(&by_port_guid(old), &by_port_guid(new), Basis::EarlierLook);
+        return compare(
+            &by_port_guid(&before),
+            &by_port_guid(&after),
+            Basis::EarlierLook,
+        );
     }
-    let mut changes = compare(old, new, Basis::EarlierLook);
+    let mut changes = compare(&before, &after, Basis::EarlierLook);
+    changes.extend(compare_planes(old, new));
     changes.extend(physical::compare(old, new));
     changes
 }

@@ -256,11 +256,7 @@ impl Recabling<'_, '_> {
 
     /// The port may be one that the new fabric does not list.
     fn end(&self, id: PortId) -> End {
-        End {
-            guid: Some(id.guid),
-            port: Some(id.port),
-            name: self.comparison.new.topology.name_of(id.guid),
-        }
+        self.comparison.new.topology.end_at(id)
     }
 
     fn ends(&self, ids: &[PortId]) -> Vec<End> {

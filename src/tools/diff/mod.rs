@@ -14,6 +14,8 @@ mod physical;
 mod places;
 mod plan;
 mod plan_names;
+mod plan_notes;
+mod planes;
 mod planned;
 mod replacements;
 

@@ -124,20 +124,26 @@ fn report_lost(comparison: &mut Comparison, node: &Node) {
     let place = Place::of(node, comparison.old);
     let clause = place.clause(comparison.basis.was());
     let mut ends = place.into_ends();
+    let links = comparison.old.topology.links_of(node.guid);
+    let mut lost_cables: Vec<[End; 2]> = links.map(|link| link.ends().map(End::at)).collect();
     if comparison.basis == Basis::CablingPlan {
         // Made-up GUIDs would mean nothing to the user.
-        for end in &mut ends {
+        for end in ends.iter_mut().chain(lost_cables.iter_mut().flatten()) {
             end.guid
                 .take_if(|guid| comparison.new.topology.node(*guid).is_none());
         }
     }
+    let summary = format!("{} is missing{clause}", ends[0]);
     comparison.changes.push(Change {
-        kind: ChangeKind::NodeLost,
-        fabric: comparison.new.name.clone(),
-        summary: format!("{} is missing{clause}", ends[0]),
-        before: ends,
-        after: Vec::new(),
         is_lost_switch: node.is_switch(),
+        lost_cables,
+        ..Change::new(
+            ChangeKind::NodeLost,
+            &comparison.new.name,
+            summary,
+            ends,
+            Vec::new(),
+        )
     });
 }
 

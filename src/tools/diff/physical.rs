@@ -4,14 +4,8 @@ use super::change::{Change, ChangeKind};
 use crate::model::{End, Fabric, PortRef};
 
 pub(super) fn compare(old: &Fabric, new: &Fabric) -> Vec<Change> {
-    let change = |kind, ends: Vec<End>, summary| Change {
-        kind,
-        fabric: new.name.clone(),
-        summary,
-        before: ends.clone(),
-        after: ends,
-        is_lost_switch: false,
-    };
+    let change =
+        |kind, ends: Vec<End>, summary| Change::new(kind, &new.name, summary, ends.clone(), ends);
     let mut changes = Vec::new();
     for link in new.topology.all_links() {
         let other_serial = |end: PortRef| {

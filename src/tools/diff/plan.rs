@@ -5,12 +5,12 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    change::Change, comparison::Basis, fabrics::compare, plan_names::Directory,
+    change::Change, comparison::Basis, fabrics::compare, plan_names::Directory, planes::folded,
     planned::planned_topology,
 };
 use crate::{
     input::parse::{PlannedLink, Problem},
-    model::{End, Fabric, Topology, plant::Structure},
+    model::{End, Fabric, LinkRef, Topology, plant::Structure},
 };
 
 /// How the fabrics differ from the plan. Each link is looked for on the fabric that has its nodes.
@@ -21,6 +21,7 @@ pub(crate) fn diff_with_plan(
     let fabrics: Vec<_> = fabrics
         .iter()
         .filter(|fabric| !fabric.is_unreachable())
+        .map(|fabric| folded(fabric))
         .collect();
     let directories: Vec<_> = fabrics
         .iter()
@@ -30,19 +31,11 @@ pub(crate) fn diff_with_plan(
     for link in plan {
         let best = (0..fabrics.len()).max_by_key(|&index| evidence_for(link, &directories[index]));
         if let Some(index) = best {
-            let directory = &directories[index];
-            let ends = link
-                .ends
-                .each_ref()
-                .map(|end| directory.with_adapter_for_number(end));
-            rows_by_fabric[index].push(PlannedLink {
-                ends,
-                ..link.clone()
-            });
+            rows_by_fabric[index].push(directories[index].as_on_fabric(link));
         }
     }
     let mut changes = Vec::new();
-    for (index, fabric) in fabrics.into_iter().enumerate() {
+    for (index, fabric) in fabrics.iter().enumerate() {
         changes.extend(diff_one(
             &rows_by_fabric[index],
             fabric,
@@ -108,14 +101,45 @@ fn diff_one(
     Ok(changes)
 }
 
-/// Whatever the plan has is in scope. Of what it lacks, nothing is said of nodes far from those in
-/// the plan, nor of the wiring inside a chassis.
+/// Whatever the plan has is in scope. A cable that it lacks is so only on a switch of which it has most
+/// cables of that kind, to hosts or to switches, and never inside a chassis.
 fn is_in_scope(change: &Change, planned: &Topology, structure: &Structure) -> bool {
     if !change.before.is_empty() {
         return true;
     }
-    let is_planned = |end: &End| end.guid.is_some_and(|guid| planned.node(guid).is_some());
-    change.after.iter().any(is_planned) && !are_in_one_chassis(&change.after, structure)
+    let actual = structure.topology();
+    // A plan cannot name an adapter that has no name.
+    let is_nameless = |end: &End| {
+        let node = end.guid.and_then(|guid| actual.node(guid));
+        node.is_some_and(|it| {
+            it.is_host() && it.host_name().is_none() && planned.node(it.guid).is_none()
+        })
+    };
+    let mut links = change
+        .after
+        .iter()
+        .filter_map(|end| actual.link_at(end.port_id()?));
+    links.any(|link| has_most_like(planned, actual, link))
+        && !change.after.iter().any(is_nameless)
+        && !are_in_one_chassis(&change.after, structure)
+}
+
+/// Whether the plan has at least half of the cables like this one that its near node has.
+fn has_most_like(planned: &Topology, actual: &Topology, link: LinkRef) -> bool {
+    let count_in = |topology: &Topology| {
+        let links = topology.links_of(link.near.node.guid);
+        let cables = links.filter(|it| !it.far.node.is_sharp() && !are_one_system(*it));
+        cables
+            .filter(|it| it.far.node.is_switch() == link.far.node.is_switch())
+            .count()
+    };
+    let in_plan = count_in(planned);
+    in_plan > 0 && 2 * in_plan >= count_in(actual)
+}
+
+fn are_one_system(link: LinkRef) -> bool {
+    let [near, far] = link.ends().map(|end| end.node);
+    near.guid != far.guid && near.system_guid.is_some() && near.system_guid == far.system_guid
 }
 
 fn are_in_one_chassis(ends: &[End], structure: &Structure) -> bool {

@@ -8,11 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     input::parse::{PlannedEnd, PlannedLink, Problem},
-    model::{Guid, Node, PortId, Topology, adapter_name, without_domain},
+    model::{Guid, Node, PortId, Topology, adapter_name, short_name_in, without_domain},
 };
 
 /// Every node under each name that it goes by, in lower case.
 pub(super) struct Directory<'a> {
+    topology: &'a Topology,
     nodes_by_name: FxHashMap<String, Vec<&'a Node>>,
     /// The hosts' names without their numbers.
     host_stems: FxHashSet<String>,
@@ -29,6 +30,7 @@ fn stem_of(host: &str) -> String {
 impl<'a> Directory<'a> {
     pub fn new(topology: &'a Topology) -> Self {
         let mut directory = Self {
+            topology,
             nodes_by_name: FxHashMap::default(),
             host_stems: FxHashSet::default(),
         };
@@ -46,6 +48,7 @@ impl<'a> Directory<'a> {
         }
         if let Some(switch_name) = node.switch_name() {
             self.add_name(node, switch_name);
+            self.add_name(node, &short_name_in(&node.name));
         }
         if let Some(host_name) = node.host_name() {
             self.add_name(node, host_name);
@@ -109,9 +112,28 @@ impl<'a> Directory<'a> {
         ports > MAX_PORTS_OF_ADAPTER && !self.host_stems.contains(&stem_of(name))
     }
 
+    /// The same link, with the ports' numbers that its nodes on this fabric give to what is written.
+    pub fn as_on_fabric(&self, link: &PlannedLink) -> PlannedLink {
+        let end_of = |end: &PlannedEnd| {
+            let panel = self.candidates(end).first().and_then(|node| node.panel());
+            let labelled = panel.zip(end.label.as_deref());
+            match labelled.and_then(|(panel, label)| panel.port_labelled(label)) {
+                Some(port) => PlannedEnd {
+                    port,
+                    ..end.clone()
+                },
+                None => self.with_adapter_for_number(end),
+            }
+        };
+        PlannedLink {
+            ends: link.ends.each_ref().map(end_of),
+            ..link.clone()
+        }
+    }
+
     /// A sheet may number a host's ports through, 1 to 8, where the fabric has eight adapters that
     /// each have a port 1. Only a name such as `HCA-3` says which of them is the third.
-    pub fn with_adapter_for_number(&self, end: &PlannedEnd) -> PlannedEnd {
+    fn with_adapter_for_number(&self, end: &PlannedEnd) -> PlannedEnd {
         let candidates = self.candidates(end);
         let lacks_port = |node: &&Node| node.is_host() && node.port(end.port).is_none();
         if candidates.len() < 2 || !candidates.iter().all(lacks_port) {
@@ -186,8 +208,22 @@ impl<'a> Directory<'a> {
                     *node = self.take_free_candidate(end, &mut taken_ports);
                 }
             }
+            for (absent, other) in [(0, 1), (1, 0)] {
+                if nodes[absent].is_none() {
+                    let in_its_place = |node| self.nameless_at(port_on(node, &link.ends[other]));
+                    let stand_in = nodes[other].and_then(in_its_place);
+                    nodes[absent] =
+                        stand_in.filter(|it| taken_ports.insert(port_on(it, &link.ends[absent])));
+                }
+            }
         }
         Ok(resolved)
+    }
+
+    /// An adapter that has not been given its name yet may well be the one that belongs there.
+    fn nameless_at(&self, id: PortId) -> Option<&'a Node> {
+        let peer = self.topology.link_at(id)?.far.node;
+        (peer.is_host() && peer.host_name().is_none()).then_some(peer)
     }
 
     /// Only the adapters of named hosts may share a name.

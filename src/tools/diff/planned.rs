@@ -55,6 +55,7 @@ impl Builder<'_> {
             Some(node) => {
                 self.nodes.entry(node.guid).or_insert_with(|| Node {
                     ports: Vec::new(),
+                    remembered_panel: node.panel(),
                     ..node.clone()
                 });
                 node.guid

@@ -124,6 +124,7 @@ fn port_by_adapter_name<'a>(topology: &'a Topology, name: &str) -> Option<PortRe
 /// The first port that `name` selects, as it would on the command line. It must mean one adapter.
 fn port_by_any_name<'a>(topology: &'a Topology, name: &str) -> Result<PortRef<'a>, SamplerError> {
     let fabric = NamedTopology {
+        cable_ids: None,
         serials: Serials::Unknown,
         name: "the fabric",
         topology,

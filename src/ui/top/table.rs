@@ -8,7 +8,6 @@ use ratatui::{
 };
 
 use super::words::{bit_rate, count, or_dash, percent, safe_span};
-use crate::model::switch_name_in;
 use crate::{
     model::End,
     output::layout::shorten_apart,
@@ -21,6 +20,7 @@ const NARROW_COLUMN_COUNT: usize = 5;
 /// The space that ratatui leaves between columns.
 const COLUMN_GAP: u16 = 1;
 /// With less room for an end, a port number could be cut into another.
+const LEAST_NAME_WIDTH: usize = 6;
 const LEAST_END_WIDTH: u16 = 6;
 
 /// A column of fixed width, aligned right.
@@ -109,27 +109,15 @@ fn end_cells<'a>(
     ends: impl Iterator<Item = Option<&'a End>> + Clone,
     width: u16,
 ) -> Vec<Line<'static>> {
-    const LONGEST_PORT: usize = ":254".len();
-
-    let name_of = |end: Option<&End>| end.map_or("", |end| short_name(&end.name)).to_owned();
+    let name_of = |end: Option<&End>| end.map(End::short_name).unwrap_or_default();
+    let port_of = |end: Option<&End>| Some(format!(":{}", end?.labelled_port()?));
     let names: Vec<String> = ends.clone().map(name_of).collect();
-    let names = shorten_apart(
-        &names,
-        usize::from(width.max(LEAST_END_WIDTH)) - LONGEST_PORT,
-    );
-    let cell_of = |(end, name): (Option<&End>, String)| match end {
-        Some(end) => Line::from(safe_span(format!("{name}:{}", end.port.unwrap_or(0)))),
-        None => Line::default(),
-    };
-    ends.zip(names).map(cell_of).collect()
-}
-
-/// A director's chip keeps the ending that tells it from the others.
-fn short_name(name: &str) -> &str {
-    let name = name.trim();
-    let of_lone_switch =
-        switch_name_in(name).filter(|_| name.ends_with("/U1") && name.matches('/').count() == 1);
-    of_lone_switch.unwrap_or(name.trim_start_matches("MF0;"))
+    let ports: Vec<String> = ends.map(|end| port_of(end).unwrap_or_default()).collect();
+    let longest_port = ports.iter().map(String::len).fold(":254".len(), usize::max);
+    let room = usize::from(width.max(LEAST_END_WIDTH)).saturating_sub(longest_port);
+    let names = shorten_apart(&names, room.max(LEAST_NAME_WIDTH));
+    let cell_of = |(name, port): (String, String)| Line::from(safe_span(name + &port));
+    names.into_iter().zip(ports).map(cell_of).collect()
 }
 
 fn health_word(row: &Row) -> &'static str {

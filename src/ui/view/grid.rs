@@ -11,7 +11,6 @@ use crate::{
     model::{
         CheckKind, Finding, PortId, Severity,
         inventory::{Availability, HostLink, HostRecord, Rows},
-        switch_name_in,
     },
     query::inventory::{self, Listing},
 };
@@ -86,9 +85,7 @@ fn title_of(host: &HostRecord) -> String {
         return format!("unit {unit}");
     }
     match host.links.iter().find_map(|link| link.remote.as_ref()) {
-        Some(switch) => switch_name_in(&switch.name)
-            .unwrap_or(&switch.name)
-            .to_owned(),
+        Some(switch) => switch.short_name(),
         None => "no switch".to_owned(),
     }
 }

@@ -11,7 +11,7 @@ use super::{
     target::Target,
 };
 use crate::{
-    model::{End, Fabric, Guid, JobRecord, Judged, PortId, count_of, plant::Directory},
+    model::{Fabric, Guid, JobRecord, Judged, PortId, count_of, plant::Directory},
     state::jobs::{JobBook, JobQuery},
 };
 
@@ -155,10 +155,7 @@ impl Hit {
     /// An adapter leads to its host.
     fn node(fabric: &Fabric, guid: Guid) -> Option<Self> {
         let first_port = *fabric.plant().ports_of(guid).first()?;
-        let end = End {
-            port: None,
-            ..fabric.plant().end_at(first_port)
-        };
+        let end = fabric.plant().end_at(PortId::whole_node(guid));
         let facts = format!("{} on {}", describe_node(fabric, first_port), fabric.name);
         Some(match fabric.plant().host_of(guid) {
             Some(host) => Self {

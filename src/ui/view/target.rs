@@ -55,7 +55,7 @@ impl Target {
         let is_one = match *group {
             Group::Cable(port) => ends.len() <= 2 && first.port_id() == Some(port),
             Group::Node(guid) => first.place() == Some(PortId::whole_node(guid)),
-            Group::HostsOf(_) | Group::Beyond(_) | Group::Named(_) => false,
+            Group::HostsOf(_) | Group::UplinksOf(_) | Group::Beyond(_) | Group::Named(_) => false,
         };
         Self::at(fabric, first).filter(|_| is_one)
     }

@@ -18,7 +18,13 @@ struct Route {
     parameters: &'static [&'static str],
 }
 
-const ROUTES: [Route; 8] = [
+const ROUTES: [Route; 9] = [
+    Route {
+        name: "repairs",
+        summary: "A row for each thing to do by hand, the worst first",
+        schema: "list",
+        parameters: &["match", "fabric"],
+    },
     Route {
         name: "silences",
         summary: "The silences that have not run out",

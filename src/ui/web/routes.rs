@@ -124,6 +124,7 @@ fn questions() -> Router<Arc<Shared>> {
         .route("/api/v1/hosts", list(Listing::Hosts))
         .route("/api/v1/switches", list(Listing::Switches))
         .route("/api/v1/cables", list(Listing::Cables))
+        .route("/api/v1/repairs", list(Listing::Repairs))
         .route("/api/v1/jobs", get(jobs))
         .route("/ui/show", get(show))
         .route("/ui/log", get(log))

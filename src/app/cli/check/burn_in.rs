@@ -38,8 +38,11 @@ pub(super) fn check(global: &GlobalOptions, args: &Args, path: &Path) -> Result<
         let path = path.display();
         return Err(anyhow!("{path} holds no counters; {HOW_TO_SAVE}").into());
     };
-    let (fabrics, silences) = read_now(global, args, &config)?;
+    let (mut fabrics, silences) = read_now(global, args, &config)?;
     let checks = checks_for_saved(&config)?.with_silences(&silences);
+    for fabric in &mut fabrics {
+        fabric.plan = checks.of(&fabric.name).notes_on(fabric);
+    }
     let is_in_baseline = |guid| baseline.iter().any(|old| old.topology.node(guid).is_some());
     let mut nodes = fabrics
         .iter()

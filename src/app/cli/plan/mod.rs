@@ -187,7 +187,7 @@ fn find_sampled_fabric<'a>(
 fn write_plan(args: &Args, sampled: SampledFabric, prefix: &str) -> CommandResult {
     let SampledFabric { fabric, samplers } = sampled;
     let plant = fabric.plant_in_sight();
-    let structure = plant.structure();
+    let structure = &plant.structure_of_chips();
     if args.info || args.debug {
         tracing::info!("{}: {}", fabric.name, structure.describe());
     }

@@ -9,6 +9,9 @@ use super::heading::{Field, Heading};
 /// No sheet has more columns, and the bound keeps a long line of other text cheap.
 const MAX_COLUMNS: usize = 256;
 
+/// A link's type, a cable's type, and a status.
+const MOST_KINDS: usize = 3;
+
 /// The index of each column.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Columns {
@@ -16,7 +19,13 @@ pub(super) struct Columns {
     pub peer: EndColumns,
     pub width: Option<usize>,
     pub speed: Option<usize>,
-    pub link_type: Option<usize>,
+    pub kinds: [Option<usize>; MOST_KINDS],
+    /// The first that is filled counts.
+    pub cable_ids: [Option<usize>; 2],
+    pub length: Option<usize>,
+    pub length_unit: Option<usize>,
+    /// Whether the heading of `length` says so.
+    pub is_length_in_feet: bool,
 }
 
 /// The columns of one end of a link.
@@ -26,6 +35,9 @@ pub(super) struct EndColumns {
     pub port: usize,
     pub adapter: Option<usize>,
     pub guid: Option<usize>,
+    pub rack: Option<usize>,
+    pub u: Option<usize>,
+    pub kind: Option<usize>,
 }
 
 /// Why a row of headings cannot be used. Each holds the headings in question.
@@ -48,6 +60,9 @@ impl EndColumns {
             port,
             adapter: None,
             guid: None,
+            rack: None,
+            u: None,
+            kind: None,
         }
     }
 }
@@ -62,7 +77,11 @@ impl Columns {
         peer: EndColumns::new(2, 3),
         width: Some(4),
         speed: Some(5),
-        link_type: None,
+        kinds: [None; MOST_KINDS],
+        cable_ids: [None; 2],
+        length: None,
+        length_unit: None,
+        is_length_in_feet: false,
     };
 
     pub fn from_headings(cells: &[String]) -> Result<Self, BadHeadings> {
@@ -102,13 +121,21 @@ impl HeadingRow<'_> {
     }
 
     fn columns(&self) -> Result<Columns, BadHeadings> {
-        let names = self.with(Field::Name);
+        let mut names = self.with(Field::Name);
         let mut ports = self.with(Field::Port);
         let mut adapters = self.with(Field::Adapter);
         if ports.len() < 2 {
             // A host's end may be given by its adapter alone.
             ports.append(&mut adapters);
             ports.sort_unstable();
+        }
+        if ports.is_empty() && names.len() == Columns::REQUIRED {
+            let is_bare = |&column: &usize| self.headings[column].is_bare_name();
+            let (bare, of_things): (Vec<_>, Vec<_>) = names.iter().copied().partition(is_bare);
+            if bare.len() == 2 {
+                ports = bare;
+                names = of_things;
+            }
         }
         if names.is_empty() && ports.is_empty() {
             let filled = self.titles.iter().positions(|title| !title.is_empty());
@@ -131,16 +158,47 @@ impl HeadingRow<'_> {
         for end in &mut ends {
             let is_its = |column: &usize| self.owner_among(*column, &end_names) == Some(end.name);
             end.adapter = adapters.iter().copied().find(is_its);
+            end.kind = self.with(Field::EndType).into_iter().find(is_its);
             end.guid = self.with(Field::Guid).into_iter().find(is_its);
         }
+        let [racks, locations, units] =
+            [Field::Rack, Field::Location, Field::RackUnit].map(|it| self.of_ends(it, &end_names));
+        for (index, end) in ends.iter_mut().enumerate() {
+            end.rack = racks[index].or(locations[index]);
+            end.u = units[index];
+        }
         let [node, peer] = ends;
+        let first = |field| self.with(field).first().copied();
+        let kinds = self.with(Field::Kind);
+        let length = first(Field::Length);
+        let length_title = length.map(|column| self.titles[column].to_lowercase());
         Ok(Columns {
             node,
             peer,
-            width: self.with(Field::Width).first().copied(),
-            speed: self.with(Field::Speed).first().copied(),
-            link_type: self.with(Field::LinkType).first().copied(),
+            width: first(Field::Width),
+            speed: first(Field::Speed),
+            kinds: std::array::from_fn(|index| kinds.get(index).copied()),
+            cable_ids: [Field::CableLabel, Field::CableId].map(first),
+            length,
+            length_unit: first(Field::LengthUnit),
+            is_length_in_feet: length_title
+                .is_some_and(|it| it.contains("ft") || it.contains("feet")),
         })
+    }
+
+    /// Each end's column of a field that may stand before its name as well as after it.
+    fn of_ends(&self, field: Field, names: &[usize; 2]) -> [Option<usize>; 2] {
+        let columns = self.with(field);
+        let by_words = |&column: &usize| self.owner_by_words(column, names);
+        match columns[..] {
+            [first, second] if columns.iter().all(|it| by_words(it).is_none()) => {
+                [Some(first), Some(second)]
+            }
+            _ => names.map(|name| {
+                let is_its = |column: &usize| self.owner_among(*column, names) == Some(name);
+                columns.iter().copied().find(is_its)
+            }),
+        }
     }
 
     /// The name that each port belongs to: by their words, else by elimination, else by position.

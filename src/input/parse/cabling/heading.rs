@@ -1,7 +1,7 @@
 //! What one heading of a cabling plan says about its column.
 //!
 //! A heading is read word by word. `Z-Node Name` is a name, of the end called `z`. A heading with a
-//! word that is not known here, as in `Cable name` or `Patch panel port`, is of no interest.
+//! word that is not known here, as in `Cable colour` or `Patch panel port`, is of no interest.
 
 /// Words that say which end is meant, each with its other spellings.
 const SIDES: [&[&str]; 12] = [
@@ -29,8 +29,9 @@ const THINGS: [&[&str]; 7] = [
     &["core"],
 ];
 const ADAPTER: [&str; 4] = ["hca", "adapter", "nic", "interface"];
-const FILLER: [&str; 9] = [
-    "number", "num", "no", "nr", "ib", "side", "link", "expected", "the",
+/// Some NDT files start their headings with `#Fields:`.
+const FILLER: [&str; 11] = [
+    "number", "num", "no", "nr", "ib", "side", "link", "expected", "the", "fields", "endpoint",
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,7 +42,19 @@ pub(super) enum Field {
     Guid,
     Width,
     Speed,
-    LinkType,
+    /// What kind of cable it is, or whether it is in use.
+    Kind,
+    /// What is at one end.
+    EndType,
+    Rack,
+    /// It stands for the rack, if there is no such column.
+    Location,
+    RackUnit,
+    /// What is written on the cable.
+    CableLabel,
+    CableId,
+    Length,
+    LengthUnit,
     Other,
 }
 
@@ -53,6 +66,12 @@ pub(super) struct Heading {
 }
 
 impl Heading {
+    /// Whether it says `name` of nothing in particular, as NetBox's `side_a_name` does of a port.
+    pub fn is_bare_name(&self) -> bool {
+        let is_thing = |word: &&str| THINGS.iter().any(|thing| thing[0] == *word);
+        self.field == Field::Name && !self.qualifiers.iter().any(is_thing)
+    }
+
     pub fn of(title: &str) -> Self {
         let words = words_of(title);
         let mut qualifiers: Vec<_> = words.iter().filter_map(|word| qualifier(word)).collect();
@@ -81,11 +100,11 @@ impl Heading {
             Field::Width
         } else if has("speed") || rest == ["rate"] {
             Field::Speed
-        } else if words == ["link", "type"] {
-            Field::LinkType
+        } else if let Some(field) = beyond_the_link(&rest, &qualifiers) {
+            field
         } else if has("guid") && has_only(&["guid", "port"]) {
             Field::Guid
-        } else if has("port") && has_only(&["port", "id"]) {
+        } else if rest == ["termination"] || (has("port") && has_only(&["port", "id"])) {
             Field::Port
         } else if names_adapter && has_only(&["name"]) {
             Field::Adapter
@@ -96,6 +115,26 @@ impl Heading {
         };
         Self { field, qualifiers }
     }
+}
+
+/// The columns that say nothing of which ports are joined. `words` are without the qualifiers.
+fn beyond_the_link(words: &[&str], qualifiers: &[&str]) -> Option<Field> {
+    let field = match words {
+        ["rack" | "cabinet"] | ["rack" | "cabinet", "name" | "id"] => Field::Rack,
+        ["location"] => Field::Location,
+        ["u" | "ru" | "elevation"]
+        | ["u", "height" | "position"]
+        | ["rack", "u" | "unit" | "position"] => Field::RackUnit,
+        ["type"] | ["termination", "type"] if !qualifiers.is_empty() => Field::EndType,
+        _ if !qualifiers.is_empty() => return None,
+        ["type" | "state" | "status"] | ["cable", "type"] => Field::Kind,
+        ["label"] | ["cable", "label" | "name"] => Field::CableLabel,
+        ["id" | "cable"] | ["cable", "id"] => Field::CableId,
+        ["length", "unit"] => Field::LengthUnit,
+        ["length", ..] | ["cable", "length", ..] => Field::Length,
+        _ => return None,
+    };
+    Some(field)
 }
 
 fn qualifier(word: &str) -> Option<&'static str> {

@@ -1,12 +1,14 @@
 //! One row of a cabling plan: a link that should be there.
 
+use std::sync::Arc;
+
 use super::{
     columns::{Columns, EndColumns},
     port_label::parse_port_label,
 };
-use crate::model::{Guid, Speed, Width};
+use crate::model::{Guid, PlannedCable, Site, Speed, Width, printable};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct PlannedLink {
     /// Its line in the plan.
     pub line: usize,
@@ -14,6 +16,7 @@ pub(crate) struct PlannedLink {
     pub ends: [PlannedEnd; 2],
     pub width: Option<Width>,
     pub speed: Option<Speed>,
+    pub cable: PlannedCable,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -21,7 +24,11 @@ pub(crate) struct PlannedEnd {
     /// With the adapter's name after the host's, if the plan gives it.
     pub name: String,
     pub guid: Option<Guid>,
+    /// If it is written as a label, this is its number on an NDR switch that is not split.
     pub port: u8,
+    /// The label, whose number depends on the switch's model.
+    pub label: Option<String>,
+    pub site: Site,
 }
 
 /// Why a row is no link. Each holds the cell as it was typed.
@@ -53,7 +60,38 @@ pub(super) fn parse_link(
         ends: [node, peer],
         width,
         speed,
+        cable: PlannedCable {
+            id: columns
+                .cable_ids
+                .into_iter()
+                .find_map(|it| text_in(cells, it)),
+            length_m: parse_length(cells, columns),
+        },
     })
+}
+
+/// `None` for an empty cell.
+fn text_in(cells: &[String], column: Option<usize>) -> Option<Arc<str>> {
+    let text = without_formula_guard(cell(cells, column));
+    (!text.is_empty()).then(|| printable(text).into())
+}
+
+/// In metres. What is no length, such as `TBD`, is passed over, since the link is clear without it.
+fn parse_length(cells: &[String], columns: Columns) -> Option<f64> {
+    const FOOT: f64 = 0.3048;
+    let text = cell(cells, columns.length).to_lowercase().replace(',', ".");
+    let unit = text.trim_start_matches(|it: char| it.is_ascii_digit() || it == '.');
+    let number: f64 = text[..text.len() - unit.len()].parse().ok()?;
+    let in_own_column = cell(cells, columns.length_unit).to_lowercase();
+    let unit = Some(unit.trim()).filter(|it| !it.is_empty());
+    let metres = match unit.unwrap_or(&in_own_column) {
+        "" if columns.is_length_in_feet => FOOT,
+        "" | "m" | "meter" | "meters" | "metre" | "metres" => 1.0,
+        "cm" | "centimeters" => 0.01,
+        "ft" | "foot" | "feet" => FOOT,
+        _ => return None,
+    };
+    Some((number * metres * 100.0).round() / 100.0).filter(|it| it.is_finite())
 }
 
 /// Empty if the plan has no such column, or the row ends before it.
@@ -80,10 +118,19 @@ fn parse_end(cells: &[String], columns: EndColumns) -> Result<PlannedEnd, BadCel
         Some(adapter) if !name.contains(' ') => format!("{name} {adapter}"),
         _ => name.to_owned(),
     };
+    let name = match label.chip {
+        Some(chip) if !name.contains('/') => format!("{name}/{chip}"),
+        _ => name,
+    };
     Ok(PlannedEnd {
         name,
         guid: Guid::from_hex(cell(cells, columns.guid)),
         port: label.port,
+        label: label.on_panel,
+        site: Site {
+            rack: text_in(cells, columns.rack),
+            u: text_in(cells, columns.u).map(|u| u.trim_start_matches(['U', 'u']).trim().into()),
+        },
     })
 }
 
@@ -107,10 +154,11 @@ fn parse_width(cell: &str) -> Result<Option<Width>, BadCell> {
     }
 }
 
-/// A rate such as `200G` is passed over, since several widths and speeds give it.
+/// A rate such as `200G`, or `200000` in Mb/s, is passed over, since several widths and speeds give it.
 fn parse_speed(cell: &str) -> Result<Option<Speed>, BadCell> {
     let unit = cell.trim_start_matches(|letter: char| letter.is_ascii_digit());
-    let is_rate = unit.len() < cell.len() && unit.trim_start().starts_with(['G', 'g']);
+    let has_unit = unit.is_empty() || unit.trim_start().starts_with(['G', 'g', 'M', 'm']);
+    let is_rate = unit.len() < cell.len() && has_unit;
     if cell.is_empty() || is_rate {
         return Ok(None);
     }

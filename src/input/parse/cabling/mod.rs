@@ -13,5 +13,6 @@ mod tests;
 mod workbook;
 
 pub(crate) use link::{PlannedEnd, PlannedLink};
+pub(super) use port_label::port_labelled;
 pub(crate) use sheet::parse_cabling;
 pub(crate) use workbook::{is_workbook, parse_workbook};

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use itertools::Itertools;
 
 use super::{
-    columns::{BadHeadings, Columns},
+    columns::{BadHeadings, Columns, EndColumns},
     link::{PlannedLink, cell, parse_link},
 };
 use crate::{
@@ -19,14 +19,31 @@ use crate::{
 
 /// How many lines are searched for the headings or the first link.
 const LONGEST_BANNER: usize = 50;
-/// The types of link in an NDT file that are not InfiniBand.
-const OTHER_LINK_TYPES: [&str; 6] = [
+/// How the types and states start that mark a row as no InfiniBand cable in use: those of UFM's NDT,
+/// and then those of NetBox.
+const OTHER_KINDS: [&str; 10] = [
     "mgmt",
     "management",
     "ethernet",
     "power",
     "console",
     "serial",
+    "disabled",
+    "decommission",
+    "cat5",
+    "cat6",
+];
+/// The same for what is at one end, in NetBox's words.
+const OTHER_ENDS: [&str; 5] = [
+    "dcim.power",
+    "dcim.console",
+    "dcim.front",
+    "dcim.rear",
+    "circuits.",
+];
+/// How the names of ports start that are not InfiniBand.
+const OTHER_PORTS: [&str; 9] = [
+    "eth", "eno", "enp", "ens", "swp", "mgmt", "bmc", "ipmi", "idrac",
 ];
 
 /// How a plan's rows are laid out.
@@ -207,8 +224,14 @@ fn is_unused_port(cells: &[String], columns: Columns) -> bool {
 }
 
 fn is_other_link_type(cells: &[String], columns: Columns) -> bool {
-    let link_type = cell(cells, columns.link_type);
-    OTHER_LINK_TYPES
-        .iter()
-        .any(|other| other.eq_ignore_ascii_case(link_type))
+    let starts_with_any = |column: Option<usize>, starts: &[&str]| {
+        let text = cell(cells, column).to_ascii_lowercase();
+        starts.iter().any(|start| text.starts_with(start))
+    };
+    let is_other_end = |end: EndColumns| {
+        starts_with_any(end.kind, &OTHER_ENDS) || starts_with_any(Some(end.port), &OTHER_PORTS)
+    };
+    let mut kinds = columns.kinds.into_iter();
+    kinds.any(|column| starts_with_any(column, &OTHER_KINDS))
+        || [columns.node, columns.peer].into_iter().any(is_other_end)
 }

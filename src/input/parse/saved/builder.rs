@@ -14,8 +14,8 @@ use super::{
 use crate::{
     input::parse::Problem,
     model::{
-        Fabric, FileFlaw, Gap, GapKind, Guid, Lid, Node, NodeKind, Port, PortId, Topology,
-        printable, sorted_gaps,
+        Fabric, FileFlaw, Gap, GapKind, Guid, Lid, LinkModes, Node, NodeKind, Port, PortId,
+        Topology, printable, sorted_gaps,
     },
 };
 
@@ -52,6 +52,10 @@ impl Draft {
         port.lmc = port.lmc.max(mention.lmc);
         port.width = port.width.or(mention.rate.width);
         port.speed = port.speed.or(mention.rate.speed);
+        let supported = mention
+            .could_be
+            .map(|it| LinkModes::new([it.width], [it.speed]));
+        port.supported = port.supported.or(supported);
         port.state = port.state.or(mention.state);
         port.phys_state = port.phys_state.or(mention.phys_state);
     }

@@ -8,6 +8,8 @@
 //! A line does not give its far end's GUID, so that end is found by its own line. With `-l` there
 //! are no headings, and each line has both GUIDs and both names, but no type of node.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -18,11 +20,12 @@ use super::{
 };
 use crate::{
     input::parse::text::uncommented_lines,
-    model::{FileFlaw, GapKind, Guid, Lid, NodeKind, PhysState, PortState, Speed, Width},
+    model::{FileFlaw, GapKind, Guid, Lid, LinkRate, NodeKind, PhysState, PortState, Speed, Width},
 };
 
 const BEFORE_LINK: &str = "==(";
 const AFTER_LINK: &str = ")==>";
+const MOST_PLANES: usize = 4;
 
 /// One end, as far as one line tells.
 #[derive(Clone, Copy)]
@@ -36,7 +39,10 @@ struct StatedEnd<'a> {
 struct Record<'a> {
     near: StatedEnd<'a>,
     far: Option<StatedEnd<'a>>,
+    /// The far end did not answer iblinkinfo.
+    is_far_end_silent: bool,
     rate: StatedRate,
+    could_be: Option<LinkRate>,
     state: Option<PortState>,
     phys_state: Option<PhysState>,
 }
@@ -56,7 +62,7 @@ struct PortLine<'a> {
 }
 
 /// What two lines of one link agree on.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Address<'a> {
     name: &'a str,
     lid: u16,
@@ -80,11 +86,22 @@ pub(super) fn parse(text: &str) -> Builder<'_> {
         .map(|port| (port.near.id.guid, port.near.kind))
         .collect();
 
+    let is_of_switches_only = is_of_switches_only(&ports, &by_addresses);
+    if let Some(first) = ports.first().filter(|_| is_of_switches_only) {
+        builder.warn(
+            first.line,
+            "the adapters are left out, as by --switches-only, so little is known of them",
+        );
+    }
+
     for port in &ports {
         let near = port.near;
         builder.last_switch = (near.kind == NodeKind::Switch).then_some(near.id.guid);
         let (Some(stated), Some([own, other])) = (port.record.far, port.addresses()) else {
             builder.define(port.line, near);
+            if port.record.is_far_end_silent {
+                builder.add_gap(near.id, GapKind::Peer, FileFlaw::SilentPeer);
+            }
             continue;
         };
         let far = match (
@@ -93,9 +110,26 @@ pub(super) fn parse(text: &str) -> Builder<'_> {
         ) {
             (Some(guid), _) => {
                 let kind = kinds.get(&guid).copied().unwrap_or(NodeKind::Ca);
-                mention_of(stated, guid, kind, near.rate)
+                let far = Mention {
+                    could_be: near.could_be,
+                    ..mention_of(stated, guid, kind, near.rate)
+                };
+                if is_of_switches_only && kind == NodeKind::Ca {
+                    builder.link(
+                        port.line,
+                        LinkMention {
+                            near: far,
+                            far: near,
+                        },
+                    );
+                }
+                far
             }
             (None, Some(&[far])) => far,
+            (None, None) if is_of_switches_only => {
+                builder.define(port.line, near);
+                continue;
+            }
             (None, _) => {
                 builder.define(port.line, near);
                 builder.add_gap(near.id, GapKind::Peer, FileFlaw::NoRecord);
@@ -106,6 +140,22 @@ pub(super) fn parse(text: &str) -> Builder<'_> {
         builder.link(port.line, LinkMention { near, far });
     }
     builder
+}
+
+/// Whether only switches have lines, and each far end that has none could be an adapter's port. A
+/// file that is cut off lacks switches too, whose ports have higher numbers.
+fn is_of_switches_only<'a>(
+    ports: &[PortLine<'a>],
+    listed: &HashMap<[Address<'a>; 2], Vec<Mention>>,
+) -> bool {
+    let far_ends = ports.iter().filter_map(PortLine::addresses);
+    let unlisted = far_ends.filter(|[own, other]| !listed.contains_key(&[*other, *own]));
+    let unlisted: Vec<Address> = unlisted.map(|[_, other]| other).collect();
+    let could_be_adapter =
+        |end: &Address| usize::from(end.port) <= MOST_PLANES && !end.name.starts_with("MF0;");
+    ports.iter().all(|port| port.near.kind == NodeKind::Switch)
+        && !unlisted.is_empty()
+        && unlisted.iter().all(could_be_adapter)
 }
 
 fn port_lines<'a>(text: &'a str, builder: &mut Builder) -> Vec<PortLine<'a>> {
@@ -130,8 +180,6 @@ fn port_lines<'a>(text: &'a str, builder: &mut Builder) -> Vec<PortLine<'a>> {
 /// Without headings, a switch is a GUID with several ports, since each port of an adapter has its
 /// own. The planes of an XDR adapter share one, but are four at most, and each has one lane.
 fn mark_switches(ports: &mut [PortLine]) {
-    const MOST_PLANES: usize = 4;
-
     let without_heading = ports
         .iter_mut()
         .filter(|port| port.record.near.name.is_some());
@@ -167,6 +215,7 @@ impl<'a> PortLine<'a> {
         };
         let near = Mention {
             description: Some(name),
+            could_be: record.could_be,
             state: record.state,
             phys_state: record.phys_state,
             ..mention_of(record.near, guid, kind, record.rate)
@@ -232,12 +281,17 @@ fn parse_record(line: &str) -> Option<Record<'_>> {
         let (before_slash, phys_state) = link.split_once('/')?;
         let words: Vec<&str> = before_slash.split_ascii_whitespace().collect();
         let (state, rate) = words.split_last()?;
+        let rate = parse_rate(rate);
+        let phys_state = parse_phys_state(phys_state.trim());
+        let far_end = parse_end(far);
         Some(Record {
             near: parse_end(&line[..start])?,
-            far: parse_end(far),
-            rate: parse_rate(rate),
+            is_far_end_silent: far_end.is_none() && phys_state == Some(PhysState::LinkUp),
+            far: far_end,
+            rate,
+            could_be: parse_could_be(far, rate),
             state: parse_state(state),
-            phys_state: parse_phys_state(phys_state.trim()),
+            phys_state,
         })
     })
 }
@@ -258,16 +312,56 @@ fn parse_end(text: &str) -> Option<StatedEnd<'_>> {
     Some(StatedEnd {
         guid,
         lid: lid.parse().ok()?,
-        port: port_number(port)?,
+        port: port_in(port)?,
         name: quoted.as_ref().map(|&(_, name)| name),
+    })
+}
+
+/// ibdiagnet writes a label in the number's place. An adapter's, such as `B65D0F0/1/1`, ends in the
+/// number. A switch's, such as `1/12/2` or `sw12p2`, is a cage and its half.
+fn port_in(word: &str) -> Option<u8> {
+    port_number(word).or_else(|| crate::input::parse::cabling::port_labelled(word))
+}
+
+/// From the remark at the line's end, such as `( Could be 4X Could be 25.78125 Gbps)`.
+fn parse_could_be(far: &str, rate: StatedRate) -> Option<LinkRate> {
+    let (_, remark) = far.rsplit_once('"')?;
+    let claims: Vec<Vec<&str>> = remark
+        .split("Could be")
+        .skip(1)
+        .map(|claim| {
+            claim
+                .trim_end_matches([' ', ')'])
+                .split_ascii_whitespace()
+                .collect()
+        })
+        .collect();
+    let width = claims
+        .iter()
+        .find_map(|words| Width::from_spelling(words.first()?));
+    // No device of today has more than four lanes, though the simulator claims twelve.
+    let width = width.filter(|width| width.lanes() <= 4);
+    let speed = claims.iter().find_map(|words| parse_speed(words));
+    if width.is_none() && speed.is_none() {
+        return None;
+    }
+    Some(LinkRate {
+        width: width.or(rate.width)?,
+        speed: speed.or(rate.speed)?,
     })
 }
 
 /// As in `4X 10.0 Gbps (FDR10)`. The figure is one lane's signalling rate.
 fn parse_rate(words: &[&str]) -> StatedRate {
-    let whole_gbps = words.get(1).and_then(|rate| rate.split('.').next());
-    let speed = match whole_gbps {
-        _ if words.contains(&"(FDR10)") => Some(Speed::Fdr10),
+    StatedRate {
+        width: words.first().and_then(|width| Width::from_spelling(width)),
+        speed: words.get(1..).and_then(parse_speed),
+    }
+}
+
+fn parse_speed(words: &[&str]) -> Option<Speed> {
+    match words.first().and_then(|rate| rate.split('.').next()) {
+        _ if words.iter().any(|word| word.contains("FDR10")) => Some(Speed::Fdr10),
         Some("2") => Some(Speed::Sdr),
         Some("5") => Some(Speed::Ddr),
         Some("10") => Some(Speed::Qdr),
@@ -277,10 +371,6 @@ fn parse_rate(words: &[&str]) -> StatedRate {
         Some("106") => Some(Speed::Ndr),
         Some("212") => Some(Speed::Xdr),
         _ => None,
-    };
-    StatedRate {
-        width: words.first().and_then(|width| Width::from_spelling(width)),
-        speed,
     }
 }
 

@@ -1,6 +1,6 @@
 //! What one line of a text format says about one port.
 
-use crate::model::{Guid, Lid, NodeKind, PhysState, PortId, PortState, Speed, Width};
+use crate::model::{Guid, Lid, LinkRate, NodeKind, PhysState, PortId, PortState, Speed, Width};
 
 /// A port as one line describes it. Port 0 stands for the node alone.
 #[derive(Debug, Clone, Copy)]
@@ -13,6 +13,8 @@ pub(super) struct Mention<'a> {
     pub lid: Option<Lid>,
     pub lmc: u8,
     pub rate: StatedRate,
+    /// The best that both ends support, where a file says that it is more than the link has.
+    pub could_be: Option<LinkRate>,
     pub state: Option<PortState>,
     pub phys_state: Option<PhysState>,
 }
@@ -27,6 +29,7 @@ impl Mention<'_> {
             lid: None,
             lmc: 0,
             rate: StatedRate::default(),
+            could_be: None,
             state: None,
             phys_state: None,
         }

@@ -7,7 +7,7 @@
 //! 2. a node's name, or a LID
 //! 3. a host name, with or without its domain, which means all of that host's adapters
 //! 4. a node's own description, or a switch's short name, which means all the chips of one box
-//! 5. a cable's serial
+//! 5. a cable's serial, or its ID in a cabling plan
 //! 6. a host or an adapter as NCCL's log has it
 //! 7. a glob over the names of hosts, switches and nodes
 
@@ -23,8 +23,8 @@ use super::{
     log_spelling::{adapter_with_interface, host_in_log, ipoib_number, parse_lid},
 };
 use crate::model::{
-    Fabric, Guid, Judged, KnownFabric, Lid, Measurements, MissingNode, Node, PortId, Topology,
-    adapter_name, host_in, switch_name_in, without_domain,
+    CableIds, Fabric, Guid, Judged, KnownFabric, Lid, Measurements, MissingNode, Node, Panel,
+    PortId, Topology, adapter_name, host_in, short_name_in, switch_name_in, without_domain,
 };
 
 #[derive(Debug, Clone, Copy)]
@@ -34,6 +34,7 @@ pub(crate) struct NamedTopology<'a> {
     /// The nodes that were on it earlier.
     pub missing: &'a [MissingNode],
     pub serials: Serials<'a>,
+    pub cable_ids: Option<&'a CableIds>,
 }
 
 /// Where to find what is plugged into the ports.
@@ -103,6 +104,7 @@ impl<'a> Directory<'a> {
             topology: &fabric.topology,
             missing: fabric.missing_nodes(),
             serials: Serials::Measured(&fabric.measurements),
+            cable_ids: Some(&fabric.plan.ids),
         });
         Self::new(named.collect())
     }
@@ -115,6 +117,7 @@ impl<'a> Directory<'a> {
             topology: &NOTHING_IN_SIGHT,
             missing: &fabric.nodes,
             serials: Serials::Stored(&fabric.serials),
+            cable_ids: Some(&fabric.cable_ids),
         });
         Self::new(named.collect())
     }
@@ -234,21 +237,25 @@ impl<'a> Directory<'a> {
     }
 
     fn with_serial<'s>(&'s self, key: &str) -> Vec<Match<'s>> {
-        let serial_at = |entry: &Entry, port: u8| {
-            let guid = entry.guid;
-            self.fabrics[entry.fabric].serials.at(PortId { guid, port })
+        let marks_at = |entry: &Entry, port: u8| {
+            let fabric = &self.fabrics[entry.fabric];
+            let id = PortId {
+                guid: entry.guid,
+                port,
+            };
+            let planned = fabric.cable_ids.and_then(|ids| Some(&**ids.get(&id)?));
+            fabric.serials.at(id).into_iter().chain(planned).map(key_of)
         };
         let by_serial = self.index(&self.by_serial, |entry| {
-            let ports = entry.addresses().map(|it| it.port);
-            ports
-                .filter_map(|port| serial_at(entry, port))
-                .map(key_of)
+            entry
+                .addresses()
+                .flat_map(|it| marks_at(entry, it.port))
                 .collect()
         });
         let candidates = self.whole(by_serial.get(key)).into_iter();
         let part_of = |found: Match<'s>| {
             let entry = found.entry;
-            entry.part(|it| serial_at(entry, it.port).is_some_and(|serial| key_of(serial) == key))
+            entry.part(|it| marks_at(entry, it.port).any(|mark| mark == key))
         };
         let mut matches: Vec<_> = candidates.filter_map(part_of).collect();
         // It means the cable, even if that is an adapter's only one.
@@ -402,6 +409,13 @@ impl<'a> Entry<'a> {
         }
     }
 
+    pub(super) fn panel(&self) -> Option<Panel> {
+        match self.source {
+            Source::Present(node) => node.panel(),
+            Source::Remembered(node) => node.panel,
+        }
+    }
+
     fn name(&self) -> &'a str {
         self.node().map_or(self.label, |node| &node.name)
     }
@@ -415,7 +429,9 @@ impl<'a> Entry<'a> {
 
     fn other_names(&self) -> Vec<String> {
         let description = self.node().and_then(|node| node.description.as_deref());
-        let names = [description, switch_name_in(self.name()), Some(self.label)];
+        let short = short_name_in(self.name());
+        let of_box = switch_name_in(self.name());
+        let names = [description, of_box, Some(&short), Some(self.label)];
         let others = names
             .into_iter()
             .flatten()

@@ -16,7 +16,9 @@ pub(crate) enum SelectError {
         suggestion: Option<String>,
     },
     #[error("{}", printable(&format!("{} has no port {} on this fabric", .node, .port)))]
-    NoSuchPort { node: String, port: u32 },
+    NoSuchPort { node: String, port: String },
+    #[error("{}", printable(&format!("the labels of {} are not known; give the port's number", .node)))]
+    UnknownLabels { node: String },
     #[error("{}", printable(&format!("found no job {}; only a daemon with --jobs remembers them", .word)))]
     NoSuchJob { word: String },
     #[error("{}", printable(&format!("job {} has no run {}; ask about the job alone to see its runs", .word, .which)))]

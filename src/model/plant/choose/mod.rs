@@ -2,7 +2,7 @@
 //!
 //! A word is first taken as it stands, since a node's name may hold any character. Failing that it
 //! is a host list such as `gpu[01-64],io1`, whose items may be globs. Each may end in `:ADAPTER`,
-//! `:PORT` or both. `directory` says how one name is looked up.
+//! `:PORT` or both, where a port is a number or a label. `directory` says how one name is looked up.
 
 mod directory;
 mod error;
@@ -20,7 +20,8 @@ use itertools::Itertools;
 
 use super::Plant;
 use crate::model::{
-    Fabric, Guid, HostListError, PlannedWork, PortId, adapter_name, expand_host_list,
+    Fabric, Guid, HostListError, Panel, PlannedWork, PortId, PortLabel, adapter_name,
+    expand_host_list,
 };
 
 /// Each glob is tried on every name.
@@ -203,7 +204,7 @@ impl Directory<'_> {
             return Ok(matches);
         }
         match item.rsplit_once(':') {
-            Some((node, port)) if port.parse::<u32>().is_ok() => Err(self.no_such_node(node)),
+            Some((node, port)) if TypedPort::of(port).is_some() => Err(self.no_such_node(node)),
             _ => Err(self.no_such_node(item)),
         }
     }
@@ -215,10 +216,10 @@ impl Directory<'_> {
         let Some((node, suffix)) = item.rsplit_once(':') else {
             return Ok(matches);
         };
-        match suffix.parse::<u32>() {
+        match TypedPort::of(suffix) {
             _ if !matches.is_empty() => Ok(matches),
-            Ok(number) => keep_port(self.find_with_adapter(node)?, node, number),
-            Err(_) => self.find_with_adapter(item),
+            Some(port) => keep_port(self.find_with_adapter(node)?, node, port),
+            None => self.find_with_adapter(item),
         }
     }
 
@@ -233,18 +234,45 @@ impl Directory<'_> {
     }
 }
 
+/// What follows a node's name.
+#[derive(Clone, Copy)]
+enum TypedPort<'a> {
+    Number(u32),
+    Label(&'a str),
+}
+
+impl<'a> TypedPort<'a> {
+    fn of(text: &'a str) -> Option<Self> {
+        if let Ok(number) = text.parse() {
+            return Some(Self::Number(number));
+        }
+        let without_module = text.strip_prefix("1/").unwrap_or(text);
+        let is_label = without_module.parse::<PortLabel>().is_ok();
+        is_label.then_some(Self::Label(text))
+    }
+
+    fn number_on(self, panel: Option<Panel>) -> Option<u32> {
+        match self {
+            Self::Number(number) => Some(number),
+            Self::Label(text) => Some(panel?.port_labelled(text)?.into()),
+        }
+    }
+}
+
 fn keep_port<'a>(
     matches: Vec<Match<'a>>,
     node: &str,
-    number: u32,
+    typed: TypedPort,
 ) -> Result<Vec<Match<'a>>, SelectError> {
     if matches.is_empty() {
         return Ok(matches);
     }
+    let has_labels = matches.iter().any(|found| found.entry.panel().is_some());
     let mut kept = Vec::new();
     for found in matches {
+        let number = typed.number_on(found.entry.panel());
         let mut ports = found.ports().into_iter();
-        if let Some(port) = ports.find(|&port| u32::from(port) == number) {
+        if let Some(port) = ports.find(|&port| Some(port.into()) == number) {
             kept.push(Match {
                 only_ports: Some(vec![port]),
                 ..found
@@ -252,10 +280,13 @@ fn keep_port<'a>(
         }
     }
     if kept.is_empty() {
-        return Err(SelectError::NoSuchPort {
-            node: node.to_owned(),
-            port: number,
-        });
+        let node = node.to_owned();
+        let port = match typed {
+            TypedPort::Number(number) => number.to_string(),
+            TypedPort::Label(text) if has_labels => text.to_owned(),
+            TypedPort::Label(_) => return Err(SelectError::UnknownLabels { node }),
+        };
+        return Err(SelectError::NoSuchPort { node, port });
     }
     Ok(kept)
 }

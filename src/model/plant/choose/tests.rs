@@ -36,6 +36,7 @@ fn select(word: &str) -> Result<Vec<String>, SelectError> {
     ]);
     let fabric = NamedTopology {
         serials: super::Serials::Unknown,
+        cable_ids: None,
         name: "compute",
         topology: &topology,
         missing: &[],

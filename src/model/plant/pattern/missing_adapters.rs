@@ -11,8 +11,8 @@ use super::{
     socket::{Exception, Socket, free_place},
 };
 use crate::model::{
-    Agreement, Deviation, End, Guid, HOSTS_OF_ONE_CAUSE, Miscabling, Peers, Place, Repair,
-    fold_host_list, plant::Structure,
+    Agreement, Deviation, End, Guid, HOSTS_OF_ONE_CAUSE, Miscabling, Peers, Repair, fold_host_list,
+    plant::Structure,
 };
 
 pub(super) fn find(
@@ -153,10 +153,7 @@ impl<'a> Search<'a> {
     fn repair(&self, lack: Lack) -> Option<Repair> {
         let leaf = self.cohort.leaf_for(lack.slot)?;
         Some(Repair::Connect {
-            from: Place {
-                node: self.adapter_label(lack),
-                port: None,
-            },
+            from: End::named(None, self.adapter_label(lack)),
             to: free_place(self.structure, leaf, lack.host.usual_leaf_port()),
         })
     }
@@ -171,11 +168,9 @@ impl<'a> Search<'a> {
 
     fn exception(&self, lacks: &[Lack], deviation: Deviation, repairs: Vec<Repair>) -> Exception {
         let kind = self.cabling.kind_of(self.cohort);
-        let ends = lacks.iter().map(|&lack| End {
-            guid: None,
-            port: None,
-            name: self.adapter_label(lack),
-        });
+        let ends = lacks
+            .iter()
+            .map(|&lack| End::named(None, self.adapter_label(lack)));
         let hosts = lacks.iter().map(|lack| lack.host);
         let several = lacks.chunks(1).filter(|_| lacks.len() > 1);
         Exception {

@@ -1,6 +1,6 @@
 //! Ports as the pattern refers to them, and an exception to the pattern.
 
-use crate::model::{End, Miscabling, Place, Port, plant::Structure};
+use crate::model::{End, Miscabling, Port, plant::Structure};
 
 /// One port of one of the topology's nodes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,17 +22,18 @@ pub(crate) struct Exception {
 }
 
 impl Socket {
-    pub fn place(self, structure: &Structure) -> Place {
-        let node = &structure.graph.nodes()[self.node];
-        let is_only_port = !node.is_switch() && node.ports.len() == 1 && self.port == 1;
-        place(structure, self.node, (!is_only_port).then_some(self.port))
+    pub fn end(self, structure: &Structure) -> End {
+        let panel = structure.graph.nodes()[self.node].panel();
+        structure.end(self.node).on_port(self.port, panel)
     }
 
-    pub fn end(self, structure: &Structure) -> End {
-        End {
-            port: Some(self.port),
-            ..End::node(&structure.graph.nodes()[self.node])
+    /// Without its port, if that is an adapter's only one.
+    pub fn end_in_brief(self, structure: &Structure) -> End {
+        let node = &structure.graph.nodes()[self.node];
+        if !node.is_switch() && node.ports.len() == 1 && self.port == 1 {
+            return structure.end(self.node);
         }
+        self.end(structure)
     }
 
     /// What is cabled to it.
@@ -62,15 +63,11 @@ impl Socket {
     }
 }
 
-pub(super) fn place(structure: &Structure, node: usize, port: Option<u8>) -> Place {
-    Place {
-        node: structure.unambiguous_name(node),
-        port,
-    }
-}
-
 /// The switch, with the port that the pattern suggests if that is free.
-pub(super) fn free_place(structure: &Structure, node: usize, port: Option<u8>) -> Place {
-    let free_port = port.filter(|&port| Socket { node, port }.is_free(structure));
-    place(structure, node, free_port)
+pub(super) fn free_place(structure: &Structure, node: usize, port: Option<u8>) -> End {
+    let socket = port.map(|port| Socket { node, port });
+    match socket.filter(|socket| socket.is_free(structure)) {
+        Some(socket) => socket.end(structure),
+        None => structure.end(node),
+    }
 }

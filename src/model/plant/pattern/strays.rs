@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::socket::{Exception, Socket, free_place, place};
+use super::socket::{Exception, Socket, free_place};
 use crate::model::{
-    Agreement, Deviation, Miscabling, Place, Repair, StrayCable, group_by_shared_keys,
+    Agreement, Deviation, End, Miscabling, Repair, StrayCable, group_by_shared_keys,
     plant::Structure,
 };
 
@@ -108,10 +108,10 @@ fn exception(structure: &Structure, mistakes: &[Mistake]) -> Option<Exception> {
     let mut vacated: Vec<Socket> = unpaired.map(|mistake| mistake.stray.plugged_into).collect();
     let mut repairs = Vec::new();
     for Mistake { stray, partner } in mistakes {
-        let here = stray.plugged_into.place(structure);
+        let here = stray.plugged_into.end(structure);
         repairs.push(match partner {
             Some(partner) => Repair::Swap {
-                first: partner.plugged_into.place(structure),
+                first: partner.plugged_into.end(structure),
                 second: here,
             },
             None => Repair::Move {
@@ -122,9 +122,9 @@ fn exception(structure: &Structure, mistakes: &[Mistake]) -> Option<Exception> {
     }
 
     let cables = strays.iter().map(|stray| StrayCable {
-        from: stray.from.place(structure),
-        plugged_into: stray.plugged_into.place(structure),
-        belongs_in: place(structure, stray.belongs_on, None),
+        from: stray.from.end_in_brief(structure),
+        plugged_into: stray.plugged_into.end(structure),
+        belongs_in: structure.end(stray.belongs_on),
     });
     let sockets = strays
         .iter()
@@ -144,10 +144,10 @@ fn exception(structure: &Structure, mistakes: &[Mistake]) -> Option<Exception> {
 }
 
 /// Where to move a cable. When several have gone round in a circle, each takes another's port.
-fn destination(structure: &Structure, stray: &Stray, vacated: &mut Vec<Socket>) -> Place {
+fn destination(structure: &Structure, stray: &Stray, vacated: &mut Vec<Socket>) -> End {
     let is_on_its_switch = |socket: &Socket| socket.node == stray.belongs_on;
     match vacated.iter().position(is_on_its_switch) {
-        Some(position) => vacated.remove(position).place(structure),
+        Some(position) => vacated.remove(position).end(structure),
         None => free_place(structure, stray.belongs_on, stray.usual_port),
     }
 }

@@ -9,9 +9,10 @@ use super::{
     socket::{Exception, Socket, free_place},
     strays::{Certainty, Owner, Stray},
     trunks::{Group, Lower, Trunk, groups_of},
-    vote::Vote,
 };
-use crate::model::{Agreement, Deviation, End, Guid, Miscabling, Place, Repair, plant::Structure};
+use crate::model::{
+    Agreement, Deviation, End, Guid, Miscabling, Repair, fold_host_list, plant::Structure,
+};
 
 /// When this many switches lack a cable to the same one above, the cause is up there.
 const LOWERS_OF_ONE_CAUSE: usize = 4;
@@ -45,17 +46,16 @@ pub(super) fn find(structure: &Structure, partly_read: &FxHashSet<Guid>) -> Trun
     let mut shortcuts = BTreeMap::new();
     for group in groups_of(structure, partly_read) {
         let upper_on_port = group.usual_upper_on_port();
-        let usual_downlinks = Vote::among(group.members.iter().map(|lower| lower.downlinks));
-        let usual_downlinks = usual_downlinks.map_or(0, |vote| vote.winner);
+        let norm = group.norm(structure);
         let with_sideways = group.members.iter().filter(|m| !m.sideways.is_empty());
         let are_sideways_meant = 2 * with_sideways.count() > group.members.len();
         for lower in &group.members {
             let mut own_lacks = lacks_of(lower, &group, &upper_on_port);
             for trunk in surplus_of(lower, &group, &upper_on_port) {
-                let lack = take_lack(&mut own_lacks, trunk.near);
+                let lack = take_lack(&mut own_lacks, trunk.near, |_| true);
                 faults.strays.extend(lack.map(|lack| lack.stray(trunk)));
             }
-            if !is_partly_filled(lower, &group, usual_downlinks) {
+            if !own_lacks.is_empty() && !norm.is_content_with(lower.switch, lower.load) {
                 lacks.extend(own_lacks);
             }
             if are_sideways_meant {
@@ -71,10 +71,9 @@ pub(super) fn find(structure: &Structure, partly_read: &FxHashSet<Guid>) -> Trun
         }
     }
 
-    for shortcut in shortcuts.values() {
-        let exception = on_shortcut(structure, shortcut, &mut lacks);
-        faults.exceptions.extend(exception);
-    }
+    let of_shortcuts = shortcuts.values();
+    let of_shortcuts = of_shortcuts.filter_map(|it| on_shortcut(structure, it, &mut lacks));
+    faults.exceptions = with_like_loops_as_one(of_shortcuts.collect());
     faults.exceptions.extend(on_lacks(structure, lacks));
     faults
 }
@@ -133,19 +132,14 @@ fn surplus_of(lower: &Lower, group: &Group, upper_on_port: &BTreeMap<u8, usize>)
 }
 
 /// Takes out the lack that a cable in this socket should have filled.
-fn take_lack(lacks: &mut Vec<Lack>, socket: Socket) -> Option<Lack> {
-    let of_switch = lacks.iter().positions(|lack| lack.lower == socket.node);
+fn take_lack(
+    lacks: &mut Vec<Lack>,
+    socket: Socket,
+    may_be: impl Fn(&Lack) -> bool,
+) -> Option<Lack> {
+    let of_switch = lacks.iter().positions(may_be);
     let position = of_switch.min_by_key(|&at| lacks[at].lower_port != Some(socket.port))?;
     Some(lacks.remove(position))
-}
-
-/// A last leaf with few hosts is often given few uplinks too.
-fn is_partly_filled(lower: &Lower, group: &Group, usual_downlinks: usize) -> bool {
-    let uplinks = lower.uplinks.len();
-    let usual_uplinks: usize = group.usual.values().sum();
-    let lacks_a_quarter = 4 * uplinks <= 3 * usual_uplinks;
-    let has_its_share = lower.downlinks * usual_uplinks <= usual_downlinks * uplinks;
-    lacks_a_quarter && has_its_share
 }
 
 impl Lack {
@@ -161,7 +155,7 @@ impl Lack {
         }
     }
 
-    fn upper_place(&self, structure: &Structure) -> Place {
+    fn upper_place(&self, structure: &Structure) -> End {
         free_place(structure, self.upper, self.upper_port)
     }
 
@@ -182,25 +176,31 @@ fn on_shortcut(
 ) -> Option<Exception> {
     let Trunk { near, far } = shortcut.trunk;
     let mut repairs = vec![Repair::Unplug {
-        near: near.place(structure),
-        far: far.place(structure),
+        near: near.end(structure),
+        far: far.end(structure),
     }];
     for socket in [near, far] {
-        repairs.extend(take_lack(lacks, socket).map(|lack| Repair::Connect {
-            from: socket.place(structure),
+        // A lack whose usual port is free has nothing to do with this cable.
+        let is_displaced = |lack: &Lack| {
+            let usual = lack.lower_port.map(|port| Socket { port, ..socket });
+            lack.lower == socket.node && usual.is_none_or(|usual| !usual.is_free(structure))
+        };
+        let lack = take_lack(lacks, socket, is_displaced);
+        repairs.extend(lack.map(|lack| Repair::Connect {
+            from: socket.end(structure),
             to: lack.upper_place(structure),
         }));
     }
     let replaces_an_uplink = repairs.len() > 1;
     let deviation = if near.node == far.node {
         Deviation::Loop {
-            near: near.place(structure),
-            far: far.place(structure),
+            near: near.end(structure),
+            far: far.end(structure),
         }
     } else if replaces_an_uplink {
         Deviation::Sideways {
-            near: near.place(structure),
-            far: far.place(structure),
+            near: near.end(structure),
+            far: far.end(structure),
         }
     } else {
         return None;
@@ -215,6 +215,50 @@ fn on_shortcut(
             repairs,
         },
     })
+}
+
+/// Many switches with a loop between the same two ports have one cause, such as a factory's test.
+fn with_like_loops_as_one(exceptions: Vec<Exception>) -> Vec<Exception> {
+    let ports_of = |it: &Exception| match &it.miscabling.deviation {
+        Deviation::Loop { near, far } => Some([near.port, far.port]),
+        _ => None,
+    };
+    let mut by_ports = BTreeMap::<_, Vec<Exception>>::new();
+    for exception in exceptions {
+        by_ports
+            .entry(ports_of(&exception))
+            .or_default()
+            .push(exception);
+    }
+    let mut merged = Vec::new();
+    for (ports, alike) in by_ports {
+        if ports.is_none() || alike.len() < LOWERS_OF_ONE_CAUSE {
+            merged.extend(alike);
+            continue;
+        }
+        let names: Vec<String> = alike.iter().map(|it| it.ends[0].short_name()).collect();
+        merged.push(Exception {
+            ends: alike.iter().flat_map(|it| it.ends.clone()).collect(),
+            nodes: alike.iter().flat_map(|it| it.nodes.clone()).collect(),
+            parts: Vec::new(),
+            miscabling: Miscabling {
+                deviation: Deviation::Loops {
+                    switches: fold_host_list(names.iter().map(String::as_str)),
+                    ports: alike[0]
+                        .ends
+                        .iter()
+                        .filter_map(End::labelled_port)
+                        .collect(),
+                },
+                agreement: alike[0].miscabling.agreement,
+                repairs: alike
+                    .iter()
+                    .flat_map(|it| it.miscabling.repairs.clone())
+                    .collect(),
+            },
+        });
+    }
+    merged
 }
 
 /// One exception for each switch above that many lack, and one for each other switch that lacks any.

@@ -1,6 +1,6 @@
 //! Finding the pattern of the trunks: how many cables a switch should have to each one above it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -10,7 +10,13 @@ use super::{
     socket::Socket,
     vote::{FEWEST_TO_AGREE, Vote},
 };
-use crate::model::{Agreement, Guid, Peers, plant::Structure, role_in};
+use crate::model::{
+    Agreement, Guid, Peers,
+    plant::{
+        Structure,
+        uplinks::{Load, Norm},
+    },
+};
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Trunk {
@@ -25,7 +31,7 @@ pub(super) struct Lower {
     pub uplinks: Vec<Trunk>,
     /// Its cables to its own tier, or to itself.
     pub sideways: Vec<Trunk>,
-    pub downlinks: usize,
+    pub load: Load,
 }
 
 /// Switches of one model below the same switches, most of which are cabled alike.
@@ -65,7 +71,7 @@ impl Lower {
             switch,
             uplinks: Vec::new(),
             sideways: Vec::new(),
-            downlinks: 0,
+            load: Load::of(structure, switch),
         };
         let node = &structure.graph.nodes()[switch];
         let tier = structure.tiers[switch];
@@ -93,9 +99,7 @@ impl Lower {
             };
             if structure.tiers[peer] > tier {
                 lower.uplinks.push(trunk);
-            } else if structure.tiers[peer] < tier {
-                lower.downlinks += 1;
-            } else if !port.is_restored() {
+            } else if structure.tiers[peer] == tier && !port.is_restored() {
                 // The cure for such a cable is to take it out.
                 lower.sideways.push(trunk);
             }
@@ -150,12 +154,18 @@ impl Group {
         Some(group)
     }
 
+    pub fn norm<'a>(&self, structure: &'a Structure) -> Norm<'a> {
+        let conforming = self
+            .members
+            .iter()
+            .filter(|it| it.cables_per_upper() == self.usual);
+        let switches: Vec<usize> = conforming.map(|lower| lower.switch).collect();
+        Norm::new(structure, &switches, self.usual.values().sum())
+    }
+
     /// Leaves out the members that differ on purpose. `counts` has each one's cables per upper.
     fn drop_other_designs(&mut self, structure: &Structure, counts: &[BTreeMap<usize, usize>]) {
-        let role_of = |lower: &Lower| role_in(structure.graph.nodes()[lower.switch].short_name());
-        let members = self.members.iter().zip(counts);
-        let usual_members = members.filter(|(_, cables)| **cables == self.usual);
-        let usual_roles: BTreeSet<_> = usual_members.map(|(lower, _)| role_of(lower)).collect();
+        let norm = self.norm(structure);
         let members_with = counts.iter().counts();
         let usual_total: usize = self.usual.values().sum();
 
@@ -167,10 +177,9 @@ impl Group {
                 .sum();
             // Uplinks that do not divide evenly are dealt out in turn, which makes a few patterns.
             let is_second_pattern = in_place < lower.uplinks.len() && members_with[cables] > 1;
-            // As a management or storage switch is, among the compute switches.
-            let has_other_role = !usual_roles.contains(&role_of(&lower));
             let is_far_off = 4 * in_place <= 3 * usual_total;
-            if !(is_second_pattern || (has_other_role && is_far_off)) {
+            let is_apart = is_far_off && norm.has_other_role(lower.switch);
+            if !(is_second_pattern || is_apart) {
                 self.members.push(lower);
             }
         }

@@ -9,6 +9,8 @@ use crate::model::{BurnInCable, Doubt, End, LinkChange, Verdict, fold_host_list}
 
 pub(super) const END_TITLES: [&str; 6] = ["node", "guid", "port", "peer", "peer_guid", "peer_port"];
 
+const LABEL_TITLES: [&str; 2] = ["label", "peer_label"];
+
 /// A row for each finding that is not silenced.
 pub(crate) fn write_findings(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
@@ -17,25 +19,21 @@ pub(crate) fn write_findings(verdict: &Verdict, out: &mut dyn Write) -> io::Resu
     row.add_each(END_TITLES);
     row.add_each(["hosts", "summary", "advice", "id"]);
     row.add_each(JOB_TITLES);
+    row.add_each(LABEL_TITLES);
     row.write_to(&mut writer)?;
     for finding in &verdict.findings {
         row.add(finding.severity);
         row.add_name(finding.check.as_ref());
         row.add_name(&finding.fabric);
-        add_end(&mut row, finding.ends.first());
-        add_end(
-            &mut row,
-            if finding.is_on_cable() {
-                finding.ends.get(1)
-            } else {
-                None
-            },
-        );
+        let peer = finding.ends.get(1).filter(|_| finding.is_on_cable());
+        let ends = [finding.ends.first(), peer];
+        ends.into_iter().for_each(|end| add_end(&mut row, end));
         row.add_name(&fold_host_list(finding.hosts.iter().map(String::as_str)));
         row.add_name(&finding.summary());
         row.add_name(&finding.advice());
         row.add_name(&finding.id);
         row.add_jobs(finding.jobs.as_ref());
+        add_labels(&mut row, ends);
         row.write_to(&mut writer)?;
     }
     writer.flush()
@@ -50,6 +48,7 @@ pub(crate) fn write_burn_in(cables: &[BurnInCable], out: &mut dyn Write) -> io::
     row.add_each([
         "host", "errors", "falls", "discards", "detail", "serial", "length_m",
     ]);
+    row.add_each(LABEL_TITLES);
     row.write_to(&mut writer)?;
     for cable in cables {
         match (cable.link, cable.doubt()) {
@@ -75,6 +74,7 @@ pub(crate) fn write_burn_in(cables: &[BurnInCable], out: &mut dyn Write) -> io::
                 .unwrap_or_default(),
         );
         row.add_if_known(module.and_then(|module| module.length_m));
+        add_labels(&mut row, cable.ends.each_ref().map(|it| Some(&it.end)));
         row.write_to(&mut writer)?;
     }
     writer.flush()
@@ -84,4 +84,10 @@ pub(super) fn add_end(row: &mut Row, end: Option<&End>) {
     row.add_name(end.map_or("", |end| end.name.trim()));
     row.add_if_known(end.and_then(|end| end.guid));
     row.add_if_known(end.and_then(|end| end.port));
+}
+
+fn add_labels(row: &mut Row, ends: [Option<&End>; 2]) {
+    for end in ends {
+        row.add_if_known(end.and_then(|end| end.label));
+    }
 }

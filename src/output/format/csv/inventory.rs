@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use super::row::Row;
+use super::{repairs, row::Row};
 use crate::model::{
     ErrorStage, JobRecord, fold_host_list,
     inventory::{CableEnd, CableRecord, HostRecord, Rows, SwitchRecord},
@@ -67,7 +67,7 @@ const SWITCH_TITLES: [&str; 22] = [
     "temperature_c",
     "slow_fans",
 ];
-const CABLE_TITLES: [&str; 34] = [
+const CABLE_TITLES: [&str; 37] = [
     "fabric",
     "node",
     "guid",
@@ -102,6 +102,9 @@ const CABLE_TITLES: [&str; 34] = [
     "peer_rx_power_dbm",
     "peer_raw_ber",
     "peer_effective_ber",
+    "label",
+    "peer_label",
+    "cable_id",
 ];
 
 pub(crate) fn write_rows(rows: &Rows, out: &mut dyn Write) -> io::Result<()> {
@@ -109,6 +112,7 @@ pub(crate) fn write_rows(rows: &Rows, out: &mut dyn Write) -> io::Result<()> {
         Rows::Hosts(hosts) => write_all(&HOST_TITLES, hosts, add_host, out),
         Rows::Switches(switches) => write_all(&SWITCH_TITLES, switches, add_switch, out),
         Rows::Jobs(jobs) => write_all(&JOB_TITLES, jobs, add_job, out),
+        Rows::Repairs(rows) => write_all(&repairs::TITLES, rows, repairs::add_repair, out),
         Rows::Cables(cables) => write_all(&CABLE_TITLES, cables, add_cable, out),
     }
 }
@@ -231,6 +235,10 @@ fn add_cable(row: &mut Row, cable: &CableRecord) {
     for end in &cable.ends {
         add_physical(row, end);
     }
+    for end in &cable.ends {
+        row.add_if_known(end.label);
+    }
+    row.add_name(cable.cable_id.as_deref().unwrap_or_default());
 }
 
 /// Of the lanes it gives the dimmest.

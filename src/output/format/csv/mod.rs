@@ -3,6 +3,7 @@
 mod events;
 mod findings;
 mod inventory;
+mod repairs;
 mod row;
 
 use std::io::{self, Write};

@@ -122,13 +122,11 @@ fn row(fabric: &Fabric, entry: PortReading, rate_columns: RateColumns) -> Vec<St
     } else {
         or_dash(port.state)
     };
-    let peer = port
-        .remote
-        .map(|id| format!("{}:{}", fabric.topology.name_of(id.guid), id.port));
+    let peer = port.remote.map(|id| fabric.topology.end_at(id).in_brief());
 
     let mut row = vec![
         entry.node.name.clone(),
-        port.number.to_string(),
+        entry.node.labelled_port(port.number).to_string(),
         link,
         or_dash(peer),
         or_dash(count_cell(reading, Counter::XmitData, "B")),

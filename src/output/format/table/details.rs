@@ -15,10 +15,13 @@ use super::{
     serials::write_life,
     units::scaled,
 };
-use crate::model::{
-    Hardware, LoggedEvent, count_of,
-    inventory::{CableEnd, CableRecord, Details, HostRecord, SwitchRecord},
-    local_time, printable,
+use crate::{
+    model::{
+        Hardware, LoggedEvent, count_of,
+        inventory::{CableEnd, CableRecord, Details, HostRecord, SwitchRecord},
+        local_time, printable,
+    },
+    output::format::work_words::take_out_lines,
 };
 
 const CABLE_COLUMNS: [Column; 9] = [
@@ -69,6 +72,7 @@ pub(crate) fn write_details(
             &lines_of(&CABLE_COLUMNS, details.cables.iter().map(cable_row)),
         )?;
         writeln!(out)?;
+        write_take_outs(&details.cables, out)?;
         write_errors(&details.cables, colour, out)?;
     }
     write_physical(details, colour, out)?;
@@ -128,15 +132,31 @@ fn cable_row(cable: &CableRecord) -> Vec<String> {
     let sent_by = |end: &CableEnd| or_dash(end.transmit_bps.map(|bps| scaled(bps, "b/s")));
     vec![
         near.short_name.clone(),
-        near.port.to_string(),
+        near.labelled_port().to_string(),
         far.short_name.clone(),
-        far.port.to_string(),
+        far.labelled_port().to_string(),
         state_words(cable.link.state, cable.link.down_since),
-        or_dash(cable.link.rate()),
+        or_dash(cable.link.rate_of(cable.planes)),
         or_dash(cable.link.rail),
         sent_by(near),
         sent_by(far),
     ]
+}
+
+fn write_take_outs(cables: &[CableRecord], out: &mut dyn Write) -> io::Result<()> {
+    for cable in cables {
+        let Some(take_out) = &cable.take_out else {
+            continue;
+        };
+        if cables.len() > 1 {
+            writeln!(out, "{}:", printable(&cable.name))?;
+        }
+        for line in take_out_lines(take_out) {
+            writeln!(out, "{}", printable(&line))?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
 }
 
 fn write_errors(cables: &[CableRecord], colour: Colour, out: &mut dyn Write) -> io::Result<()> {
@@ -164,7 +184,7 @@ fn write_physical(details: &Details, colour: Colour, out: &mut dyn Write) -> io:
     let mut ports = Vec::new();
     for end in details.cables.iter().flat_map(|cable| &cable.ends) {
         if end.phy.is_some() || end.module.is_some() {
-            let name = format!("{} port {}", end.short_name, end.port);
+            let name = end.to_string();
             ports.push(
                 [
                     vec![name],
@@ -197,7 +217,6 @@ fn write_physical(details: &Details, colour: Colour, out: &mut dyn Write) -> io:
 }
 
 fn error_rows(end: &CableEnd, facing: &CableEnd) -> Vec<Vec<String>> {
-    let place = |end: &CableEnd| format!("{} port {}", end.short_name, end.port);
     let row = |(counter, total): (&String, &u64)| {
         let rise = end
             .new_errors
@@ -209,8 +228,8 @@ fn error_rows(end: &CableEnd, facing: &CableEnd) -> Vec<Vec<String>> {
             or_dash(rise.map(|rise| format!("+{rise}")))
         };
         vec![
-            place(end),
-            place(facing),
+            end.to_string(),
+            facing.to_string(),
             counter.clone(),
             total.to_string(),
             just_now,

@@ -218,6 +218,9 @@ fn write_dated_finding(
     if needs_hosts_named(finding) {
         writeln!(out, "  hosts: {}", sanitized(&host_words(&finding.hosts)))?;
     }
+    if let Some(sites) = finding.words_on_sites() {
+        writeln!(out, "  where: {}", sanitized(&sites))?;
+    }
     for line in finding.lines_on_jobs() {
         writeln!(out, "  {}", sanitized(&line))?;
     }

@@ -10,11 +10,12 @@ use super::{
     columns::{cut, lines_of, or_dash},
     jobs::job_lines,
     physical::{HARDWARE_COLUMNS, ber_cell, hardware_cells},
+    repairs::write_repairs,
 };
 use crate::model::{
-    Module, fold_host_list,
+    End, LabelledPort, Module, fold_host_list,
     inventory::{Availability, CableRecord, HostRecord, Rows, SwitchRecord},
-    local_time, switch_name_in,
+    local_time,
 };
 
 const HOST_COLUMNS: [Column; 7] = [
@@ -54,6 +55,7 @@ pub(crate) fn write_rows(rows: &Rows, colour: Colour, out: &mut dyn Write) -> io
         Rows::Hosts(hosts) => host_lines(hosts),
         Rows::Jobs(jobs) => job_lines(jobs),
         Rows::Switches(switches) => switch_lines(switches),
+        Rows::Repairs(repairs) => return write_repairs(repairs, colour, out),
         Rows::Cables(cables) => cable_lines(cables),
     };
     colour.table(out, &lines)
@@ -122,10 +124,10 @@ pub(super) fn state_words(state: Availability, since: Option<Timestamp>) -> Stri
 }
 
 fn host_row(host: &HostRecord) -> Vec<String> {
-    let rates = host.links.iter().filter_map(|link| match link.planes {
-        Some(planes) => Some(format!("{planes} planes of {}", link.link.rate()?)),
-        None => link.link.rate(),
-    });
+    let rates = host
+        .links
+        .iter()
+        .filter_map(|it| it.link.rate_of(it.planes));
     let rates = rates.unique().join(", ");
     vec![
         host.name.clone(),
@@ -141,11 +143,11 @@ fn host_row(host: &HostRecord) -> Vec<String> {
 /// As in `leaf-r[0-7] port 5`.
 fn places_of(host: &HostRecord) -> String {
     let remotes = || host.links.iter().filter_map(|link| link.remote.as_ref());
-    let names = remotes().map(|remote| switch_name_in(&remote.name).unwrap_or(&remote.name));
-    let switches = fold_host_list(names);
-    match remotes().map(|remote| remote.port).all_equal_value() {
-        Ok(Some(port)) => format!("{switches} port {port}"),
-        _ => switches,
+    let switches = host.switches();
+    let ports = remotes().filter_map(End::labelled_port);
+    match ports.map(LabelledPort::in_words).all_equal_value() {
+        Ok(port) => format!("{switches} {port}"),
+        Err(_) => switches,
     }
 }
 
@@ -172,12 +174,12 @@ fn cable_row(cable: &CableRecord) -> Vec<String> {
     let errors = near.error_count().zip(far.error_count());
     vec![
         near.short_name.clone(),
-        near.port.to_string(),
+        near.labelled_port().to_string(),
         far.short_name.clone(),
-        far.port.to_string(),
+        far.labelled_port().to_string(),
         state_words(cable.link.state, cable.link.down_since),
         or_dash(cable.status),
-        or_dash(cable.link.rate()),
+        or_dash(cable.link.rate_of(cable.planes)),
         or_dash(cable.link.rail),
         or_dash(errors.map(|(near, far)| near.saturating_add(far))),
     ]

@@ -9,7 +9,7 @@ use super::{
     summary::{write_gaps, write_summary},
 };
 use crate::{
-    model::{Fabric, PhysState, Port, PortReading, ranges},
+    model::{Fabric, Node, PhysState, Port, PortReading, ranges},
     output::format::Snapshot,
 };
 
@@ -44,8 +44,9 @@ fn write_nodes(fabric: &Fabric, colour: Colour, out: &mut dyn Write) -> io::Resu
     nodes.retain(|ports| has_own_table(fabric, ports));
 
     // The rows of all nodes are aligned together, and then dealt out to their nodes in order.
-    let listed = nodes.iter().flat_map(|ports| listed_ports(ports));
-    let rows = listed.map(|port| row(fabric, port));
+    let rows = nodes
+        .iter()
+        .flat_map(|ports| listed_ports(ports).map(|port| row(fabric, ports[0].node, port)));
     let mut lines = align_columns(&COLUMNS, rows).into_iter();
     let header = lines.next().unwrap_or_default();
 
@@ -129,10 +130,10 @@ fn write_empty_ports(ports: &[PortReading], colour: Colour, out: &mut dyn Write)
     colour.line(out, Tone::Quiet, &line)
 }
 
-fn row(fabric: &Fabric, port: &Port) -> Vec<String> {
+fn row(fabric: &Fabric, node: &Node, port: &Port) -> Vec<String> {
     let peer = PeerCells::of(fabric, port);
     vec![
-        port.number.to_string(),
+        node.labelled_port(port.number).to_string(),
         state_cell(port),
         or_dash(port.link_label()),
         peer.name,
@@ -164,14 +165,14 @@ impl PeerCells {
             let peer = fabric.topology.find_port(id);
             Self {
                 name: fabric.topology.name_of(id.guid),
-                port: id.port.to_string(),
+                port: or_dash(fabric.topology.end_at(id).labelled_port()),
                 lid: or_dash(peer.and_then(|peer| peer.port.lid)),
                 guid: id.guid.to_string(),
             }
         } else if let Some(last) = port.lost_peer() {
             Self {
                 name: format!("was {}", last.name),
-                port: last.id.port.to_string(),
+                port: or_dash(last.end().labelled_port()),
                 lid: "-".to_owned(),
                 guid: last.id.guid.to_string(),
             }

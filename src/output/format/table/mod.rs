@@ -14,6 +14,7 @@ mod managers;
 mod order;
 mod physical;
 mod ports;
+mod repairs;
 mod route;
 mod routes;
 mod serials;

@@ -6,7 +6,10 @@ use super::{
     colour::{Colour, Tone},
     findings::{InfoFindings, host_words, sanitized, status_text, write_each_finding},
 };
-use crate::model::{Crossing, RoutesReport, count_of};
+use crate::{
+    model::{Crossing, RoutesReport, count_of},
+    output::format::work_words::take_out_lines,
+};
 
 const STATIC_ROUTES: &str = "These are the static routes between hosts; those of switches and SHARP nodes are left out. \
     Adaptive routing may use others too.";
@@ -90,13 +93,8 @@ pub(crate) fn write_crossing(
         );
         colour.line(out, Tone::Warning, &sanitized(&line))?;
     }
-    if !crossing.only_way {
-        let line = if crossing.hosts.is_empty() {
-            "It is no host's only way."
-        } else {
-            "It is nobody's only way: other cables join the same hosts."
-        };
-        writeln!(out, "{line}")?;
+    for line in take_out_lines(&crossing.take_out) {
+        writeln!(out, "{}", sanitized(&line))?;
     }
     write_gaps(&crossing.warnings, colour, out)?;
     colour.line(out, Tone::Quiet, STATIC_ROUTES)

@@ -10,7 +10,7 @@ use super::{
     colour::{Colour, Tone},
     columns::or_dash,
 };
-use crate::model::{Fabric, NodeKind, SmState, Topology, count_of};
+use crate::model::{Fabric, NodeKind, SmState, Topology, count_of, plant::Structure};
 
 const GAPS_SHOWN: usize = 20;
 
@@ -20,13 +20,13 @@ pub(super) fn write_summary(
     colour: Colour,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut parts = node_counts(&fabric.topology);
-    parts.push(link_counts(&fabric.topology));
+    let plant = fabric.plant_in_sight();
+    let structure = plant.structure();
+    let mut parts = node_counts(structure);
+    parts.push(link_counts(structure.topology()));
     let heading = format!("Fabric {}: {}", fabric.name, parts.join(", "));
     colour.line(out, Tone::Heading, &heading)?;
 
-    let plant = fabric.plant_in_sight();
-    let structure = plant.structure();
     if structure.graph.switches().next().is_some() {
         writeln!(out, "Shape: {}", structure.describe())?;
     }
@@ -34,14 +34,14 @@ pub(super) fn write_summary(
 }
 
 /// Such as `3 switches` and `20 adapters`, for each kind of node that there is.
-fn node_counts(topology: &Topology) -> Vec<String> {
-    let mut switches = 0;
+fn node_counts(structure: &Structure) -> Vec<String> {
+    let switches = structure.graph.switches().count();
     let mut adapters = 0;
     let mut sharp_nodes = 0;
     let mut routers = 0;
-    for node in topology.nodes() {
+    for node in structure.topology().nodes() {
         match node.kind {
-            NodeKind::Switch => switches += 1,
+            NodeKind::Switch => {}
             NodeKind::Ca if node.is_sharp() => sharp_nodes += 1,
             NodeKind::Ca => adapters += 1,
             NodeKind::Router => routers += 1,

@@ -6,9 +6,8 @@ use rustc_hash::FxHashSet;
 use super::table::{Cell, Column, List, Listed, page_of, sorted};
 use crate::{
     model::{
-        Fabric, JobTable, Judged, PortId, Rate, fold_host_list,
+        Fabric, JobTable, Judged, PortId, Rate,
         inventory::{Availability, HostLink, HostRecord, Rows},
-        switch_name_in,
     },
     query::inventory::{self, Listing},
     ui::view::{
@@ -100,7 +99,7 @@ impl Listed for HostRow {
             title: "Switches",
             sort: None,
             is_number: false,
-            cell: |row| Cell::text(switches_of(&row.record)),
+            cell: |row| Cell::text(row.record.switches()),
         },
     ];
 
@@ -208,9 +207,4 @@ impl HostRow {
             record,
         }
     }
-}
-
-fn switches_of(record: &HostRecord) -> String {
-    let remotes = record.links.iter().filter_map(|link| link.remote.as_ref());
-    fold_host_list(remotes.map(|remote| switch_name_in(&remote.name).unwrap_or(&remote.name)))
 }

@@ -99,7 +99,8 @@ export async function fetchShapes(query) {
  * @returns {Chip}
  */
 function unpackChip(packed, cards) {
-  const [cardIndex, guidIndex, port, x, y, width, height, label] = packed;
+  const [cardIndex, guidIndex, port, x, y, width, height, label, portLabel] = packed;
   const card = cards[cardIndex];
-  return { rect: { x, y, width, height }, card, guid: card.guids[guidIndex], port, label };
+  const rect = { x, y, width, height };
+  return { rect, card, guid: card.guids[guidIndex], port, label, portLabel };
 }

@@ -6,7 +6,7 @@ import { findingBoxes } from './findings.js';
 import { healthBadge } from './links.js';
 import { hrefOf, hrefOfTab } from './route.js';
 import { backToFindings, badge, factsTable, note } from './widgets.js';
-import { bitRate, countOf, errorRate, moment, percent, scaled, withUnit } from './words.js';
+import { bitRate, countOf, errorRate, moment, percent, portName, scaled, withUnit } from './words.js';
 
 /** @import { Child } from './dom.js' */
 /** @import { HostView, Rail } from './types.js' */
@@ -54,7 +54,7 @@ function railsTable(rails) {
     'Rail': each(({ rail }) => rail?.toString()),
     'Link': each(({ row }) => row.link),
     'Switch': each(switchLink),
-    'Its port': each(({ row }) => row.far?.port?.toString()),
+    'Its port': each(({ row }) => (row.far?.port ? portName(row.far) : undefined)),
     'Sent': each(({ row }) => row.sent !== null && bitRate(row.sent)),
     'Received': each(({ row }) => row.received !== null && bitRate(row.received)),
     'Stalled': each(({ row }) => row.stalled !== null && percent(row.stalled)),

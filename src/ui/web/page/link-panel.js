@@ -15,6 +15,7 @@ import {
   errorRate,
   moment,
   percent,
+  portName,
   scaled,
   withShortNames,
   withUnit,
@@ -109,7 +110,7 @@ function endBox({ end, facts, is_in_sight: isInSight }, index) {
   return element(
     'a',
     { href: hrefOf({ guid: end.guid }), title: facts },
-    note(`${label} · port ${end.port}`),
+    note(`${label} · port ${portName(end)}`),
     element('p.place', { title: end.name }, withShortNames(end.name)),
   );
 }

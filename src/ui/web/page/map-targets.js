@@ -3,6 +3,7 @@
 import { contains } from './geometry.js';
 import * as map from './map.js';
 import { hrefOf } from './route.js';
+import { portName } from './words.js';
 
 /** @import { Point } from './geometry.js' */
 /** @import { ColouredCard, ColouredMap, ColouredWire } from './paint.js' */
@@ -70,7 +71,7 @@ function chipAt(point, shown) {
   }
   const { chip, value } = found;
   return {
-    text: `${chip.card.label} port ${chip.port}`,
+    text: `${chip.card.label} port ${portName({ port: chip.port, label: chip.portLabel })}`,
     href: hrefOf(chip),
     rect: chip.rect,
     value,

@@ -5,7 +5,7 @@ import { pastSection } from './events.js';
 import { findingBoxes } from './findings.js';
 import { hrefOf } from './route.js';
 import { SYMBOLS, backToFindings, badge, bar, factsTable, table } from './widgets.js';
-import { endName, percent, scaled, timeSpan, withUnit } from './words.js';
+import { endName, percent, portName, scaled, timeSpan, withUnit } from './words.js';
 
 /** @import { Hardware, NodeView, Row } from './types.js' */
 
@@ -64,7 +64,7 @@ function portTile(row) {
   return element(
     selector,
     { 'href': hrefOf(row.near), title, 'aria-label': title },
-    `${symbol}${row.near.port}`,
+    `${symbol}${row.near.label ?? row.near.port}`,
     bar(row.utilization),
   );
 }
@@ -79,13 +79,13 @@ function describePort(row) {
     parts.push(`${row.is_up ? 'to' : 'was to'} ${endName(row.far)}`);
   }
   parts.push(row.health);
-  return `Port ${row.near.port}: ${parts.join(', ')}`;
+  return `Port ${portName(row.near)}: ${parts.join(', ')}`;
 }
 
 /** @param {Row} row */
 function linkCells(row) {
   return [
-    `${row.near.port}`,
+    portName(row.near),
     element('a', { href: hrefOf(row.near) }, row.far ? endName(row.far) : 'unknown'),
     row.link,
     percent(row.utilization),

@@ -7,6 +7,7 @@
  * @property {string} [guid]
  * @property {number} [port]
  * @property {string} name
+ * @property {string} [label]
  */
 
 /** @typedef {'info' | 'warning' | 'critical'} Severity */
@@ -315,13 +316,14 @@
  * @property {Card} card
  * @property {string} guid The switch's.
  * @property {number} port The switch's.
+ * @property {?string} portLabel What is written at that port.
  * @property {string} label Empty on a large fabric.
  */
 
 /**
  * A chip as it is sent.
  * @typedef {[cardIndex: number, guidIndex: number, port: number, x: number, y: number,
- *   width: number, height: number, label: string]} PackedChip
+ *   width: number, height: number, label: string, portLabel: ?string]} PackedChip
  */
 
 /**

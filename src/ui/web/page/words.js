@@ -51,7 +51,15 @@ export function countOf(count, singular, plural = `${singular}s`) {
 /** @param {End} end */
 export function endName(end) {
   const name = withShortNames(end.name);
-  return end.port ? `${name} port ${end.port}` : name;
+  return end.port ? `${name} port ${portName(end)}` : name;
+}
+
+/**
+ * Such as `24 (12/2)`: the number, and the label where that is another.
+ * @param {{port?: number, label?: ?string}} end
+ */
+export function portName({ port, label }) {
+  return label && label !== `${port}` ? `${port} (${label})` : `${port}`;
 }
 
 /**
@@ -59,7 +67,7 @@ export function endName(end) {
  * @param {string} text
  */
 export function withShortNames(text) {
-  return text.replace(/MF0;([^:\s]+):[\w-]+\/U1\b/g, '$1');
+  return text.replace(/MF0;([^:\s]+):[\w-]+(?:\/U1\b)?/g, '$1');
 }
 
 /** @param {string} name Such as `link_down`. */
