@@ -175,8 +175,10 @@ impl Fabric {
         let uplinks = plant.uplinks_of(switch);
         let planned = self.plan.uplinks.get(&switch).copied();
         Capacity {
-            left: uplinks.load.uplinks - plant.uplinks_down(switch),
-            by_design: planned.unwrap_or(uplinks.by_design()).max(uplinks.load.uplinks),
+            left: uplinks.load.uplinks - plant.uplinks_down(switch).len(),
+            by_design: planned
+                .unwrap_or(uplinks.by_design())
+                .max(uplinks.load.uplinks),
         }
     }
 

@@ -46,6 +46,8 @@ pub(crate) struct RepairRecord {
     /// The other links that those modules serve.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shares_cage: Vec<[End; 2]>,
+    /// Whether the fabric can spare them, if any is a trunk.
+    pub safe_with_cage: Option<bool>,
     /// Those that run on any of these hosts, if the jobs are known.
     pub jobs: Option<Vec<JobId>>,
     /// For trunks that the work takes out of use.

@@ -128,6 +128,10 @@ impl<'a> WorkingTrunks<'a> {
         self.effect_of(ports).hosts
     }
 
+    pub fn can_spare(&self, ports: &[PortId]) -> bool {
+        self.effect_of(ports).hazard.is_none()
+    }
+
     /// The cables in `ports` go out together. `pulled` are the ports whose modules are touched.
     pub fn take_out(&self, ports: &[PortId], pulled: &[PortId]) -> TakeOut {
         let effect = self.effect_of(ports);
@@ -152,8 +156,7 @@ impl<'a> WorkingTrunks<'a> {
                 .into_iter()
                 .sorted_by(|a, b| natord::compare(a, b))
                 .collect(),
-            safe_with_cage: (!mates.is_empty())
-                .then(|| self.effect_of(&with_mates).hazard.is_none()),
+            safe_with_cage: (!mates.is_empty()).then(|| self.can_spare(&with_mates)),
             shares_cage: self.ends_of(&mates),
             disable: command("disable"),
             enable: command("enable"),

@@ -15,6 +15,7 @@ mod influxdb;
 mod jobs;
 mod kernel;
 mod local;
+mod machine_room;
 mod maps;
 mod monitors;
 mod notify;

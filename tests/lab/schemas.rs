@@ -33,6 +33,7 @@ const FABRIC_COMMANDS: &[Case] = &[
     case("list", "list hosts --state-dir state --json"),
     case("list", "list switches --json"),
     case("list", "list cables --json"),
+    case("list", "list repairs --jobs jobs.csv --window 100ms --json"),
     case("events", "events --state-dir state --json"),
     case(
         "events-summary",
@@ -77,6 +78,7 @@ const HTTP_PATHS: &[Case] = &[
     case("check", "/api/v1/findings"),
     case("events", "/api/v1/events"),
     case("list", "/api/v1/hosts"),
+    case("list", "/api/v1/repairs"),
     case("list", "/api/v1/switches?match=leaf*"),
     case("list", "/api/v1/cables?match=leaf0001:1&match=node0001*"),
 ];

@@ -123,6 +123,8 @@ impl Collector for SmPoll<'_> {
     fn finish(mut self) -> SubnetStatus {
         let managers = &mut self.status.managers;
         managers.sort_by_key(|manager| (manager.guid, manager.port_guid));
+        // One on an XDR port answers on each of its planes.
+        managers.dedup_by_key(|manager| (manager.guid, manager.port_guid, manager.lid));
         self.status
     }
 }

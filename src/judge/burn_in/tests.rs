@@ -161,3 +161,38 @@ fn a_module_over_its_alarm_stays_critical_when_its_cable_also_has_errors() {
     assert!(worst.summary().contains("95"), "{}", worst.summary());
     assert_eq!(result.cables.len(), 1);
 }
+
+#[test]
+fn packets_that_an_earlier_link_has_spoilt_fail_no_cable() {
+    let result = burn(
+        |_| {},
+        |world| {
+            set(world, "leaf-u1-r0", 2, Counter::RcvErrors, 40);
+            set(world, "spine1", 1, Counter::RcvRemotePhysicalErrors, 40);
+            set(world, "leaf-u2-r0", 5, Counter::RcvRemotePhysicalErrors, 40);
+        },
+    );
+    assert_eq!(result.cables.len(), 1);
+    assert_eq!(result.cables[0].hosts, ["gpu2"]);
+}
+
+#[test]
+fn a_dim_module_has_a_row_although_its_counters_pass() {
+    let mut world = World::rails(2, 4, 2, 2);
+    world.port("leaf-u1-r0", 2).signal.is_dim = true;
+    let read = || {
+        let mut rig = Rig::new(world.clone());
+        rig.config.phy.enabled = true;
+        rig.sweep();
+        rig.idle(300);
+        rig.sweep()
+    };
+    let result = compare(read(), read());
+    let [cable] = &result.cables[..] else {
+        panic!("{:#?}", result.cables);
+    };
+    assert!(
+        cable.has_failed() && cable.to_string().contains("dBm"),
+        "{cable}"
+    );
+}

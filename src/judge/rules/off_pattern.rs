@@ -40,8 +40,7 @@ pub(super) fn missing_trunks(evidence: &Evidence) -> impl Iterator<Item = Fault>
         .exceptions
         .iter()
         .filter(|it| is_missing_trunks(it));
-    exceptions
-        .map(|it| uplinks_left::weighed(evidence, fault_of(evidence, it, Severity::Warning)))
+    exceptions.map(|it| uplinks_left::weighed(evidence, fault_of(evidence, it, Severity::Warning)))
 }
 
 fn is_missing_trunks(exception: &Exception) -> bool {

@@ -8,7 +8,7 @@ use crate::{
         evidence::Evidence,
         fault::Fault,
     },
-    model::{Cause, End, Group, Guid, PortId, Severity, Subject},
+    model::{Cause, End, Group, Guid, PortId, Severity, Subject, plant::Capacity},
 };
 
 /// Fewer are told one by one, unless that leaves too few.
@@ -20,8 +20,7 @@ pub(super) fn weighed(evidence: &Evidence, fault: Fault) -> Fault {
         Subject::Node(switch) => Some(switch),
         _ => lower_switch(evidence, &fault),
     };
-    let capacity = switch.map(|it| evidence.fabric.capacity_of(it));
-    match capacity.filter(|it| it.is_critical()) {
+    match switch.and_then(|it| capacity_if_starved(evidence, it)) {
         Some(capacity) => Fault {
             severity: Severity::Critical,
             cause: Cause::Starved {
@@ -32,6 +31,18 @@ pub(super) fn weighed(evidence: &Evidence, fault: Fault) -> Fault {
         },
         None => fault,
     }
+}
+
+/// The uplinks to a switch that is gone have paged already, and do not make the others' loss critical.
+fn capacity_if_starved(evidence: &Evidence, switch: Guid) -> Option<Capacity> {
+    let capacity = evidence.fabric.capacity_of(switch);
+    let down = evidence.plant.uplinks_down(switch).into_iter();
+    let explained = down.filter(|far| evidence.is_missing_switch(far.guid));
+    let but_for_outages = Capacity {
+        left: capacity.left + explained.count(),
+        ..capacity
+    };
+    but_for_outages.is_critical().then_some(capacity)
 }
 
 fn lower_switch(evidence: &Evidence, fault: &Fault) -> Option<Guid> {
@@ -56,7 +67,11 @@ pub(super) fn by_switch(evidence: &Evidence, drafts: &[Draft]) -> Vec<Merger> {
     }
     let merge = |(switch, parts): (Guid, Vec<usize>)| {
         let capacity = evidence.fabric.capacity_of(switch);
-        let fewest = if capacity.is_critical() { 2 } else { UPLINKS_OF_ONE_FINDING };
+        let fewest = if drafts[parts[0]].severity == Severity::Critical {
+            2
+        } else {
+            UPLINKS_OF_ONE_FINDING
+        };
         if parts.len() < fewest {
             return None;
         }

@@ -21,7 +21,16 @@ pub(super) fn watched(world: World) -> Rig {
     // Nothing here raises the master's activity count.
     rig.config.check.sm_stalled_after = Retention(Duration::MAX);
     sweep(&mut rig);
-    assert_eq!(sweep(&mut rig).status, Status::Ok);
+    let verdict = sweep(&mut rig);
+    let summaries = alarms(&verdict)
+        .into_iter()
+        .map(|it| (it.place(), it.summary()));
+    assert_eq!(
+        verdict.status,
+        Status::Ok,
+        "{:?}",
+        Vec::from_iter(summaries)
+    );
     rig
 }
 

@@ -4,8 +4,7 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 
-use super::firmware::Firmware;
-use super::port::SimPort;
+use super::{firmware::Firmware, port::SimPort};
 use crate::model::NodeKind;
 
 const MELLANOX: u32 = 0x2C9;
@@ -64,6 +63,7 @@ impl SimSm {
 #[derive(Debug, Clone)]
 pub(crate) struct Device {
     pub guid: u64,
+    pub system_guid: u64,
     /// Whether its ports are the planes of one XDR port, and so share a port GUID.
     pub has_planes: bool,
     pub kind: NodeKind,
@@ -98,6 +98,7 @@ impl Device {
     pub(super) fn new(guid: u64, kind: NodeKind, description: &str, port_count: u8) -> Self {
         Self {
             guid,
+            system_guid: guid,
             has_planes: false,
             kind,
             description: description.into(),

@@ -63,7 +63,7 @@ fn node_info(device: &Device, arrival: u8, data: &mut [u8]) {
     };
     data[2] = node_type; // NodeType
     data[3] = device.port_count(); // NumPorts
-    put(&mut data[4..12], device.guid); // SystemImageGUID
+    put(&mut data[4..12], device.system_guid); // SystemImageGUID
     put(&mut data[12..20], device.guid); // NodeGUID
     put(&mut data[20..28], device.port_guid(arrival)); // PortGUID
     put(&mut data[30..32], device.device_id); // DeviceID

@@ -124,8 +124,8 @@ impl Plant {
         index.map(|index| all[index]).unwrap_or_default()
     }
 
-    /// How many of them are seen to be down.
-    pub fn uplinks_down(&self, switch: Guid) -> usize {
+    /// The far ends of those that are seen to be down.
+    pub fn uplinks_down(&self, switch: Guid) -> Vec<PortId> {
         let links = self.structure().topology().links_of(switch);
         let lost = links.filter(|link| link.near.port.is_restored());
         let lost = lost.map(|link| link.ends().map(PortRef::id));
@@ -133,7 +133,8 @@ impl Plant {
             let presence = self.cable_at(ends[0]).map(|cable| cable.presence);
             matches!(presence, Some(Presence::Down { .. }))
         };
-        lost.filter(|&ends| self.lower_switch(ends) == Some(switch)).filter(is_down).count()
+        let uplinks = lost.filter(|&ends| self.lower_switch(ends) == Some(switch));
+        uplinks.filter(is_down).map(|[_, far]| far).collect()
     }
 
     /// The switch that a cable between these ports is an uplink of.

@@ -72,8 +72,7 @@ pub(super) fn cautions(repair: &RepairRecord) -> Vec<String> {
     if let Some(take_out) = &repair.take_out {
         lines.push(verdict_in_words(take_out));
     }
-    let safe_with_cage = repair.take_out.as_ref().and_then(|it| it.safe_with_cage);
-    lines.extend(cage_in_words(&repair.shares_cage, safe_with_cage));
+    lines.extend(cage_in_words(&repair.shares_cage, repair.safe_with_cage));
     if !repair.also_takes_down.is_empty() {
         lines.push(format!(
             "Also takes down: {}.",
@@ -155,7 +154,7 @@ fn cage_in_words(links: &[[End; 2]], is_safe: Option<bool>) -> Option<String> {
         None => "",
     };
     Some(format!(
-        "To pull the module or splitter also takes down {links}{verdict}."
+        "Pulling the whole module, or a splitter, also takes down {links}{verdict}."
     ))
 }
 

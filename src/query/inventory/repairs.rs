@@ -8,7 +8,7 @@ use super::survey::Survey;
 use crate::{
     model::{
         CableMarks, Cause, CheckKind, End, Finding, Member, NodeKind, PortId, Repair, RepairRecord,
-        Severity, Subject, WorkEnd, WorkKind,
+        Severity, Subject, WorkEnd, WorkKind, host_in, without_domain,
     },
     query::{scope::Scope, take_out::WorkingTrunks, verdict::findings_about},
 };
@@ -79,44 +79,23 @@ impl Foreman<'_> {
             return member.repairs.iter().map(|it| self.recabling(it)).collect();
         }
         let plant = self.survey.plant;
-        let is_unplanned_node = member.key.check == CheckKind::Miscabled && !finding.is_on_link();
-        let places = match member.key.subject {
-            Subject::Cable(id) if !is_unplanned_node => {
+        let check = &member.key.check;
+        // A plan's missing or extra node goes by a port that it should be, or is, cabled to.
+        let is_of_planned_node = *check == CheckKind::Miscabled && !finding.is_on_link();
+        let task = match member.key.subject {
+            Subject::Cable(id) if !is_of_planned_node => {
                 let ends = [id].into_iter().chain(self.far_end(id));
-                ends.map(|id| plant.end_at(id)).collect()
+                on_cable(finding, check, ends.map(|id| plant.end_at(id)).collect())
             }
-            Subject::Node(guid) => vec![plant.end_at(PortId::whole_node(guid))],
-            _ => finding.ends.iter().take(2).cloned().collect(),
+            Subject::Node(guid) => {
+                inspection(finding, vec![plant.end_at(PortId::whole_node(guid))])
+            }
+            _ => {
+                let nodes_first = finding.ends.iter().sorted_by_key(|end| end.port.is_some());
+                inspection(finding, nodes_first.take(2).cloned().collect())
+            }
         };
-        let is_cable = matches!(member.key.subject, Subject::Cable(_)) && !is_unplanned_node;
-        let has_failed_repair =
-            matches!(&finding.cause, Cause::OnCable { notes, .. } if notes.failed_repair.is_some());
-        let (kind, to_do) = match member.key.check {
-            _ if has_failed_repair => (
-                WorkKind::TrySparePort,
-                "The last repair did not help. Move the cable to a free port of the same switch, \
-                 and say which, so that the port or the adapter can be blamed."
-                    .to_owned(),
-            ),
-            CheckKind::LinkLost if is_cable => (
-                WorkKind::Reseat,
-                "See that both ends have power, and reseat the cable at both. If its link stays \
-                 down, replace it."
-                    .to_owned(),
-            ),
-            CheckKind::NodeSilent => (WorkKind::Inspect, sentence(&finding.advice())),
-            _ if is_cable => (
-                WorkKind::Reseat,
-                "Clean and reseat the cable at both ends. If it is on the next list too, replace it."
-                    .to_owned(),
-            ),
-            _ => (WorkKind::Inspect, sentence(&finding.advice())),
-        };
-        vec![Task {
-            kind,
-            to_do,
-            places,
-        }]
+        vec![task]
     }
 
     fn recabling(&self, repair: &Repair) -> Task {
@@ -183,12 +162,14 @@ impl Foreman<'_> {
         }
         let hosts: Vec<String> = ends
             .iter()
-            .filter_map(|it| self.host_at(it))
+            .filter_map(|it| self.host_at(finding, it))
             .unique()
             .collect();
         let mates = self.trunks.cage_mates(pulled);
         let all_out = own.iter().copied().chain(mates.iter().map(|it| it[0]));
-        let mut others = self.trunks.hosts_hit(&all_out.collect_vec());
+        let all_out: Vec<PortId> = all_out.collect();
+        let serves_a_trunk = mates.iter().any(|it| self.trunks.is_working_trunk(it[0]));
+        let mut others = self.trunks.hosts_hit(&all_out);
         others.retain(|host| task.kind != WorkKind::Inspect && !hosts.contains(host));
         let trunks = own
             .iter()
@@ -201,7 +182,10 @@ impl Foreman<'_> {
             fabric: finding.fabric.clone(),
             to_do: task.to_do,
             why: finding.summary(),
-            ends: ends.into_iter().map(|end| self.work_end(end)).collect(),
+            ends: ends
+                .into_iter()
+                .map(|end| self.work_end(finding, end))
+                .collect(),
             cable: match task.kind {
                 WorkKind::Connect => self.planned_marks(&ports),
                 _ => own.first().map(|&id| self.marks_at(id)).unwrap_or_default(),
@@ -213,28 +197,40 @@ impl Foreman<'_> {
                 .sorted_by(|a, b| natord::compare(a, b))
                 .collect(),
             shares_cage: self.trunks.ends_of(&mates),
+            safe_with_cage: serves_a_trunk.then(|| self.trunks.can_spare(&all_out)),
             jobs: None,
             take_out: (!trunks.is_empty()).then(|| self.trunks.take_out(&trunks, pulled)),
             finding: finding.id.clone(),
         }
     }
 
-    fn host_at(&self, end: &End) -> Option<String> {
+    /// What only a plan or the pattern has is a host's adapter if the finding says so.
+    fn host_at(&self, finding: &Finding, end: &End) -> Option<String> {
         let host = match end.guid {
             Some(guid) => self.survey.plant.host_of(guid),
-            None => crate::model::host_in(&end.name),
+            None => {
+                let is_meant = |host: &&String| {
+                    host_in(&end.name).is_some_and(|it| {
+                        without_domain(it).eq_ignore_ascii_case(without_domain(host))
+                    })
+                };
+                finding.hosts.iter().find(is_meant).map(String::as_str)
+            }
         };
         host.map(str::to_owned)
     }
 
-    fn work_end(&self, end: End) -> WorkEnd {
-        let node = end
+    fn work_end(&self, finding: &Finding, end: End) -> WorkEnd {
+        let kind = match end
             .guid
-            .and_then(|guid| self.survey.plant.whole().node(guid));
-        WorkEnd {
-            kind: node.map_or(NodeKind::Ca, |node| node.kind),
-            end: self.survey.fabric.located(end),
-        }
+            .and_then(|guid| self.survey.plant.whole().node(guid))
+        {
+            Some(node) => node.kind,
+            None if self.host_at(finding, &end).is_some() => NodeKind::Ca,
+            None => NodeKind::Switch,
+        };
+        let end = self.survey.fabric.located(end);
+        WorkEnd { end, kind }
     }
 
     fn marks_at(&self, id: PortId) -> CableMarks {
@@ -260,6 +256,39 @@ impl Foreman<'_> {
             length_m: planned.and_then(|it| it.length_m),
             serials: Vec::new(),
         }
+    }
+}
+
+fn on_cable(finding: &Finding, check: &CheckKind, places: Vec<End>) -> Task {
+    const AFTER_FAILED_REPAIR: &str = "The last repair did not help. Move the cable to a free port \
+        of the same switch, and say which, so that the port or the adapter can be blamed.";
+    const IF_DOWN: &str = "See that both ends have power, and reseat the cable at both. \
+        If its link stays down, replace it.";
+    const IF_POOR: &str =
+        "Clean and reseat the cable at both ends. If it is on the next list too, replace it.";
+
+    let has_failed_repair =
+        matches!(&finding.cause, Cause::OnCable { notes, .. } if notes.failed_repair.is_some());
+    let (kind, to_do) = match check {
+        _ if has_failed_repair => (WorkKind::TrySparePort, AFTER_FAILED_REPAIR),
+        CheckKind::NodeSilent => return inspection(finding, places),
+        CheckKind::LinkLost => (WorkKind::Reseat, IF_DOWN),
+        _ => (WorkKind::Reseat, IF_POOR),
+    };
+    let to_do = to_do.to_owned();
+    Task {
+        kind,
+        to_do,
+        places,
+    }
+}
+
+fn inspection(finding: &Finding, places: Vec<End>) -> Task {
+    let place = places.first().map(End::to_string).unwrap_or_default();
+    Task {
+        kind: WorkKind::Inspect,
+        to_do: format!("Look at {place}: {}.", finding.advice()),
+        places,
     }
 }
 

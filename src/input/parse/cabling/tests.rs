@@ -1,7 +1,6 @@
 //! Plans as people type and save them.
 
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
 use crate::input::parse::Problem;
@@ -216,5 +215,55 @@ proptest! {
             Some(Err(problem)) => prop_assert!(problem.line <= text.split('\n').count()),
             None => {}
         }
+    }
+}
+
+#[test]
+fn ports_are_taken_as_ufm_writes_them() {
+    let row = |cells: &str| {
+        ends_in(&format!(
+            "#Fields:StartDevice,StartPort,EndDevice,EndPort\n{cells}"
+        ))
+    };
+    assert_eq!(
+        row("core1,Blade 16_Port 2/20,leaf1,Port 21"),
+        ["core1/L16/U2:20", "leaf1:21"]
+    );
+    assert_eq!(
+        row("leaf1,Port 1/12/2,gpu1 mlx5_0,Port B193D0F0/0/0/1"),
+        ["gpu1 mlx5_0:1", "leaf1:24"]
+    );
+    assert_eq!(
+        row("leaf1,Port sw37p1,leaf2,12/2/1"),
+        ["leaf1:73", "leaf2:47"]
+    );
+}
+
+#[test]
+fn racks_ids_and_lengths_go_with_their_ends_whatever_the_layout() {
+    for text in [
+        "Cable ID,Rack,U,Name,Port,Rack,U,Name,Port,Length\nC7,R1,40,a,1,R2,U10,b,2,3m",
+        "A Device,A Port,A Rack,A RU,Z Device,Z Port,Z Rack,Z RU,Cable,Length (m)\na,1,R1,40,b,2,R2,10,C7,3",
+        "Switch Rack,Host Rack,Switch,Port,Host,Port,Switch U,Host U,Cable #,Length (ft)\nR1,R2,a,1,b,2,40,10,C7,9.85",
+        "rack #,U height,#Fields:StartDevice,StartPort,StartDeviceLocation,EndDevice,EndPort,\
+         EndDeviceLocation,U height_1,LinkType,Speed,_2,Cable Length,State,Label\n\
+         R1,40,a,Port 1,,b,Port 2,R2,10,Data,400000,,3,Active,C7\n,,a,Port 2,,c,Port 1,,,,,,,Disabled,",
+        "ID,Label,Device A,Termination A,Rack A,U A,Device B,Termination B,Rack B,U B,Type,Status,Length\n\
+         1,C7,a,1,R1,40,b,2,R2,10,AOC,Connected,3 Meters\n2,,pdu,Outlet 3,,,b,PSU1,,,Power,Connected,\n\
+         3,,tor,Ethernet1/1,,,b,eno1,,,,Connected,",
+    ] {
+        let links = parse_cabling(text).unwrap().unwrap();
+        let [link] = &links[..] else { panic!("{text}") };
+        let sites = link
+            .ends
+            .iter()
+            .flat_map(|end| [&end.site.rack, &end.site.u]);
+        let sites: Vec<_> = sites.map(|cell| cell.as_deref().unwrap_or("-")).collect();
+        assert_eq!(sites, ["R1", "40", "R2", "10"], "{text}");
+        assert_eq!(
+            (link.cable.id.as_deref(), link.cable.length_m),
+            (Some("C7"), Some(3.0)),
+            "{text}"
+        );
     }
 }

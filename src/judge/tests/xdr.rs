@@ -1,0 +1,139 @@
+//! XDR switches of four chips, watched through faults of a lane, a cable and a whole switch.
+
+use std::slice;
+
+use itertools::iproduct;
+
+use super::watching::{about, judged, logged, only_alarm, sweep, watched};
+use crate::{
+    app::testing::{Rig, World},
+    model::{
+        CheckKind, Counter, EventKind, NodeKind, Severity, Status,
+        inventory::{Availability, Rows},
+    },
+    query::inventory::{Listing, list},
+};
+
+fn chip(switch: &str, plane: u8) -> String {
+    format!("MF0;{switch}:Q3400_RA/U{plane}")
+}
+
+/// Three leaves of two hosts, with a cable to each of two spines in their ports 73 and 74.
+fn cluster() -> World {
+    let mut world = World::default();
+    for (switch, system_guid) in ["spine1", "spine2", "leaf1", "leaf2", "leaf3"]
+        .into_iter()
+        .zip(1..)
+    {
+        let chips =
+            [1, 2, 3, 4].map(|plane| world.add(NodeKind::Switch, &chip(switch, plane), 149));
+        for (position, &index) in chips.iter().enumerate() {
+            world.devices[index].device_id = 0xD2F4;
+            world.devices[index].system_guid = system_guid;
+            world.cable((index, 145), (chips[(position + 1) % 4], 146));
+        }
+    }
+    for (leaf, number) in iproduct!(1..=3, 1..=2) {
+        let host = format!("gpu{leaf}{number}");
+        let adapter = world.add(NodeKind::Ca, &format!("{host} mlx5_0"), 4);
+        world.devices[adapter].has_planes = true;
+        let lid = world.port(&host, 1).lid;
+        for plane in 1..=4 {
+            let own = chip(&format!("leaf{leaf}"), plane);
+            world.port(&host, plane).lid = lid;
+            world.plug((&host, plane), (&own, number));
+            world.plug(
+                (&own, 72 + number),
+                (&chip(&format!("spine{number}"), plane), leaf),
+            );
+        }
+    }
+    world.manage_from("gpu11")
+}
+
+fn unplug(rig: &Rig, switch: &str, port: u8, planes: impl IntoIterator<Item = u8>) {
+    for plane in planes {
+        rig.lab.world().unplug(&chip(switch, plane), port);
+    }
+}
+
+fn settled(rig: &mut Rig) -> crate::model::Judged {
+    sweep(rig);
+    judged(rig)
+}
+
+#[test]
+fn a_lost_cable_is_one_finding_and_one_repair() {
+    let mut rig = watched(cluster());
+    unplug(&rig, "leaf2", 73, 1..=4);
+    let now = settled(&mut rig);
+    let finding = only_alarm(&now.verdict, CheckKind::LinkLost);
+    assert_eq!(
+        finding.place(),
+        "spine1 port 2 (sw1p2) to leaf2 port 73 (sw37p1)"
+    );
+    assert_eq!(logged(&rig, EventKind::FindingOpened).len(), 1);
+    let count_of = |listing| match list(slice::from_ref(&now), listing, None).body {
+        Rows::Switches(rows) => rows.len(),
+        Rows::Cables(rows) => rows.len(),
+        Rows::Repairs(rows) => rows.len(),
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(
+        [Listing::Switches, Listing::Cables, Listing::Repairs].map(count_of),
+        [5, 12, 1]
+    );
+}
+
+#[test]
+fn a_lost_plane_is_a_degraded_cable_whichever_it_is() {
+    for (plane, port) in iproduct!([1, 3], [2, 73]) {
+        let mut rig = watched(cluster());
+        unplug(&rig, "leaf2", port, [plane]);
+        let now = settled(&mut rig);
+        let finding = only_alarm(&now.verdict, CheckKind::LinkDegraded);
+        assert_eq!(finding.summary(), "only 3 of its 4 planes have a link");
+        let Rows::Cables(cables) = list(slice::from_ref(&now), Listing::Cables, None).body else {
+            panic!("no cables");
+        };
+        let partial = cables
+            .iter()
+            .filter(|it| it.link.state == Availability::Partial);
+        assert_eq!((partial.count(), cables.len()), (1, 12));
+        let status = about(&now, "gpu22").status;
+        assert_eq!(status == Status::Warning, port == 2, "{plane} {port}");
+    }
+}
+
+#[test]
+fn errors_on_several_lanes_are_one_finding() {
+    let mut rig = watched(cluster());
+    for _ in 0..3 {
+        for plane in 2..=4 {
+            rig.count(&chip("leaf2", plane), 73, Counter::SymbolErrors, 900);
+        }
+        sweep(&mut rig);
+    }
+    only_alarm(&sweep(&mut rig), CheckKind::LinkErrors);
+}
+
+#[test]
+fn a_dead_switch_is_one_finding_also_after_a_restart() {
+    let mut rig = watched(cluster());
+    for port in [1, 2, 73, 74] {
+        unplug(&rig, "leaf2", port, 1..=4);
+    }
+    for _ in 0..2 {
+        let verdict = settled(&mut rig).verdict;
+        let finding = only_alarm(&verdict, CheckKind::LinkLost);
+        assert_eq!(finding.severity, Severity::Critical);
+        assert!(
+            finding
+                .summary()
+                .ends_with("with 2 links, and hides 2 hosts"),
+            "{finding:?}"
+        );
+        rig.stop();
+    }
+    assert_eq!(logged(&rig, EventKind::FindingOpened).len(), 1);
+}
