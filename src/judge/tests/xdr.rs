@@ -8,52 +8,17 @@ use super::watching::{about, judged, logged, only_alarm, sweep, watched};
 use crate::{
     app::testing::{Rig, World},
     model::{
-        CheckKind, Counter, EventKind, NodeKind, Severity, Status,
+        CheckKind, Counter, EventKind, Severity, Status,
         inventory::{Availability, Rows},
     },
     query::inventory::{Listing, list},
 };
 
-fn chip(switch: &str, plane: u8) -> String {
-    format!("MF0;{switch}:Q3400_RA/U{plane}")
-}
-
-/// Three leaves of two hosts, with a cable to each of two spines in their ports 73 and 74.
-fn cluster() -> World {
-    let mut world = World::default();
-    for (switch, system_guid) in ["spine1", "spine2", "leaf1", "leaf2", "leaf3"]
-        .into_iter()
-        .zip(1..)
-    {
-        let chips =
-            [1, 2, 3, 4].map(|plane| world.add(NodeKind::Switch, &chip(switch, plane), 149));
-        for (position, &index) in chips.iter().enumerate() {
-            world.devices[index].device_id = 0xD2F4;
-            world.devices[index].system_guid = system_guid;
-            world.cable((index, 145), (chips[(position + 1) % 4], 146));
-        }
-    }
-    for (leaf, number) in iproduct!(1..=3, 1..=2) {
-        let host = format!("gpu{leaf}{number}");
-        let adapter = world.add(NodeKind::Ca, &format!("{host} mlx5_0"), 4);
-        world.devices[adapter].has_planes = true;
-        let lid = world.port(&host, 1).lid;
-        for plane in 1..=4 {
-            let own = chip(&format!("leaf{leaf}"), plane);
-            world.port(&host, plane).lid = lid;
-            world.plug((&host, plane), (&own, number));
-            world.plug(
-                (&own, 72 + number),
-                (&chip(&format!("spine{number}"), plane), leaf),
-            );
-        }
-    }
-    world.manage_from("gpu11")
-}
-
 fn unplug(rig: &Rig, switch: &str, port: u8, planes: impl IntoIterator<Item = u8>) {
     for plane in planes {
-        rig.lab.world().unplug(&chip(switch, plane), port);
+        rig.lab
+            .world()
+            .unplug(&World::xdr_chip(switch, plane), port);
     }
 }
 
@@ -64,7 +29,7 @@ fn settled(rig: &mut Rig) -> crate::model::Judged {
 
 #[test]
 fn a_lost_cable_is_one_finding_and_one_repair() {
-    let mut rig = watched(cluster());
+    let mut rig = watched(World::xdr_tree());
     unplug(&rig, "leaf2", 73, 1..=4);
     let now = settled(&mut rig);
     let finding = only_alarm(&now.verdict, CheckKind::LinkLost);
@@ -88,7 +53,7 @@ fn a_lost_cable_is_one_finding_and_one_repair() {
 #[test]
 fn a_lost_plane_is_a_degraded_cable_whichever_it_is() {
     for (plane, port) in iproduct!([1, 3], [2, 73]) {
-        let mut rig = watched(cluster());
+        let mut rig = watched(World::xdr_tree());
         unplug(&rig, "leaf2", port, [plane]);
         let now = settled(&mut rig);
         let finding = only_alarm(&now.verdict, CheckKind::LinkDegraded);
@@ -107,10 +72,15 @@ fn a_lost_plane_is_a_degraded_cable_whichever_it_is() {
 
 #[test]
 fn errors_on_several_lanes_are_one_finding() {
-    let mut rig = watched(cluster());
+    let mut rig = watched(World::xdr_tree());
     for _ in 0..3 {
         for plane in 2..=4 {
-            rig.count(&chip("leaf2", plane), 73, Counter::SymbolErrors, 900);
+            rig.count(
+                &World::xdr_chip("leaf2", plane),
+                73,
+                Counter::SymbolErrors,
+                900,
+            );
         }
         sweep(&mut rig);
     }
@@ -119,7 +89,7 @@ fn errors_on_several_lanes_are_one_finding() {
 
 #[test]
 fn a_dead_switch_is_one_finding_also_after_a_restart() {
-    let mut rig = watched(cluster());
+    let mut rig = watched(World::xdr_tree());
     for port in [1, 2, 73, 74] {
         unplug(&rig, "leaf2", port, 1..=4);
     }

@@ -32,6 +32,44 @@ impl World {
         world.manage_from("gpu1 mlx5_0")
     }
 
+    /// Three XDR leaves of two hosts, with a cable to each of two spines in their ports 73 and 74.
+    pub fn xdr_tree() -> Self {
+        let mut world = Self::default();
+        for (switch, system_guid) in ["spine1", "spine2", "leaf1", "leaf2", "leaf3"]
+            .into_iter()
+            .zip(1..)
+        {
+            let chips = [1, 2, 3, 4]
+                .map(|plane| world.add(NodeKind::Switch, &Self::xdr_chip(switch, plane), 149));
+            for (position, &index) in chips.iter().enumerate() {
+                world.devices[index].device_id = 0xD2F4;
+                world.devices[index].system_guid = system_guid;
+                world.cable((index, 145), (chips[(position + 1) % 4], 146));
+            }
+        }
+        for (leaf, number) in itertools::iproduct!(1..=3, 1..=2) {
+            let host = format!("gpu{leaf}{number}");
+            let adapter = world.add(NodeKind::Ca, &format!("{host} mlx5_0"), 4);
+            world.devices[adapter].has_planes = true;
+            let lid = world.port(&host, 1).lid;
+            for plane in 1..=4 {
+                let own = Self::xdr_chip(&format!("leaf{leaf}"), plane);
+                world.port(&host, plane).lid = lid;
+                world.plug((&host, plane), (&own, number));
+                world.plug(
+                    (&own, 72 + number),
+                    (&Self::xdr_chip(&format!("spine{number}"), plane), leaf),
+                );
+            }
+        }
+        world.manage_from("gpu11")
+    }
+
+    /// The description of one chip of such a switch.
+    pub fn xdr_chip(switch: &str, plane: u8) -> String {
+        format!("MF0;{switch}:Q3400_RA/U{plane}")
+    }
+
     /// A two-tier fat tree. Above its hosts, each `leafN` has a port for each `spineN`, and then
     /// one that is free. Port N of a spine leads to `leafN`.
     pub fn tree(leaf_count: u8, hosts_per_leaf: u8, spine_count: u8) -> Self {

@@ -33,6 +33,8 @@ pub(crate) struct Graph {
     pub adjacent_switches: Vec<Vec<usize>>,
     /// The switches, without the chips that are only part of another.
     switches: Vec<usize>,
+    /// The XDR switches that have been folded into one node each.
+    pub planes: Planes,
 }
 
 impl Graph {
@@ -55,6 +57,7 @@ impl Graph {
             edges,
             adjacent_switches,
             switches,
+            planes: planes.clone(),
         }
     }
 
@@ -64,6 +67,11 @@ impl Graph {
 
     pub fn switches(&self) -> impl Iterator<Item = usize> + Clone {
         self.switches.iter().copied()
+    }
+
+    /// Whether it is a chip of an XDR switch that another chip stands for here.
+    pub fn is_further_chip(&self, node: usize) -> bool {
+        self.planes.is_further_chip(self.nodes()[node].guid)
     }
 
     /// The links from a switch to hosts and routers.

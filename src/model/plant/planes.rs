@@ -14,7 +14,7 @@ use crate::model::{
 
 const PLANES: u8 = 4;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Planes {
     /// For each chip, all those of its switch, by GUID.
     chips_with: FxHashMap<Guid, Arc<[Guid]>>,

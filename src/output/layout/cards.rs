@@ -11,7 +11,7 @@ use super::{
     text::shorten_apart,
 };
 use crate::model::{
-    Fabric, GapKind, LinkRef, PortRef, count_of, fold_host_list,
+    Fabric, GapKind, LabelledPort, LinkRef, PortRef, count_of, fold_host_list,
     plant::{Rails, Structure},
 };
 
@@ -67,7 +67,7 @@ pub(super) fn make(
     }
 }
 
-/// It also puts the port's number before a host's name.
+/// It also puts the port's number and label before a host's name.
 fn shorten_labels(cards: &mut [Card]) {
     let names: Vec<String> = cards.iter().map(|card| card.label.clone()).collect();
     for (card, label) in cards
@@ -83,11 +83,16 @@ fn shorten_labels(cards: &mut [Card]) {
         .into_iter()
         .zip(shorten_apart(&names, HOST_NAME_COLUMNS))
     {
-        chip.label = format!("{:2} {name}", chip.port.port);
+        let port = LabelledPort {
+            number: chip.port.port,
+            label: chip.port_label,
+        };
+        chip.label = format!("{:>2} {name}", port.to_string());
     }
 }
 
-/// For each node, whether the options let it be shown. A SHARP node never is.
+/// For each node, whether the options let it be shown. A SHARP node never is, and an XDR switch
+/// is shown by its lead chip.
 fn visible_nodes(structure: &Structure, options: &MapOptions) -> Vec<bool> {
     let nodes = structure.graph.nodes();
     let mut is_visible = match &options.around {
@@ -95,7 +100,8 @@ fn visible_nodes(structure: &Structure, options: &MapOptions) -> Vec<bool> {
         None => vec![true; nodes.len()],
     };
     for (index, node) in nodes.iter().enumerate() {
-        if node.is_sharp() || !options.shows_tier(structure.tiers[index]) {
+        let is_further_chip = structure.graph.is_further_chip(index);
+        if node.is_sharp() || is_further_chip || !options.shows_tier(structure.tiers[index]) {
             is_visible[index] = false;
         }
     }
@@ -107,7 +113,10 @@ fn nodes_within(structure: &Structure, surroundings: &Surroundings) -> Vec<bool>
     let graph = &structure.graph;
     let mut centres = Vec::new();
     for &guid in &surroundings.centres {
-        let Some(node) = structure.topology().node_index(guid) else {
+        let Some(node) = structure
+            .topology()
+            .node_index(graph.planes.switch_of(guid))
+        else {
             continue;
         };
         // The surroundings of a host are those of its switch.
@@ -259,6 +268,7 @@ impl<'a> CardMaker<'a> {
         Chip {
             rect: Rect::default(),
             port: near.id(),
+            port_label: near.node.labelled_port(near.port.number).label,
             label,
             colour: host_link.colour,
         }

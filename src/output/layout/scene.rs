@@ -14,7 +14,7 @@ use super::{
     geometry::{Curve, Point, Rect},
     text::text_width,
 };
-use crate::model::{Guid, PortId};
+use crate::model::{Guid, PortId, PortLabel};
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub(crate) struct Scene {
@@ -80,6 +80,8 @@ pub(crate) struct Chip {
     pub rect: Rect,
     /// The switch's port.
     pub port: PortId,
+    /// What is written at that port.
+    pub port_label: Option<PortLabel>,
     /// Empty on a large fabric.
     pub label: String,
     pub colour: ColourRole,

@@ -2,7 +2,11 @@
 //!
 //! Ports are given by `Topology::port_index`, so that measuring a sweep needs no look-ups.
 
-use crate::model::{LastRemote, PortId, PortRef, Topology};
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use crate::model::{Fabric, LastRemote, PortId, PortRef, Topology};
 
 /// A link, or a port whose peer is lost or silent.
 pub(super) struct Cable {
@@ -12,6 +16,8 @@ pub(super) struct Cable {
     pub near: usize,
     /// The index of the other end, if that is in sight.
     pub far: Option<usize>,
+    /// The indexes of the ports of an XDR cable's other lanes, at both its ends.
+    pub further_lanes: Vec<usize>,
 }
 
 /// A link that ends at a host.
@@ -34,7 +40,8 @@ struct IndexedPort<'a> {
 }
 
 impl Cabling {
-    pub fn of(topology: &Topology) -> Self {
+    pub fn of(fabric: &Fabric) -> Self {
+        let topology = &*fabric.topology;
         let mut cabling = Self::default();
         for (index, end) in topology.all_ports().enumerate() {
             let near = IndexedPort { end, index };
@@ -42,6 +49,9 @@ impl Cabling {
                 Some(far) => cabling.add_link(near, far),
                 None => cabling.add_loose_end(topology, near),
             }
+        }
+        if !fabric.plant().planes().is_empty() {
+            cabling.cables = join_lanes(cabling.cables, fabric);
         }
         cabling
     }
@@ -54,6 +64,7 @@ impl Cabling {
                 id: near.end.id(),
                 near: near.index,
                 far: Some(far.index),
+                further_lanes: Vec::new(),
             });
         }
         if far.end.node.is_host() {
@@ -71,9 +82,36 @@ impl Cabling {
                 id: near.end.id(),
                 near: near.index,
                 far: None,
+                further_lanes: Vec::new(),
             });
         }
     }
+}
+
+/// Makes one cable of the lanes of each XDR cable, and leaves out the links within a switch.
+fn join_lanes(mut lanes: Vec<Cable>, fabric: &Fabric) -> Vec<Cable> {
+    let plant = fabric.plant();
+    // A cable is listed under a lane that is linked, if it has one.
+    lanes.sort_by_key(|lane| lane.far.is_none());
+    let mut cables: Vec<Cable> = Vec::new();
+    let mut position_of = FxHashMap::<PortId, usize>::default();
+    for lane in lanes {
+        let peer = plant.peer_of(lane.id).unwrap_or(lane.id);
+        if plant.planes().are_one_switch(lane.id.guid, peer.guid) {
+            continue;
+        }
+        match position_of.entry(plant.lead_of(lane.id).min(plant.lead_of(peer))) {
+            Entry::Occupied(position) => {
+                let ports = [lane.near].into_iter().chain(lane.far);
+                cables[*position.get()].further_lanes.extend(ports);
+            }
+            Entry::Vacant(position) => {
+                position.insert(cables.len());
+                cables.push(lane);
+            }
+        }
+    }
+    cables
 }
 
 fn peer_of<'a>(topology: &'a Topology, end: PortRef) -> Option<IndexedPort<'a>> {

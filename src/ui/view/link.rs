@@ -1,12 +1,13 @@
 //! One cable, with all that is known of both its ends, even while it is down.
 
-use std::time::SystemTime;
+use std::{cmp::Reverse, time::SystemTime};
 
 use serde::{Deserialize, Serialize};
 
 use super::{
     events::{self, EventView},
     finding::FindingList,
+    measure::Measure,
     node::describe_node,
     row::Row,
     sweep::Sweep,
@@ -26,6 +27,8 @@ pub(crate) struct LinkView {
     pub row: Row,
     /// The near end, and the far one if it has ever had one.
     pub ends: Vec<EndView>,
+    /// It is an XDR cable, and `ends` are those of its plane with the most errors.
+    pub has_planes: bool,
     pub findings: FindingList,
     /// Its falls, replacements and findings. `None` where no log is kept.
     pub events: Option<Vec<EventView>>,
@@ -71,10 +74,12 @@ pub(crate) struct Total {
 pub(super) fn link(sweep: &Sweep, history: &History, near: PortId) -> Option<LinkView> {
     let fabric = &sweep.fabric;
     let row = Row::at(near, fabric, &sweep.measures())?;
-    let ports: Vec<PortId> = [near]
-        .into_iter()
-        .chain(fabric.plant().peer_of(near))
-        .collect();
+    let ends_of = |lane: PortId| [lane].into_iter().chain(fabric.plant().peer_of(lane));
+    let lanes = fabric.plant().lanes_at(near);
+    let ports: Vec<PortId> = lanes.iter().copied().flat_map(ends_of).collect();
+    let has_planes = lanes.len() > 1;
+    let errors_at = |id| Some(Measure::of_reading(fabric.reading(id)?).error_total? as u64);
+    let worst_lane = lanes.into_iter().min_by_key(|&id| Reverse(errors_at(id)))?;
     let is_on_link = |end: &End| end.port_id().is_some_and(|id| ports.contains(&id));
     let is_missing_node =
         |guid| fabric.topology.node(guid).is_none() && ports.iter().any(|id| id.guid == guid);
@@ -82,10 +87,10 @@ pub(super) fn link(sweep: &Sweep, history: &History, near: PortId) -> Option<Lin
     let guids: Vec<String> = ports.iter().map(|id| id.guid.to_string()).collect();
     Some(LinkView {
         row,
-        ends: ports
-            .iter()
-            .map(|&id| EndView::new(id, fabric, history))
+        ends: ends_of(worst_lane)
+            .map(|id| EndView::new(id, fabric, history))
             .collect(),
+        has_planes,
         findings: FindingList::at(&sweep.verdict, |end| is_on_link(end) || is_why_unseen(end)),
         events: events::newest(history.directory.as_deref(), &guids, |event| {
             event.ends.iter().any(is_on_link)
@@ -97,7 +102,7 @@ impl EndView {
     fn new(id: PortId, fabric: &Fabric, history: &History) -> Self {
         let present = fabric.topology.find_port(id);
         let mut view = Self {
-            end: fabric.plant().end_at(id),
+            end: fabric.located(fabric.plant().end_at(id)),
             facts: describe_node(fabric, id),
             is_in_sight: present.is_some(),
             totals: Totals::default(),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{drawing::ShapePorts, health::Health, measure::Measure, query::Query, sweep::Sweep};
 use crate::{
-    model::{Fabric, Verdict},
+    model::Verdict,
     output::layout::{Caption, Card, Wire},
 };
 
@@ -33,7 +33,7 @@ pub(super) fn shapes(sweep: &Sweep, query: &Query) -> Value {
     json!({
         "frames": scene.frames,
         "cards": scene.cards,
-        "chips": chips_json(&sweep.fabric, &scene.cards),
+        "chips": chips_json(&scene.cards),
         "wires": scene.wires.iter().map(wire_json).collect::<Value>(),
         "captions": scene.captions.iter().map(caption_json).collect::<Value>(),
     })
@@ -41,13 +41,12 @@ pub(super) fn shapes(sweep: &Sweep, query: &Query) -> Value {
 
 /// There is a chip for each host, so each is an array, which is far shorter than an object.
 /// `PackedChip` in `web/page/api.js` names its items.
-fn chips_json(fabric: &Fabric, cards: &[Card]) -> Value {
+fn chips_json(cards: &[Card]) -> Value {
     let mut chips = Vec::new();
     for (card_index, card) in cards.iter().enumerate() {
         for chip in &card.chips {
             let switch_index = card.guids.iter().position(|&guid| guid == chip.port.guid);
             let rect = card.place_of(chip);
-            let switch = fabric.plant().whole().node(chip.port.guid);
             chips.push(json!([
                 card_index,
                 switch_index,
@@ -57,7 +56,7 @@ fn chips_json(fabric: &Fabric, cards: &[Card]) -> Value {
                 rect.width,
                 rect.height,
                 chip.label,
-                switch.and_then(|it| it.labelled_port(chip.port.port).label)
+                chip.port_label
             ]));
         }
     }

@@ -43,7 +43,7 @@ impl Measure {
     }
 
     /// What the counters alone say. Health comes from gaps and findings.
-    fn of_reading(reading: &Reading) -> Self {
+    pub(super) fn of_reading(reading: &Reading) -> Self {
         let rate = |rate| Some(reading.rates.as_ref()?.get(rate)? as f32);
         let error_total = reading
             .totals_or_counters()
@@ -107,6 +107,15 @@ pub(super) fn measure_ports(fabric: &Fabric, verdict: &Verdict, cables: &[Cable]
             let link = Measure::of_link(measures[cable.near], measures[far]);
             measures[cable.near] = link;
             measures[far] = link;
+        }
+        if !cable.further_lanes.is_empty() {
+            let ends = [cable.near].into_iter().chain(cable.far);
+            let ports = ends.chain(cable.further_lanes.iter().copied());
+            let of_ports = ports.clone().map(|port| measures[port]);
+            let whole = of_ports.fold(Measure::default(), Measure::worse);
+            for port in ports {
+                measures[port] = whole;
+            }
         }
     }
     measures

@@ -30,10 +30,13 @@ pub(crate) struct NodeView {
 /// `None` unless the node is on the fabric or remembered.
 pub(super) fn node(sweep: &Sweep, history: &History, guid: Guid) -> Option<NodeView> {
     let fabric = &sweep.fabric;
-    let ports = fabric.plant().ports_of(guid);
+    let planes = fabric.plant().planes();
+    let chips = planes.chips_of(guid);
+    let ports = fabric.plant().ports_of(chips[0]);
     let first_port = *ports.first()?;
     let measures = sweep.measures();
-    let is_here = |end: &End| end.guid == Some(guid);
+    let is_here = |end: &End| end.guid.is_some_and(|guid| chips.contains(&guid));
+    let mentions: Vec<String> = chips.iter().map(Guid::to_string).collect();
     Some(NodeView {
         name: fabric.plant().end_at(first_port).name,
         host: fabric.plant().host_of(guid).map(str::to_owned),
@@ -44,7 +47,7 @@ pub(super) fn node(sweep: &Sweep, history: &History, guid: Guid) -> Option<NodeV
             .filter_map(|&id| Row::at(id, fabric, &measures))
             .collect(),
         findings: FindingList::at(&sweep.verdict, is_here),
-        events: events::newest(history.directory.as_deref(), &[guid.to_string()], |event| {
+        events: events::newest(history.directory.as_deref(), &mentions, |event| {
             event.ends.iter().any(is_here)
         }),
     })

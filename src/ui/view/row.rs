@@ -1,5 +1,6 @@
 //! One link as a line of a table.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::measure::Measure;
@@ -29,22 +30,38 @@ pub(crate) struct Row {
 impl Row {
     /// `measures` is by port index. `None` if no such port is known.
     pub(super) fn at(id: PortId, fabric: &Fabric, measures: &[Measure]) -> Option<Self> {
-        let near = fabric.topology.find_port(id).map(|end| end.port);
-        let peer = fabric.plant().peer_of(id);
+        let plant = fabric.plant();
+        let lanes = plant.lanes_at(id);
+        let port_at = |&lane: &PortId| Some(fabric.topology.find_port(lane)?.port);
+        let ports: Vec<&Port> = lanes.iter().filter_map(port_at).collect();
+        let near = ports.iter().copied().min_by_key(|port| !port.is_active());
+        let peer = plant.peer_of(id);
         if near.is_none() && peer.is_none() {
             return None;
         }
         let ends = || [id].into_iter().chain(peer);
-        let near_rate = |rate| rate_at(fabric, id, rate);
-        let far_rate = |rate| rate_at(fabric, near?.remote?, rate);
+        let near_rate = |rate| {
+            let rates = lanes.iter().filter_map(|&id| rate_at(fabric, id, rate));
+            rates.sum1()
+        };
+        let far_rate = |rate| {
+            let peers = ports.iter().filter_map(|port| port.remote);
+            peers.filter_map(|id| rate_at(fabric, id, rate)).sum1()
+        };
+        let end_at = |id| fabric.located(plant.end_at(plant.lead_of(id)));
+        let mut link = near.map_or_else(|| "not in sight".to_owned(), rate_or_state);
+        let active = ports.iter().filter(|port| port.is_active()).count();
+        if lanes.len() > 1 && active > 0 {
+            link = format!("{active} of {} planes, {link}", lanes.len());
+        }
         // A port that is out of sight takes the state of the one that led to it.
         let in_sight = ends().find_map(|end| fabric.topology.port_index(end));
 
         Some(Self {
-            near: fabric.plant().end_at(id),
-            far: peer.map(|peer| fabric.plant().end_at(peer)),
+            near: end_at(id),
+            far: peer.map(end_at),
             is_up: near.is_some_and(Port::is_up),
-            link: near.map_or_else(|| "not in sight".to_owned(), rate_or_state),
+            link,
             sent: near_rate(Rate::TransmitBytes).or(far_rate(Rate::ReceiveBytes)),
             received: near_rate(Rate::ReceiveBytes).or(far_rate(Rate::TransmitBytes)),
             serial: ends().find_map(|end| fabric.measurements.module(end)?.serial.clone()),
@@ -73,6 +90,8 @@ fn rate_or_state(port: &Port) -> String {
 /// The higher of those at the two ends of that port's cable.
 pub(super) fn effective_ber(fabric: &Fabric, id: PortId) -> Option<f64> {
     let ends = [id].into_iter().chain(fabric.plant().peer_of(id));
-    ends.filter_map(|end| fabric.measurements.phy(end)?.effective_ber)
+    let lanes = ends.flat_map(|end| fabric.plant().lanes_at(end));
+    lanes
+        .filter_map(|lane| fabric.measurements.phy(lane)?.effective_ber)
         .reduce(f64::max)
 }

@@ -154,6 +154,7 @@ fn serials_holding(fabric: &Fabric, part: &Filter) -> Vec<Hit> {
 impl Hit {
     /// An adapter leads to its host.
     fn node(fabric: &Fabric, guid: Guid) -> Option<Self> {
+        let guid = fabric.plant().planes().switch_of(guid);
         let first_port = *fabric.plant().ports_of(guid).first()?;
         let end = fabric.plant().end_at(PortId::whole_node(guid));
         let facts = format!("{} on {}", describe_node(fabric, first_port), fabric.name);
@@ -175,7 +176,7 @@ impl Hit {
     }
 
     fn port(fabric: &Fabric, id: PortId, facts: String) -> Option<Self> {
-        let end = fabric.plant().end_at(id);
+        let end = fabric.plant().end_at(fabric.plant().lead_of(id));
         Some(Self {
             title: end.to_string(),
             facts,

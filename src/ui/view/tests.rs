@@ -500,3 +500,24 @@ fn the_grid_tells_what_is_down_from_what_is_silenced() {
     });
     assert_eq!(cells(&fabric), json!([["s", "s", "s"], ["s", "o", "o"]]));
 }
+
+#[test]
+fn an_xdr_switch_is_one_card_and_its_cable_one_row() {
+    let mut fabric = WatchedFabric::of(World::xdr_tree());
+
+    fabric.change(|world| world.unplug(&World::xdr_chip("leaf2", 1), 73));
+
+    let map = fabric.ask("map", json!({}));
+    assert_eq!(items(&map["cards"]).len(), 5);
+    assert_eq!(fabric.ask("status", json!({}))["fabrics"][0]["links"], 12);
+    let links = fabric.ask("links", json!({"sort": "worst"}));
+    assert_eq!(links["total"], 12);
+    assert_eq!(links["rows"][0]["link"], "3 of 4 planes, 4X HDR");
+    assert_eq!(links["rows"][1]["health"], "ok");
+    let unhealthy = fabric.unhealthy_shapes();
+    assert_eq!(unhealthy.wires, all(Health::Warning, &["leaf2 to spine1"]));
+    assert_eq!(
+        items(&fabric.ask("search", json!({"filter": "leaf3"}))["hits"]).len(),
+        1
+    );
+}

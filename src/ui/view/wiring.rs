@@ -38,8 +38,7 @@ struct CachedDrawing {
 impl Wiring {
     /// `previous` is the wiring of the same fabric before its topology changed.
     pub fn new(fabric: &Fabric, previous: Option<&Self>) -> Self {
-        let topology = &fabric.topology;
-        let cabling = Cabling::of(topology);
+        let cabling = Cabling::of(fabric);
         // If the whole fabric is out of reach, all of it keeps its place.
         let drawn = match previous {
             Some(previous) if fabric.is_unreachable() => previous.drawn.clone(),

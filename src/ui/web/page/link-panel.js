@@ -34,7 +34,7 @@ const RANGES = [
 const LONGEST_WHOLE_TOTAL = 8;
 
 /** @param {LinkView} link */
-export function linkPanel({ row, ends, findings, events }) {
+export function linkPanel({ row, ends, has_planes: hasPlanes, findings, events }) {
   const title = element('h2', {}, row.is_up ? `${row.link} link` : `Link ${row.link}`);
   const ranges = element('nav.choices', {}, ...choiceLinks('range', RANGES));
   const signal = signalTable(ends);
@@ -49,6 +49,7 @@ export function linkPanel({ row, ends, findings, events }) {
     signal && element('h3', {}, 'Cable and signal'),
     signal,
     element('div.spread', {}, element('h3', {}, 'History'), ranges),
+    hasPlanes && note('A switch counts each plane apart. This is the plane with the most errors.'),
     trafficChart(ends),
     ...congestionCharts(ends),
     errorChart(ends),
@@ -107,11 +108,13 @@ function trafficInWords(row) {
  */
 function endBox({ end, facts, is_in_sight: isInSight }, index) {
   const label = isInSight ? END_LETTERS[index] : `${END_LETTERS[index]}, last seen`;
+  const site = [end.rack && `rack ${end.rack}`, end.u && `U${end.u}`].filter(Boolean).join(' ');
   return element(
     'a',
     { href: hrefOf({ guid: end.guid }), title: facts },
     note(`${label} · port ${portName(end)}`),
     element('p.place', { title: end.name }, withShortNames(end.name)),
+    site && note(site),
   );
 }
 

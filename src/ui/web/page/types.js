@@ -8,6 +8,8 @@
  * @property {number} [port]
  * @property {string} name
  * @property {string} [label]
+ * @property {string} [rack]
+ * @property {string} [u]
  */
 
 /** @typedef {'info' | 'warning' | 'critical'} Severity */
@@ -217,7 +219,8 @@
 /**
  * @typedef {object} LinkView
  * @property {Row} row
- * @property {EndView[]} ends The near end, and the far one if it has ever had one.
+ * @property {EndView[]} ends
+ * @property {boolean} has_planes The near end, and the far one if it has ever had one.
  * @property {FindingList} findings
  * @property {?FabricEvent[]} events
  */
