@@ -47,6 +47,7 @@ mod sample;
 mod secret;
 pub(crate) mod snapshot;
 mod subnet_manager;
+mod switch_model;
 mod text;
 mod time;
 mod topology;

@@ -4,6 +4,7 @@ use super::{
     Guid, LabelledPort, Panel, Port, PortId,
     names::{SHARP_DESCRIPTION, is_factory_name},
     public_enum,
+    switch_model::{QUANTUM, QUANTUM_2, QUANTUM_3, SWITCH_IB, SWITCH_IB_2, SWITCH_X, SwitchModel},
 };
 
 public_enum! {
@@ -44,15 +45,7 @@ pub struct Node {
     pub(crate) remembered_panel: Option<Panel>,
 }
 
-// The device IDs of NVIDIA's switch chips.
-pub(super) const SWITCH_X: u16 = 0xC738;
-pub(super) const SWITCH_IB: u16 = 0xCB20;
-pub(super) const SWITCH_IB_2: u16 = 0xCF08;
 const CONNECTX_7: u16 = 0x1021;
-pub(super) const QUANTUM: u16 = 0xD2F0;
-pub(super) const QUANTUM_2: u16 = 0xD2F2;
-pub(super) const QUANTUM_3: u16 = 0xD2F4;
-
 const SHARP_DEVICE_ID: u16 = 0xCF09;
 
 impl Node {
@@ -105,7 +98,14 @@ impl Node {
 
     /// How its ports are labelled, if it is a switch of a known model.
     pub(crate) fn panel(&self) -> Option<Panel> {
-        self.remembered_panel.or_else(|| Panel::of(self))
+        let model = SwitchModel {
+            device_id: self.device_id,
+            description: self.description.as_deref().unwrap_or_default(),
+            port_count: self.port_count,
+            ports_listed: self.ports.len(),
+        };
+        let of_model = || self.is_switch().then(|| model.panel())?;
+        self.remembered_panel.or_else(of_model)
     }
 
     pub(crate) fn labelled_port(&self, number: u8) -> LabelledPort {

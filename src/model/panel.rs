@@ -9,8 +9,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-use super::Node;
-
 /// The Q3400's ports beyond these join its chips to each other, or are for management.
 pub(crate) const XDR_DATA_PORTS: u8 = 144;
 
@@ -58,63 +56,7 @@ pub(crate) enum PortLabel {
     Nvos { cage: u8, half: u8 },
 }
 
-#[derive(Clone, Copy)]
-enum Generation {
-    UpToEdr,
-    Hdr,
-    Ndr,
-    Xdr,
-}
-
-impl Generation {
-    /// A listing has no device IDs, but a description tells the model unless someone has set it.
-    fn of(node: &Node, description: &str) -> Option<Self> {
-        use super::node::{QUANTUM, QUANTUM_2, QUANTUM_3, SWITCH_IB, SWITCH_IB_2, SWITCH_X};
-        const MODELS: [(&str, Generation); 7] = [
-            (":MQM87", Generation::Hdr),
-            ("Quantum Mellanox", Generation::Hdr),
-            (":MQM97", Generation::Ndr),
-            ("Quantum-2 Mellanox", Generation::Ndr),
-            (":Q3400", Generation::Xdr),
-            (":MSB7", Generation::UpToEdr),
-            (":SX60", Generation::UpToEdr),
-        ];
-        match node.device_id {
-            Some(SWITCH_X | SWITCH_IB | SWITCH_IB_2) => Some(Self::UpToEdr),
-            Some(QUANTUM) => Some(Self::Hdr),
-            Some(QUANTUM_2) => Some(Self::Ndr),
-            Some(QUANTUM_3) if !description.contains(":Q3200") => Some(Self::Xdr),
-            _ => {
-                let model = MODELS.iter().find(|(text, _)| description.contains(text));
-                model.map(|&(_, generation)| generation)
-            }
-        }
-    }
-}
-
 impl Panel {
-    /// `None` for an adapter, a director's chip, and any model whose mapping is not known.
-    pub(super) fn of(node: &Node) -> Option<Self> {
-        let description = node.description.as_deref().unwrap_or_default();
-        let is_in_director =
-            description.starts_with("MF0;") && description.matches('/').count() > 1;
-        if !node.is_switch() || is_in_director {
-            return None;
-        }
-        // The last port of a Quantum leads to its SHARP node, and may be left out.
-        let ports = node.port_count.map_or(node.ports.len(), usize::from);
-        let is_counted = node.port_count.is_some();
-        match (Generation::of(node, description)?, ports) {
-            (Generation::UpToEdr, ..=37) | (Generation::Hdr, 40 | 41) => Some(Self::Single),
-            (Generation::Hdr, ..40) if is_counted => Some(Self::Single),
-            (Generation::Hdr, 80 | 81) => Some(Self::SplitHdr),
-            (Generation::Ndr, 64 | 65) => Some(Self::Ndr),
-            (Generation::Ndr, 128 | 129) => Some(Self::SplitNdr),
-            (Generation::Xdr, 144..) => Some(Self::Xdr),
-            _ => None,
-        }
-    }
-
     fn last_port(self) -> u8 {
         match self {
             Self::Single => 40,
@@ -250,33 +192,6 @@ impl fmt::Display for LabelledPort {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Guid, NodeKind};
-
-    fn panel(device_id: u16, ports: u8, description: &str) -> Option<Panel> {
-        Panel::of(&Node {
-            device_id: Some(device_id).filter(|&id| id != 0),
-            port_count: Some(ports),
-            description: Some(description.to_owned()),
-            ..Node::new(Guid::from(1), NodeKind::Switch)
-        })
-    }
-
-    #[test]
-    fn each_model_has_its_own_labels_and_an_unknown_one_has_none() {
-        let label = |panel: Option<Panel>, port| Some(panel?.label(port)?.to_string());
-        assert_eq!(label(panel(0xD2F0, 41, "leaf"), 24).unwrap(), "24");
-        assert_eq!(label(panel(0xD2F0, 81, "leaf"), 79).unwrap(), "40/1");
-        assert_eq!(label(panel(0xD2F2, 65, "leaf"), 24).unwrap(), "12/2");
-        assert_eq!(label(panel(0, 65, "MF0;a:MQM9700/U1"), 23).unwrap(), "12/1");
-        assert_eq!(label(panel(0xD2F2, 129, "leaf"), 47).unwrap(), "12/2/1");
-        assert_eq!(label(panel(0xD2F4, 149, "leaf"), 73).unwrap(), "sw37p1");
-
-        assert_eq!(label(panel(0xD2F2, 65, "leaf"), 65), None);
-        assert_eq!(panel(0xD2F0, 41, "MF0;core1:MCS8500/L05/U2"), None);
-        assert_eq!(panel(0xD2F4, 149, "MF0;leaf:Q3200_RA/U1"), None);
-        assert_eq!(panel(0xD2F2, 8, "leaf"), None);
-        assert_eq!(panel(0, 65, "leaf"), None);
-    }
 
     #[test]
     fn every_label_leads_back_to_its_port() {

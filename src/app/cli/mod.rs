@@ -86,7 +86,7 @@ enum Command {
     Check(Box<check::Args>),
     /// Show all that is known of a host, a switch or a cable
     Show(show::Args),
-    /// List the hosts, switches, cables or jobs
+    /// List the hosts, switches, cables, jobs or repairs
     List(list::Args),
     /// List what has happened
     Events(events::Args),

@@ -6,7 +6,16 @@ import { findingBoxes } from './findings.js';
 import { healthBadge } from './links.js';
 import { hrefOf, hrefOfTab } from './route.js';
 import { backToFindings, badge, factsTable, note } from './widgets.js';
-import { bitRate, countOf, errorRate, moment, percent, portName, scaled, withUnit } from './words.js';
+import {
+  bitRate,
+  countOf,
+  errorRate,
+  moment,
+  percent,
+  portName,
+  scaled,
+  withUnit,
+} from './words.js';
 
 /** @import { Child } from './dom.js' */
 /** @import { HostView, Rail } from './types.js' */
