@@ -311,3 +311,16 @@ fn the_falls_in_the_events_of_version_2_are_ranked() {
         .ok()
         .says("leaf0003 port 5");
 }
+
+/// In the sample, of NDR switches, the plan calls gpu2's cable CBL-7, and that has been unplugged.
+#[test]
+fn a_state_database_of_version_7_keeps_its_labels_and_cable_ids() {
+    let desk = Desk::with(&[]);
+    let sample = fs::read(project("tests/samples/v7/state.db")).unwrap();
+    desk.write("state.db", sample);
+    for what in ["CBL-7", "0xfc6a1c0300200040:1/2"] {
+        desk.ibmon(&format!("events {what} --state-dir . --since 100y"))
+            .ok()
+            .says("port 2 (cage 1/2) to gpu2 mlx5_0 port 1 went down");
+    }
+}
