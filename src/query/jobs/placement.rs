@@ -9,10 +9,9 @@ use rustc_hash::FxHashMap;
 use super::host_names::{HostNames, RenameRule};
 use crate::{
     model::{
-        CheckKind, EventKind, Fabric, Finding, Group, Host, Impact, Job, LoggedEvent, Severity,
-        TouchedJobs,
+        EventKind, Fabric, Finding, Group, Host, Impact, Job, LoggedEvent, Severity, TouchedJobs,
     },
-    query::scope::Scope,
+    query::scope::{Scope, severity_for_own_host},
 };
 
 /// A job is an index into `jobs`.
@@ -112,9 +111,8 @@ impl<'a> Placement<'a> {
 
     pub fn touched_by(&self, finding: &Finding) -> TouchedJobs {
         // Such as the list of adapters with factory names.
-        let is_mere_note = finding.severity == Severity::Info
-            && !matches!(finding.group, Group::Cable(_))
-            && finding.check != CheckKind::LinkLost;
+        let is_mere_note = severity_for_own_host(finding) == Severity::Info
+            && !matches!(finding.group, Group::Cable(_));
         if is_mere_note {
             return TouchedJobs::default();
         }
