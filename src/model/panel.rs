@@ -148,8 +148,9 @@ impl FromStr for PortLabel {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         const EXPECTED: &str = "expected a label such as 12/2 or sw12p2";
         let text = text.trim().to_ascii_lowercase();
+        let text = text.trim_start_matches("cage ");
         let nvos = text.strip_prefix("sw");
-        let parts = nvos.unwrap_or(&text).split(nvos.map_or('/', |_| 'p'));
+        let parts = nvos.unwrap_or(text).split(nvos.map_or('/', |_| 'p'));
         let numbers: Vec<u8> = parts.map(str::parse).try_collect().or(Err(EXPECTED))?;
         match (nvos, &numbers[..]) {
             (Some(_), &[cage, half]) => Ok(Self::Nvos { cage, half }),

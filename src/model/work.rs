@@ -99,12 +99,16 @@ pub(crate) struct TakeOut {
 }
 
 /// The worst is first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Hazard {
     HostLink,
     SplitsFabric,
     TooFewUplinks,
+    /// An XDR switch's other uplinks all lack one of its planes.
+    CutsOffPlane,
+    /// The other uplinks are so slow that they have under half of what the switch should have.
+    TooLittleBandwidth,
     /// Some leaves would be joined only by way of another leaf, which a tree's routing forbids.
     NoCommonSpine,
 }

@@ -96,7 +96,7 @@ impl<'a> WorkingTrunks<'a> {
     }
 
     /// The other links that go down when the modules in those ports are pulled.
-    pub fn cage_mates(&self, ports: &[PortId]) -> Vec<[PortId; 2]> {
+    fn cage_mates(&self, ports: &[PortId]) -> Vec<[PortId; 2]> {
         let own: Vec<_> = ports.iter().filter_map(|&id| self.linked_at(id)).collect();
         let mates = ports.iter().flat_map(|&id| self.served_with(id));
         let cables = mates.filter_map(|id| self.linked_at(id));
@@ -104,7 +104,7 @@ impl<'a> WorkingTrunks<'a> {
     }
 
     /// Where the model is not known, one serial in two ports tells the same.
-    fn served_with(&self, id: PortId) -> Vec<PortId> {
+    pub fn served_with(&self, id: PortId) -> Vec<PortId> {
         let Some(node) = self.plant.whole().node(id.guid) else {
             return Vec::new();
         };
@@ -163,7 +163,7 @@ impl<'a> WorkingTrunks<'a> {
         }
     }
 
-    pub fn ends_of(&self, cables: &[[PortId; 2]]) -> Vec<[End; 2]> {
+    fn ends_of(&self, cables: &[[PortId; 2]]) -> Vec<[End; 2]> {
         cables
             .iter()
             .map(|it| it.map(|id| self.end_at(id)))
@@ -187,13 +187,13 @@ impl<'a> WorkingTrunks<'a> {
         let trunks = cables.iter().filter(|it| self.is_working_trunk(it[0]));
         let lost_uplinks = trunks
             .clone()
-            .filter_map(|&it| self.plant.lower_switch(it))
-            .counts();
-        let capacities = lost_uplinks.into_iter().map(|(switch, lost)| {
+            .filter_map(|&it| Some((self.plant.lower_switch(it)?, it)))
+            .into_group_map();
+        let capacities = lost_uplinks.iter().map(|(&switch, lost)| {
             let mut capacity = self.fabric.capacity_of(switch);
             // Only an uplink that is seen to work can be relied on.
             let working = self.plant.uplinks_of(switch).load.working;
-            capacity.left = working.saturating_sub(lost);
+            capacity.left = working.saturating_sub(lost.len());
             (switch, capacity)
         });
         let capacity = capacities.min_by_key(|&(guid, it)| (!it.is_critical(), it.left, guid));
@@ -219,12 +219,52 @@ impl<'a> WorkingTrunks<'a> {
                 .filter(|(_, it)| it.is_critical())
                 .map(|_| Hazard::TooFewUplinks),
         );
+        let of_lanes = lost_uplinks.iter();
+        hazards.extend(
+            of_lanes
+                .filter_map(|(&it, lost)| self.hazard_of_lanes(it, lost))
+                .min(),
+        );
         hazards.extend(has_longer_ways.then_some(Hazard::NoCommonSpine));
         Effect {
             hazard: hazards.first().copied(),
             capacity,
             hosts,
         }
+    }
+
+    /// What a count of cables does not show: the others may be slow, or lack a plane.
+    fn hazard_of_lanes(&self, switch: Guid, lost: &[[PortId; 2]]) -> Option<Hazard> {
+        let links = self.structure.topology().links_of(switch);
+        let cables = links.map(|link| link.ends().map(|end| end.id()));
+        let uplinks = cables.filter(|&it| {
+            self.plant.lower_switch(it) == Some(switch) && self.is_working_trunk(it[0])
+        });
+        let (taken, left): (Vec<PortId>, Vec<PortId>) = uplinks
+            .map(|[near, _]| near)
+            .partition(|near| lost.iter().flatten().any(|it| it == near));
+        let lanes_of = |cable: &PortId| {
+            let lanes = self.plant.lanes_at(*cable).into_iter();
+            lanes.filter_map(|lane| self.fabric.topology.link_at(lane))
+        };
+        let chips_of = |cables: &[PortId]| -> BTreeSet<Guid> {
+            let lanes = cables.iter().flat_map(lanes_of);
+            lanes.map(|lane| lane.near.node.guid).collect()
+        };
+        if !left.is_empty() && !chips_of(&taken).is_subset(&chips_of(&left)) {
+            return Some(Hazard::CutsOffPlane);
+        }
+        let rate_of = |cable: &PortId| -> u64 {
+            lanes_of(cable)
+                .filter_map(|lane| lane.near.port.data_rate_bps())
+                .sum()
+        };
+        let fastest = taken.iter().chain(&left).map(rate_of).max()?;
+        let by_design = fastest * self.fabric.capacity_of(switch).by_design as u64;
+        let is_little_left = 2 * left.iter().map(rate_of).sum::<u64>() < by_design;
+        // To take out one of the slow ones changes little.
+        let takes_a_fast_one = taken.iter().any(|it| rate_of(it) == fastest);
+        (is_little_left && takes_a_fast_one).then_some(Hazard::TooLittleBandwidth)
     }
 
     fn neighbours_without(&self, pairs: &[[usize; 2]]) -> Vec<Vec<usize>> {
@@ -255,6 +295,10 @@ impl<'a> WorkingTrunks<'a> {
     /// Seen from the lower of the two switches, or from a leaf below that.
     fn lengthens_a_way(&self, remaining: &[Vec<usize>], pair: [usize; 2]) -> bool {
         let tiers = &self.structure.tiers;
+        // A tree's routes never go sideways.
+        if tiers[pair[0]] == tiers[pair[1]] {
+            return false;
+        }
         let lower = pair[usize::from(tiers[pair[1]] < tiers[pair[0]])];
         let mut near = [lower]
             .into_iter()

@@ -97,9 +97,15 @@ fn right_plans_in_every_spelling_show_no_change() {
             .ok()
             .says("No change");
     }
-    desk.ibmon("diff xdr-tree-plan.csv xdr-tree.topo")
-        .ok()
-        .says("No change");
+    desk.ibmon("discover --from xdr-tree.topo -o lanes.csv")
+        .ok();
+    for plan in ["xdr-tree-plan.csv", "lanes.csv"] {
+        desk.ibmon(&format!("diff {plan} xdr-tree.topo"))
+            .ok()
+            .says("No change");
+        desk.ibmon(&format!("check --expect {plan} --from xdr-tree.topo"))
+            .ok();
+    }
 }
 
 #[test]
@@ -179,4 +185,22 @@ fn the_work_list_keeps_text_as_text_on_its_page_and_in_a_spreadsheet() {
     browser.shows("table", NAME);
     assert_eq!(browser.eval("document.images.length"), 0);
     browser.shows(".caution", "gpu2");
+}
+
+#[test]
+fn a_plan_of_some_of_each_leafs_hosts_says_nothing_of_the_others() {
+    let desk = Desk::with(&[("fabric.topo", &fat_tree("32 --radix 8"))]);
+    let whole = desk
+        .ibmon("discover --from fabric.topo --format csv")
+        .ok()
+        .out;
+    let is_left_out = |row: &str| {
+        (4..=32)
+            .step_by(4)
+            .any(|it| row.contains(&format!("node{it:05}")))
+    };
+    let rows: Vec<&str> = whole.lines().filter(|row| !is_left_out(row)).collect();
+    desk.write("part.csv", rows.join("\n"));
+    desk.ibmon("check --from fabric.topo --expect part.csv")
+        .ok();
 }

@@ -2,8 +2,10 @@
 
 use crate::{
     judge::{evidence::Evidence, fault::Fault},
-    model::{Cause, End, LinkRef, PortId, Severity, Subject},
+    model::{Cause, End, GapKind, Guid, LinkRef, Node, Panel, PortId, Severity, Subject},
 };
+
+const CHIP_ADVICE: &str = "read the switch's own log, and restart it between jobs";
 
 /// The same fault, as one of its whole switch or cable. Those of its other lanes then have its key.
 pub(super) fn of_whole(evidence: &Evidence, mut fault: Fault) -> Fault {
@@ -33,7 +35,51 @@ pub(super) fn degraded(evidence: &Evidence) -> Vec<Fault> {
     let links = evidence.cables.iter();
     links
         .filter_map(|&link| if_degraded(evidence, link))
+        .chain(short_of_chips(evidence))
         .collect()
+}
+
+/// A chip that was gone before ibmon first looked shows only in that other switches have more.
+fn short_of_chips(evidence: &Evidence) -> Vec<Fault> {
+    let (plant, fabric) = (evidence.plant, evidence.fabric);
+    let nodes = fabric.topology.nodes().iter();
+    let leads = nodes
+        .filter(|it| it.panel() == Some(Panel::Xdr) && !plant.planes().is_further_chip(it.guid));
+    let chips_of = |switch: &Node| plant.planes().chips_of(switch.guid).len();
+    let planes = leads.clone().map(chips_of).max().unwrap_or(0);
+    let on_switch = |switch: &Node| {
+        let found = chips_of(switch);
+        let cause = Cause::with_evidence(
+            format!(
+                "only {found} of its {planes} chips can be found, so each of its cables lacks a plane"
+            ),
+            CHIP_ADVICE,
+            serde_json::json!({"planes": planes, "planes_up": found}),
+        );
+        Fault::on_ends(vec![End::node(switch)], Severity::Warning, cause).seen_by_every_shard()
+    };
+    // A silent chip is a gap.
+    let is_all_read = fabric.gaps.iter().all(|gap| gap.what != GapKind::Peer);
+    let short = leads.filter(|it| chips_of(it) < planes && is_all_read);
+    short.map(on_switch).collect()
+}
+
+/// For a chip that is gone while others of its switch still answer.
+pub(super) fn chip_gone(evidence: &Evidence, chip: Guid) -> Option<Cause> {
+    let chips = evidence.plant.planes().chips_of(chip);
+    let found = chips
+        .iter()
+        .filter(|&&it| evidence.fabric.topology.node(it).is_some());
+    let (planes, found) = (chips.len(), found.count());
+    (found > 0).then(|| {
+        Cause::with_evidence(
+            format!(
+                "only {found} of its {planes} chips are left, so each of its cables lacks a plane"
+            ),
+            CHIP_ADVICE,
+            serde_json::json!({"planes": planes, "planes_up": found}),
+        )
+    })
 }
 
 fn if_degraded(evidence: &Evidence, link: LinkRef) -> Option<Fault> {

@@ -122,11 +122,11 @@ fn on_outage(evidence: &Evidence, outage: &Outage) -> Vec<Fault> {
     let links = outage.cable_count;
     let behind = outage.hidden;
     let cause = match outage.only_switch() {
-        Some(_) => Cause::SwitchGone {
+        Some(switch) => lanes::chip_gone(evidence, switch.guid).unwrap_or(Cause::SwitchGone {
             down_for,
             links,
             behind,
-        },
+        }),
         None => Cause::CutOff {
             down_for,
             links,

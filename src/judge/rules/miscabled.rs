@@ -9,7 +9,7 @@ use crate::{
         evidence::Evidence,
         fault::{Extent, Fault},
     },
-    model::{Cause, End, Group, Node, Severity, Topology, host_in, plant::Plant},
+    model::{Cause, End, Group, Node, Severity, Subject, Topology, host_in, plant::Plant},
     tools::{Change, ChangeKind},
 };
 
@@ -32,10 +32,12 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
     let (hidden, changes): (Vec<Change>, Vec<Change>) = changes.into_iter().partition(|change| {
         change.kind == ChangeKind::NodeLost && !any_is_present(topology, &change.before)
     });
+    let mut used_ports = BTreeSet::new();
     for change in changes {
         let severity = match change.kind {
             ChangeKind::CableReplaced | ChangeKind::FirmwareChanged => continue,
             ChangeKind::NodeRenamed | ChangeKind::NodeReplaced => Severity::Info,
+            ChangeKind::NodeLost if is_known_outage(evidence, &change) => continue,
             ChangeKind::NodeLost if change.is_lost_switch => Severity::Critical,
             _ => Severity::Warning,
         };
@@ -56,11 +58,18 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
             change.after
         };
         put_switch_ports_first(topology, &mut ends);
-        let fault = Fault {
+        let mut fault = Fault {
             stands_alone: !is_loss,
             extent,
             ..Fault::on_ends(ends, severity, cause).seen_by_every_shard()
         };
+        // One port may both lack its own cable and hold another's, which are two faults.
+        let mut ports = fault.ends.iter().filter_map(End::port_id);
+        if let Subject::Cable(_) = fault.subject
+            && let Some(unused) = ports.find(|&id| used_ports.insert(id))
+        {
+            fault.subject = Subject::Cable(unused);
+        }
         faults.push(if is_lost_link {
             uplinks_left::weighed(evidence, fault)
         } else {
@@ -68,6 +77,13 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
         });
     }
     faults
+}
+
+/// A switch that was seen to go has its `link_lost` or `node_silent`.
+fn is_known_outage(evidence: &Evidence, loss: &Change) -> bool {
+    let ports = loss.before.iter().filter_map(End::port_id);
+    let mut peers = ports.filter_map(|id| evidence.plant.peer_of(id));
+    loss.is_lost_switch && peers.any(|peer| evidence.is_missing_switch(peer.guid))
 }
 
 /// What is absent has no place on the fabric, so its names must tell whom it touches.

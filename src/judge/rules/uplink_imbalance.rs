@@ -1,5 +1,8 @@
 //! A leaf with fewer uplinks than the others of its pod, or with its traffic all on one.
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
 use serde_json::json;
 
 use super::{off_pattern, uplinks_left};
@@ -20,12 +23,15 @@ const UNEVEN_SHARE: f64 = 0.25;
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
     let mut faults = Vec::new();
+    let mut usual_ports = BTreeMap::new();
     let switches = evidence.plant.structure().graph.switches();
     for leaf in switches.filter_map(|switch| Leaf::new(evidence, switch)) {
         let uplinks = evidence.plant.uplinks_of(leaf.node.guid);
         match uplinks.shortfall {
             Some(why) if !has_other_finding(evidence, leaf.node) => {
-                faults.push(on_few_uplinks(evidence, leaf.node, uplinks, why));
+                let usual = usual_ports.entry(uplinks.usual);
+                let usual = usual.or_insert_with(|| usual_uplink_ports(evidence, uplinks.usual));
+                faults.push(on_few_uplinks(evidence, leaf.node, uplinks, why, usual));
             }
             _ => faults.extend(on_uneven_uplinks(evidence, &leaf)),
         }
@@ -75,8 +81,33 @@ fn has_other_finding(evidence: &Evidence, node: &Node) -> bool {
     is_off_pattern || is_planned || !evidence.fabric.gaps_of(node.guid).is_empty()
 }
 
-fn on_few_uplinks(evidence: &Evidence, leaf: &Node, uplinks: Uplinks, why: Shortfall) -> Fault {
-    const LOOK: &str = "look for uplink cables that are missing or down";
+/// The ports in which most of the leaves with that many uplinks have one.
+fn usual_uplink_ports(evidence: &Evidence, count: usize) -> Vec<u8> {
+    let switches = evidence.plant.structure().graph.switches();
+    let leaves = switches.filter_map(|switch| Leaf::new(evidence, switch));
+    let whole: Vec<Leaf> = leaves.filter(|leaf| leaf.uplinks.len() == count).collect();
+    let counts = whole.iter().flat_map(|leaf| &leaf.uplinks).counts();
+    let usual = counts
+        .into_iter()
+        .filter(|&(_, leaves)| 2 * leaves > whole.len());
+    usual.map(|(&port, _)| port).sorted().collect()
+}
+
+fn on_few_uplinks(
+    evidence: &Evidence,
+    leaf: &Node,
+    uplinks: Uplinks,
+    why: Shortfall,
+    usual_ports: &[u8],
+) -> Fault {
+    let is_empty = |&&port: &&u8| leaf.port(port).is_none_or(|it| it.remote.is_none());
+    let empty = usual_ports.iter().filter(is_empty);
+    let mut look = "look for uplink cables that are missing or down".to_owned();
+    if empty.clone().count() == uplinks.usual - uplinks.load.uplinks {
+        let ports = empty.map(|&port| leaf.labelled_port(port)).join(", ");
+        look += &format!(", in the ports that other leaves use: {ports}");
+    }
+    let look = look.as_str();
     let (has, usual) = (uplinks.load.uplinks, uplinks.usual);
     let summary = format!(
         "it has {}, and most leaves have {usual}",
@@ -87,8 +118,8 @@ fn on_few_uplinks(evidence: &Evidence, leaf: &Node, uplinks: Uplinks, why: Short
             format!("{summary}; that is enough for its hosts"),
             "nothing, unless it is meant to have more",
         ),
-        Shortfall::PerhapsDesign => (format!("{summary}, which may be design"), LOOK),
-        Shortfall::Unexplained => (summary, LOOK),
+        Shortfall::PerhapsDesign => (format!("{summary}, which may be design"), look),
+        Shortfall::Unexplained => (summary, look),
     };
     let figures = json!({"uplinks": has, "usual_uplinks": usual});
     let cause = Cause::with_evidence(summary, advice, figures);

@@ -1,13 +1,15 @@
 //! Labels, capacity, and the work list.
 
-use std::slice;
+use std::{collections::BTreeMap, slice};
+
+use itertools::iproduct;
 
 use super::watching::{alarms, judged, logged, only_alarm, sweep, watched};
 use crate::{
     app::testing::{Rig, World, job},
     model::{
-        Action, CheckKind, Counter, EventKind, Hazard, Instruction, Judged, NodeKind, RepairRecord,
-        Severity, Status, TakeOut, WorkKind, inventory::Rows, plant::Directory,
+        Action, CheckKind, Counter, End, EventKind, Hazard, Instruction, Judged, NodeKind, PortId,
+        RepairRecord, Severity, Status, TakeOut, WorkKind, inventory::Rows, plant::Directory,
     },
     query::inventory::{Listing, list, show},
 };
@@ -41,7 +43,7 @@ fn repairs(judged: &Judged) -> Vec<RepairRecord> {
     }
 }
 
-fn take_out(judged: &Judged, word: &str) -> TakeOut {
+pub(super) fn take_out(judged: &Judged, word: &str) -> TakeOut {
     let judged = slice::from_ref(judged);
     let selection = Directory::of_judged(judged)
         .select(&[word.to_owned()])
@@ -320,4 +322,138 @@ fn slow_hosts_are_a_design_only_in_a_pattern() {
     }
     assert_eq!(status_with(&mut (161..=200), WIDTH_2X), Status::Ok);
     assert_eq!(status_with(&mut (161..=200), WIDTH_1X), Status::Warning);
+}
+
+/// Each port with a cable, and the port at its other end.
+type Wiring = BTreeMap<PortId, PortId>;
+
+fn wiring_of(judged: &Judged) -> Wiring {
+    let links = judged.fabric.topology.all_links();
+    let both_ways = links.flat_map(|link| [link, link.reversed()]);
+    both_ways
+        .map(|link| (link.near.id(), link.far.id()))
+        .collect()
+}
+
+fn pull(wiring: &mut Wiring, port: PortId) -> PortId {
+    let far = wiring.remove(&port).expect("a cable to pull");
+    wiring.remove(&far);
+    far
+}
+
+fn plug(wiring: &mut Wiring, ends: [PortId; 2]) {
+    for [near, far] in [ends, [ends[1], ends[0]]] {
+        assert_eq!(wiring.insert(near, far), None, "{near} is not free");
+    }
+}
+
+#[test]
+fn the_rows_done_in_order_to_the_letter_make_the_fabric_as_planned() {
+    const LEAVES: u8 = 4;
+    const HOSTS: u8 = 6;
+    const SPARE_PORT: u8 = HOSTS + 4;
+    let mut plan = "node,port,peer,peer port\n".to_owned();
+    let good = judged(&mut watched(World::tree(LEAVES, HOSTS, 3)));
+    for link in good.fabric.topology.all_links() {
+        let [near, far] = link
+            .ends()
+            .map(|it| format!("{},{}", it.node.name, it.port.number));
+        plan += &format!("{near},{far}\n");
+    }
+    let id_of = |end: &End| {
+        let mut nodes = good.fabric.topology.nodes().iter();
+        let guid = nodes.find(|node| node.name == end.name).unwrap().guid;
+        PortId {
+            guid,
+            port: end.port.unwrap(),
+        }
+    };
+
+    for seed in 0..40 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut world = World::tree(LEAVES, HOSTS, 3);
+        // The cables of two leaves are shuffled among their ports, and some are left out.
+        for leaf in ["leaf2", "leaf3"] {
+            let mut ports: Vec<u8> = (1..=SPARE_PORT).collect();
+            random.shuffle(&mut ports);
+            ports.truncate(random.usize(2..8));
+            let mut peers = Vec::new();
+            for &port in ports.iter().filter(|&&port| port != SPARE_PORT) {
+                let link = good.fabric.topology.link_at(world.id(leaf, port)).unwrap();
+                world.unplug(leaf, port);
+                if port > HOSTS || random.u8(..5) > 0 {
+                    peers.push((link.far.node.name.as_str(), link.far.port.number));
+                }
+            }
+            random.shuffle(&mut ports);
+            for (peer, port) in peers.into_iter().zip(ports) {
+                world.plug((leaf, port), peer);
+            }
+        }
+        let mut rig = with_plan(world, &plan);
+        let now = judged(&mut rig);
+        let mut wiring = wiring_of(&now);
+        for row in repairs(&now) {
+            let ends: Vec<PortId> = row.ends.iter().map(|it| id_of(&it.end)).collect();
+            match (row.action, &ends[..]) {
+                (WorkKind::Swap, &[first, second, of_first, of_second]) => {
+                    assert_eq!(pull(&mut wiring, first), of_first, "seed {seed}");
+                    assert_eq!(pull(&mut wiring, second), of_second, "seed {seed}");
+                    plug(&mut wiring, [first, of_second]);
+                    plug(&mut wiring, [second, of_first]);
+                }
+                (WorkKind::Move, &[from, to, far]) => {
+                    assert_eq!(pull(&mut wiring, from), far, "seed {seed}");
+                    plug(&mut wiring, [to, far]);
+                }
+                (WorkKind::Connect, &[near, far]) => plug(&mut wiring, [near, far]),
+                _ => panic!("seed {seed}: {row:?}"),
+            }
+        }
+        assert_eq!(wiring, wiring_of(&good), "seed {seed}");
+    }
+}
+
+#[test]
+fn the_spines_that_a_plan_has_and_the_fabric_lacks_count_as_uplinks_that_are_out() {
+    let rows = iproduct!(1..=2, 1..=4)
+        .map(|(leaf, spine)| format!("leaf{leaf},{},spine{spine},{leaf}\n", spine + 2));
+    let spare = (2..=4).map(|spine| format!("leaf9,{spine},spine{spine},3\n"));
+    let plan: String = rows.chain(spare).collect();
+    let mut world = World::tree(2, 2, 4);
+    for leaf in ["leaf1", "leaf2"] {
+        unplug(&mut world, leaf, 5..=6);
+    }
+    let take_out = take_out(&judged(&mut with_plan(world, &plan)), "leaf2:3");
+    assert_eq!(take_out.hazard, Some(Hazard::TooFewUplinks));
+    assert_eq!(take_out.uplinks_by_design, Some(4));
+}
+
+#[test]
+fn the_last_fast_uplink_is_not_safe_to_take_out() {
+    const WIDTH_1X: u8 = 1;
+    let mut world = World::tree(2, 2, 4);
+    for port in 4..=6 {
+        world.on_link("leaf2", port, |port| port.width_code = WIDTH_1X);
+    }
+    let now = judged(&mut Rig::new(world));
+    assert_eq!(
+        take_out(&now, "leaf2:3").hazard,
+        Some(Hazard::TooLittleBandwidth)
+    );
+    assert_eq!(take_out(&now, "leaf2:4").hazard, None);
+}
+
+#[test]
+fn a_switch_that_dies_under_a_plan_is_one_finding() {
+    let plan: String = iproduct!(1..=3, 1..=2)
+        .map(|(leaf, spine)| format!("leaf{leaf},{},spine{spine},{leaf}\n", spine + 2))
+        .collect();
+    let mut rig = with_plan(World::tree(3, 2, 2), &plan);
+    sweep(&mut rig);
+    for leaf in ["leaf1", "leaf2", "leaf3"] {
+        rig.lab.world().unplug(leaf, 4);
+    }
+    sweep(&mut rig);
+    only_alarm(&sweep(&mut rig), CheckKind::LinkLost);
 }

@@ -4,11 +4,14 @@ use std::slice;
 
 use itertools::iproduct;
 
-use super::watching::{about, judged, logged, only_alarm, sweep, watched};
+use super::{
+    machine_room::take_out,
+    watching::{about, judged, logged, only_alarm, sweep, watched},
+};
 use crate::{
     app::testing::{Rig, World},
     model::{
-        CheckKind, Counter, EventKind, Severity, Status,
+        CheckKind, Counter, EventKind, Hazard, Severity, Status,
         inventory::{Availability, Rows},
     },
     query::inventory::{Listing, list},
@@ -106,4 +109,37 @@ fn a_dead_switch_is_one_finding_also_after_a_restart() {
         rig.stop();
     }
     assert_eq!(logged(&rig, EventKind::FindingOpened).len(), 1);
+}
+
+#[test]
+fn a_chip_that_is_gone_is_one_finding_with_or_without_a_memory_of_it() {
+    let remove_chip = |world: &mut World| {
+        for port in [1, 2, 73, 74, 145, 146] {
+            world.unplug(&World::xdr_chip("leaf2", 3), port);
+        }
+    };
+    let mut rig = watched(World::xdr_tree());
+    remove_chip(&mut rig.lab.world());
+    let verdict = settled(&mut rig).verdict;
+    let summary = only_alarm(&verdict, CheckKind::LinkLost).summary();
+    assert!(summary.starts_with("only 3 of its 4 chips"), "{summary}");
+
+    let mut world = World::xdr_tree();
+    remove_chip(&mut world);
+    let verdict = settled(&mut Rig::new(world)).verdict;
+    assert_eq!(
+        only_alarm(&verdict, CheckKind::LinkDegraded).place(),
+        "leaf2"
+    );
+}
+
+#[test]
+fn the_only_uplink_of_a_plane_is_not_safe_to_take_out() {
+    let mut world = World::xdr_tree();
+    world.unplug(&World::xdr_chip("leaf2", 2), 73);
+    let now = settled(&mut Rig::new(world));
+    assert_eq!(
+        take_out(&now, "leaf2:74").hazard,
+        Some(Hazard::CutsOffPlane)
+    );
 }

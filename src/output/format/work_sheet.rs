@@ -29,10 +29,7 @@ pub(crate) fn write(
         out,
         "<title>{title}</title>\n<style>\n{STYLE}</style>\n<h1>{title}</h1>"
     )?;
-    let made = format!(
-        "Made by ibmon at {}. The worst is first.",
-        local_time(Timestamp::now())
-    );
+    let made = format!("Made by ibmon at {}.", local_time(Timestamp::now()));
     paragraph(out, "", &made)?;
     for line in closing_lines(repairs) {
         paragraph(out, "", line)?;
@@ -60,8 +57,9 @@ fn write_repair(repair: &RepairRecord, number: usize, out: &mut dyn Write) -> io
     for line in cable_lines(repair) {
         paragraph(out, "", &line)?;
     }
-    for line in cautions(repair) {
-        paragraph(out, "caution", &line)?;
+    for caution in cautions(repair) {
+        let class = if caution.is_grave { "caution" } else { "" };
+        paragraph(out, class, &caution.words)?;
     }
     for line in repair.take_out.iter().flat_map(command_lines) {
         paragraph(out, "command", &line)?;

@@ -66,27 +66,41 @@ pub(super) fn cable_lines(repair: &RepairRecord) -> Vec<String> {
     first.into_iter().chain(second).collect()
 }
 
+pub(super) struct Caution {
+    pub words: String,
+    /// It tells of harm, and not that there is none.
+    pub is_grave: bool,
+}
+
 /// All that someone must know before touching it.
-pub(super) fn cautions(repair: &RepairRecord) -> Vec<String> {
-    let mut lines = Vec::new();
-    if let Some(take_out) = &repair.take_out {
-        lines.push(verdict_in_words(take_out));
+pub(super) fn cautions(repair: &RepairRecord) -> Vec<Caution> {
+    let mut cautions = Vec::new();
+    let mut add = |words, is_grave| cautions.push(Caution { words, is_grave });
+    match &repair.take_out {
+        Some(take_out) if take_out.safe => add(verdict_in_words(take_out), false),
+        Some(take_out) => {
+            let advice =
+                "Leave it until a new list says that it is safe, or the jobs have been stopped.";
+            add(format!("{} {advice}", verdict_in_words(take_out)), true);
+        }
+        None => {}
     }
-    lines.extend(cage_in_words(&repair.shares_cage, repair.safe_with_cage));
+    if let Some(words) = cage_in_words(&repair.shares_cage, repair.safe_with_cage) {
+        add(words, repair.safe_with_cage == Some(false));
+    }
     if !repair.also_takes_down.is_empty() {
-        lines.push(format!(
-            "Also takes down: {}.",
-            host_list(&repair.also_takes_down)
-        ));
+        let hosts = host_list(&repair.also_takes_down);
+        add(format!("Also takes down: {hosts}."), true);
     }
     if let Some(jobs) = repair.jobs.as_ref().filter(|jobs| !jobs.is_empty()) {
         let noun = if jobs.len() == 1 { "job" } else { "jobs" };
-        lines.push(format!(
-            "In use by {noun} {}: ask before you start.",
-            first_few(jobs)
-        ));
+        let jobs = first_few(jobs);
+        add(
+            format!("In use by {noun} {jobs}: ask before you start."),
+            true,
+        );
     }
-    lines
+    cautions
 }
 
 pub(super) fn command_lines(take_out: &TakeOut) -> Vec<String> {
@@ -132,6 +146,10 @@ fn verdict_in_words(take_out: &TakeOut) -> String {
         }
         Some(Hazard::SplitsFabric) => Some(format!("it would cut off {hosts}")),
         Some(Hazard::NoCommonSpine) => Some("some leaves would have no spine in common".to_owned()),
+        Some(Hazard::CutsOffPlane) => Some("one of its planes would have none".to_owned()),
+        Some(Hazard::TooLittleBandwidth) => {
+            Some("those are too slow to carry half of its traffic".to_owned())
+        }
         Some(Hazard::TooFewUplinks) | None => None,
     };
     let verdict = if take_out.safe {
@@ -172,8 +190,14 @@ pub(super) fn closing_lines(repairs: &[RepairRecord]) -> Vec<&'static str> {
              go by the cable's label, or by the switch's manual.",
         );
     }
-    if repairs.iter().filter(|it| it.take_out.is_some()).count() > 1 {
-        lines.push("Each trunk is judged by itself, so finish one before you start the next.");
+    let changes_cabling =
+        |it: &&RepairRecord| !matches!(it.action, WorkKind::Reseat | WorkKind::Inspect);
+    let take_outs = || repairs.iter().filter_map(|it| it.take_out.as_ref());
+    if repairs.iter().filter(changes_cabling).count() > 1 || take_outs().count() > 1 {
+        lines.push("Do the rows in order, and finish each before you start the next.");
+    }
+    if take_outs().any(|it| it.disable.is_some()) {
+        lines.push("The commands are for root, on the host that has read the fabric.");
     }
     lines
 }

@@ -11,11 +11,12 @@ mod tests;
 
 use std::{collections::BTreeSet, time::Duration};
 
+use itertools::Itertools;
 use survey::{Reach, Survey};
 
 use super::{scope::Scope, verdict::findings_about};
 use crate::model::{
-    End, Guid, Judged, LoggedEvent, PortId,
+    CheckKind, End, Guid, Judged, LoggedEvent, PortId,
     inventory::{Answer, CableEnd, CableRecord, Details, Rows, SwitchRecord},
     plant::{Chosen, Selection},
 };
@@ -57,9 +58,13 @@ pub(crate) fn list(
         Listing::Switches => Rows::Switches(switch_records(&surveys, Reach::Neighbours)),
         Listing::Cables => Rows::Cables(cable_records(&surveys)),
         Listing::Repairs => {
-            let mut repairs: Vec<_> = surveys.iter().flat_map(repairs::records).collect();
-            repairs.sort_by_key(|repair| std::cmp::Reverse(repair.severity));
-            Rows::Repairs(repairs)
+            // Each fabric's rows keep their order, since some wait for others.
+            let of_fabrics = surveys.iter().map(repairs::records);
+            Rows::Repairs(
+                of_fabrics
+                    .kmerge_by(|a, b| a.severity > b.severity)
+                    .collect(),
+            )
         }
     };
     let mut answer = answer(rows, judged, selection);
@@ -68,6 +73,11 @@ pub(crate) fn list(
         answer
             .warnings
             .extend(errors.map(|error| format!("the list may be too short: {error}")));
+        let findings = judged.iter().flat_map(|it| &it.verdict.findings);
+        let of_plans = findings.filter(|it| it.check == CheckKind::Miscabled && it.ends.is_empty());
+        answer
+            .warnings
+            .extend(of_plans.map(|it| format!("the plan is not used: {}", it.summary())));
     }
     answer
 }

@@ -7,7 +7,7 @@ use super::{
     fabrics::diff,
     plan::{diff_with_plan, rows_about},
     plan_notes::notes_on,
-    planes::folded,
+    planes::{folded, folded_rows},
 };
 use crate::{
     input::parse::{PlannedLink, Problem},
@@ -44,7 +44,7 @@ impl Baseline {
         const UNRELATED: &str = "the expected file names no switch of this fabric";
         match self {
             Self::Plan(plan) => {
-                let rows = rows_about(plan, &folded(new).topology);
+                let rows = rows_about(&folded_rows(plan, new), &folded(new).topology);
                 if rows.is_empty() {
                     return Err(UNRELATED.to_owned());
                 }

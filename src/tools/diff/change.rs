@@ -114,7 +114,9 @@ impl Change {
                 format!("{repairs}; if it is cabled already, see whether the host is running")
             }
             ChangeKind::LinkAdded => format!("{repairs}; or, if it is meant, {UPDATE}"),
-            ChangeKind::NodeAdded => format!("unplug it; or, if it is meant, {UPDATE}"),
+            ChangeKind::NodeAdded => {
+                format!("find out whether it is meant to be there; if so, {UPDATE}")
+            }
             ChangeKind::LinkChanged => {
                 "reseat the cable; if the rate stays, compare its type with the plan's".to_owned()
             }

@@ -8,7 +8,7 @@ use super::{
     links::compare_links,
     nodes::compare_nodes,
     physical,
-    planes::{compare_planes, folded},
+    planes::{compare_planes, folded, is_other_lead_chip},
 };
 use crate::model::{Fabric, Gap, Node, PortId, Topology, sorted_gaps};
 
@@ -26,6 +26,7 @@ pub(crate) fn diff(old: &Fabric, new: &Fabric) -> Vec<Change> {
         );
     }
     let mut changes = compare(&before, &after, Basis::EarlierLook);
+    changes.retain(|change| !is_other_lead_chip(change, old, new));
     changes.extend(compare_planes(old, new));
     changes.extend(physical::compare(old, new));
     changes

@@ -12,6 +12,7 @@ use super::{
     change::ChangeKind,
     comparison::{Comparison, Counterparts},
 };
+use crate::model::Node;
 use crate::model::{End, Fabric, LinkRef, Port, PortId, Speed, Width};
 
 /// Reports the changes to links. `successors` has each old node's GUID in the new fabric.
@@ -44,16 +45,7 @@ pub(super) fn compare_links(comparison: &mut Comparison, successors: &Counterpar
         new_peers: Peers::of(&added),
         recabled_ports: Vec::new(),
     };
-    for &cable in &lost {
-        recabling.explain_as_swap(cable);
-    }
-    // A host's end stays put more often than a switch's, so the far ends are tried first.
-    for cable in &lost {
-        recabling.explain_as_move(cable.far, cable.near);
-    }
-    for cable in &lost {
-        recabling.explain_as_move(cable.near, cable.far);
-    }
+    recabling.explain(&lost);
     recabling.compare_recabled_rates();
     for cable in lost {
         recabling.report_if_lost(cable);
@@ -81,6 +73,13 @@ impl Cable {
         Self {
             near: link.near.id(),
             far: link.far.id(),
+        }
+    }
+
+    fn reversed(self) -> Self {
+        Self {
+            near: self.far,
+            far: self.near,
         }
     }
 
@@ -144,6 +143,50 @@ struct Recabling<'c, 'a> {
 }
 
 impl Recabling<'_, '_> {
+    /// Either end of a cable may be the one that was moved, so the likelier ones are tried first.
+    fn explain(&mut self, lost: &[Cable]) {
+        let topology = &self.comparison.new.topology;
+        let is_trunk = |cable: &Cable| topology.node(cable.far.guid).is_some_and(Node::is_switch);
+        let (trunks, of_hosts): (Vec<Cable>, Vec<Cable>) = lost.iter().copied().partition(is_trunk);
+        let either_way = trunks.iter().flat_map(|&it| [it, it.reversed()]);
+
+        // A host's end stays put more often than a switch's, and a cable more often stays on its switch.
+        for &cable in &of_hosts {
+            self.explain_as_swap(cable);
+        }
+        for cable in either_way.clone() {
+            if self.has_stayed_on_near_node(cable) {
+                self.explain_as_swap(cable);
+            }
+        }
+        for &cable in &trunks {
+            self.explain_as_swap(cable);
+        }
+        for cable in either_way.clone().chain(of_hosts.iter().copied()) {
+            self.explain_as_shift(cable.far);
+        }
+        for cable in &of_hosts {
+            self.explain_as_move(cable.far, cable.near);
+        }
+        for cable in either_way {
+            if self.has_stayed_on_near_node(cable) {
+                self.explain_as_move(cable.far, cable.near);
+            }
+        }
+        for cable in &trunks {
+            self.explain_as_move(cable.far, cable.near);
+        }
+        for cable in lost {
+            self.explain_as_move(cable.near, cable.far);
+        }
+    }
+
+    /// Whether its far end now leads to another port of the same node.
+    fn has_stayed_on_near_node(&self, cable: Cable) -> bool {
+        let peer = self.new_peers.peer_of(cable.far);
+        peer.is_some_and(|peer| peer.guid == cable.near.guid)
+    }
+
     /// Reports a swap if this lost cable and another have exchanged their near ports.
     fn explain_as_swap(&mut self, first: Cable) {
         let Some(second) = self.swapped_with(first) else {
@@ -179,6 +222,23 @@ impl Recabling<'_, '_> {
             return None;
         }
         Some(Cable { near, far })
+    }
+
+    /// A cable that has gone to a port that had none shows which of its ends was moved. The same
+    /// ends then were of the cable that has taken its place, of the one in that one's, and so on.
+    fn explain_as_shift(&mut self, fixed: PortId) {
+        let had_no_cable = |id: PortId| {
+            let old_id = self.predecessors.port(id);
+            old_id.is_some_and(|it| self.comparison.old.topology.link_at(it).is_none())
+        };
+        let mut next =
+            Some(fixed).filter(|&it| self.new_peers.peer_of(it).is_some_and(had_no_cable));
+        while let Some(fixed) = next
+            && let Some(from) = self.old_peers.peer_of(fixed)
+        {
+            self.explain_as_move(fixed, from);
+            next = self.new_peers.peer_of(from);
+        }
     }
 
     /// Reports a move if the port `fixed`, which was cabled to `from`, is cabled elsewhere.

@@ -1,16 +1,21 @@
 //! Comparing fabrics with a cabling plan, which may cover several of them, or only part of one.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    change::Change, comparison::Basis, fabrics::compare, plan_names::Directory, planes::folded,
+    change::{Change, ChangeKind},
+    comparison::Basis,
+    fabrics::compare,
+    plan_names::Directory,
+    planes::{folded, folded_rows},
     planned::planned_topology,
 };
 use crate::{
     input::parse::{PlannedLink, Problem},
-    model::{End, Fabric, LinkRef, Topology, plant::Structure},
+    model::{End, Fabric, LinkRef, Node, Topology, plant::Structure},
 };
 
 /// How the fabrics differ from the plan. Each link is looked for on the fabric that has its nodes.
@@ -18,6 +23,10 @@ pub(crate) fn diff_with_plan(
     plan: &[PlannedLink],
     fabrics: &[&Fabric],
 ) -> Result<Vec<Change>, Problem> {
+    let mut plan = Cow::Borrowed(plan);
+    for fabric in fabrics.iter().filter(|it| !it.plant().planes().is_empty()) {
+        plan = folded_rows(&plan, fabric).into_owned().into();
+    }
     let fabrics: Vec<_> = fabrics
         .iter()
         .filter(|fabric| !fabric.is_unreachable())
@@ -28,7 +37,7 @@ pub(crate) fn diff_with_plan(
         .map(|fabric| Directory::new(&fabric.topology))
         .collect();
     let mut rows_by_fabric = vec![Vec::new(); fabrics.len()];
-    for link in plan {
+    for link in &*plan {
         let best = (0..fabrics.len()).max_by_key(|&index| evidence_for(link, &directories[index]));
         if let Some(index) = best {
             rows_by_fabric[index].push(directories[index].as_on_fabric(link));
@@ -98,7 +107,27 @@ fn diff_one(
     let structure = plant.structure();
     let mut changes = compare(&planned, fabric, Basis::CablingPlan);
     changes.retain(|change| is_in_scope(change, &planned.topology, structure));
+    leave_out_the_rest(&mut changes, &planned.topology, &fabric.topology);
     Ok(changes)
+}
+
+/// A few hosts that the plan lacks are strays. More are the part of the fabric that it is not about.
+fn leave_out_the_rest(changes: &mut Vec<Change>, planned: &Topology, actual: &Topology) {
+    const MOST_STRAYS: usize = 2;
+    const MOST_STRAYS_PERCENT: usize = 5;
+    let in_plan: FxHashSet<&str> = planned.nodes().iter().filter_map(Node::host_name).collect();
+    let stray_of = |change: &Change| {
+        let added = change
+            .after
+            .first()
+            .filter(|_| change.kind == ChangeKind::NodeAdded)?;
+        let host = actual.node(added.guid?)?.host_name();
+        host.filter(|host| !in_plan.contains(host))
+    };
+    let strays = changes.iter().filter_map(stray_of).unique().count();
+    if strays > MOST_STRAYS.max(in_plan.len() * MOST_STRAYS_PERCENT / 100) {
+        changes.retain(|change| stray_of(change).is_none());
+    }
 }
 
 /// Whatever the plan has is in scope. A cable that it lacks is so only on a switch of which it has most

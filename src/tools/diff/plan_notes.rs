@@ -1,16 +1,27 @@
 //! Tying what a plan says of racks and cables to a fabric's nodes and ports.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
-use super::{plan::rows_about, plan_names::Directory, planes::without_further_chips};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{
+    plan::rows_about,
+    plan_names::Directory,
+    planes::{folded_rows, without_further_chips},
+};
 use crate::{
     input::parse::{PlannedEnd, PlannedLink},
-    model::{Fabric, Node, PlanNotes, PortId, Site, Topology, host_in, plant::Plant},
+    model::{
+        Fabric, Guid, Node, PlanNotes, PortId, Site, Topology, host_in,
+        plant::{LEAF_TIER, Plant},
+    },
 };
 
 /// It covers what is only remembered too, since a cable that is down is the one to be found.
 pub(super) fn notes_on(plan: &[PlannedLink], fabric: &Fabric) -> PlanNotes {
     let plant = fabric.plant();
+    let plan = &folded_rows(plan, fabric);
     let on = |topology| {
         notes_if_clear(
             plan,
@@ -29,7 +40,8 @@ fn notes_if_clear(plan: &[PlannedLink], plant: &Plant, topology: &Topology) -> O
     let rows: Vec<PlannedLink> = rows.iter().map(|it| directory.as_on_fabric(it)).collect();
     let mut notes = PlanNotes::default();
     let mut trunks = Vec::new();
-    for (link, nodes) in rows.iter().zip(directory.resolve(&rows).ok()?) {
+    let resolved = directory.resolve(&rows).ok()?;
+    for (link, &nodes) in rows.iter().zip(&resolved) {
         let cable = Arc::new(link.cable.clone());
         let mut ports = Vec::new();
         for (end, node) in link.ends.iter().zip(nodes) {
@@ -51,10 +63,42 @@ fn notes_if_clear(plan: &[PlannedLink], plant: &Plant, topology: &Topology) -> O
             notes.cables.entry(port).or_insert_with(|| cable.clone());
         }
     }
-    for switch in trunks.into_iter().filter_map(|it| plant.lower_switch(it)) {
+    let present = trunks.into_iter().filter_map(|it| plant.lower_switch(it));
+    for switch in present.chain(below_absent_switches(plant, &directory, &rows, &resolved)) {
         *notes.uplinks.entry(switch).or_default() += 1;
     }
     Some(notes)
+}
+
+/// The lower switch of each planned trunk whose upper switch the fabric lacks.
+fn below_absent_switches(
+    plant: &Plant,
+    directory: &Directory,
+    rows: &[PlannedLink],
+    resolved: &[[Option<&Node>; 2]],
+) -> Vec<Guid> {
+    let mut peers_of_absent = FxHashMap::<&str, BTreeMap<u8, Option<&Node>>>::default();
+    for (link, nodes) in rows.iter().zip(resolved) {
+        for (own, other) in [(0, 1), (1, 0)] {
+            if nodes[own].is_none() {
+                let peers = peers_of_absent.entry(&link.ends[own].name).or_default();
+                peers.insert(link.ends[own].port, nodes[other]);
+            }
+        }
+    }
+    let tier_of = |node: &Node| Some(plant.structure().tiers[plant.whole().node_index(node.guid)?]);
+    let mut below = Vec::new();
+    for (name, peers) in peers_of_absent {
+        let switches = peers.values().flatten().filter(|it| it.is_switch());
+        // A leaf's hosts, or their adapters, are absent with it.
+        let is_leaf = switches.clone().count() < peers.len();
+        let lowest = switches.min_set_by_key(|it| tier_of(it));
+        let is_on_leaves = lowest.first().and_then(|it| tier_of(it)) == Some(LEAF_TIER);
+        if directory.seems_to_be_switch(name, peers.len()) && (is_on_leaves || !is_leaf) {
+            below.extend(lowest.iter().map(|it| it.guid));
+        }
+    }
+    below
 }
 
 fn add_site(notes: &mut PlanNotes, plant: &Plant, end: &PlannedEnd, node: Option<&Node>) {

@@ -2,8 +2,14 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use super::change::{Change, ChangeKind};
-use crate::model::{End, Fabric, Gap, PortId, Topology, plant::Planes, sorted_gaps};
+use super::{
+    change::{Change, ChangeKind},
+    plan_names::Directory,
+};
+use crate::{
+    input::parse::PlannedLink,
+    model::{End, Fabric, Gap, PortId, Topology, plant::Planes, sorted_gaps},
+};
 
 /// With only its name, topology and gaps, unless it has no planes.
 pub(super) fn folded(fabric: &Fabric) -> Cow<'_, Fabric> {
@@ -26,6 +32,43 @@ pub(super) fn folded(fabric: &Fabric) -> Cow<'_, Fabric> {
     })
 }
 
+/// A plan may have a row for each lane, as one that `discover` has written does. The lane on the
+/// lead chip then stands for its cable.
+pub(super) fn folded_rows<'a>(plan: &'a [PlannedLink], fabric: &Fabric) -> Cow<'a, [PlannedLink]> {
+    let plant = fabric.plant();
+    let planes = plant.planes();
+    if planes.is_empty() {
+        return Cow::Borrowed(plan);
+    }
+    let directory = Directory::new(plant.whole());
+    let folded = |link: &PlannedLink| {
+        let nodes = link
+            .ends
+            .each_ref()
+            .map(|end| match directory.candidates(end) {
+                [only] => Some(only.guid),
+                _ => None,
+            });
+        let is_inside =
+            matches!(nodes, [Some(near), Some(far)] if planes.are_one_switch(near, far));
+        if is_inside || nodes.iter().flatten().any(|&it| planes.is_further_chip(it)) {
+            return None;
+        }
+        let mut link = link.clone();
+        for (end, guid) in link.ends.iter_mut().zip(nodes) {
+            let lead = guid.map(|guid| {
+                plant.lead_of(PortId {
+                    guid,
+                    port: end.port,
+                })
+            });
+            end.port = lead.map_or(end.port, |lead| lead.port);
+        }
+        Some(link)
+    };
+    plan.iter().filter_map(folded).collect()
+}
+
 pub(super) fn without_further_chips(topology: &Arc<Topology>, planes: &Planes) -> Arc<Topology> {
     if planes.is_empty() {
         return topology.clone();
@@ -42,7 +85,7 @@ pub(super) fn compare_planes(old: &Fabric, new: &Fabric) -> Vec<Change> {
         return Vec::new();
     }
     let linked = |fabric: &Fabric, id: PortId| {
-        let lanes = plant.lanes_at(id).into_iter();
+        let lanes = fabric.plant().lanes_at(id).into_iter();
         lanes.filter_map(|it| fabric.topology.link_at(it)).count()
     };
     let mut changes = Vec::new();
@@ -58,4 +101,14 @@ pub(super) fn compare_planes(old: &Fabric, new: &Fabric) -> Vec<Change> {
         }
     }
     changes
+}
+
+/// A switch whose lead chip comes or goes has another GUID, and is still the same switch.
+pub(super) fn is_other_lead_chip(change: &Change, old: &Fabric, new: &Fabric) -> bool {
+    let guid_of = |ends: &[End]| ends.first()?.guid;
+    let Some((before, after)) = guid_of(&change.before).zip(guid_of(&change.after)) else {
+        return false;
+    };
+    let is_one = |fabric: &Fabric| fabric.plant().planes().are_one_switch(before, after);
+    change.kind == ChangeKind::NodeReplaced && (is_one(old) || is_one(new))
 }

@@ -82,7 +82,7 @@ pub(super) fn add_repair(row: &mut Row, repair: &RepairRecord) {
     }
     let take_out = repair.take_out.as_ref();
     row.add_if_known(take_out.map(|it| it.safe));
-    row.add_name(&cautions(repair).join(" "));
+    row.add_name(&cautions(repair).iter().map(|it| &it.words).join(" "));
     row.add_if_known(take_out.and_then(|it| it.disable.as_ref()));
     row.add_if_known(take_out.and_then(|it| it.enable.as_ref()));
     row.add_name(&repair.why);

@@ -136,14 +136,14 @@ fn host_row(host: &HostRecord) -> Vec<String> {
         format!("{}/{}", host.links_up(), host.links.len()),
         or_dash((!rates.is_empty()).then_some(rates)),
         or_dash(host.unit),
-        cut(&places_of(host)),
+        places_of(host),
     ]
 }
 
 /// As in `leaf-r[0-7] port 5`.
 fn places_of(host: &HostRecord) -> String {
     let remotes = || host.links.iter().filter_map(|link| link.remote.as_ref());
-    let switches = host.switches();
+    let switches = cut(&host.switches());
     let ports = remotes().filter_map(End::labelled_port);
     match ports.map(LabelledPort::in_words).all_equal_value() {
         Ok(port) => format!("{switches} {port}"),

@@ -50,7 +50,7 @@ fn write_repair(
     let rows = end_rows(repair).map(|row| row.map(in_cell).to_vec());
     let mut lines = lines_of(&END_TITLES.map(Column::text), rows);
     lines.extend(cable_lines(repair));
-    lines.extend(cautions(repair));
+    lines.extend(cautions(repair).into_iter().map(|it| it.words));
     lines.extend(repair.take_out.iter().flat_map(command_lines));
     lines.push(format!("Why: {}", repair.why));
     for line in lines {
