@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::tasks::Work;
-use crate::model::{End, Fabric, PortId, Repair, plant::Plant};
+use super::tasks::{Work, far_end};
+use crate::model::{End, Fabric, PortId, Repair};
 
 pub(super) struct Bench<'a> {
     fabric: &'a Fabric,
@@ -17,12 +17,6 @@ pub(super) struct Seated {
     pub far: End,
     /// The port that this end was in when the fabric was read. `None` for a new cable.
     pub origin: Option<PortId>,
-}
-
-/// Of the cable that is, or last was, in that port.
-pub(super) fn far_end(plant: &Plant, id: PortId) -> Option<PortId> {
-    let topology = plant.structure().topology();
-    topology.find_port(plant.lead_of(id))?.port.remote
 }
 
 impl<'a> Bench<'a> {

@@ -4,10 +4,10 @@ mod bench;
 mod order;
 mod tasks;
 
-use bench::{Bench, far_end};
+use bench::Bench;
 use itertools::Itertools;
 use order::in_workable_order;
-use tasks::{Task, Work, ports_of, tasks_of};
+use tasks::{Task, Work, far_end, ports_of, tasks_of};
 
 use super::survey::Survey;
 use crate::{

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::bench::far_end;
 use crate::model::{
     Cause, CheckKind, End, Finding, Group, Member, PortId, Repair, Severity, Subject, WorkKind,
     plant::Plant,
@@ -90,6 +89,12 @@ impl Work {
             _ => ports_of(self.places().into_iter().take(1)),
         }
     }
+}
+
+/// Of the cable that is, or last was, in that port.
+pub(super) fn far_end(plant: &Plant, id: PortId) -> Option<PortId> {
+    let topology = plant.structure().topology();
+    topology.find_port(plant.lead_of(id))?.port.remote
 }
 
 pub(super) fn ports_of<'a>(ends: impl IntoIterator<Item = &'a End>) -> Vec<PortId> {
