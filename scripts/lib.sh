@@ -57,3 +57,10 @@ LD_LIBRARY_PATH=\$tree/usr/lib/$(cc -dumpmachine) exec "\$tree/$file" "\$@"
 SCRIPT
   chmod +x "$parts/bin/$program"
 }
+
+# from_conda_forge DIRECTORY PACKAGE...
+from_conda_forge() {
+  command -v micromamba >/dev/null || { say "micromamba is missing; install it from conda-forge"; exit 1; }
+  say "fetching ${*:2} from conda-forge into ${1#"$root"/}"
+  micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}" >&2
+}

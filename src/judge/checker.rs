@@ -11,6 +11,7 @@ use super::{
     draft::Draft,
     evidence::Evidence,
     fault::Fault,
+    fitness::Strikes,
     grouping::group,
     impact::{impact_of, named_hosts},
     implied_past::implied_past,
@@ -45,6 +46,8 @@ pub(crate) struct Checker {
     faults: Vec<Tracked>,
     /// What the event log has been told.
     logged: Announcements,
+    #[serde(default)]
+    strikes: Strikes,
 }
 
 impl Checker {
@@ -54,6 +57,14 @@ impl Checker {
         checker.faults.sort_by_cached_key(Tracked::key);
         checker.faults.dedup_by_key(|tracked| tracked.key());
         Ok(checker)
+    }
+
+    /// For a single reading, which can confirm no fault, but must not call an unfit host fit.
+    pub fn with_only_strikes(self) -> Self {
+        Self {
+            strikes: self.strikes,
+            ..Self::default()
+        }
     }
 
     /// For one of many sweeps. What may be noise must show in the next one too.
@@ -94,7 +105,10 @@ impl Checker {
         self.faults = tracker.track(std::mem::take(&mut self.faults), find(&evidence));
         self.note_silenced_ids(&evidence);
 
-        let verdict = self.verdict(&evidence);
+        let mut strikes = self.strikes.clone();
+        let verdict = self.verdict(&evidence, &mut strikes);
+        let have_strikes_changed = strikes != self.strikes;
+        self.strikes = strikes;
         let update = self
             .logged
             .follow(&fabric.name, &verdict, Severity::Warning);
@@ -102,6 +116,7 @@ impl Checker {
             verdict,
             changes: update.news.into_iter().filter_map(change_of).collect(),
             has_changed: update.has_changed
+                || have_strikes_changed
                 || !self.faults.iter().map(Tracked::standing).eq(before),
         }
     }
@@ -143,31 +158,35 @@ impl Checker {
         }
     }
 
-    fn verdict(&self, evidence: &Evidence) -> Verdict {
+    fn verdict(&self, evidence: &Evidence, strikes: &mut Strikes) -> Verdict {
         let silence_of = |tracked: &Tracked| {
             let by_id = tracked.silenced_as.as_deref();
             let by_id = by_id.and_then(|id| evidence.silence_of_id(id));
             by_id.or_else(|| evidence.silence_of(&tracked.check, &tracked.fault))
         };
-        let drafts = self.drafts(evidence, silence_of).into_iter();
-        let mut findings: Vec<_> = drafts.map(|draft| finding_of(evidence, draft)).collect();
 
         let harmless = self.open_faults().filter(|tracked| {
             matches!(tracked.check, CheckKind::LinkLost | CheckKind::NodeSilent)
                 && (tracked.fault.severity == Severity::Info || silence_of(tracked).is_some())
         });
         let census = census_of(evidence, harmless.map(|tracked| &tracked.fault));
+        let coverage = coverage_of(evidence.fabric, &census);
+        let error = why_unknown(evidence.past, coverage, evidence.settings);
+
+        let drafts = self.drafts(evidence, silence_of);
+        let fitness = strikes.follow(evidence, &drafts, error.is_none());
+        let finding_of = |draft| finding_of(evidence, draft);
+        let mut findings: Vec<_> = drafts.into_iter().map(finding_of).collect();
         if !findings.iter().any(Finding::is_alarm) {
             findings.extend(census.unread.clone());
         }
-        let coverage = coverage_of(evidence.fabric, &census);
-        let error = why_unknown(evidence.past, coverage, evidence.settings);
         Verdict {
             silences: Arc::new(Silences {
                 planned_work: evidence.past.planned_work.to_vec(),
                 by_id: evidence.settings.silences.clone(),
             }),
             census: Arc::new(census),
+            fitness: Arc::new(fitness),
             ..Verdict::new(coverage, findings, error)
         }
     }
@@ -199,12 +218,16 @@ fn finding_of(evidence: &Evidence, draft: Draft) -> Finding {
         is_inhibited: position >= draft.leading.len(),
     };
     let as_severe = all().filter(|tracked| tracked.fault.severity == draft.severity);
+    let hosts = named_hosts(evidence, leading(), &impact);
     let with_notes = with_cable_notes(evidence, &draft);
     let ports = draft.ends.iter().filter_map(End::port_id);
     let cable_ids = ports.filter_map(|id| evidence.fabric.planned_cable(id)?.id.clone());
     Finding {
         cable_ids: cable_ids.unique().collect(),
-        hosts: named_hosts(evidence, leading(), &impact),
+        host_exposure: impact
+            .exposure_of_named_hosts()
+            .filter(|_| !hosts.is_empty()),
+        hosts,
         since: as_severe.map(|tracked| tracked.since).min(),
         members: all().enumerate().map(member).collect(),
         impact: Arc::new(impact),

@@ -8,7 +8,8 @@
 //! 3. `inhibition` puts each symptom under the fault that explains it.
 //! 4. `grouping` makes one finding of those with one cause, and `impact` says whom it touches.
 //!
-//! `coverage` says how much was seen. `burn_in`, `routes` and `local` judge other evidence.
+//! `fitness` keeps what the findings have shown of each host, and `drain` decides what to tell its
+//! scheduler. `coverage` says how much was seen. `burn_in`, `routes` and `local` judge other evidence.
 
 mod basis;
 mod bit_errors;
@@ -17,8 +18,10 @@ mod cable_notes;
 mod checker;
 mod coverage;
 mod draft;
+pub(crate) mod drain;
 mod evidence;
 mod fault;
+mod fitness;
 mod grouping;
 mod impact;
 mod implied_past;

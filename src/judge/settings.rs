@@ -36,6 +36,8 @@ pub(crate) struct Settings {
     pub utilization: f64,
     /// For how long a host may be away before that is a warning.
     pub host_grace: Duration,
+    /// After so long without a fault, a host is fit again.
+    pub clean_for: Duration,
     pub phy: PhyLimits,
     /// For how long the master's activity count may stand still.
     pub sm_stalled_after: Duration,

@@ -54,6 +54,11 @@ impl<'a> WorkSite<'a> {
         is_covered.then(|| self.work.silence())
     }
 
+    /// For a fault that is over, of which only the ports are known.
+    pub fn covers_ports(&self, check: &CheckKind, ports: &[PortId], now: Timestamp) -> bool {
+        self.work.covers(check, now) && ports.iter().any(|&port| self.has(port))
+    }
+
     pub fn excuses_gap_at(&self, place: PortId, now: Timestamp) -> bool {
         self.work.covers(&CheckKind::NodeSilent, now) && self.has(place)
     }

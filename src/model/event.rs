@@ -99,6 +99,20 @@ pub(crate) enum Change {
         source: Source,
         ends: Vec<End>,
     },
+    /// `node` is the scheduler's name for the host, and `ends` are its adapters.
+    HostDrained {
+        node: String,
+        ends: Vec<End>,
+        reason: String,
+        is_dry_run: bool,
+    },
+    HostReturned {
+        node: String,
+        ends: Vec<End>,
+        /// Otherwise it was beyond the limit.
+        is_fit: bool,
+        is_dry_run: bool,
+    },
     FindingOpened(Box<Finding>),
     FindingClosed(Box<Finding>),
 }
@@ -199,6 +213,14 @@ impl Change {
             Self::Forgotten { .. } => EventKind::Forgotten,
             Self::LocalPortLost { .. } => EventKind::LocalPortLost,
             Self::LocalPortBack { .. } => EventKind::LocalPortBack,
+            Self::HostDrained {
+                is_dry_run: false, ..
+            } => EventKind::HostDrained,
+            Self::HostDrained { .. } => EventKind::WouldDrain,
+            Self::HostReturned {
+                is_dry_run: false, ..
+            } => EventKind::HostReturned,
+            Self::HostReturned { .. } => EventKind::WouldReturn,
             Self::FindingOpened(_) => EventKind::FindingOpened,
             Self::FindingClosed(_) => EventKind::FindingClosed,
         }
@@ -224,6 +246,8 @@ impl Change {
             } => vec![new_master.clone(), old_master.clone()],
             Self::CounterReset { port, .. } => vec![port.clone()],
             Self::CableReplaced { ends, .. }
+            | Self::HostDrained { ends, .. }
+            | Self::HostReturned { ends, .. }
             | Self::LocalPortLost { ends, .. }
             | Self::LocalPortBack { ends, .. } => ends.clone(),
             Self::FindingOpened(finding) | Self::FindingClosed(finding) => finding.ends.clone(),
@@ -312,6 +336,37 @@ impl fmt::Display for Change {
             Self::LocalPortBack { source, .. } => {
                 write!(f, "this host's port {source} can be used again")
             }
+            Self::HostDrained {
+                node,
+                reason,
+                is_dry_run,
+                ..
+            } => {
+                let verb = if *is_dry_run {
+                    "would drain"
+                } else {
+                    "drained"
+                };
+                write!(f, "{verb} {node}, for {reason}")
+            }
+            Self::HostReturned {
+                node,
+                is_fit,
+                is_dry_run,
+                ..
+            } => {
+                let verb = if *is_dry_run {
+                    "would return"
+                } else {
+                    "returned"
+                };
+                let why = if *is_fit {
+                    "it is fit again"
+                } else {
+                    "it is beyond `max_hosts`"
+                };
+                write!(f, "{verb} {node}, since {why}")
+            }
             Self::FindingOpened(finding) => write_finding(f, finding.severity, finding),
             Self::FindingClosed(finding) => write_finding(f, "no longer", finding),
         }
@@ -364,6 +419,10 @@ pub(crate) enum EventKind {
     Forgotten,
     LocalPortLost,
     LocalPortBack,
+    HostDrained,
+    HostReturned,
+    WouldDrain,
+    WouldReturn,
     FindingOpened,
     FindingClosed,
     /// One that a newer daemon has logged.

@@ -14,7 +14,7 @@ use super::{
     PortRef, Reading, SmState, SubnetManager, Topology, count_of, implied_missing, plant::Plant,
     ranges,
 };
-use crate::model::{End, LabelledPort, PlanNotes, PlannedCable, plant::Capacity};
+use crate::model::{DrainRecord, End, LabelledPort, PlanNotes, PlannedCable, plant::Capacity};
 
 /// A port of this host that is on the fabric.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -108,6 +108,8 @@ pub struct Fabric {
     pub(crate) faults: Vec<String>,
     /// This host's ports through which nothing answers, and which may lead to another fabric.
     pub(crate) unexplained_ports: Vec<Source>,
+    /// What has been done at the scheduler, about the hosts of all fabrics.
+    pub(crate) drain: Arc<DrainRecord>,
     /// The hosts that run a job, each with the start of its oldest.
     pub(crate) busy_since: Arc<rustc_hash::FxHashMap<String, jiff::Timestamp>>,
     /// The ports that the user asked about or that this shard has, if not all.
@@ -218,6 +220,7 @@ impl Fabric {
             plan: Arc::default(),
             faults: Vec::new(),
             unexplained_ports: Vec::new(),
+            drain: Arc::default(),
             busy_since: Arc::default(),
             chosen: None,
             effort: Effort::default(),

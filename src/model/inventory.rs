@@ -11,7 +11,7 @@ use serde_with::skip_serializing_none;
 use super::{
     End, Finding, Guid, Hardware, JobId, JobRecord, LoggedEvent, Module, Phy, PortId, Status,
 };
-use crate::model::{LabelledPort, PortLabel, RepairRecord, TakeOut, fold_host_list};
+use crate::model::{LabelledPort, PortLabel, RepairRecord, TakeOut, fold_host_list, local_time};
 
 /// Whether a host, a switch or a cable is on the fabric.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -36,6 +36,15 @@ pub(crate) struct HostRecord {
     pub down_since: Option<Timestamp>,
     /// That of the worst finding that affects it.
     pub status: Option<Status>,
+    /// Whether it should get jobs, as far as is known.
+    pub fit: bool,
+    pub unfit_reason: Option<String>,
+    pub unfit_since: Option<Timestamp>,
+    /// When it will be fit, if its fault stays away.
+    pub fit_at: Option<Timestamp>,
+    /// No time without a fault will make it fit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_repair: bool,
     /// Its unit, from 1, on a fabric with rails.
     pub unit: Option<usize>,
     /// The jobs that run on it, if those are known.
@@ -284,5 +293,22 @@ impl CableRecord {
 
     pub fn modules(&self) -> impl Iterator<Item = &Module> {
         self.ends.iter().filter_map(|end| end.module.as_ref())
+    }
+}
+
+impl HostRecord {
+    /// Why it is unfit, and until when.
+    pub fn unfit_in_words(&self) -> Option<String> {
+        let reason = self.unfit_reason.as_ref()?;
+        Some(match self.fit_at {
+            _ if self.needs_repair => {
+                format!("{reason}; it has failed again, and waits for a repair")
+            }
+            Some(time) => format!(
+                "{reason}; that is over, and it is fit at {}",
+                local_time(time)
+            ),
+            None => reason.clone(),
+        })
     }
 }

@@ -9,11 +9,13 @@ mod census;
 mod chronicle;
 mod counter;
 mod counts;
+mod drain;
 mod end;
 mod event;
 mod fabric;
 mod failure;
 mod finding;
+mod fitness;
 mod forwarding;
 mod gap;
 mod grouping;
@@ -65,6 +67,7 @@ pub(crate) use chronicle::{
 pub use counter::Counter;
 pub(crate) use counter::{Capability, CounterGroup, CounterSet, counter_select};
 pub use counts::Counts;
+pub(crate) use drain::{DrainRecord, Hold, HoldKind, Mark, SchedulerKind, SchedulerNode, Standing};
 pub(crate) use end::End;
 pub(crate) use event::{Change, Event, EventKind, LinkEnds, LoggedEvent};
 pub(crate) use fabric::{Effort, ReadPort};
@@ -77,6 +80,7 @@ pub(crate) use finding::{
     Miscabling, PcieRate, Peers, PortErrors, RecordedFall, Repair, RouteFault, SaturatedPort,
     Severity, Sign, Silence, SlowPcieHop, StrayCable, Subject, Symptom, Trend, Unreadable,
 };
+pub(crate) use fitness::{Badness, Fitness, Unfit, WayBack};
 pub(crate) use forwarding::{ForwardingTable, ForwardingTables, LIDS_PER_BLOCK, TableEntry};
 pub(crate) use gap::{FileFlaw, GapCause, GapGroup, sorted_gaps};
 pub use gap::{Gap, GapKind};

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Census, CheckKind, Coverage, Finding, Severity, Silences, plant::Plant};
+use super::{Census, CheckKind, Coverage, Finding, Fitness, Severity, Silences, plant::Plant};
 use crate::model::WatchedPeriod;
 
 /// The version of schemas/check.json.
@@ -82,11 +82,13 @@ pub(crate) struct Verdict {
     pub findings: Vec<Finding>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub silenced: Vec<Finding>,
-    /// Only the verdict on one whole fabric has these two.
+    /// Only the verdict on one whole fabric has these three.
     #[serde(skip)]
     pub silences: Arc<Silences>,
     #[serde(skip)]
     pub census: Arc<Census>,
+    #[serde(skip)]
+    pub fitness: Arc<Fitness>,
 }
 
 impl Verdict {
@@ -110,6 +112,7 @@ impl Verdict {
             silenced,
             silences: Arc::default(),
             census: Arc::default(),
+            fitness: Arc::default(),
         }
     }
 

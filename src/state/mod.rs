@@ -10,6 +10,7 @@ mod chronicler;
 mod clock;
 mod database;
 mod directory;
+pub(crate) mod drain_record;
 mod entry;
 mod fall_log;
 mod falls;

@@ -3,7 +3,7 @@
 //! Monitoring goes on when it cannot be stored. Every later sweep then tries again.
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, SystemTime},
 };
@@ -283,6 +283,16 @@ impl State {
         unsaved.extend_from_slice(events);
         let excess = unsaved.len().saturating_sub(MAX_UNSAVED_EVENTS);
         unsaved.drain(..excess);
+    }
+
+    /// For those that belong to no sweep. Returns the directory that keeps them, if there is one.
+    pub fn record_events(&mut self, events: &[LoggedEvent]) -> Option<PathBuf> {
+        if !events.is_empty() {
+            self.add_events(events);
+            // The next sweep tries again, and reports a failure.
+            self.save().ok();
+        }
+        self.directory().map(Path::to_owned)
     }
 
     /// So that those who have only the state can name a cable by its ID.

@@ -107,7 +107,7 @@ impl Stage {
     fn act(&mut self, step: &str) {
         let sim = &self.sim;
         match step.split(' ').collect::<Vec<_>>()[..] {
-            ["slow-link"] => {}
+            ["slow-link" | "wait"] => {}
             ["count", name, port, counter, value] => {
                 sim.set(name, port.parse().unwrap(), counter, value.parse().unwrap())
             }
@@ -246,5 +246,6 @@ guides! {
     replace_a_cable: "docs/guides/replace-cable.md",
     plan_maintenance: "docs/guides/maintenance.md",
     set_up_alerts: "docs/guides/alerts.md",
+    keep_jobs_off_bad_hosts: "docs/guides/drain.md",
     upgrade: "docs/guides/upgrade.md",
 }

@@ -6,6 +6,7 @@ mod command_line;
 mod daemon;
 mod delivery;
 mod devices;
+mod drain;
 mod guides;
 mod harness;
 mod host;

@@ -61,6 +61,14 @@ pub(super) fn check(config: &Config) -> anyhow::Result<()> {
         config.state.forget_after.get() >= 2 * config.sweep.interval.get(),
         "in [state], make `forget_after` at least twice the sweep interval"
     );
+    ensure!(
+        config.drain.scheduler.is_some() || !config.drain.act,
+        "in [drain], `act` needs `scheduler`"
+    );
+    ensure!(
+        config.drain.scheduler.is_none() || config.shard.plan.is_none(),
+        "a shard sees only part of each host, so leave [drain] to a daemon without a plan"
+    );
     daemon::check_outputs(config)
 }
 

@@ -52,6 +52,7 @@ pub(super) fn judge_as_saved(
         config,
         jobs,
         &checks_for_saved(config)?,
+        |_| Checker::default(),
     ))
 }
 
@@ -64,11 +65,12 @@ pub(super) fn judge_once(
     config: &Config,
     jobs: &Jobs,
     checks: &Checks,
+    checker_of: impl Fn(&str) -> Checker,
 ) -> Vec<Judged> {
     let judge = |fabric: Fabric| {
         let mut fabric = jobs.mark_busy_hosts(fabric, &config.jobs.rename);
         fabric.plan = checks.of(&fabric.name).notes_on(&fabric);
-        let verdict = Checker::default()
+        let verdict = checker_of(&fabric.name)
             .judge_once(&fabric, checks.of(&fabric.name))
             .verdict;
         Judged {

@@ -48,6 +48,7 @@ const ROLE: &str = "ibmon list";
 Examples:
   ibmon list hosts 'gpu[001-064]'
   ibmon list hosts leaf12              the hosts on a switch
+  ibmon list hosts --unfit             those that should get no job
   ibmon list cables -o cables.csv      an inventory
   ibmon list repairs -o sheet.html     the work list, to be printed
   ibmon list jobs --jobs slurm         each job's traffic and status
@@ -58,13 +59,16 @@ pub(super) struct Args {
     /// Only these, and what is cabled to them: names, host lists, globs or GUIDs
     #[arg(value_name = "WHAT", value_parser = refuse_huge_list)]
     what: Vec<String>,
+    /// Only the hosts that should get no job
+    #[arg(long)]
+    unfit: bool,
     /// Also list the jobs that have ended since then, such as 8h or '2027-01-05 22:00'
     #[arg(long, value_name = "TIME", help_heading = "Jobs")]
     since: Option<Moment>,
     /// A cabling plan, which also gives racks and cable IDs [default: the fabric's own pattern]
     #[arg(long, value_name = "FILE", conflicts_with = "url")]
     expect: Option<PathBuf>,
-    /// For repairs: time between the two readings, where no state holds a recent one [default: 5s]
+    /// For repairs and --unfit: time between the two readings, where no state holds a recent one [default: 5s]
     #[arg(long, value_name = "TIME", conflicts_with_all = ["url", "from"])]
     window: Option<Interval>,
     #[command(flatten)]
@@ -130,6 +134,11 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
             "--since is for `ibmon list jobs`; leave it out"
         )));
     }
+    if args.unfit && listing != Some(Listing::Hosts) {
+        return Err(Failure::Usage(anyhow!(
+            "--unfit is for `ibmon list hosts`; leave it out"
+        )));
+    }
     let output = &args.output;
     let format = output.format(args.format).unwrap_or(Format::Table);
     if format == Format::Html && listing != Some(Listing::Repairs) {
@@ -141,7 +150,7 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
         (Some(client), Some(listing)) => client
             .ask(
                 &format!("api/v1/{listing}"),
-                Parameters::matching(&args.what),
+                Parameters::matching(&args.what).with("unfit", args.unfit.then_some(true)),
             )
             .map_err(failure_of)?,
         (Some(client), None) => client.jobs(&args.what, args.since()).map_err(failure_of)?,
@@ -200,7 +209,7 @@ fn list(config: Config, args: &Args, listing: Listing) -> Result<Answer<Rows>, F
     let judged = match args.source.saved(&config)? {
         Some(saved) => judge_as_saved(saved.fabrics, &config, &jobs)?,
         // It takes two readings to tell which cables make errors.
-        None if listing == Listing::Repairs => {
+        None if listing == Listing::Repairs || args.unfit => {
             look_at_fabrics(&args.source, config, &jobs, ROLE)?.judged
         }
         None => {
@@ -209,13 +218,23 @@ fn list(config: Config, args: &Args, listing: Listing) -> Result<Answer<Rows>, F
                 ..live_context(config, args.source.live.state_dir.as_deref(), ROLE)?
             };
             let checks = context.checks.lock().clone();
-            judge_once(sweep_once(&context)?, &context.config, &jobs, &checks)
+            let checker_of = |fabric: &str| context.stored_checker(fabric).with_only_strikes();
+            judge_once(
+                sweep_once(&context)?,
+                &context.config,
+                &jobs,
+                &checks,
+                checker_of,
+            )
         }
     };
     let selection = match args.what[..] {
         [] => None,
         _ => Some(select_in(&judged, &args.what)?),
     };
-    let answer = inventory::list(&judged, listing, selection.as_ref());
+    let answer = match args.unfit {
+        true => inventory::list_unfit(&judged, selection.as_ref()),
+        false => inventory::list(&judged, listing, selection.as_ref()),
+    };
     Ok(answer.with_jobs(jobs.book().table_of_running(None)))
 }

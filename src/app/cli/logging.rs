@@ -6,6 +6,7 @@ use tracing::{Event, Level, Subscriber, level_filters::LevelFilter};
 use tracing_journald::{Priority, PriorityMappings};
 use tracing_subscriber::{
     Registry,
+    filter::filter_fn,
     fmt::{FmtContext, FormatEvent, FormatFields, format::Writer},
     layer::SubscriberExt,
     registry::LookupSpan,
@@ -104,6 +105,8 @@ pub(super) fn start(style: LogStyle, level: LogLevel) {
     };
     let subscriber = tracing_subscriber::registry()
         .with(filter)
+        // The Kubernetes client logs each failed request, which ibmon reports once itself.
+        .with(filter_fn(|event| !event.target().starts_with("kube")))
         .with(to_journal)
         .with(to_stderr);
     // This fails if a program that embeds ibmon has set up logging of its own.

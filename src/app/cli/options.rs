@@ -258,9 +258,9 @@ impl PhyFlags {
 
 #[derive(Debug, clap::Args)]
 pub(super) struct JobFlags {
-    /// Name the jobs that a fault touches: those of Slurm, or of a CSV file with the header
+    /// Name the jobs that a fault touches: those of Slurm, of Kubernetes, or of a CSV file with the header
     /// id,user,name,start,hosts
-    #[arg(long, value_name = "slurm|FILE", help_heading = "Jobs")]
+    #[arg(long, value_name = "slurm|kubernetes|FILE", help_heading = "Jobs")]
     jobs: Option<JobSource>,
 }
 

@@ -68,7 +68,12 @@ impl Default for CheckConfig {
 
 impl CheckConfig {
     /// Reads the files that the section names. The settings are those for a live fabric.
-    pub(super) fn settings(&self, names: &NameMap, phy: PhyLimits) -> Result<Settings> {
+    pub(super) fn settings(
+        &self,
+        names: &NameMap,
+        phy: PhyLimits,
+        clean_for: Duration,
+    ) -> Result<Settings> {
         let thresholds = self.thresholds()?;
         let expected = match &self.expect {
             Some(path) => Some(load_baseline(path, names)?),
@@ -87,6 +92,7 @@ impl CheckConfig {
             thresholds,
             expected,
             phy,
+            clean_for,
             silences: self.silence.iter().map(SilenceConfig::rule).collect(),
         })
     }

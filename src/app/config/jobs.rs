@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::{
     input::{
-        jobs::{JobSource, Listed},
+        jobs::{JobAsker, JobSource},
         values::Interval,
     },
     query::jobs::RenameRule,
@@ -35,8 +35,8 @@ impl Default for JobsConfig {
 }
 
 impl JobsConfig {
-    pub fn ask(&self, source: &JobSource) -> anyhow::Result<Listed> {
-        source.ask(&self.squeue, self.timeout.get())
+    pub fn asker(&self, source: &JobSource) -> JobAsker {
+        JobAsker::new(source.clone(), &self.squeue, self.timeout.get())
     }
 
     /// After this, an answer is overdue. `squeue` has been killed by then, which gives a better reason.

@@ -5,6 +5,7 @@
 
 mod advice;
 mod check;
+mod drain;
 mod fabricmon;
 mod fabrics;
 mod inputs;
@@ -63,6 +64,7 @@ pub(crate) struct Config {
     pub mad: MadConfig,
     pub phy: PhyConfig,
     pub jobs: JobsConfig,
+    pub drain: drain::DrainConfig,
     pub state: StateConfig,
     pub check: CheckConfig,
     pub shard: ShardConfig,
@@ -84,7 +86,8 @@ pub(crate) struct Config {
 impl Config {
     /// Reads the files that the checks need.
     pub fn check_settings(&self, names: &NameMap) -> anyhow::Result<Settings> {
-        self.check.settings(names, self.phy.limits())
+        self.check
+            .settings(names, self.phy.limits(), self.drain.clean_for.get())
     }
 
     /// For a flag, which beats the file on every fabric.

@@ -36,9 +36,10 @@ impl JobPoller {
 
 fn poll(source: &JobSource, config: &Config, book: &Arc<JobBook>, ending: &mpsc::Receiver<()>) {
     let mut faults = FaultLog::about("jobs");
+    let mut asker = config.jobs.asker(source);
     loop {
         book.expect_answer(config.jobs.patience());
-        let answer = config.jobs.ask(source);
+        let answer = asker.ask();
         if ending.try_recv() == Err(mpsc::TryRecvError::Disconnected) {
             return;
         }
@@ -60,6 +61,9 @@ fn poll(source: &JobSource, config: &Config, book: &Arc<JobBook>, ending: &mpsc:
 fn pause(source: &JobSource, config: &Config) -> Duration {
     match source {
         JobSource::Slurm => config.jobs.interval.get(),
-        JobSource::File(_) => config.jobs.interval.get().min(config.sweep.interval.get()),
+        // These cost the scheduler next to nothing.
+        JobSource::File(_) | JobSource::Kubernetes => {
+            config.jobs.interval.get().min(config.sweep.interval.get())
+        }
     }
 }

@@ -3,6 +3,7 @@
 //! The supervisor runs the sweeps and publishes each result. The outputs subscribe to those. This
 //! file starts both, reloads their config on SIGHUP, and stops them.
 
+mod drain_thread;
 mod http_server;
 mod job_poller;
 mod local_server;
@@ -18,6 +19,7 @@ mod writer_spec;
 mod writers;
 
 use anyhow::{Result, bail};
+use drain_thread::DrainThread;
 use jiff::Timestamp;
 pub(crate) use job_poller::JobPoller;
 use outputs::Outputs;
@@ -82,6 +84,8 @@ async fn serve(
         writers,
     )
     .await?;
+    let latest = publisher.subscribe();
+    let mut drain_thread = DrainThread::spawn(&context, latest.clone());
     let mut supervisor = SupervisorHandle::spawn(context.clone(), publisher, heartbeats.clone())?;
     tokio::spawn(systemd::feed_watchdog(heartbeats));
     log_settings("started", &context.config);
@@ -103,6 +107,7 @@ async fn serve(
             Ok(reloaded) => {
                 context = reloaded;
                 _job_poller = JobPoller::spawn(&context);
+                drain_thread = DrainThread::spawn(&context, latest.clone());
                 on_reload(&context.config);
                 supervisor.reconfigure(context.clone());
                 log_settings("reloaded its config", &context.config);
@@ -118,6 +123,7 @@ async fn serve(
     }
 
     notify(&[NotifyState::Stopping]);
+    drop(drain_thread);
     supervisor.stop().await;
     outputs.stop().await;
     if let Err(error) = jobs.save_all(context.config.state.keep_events.get(), Timestamp::now()) {

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, env, path::PathBuf, sync::Arc};
 
 use parking_lot::Mutex;
 
-use super::Jobs;
+use super::{Drains, Jobs};
 use crate::{
     app::config::{Checks, Config, Inputs},
     collect::{MKeys, PhyOptions, SessionOptions},
@@ -42,6 +42,7 @@ pub(crate) struct Context {
     /// This process's part of a sampling plan, if it follows one.
     pub shard: Option<Arc<Shard>>,
     pub jobs: Arc<Jobs>,
+    pub drains: Arc<Drains>,
     /// Where the locks on resetting are. It must be the same for every ibmon on the host.
     pub lock_dir: PathBuf,
     /// What someone who finds a lock taken is told about us, such as `ibmon daemon`.
@@ -63,6 +64,7 @@ impl Context {
         state.keep_events = config.state.keep_events.get();
         let lock_dir = env::var_os("IBMON_LOCK_DIR").unwrap_or_else(|| DEFAULT_LOCK_DIR.into());
         Self {
+            drains: Arc::new(Drains::open(&state, &config)),
             host,
             config: Arc::new(config),
             state: Arc::new(Mutex::new(state)),
@@ -87,6 +89,9 @@ impl Context {
         state.forget_after = config.state.forget_after.get();
         state.keep_events = config.state.keep_events.get();
         *self.checks.lock() = inputs.checks;
+        if config.drain.scheduler != self.config.drain.scheduler {
+            self.drains.forget();
+        }
         Self {
             config: Arc::new(config),
             names: Arc::new(inputs.names),
@@ -95,6 +100,15 @@ impl Context {
             shard: inputs.shard.map(Arc::new),
             ..self.clone()
         }
+    }
+
+    /// A checker that goes on from the stored memo, or else starts afresh.
+    pub fn stored_checker(&self, fabric: &str) -> Checker {
+        let state = self.state.lock();
+        let stored = state
+            .memo(fabric)
+            .and_then(|json| Checker::resume(json).ok());
+        stored.unwrap_or_default()
     }
 
     /// With the config and the keys of that fabric. Only the process's own context has those of all.

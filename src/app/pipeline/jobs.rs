@@ -47,7 +47,7 @@ impl Jobs {
             let (sender, answer) = mpsc::channel();
             let deadline = Instant::now() + config.patience();
             let config = config.clone();
-            thread::spawn(move || sender.send(config.ask(&source)).ok());
+            thread::spawn(move || sender.send(config.asker(&source).ask()).ok());
             jobs.book.set_has_scheduler(true);
             *jobs.question.lock() = Some(Question { answer, deadline });
         }

@@ -57,7 +57,7 @@ impl Judge {
         // The checker is taken out while it works, so that other fabrics need not wait for it.
         let name = recorder.name();
         let running = context.checkers.lock().remove(name);
-        let mut checker = running.unwrap_or_else(|| resume_checker(context, name));
+        let mut checker = running.unwrap_or_else(|| context.stored_checker(name));
         let settings = context.checks.lock().of(name).clone();
         fabric.plan = self.notes_on(&fabric, &settings);
         let Judgement {
@@ -105,13 +105,4 @@ pub(super) fn note_if_memo_is_damaged(context: &Context, fabric: &str) {
     if state.memo(fabric).is_some_and(is_damaged) {
         state.note_loss("its record of the open findings was damaged, so they open afresh");
     }
-}
-
-/// A checker that goes on from the stored memo, or else starts afresh.
-fn resume_checker(context: &Context, fabric: &str) -> Checker {
-    let state = context.state.lock();
-    let stored = state.memo(fabric);
-    stored
-        .and_then(|json| Checker::resume(json).ok())
-        .unwrap_or_default()
 }

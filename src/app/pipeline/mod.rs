@@ -4,6 +4,7 @@
 
 mod connection;
 mod context;
+mod drainer;
 
 mod jobs;
 mod judge;
@@ -20,7 +21,7 @@ mod tests;
 
 pub(crate) use connection::Connection;
 pub(crate) use context::{Context, Mode};
-
+pub(crate) use drainer::{Drainer, Drains, Outlook};
 pub(crate) use jobs::Jobs;
 pub(crate) use roster::{Roster, SweptFabric, is_shown_by_another, skip_reason};
 pub(crate) use sight::{Sight, has_silent_peer, is_alone};

@@ -215,6 +215,7 @@ impl Pipeline {
     pub fn judge(&mut self, fabric: Fabric) -> Judged {
         let fabric = Fabric {
             unexplained_ports: self.context.unexplained_ports.lock().clone(),
+            drain: self.context.drains.record(),
             ..fabric
         };
         let now = self.now();

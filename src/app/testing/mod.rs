@@ -7,6 +7,7 @@
 mod jobs;
 mod logs;
 mod rig;
+mod scheduler;
 mod stories;
 #[cfg(test)]
 pub(crate) mod two_fabrics;
@@ -15,6 +16,7 @@ mod workload;
 pub(crate) use jobs::job;
 pub(crate) use logs::Logs;
 pub(crate) use rig::Rig;
+pub(crate) use scheduler::MemoryScheduler;
 pub use stories::{play_story, waivers_used};
 pub use workload::Workload;
 

@@ -119,6 +119,11 @@ impl Rig {
         self.running().context.state.lock()
     }
 
+    /// The same for its context.
+    pub fn running_context(&mut self) -> Context {
+        self.running().context.clone()
+    }
+
     /// Ends the process, as it were. The next sweep starts another.
     pub fn stop(&mut self) {
         self.running = None;

@@ -1,6 +1,7 @@
 //! Asking a scheduler which jobs are running.
 
 mod file;
+mod kubernetes;
 mod listed;
 mod slurm;
 #[cfg(test)]
@@ -13,11 +14,13 @@ use std::{
     time::Duration,
 };
 
+use kubernetes::PodJobs;
 pub(crate) use listed::Listed;
 
 #[derive(Debug, Clone, PartialEq, serde_with::DeserializeFromStr)]
 pub(crate) enum JobSource {
     Slurm,
+    Kubernetes,
     /// A CSV file that another scheduler's script keeps up to date.
     File(PathBuf),
 }
@@ -28,18 +31,42 @@ impl FromStr for JobSource {
     fn from_str(text: &str) -> Result<Self, Infallible> {
         Ok(if text.eq_ignore_ascii_case("slurm") {
             Self::Slurm
+        } else if text.eq_ignore_ascii_case("kubernetes") {
+            Self::Kubernetes
         } else {
             Self::File(text.into())
         })
     }
 }
 
-impl JobSource {
-    /// `squeue` is killed after `timeout`. Reading a file cannot be cut short.
-    pub fn ask(&self, squeue: &Path, timeout: Duration) -> anyhow::Result<Listed> {
-        match self {
-            Self::Slurm => slurm::ask(squeue, timeout),
-            Self::File(path) => file::read(path),
+/// Asks one source, again and again.
+pub(crate) struct JobAsker {
+    source: JobSource,
+    squeue: PathBuf,
+    timeout: Duration,
+    /// It is started by the first question that finds a config.
+    pods: Option<PodJobs>,
+}
+
+impl JobAsker {
+    pub fn new(source: JobSource, squeue: &Path, timeout: Duration) -> Self {
+        Self {
+            source,
+            squeue: squeue.to_owned(),
+            timeout,
+            pods: None,
+        }
+    }
+
+    /// A scheduler is given up after the timeout. Reading a file cannot be cut short.
+    pub fn ask(&mut self) -> anyhow::Result<Listed> {
+        match &self.source {
+            JobSource::Slurm => slurm::ask(&self.squeue, self.timeout),
+            JobSource::File(path) => file::read(path),
+            JobSource::Kubernetes => match &mut self.pods {
+                Some(pods) => pods.list(),
+                None => self.pods.insert(PodJobs::start(self.timeout)?).list(),
+            },
         }
     }
 }

@@ -6,6 +6,7 @@
 mod congestion;
 mod counter_saturated;
 mod discards;
+mod drain;
 mod duplicate_guid;
 mod duplicate_lid;
 mod generic_name;
@@ -156,6 +157,10 @@ static RULES: &[Rule] = &[
         .part_of(&[Congestion])
         .explained_by(&[LinkErrors, LinkFlapping]),
     rule(UplinkImbalance, uplink_imbalance::check),
+    rule(DrainFailed, drain::failed).slow_to_close(),
+    rule(DrainLimit, drain::limit),
+    rule(HostDrained, drain::held),
+    rule(DrainSkipped, drain::skipped),
     rule(PhyUnread, hardware::unread),
     rule(FirmwareMixed, hardware::mixed_firmware),
     rule(SmNoStandby, sm_no_standby::check),

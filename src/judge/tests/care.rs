@@ -14,7 +14,7 @@ use crate::{
     ui::view::{Archive, LogQuery},
 };
 
-fn tell(rig: &mut Rig, action: Action) -> anyhow::Result<Receipt> {
+pub(super) fn tell(rig: &mut Rig, action: Action) -> anyhow::Result<Receipt> {
     rig.lab.pass(1);
     let now = Time::new(rig.pipeline().sweeper.session.time()).timestamp();
     let instruction = Instruction {
@@ -25,7 +25,7 @@ fn tell(rig: &mut Rig, action: Action) -> anyhow::Result<Receipt> {
     rig.state().obey(&instruction, now)
 }
 
-fn repaired(rig: &mut Rig, what: &str) {
+pub(super) fn repaired(rig: &mut Rig, what: &str) {
     let what = vec![what.to_owned()];
     tell(rig, Action::Repaired { what, note: None }).unwrap();
 }

@@ -3,6 +3,8 @@
 mod announcements;
 mod care;
 mod counters;
+mod drain;
+mod fitness;
 mod last_night;
 mod machine_room;
 mod past;

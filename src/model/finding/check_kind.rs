@@ -30,6 +30,10 @@ pub(crate) enum CheckKind {
     Hardware,
     FirmwareMixed,
     PhyUnread,
+    HostDrained,
+    DrainLimit,
+    DrainFailed,
+    DrainSkipped,
     /// Only `check --baseline` makes it.
     BurnIn,
     /// Only `check --local` makes it.
@@ -45,6 +49,13 @@ pub(crate) enum CheckKind {
 }
 
 impl CheckKind {
+    pub fn is_of_subnet_manager(&self) -> bool {
+        matches!(
+            self,
+            Self::SmMissing | Self::SmMultipleMasters | Self::SmStalled
+        )
+    }
+
     /// Whether this version has that check.
     pub fn is_known(&self) -> bool {
         !matches!(self, Self::Other(_))

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::model::{
-    End, Guid, PortId,
+    End, Exposure, Guid, PortId,
     plant::{Passage, Plant},
 };
 
@@ -35,6 +35,15 @@ impl Impact {
             impact.add(plant, place);
         }
         impact
+    }
+
+    /// A finding names the hosts whose own it is, or else those on the switches of its trunks.
+    pub fn exposure_of_named_hosts(&self) -> Option<Exposure> {
+        if self.hosts.is_empty() {
+            (!self.passages.is_empty()).then_some(Exposure::MayCross)
+        } else {
+            Some(Exposure::Own)
+        }
     }
 
     /// Port 0 stands for its whole node.

@@ -3,13 +3,13 @@
 //! JSON has the words and the numbers of a cause but not its type, so a finding that is read back
 //! has a `Cause::Worded`.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::IgnoredAny};
 
 use super::{Cause, CheckKind, Finding, Group, Severity, Silence, cause::Words};
-use crate::model::{End, TouchedJobs};
+use crate::model::{End, Exposure, TouchedJobs};
 
 /// The form that is written. It borrows, so that thousands of findings need no copies.
 #[derive(Serialize)]
@@ -20,6 +20,8 @@ struct Written<'a> {
     fabric: &'a str,
     ends: &'a [End],
     hosts: &'a [String],
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    host_exposure: BTreeMap<Exposure, &'a [String]>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     cable_ids: &'a [Arc<str>],
     #[serde(flatten)]
@@ -53,6 +55,7 @@ impl<'de> Deserialize<'de> for Cause {
 
 impl Serialize for Finding {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let exposure = self.host_exposure.filter(|_| !self.hosts.is_empty());
         let written = Written {
             id: &self.id,
             check: self.check.as_ref(),
@@ -60,6 +63,7 @@ impl Serialize for Finding {
             fabric: &self.fabric,
             ends: &self.ends,
             hosts: &self.hosts,
+            host_exposure: BTreeMap::from_iter(exposure.map(|it| (it, &*self.hosts))),
             cable_ids: &self.cable_ids,
             cause: &self.cause,
             since: self.since,
@@ -83,6 +87,8 @@ struct Recorded {
     #[serde(default)]
     hosts: Box<[String]>,
     #[serde(default)]
+    host_exposure: BTreeMap<Exposure, IgnoredAny>,
+    #[serde(default)]
     cable_ids: Box<[Arc<str>]>,
     #[serde(flatten)]
     jobs: Option<TouchedJobs>,
@@ -104,6 +110,7 @@ impl<'de> Deserialize<'de> for Finding {
             fabric: recorded.fabric,
             ends: recorded.ends,
             hosts: recorded.hosts,
+            host_exposure: recorded.host_exposure.into_keys().next(),
             cable_ids: recorded.cable_ids,
             members: Box::default(),
             impact: Default::default(),

@@ -41,7 +41,7 @@ pub(crate) use saturation::SaturatedPort;
 pub(crate) use severity::Severity;
 pub(crate) use silence::Silence;
 
-use super::{End, TouchedJobs, first_few};
+use super::{End, Exposure, TouchedJobs, first_few};
 
 /// One thing that is wrong, or worth knowing, at one place.
 #[derive(Debug, Clone, PartialEq)]
@@ -56,6 +56,8 @@ pub(crate) struct Finding {
     pub ends: Vec<End>,
     /// The names of the hosts that it affects in particular.
     pub hosts: Box<[String]>,
+    /// How it touches them, where that is known.
+    pub host_exposure: Option<Exposure>,
     /// What a cabling plan calls its cables.
     pub cable_ids: Box<[Arc<str>]>,
     /// `None` unless the running jobs are known.
@@ -89,6 +91,7 @@ impl Finding {
             fabric: fabric.to_owned(),
             ends: Vec::new(),
             hosts: Box::default(),
+            host_exposure: None,
             cable_ids: Box::default(),
             jobs: None,
             group,

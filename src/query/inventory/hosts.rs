@@ -4,16 +4,34 @@ use std::collections::BTreeSet;
 
 use super::survey::{Reach, Survey};
 use crate::model::{
-    Node, PortId, Status, adapter_name, host_in,
+    Node, PortId, Status, Unfit, adapter_name, host_in,
     inventory::{Availability, HostLink, HostRecord, LinkFacts},
 };
 
 /// In the order of their names.
 pub(super) fn records(surveys: &[Survey], reach: Reach) -> Vec<HostRecord> {
-    let wanted: BTreeSet<&str> = surveys
+    records_of(
+        surveys,
+        surveys
+            .iter()
+            .flat_map(|it| wanted_hosts(it, reach))
+            .collect(),
+    )
+}
+
+pub(super) fn unfit_records(surveys: &[Survey]) -> Vec<HostRecord> {
+    let is_unfit = |host: &&str| {
+        surveys
+            .iter()
+            .any(|it| it.verdict.fitness.unfit.contains_key(*host))
+    };
+    let wanted = surveys
         .iter()
-        .flat_map(|it| wanted_hosts(it, reach))
-        .collect();
+        .flat_map(|it| wanted_hosts(it, Reach::Neighbours));
+    records_of(surveys, wanted.filter(is_unfit).collect())
+}
+
+fn records_of(surveys: &[Survey], wanted: BTreeSet<&str>) -> Vec<HostRecord> {
     let mut records: Vec<_> = wanted
         .into_iter()
         .map(|name| record(surveys, name))
@@ -43,7 +61,16 @@ fn wanted_hosts<'a>(survey: &Survey<'a>, reach: Reach) -> Vec<&'a str> {
 }
 
 fn record(surveys: &[Survey], name: &str) -> HostRecord {
+    let on_fabrics = surveys.iter().map(|it| &it.verdict.fitness.unfit);
+    let unfit = on_fabrics
+        .filter_map(|it| it.get(name).cloned())
+        .reduce(Unfit::and);
     let mut record = HostRecord {
+        fit: unfit.is_none(),
+        unfit_since: unfit.as_ref().map(|it| it.since),
+        fit_at: unfit.as_ref().and_then(Unfit::fit_at),
+        needs_repair: unfit.as_ref().is_some_and(Unfit::needs_repair),
+        unfit_reason: unfit.map(|it| it.reason),
         name: name.to_owned(),
         state: Availability::Down,
         down_since: None,

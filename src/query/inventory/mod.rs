@@ -69,10 +69,7 @@ pub(crate) fn list(
     };
     let mut answer = answer(rows, judged, selection);
     if listing == Listing::Repairs {
-        let errors = judged.iter().filter_map(|it| it.verdict.error.as_ref());
-        answer
-            .warnings
-            .extend(errors.map(|error| format!("the list may be too short: {error}")));
+        answer.warnings.extend(doubts_about(judged));
         let findings = judged.iter().flat_map(|it| &it.verdict.findings);
         let of_plans = findings.filter(|it| it.check == CheckKind::Miscabled && it.ends.is_empty());
         answer
@@ -80,6 +77,20 @@ pub(crate) fn list(
             .extend(of_plans.map(|it| format!("the plan is not used: {}", it.summary())));
     }
     answer
+}
+
+/// Those of the hosts that should get no job.
+pub(crate) fn list_unfit(judged: &[Judged], selection: Option<&Selection>) -> Answer<Rows> {
+    let records = hosts::unfit_records(&surveys_of(judged, selection));
+    let mut answer = answer(Rows::Hosts(records), judged, selection);
+    answer.warnings.extend(doubts_about(judged));
+    answer
+}
+
+/// For a list of what is wrong.
+fn doubts_about(judged: &[Judged]) -> impl Iterator<Item = String> {
+    let errors = judged.iter().filter_map(|it| it.verdict.error.as_ref());
+    errors.map(|error| format!("the list may be too short: {error}"))
 }
 
 /// `events` are the recent ones of all fabrics, oldest first.

@@ -60,7 +60,7 @@ impl Parts {
 }
 
 /// The hosts of one fabric, by what is left of their names without case, domain and suffix.
-pub(super) struct HostNames<'a> {
+pub(crate) struct HostNames<'a> {
     by_stem: FxHashMap<String, Vec<Candidate<'a>>>,
     rules: &'a [RenameRule],
 }

@@ -7,6 +7,6 @@ mod sighting;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use host_names::RenameRule;
+pub(crate) use host_names::{HostNames, RenameRule};
 pub(crate) use listing::{list_jobs, words_on_unmatched};
 pub(crate) use placement::Placement;

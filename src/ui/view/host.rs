@@ -28,6 +28,8 @@ pub(super) struct HostView {
     down_since: Option<Timestamp>,
     status: Option<Status>,
     health: Health,
+    /// Why it should get no job.
+    unfit: Option<String>,
     unit: Option<usize>,
     rails: Vec<RailView>,
     findings: FindingList,
@@ -89,6 +91,7 @@ pub(super) fn host(
         down_since: record.down_since,
         status: record.status,
         health: Health::of_host(record),
+        unfit: record.unfit_in_words(),
         unit: record.unit,
         rails,
         findings: FindingList::of(&details.findings),

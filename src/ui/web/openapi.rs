@@ -59,7 +59,7 @@ const ROUTES: [Route; 9] = [
         name: "hosts",
         summary: "A row for each host",
         schema: "list",
-        parameters: &["match", "fabric"],
+        parameters: &["match", "unfit", "fabric"],
     },
     Route {
         name: "switches",
@@ -103,6 +103,7 @@ pub(super) fn document() -> Value {
                 "since": {"name": "since", "in": "query", "schema": {"type": "string", "examples": ["24h"]}},
                 "until": {"name": "until", "in": "query", "schema": {"type": "string", "examples": ["2027-01-06T03:00:00Z"]}},
                 "at": {"name": "at", "in": "query", "schema": {"type": "string", "examples": ["03:00"]}},
+                "unfit": {"name": "unfit", "in": "query", "schema": {"type": "boolean"}},
                 "run": {"name": "run", "in": "query", "schema": {"type": "integer", "minimum": 1}},
                 "fabric": {"name": "fabric", "in": "query", "schema": {"type": "string"}},
                 "limit": {"name": "limit", "in": "query", "schema": {"type": "integer", "minimum": 0}},

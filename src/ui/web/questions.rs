@@ -160,18 +160,19 @@ impl Question {
     }
 
     pub fn list(&self, listing: Listing) -> Response {
-        if self.words.is_empty() {
-            return self.respond(
-                inventory::list(&self.judged, listing, None).with_jobs(self.running_jobs()),
-            );
-        }
-        match self.select() {
-            Ok(selection) => self.respond(
-                inventory::list(&self.judged, listing, Some(&selection))
-                    .with_jobs(self.running_jobs()),
-            ),
-            Err(error) => self.refuse(&error),
-        }
+        let only_unfit = match self.parsed::<bool>("unfit") {
+            Ok(unfit) => unfit == Some(true) && listing == Listing::Hosts,
+            Err(error) => return failure(&error.into()),
+        };
+        let selection = match (!self.words.is_empty()).then(|| self.select()).transpose() {
+            Ok(selection) => selection,
+            Err(error) => return self.refuse(&error),
+        };
+        let answer = match only_unfit {
+            true => inventory::list_unfit(&self.judged, selection.as_ref()),
+            false => inventory::list(&self.judged, listing, selection.as_ref()),
+        };
+        self.respond(answer.with_jobs(self.running_jobs()))
     }
 
     pub fn show(&self) -> Response {

@@ -55,3 +55,52 @@ fn the_unit_follows_a_late_module_and_outlives_a_hung_adapter() {
         .out;
     assert!(!journal.contains("as root"), "{journal}");
 }
+
+const SLURM_CONF: &str = "ClusterName=lab
+SlurmctldHost=localhost(127.0.0.1)
+StateSaveLocation=/run/slurm
+SlurmctldPidFile=/run/slurm/pid
+SlurmdTimeout=0
+MailProg=/bin/true
+ProctrackType=proctrack/pgid
+NodeName=node[00001-00016] NodeAddr=127.0.0.[1-16] State=IDLE
+PartitionName=all Nodes=ALL Default=YES
+";
+
+/// Slurm and MUNGE are where Debian installs them, and the unit is as it is shipped.
+#[test]
+fn the_units_sandbox_lets_it_drain_and_return_a_slurm_node() {
+    let guest = boot(&[("KERNEL_INIT", "systemd")]);
+    install(&guest);
+    guest.write("slurm.conf", SLURM_CONF);
+    guest.write(
+        "ibmon.toml",
+        "[sweep]\ninterval = '2s'\n[jobs]\ntimeout = '60s'\n[drain]\nscheduler = 'slurm'\nact = true\n",
+    );
+    guest.ok(&format!(
+        "(cd '{}' && \
+         cp -a --parents usr/bin/scontrol usr/sbin/slurmctld-wlm usr/sbin/munged usr/lib/*/slurm-wlm usr/lib/*/libmunge* /)",
+        project("target/lab/root").display()
+    ));
+    guest.ok("install -D -t /etc/slurm slurm.conf && cp ibmon.toml /etc/ibmon && mkdir -p /run/slurm /run/munge");
+    guest.ok(
+        "ip address add 127.0.0.2/8 dev lo; (umask 077; head -c 128 /dev/urandom >/run/munge/key)",
+    );
+    guest.ok("systemd-run munged -F -f --key-file /run/munge/key --seed-file /run/munge/seed");
+    guest.until("test -S /run/munge/munge.socket.2 && echo there", |ran| {
+        ran.out.contains("there")
+    });
+    guest.ok("systemd-run slurmctld-wlm -D -c && systemctl start ibmon");
+    guest.until_it_says("scontrol ping", "UP");
+    guest.until_it_says(CHECK, "IBMON OK");
+
+    const NODE: &str = "scontrol show node node00003";
+    guest.ok(
+        r#"sim 'PerformanceSet "H-0c42a10300000030"[1] PortCounters.SymbolErrorCounter=60000'"#,
+    );
+    guest.until_it_says(NODE, "Reason=ibmon: link_errors");
+    guest.ok("ibmon repaired node00003");
+    guest.until(NODE, |ran| {
+        ran.out.contains("State=") && !ran.out.contains("DRAIN")
+    });
+}

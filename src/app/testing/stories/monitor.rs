@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use super::{
     cast::CAST,
     story::{Runner, Silence, Story},
+    warden::CLEAN_FOR,
 };
 use crate::{
     app::{
@@ -62,6 +63,7 @@ impl Monitor {
             rig.config.sweep.reset_threshold = Threshold::Percent(80);
         }
         rig.config.state.keep_events = Retention(EVENTS_KEPT_FOR);
+        rig.config.drain.clean_for = CLEAN_FOR;
         rig.config.phy.enabled = story.reads_phy;
         rig.config.phy.interval = Interval(Duration::from_secs(PHY_INTERVAL_SECONDS));
         let hosts = CAST.machines.iter().filter(|machine| !machine.is_switch);

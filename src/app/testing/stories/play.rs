@@ -18,6 +18,7 @@ use super::{
     testimony::Testimony,
     truth::Seconds,
     waivers::Waiver,
+    warden::Warden,
     witness::Witness,
 };
 use crate::{
@@ -70,6 +71,7 @@ struct Play<'a> {
     receiver: Receiver,
     shards: Shards,
     hindsight: Hindsight,
+    warden: Warden,
     silences: Vec<Silence>,
     alarms: Vec<String>,
     /// The newest first. It goes back as far as ibmon may lag behind the fabric.
@@ -91,6 +93,7 @@ impl<'a> Play<'a> {
             shards: Shards::new(monitor.settings(), story.runner),
             silences: Vec::new(),
             hindsight: Hindsight::new(story.runner),
+            warden: Warden::new(),
             alarms: Vec::new(),
             monitor,
             recent: vec![witness.look(&stage.truth, now, true)],
@@ -110,6 +113,7 @@ impl<'a> Play<'a> {
 
     fn act(&mut self, step: Step) -> Kept {
         let lab = self.monitor.lab().clone();
+        self.warden.note(step);
         match step {
             Step::Sweeps(count) => (0..count).try_for_each(|_| self.sweep(Mishap::None))?,
             Step::Change(change) => self.stage.lock().apply(change, &mut lab.world()),
@@ -259,6 +263,9 @@ impl<'a> Play<'a> {
         self.shards.follow(&judged.fabric, &expected)?;
         self.hindsight
             .remember(judged, &expected, &self.stage.lock().truth, is_clear);
+        if is_daemon {
+            self.warden.follow(judged, &self.silences)?;
+        }
         check_answers(judged, self.monitor.jobs(), self.verdicts)?;
         self.check_total(judged)
     }

@@ -10,7 +10,7 @@ use crate::model::{
     inventory::{CableEnd, CableRecord, HostRecord, Rows, SwitchRecord},
 };
 
-const HOST_TITLES: [&str; 12] = [
+const HOST_TITLES: [&str; 14] = [
     "name",
     "state",
     "status",
@@ -23,6 +23,8 @@ const HOST_TITLES: [&str; 12] = [
     "guids",
     "plugged_into",
     "jobs",
+    "fit",
+    "unfit_reason",
 ];
 
 const JOB_TITLES: [&str; 16] = [
@@ -163,6 +165,8 @@ fn add_host(row: &mut Row, host: &HostRecord) {
     });
     row.add_name(&remotes.join("|"));
     row.add_name(&host.jobs.iter().flatten().join(" "));
+    row.add(host.fit);
+    row.add_name(host.unfit_reason.as_deref().unwrap_or_default());
 }
 
 fn add_job(row: &mut Row, record: &JobRecord) {

@@ -2,6 +2,8 @@
 
 use std::{io, time::SystemTime};
 
+use itertools::Itertools;
+
 use super::{
     encoder::{Encoder, Kind},
     labels::{Labelled, Labels},
@@ -144,7 +146,25 @@ pub(super) fn write_findings(judged: &[JudgedFabric], encoder: &mut Encoder) -> 
             family.add_info(&labels)?;
         }
     }
-    write_consequences(&checked, encoder)
+    write_consequences(&checked, encoder)?;
+    write_fitness(judged, encoder)
+}
+
+/// A host has one series, whatever fabrics it is on. None is called fit while any is not judged.
+fn write_fitness(judged: &[JudgedFabric], encoder: &mut Encoder) -> io::Result<()> {
+    let is_all_judged = judged.iter().all(|it| it.verdict.error.is_none());
+    let hosts = judged.iter().flat_map(|it| it.fabric.plant().hosts().all());
+    let help = "1 if the host is fit for jobs, and 0 if its own cables or adapters are not";
+    let mut family = encoder.family(Kind::Gauge, "ibmon_host_fit", help);
+    for host in hosts.map(|host| host.name.as_str()).unique() {
+        let is_fit = judged
+            .iter()
+            .all(|it| !it.verdict.fitness.unfit.contains_key(host));
+        if is_all_judged || !is_fit {
+            family.add(&Labels::new().text("host", host), u8::from(is_fit))?;
+        }
+    }
+    Ok(())
 }
 
 /// Without the one for what a single sweep has not read, which `ibmon_gaps` counts. A rule that pages

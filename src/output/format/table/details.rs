@@ -109,6 +109,10 @@ fn host_line(host: &HostRecord) -> String {
     ];
     parts.extend(host.unit.map(|unit| format!("unit {unit}")));
     parts.extend(host.status.map(|status| format!("status {status}")));
+    parts.extend(
+        host.unfit_in_words()
+            .map(|why| format!("unfit for jobs ({why})")),
+    );
     format!("Host {}: {}", host.name, parts.join(", "))
 }
 

@@ -62,17 +62,18 @@ pub(crate) fn write_rows(rows: &Rows, colour: Colour, out: &mut dyn Write) -> io
 }
 
 fn host_lines(hosts: &[HostRecord]) -> Vec<String> {
-    if hosts.iter().all(|host| host.jobs.is_none()) {
-        return lines_of(&HOST_COLUMNS, hosts.iter().map(host_row));
-    }
+    let has_jobs = hosts.iter().any(|host| host.jobs.is_some());
+    let has_unfit = hosts.iter().any(|host| !host.fit);
+    let mut columns = HOST_COLUMNS.to_vec();
+    columns.extend(has_jobs.then_some(Column::text("JOBS")));
+    columns.extend(has_unfit.then_some(Column::text("UNFIT")));
     let row = |host: &HostRecord| {
-        let jobs = host.jobs.iter().flatten().join(" ");
-        [host_row(host), vec![cut(&jobs)]].concat()
+        let mut cells = host_row(host);
+        cells.extend(has_jobs.then(|| cut(&host.jobs.iter().flatten().join(" "))));
+        cells.extend(has_unfit.then(|| host.unfit_in_words().unwrap_or_default()));
+        cells
     };
-    lines_of(
-        &[&HOST_COLUMNS[..], &[Column::text("JOBS")]].concat(),
-        hosts.iter().map(row),
-    )
+    lines_of(&columns, hosts.iter().map(row))
 }
 
 fn switch_lines(switches: &[SwitchRecord]) -> Vec<String> {

@@ -44,6 +44,15 @@ impl Listed for HostRow {
             cell: |row| Cell::status(row.record.status, row.health()).then_by(row.bad_links),
         },
         Column {
+            title: "Fit",
+            sort: None,
+            is_number: false,
+            cell: |row| match row.record.fit {
+                true => Cell::ranked("fit".to_owned(), 0.0),
+                false => Cell::ranked("unfit".to_owned(), 1.0),
+            },
+        },
+        Column {
             title: "State",
             sort: None,
             is_number: false,
@@ -145,7 +154,7 @@ pub(in crate::ui::view) fn matching_hosts(
                 filter.has_port(link.port_id(), &record.name)
                     || remote.is_some_and(|remote| filter.is_in(&remote.name))
             };
-            record.links.iter().any(is_matched)
+            record.links.iter().any(is_matched) || (!record.fit && query.filter.trim() == "unfit")
         });
     }
     if query.missing {

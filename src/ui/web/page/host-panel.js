@@ -33,6 +33,7 @@ export function hostPanel(host) {
       badge(host.health, host.status ?? host.state),
     ),
     note(describe(host)),
+    host.unfit !== null && element('p', {}, badge('warning', 'unfit for jobs'), ` ${host.unfit}`),
     railsTable(host.rails),
     ...jobsSection(host),
     host.findings.shown.length > 0 && element('h3', {}, 'Findings, then those of its leaves'),

@@ -252,6 +252,7 @@
  * @property {?StatusWord} status
  * @property {Health} health
  * @property {?number} unit
+ * @property {?string} unfit Why it should get no job.
  * @property {Rail[]} rails
  * @property {FindingList} findings
  * @property {?{id: string, user: string, name: string, status: StatusWord, health: Health}[]} jobs

@@ -1,0 +1,388 @@
+//! One round of decisions. The scheduler's answer says what is held, and the record only why.
+
+use std::{cmp::Reverse, collections::BTreeSet, fmt, time::Duration};
+
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::nodes::{Place, PlacedNode, place_nodes};
+use crate::{
+    model::{
+        Badness, DrainRecord, Hold, HoldKind, Judged, Mark, SchedulerNode, Severity, Standing,
+        Unfit,
+    },
+    query::jobs::RenameRule,
+};
+
+const DEFAULT_LIMIT_PERCENT: usize = 5;
+/// A reading is poor if more of the linked ports than this could not be read.
+const UNREAD_PERCENT: usize = 10;
+
+#[derive(Debug, Clone)]
+pub(crate) struct DrainPolicy {
+    pub act: bool,
+    pub max_hosts: Option<usize>,
+    pub clean_for: Duration,
+    pub rename: Vec<RenameRule>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Action {
+    pub node: String,
+    pub step: Step,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Step {
+    Drain {
+        mark: Mark,
+        hold: Hold,
+    },
+    Return {
+        hold: Hold,
+        is_fit: bool,
+    },
+    /// These two change no node's service, and only make its words true.
+    Reword(Mark),
+    EraseWords,
+}
+
+impl Step {
+    /// Whether it is still the thing to do with a node that stands so.
+    pub fn fits(&self, standing: &Standing) -> bool {
+        match self {
+            Self::Drain { .. } => *standing == Standing::InService,
+            Self::Return { .. } | Self::Reword(_) => matches!(standing, Standing::Marked { .. }),
+            Self::EraseWords => *standing == Standing::ReturnedByHand,
+        }
+    }
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb = match self.step {
+            Step::Drain { .. } => "drain",
+            Step::Return { .. } => "return",
+            Step::Reword(_) | Step::EraseWords => "set the condition of",
+        };
+        write!(f, "{verb} {}", self.node)
+    }
+}
+
+/// Brings the record up to date with the scheduler's `nodes`, and says what to do next. `staleness`
+/// is why the `fabrics` do not show the present, if they do not.
+pub(crate) fn decide(
+    record: &mut DrainRecord,
+    nodes: &[SchedulerNode],
+    fabrics: &[Judged],
+    staleness: Option<String>,
+    policy: &DrainPolicy,
+) -> Vec<Action> {
+    if policy.act {
+        record.holds.retain(|_, hold| hold.kind != HoldKind::DryRun);
+    }
+    let unknown = || fabrics.iter().find_map(|it| it.verdict.error.clone());
+    if let Some(why) = staleness.or_else(unknown) {
+        let has_work = fabrics
+            .iter()
+            .any(|it| !it.verdict.fitness.unfit.is_empty());
+        record.pause = has_work.then_some(why);
+        return releases_in_the_dark(record, nodes, policy);
+    }
+    let placed = place_nodes(nodes, fabrics, &policy.rename);
+    let mut round = Round {
+        before: std::mem::take(record),
+        record,
+        policy,
+        fabrics,
+        actions: Vec::new(),
+        staying: Vec::new(),
+        candidates: Vec::new(),
+    };
+    round.record.limit = policy.max_hosts.unwrap_or_else(|| default_limit(fabrics));
+    round.record.failure = round.before.failure.take();
+    round.record.fabric = std::mem::take(&mut round.before.fabric);
+    round.record.unmatched = unmatched_hosts(&placed, fabrics);
+    for node in &placed {
+        round.look_at(node);
+    }
+    round.release_excess();
+    round.fill_up();
+    round.actions
+}
+
+/// Turning it off must work even while no fabric is in sight.
+fn releases_in_the_dark(
+    record: &DrainRecord,
+    nodes: &[SchedulerNode],
+    policy: &DrainPolicy,
+) -> Vec<Action> {
+    let is_off = policy.act && policy.max_hosts == Some(0);
+    let marked = nodes
+        .iter()
+        .filter(|it| matches!(it.standing, Standing::Marked { .. }));
+    let release = |node: &SchedulerNode| {
+        let hold = record.holds.get(&node.name)?.clone();
+        Some(Action {
+            node: node.name.clone(),
+            step: Step::Return {
+                hold,
+                is_fit: false,
+            },
+        })
+    };
+    marked.filter(|_| is_off).filter_map(release).collect()
+}
+
+fn default_limit(fabrics: &[Judged]) -> usize {
+    let hosts = fabrics
+        .iter()
+        .flat_map(|it| it.fabric.plant().hosts().all());
+    let count = hosts.unique_by(|host| &host.name).count();
+    (count * DEFAULT_LIMIT_PERCENT / 100).max(1)
+}
+
+fn unmatched_hosts(placed: &[PlacedNode], fabrics: &[Judged]) -> Vec<String> {
+    let places = placed.iter().flat_map(|node| &node.places);
+    let matched: BTreeSet<&str> = places
+        .filter(|it| it.unfit().is_some())
+        .map(|it| it.host)
+        .collect();
+    let unfit = fabrics
+        .iter()
+        .flat_map(|it| it.verdict.fitness.unfit.keys());
+    let unmatched = unfit.filter(|host| !matched.contains(host.as_str()));
+    unmatched.unique().cloned().collect()
+}
+
+/// Why no host should be drained on the word of this verdict.
+fn doubt_about(judged: &Judged) -> Option<String> {
+    let (verdict, name) = (&judged.verdict, &judged.fabric.name);
+    let mut findings = verdict.findings.iter().chain(&verdict.silenced);
+    if findings.any(|it| it.check.is_of_subnet_manager() && it.severity > Severity::Info) {
+        return Some(format!("the subnet manager of {name} is at fault"));
+    }
+    let to_read = verdict.coverage.expected.min(verdict.coverage.ports);
+    let unread = to_read.saturating_sub(verdict.coverage.read);
+    (100 * unread > UNREAD_PERCENT * to_read)
+        .then(|| format!("over {UNREAD_PERCENT}% of the ports of {name} cannot be read"))
+}
+
+struct Round<'a> {
+    before: DrainRecord,
+    record: &'a mut DrainRecord,
+    policy: &'a DrainPolicy,
+    fabrics: &'a [Judged],
+    actions: Vec<Action>,
+    /// The nodes that are held and not due back.
+    staying: Vec<Staying<'a>>,
+    candidates: Vec<Candidate<'a>>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Staying<'a> {
+    /// `None` if its fault is not known.
+    badness: Option<Badness>,
+    node: &'a str,
+}
+
+/// A node that is unfit and in service.
+struct Candidate<'a> {
+    node: &'a str,
+    place: Place<'a>,
+    unfit: Unfit,
+}
+
+impl<'a> Round<'a> {
+    fn look_at(&mut self, placed: &PlacedNode<'a>) {
+        let name = &placed.node.name;
+        let known = self.before.holds.remove(name);
+        match &placed.node.standing {
+            Standing::Marked { mark, since } => {
+                let known = known.filter(|hold| hold.kind != HoldKind::DryRun);
+                self.look_at_marked(placed, known, mark.as_ref(), *since);
+            }
+            _ => self.look_at_unmarked(placed, known),
+        }
+    }
+
+    fn look_at_marked(
+        &mut self,
+        placed: &PlacedNode<'a>,
+        known: Option<Hold>,
+        mark: Option<&Mark>,
+        since: Option<Timestamp>,
+    ) {
+        let node = placed.node.name.as_str();
+        let on_known_fabric = known.as_ref().and_then(|it| placed.place_on(&it.fabric));
+        let Some(place) = on_known_fabric.or_else(|| placed.place_of(mark)) else {
+            match known {
+                Some(hold) => self.keep(node, hold, None),
+                None => self.record.strangers.push(node.to_owned()),
+            }
+            return;
+        };
+        let mut hold = Hold {
+            host: place.host.to_owned(),
+            fabric: place.fabric().to_owned(),
+            ..known.unwrap_or_else(|| found(place, mark))
+        };
+        if let Some((place, unfit)) = placed.unfit() {
+            if mark.is_none() && self.policy.act {
+                self.plan(node, Step::Reword(Mark::of(&unfit)));
+            }
+            let kind = match hold.kind {
+                // Only a repair ends what the other monitor has seen come back.
+                HoldKind::Found {
+                    needs_repair: true, ..
+                } if !unfit.needs_repair() => hold.kind,
+                _ => HoldKind::Own,
+            };
+            hold = hold_for(place, &unfit, kind);
+            return self.keep(node, hold, Some(unfit.badness));
+        }
+        if placed.has_silenced_fault() || !self.is_over(&hold, place, since) {
+            return self.keep(node, hold, None);
+        }
+        if hold.kind != HoldKind::DueBack || self.policy.act {
+            self.plan(
+                node,
+                Step::Return {
+                    hold: hold.clone(),
+                    is_fit: true,
+                },
+            );
+        }
+        self.record.holds.insert(node.to_owned(), hold);
+    }
+
+    /// For the hold of a node that is fit, as far as this ibmon has seen.
+    fn is_over(&self, hold: &Hold, place: Place, marked_at: Option<Timestamp>) -> bool {
+        let HoldKind::Found { at, needs_repair } = hold.kind else {
+            return true;
+        };
+        let repair = place.last_repair().map(|time| time.timestamp());
+        let is_repaired = repair.is_some_and(|time| time >= marked_at.unwrap_or(at.timestamp()));
+        let has_waited = place.steady_time().since(at) >= self.policy.clean_for;
+        is_repaired || (has_waited && !needs_repair)
+    }
+
+    fn look_at_unmarked(&mut self, placed: &PlacedNode<'a>, known: Option<Hold>) {
+        let SchedulerNode { name, standing, .. } = placed.node;
+        let (dry_run, real): (Vec<Hold>, Vec<Hold>) = known
+            .into_iter()
+            .partition(|it| it.kind == HoldKind::DryRun);
+        let was_held_on = real.into_iter().next().map(|hold| hold.fabric);
+        let taken_over_on = was_held_on.or_else(|| self.before.left_alone.remove(name));
+
+        let Some((place, unfit)) = placed.unfit() else {
+            // One fabric may be swept before another when ibmon starts.
+            let is_swept =
+                |fabric: &String| self.fabrics.iter().any(|it| it.fabric.name == *fabric);
+            if let Some(fabric) = taken_over_on.filter(|fabric| !is_swept(fabric)) {
+                self.record.left_alone.insert(name.clone(), fabric);
+            } else if *standing == Standing::ReturnedByHand && self.policy.act {
+                self.plan(name, Step::EraseWords);
+            }
+            for hold in dry_run {
+                self.plan(name, Step::Return { hold, is_fit: true });
+            }
+            return;
+        };
+        if taken_over_on.is_some() || *standing == Standing::ReturnedByHand {
+            self.record
+                .left_alone
+                .insert(name.clone(), place.fabric().to_owned());
+        } else if let Some(hold) = dry_run.into_iter().next() {
+            self.keep(name, hold, Some(unfit.badness));
+        } else if *standing == Standing::InService && unfit.is_confirmed && !unfit.is_silenced {
+            self.candidates.push(Candidate {
+                node: name,
+                place,
+                unfit,
+            });
+        }
+    }
+
+    fn keep(&mut self, node: &'a str, hold: Hold, badness: Option<Badness>) {
+        self.record.holds.insert(node.to_owned(), hold);
+        self.staying.push(Staying { badness, node });
+    }
+
+    fn plan(&mut self, node: &str, step: Step) {
+        let node = node.to_owned();
+        self.actions.push(Action { node, step });
+    }
+
+    /// The limit may have been lowered, or two monitors may have drained at the same moment.
+    fn release_excess(&mut self) {
+        let excess = self.staying.len().saturating_sub(self.record.limit);
+        self.staying.sort();
+        for Staying { node, .. } in self.staying.drain(..excess).collect_vec() {
+            let hold = self.record.holds[node].clone();
+            if self.policy.act || hold.kind == HoldKind::DryRun {
+                self.plan(
+                    node,
+                    Step::Return {
+                        hold,
+                        is_fit: false,
+                    },
+                );
+            }
+        }
+    }
+
+    /// A node that is due back keeps its place until the scheduler has taken it.
+    fn fill_up(&mut self) {
+        let taken = self.record.holds.len() + self.record.strangers.len();
+        let mut free = self.record.limit.saturating_sub(taken);
+        let mut candidates = std::mem::take(&mut self.candidates);
+        candidates.sort_by_key(|it| (Reverse(it.unfit.badness), it.node));
+        let doubts: Vec<Option<String>> = self.fabrics.iter().map(doubt_about).collect();
+        for Candidate { node, place, unfit } in candidates {
+            let mut of_fabrics = self.fabrics.iter().zip(&doubts);
+            let own = of_fabrics.find(|(judged, _)| judged.fabric.name == place.fabric());
+            if let Some((_, Some(doubt))) = own {
+                self.record.pause = Some(doubt.clone());
+            } else if free == 0 {
+                self.record.beyond_limit.push(node.to_owned());
+            } else {
+                free -= 1;
+                let kind = if self.policy.act {
+                    HoldKind::Own
+                } else {
+                    HoldKind::DryRun
+                };
+                let hold = hold_for(place, &unfit, kind);
+                self.plan(
+                    node,
+                    Step::Drain {
+                        mark: Mark::of(&unfit),
+                        hold,
+                    },
+                );
+            }
+        }
+    }
+}
+
+fn hold_for(place: Place, unfit: &Unfit, kind: HoldKind) -> Hold {
+    Hold {
+        host: place.host.to_owned(),
+        fabric: place.fabric().to_owned(),
+        reason: unfit.reason.clone(),
+        kind,
+    }
+}
+
+fn found(place: Place, mark: Option<&Mark>) -> Hold {
+    Hold {
+        host: place.host.to_owned(),
+        fabric: place.fabric().to_owned(),
+        reason: mark.map_or("a fault".to_owned(), |it| it.reason.clone()),
+        kind: HoldKind::Found {
+            at: place.steady_time(),
+            needs_repair: mark.is_some_and(|it| it.needs_repair),
+        },
+    }
+}
