@@ -9,7 +9,7 @@ use super::{Guid, Time, Unfit};
 
 const MARK_PREFIX: &str = "ibmon: ";
 const NEEDS_REPAIR: &str = "needs repair";
-const ADAPTER: &str = "adapter ";
+const SWITCH: &str = "switch ";
 const LONGEST_REASON: usize = 120;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -48,7 +48,7 @@ pub(crate) struct Mark {
     pub reason: String,
     pub needs_repair: bool,
     /// It tells the marks of this fabric's monitors from those of another fabric's.
-    pub adapter: Option<Guid>,
+    pub switch: Option<Guid>,
 }
 
 impl Mark {
@@ -66,7 +66,7 @@ impl Mark {
                 .map(plain)
                 .collect(),
             needs_repair: unfit.needs_repair(),
-            adapter: Some(unfit.adapter),
+            switch: unfit.switch,
         }
     }
 
@@ -77,7 +77,7 @@ impl Mark {
         Some(Self {
             reason: reason.chars().take(LONGEST_REASON).collect(),
             needs_repair: parts.clone().any(|part| part == NEEDS_REPAIR),
-            adapter: parts.find_map(|part| Guid::from_hex(part.strip_prefix(ADAPTER)?)),
+            switch: parts.find_map(|part| Guid::from_hex(part.strip_prefix(SWITCH)?)),
         })
     }
 }
@@ -88,8 +88,8 @@ impl fmt::Display for Mark {
         if self.needs_repair {
             write!(f, "; {NEEDS_REPAIR}")?;
         }
-        match self.adapter {
-            Some(guid) => write!(f, "; {ADAPTER}{guid}"),
+        match self.switch {
+            Some(guid) => write!(f, "; {SWITCH}{guid}"),
             None => Ok(()),
         }
     }
@@ -146,12 +146,12 @@ mod tests {
 
     #[test]
     fn a_mark_is_read_back_whole_and_another_reason_is_none() {
-        for (needs_repair, adapter) in [(false, None), (true, Some(Guid::from(0xAB)))] {
+        for (needs_repair, switch) in [(false, None), (true, Some(Guid::from(0xAB)))] {
             let reason = "link_errors on mlx5_0, at leaf2 port 3".to_owned();
             let mark = Mark {
                 reason,
                 needs_repair,
-                adapter,
+                switch,
             };
             assert_eq!(Mark::parse(&mark.to_string()), Some(mark));
         }

@@ -21,17 +21,19 @@ pub(crate) struct Fitness {
 pub(crate) struct Unfit {
     /// Its worst fault, such as `link_errors on mlx5_3, at leaf2 port 3`.
     pub reason: String,
-    /// The adapter with that fault, or else another of the host's.
-    pub adapter: Guid,
+    /// The switch that the cable with that fault leads to.
+    pub switch: Option<Guid>,
     pub badness: Badness,
     pub since: Timestamp,
     pub way_back: WayBack,
-    /// More than one sweep has shown it, so it is not the first sign of a switch's failure.
+    /// More than one sweep has shown it, and no switch's failure explains it.
     pub is_confirmed: bool,
     /// A silence covers all its faults.
     pub is_silenced: bool,
     /// It has no link at all and no other fault, as a host that is switched off.
     pub is_only_away: bool,
+    /// This ibmon has seen no fault, and goes by a mark that it has found in the scheduler.
+    pub is_only_marked: bool,
 }
 
 /// What makes a host fit again, beside a repair. The hardest is last.

@@ -305,7 +305,7 @@ impl HostRecord {
                 format!("{reason}; it has failed again, and waits for a repair")
             }
             Some(time) => format!(
-                "{reason}; that is over, and it is fit at {}",
+                "{reason}; that is over, and it will be fit at {}",
                 local_time(time)
             ),
             None => reason.clone(),

@@ -65,7 +65,7 @@ fn slurm_keeps_the_next_job_off_a_bad_host_until_its_repair() {
     }
     let finding = wait_for_finding(&daemon, "host_drained");
     assert_eq!(finding["hosts"], json!(["node00002"]));
-    let reason = "Reason=ibmon: link_errors on mlx5_0, at leaf0001 port 2; adapter 0x";
+    let reason = "Reason=ibmon: link_errors on mlx5_0, at leaf0001 port 2; switch 0x";
     assert!(node("node00002").contains(reason));
     assert!(node("node00003").contains("Reason=DIMM"));
     let mut next = slurm.tool("salloc");

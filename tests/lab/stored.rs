@@ -324,3 +324,21 @@ fn a_state_database_of_version_7_keeps_its_labels_and_cable_ids() {
             .says("port 2 (cage 1/2) to gpu2 mlx5_0 port 1 went down");
     }
 }
+
+/// In the sample, node00002 is held for its errors.
+#[test]
+fn a_record_of_drains_of_version_1_is_told_of_until_the_scheduler_answers() {
+    let sim = Sim::small();
+    sim.write(
+        "drain.json",
+        fs::read(project("tests/samples/v1/drain.json")).unwrap(),
+    );
+    sim.write(
+        "ibmon.toml",
+        "[drain]\nscheduler = 'slurm'\nscontrol = 'false'",
+    );
+    let daemon = sim.daemon("--config ibmon.toml --state-dir .");
+    daemon
+        .process
+        .logs("ibmon keeps jobs off node00002, for link_errors on mlx5_0");
+}

@@ -1,6 +1,7 @@
 //! The thread that holds the rounds with the scheduler, so that no sweep waits for one.
 
 use std::{
+    path::Path,
     sync::mpsc::{self, RecvTimeoutError},
     thread,
     time::{Duration, Instant},
@@ -13,11 +14,12 @@ use crate::{
         config::Config,
         pipeline::{Context, Drainer, Outlook},
     },
-    model::{Judged, SchedulerKind},
+    model::{HoldKind, Judged, SchedulerKind, fold_host_list},
     output::{
         drain::{KubernetesNodes, Scheduler, SlurmNodes},
         writer::{LatestReader, Published, Staleness},
     },
+    state::drain_record,
 };
 
 /// How soon a new verdict is noticed.
@@ -36,10 +38,27 @@ impl DrainThread {
         if let Some(kind) = context.config.drain.scheduler {
             let context = context.clone();
             thread::spawn(move || hold_rounds(kind, &context, &latest, &ending));
+        } else {
+            warn_of_holds_left(context);
         }
         Self {
             _lifeline: lifeline,
         }
+    }
+}
+
+/// Without a scheduler nothing gives them back, and their findings have closed.
+fn warn_of_holds_left(context: &Context) {
+    let directory = context.state.lock().directory().map(Path::to_owned);
+    let record = directory.and_then(|it| drain_record::load(&it).ok());
+    let holds = record.iter().flat_map(|record| &record.holds);
+    let real = holds.filter(|(_, hold)| hold.kind != HoldKind::DryRun);
+    let nodes = fold_host_list(real.map(|(node, _)| node.as_str()));
+    if !nodes.is_empty() {
+        tracing::warn!(
+            "{nodes} may still be drained; to give them back, put `scheduler` under [drain] again \
+             with `act = true` and `max_hosts = 0`"
+        );
     }
 }
 

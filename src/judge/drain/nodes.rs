@@ -48,8 +48,10 @@ impl<'a> Place<'a> {
         &self.judged.fabric.name
     }
 
+    /// Only for what this ibmon has seen, or a mark would be its own reason for ever.
     pub fn unfit(self) -> Option<&'a Unfit> {
-        self.judged.verdict.fitness.unfit.get(self.host)
+        let unfit = self.judged.verdict.fitness.unfit.get(self.host);
+        unfit.filter(|it| !it.is_only_marked)
     }
 
     pub fn steady_time(self) -> Time {
@@ -90,12 +92,19 @@ impl<'a> PlacedNode<'a> {
         self.places.iter().copied().find(|it| it.fabric() == fabric)
     }
 
-    /// The one with the adapter that the mark names. Any will do if it names none.
-    pub fn place_of(&self, mark: Option<&Mark>) -> Option<Place<'a>> {
-        let adapter = mark.and_then(|mark| mark.adapter);
-        self.places.iter().copied().find(|place| {
-            let plant = place.judged.fabric.plant();
-            adapter.is_none_or(|guid| plant.host_of(guid) == Some(place.host))
-        })
+    /// Its host on the fabric with the mark's switch, or on any if the mark names none. A host that is
+    /// absent goes by the node's name.
+    pub fn place_of(&self, mark: Option<&Mark>, fabrics: &'a [Judged]) -> Option<Place<'a>> {
+        let Some(switch) = mark.and_then(|mark| mark.switch) else {
+            return self.places.first().copied();
+        };
+        let judged = fabrics
+            .iter()
+            .find(|it| it.fabric.plant().is_switch(switch))?;
+        let absent = Place {
+            judged,
+            host: &self.node.name,
+        };
+        Some(self.place_on(&judged.fabric.name).unwrap_or(absent))
     }
 }

@@ -81,13 +81,16 @@ pub(crate) fn decide(
     if policy.act {
         record.holds.retain(|_, hold| hold.kind != HoldKind::DryRun);
     }
+    if policy.act && policy.max_hosts == Some(0) {
+        return release_all(record, nodes, fabrics);
+    }
     let unknown = || fabrics.iter().find_map(|it| it.verdict.error.clone());
     if let Some(why) = staleness.or_else(unknown) {
         let has_work = fabrics
             .iter()
             .any(|it| !it.verdict.fitness.unfit.is_empty());
         record.pause = has_work.then_some(why);
-        return releases_in_the_dark(record, nodes, policy);
+        return Vec::new();
     }
     let placed = place_nodes(nodes, fabrics, &policy.rename);
     let mut round = Round {
@@ -111,27 +114,37 @@ pub(crate) fn decide(
     round.actions
 }
 
-/// Turning it off must work even while no fabric is in sight.
-fn releases_in_the_dark(
-    record: &DrainRecord,
+/// Turning it off must work even with no fabric in sight and no record, so it goes by the marks alone.
+fn release_all(
+    record: &mut DrainRecord,
     nodes: &[SchedulerNode],
-    policy: &DrainPolicy,
+    fabrics: &[Judged],
 ) -> Vec<Action> {
-    let is_off = policy.act && policy.max_hosts == Some(0);
-    let marked = nodes
-        .iter()
-        .filter(|it| matches!(it.standing, Standing::Marked { .. }));
-    let release = |node: &SchedulerNode| {
-        let hold = record.holds.get(&node.name)?.clone();
-        Some(Action {
-            node: node.name.clone(),
-            step: Step::Return {
-                hold,
-                is_fit: false,
-            },
-        })
-    };
-    marked.filter(|_| is_off).filter_map(release).collect()
+    let mut before = std::mem::take(record);
+    let first_fabric = fabrics.first().map(|it| it.fabric.name.clone());
+    let mut actions = Vec::new();
+    for SchedulerNode { name, standing, .. } in nodes {
+        let step = match standing {
+            Standing::Marked { mark, .. } => {
+                let hold = before.holds.remove(name).unwrap_or_else(|| Hold {
+                    host: name.clone(),
+                    fabric: first_fabric.clone().unwrap_or_default(),
+                    reason: reason_in(mark.as_ref()),
+                    kind: HoldKind::Own,
+                });
+                record.holds.insert(name.clone(), hold.clone());
+                Step::Return {
+                    hold,
+                    is_fit: false,
+                }
+            }
+            Standing::ReturnedByHand => Step::EraseWords,
+            Standing::InService | Standing::TakenByOther => continue,
+        };
+        let node = name.clone();
+        actions.push(Action { node, step });
+    }
+    actions
 }
 
 fn default_limit(fabrics: &[Judged]) -> usize {
@@ -148,10 +161,11 @@ fn unmatched_hosts(placed: &[PlacedNode], fabrics: &[Judged]) -> Vec<String> {
         .filter(|it| it.unfit().is_some())
         .map(|it| it.host)
         .collect();
-    let unfit = fabrics
-        .iter()
-        .flat_map(|it| it.verdict.fitness.unfit.keys());
-    let unmatched = unfit.filter(|host| !matched.contains(host.as_str()));
+    let unfit = fabrics.iter().flat_map(|it| &it.verdict.fitness.unfit);
+    let seen = unfit
+        .filter(|(_, it)| !it.is_only_marked)
+        .map(|(host, _)| host);
+    let unmatched = seen.filter(|host| !matched.contains(host.as_str()));
     unmatched.unique().cloned().collect()
 }
 
@@ -174,7 +188,7 @@ struct Round<'a> {
     policy: &'a DrainPolicy,
     fabrics: &'a [Judged],
     actions: Vec<Action>,
-    /// The nodes that are held and not due back.
+    /// The nodes that this ibmon has drained, and that are not due back.
     staying: Vec<Staying<'a>>,
     candidates: Vec<Candidate<'a>>,
 }
@@ -215,7 +229,7 @@ impl<'a> Round<'a> {
     ) {
         let node = placed.node.name.as_str();
         let on_known_fabric = known.as_ref().and_then(|it| placed.place_on(&it.fabric));
-        let Some(place) = on_known_fabric.or_else(|| placed.place_of(mark)) else {
+        let Some(place) = on_known_fabric.or_else(|| placed.place_of(mark, self.fabrics)) else {
             match known {
                 Some(hold) => self.keep(node, hold, None),
                 None => self.record.strangers.push(node.to_owned()),
@@ -232,16 +246,15 @@ impl<'a> Round<'a> {
                 self.plan(node, Step::Reword(Mark::of(&unfit)));
             }
             let kind = match hold.kind {
-                // Only a repair ends what the other monitor has seen come back.
-                HoldKind::Found {
-                    needs_repair: true, ..
-                } if !unfit.needs_repair() => hold.kind,
+                // The fault that this ibmon sees need not be the one that the mark is for.
+                HoldKind::Found { .. } => hold.kind,
                 _ => HoldKind::Own,
             };
             hold = hold_for(place, &unfit, kind);
             return self.keep(node, hold, Some(unfit.badness));
         }
-        if placed.has_silenced_fault() || !self.is_over(&hold, place, since) {
+        let is_absent = placed.place_on(place.fabric()).is_none();
+        if is_absent || placed.has_silenced_fault() || !self.is_over(&hold, place, since) {
             return self.keep(node, hold, None);
         }
         if hold.kind != HoldKind::DueBack || self.policy.act {
@@ -305,8 +318,10 @@ impl<'a> Round<'a> {
     }
 
     fn keep(&mut self, node: &'a str, hold: Hold, badness: Option<Badness>) {
+        if !matches!(hold.kind, HoldKind::Found { .. }) {
+            self.staying.push(Staying { badness, node });
+        }
         self.record.holds.insert(node.to_owned(), hold);
-        self.staying.push(Staying { badness, node });
     }
 
     fn plan(&mut self, node: &str, step: Step) {
@@ -314,9 +329,10 @@ impl<'a> Round<'a> {
         self.actions.push(Action { node, step });
     }
 
-    /// The limit may have been lowered, or two monitors may have drained at the same moment.
+    /// For a limit that the operator has lowered. Another monitor may have a higher one.
     fn release_excess(&mut self) {
-        let excess = self.staying.len().saturating_sub(self.record.limit);
+        let limit = self.policy.max_hosts.unwrap_or(usize::MAX);
+        let excess = self.staying.len().saturating_sub(limit);
         self.staying.sort();
         for Staying { node, .. } in self.staying.drain(..excess).collect_vec() {
             let hold = self.record.holds[node].clone();
@@ -379,10 +395,14 @@ fn found(place: Place, mark: Option<&Mark>) -> Hold {
     Hold {
         host: place.host.to_owned(),
         fabric: place.fabric().to_owned(),
-        reason: mark.map_or("a fault".to_owned(), |it| it.reason.clone()),
+        reason: reason_in(mark),
         kind: HoldKind::Found {
             at: place.steady_time(),
             needs_repair: mark.is_some_and(|it| it.needs_repair),
         },
     }
+}
+
+fn reason_in(mark: Option<&Mark>) -> String {
+    mark.map_or("a fault".to_owned(), |it| it.reason.clone())
 }

@@ -6,14 +6,15 @@ use std::{collections::BTreeMap, time::Duration};
 use itertools::Itertools;
 
 use crate::{
-    judge::fault::Fault,
-    model::{Fall, Subject},
-};
-use crate::{
-    judge::{draft::Draft, evidence::Evidence, fault::Extent, tracking::Tracked},
+    judge::{
+        draft::Draft,
+        evidence::Evidence,
+        fault::{Extent, Fault},
+        tracking::Tracked,
+    },
     model::{
-        Cause, CheckKind, End, FaultKey, Group, Guid, HOSTS_OF_ONE_CAUSE, PortId, Severity,
-        adapter_name,
+        Cause, CheckKind, End, Fall, FaultKey, Group, Guid, HOSTS_OF_ONE_CAUSE, PortId, Severity,
+        Subject, adapter_name,
     },
 };
 
@@ -177,7 +178,7 @@ impl HostFault<'_> {
             .filter(|it| it.starts_with(self.host))
             .map(adapter_name)
         {
-            None | Some("") => "its adapter",
+            None | Some("") => "an adapter",
             Some(adapter) => adapter,
         };
         let mut words = match &self.tracked.check {

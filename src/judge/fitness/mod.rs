@@ -8,12 +8,13 @@ mod blame;
 use std::{cmp::Reverse, collections::BTreeSet, time::Duration};
 
 use blame::{HostFault, host_faults};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{draft::Draft, evidence::Evidence};
 use crate::model::{
-    Badness, CheckKind, FaultKey, Fitness, Guid, PortId, Severity, Time, Unfit, WayBack,
-    plant::Presence,
+    Badness, CheckKind, FaultKey, Fitness, Guid, Hold, HoldKind, PortId, Severity, Time, Unfit,
+    WayBack, plant::Presence,
 };
 
 /// A host that fails within this time of being given back untouched waits for a repair.
@@ -41,6 +42,8 @@ struct Strike {
     phase: Phase,
     /// It began with the host wholly away, which a restart may yet explain.
     is_absence: bool,
+    /// Others of its switch failed alike soon after, so it ends with its fault.
+    has_spread: bool,
     needs_repair: bool,
 }
 
@@ -91,6 +94,12 @@ impl Strikes {
             };
             fitness.unfit.insert(host.to_owned(), unfit);
         }
+        let holds = evidence.fabric.drain.holds.values();
+        for hold in holds.filter(|hold| hold.fabric == evidence.fabric.name) {
+            if let Some(unfit) = if_found(evidence, hold) {
+                fitness.unfit.entry(hold.host.clone()).or_insert(unfit);
+            }
+        }
         let silenced = faults.values().filter(|fault| fault.is_silenced);
         fitness.silenced = silenced.map(|fault| fault.host.to_owned()).collect();
         fitness
@@ -119,6 +128,7 @@ impl Strike {
             failed_repair: None,
             phase: Phase::New,
             is_absence: fault.is_absence(),
+            has_spread: false,
             needs_repair,
         }
     }
@@ -135,8 +145,8 @@ impl Strike {
     fn goes_on(&mut self, evidence: &Evidence, fault: &HostFault) -> bool {
         let now = evidence.past.steady_time();
         if !fault.is_own {
-            let was_first_sign = now.since(self.since) < TIME_TO_SPREAD;
-            return !(was_first_sign && matches!(self.phase, Phase::New | Phase::Open));
+            self.has_spread |= self.phase == Phase::Open && now.since(self.since) < TIME_TO_SPREAD;
+            return self.phase != Phase::New;
         }
         // A repair erases what was counted before it, so any count is news.
         let time_to_settle = match self.fault.check {
@@ -203,6 +213,7 @@ impl Strike {
     /// Whether the end of the fault shows that the cable was not to blame, or that someone has mended it.
     fn leaves_no_doubt(&self, evidence: &Evidence) -> bool {
         match self.fault.check {
+            _ if self.has_spread => true,
             CheckKind::Miscabled | CheckKind::LinkNotActive => true,
             CheckKind::LinkLost => {
                 let ports = self.ports.iter();
@@ -217,13 +228,9 @@ impl Strike {
     }
 
     fn as_unfit(&self, evidence: &Evidence, fault: Option<&HostFault>) -> Unfit {
-        let on_wall_clock = |time: Time| time.shifted(evidence.past.clock_steps).timestamp();
         let way_back = match self.phase {
             _ if self.needs_repair => WayBack::RepairOnly,
-            Phase::Clean { since } => {
-                let until = on_wall_clock(since).saturating_add(evidence.settings.clean_for);
-                WayBack::CleanUntil(until.unwrap_or(jiff::Timestamp::MAX))
-            }
+            Phase::Clean { since } => clean_from(evidence, since),
             _ => WayBack::FaultMustEnd,
         };
         let mut sites = evidence.work_sites.iter();
@@ -231,17 +238,56 @@ impl Strike {
             sites.any(|site| site.covers_ports(&self.fault.check, &self.ports, evidence.now()));
         Unfit {
             reason: self.reason.clone(),
-            adapter: self.adapter,
+            switch: self
+                .ports
+                .iter()
+                .map(|id| id.guid)
+                .find(|&it| evidence.plant.is_switch(it)),
             badness: Badness {
                 is_open: fault.is_some(),
                 severity: self.severity,
                 position: Reverse(fault.map_or(0, |it| it.position)),
             },
-            since: on_wall_clock(self.since),
+            since: on_wall_clock(evidence, self.since),
             way_back,
-            is_confirmed: self.phase != Phase::New,
+            is_confirmed: self.phase != Phase::New && fault.is_none_or(|it| it.is_own),
             is_silenced: is_under_work || fault.is_some_and(|it| it.is_silenced),
             is_only_away: self.is_absence,
+            is_only_marked: false,
         }
     }
+}
+
+/// A host that another monitor has drained, or this one before it lost its state, is unfit on that word.
+fn if_found(evidence: &Evidence, hold: &Hold) -> Option<Unfit> {
+    let HoldKind::Found { at, needs_repair } = hold.kind else {
+        return None;
+    };
+    Some(Unfit {
+        reason: hold.reason.clone(),
+        switch: None,
+        badness: Badness {
+            is_open: false,
+            severity: Severity::Warning,
+            position: Reverse(0),
+        },
+        since: on_wall_clock(evidence, at),
+        way_back: match needs_repair {
+            true => WayBack::RepairOnly,
+            false => clean_from(evidence, at),
+        },
+        is_confirmed: false,
+        is_silenced: false,
+        is_only_away: false,
+        is_only_marked: true,
+    })
+}
+
+fn clean_from(evidence: &Evidence, since: Time) -> WayBack {
+    let until = on_wall_clock(evidence, since).saturating_add(evidence.settings.clean_for);
+    WayBack::CleanUntil(until.unwrap_or(Timestamp::MAX))
+}
+
+fn on_wall_clock(evidence: &Evidence, time: Time) -> Timestamp {
+    time.shifted(evidence.past.clock_steps).timestamp()
 }

@@ -34,7 +34,7 @@ fn on_hold(evidence: &Evidence, node: &str, hold: &Hold) -> Fault {
         ),
         HoldKind::Own => (drained, format!("see `ibmon show`, and {AFTER_REPAIR}")),
         HoldKind::Found { needs_repair, .. } => (
-            format!("{drained}, which this monitor has not seen itself"),
+            format!("{drained}, as the mark that it has found there says"),
             match needs_repair {
                 true => AFTER_REPAIR.to_owned(),
                 false => format!("wait for `clean_for` to pass, or {AFTER_REPAIR}"),
@@ -71,7 +71,6 @@ pub(super) fn limit(evidence: &Evidence) -> Vec<Fault> {
          if there is none, raise `max_hosts` under [drain]",
         json!({"limit": record.limit, "host_count": nodes.len()}),
     );
-    // With a limit of 0, the operator has turned draining off.
     let is_real = record.holds.values().any(|it| it.kind != HoldKind::DryRun);
     let severity = match is_real || !record.strangers.is_empty() {
         true => Severity::Warning,
@@ -115,7 +114,7 @@ pub(super) fn skipped(evidence: &Evidence) -> Vec<Fault> {
         tell(
             "returned",
             format!(
-                "someone else has taken over {}, which ibmon still finds unfit",
+                "someone else has returned or taken over {}, which ibmon still finds unfit",
                 first_few(&nodes)
             ),
             "if it is mended, say so with `ibmon repaired`; until then ibmon will not drain it",
@@ -125,7 +124,7 @@ pub(super) fn skipped(evidence: &Evidence) -> Vec<Fault> {
         tell(
             "unmatched",
             format!(
-                "the scheduler has no one node for the unfit {}",
+                "{} is unfit, but matches no node of the scheduler, or several",
                 first_few(&record.unmatched)
             ),
             "nothing, if it runs no jobs; otherwise add a `rename` rule under [jobs]",
@@ -135,7 +134,7 @@ pub(super) fn skipped(evidence: &Evidence) -> Vec<Fault> {
         tell(
             "unknown",
             format!(
-                "ibmon's mark is on {}, for an adapter that this monitor does not know",
+                "ibmon's mark is on {}, for a switch that this monitor does not know",
                 first_few(&record.strangers)
             ),
             "nothing, if another fabric's monitor holds it; otherwise return it by hand",

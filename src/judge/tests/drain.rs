@@ -13,7 +13,7 @@ use crate::{
         testing::{MemoryScheduler, Rig},
     },
     input::values::{Bounded, Retention},
-    model::{Action, CheckKind, EventKind, Mark, SchedulerKind, Standing, Verdict},
+    model::{Action, CheckKind, Counter, EventKind, Mark, SchedulerKind, Standing, Verdict},
 };
 
 const NONE: [&str; 0] = [];
@@ -236,7 +236,7 @@ fn a_lost_state_neither_strands_a_host_nor_gives_it_back_early() {
 #[test]
 fn the_mark_of_another_fabrics_monitor_is_not_undone() {
     let mut cluster = Cluster::new(2);
-    let mark = Mark::parse("ibmon: link_errors on mlx5_9; adapter 0x00000000000000ab");
+    let mark = Mark::parse("ibmon: link_errors on mlx5_9; switch 0x00000000000000ab");
     cluster
         .scheduler
         .set("node6", Standing::Marked { mark, since: None });
@@ -289,4 +289,51 @@ fn a_host_that_two_nodes_could_mean_drains_neither() {
         .set("node6.other.example", Standing::InService);
     cluster.spoil("node6", 900);
     assert_eq!(cluster.scheduler.held(), NONE);
+}
+
+#[test]
+fn a_mark_that_is_found_makes_its_host_unfit_and_outlasts_a_restart_of_that_host() {
+    let mut cluster = Cluster::holding_one();
+    cluster.rig.config.check.host_grace = Retention(std::time::Duration::from_secs(1));
+    cluster.rig.count("node6", 1, Counter::RcvPkts, 1_000_000);
+    cluster.lose_state();
+    assert!(cluster.wait(0).fitness.unfit.contains_key("node6"));
+    cluster.rig.lab.world().unplug("leaf2", 2);
+    cluster.wait(0);
+    cluster.rig.lab.world().plug(("leaf2", 2), ("node6", 1));
+    cluster.rig.lab.world().port("node6", 1).reboot();
+    cluster.wait(0);
+    assert_eq!(cluster.scheduler.held(), ["node6"]);
+    assert!(cluster.outwait().fitness.unfit.is_empty());
+    assert_eq!(cluster.scheduler.held(), NONE);
+}
+
+#[test]
+fn a_monitor_with_a_lower_limit_gives_back_no_others_host_unless_it_is_turned_off() {
+    let mut cluster = Cluster::holding_one();
+    cluster.spoil("node9", 900);
+    cluster.rig.lab.world().unplug("leaf2", 2);
+    cluster.lose_state();
+    cluster.rig.config.drain.max_hosts = Some(Bounded(1));
+    assert_eq!(checks(&cluster.wait(0)), [&CheckKind::HostDrained; 2]);
+
+    cluster.lose_state();
+    cluster.staleness = Some("no fabric has been swept yet".to_owned());
+    cluster.rig.config.drain.max_hosts = Some(Bounded(0));
+    cluster.wait(0);
+    assert_eq!(cluster.scheduler.held(), NONE);
+}
+
+#[test]
+fn a_host_whose_link_is_down_is_not_given_back_because_its_rack_follows() {
+    let mut cluster = Cluster::new(4);
+    cluster.rig.config.check.host_grace = Retention(std::time::Duration::from_secs(1));
+    cluster.rig.stop();
+    cluster.rig.lab.world().unplug("leaf2", 2);
+    cluster.wait(0);
+    for port in [1, 3, 4] {
+        cluster.rig.lab.world().unplug("leaf2", port);
+    }
+    cluster.wait(0);
+    assert_eq!(cluster.scheduler.held(), ["node6"]);
 }

@@ -117,7 +117,7 @@ impl<'a> Placement<'a> {
             return TouchedJobs::default();
         }
         // One that was stored has only its ends to tell.
-        if *finding.impact == Impact::default() {
+        if finding.members.is_empty() && *finding.impact == Impact::default() {
             return self.touched_at(&Impact::at(self.fabric.plant(), &finding.ends));
         }
         self.touched_at(&finding.impact)
