@@ -133,20 +133,24 @@ fn work_for(plant: &Plant, finding: &Finding, member: &Member) -> Vec<Work> {
     let whole = |guid| vec![plant.end_at(PortId::whole_node(guid))];
     // A plan's missing or extra node goes by a port that it should be, or is, cabled to.
     let is_of_planned_node = *check == CheckKind::Miscabled && !finding.is_on_link();
-    let work = match (&member.key.subject, &finding.group) {
-        // Many links of one switch seldom fail alike.
-        (Subject::Cable(_), &Group::Node(switch)) => inspection(finding, whole(switch)),
-        (&Subject::Cable(id), _) if !is_of_planned_node => {
-            let ends = [id].into_iter().chain(far_end(plant, id));
-            on_cable(finding, check, ends.map(|id| plant.end_at(id)).collect())
+    let on_its_cable = |id| {
+        let ends = [id].into_iter().chain(far_end(plant, id));
+        on_cable(finding, check, ends.map(|id| plant.end_at(id)).collect())
+    };
+    match (&member.key.subject, &finding.group) {
+        // Many links of one switch seldom fail alike, but a few slow ones may still be the cables' fault.
+        (&Subject::Cable(id), &Group::Node(switch)) => {
+            let of_cable = (*check == CheckKind::LinkDegraded).then(|| on_its_cable(id));
+            let of_switch = inspection(finding, whole(switch));
+            [of_switch].into_iter().chain(of_cable).collect()
         }
-        (&Subject::Node(guid), _) => inspection(finding, whole(guid)),
+        (&Subject::Cable(id), _) if !is_of_planned_node => vec![on_its_cable(id)],
+        (&Subject::Node(guid), _) => vec![inspection(finding, whole(guid))],
         _ => {
             let nodes_first = finding.ends.iter().sorted_by_key(|end| end.port.is_some());
-            inspection(finding, nodes_first.take(2).cloned().collect())
+            vec![inspection(finding, nodes_first.take(2).cloned().collect())]
         }
-    };
-    vec![work]
+    }
 }
 
 fn on_cable(finding: &Finding, check: &CheckKind, places: Vec<End>) -> Work {
