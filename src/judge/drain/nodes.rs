@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::{
-    model::{Judged, Mark, SchedulerNode, Time, Unfit},
+    model::{Judged, Mark, SchedulerNode, Time, Unfit, plant::Presence},
     query::jobs::{HostNames, RenameRule},
 };
 
@@ -57,6 +57,15 @@ impl<'a> Place<'a> {
     pub fn steady_time(self) -> Time {
         let past = self.judged.fabric.past.as_ref();
         past.map(|past| past.steady_time()).unwrap_or_default()
+    }
+
+    /// It is false for a host that the fabric lacks.
+    pub fn has_all_links(self) -> bool {
+        let plant = self.judged.fabric.plant();
+        plant.host_named(self.host).is_some_and(|host| {
+            let mut cables = plant.cables_of_host(host);
+            cables.all(|cable| cable.presence == Presence::Linked)
+        })
     }
 
     /// When any of its cables was last repaired or replaced.

@@ -121,16 +121,21 @@ fn release_all(
     fabrics: &[Judged],
 ) -> Vec<Action> {
     let mut before = std::mem::take(record);
-    let first_fabric = fabrics.first().map(|it| it.fabric.name.clone());
+    let first = fabrics.first().map(|judged| &judged.fabric);
+    let past = first.and_then(|fabric| fabric.past.as_ref());
+    let now = past.map(|past| past.steady_time()).unwrap_or_default();
     let mut actions = Vec::new();
     for SchedulerNode { name, standing, .. } in nodes {
         let step = match standing {
             Standing::Marked { mark, .. } => {
                 let hold = before.holds.remove(name).unwrap_or_else(|| Hold {
                     host: name.clone(),
-                    fabric: first_fabric.clone().unwrap_or_default(),
+                    fabric: first.map_or("none", |fabric| &fabric.name).to_owned(),
                     reason: reason_in(mark.as_ref()),
-                    kind: HoldKind::Own,
+                    kind: HoldKind::Found {
+                        at: now,
+                        needs_repair: mark.as_ref().is_some_and(|it| it.needs_repair),
+                    },
                 });
                 record.holds.insert(name.clone(), hold.clone());
                 Step::Return {
@@ -241,19 +246,24 @@ impl<'a> Round<'a> {
             fabric: place.fabric().to_owned(),
             ..known.unwrap_or_else(|| found(place, mark))
         };
+        // Only time in which all its links are up counts. One that is switched off has none to wait for.
+        let is_watched = placed.node.is_off || place.has_all_links();
+        if let HoldKind::Found { at, .. } = &mut hold.kind
+            && !is_watched
+        {
+            *at = place.steady_time();
+        }
         if let Some((place, unfit)) = placed.unfit() {
             if mark.is_none() && self.policy.act {
                 self.plan(node, Step::Reword(Mark::of(&unfit)));
             }
-            let kind = match hold.kind {
-                // The fault that this ibmon sees need not be the one that the mark is for.
-                HoldKind::Found { .. } => hold.kind,
-                _ => HoldKind::Own,
-            };
-            hold = hold_for(place, &unfit, kind);
+            // The fault that this ibmon sees need not be the one that a found mark is for.
+            if !matches!(hold.kind, HoldKind::Found { .. }) {
+                hold = hold_for(place, &unfit, HoldKind::Own);
+            }
             return self.keep(node, hold, Some(unfit.badness));
         }
-        let is_absent = placed.place_on(place.fabric()).is_none();
+        let is_absent = placed.place_on(place.fabric()).is_none() && !placed.node.is_off;
         if is_absent || placed.has_silenced_fault() || !self.is_over(&hold, place, since) {
             return self.keep(node, hold, None);
         }

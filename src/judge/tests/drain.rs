@@ -337,3 +337,16 @@ fn a_host_whose_link_is_down_is_not_given_back_because_its_rack_follows() {
     cluster.wait(0);
     assert_eq!(cluster.scheduler.held(), ["node6"]);
 }
+
+#[test]
+fn time_behind_a_dead_leaf_does_not_count_for_a_mark_that_is_found() {
+    let mut cluster = Cluster::holding_one();
+    cluster.lose_state();
+    cluster.wait(0);
+    for port in 5..=6 {
+        cluster.rig.lab.world().unplug("leaf2", port);
+    }
+    cluster.wait(0);
+    cluster.outwait();
+    assert_eq!(cluster.scheduler.held(), ["node6"]);
+}
