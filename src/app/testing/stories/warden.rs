@@ -17,7 +17,7 @@ use crate::{
         testing::MemoryScheduler,
     },
     input::values::{Bounded, Retention},
-    model::{CheckKind, Judged, Standing},
+    model::{CheckKind, Judged, Severity, Standing},
     state::State,
 };
 
@@ -150,7 +150,8 @@ impl Warden {
         let is_all_well = verdict
             .findings
             .iter()
-            .all(|it| !it.check.is_of_subnet_manager() || !it.is_alarm())
+            .chain(&verdict.silenced)
+            .all(|it| !it.check.is_of_subnet_manager() || it.severity == Severity::Info)
             && verdict.error.is_none()
             && verdict.coverage.gaps == 0
             && !self.scheduler.queue().is_down;
