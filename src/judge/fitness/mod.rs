@@ -76,7 +76,10 @@ impl Strikes {
 
         let known: BTreeSet<FaultKey> = self.0.iter().map(|it| it.fault.clone()).collect();
         for (key, fault) in &faults {
-            if fault.is_own && !fault.is_silenced && !known.contains(key) {
+            // What a missing switch keeps open was not the host's own when it could be seen.
+            let mut places = fault.tracked.fault.places();
+            let is_hidden = places.any(|place| evidence.is_missing_switch(place.guid));
+            if fault.is_own && !fault.is_silenced && !is_hidden && !known.contains(key) {
                 let needs_repair = relapsing.contains(fault.host);
                 self.0.push(Strike::new(evidence, fault, needs_repair));
             }
