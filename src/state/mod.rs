@@ -18,6 +18,7 @@ mod grouping;
 pub(crate) mod history;
 mod instructions;
 pub(crate) mod jobs;
+mod json_file;
 mod known;
 mod last_sweep;
 mod ledger;

@@ -3,16 +3,16 @@
 //! It compares each verdict with the findings that it has announced. So a restart announces nothing
 //! twice, and whatever changed while ibmon or the receiver was away is announced once.
 
-use std::{cmp::Reverse, collections::BTreeSet, io::ErrorKind, path::Path};
+use std::{cmp::Reverse, collections::BTreeSet, path::Path};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::announced::{Announcements, News};
-use crate::{
-    input::files::write_atomically,
-    model::{Finding, Severity, Verdict},
+use super::{
+    announced::{Announcements, News},
+    json_file,
 };
+use crate::model::{Finding, Severity, Verdict};
 
 /// Format 1 lacks the keys of the announced faults, which `Announcements` then learns.
 const SCHEMA: u32 = 2;
@@ -52,12 +52,9 @@ impl Default for Outbox {
 
 impl Outbox {
     pub fn load(path: &Path) -> Result<Self> {
-        let bytes = match std::fs::read(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
-            other => other.with_context(|| format!("cannot read {}", path.display()))?,
+        let Some(mut outbox) = json_file::load::<Self>(path)? else {
+            return Ok(Self::default());
         };
-        let mut outbox: Self = serde_json::from_slice(&bytes)
-            .with_context(|| format!("{} is damaged", path.display()))?;
         ensure!(
             outbox.schema <= SCHEMA,
             "{} has format {}",
@@ -73,8 +70,7 @@ impl Outbox {
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        let saved = write_atomically(path, |out| Ok(serde_json::to_writer(out, self)?));
-        saved.with_context(|| format!("cannot write {}", path.display()))
+        json_file::save(path, self)
     }
 
     /// Follows one fabric's verdict, and returns whether anything changed.
