@@ -108,6 +108,7 @@ impl Drainer {
             record.fabric = first.fabric.name.clone();
         }
 
+        // One by one, since they may be of several fabrics.
         events.chunks(1).for_each(log_events);
         let directory = self.state.lock().record_events(&events);
         let directory = directory.filter(|_| record != *before);
@@ -115,12 +116,8 @@ impl Drainer {
         let unsaved =
             unsaved.map(|error| Fault::because("cannot store its record", format!("{error:#}")));
         let failure = record.failure.as_ref();
-        faults.update(
-            failure
-                .map(|it| Fault::because("the scheduler fails", it))
-                .into_iter()
-                .chain(unsaved),
-        );
+        let failure = failure.map(|it| Fault::because("the scheduler fails", it));
+        faults.update(failure.into_iter().chain(unsaved));
         let mut shared = drains.record.lock();
         // Otherwise a reload has made it forget meanwhile.
         if Arc::ptr_eq(&shared, &before) {

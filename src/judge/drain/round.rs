@@ -9,7 +9,7 @@ use super::nodes::{Place, PlacedNode, place_nodes};
 use crate::{
     model::{
         Badness, DrainRecord, Hold, HoldKind, Judged, Mark, SchedulerNode, Severity, Standing,
-        Unfit,
+        Time, Unfit,
     },
     query::jobs::RenameRule,
 };
@@ -103,7 +103,6 @@ pub(crate) fn decide(
         candidates: Vec::new(),
     };
     round.record.limit = policy.max_hosts.unwrap_or_else(|| default_limit(fabrics));
-    round.record.failure = round.before.failure.take();
     round.record.fabric = std::mem::take(&mut round.before.fabric);
     round.record.unmatched = unmatched_hosts(&placed, fabrics);
     for node in &placed {
@@ -122,21 +121,15 @@ fn release_all(
 ) -> Vec<Action> {
     let mut before = std::mem::take(record);
     let first = fabrics.first().map(|judged| &judged.fabric);
+    let fabric = first.map_or("none", |fabric| &fabric.name);
     let past = first.and_then(|fabric| fabric.past.as_ref());
     let now = past.map(|past| past.steady_time()).unwrap_or_default();
     let mut actions = Vec::new();
     for SchedulerNode { name, standing, .. } in nodes {
         let step = match standing {
             Standing::Marked { mark, .. } => {
-                let hold = before.holds.remove(name).unwrap_or_else(|| Hold {
-                    host: name.clone(),
-                    fabric: first.map_or("none", |fabric| &fabric.name).to_owned(),
-                    reason: reason_in(mark.as_ref()),
-                    kind: HoldKind::Found {
-                        at: now,
-                        needs_repair: mark.as_ref().is_some_and(|it| it.needs_repair),
-                    },
-                });
+                let known = before.holds.remove(name);
+                let hold = known.unwrap_or_else(|| found(name, fabric, now, mark.as_ref()));
                 record.holds.insert(name.clone(), hold.clone());
                 Step::Return {
                     hold,
@@ -244,7 +237,7 @@ impl<'a> Round<'a> {
         let mut hold = Hold {
             host: place.host.to_owned(),
             fabric: place.fabric().to_owned(),
-            ..known.unwrap_or_else(|| found(place, mark))
+            ..known.unwrap_or_else(|| found(place.host, place.fabric(), place.steady_time(), mark))
         };
         // Only time in which all its links are up counts. One that is switched off has none to wait for.
         let is_watched = placed.node.is_off || place.has_all_links();
@@ -292,10 +285,12 @@ impl<'a> Round<'a> {
 
     fn look_at_unmarked(&mut self, placed: &PlacedNode<'a>, known: Option<Hold>) {
         let SchedulerNode { name, standing, .. } = placed.node;
-        let (dry_run, real): (Vec<Hold>, Vec<Hold>) = known
-            .into_iter()
-            .partition(|it| it.kind == HoldKind::DryRun);
-        let was_held_on = real.into_iter().next().map(|hold| hold.fabric);
+        let was_really_held = |hold: &&Hold| hold.kind != HoldKind::DryRun;
+        let was_held_on = known
+            .as_ref()
+            .filter(was_really_held)
+            .map(|hold| hold.fabric.clone());
+        let dry_run = known.filter(|hold| hold.kind == HoldKind::DryRun);
         let taken_over_on = was_held_on.or_else(|| self.before.left_alone.remove(name));
 
         let Some((place, unfit)) = placed.unfit() else {
@@ -307,7 +302,7 @@ impl<'a> Round<'a> {
             } else if *standing == Standing::ReturnedByHand && self.policy.act {
                 self.plan(name, Step::EraseWords);
             }
-            for hold in dry_run {
+            if let Some(hold) = dry_run {
                 self.plan(name, Step::Return { hold, is_fit: true });
             }
             return;
@@ -316,7 +311,7 @@ impl<'a> Round<'a> {
             self.record
                 .left_alone
                 .insert(name.clone(), place.fabric().to_owned());
-        } else if let Some(hold) = dry_run.into_iter().next() {
+        } else if let Some(hold) = dry_run {
             self.keep(name, hold, Some(unfit.badness));
         } else if *standing == Standing::InService && unfit.is_confirmed && !unfit.is_silenced {
             self.candidates.push(Candidate {
@@ -401,18 +396,15 @@ fn hold_for(place: Place, unfit: &Unfit, kind: HoldKind) -> Hold {
     }
 }
 
-fn found(place: Place, mark: Option<&Mark>) -> Hold {
+/// For a mark that this ibmon has no record of. `at` is the present, on the steady clock.
+fn found(host: &str, fabric: &str, at: Time, mark: Option<&Mark>) -> Hold {
     Hold {
-        host: place.host.to_owned(),
-        fabric: place.fabric().to_owned(),
-        reason: reason_in(mark),
+        host: host.to_owned(),
+        fabric: fabric.to_owned(),
+        reason: mark.map_or("a fault".to_owned(), |it| it.reason.clone()),
         kind: HoldKind::Found {
-            at: place.steady_time(),
+            at,
             needs_repair: mark.is_some_and(|it| it.needs_repair),
         },
     }
-}
-
-fn reason_in(mark: Option<&Mark>) -> String {
-    mark.map_or("a fault".to_owned(), |it| it.reason.clone())
 }

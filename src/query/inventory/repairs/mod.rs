@@ -56,9 +56,10 @@ impl Foreman<'_> {
         let own = work.interrupts();
         let mut in_the_way = work.fills();
         in_the_way.retain(|&id| self.bench.cable_in(id).is_some());
+        let unplugged = [&own[..], &in_the_way].concat();
         // The ports whose modules are touched.
         let pulled = match kind {
-            WorkKind::Move => [&own[..], &in_the_way].concat(),
+            WorkKind::Move => unplugged.clone(),
             WorkKind::Inspect => Vec::new(),
             _ => ports.clone(),
         };
@@ -72,7 +73,6 @@ impl Foreman<'_> {
         let hosts = ends.iter().filter_map(|it| self.host_at(finding, it));
         let hosts: Vec<String> = hosts.unique().collect();
 
-        let unplugged = [&own[..], &in_the_way].concat();
         let mates = self.cage_mates(&pulled);
         let all_out = [unplugged.clone(), ports_of(mates.iter().map(|it| &it[0]))].concat();
         let trunks_out = self.working_trunks(&all_out);
