@@ -1,6 +1,9 @@
 //! A scheduler's nodes, the mark that ibmon puts on those it drains, and its record of them.
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -38,8 +41,10 @@ pub(crate) enum Standing {
     },
     /// Out of service for a reason that is not ibmon's alone.
     TakenByOther,
-    /// In service, and still with ibmon's words. Only Kubernetes keeps those.
-    ReturnedByHand,
+    /// In service, and still with ibmon's words, in its comment or its condition.
+    ReturnedByHand {
+        mark: Option<Mark>,
+    },
 }
 
 /// It holds all that another monitor, or one that has lost its state, needs to give the node back.
@@ -104,6 +109,11 @@ pub(crate) struct DrainRecord {
     pub holds: BTreeMap<String, Hold>,
     /// The unfit nodes that someone else has given back, each with the fabric of its fault.
     pub left_alone: BTreeMap<String, String>,
+    /// The hosts of those among them that are in service.
+    pub returned_hosts: BTreeSet<String>,
+    /// The nodes that were returned by hand from a fault that this ibmon has not seen, each with when
+    /// it first found that, on the steady clock.
+    pub found_returned: BTreeMap<String, Time>,
     pub limit: usize,
     /// The unfit nodes that the limit keeps in service, the worst first.
     pub beyond_limit: Vec<String>,
@@ -115,6 +125,18 @@ pub(crate) struct DrainRecord {
     pub pause: Option<String>,
     /// What the scheduler did not do when it was last asked.
     pub failure: Option<String>,
+}
+
+impl DrainRecord {
+    pub fn is_holding(&self, host: &str) -> bool {
+        let mut holds = self.holds.values();
+        holds.any(|hold| hold.host == host && hold.kind != HoldKind::DryRun)
+    }
+
+    /// How many nodes count against the limit.
+    pub fn taken(&self) -> usize {
+        self.holds.len() + self.strangers.len()
+    }
 }
 
 /// A node that is kept from jobs, or in a dry run would be.

@@ -26,14 +26,23 @@ pub(crate) struct Unfit {
     pub badness: Badness,
     pub since: Timestamp,
     pub way_back: WayBack,
-    /// More than one sweep has shown it, and no switch's failure explains it.
-    pub is_confirmed: bool,
+    pub proof: Proof,
     /// A silence covers all its faults.
     pub is_silenced: bool,
     /// It has no link at all and no other fault, as a host that is switched off.
     pub is_only_away: bool,
+}
+
+/// How well it is shown that the fault is the host's own. The best is last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Proof {
     /// This ibmon has seen no fault, and goes by a mark that it has found in the scheduler.
-    pub is_only_marked: bool,
+    MarkOnly,
+    /// The next sweep may show that a switch is to blame.
+    OneSweep,
+    /// It was confirmed, but a failure of its switch would explain it by now.
+    Overshadowed,
+    Confirmed,
 }
 
 /// What makes a host fit again, beside a repair. The hardest is last.
@@ -72,7 +81,7 @@ impl Unfit {
         Self {
             since: self.since.min(other.since),
             way_back: self.way_back.max(other.way_back),
-            is_confirmed: self.is_confirmed || other.is_confirmed,
+            proof: self.proof.max(other.proof),
             is_silenced: self.is_silenced && other.is_silenced,
             is_only_away: self.is_only_away && other.is_only_away,
             ..std::cmp::max_by_key(other, self, |it| (!it.is_silenced, it.badness))

@@ -80,7 +80,7 @@ pub(crate) use finding::{
     Miscabling, PcieRate, Peers, PortErrors, RecordedFall, Repair, RouteFault, SaturatedPort,
     Severity, Sign, Silence, SlowPcieHop, StrayCable, Subject, Symptom, Trend, Unreadable,
 };
-pub(crate) use fitness::{Badness, Fitness, Unfit, WayBack};
+pub(crate) use fitness::{Badness, Fitness, Proof, Unfit, WayBack};
 pub(crate) use forwarding::{ForwardingTable, ForwardingTables, LIDS_PER_BLOCK, TableEntry};
 pub(crate) use gap::{FileFlaw, GapCause, GapGroup, sorted_gaps};
 pub use gap::{Gap, GapKind};

@@ -104,20 +104,34 @@ fn slurm_keeps_the_next_job_off_a_bad_host_until_its_repair() {
     sim.ibmon("repaired node00002").ok();
     wait_until("news of the return", || was_sent("closed"));
     assert!(!node("node00002").contains("DRAIN"));
+    assert!(!node("node00002").contains("ibmon"));
     let events = sim.ibmon("events node00002 --json").ok();
     assert_fits("events", &events.out);
     events.says("host_drained").says("host_returned");
     slurm.allocate("next", "node00002");
 
     // A monitor that has lost its state still gives back what bears the mark.
+    scontrol("update NodeName=node00005 Comment=borrowed");
     sim.set("leaf0002", 1, "SymbolErrorCounter", 60_000);
     wait_until("another drain", || node("node00005").contains("DRAIN"));
+    sim.set("leaf0002", 2, "SymbolErrorCounter", 30_000);
+    wait_until("a third", || node("node00006").contains("DRAIN"));
     daemon.process.terminate();
+    scontrol("update NodeName=node00006 State=RESUME");
     let daemon = start("empty");
     wait_for_finding(&daemon, "host_drained");
     sim.ibmon("repaired node00005").ok();
     wait_until("its return", || !node("node00005").contains("DRAIN"));
     assert!(node("node00003").contains("Reason=DIMM"));
+    assert!(node("node00005").contains("Comment=borrowed"));
+
+    // Nor does it drain again what was returned by hand.
+    sim.set("leaf0002", 2, "SymbolErrorCounter", 60_000);
+    let skipped = wait_for_finding(&daemon, "drain_skipped");
+    assert!(skipped["summary"].as_str().unwrap().contains("node00006"));
+    assert!(!node("node00006").contains("DRAIN"));
+    sim.ibmon("repaired node00006").ok();
+    wait_until("its comment's end", || !node("node00006").contains("ibmon"));
 }
 
 fn k8s_node(name: &str) -> Value {

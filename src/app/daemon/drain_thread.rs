@@ -9,6 +9,7 @@ use std::{
 
 use jiff::Timestamp;
 
+use crate::model::Proof;
 use crate::{
     app::{
         config::Config,
@@ -122,7 +123,7 @@ fn hold_rounds(
 fn wishes_of(fabrics: &[Judged]) -> Vec<Vec<String>> {
     let of_fabric = |judged: &Judged| {
         let unfit = judged.verdict.fitness.unfit.iter();
-        let due = unfit.filter(|(_, it)| it.is_confirmed && !it.is_silenced);
+        let due = unfit.filter(|(_, it)| it.proof == Proof::Confirmed && !it.is_silenced);
         due.map(|(host, _)| host.clone()).collect()
     };
     let judged = fabrics.iter().filter(|it| it.verdict.error.is_none());

@@ -1,7 +1,9 @@
 //! A scheduler's nodes, each with the hosts that it is on the fabrics.
 
 use itertools::Itertools;
+use jiff::Timestamp;
 
+use crate::model::Proof;
 use crate::{
     model::{Judged, Mark, SchedulerNode, Time, Unfit, plant::Presence},
     query::jobs::{HostNames, RenameRule},
@@ -51,7 +53,7 @@ impl<'a> Place<'a> {
     /// Only for what this ibmon has seen, or a mark would be its own reason for ever.
     pub fn unfit(self) -> Option<&'a Unfit> {
         let unfit = self.judged.verdict.fitness.unfit.get(self.host);
-        unfit.filter(|it| !it.is_only_marked)
+        unfit.filter(|it| it.proof != Proof::MarkOnly)
     }
 
     pub fn steady_time(self) -> Time {
@@ -68,8 +70,12 @@ impl<'a> Place<'a> {
         })
     }
 
-    /// When any of its cables was last repaired or replaced.
-    pub fn last_repair(self) -> Option<Time> {
+    /// Whether any of its cables has been repaired or replaced since then.
+    pub fn was_repaired_since(self, time: Timestamp) -> bool {
+        self.last_repair().is_some_and(|it| it.timestamp() >= time)
+    }
+
+    fn last_repair(self) -> Option<Time> {
         let fabric = &self.judged.fabric;
         let (plant, past) = (fabric.plant(), fabric.past.as_ref()?);
         let cables = plant.cables_of_host(plant.host_named(self.host)?);

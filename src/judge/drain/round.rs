@@ -6,6 +6,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::nodes::{Place, PlacedNode, place_nodes};
+use crate::model::Proof;
 use crate::{
     model::{
         Badness, DrainRecord, Hold, HoldKind, Judged, Mark, SchedulerNode, Severity, Standing,
@@ -53,7 +54,7 @@ impl Step {
         match self {
             Self::Drain { .. } => *standing == Standing::InService,
             Self::Return { .. } | Self::Reword(_) => matches!(standing, Standing::Marked { .. }),
-            Self::EraseWords => *standing == Standing::ReturnedByHand,
+            Self::EraseWords => matches!(standing, Standing::ReturnedByHand { .. }),
         }
     }
 }
@@ -63,7 +64,7 @@ impl fmt::Display for Action {
         let verb = match self.step {
             Step::Drain { .. } => "drain",
             Step::Return { .. } => "return",
-            Step::Reword(_) | Step::EraseWords => "set the condition of",
+            Step::Reword(_) | Step::EraseWords => "change the mark of",
         };
         write!(f, "{verb} {}", self.node)
     }
@@ -109,6 +110,7 @@ pub(crate) fn decide(
         round.look_at(node);
     }
     round.release_excess();
+    round.undo_simultaneous_drains(nodes);
     round.fill_up();
     round.actions
 }
@@ -136,7 +138,7 @@ fn release_all(
                     is_fit: false,
                 }
             }
-            Standing::ReturnedByHand => Step::EraseWords,
+            Standing::ReturnedByHand { .. } => Step::EraseWords,
             Standing::InService | Standing::TakenByOther => continue,
         };
         let node = name.clone();
@@ -161,7 +163,7 @@ fn unmatched_hosts(placed: &[PlacedNode], fabrics: &[Judged]) -> Vec<String> {
         .collect();
     let unfit = fabrics.iter().flat_map(|it| &it.verdict.fitness.unfit);
     let seen = unfit
-        .filter(|(_, it)| !it.is_only_marked)
+        .filter(|(_, it)| it.proof != Proof::MarkOnly)
         .map(|(host, _)| host);
     let unmatched = seen.filter(|host| !matched.contains(host.as_str()));
     unmatched.unique().cloned().collect()
@@ -277,14 +279,17 @@ impl<'a> Round<'a> {
         let HoldKind::Found { at, needs_repair } = hold.kind else {
             return true;
         };
-        let repair = place.last_repair().map(|time| time.timestamp());
-        let is_repaired = repair.is_some_and(|time| time >= marked_at.unwrap_or(at.timestamp()));
+        let is_repaired = place.was_repaired_since(marked_at.unwrap_or(at.timestamp()));
         let has_waited = place.steady_time().since(at) >= self.policy.clean_for;
         is_repaired || (has_waited && !needs_repair)
     }
 
     fn look_at_unmarked(&mut self, placed: &PlacedNode<'a>, known: Option<Hold>) {
         let SchedulerNode { name, standing, .. } = placed.node;
+        let has_seen_fault = self.before.left_alone.contains_key(name)
+            || known
+                .as_ref()
+                .is_some_and(|hold| hold.kind == HoldKind::Own);
         let was_really_held = |hold: &&Hold| hold.kind != HoldKind::DryRun;
         let was_held_on = known
             .as_ref()
@@ -299,26 +304,56 @@ impl<'a> Round<'a> {
                 |fabric: &String| self.fabrics.iter().any(|it| it.fabric.name == *fabric);
             if let Some(fabric) = taken_over_on.filter(|fabric| !is_swept(fabric)) {
                 self.record.left_alone.insert(name.clone(), fabric);
-            } else if *standing == Standing::ReturnedByHand && self.policy.act {
-                self.plan(name, Step::EraseWords);
+            } else if let Standing::ReturnedByHand { mark } = standing {
+                self.look_at_returned(placed, mark.as_ref(), has_seen_fault);
             }
             if let Some(hold) = dry_run {
                 self.plan(name, Step::Return { hold, is_fit: true });
             }
             return;
         };
-        if taken_over_on.is_some() || *standing == Standing::ReturnedByHand {
+        if taken_over_on.is_some() || matches!(standing, Standing::ReturnedByHand { .. }) {
+            if *standing != Standing::TakenByOther {
+                let hosts = placed.places.iter().map(|it| it.host.to_owned());
+                self.record.returned_hosts.extend(hosts);
+            }
             self.record
                 .left_alone
                 .insert(name.clone(), place.fabric().to_owned());
         } else if let Some(hold) = dry_run {
             self.keep(name, hold, Some(unfit.badness));
-        } else if *standing == Standing::InService && unfit.is_confirmed && !unfit.is_silenced {
+        } else if *standing == Standing::InService
+            && unfit.proof == Proof::Confirmed
+            && !unfit.is_silenced
+        {
             self.candidates.push(Candidate {
                 node: name,
                 place,
                 unfit,
             });
+        }
+    }
+
+    /// For a node that is fit, as far as this ibmon has seen. While its words stay, no monitor drains it.
+    fn look_at_returned(
+        &mut self,
+        placed: &PlacedNode<'a>,
+        mark: Option<&Mark>,
+        has_seen_fault: bool,
+    ) {
+        let node = &placed.node.name;
+        let Some(place) = placed.place_of(mark, self.fabrics) else {
+            return;
+        };
+        let known = self.before.found_returned.remove(node);
+        let found_at = known.unwrap_or(place.steady_time());
+        let is_over = has_seen_fault
+            || place.was_repaired_since(found_at.timestamp())
+            || place.steady_time().since(found_at) >= self.policy.clean_for;
+        if !is_over {
+            self.record.found_returned.insert(node.clone(), found_at);
+        } else if self.policy.act {
+            self.plan(node, Step::EraseWords);
         }
     }
 
@@ -353,10 +388,43 @@ impl<'a> Round<'a> {
         }
     }
 
+    /// Two monitors may take the last free place at the same moment. Both see the same marks with the
+    /// same times, so each gives back its own among the newest.
+    fn undo_simultaneous_drains(&mut self, nodes: &[SchedulerNode]) {
+        let is_alone = self.staying.len() == self.record.taken();
+        // Otherwise that may yet bring the count down.
+        let is_returning = self
+            .actions
+            .iter()
+            .any(|it| matches!(it.step, Step::Return { .. }));
+        if is_alone || is_returning || !self.policy.act {
+            return;
+        }
+        let marked = nodes.iter().filter_map(|node| match node.standing {
+            Standing::Marked { since, .. } => Some((since, node.name.as_str())),
+            _ => None,
+        });
+        for (_, node) in marked.sorted().skip(self.record.limit) {
+            let own = self
+                .record
+                .holds
+                .get(node)
+                .filter(|it| it.kind == HoldKind::Own);
+            if let Some(hold) = own.cloned() {
+                self.plan(
+                    node,
+                    Step::Return {
+                        hold,
+                        is_fit: false,
+                    },
+                );
+            }
+        }
+    }
+
     /// A node that is due back keeps its place until the scheduler has taken it.
     fn fill_up(&mut self) {
-        let taken = self.record.holds.len() + self.record.strangers.len();
-        let mut free = self.record.limit.saturating_sub(taken);
+        let mut free = self.record.limit.saturating_sub(self.record.taken());
         let mut candidates = std::mem::take(&mut self.candidates);
         candidates.sort_by_key(|it| (Reverse(it.unfit.badness), it.node));
         let doubts: Vec<Option<String>> = self.fabrics.iter().map(doubt_about).collect();

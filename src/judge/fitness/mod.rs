@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{draft::Draft, evidence::Evidence};
+use crate::model::Proof;
 use crate::model::{
     Badness, CheckKind, FaultKey, Fitness, Guid, Hold, HoldKind, PortId, Severity, Time, Unfit,
     WayBack, plant::Presence,
@@ -85,6 +86,8 @@ impl Strikes {
             }
         }
 
+        self.trust_returns_by_hand(evidence);
+
         let mut fitness = Fitness::default();
         for strike in self.0.iter().filter(|it| !it.is_on_probation()) {
             let Some(host) = strike.host(evidence) else {
@@ -106,6 +109,20 @@ impl Strikes {
         let silenced = faults.values().filter(|fault| fault.is_silenced);
         fitness.silenced = silenced.map(|fault| fault.host.to_owned()).collect();
         fitness
+    }
+
+    /// Whoever puts a host back in service has looked at it. If it went on waiting for a repair, it
+    /// would never be fit, and so never be drained for a later fault.
+    fn trust_returns_by_hand(&mut self, evidence: &Evidence) {
+        let returned = &evidence.fabric.drain.returned_hosts;
+        for strike in &mut self.0 {
+            if strike
+                .host(evidence)
+                .is_some_and(|it| returned.contains(it))
+            {
+                strike.needs_repair = false;
+            }
+        }
     }
 
     /// Those that the clean time alone has made fit, not long ago.
@@ -253,10 +270,13 @@ impl Strike {
             },
             since: on_wall_clock(evidence, self.since),
             way_back,
-            is_confirmed: self.phase != Phase::New && fault.is_none_or(|it| it.is_own),
+            proof: match self.phase {
+                Phase::New => Proof::OneSweep,
+                _ if fault.is_some_and(|it| !it.is_own) => Proof::Overshadowed,
+                _ => Proof::Confirmed,
+            },
             is_silenced: is_under_work || fault.is_some_and(|it| it.is_silenced),
             is_only_away: self.is_absence,
-            is_only_marked: false,
         }
     }
 }
@@ -279,10 +299,9 @@ fn if_found(evidence: &Evidence, hold: &Hold) -> Option<Unfit> {
             true => WayBack::RepairOnly,
             false => clean_from(evidence, at),
         },
-        is_confirmed: false,
+        proof: Proof::MarkOnly,
         is_silenced: false,
         is_only_away: false,
-        is_only_marked: true,
     })
 }
 

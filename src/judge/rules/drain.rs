@@ -56,21 +56,35 @@ fn on_hold(evidence: &Evidence, node: &str, hold: &Hold) -> Fault {
 }
 
 pub(super) fn limit(evidence: &Evidence) -> Vec<Fault> {
-    let Some(record) = record_of(evidence).filter(|it| !it.beyond_limit.is_empty()) else {
+    let Some(record) = record_of(evidence) else {
         return Vec::new();
     };
     let nodes = &record.beyond_limit;
-    let cause = Cause::with_evidence(
-        format!(
-            "the limit of {} is reached, and {} may still get jobs: {}",
-            count_of(record.limit, "drained host"),
-            count_of(nodes.len(), "unfit host"),
-            first_few(nodes)
-        ),
-        "look for a cause that they share, with `ibmon list hosts --unfit`; \
-         if there is none, raise `max_hosts` under [drain]",
-        json!({"limit": record.limit, "host_count": nodes.len()}),
-    );
+    let limit = count_of(record.limit, "drained host");
+    let evidence_of_limit = json!({"limit": record.limit, "host_count": nodes.len()});
+    let cause = if !nodes.is_empty() {
+        Cause::with_evidence(
+            format!(
+                "the limit of {limit} is reached, and {} may still get jobs: {}",
+                count_of(nodes.len(), "unfit host"),
+                first_few(nodes)
+            ),
+            "look for a cause that they share, with `ibmon list hosts --unfit`; \
+             if there is none, raise `max_hosts` under [drain]",
+            evidence_of_limit,
+        )
+    } else if record.limit > 0 && record.taken() > record.limit {
+        Cause::with_evidence(
+            format!(
+                "{} nodes bear ibmon's mark, above the limit of {limit}",
+                record.taken()
+            ),
+            "give every monitor the same `max_hosts`, or return some of the nodes by hand",
+            evidence_of_limit,
+        )
+    } else {
+        return Vec::new();
+    };
     let is_real = record.holds.values().any(|it| it.kind != HoldKind::DryRun);
     let severity = match is_real || !record.strangers.is_empty() {
         true => Severity::Warning,

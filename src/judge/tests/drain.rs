@@ -5,7 +5,7 @@ use std::{fs, slice};
 use super::{
     care::{repaired, tell},
     fitness::make_errors,
-    watching::{HOUR, alarms, events, judged, tree},
+    watching::{HOUR, alarms, bounce, events, judged, tree},
 };
 use crate::{
     app::{
@@ -76,6 +76,17 @@ impl Cluster {
     fn outwait(&mut self) -> Verdict {
         self.wait(600);
         self.wait(2 * HOUR)
+    }
+
+    fn return_by_hand(&self, node: &str) {
+        let Standing::Marked { mark, .. } = self.standing(node) else {
+            panic!("{node} is not held");
+        };
+        self.scheduler.set(node, Standing::ReturnedByHand { mark });
+    }
+
+    fn standing(&self, node: &str) -> Standing {
+        self.scheduler.queue().nodes[node].standing.clone()
     }
 
     fn lose_state(&mut self) {
@@ -315,7 +326,9 @@ fn a_monitor_with_a_lower_limit_gives_back_no_others_host_unless_it_is_turned_of
     cluster.rig.lab.world().unplug("leaf2", 2);
     cluster.lose_state();
     cluster.rig.config.drain.max_hosts = Some(Bounded(1));
-    assert_eq!(checks(&cluster.wait(0)), [&CheckKind::HostDrained; 2]);
+    let verdict = cluster.wait(0);
+    assert!(checks(&verdict).contains(&&CheckKind::DrainLimit));
+    assert_eq!(cluster.scheduler.held(), ["node6", "node9"]);
 
     cluster.lose_state();
     cluster.staleness = Some("no fabric has been swept yet".to_owned());
@@ -349,4 +362,94 @@ fn time_behind_a_dead_leaf_does_not_count_for_a_mark_that_is_found() {
     cluster.wait(0);
     cluster.outwait();
     assert_eq!(cluster.scheduler.held(), ["node6"]);
+}
+
+#[test]
+fn a_return_by_hand_holds_for_a_monitor_that_has_lost_its_state() {
+    let mut cluster = Cluster::holding_one();
+    cluster.return_by_hand("node6");
+    cluster.rig.lab.world().port("node6", 1).reboot();
+    cluster.lose_state();
+    cluster.wait(0);
+    cluster.wait(HOUR);
+    cluster.spoil("node6", 900);
+    assert_eq!(cluster.scheduler.held(), NONE);
+
+    cluster.outwait();
+    assert_eq!(cluster.standing("node6"), Standing::InService);
+}
+
+#[test]
+fn the_words_of_a_return_by_hand_go_in_time_unless_they_are_of_another_fabric() {
+    let mut cluster = Cluster::new(2);
+    let returned = |words| Standing::ReturnedByHand {
+        mark: Mark::parse(words),
+    };
+    let foreign = returned("ibmon: link_errors; switch 0x00000000000000ab");
+    cluster
+        .scheduler
+        .set("node6", returned("ibmon: link_errors"));
+    cluster.scheduler.set("node7", foreign.clone());
+    cluster.wait(0);
+    cluster.outwait();
+    assert_eq!(cluster.standing("node6"), Standing::InService);
+    assert_eq!(cluster.standing("node7"), foreign);
+}
+
+#[test]
+fn a_host_that_waits_for_a_repair_and_is_returned_by_hand_is_drained_for_its_next_fault() {
+    let mut cluster = Cluster::holding_one();
+    cluster.outwait();
+    cluster.spoil("node6", 9000);
+    cluster.scheduler.set("node6", Standing::TakenByOther);
+    assert!(cluster.outwait().fitness.unfit["node6"].needs_repair());
+
+    cluster.scheduler.set("node6", Standing::InService);
+    assert!(cluster.wait(0).fitness.unfit.is_empty());
+    cluster.spoil("node6", 20_000);
+    assert_eq!(cluster.scheduler.held(), ["node6"]);
+}
+
+#[test]
+fn of_two_monitors_that_pass_the_limit_together_the_later_gives_way() {
+    for (others_time, left) in [(1, "node9"), (3, "node6")] {
+        let mut cluster = Cluster::new(1);
+        cluster.spoil("node6", 900);
+        for (node, time) in [("node6", 2), ("node9", others_time)] {
+            let mark = Mark::parse("ibmon: link_errors");
+            let since = jiff::Timestamp::from_second(time).ok();
+            cluster
+                .scheduler
+                .set(node, Standing::Marked { mark, since });
+        }
+        cluster.wait(0);
+        // In the second case it is the other monitor's turn.
+        assert!(cluster.scheduler.held().contains(&left.to_owned()));
+        assert_eq!(cluster.scheduler.held().len() == 1, left == "node9");
+    }
+}
+
+#[test]
+fn a_new_serial_gives_a_host_back() {
+    let mut cluster = Cluster::new(2);
+    cluster.rig.config.phy.enabled = true;
+    cluster.rig.stop();
+    let settle = |cluster: &mut Cluster| {
+        for _ in 0..4 {
+            cluster.rig.idle(120);
+            cluster.wait(0);
+        }
+    };
+    settle(&mut cluster);
+    cluster.spoil("node6", 900);
+    settle(&mut cluster);
+    assert_eq!(cluster.scheduler.held(), ["node6"]);
+
+    bounce(&cluster.rig, "node6");
+    let mut world = cluster.rig.lab.world();
+    world.on_link("node6", 1, |end| end.signal.cable = 778);
+    drop(world);
+    (0..3).for_each(|_| settle(&mut cluster));
+    assert_eq!(cluster.told(EventKind::CableReplaced).len(), 1);
+    assert_eq!(cluster.scheduler.held(), NONE);
 }

@@ -8,6 +8,7 @@ use crate::{
     app::testing::{Rig, World},
     model::{Counter, Verdict, WayBack},
 };
+use serde_json::json;
 
 /// In `tree()`, node5 to node8 are in ports 1 to 4 of leaf2.
 pub(super) fn make_errors(rig: &Rig, host: &str, count: u64) {
@@ -126,4 +127,20 @@ fn time_in_which_its_cable_is_out_of_sight_makes_no_host_fit() {
         rig.lab.world().unplug("leaf2", port);
     }
     assert_eq!(unfit(&wait(&mut rig, 3 * HOUR)), ["node6"]);
+}
+
+#[test]
+fn a_finding_says_whether_it_is_on_its_hosts_own_cable() {
+    for (port, exposure) in [
+        (2, json!({"own": ["node6"]})),
+        (
+            5,
+            json!({"may_cross": ["node5", "node6", "node7", "node8"]}),
+        ),
+    ] {
+        let mut rig = watched(tree());
+        rig.count("leaf2", port, Counter::SymbolErrors, 900);
+        let verdict = sweep(&mut rig);
+        assert_eq!(json!(alarms(&verdict)[0])["host_exposure"], exposure);
+    }
 }

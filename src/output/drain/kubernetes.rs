@@ -58,12 +58,13 @@ impl Mirrored for SchedulerNode {
     fn of(node: &Node) -> Option<Self> {
         let mut conditions = node.status.iter().flat_map(|status| &status.conditions);
         let condition = conditions.find(|it| it.r#type == CONDITION && it.status == "True");
+        let mark = condition.and_then(|it| Mark::parse(&it.message));
         let standing = match (node.spec.taints.iter().any(is_own), condition) {
             (true, _) => Standing::Marked {
-                mark: condition.and_then(|it| Mark::parse(&it.message)),
+                mark,
                 since: condition.and_then(|it| it.last_transition_time),
             },
-            (false, Some(_)) => Standing::ReturnedByHand,
+            (false, Some(_)) => Standing::ReturnedByHand { mark },
             (false, None) => Standing::InService,
         };
         Some(Self {

@@ -1,4 +1,7 @@
 //! Slurm's nodes, through `scontrol`.
+//!
+//! Slurm forgets a node's reason when it returns to service, so the mark goes into its comment too.
+//! A node with the comment alone has been given back by someone else.
 
 use std::{path::PathBuf, time::Duration};
 
@@ -14,6 +17,11 @@ use crate::{
 
 /// Slurm puts this between a node's reason and one that it adds.
 const ADDED_REASON: &str = " : ";
+
+struct ListedNode {
+    node: SchedulerNode,
+    has_others_comment: bool,
+}
 
 pub(crate) struct SlurmNodes {
     pub scontrol: PathBuf,
@@ -38,30 +46,42 @@ impl Scheduler for SlurmNodes {
             !nodes.is_empty(),
             "scontrol shows no node; run ibmon as root or as Slurm's user"
         );
-        Ok(nodes)
+        Ok(nodes.into_iter().map(|it| it.node).collect())
     }
 
     fn carry_out(&mut self, Action { node, step }: &Action) -> Result<Outcome> {
         let now = parse(&self.run(&["--all", "--local", "show", "node", node])?);
-        if !matches!(&now[..], [only] if step.fits(&only.standing)) {
+        let [listed] = &now[..] else {
+            return Ok(Outcome::Overtaken);
+        };
+        if !step.fits(&listed.node.standing) {
             return Ok(Outcome::Overtaken);
         }
-        let name = format!("NodeName={node}");
-        match step {
+        let mut args = vec!["update".to_owned(), format!("NodeName={node}")];
+        let comment = match step {
             Step::Drain { mark, .. } => {
-                self.run(&["update", &name, "State=DRAIN", &format!("Reason={mark}")])?
+                args.extend(["State=DRAIN".to_owned(), format!("Reason={mark}")]);
+                mark.to_string()
             }
-            // RESUME would also revive a node that has gone down meanwhile.
-            Step::Return { .. } => self.run(&["update", &name, "State=UNDRAIN"])?,
-            // Slurm sets and clears the words with the state.
-            Step::Reword(_) | Step::EraseWords => return Ok(Outcome::Overtaken),
+            Step::Return { .. } => {
+                // RESUME would also revive a node that has gone down meanwhile.
+                args.push("State=UNDRAIN".to_owned());
+                String::new()
+            }
+            Step::EraseWords => String::new(),
+            // Slurm drains no node without its words.
+            Step::Reword(_) => return Ok(Outcome::Overtaken),
         };
+        if !listed.has_others_comment {
+            args.push(format!("Comment={comment}"));
+        }
+        self.run(&args.iter().map(String::as_str).collect::<Vec<_>>())?;
         Ok(Outcome::Done)
     }
 }
 
 /// Each node starts at the margin, and its further lines are indented.
-fn parse(output: &str) -> Vec<SchedulerNode> {
+fn parse(output: &str) -> Vec<ListedNode> {
     let text = format!("\n{output}");
     text.split("\nNodeName=")
         .skip(1)
@@ -69,7 +89,7 @@ fn parse(output: &str) -> Vec<SchedulerNode> {
         .collect()
 }
 
-fn node_of(record: &str) -> Option<SchedulerNode> {
+fn node_of(record: &str) -> Option<ListedNode> {
     let value_of = |key: &str| {
         record
             .lines()
@@ -80,6 +100,9 @@ fn node_of(record: &str) -> Option<SchedulerNode> {
     // Such as `bad DIMM [root@1798886390]`.
     let reason = value_of("Reason=").map(|it| it.rsplit_once(" [").unwrap_or((it, "")));
     let mark = reason.filter(|(words, _)| !words.contains(ADDED_REASON));
+    let comment = value_of("Comment=");
+    let mark_in_comment = comment.and_then(Mark::parse);
+    let has_others_comment = comment.is_some() && mark_in_comment.is_none();
     let standing = match mark.and_then(|(words, _)| Mark::parse(words)) {
         Some(mark) if has("DRAIN") => Standing::Marked {
             mark: Some(mark),
@@ -88,12 +111,19 @@ fn node_of(record: &str) -> Option<SchedulerNode> {
         _ if reason.is_some() || ["DOWN", "DRAIN", "FAIL", "FUTURE"].into_iter().any(has) => {
             Standing::TakenByOther
         }
+        _ if mark_in_comment.is_some() => Standing::ReturnedByHand {
+            mark: mark_in_comment,
+        },
         _ => Standing::InService,
     };
-    Some(SchedulerNode {
+    let node = SchedulerNode {
         name: record.split_whitespace().next()?.to_owned(),
         standing,
         is_off: has("POWER") || has("REBOOT"),
+    };
+    Some(ListedNode {
+        node,
+        has_others_comment,
     })
 }
 
@@ -114,7 +144,7 @@ mod tests {
         let output = format!(
             "a banner\nNodeName=n1 CoresPerSocket=1\n   State={state} Weight=1\n{reason}\n"
         );
-        parse(&output).remove(0)
+        parse(&output).remove(0).node
     }
 
     #[test]

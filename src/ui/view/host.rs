@@ -30,6 +30,8 @@ pub(super) struct HostView {
     health: Health,
     /// Why it should get no job.
     unfit: Option<String>,
+    /// ibmon keeps jobs off it.
+    is_drained: bool,
     unit: Option<usize>,
     rails: Vec<RailView>,
     findings: FindingList,
@@ -92,6 +94,7 @@ pub(super) fn host(
         status: record.status,
         health: Health::of_host(record),
         unfit: record.unfit_in_words(),
+        is_drained: sweeps.iter().any(|it| it.fabric.drain.is_holding(name)),
         unit: record.unit,
         rails,
         findings: FindingList::of(&details.findings),

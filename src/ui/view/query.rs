@@ -63,8 +63,7 @@ pub(crate) struct Query {
     /// Only the findings of this check, or the events of this kind.
     pub kind: Option<String>,
     pub severity: Option<Severity>,
-    /// Only the hosts that are gone.
-    pub missing: bool,
+    pub only: Option<HostChoice>,
     /// In milliseconds since 1970: the period of the events, or of the jobs that have ended.
     pub since: Option<i64>,
     pub until: Option<i64>,
@@ -110,4 +109,12 @@ pub(crate) enum Sort {
     Signal,
     /// The most errors per second, and then in all.
     Errors,
+}
+
+/// A part of the hosts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum HostChoice {
+    Missing,
+    Unfit,
 }

@@ -4,7 +4,7 @@
 //! step, the `stage` makes the in-memory fabric match, and the `monitor` runs ibmon on that, as a
 //! daemon or from cron. After each sweep the `witness` says what should and may be reported, and
 //! `promises` compares. So do the `follower` of the events, the `receiver` of the notifications and
-//! two `shards`, and `answers` asks about each host in every way. The `warden` drains the unfit ones. At the end `hindsight` asks about the past.
+//! two `shards`, and `answers` asks about each host in every way. `draining` follows the unfit ones. At the end `hindsight` asks about the past.
 //!
 //! A story that fails is cut down by `shrink` until it can be read.
 //!
@@ -12,6 +12,7 @@
 
 mod answers;
 mod cast;
+mod draining;
 #[cfg(test)]
 mod file;
 mod follower;
@@ -30,7 +31,6 @@ mod testimony;
 mod tests;
 mod truth;
 mod waivers;
-mod warden;
 mod witness;
 
 pub use waivers::waivers_used;

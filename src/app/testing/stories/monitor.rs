@@ -11,8 +11,8 @@ use jiff::Timestamp;
 
 use super::{
     cast::CAST,
+    draining::CLEAN_FOR,
     story::{Runner, Silence, Story},
-    warden::CLEAN_FOR,
 };
 use crate::{
     app::{

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use super::{
     answers::check_answers,
     cast::CAST,
+    draining::Draining,
     follower::Follower,
     hindsight::Hindsight,
     monitor::{Killed, Monitor},
@@ -18,7 +19,6 @@ use super::{
     testimony::Testimony,
     truth::Seconds,
     waivers::Waiver,
-    warden::Warden,
     witness::Witness,
 };
 use crate::{
@@ -71,7 +71,7 @@ struct Play<'a> {
     receiver: Receiver,
     shards: Shards,
     hindsight: Hindsight,
-    warden: Warden,
+    draining: Draining,
     silences: Vec<Silence>,
     alarms: Vec<String>,
     /// The newest first. It goes back as far as ibmon may lag behind the fabric.
@@ -93,7 +93,7 @@ impl<'a> Play<'a> {
             shards: Shards::new(monitor.settings(), story.runner),
             silences: Vec::new(),
             hindsight: Hindsight::new(story.runner),
-            warden: Warden::new(),
+            draining: Draining::new(),
             alarms: Vec::new(),
             monitor,
             recent: vec![witness.look(&stage.truth, now, true)],
@@ -113,7 +113,7 @@ impl<'a> Play<'a> {
 
     fn act(&mut self, step: Step) -> Kept {
         let lab = self.monitor.lab().clone();
-        self.warden.note(step);
+        self.draining.note(step);
         match step {
             Step::Sweeps(count) => (0..count).try_for_each(|_| self.sweep(Mishap::None))?,
             Step::Change(change) => self.stage.lock().apply(change, &mut lab.world()),
@@ -264,7 +264,7 @@ impl<'a> Play<'a> {
         self.hindsight
             .remember(judged, &expected, &self.stage.lock().truth, is_clear);
         if is_daemon {
-            self.warden.follow(judged, &self.silences)?;
+            self.draining.follow(judged, &self.silences)?;
         }
         check_answers(judged, self.monitor.jobs(), self.verdicts)?;
         self.check_total(judged)

@@ -1,10 +1,10 @@
 //! A record for each thing that the findings ask a technician to do.
 
-mod bench;
+mod cabling;
 mod order;
 mod tasks;
 
-use bench::Bench;
+use cabling::Cabling;
 use itertools::Itertools;
 use order::in_workable_order;
 use tasks::{Task, Work, far_end, ports_of, tasks_of};
@@ -18,10 +18,10 @@ use crate::{
     query::{scope::Scope, take_out::WorkingTrunks, verdict::findings_about},
 };
 
-struct Foreman<'a> {
+struct WorkList<'a> {
     survey: &'a Survey<'a>,
     trunks: WorkingTrunks<'a>,
-    bench: Bench<'a>,
+    cabling: Cabling<'a>,
 }
 
 /// The worst first, as far as each can be done where it stands.
@@ -30,32 +30,32 @@ pub(super) fn records(survey: &Survey) -> Vec<RepairRecord> {
         Some(chosen) => findings_about(survey.verdict, &Scope::of_chosen(survey.plant, chosen)),
         None => survey.verdict.findings.clone(),
     };
-    let mut foreman = Foreman {
+    let mut list = WorkList {
         survey,
         trunks: WorkingTrunks::of(survey.fabric),
-        bench: Bench::new(survey.fabric),
+        cabling: Cabling::new(survey.fabric),
     };
     let mut tasks = tasks_of(survey.plant, &findings);
     // The other rows may bring back the trunks that make these safe.
     tasks.sort_by_cached_key(|task| {
-        let trunks = foreman.working_trunks(&task.work.interrupts());
-        !trunks.is_empty() && !foreman.trunks.can_spare(&trunks)
+        let trunks = list.working_trunks(&task.work.interrupts());
+        !trunks.is_empty() && !list.trunks.can_spare(&trunks)
     });
     let mut records = Vec::new();
     for task in in_workable_order(tasks) {
-        records.push(foreman.record(&task));
-        foreman.bench.carry_out(&task.work);
+        records.push(list.record(&task));
+        list.cabling.carry_out(&task.work);
     }
     records
 }
 
-impl Foreman<'_> {
+impl WorkList<'_> {
     fn record(&self, Task { finding, work }: &Task) -> RepairRecord {
         let kind = work.kind();
         let ports = ports_of(work.places());
         let own = work.interrupts();
         let mut in_the_way = work.fills();
-        in_the_way.retain(|&id| self.bench.cable_in(id).is_some());
+        in_the_way.retain(|&id| self.cabling.cable_in(id).is_some());
         let unplugged = [&own[..], &in_the_way].concat();
         // The ports whose modules are touched.
         let pulled = match kind {
@@ -67,7 +67,7 @@ impl Foreman<'_> {
         if matches!(kind, WorkKind::Swap | WorkKind::Move) {
             ends.extend(
                 own.iter()
-                    .filter_map(|&id| Some(self.bench.cable_in(id)?.far)),
+                    .filter_map(|&id| Some(self.cabling.cable_in(id)?.far)),
             );
         }
         let hosts = ends.iter().filter_map(|it| self.host_at(finding, it));
@@ -78,7 +78,7 @@ impl Foreman<'_> {
         let trunks_out = self.working_trunks(&all_out);
         let far_ends = all_out
             .iter()
-            .filter_map(|&id| Some(self.bench.cable_in(id)?.far));
+            .filter_map(|&id| Some(self.cabling.cable_in(id)?.far));
         let mut others = self.trunks.hosts_hit(&trunks_out);
         others.extend(far_ends.filter_map(|end| self.host_at(finding, &end)));
         others.retain(|host| !hosts.contains(host));
@@ -128,7 +128,7 @@ impl Foreman<'_> {
             None => sentence(&repair.to_string()),
         };
         for port in work.fills() {
-            if let Some(cable) = self.bench.cable_in(port) {
+            if let Some(cable) = self.cabling.cable_in(port) {
                 let [far, near] =
                     [cable.far, plant.end_at(port)].map(|it| self.survey.fabric.located(it));
                 to_do += &format!(" First take the cable from {far} out of {near}.");
@@ -151,7 +151,7 @@ impl Foreman<'_> {
     fn working_trunks(&self, ports: &[PortId]) -> Vec<PortId> {
         let origins = ports
             .iter()
-            .filter_map(|&id| self.bench.cable_in(id)?.origin);
+            .filter_map(|&id| self.cabling.cable_in(id)?.origin);
         origins
             .filter(|&id| self.trunks.is_working_trunk(id))
             .collect()
@@ -162,7 +162,7 @@ impl Foreman<'_> {
         let mut take_out = self
             .trunks
             .take_out(&self.working_trunks(unplugged), pulled);
-        if unplugged.iter().any(|&id| self.bench.has_changed(id)) {
+        if unplugged.iter().any(|&id| self.cabling.has_changed(id)) {
             take_out.disable = None;
             take_out.enable = None;
         }
@@ -173,7 +173,7 @@ impl Foreman<'_> {
     fn cage_mates(&self, pulled: &[PortId]) -> Vec<[End; 2]> {
         let others = pulled.iter().flat_map(|&id| self.trunks.served_with(id));
         let link_at = |id: PortId| {
-            let far = self.bench.cable_in(id)?.far;
+            let far = self.cabling.cable_in(id)?.far;
             let is_own = pulled
                 .iter()
                 .any(|&it| it == id || Some(it) == far.port_id());
@@ -220,7 +220,7 @@ impl Foreman<'_> {
 
     /// A cable that is in the wrong port goes by the end that stays.
     fn marks_of_moved(&self, id: PortId) -> CableMarks {
-        let Some(cable) = self.bench.cable_in(id) else {
+        let Some(cable) = self.cabling.cable_in(id) else {
             return CableMarks::default();
         };
         let plan = &self.survey.fabric.plan;

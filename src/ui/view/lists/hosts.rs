@@ -13,7 +13,7 @@ use crate::{
     ui::view::{
         filter::Filter,
         health::Health,
-        query::{Query, Sort},
+        query::{HostChoice, Query, Sort},
         row::rate_at,
         target::Target,
     },
@@ -41,7 +41,10 @@ impl Listed for HostRow {
             title: "Status",
             sort: Some(Sort::Worst),
             is_number: false,
-            cell: |row| Cell::status(row.record.status, row.health()).then_by(row.bad_links),
+            cell: |row| {
+                let concerns = row.bad_links + usize::from(!row.record.fit);
+                Cell::status(row.record.status, row.health()).then_by(concerns)
+            },
         },
         Column {
             title: "Fit",
@@ -157,9 +160,13 @@ pub(in crate::ui::view) fn matching_hosts(
             record.links.iter().any(is_matched) || (!record.fit && query.filter.trim() == "unfit")
         });
     }
-    if query.missing {
-        records.retain(|record| matches!(record.state, Availability::Down | Availability::Unseen));
-    }
+    records.retain(|record| match query.only {
+        Some(HostChoice::Missing) => {
+            matches!(record.state, Availability::Down | Availability::Unseen)
+        }
+        Some(HostChoice::Unfit) => !record.fit,
+        None => true,
+    });
     let findings = judged.iter().flat_map(|each| &each.verdict.findings);
     let ends = findings
         .filter(|finding| finding.is_alarm())

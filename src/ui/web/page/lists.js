@@ -12,7 +12,8 @@ import { DASH, countOf } from './words.js';
 
 const HOST_CHOICES = [
   { value: '', title: 'All' },
-  { value: 'true', title: 'Missing' },
+  { value: 'missing', title: 'Missing' },
+  { value: 'unfit', title: 'Unfit' },
 ];
 
 const JOB_CHOICES = [
@@ -24,8 +25,7 @@ const JOB_CHOICES = [
 
 /** Fetches the hosts, and returns what shows them. */
 export function loadHosts() {
-  const query = { missing: route().missing && 'true' };
-  return loadList('host', query, choiceLinks('missing', HOST_CHOICES));
+  return loadList('host', { only: route().only }, choiceLinks('only', HOST_CHOICES));
 }
 
 /** Fetches the jobs, and returns what shows them. */
@@ -59,6 +59,14 @@ function listTable({ headings, rows }) {
   return table(columns, rows.map(({ cells: [name, status, ...rest], health, target }) => [
     element('a', { href: hrefOf(target) }, name),
     status === DASH ? DASH : badge(health, status),
-    ...rest,
+    ...rest.map((cell, index) => (isUnfit(headings[index + 2].title, cell) ? badge('warning', cell) : cell)),
   ]));
+}
+
+/**
+ * @param {string} title The column's.
+ * @param {string} cell
+ */
+function isUnfit(title, cell) {
+  return title === 'Fit' && cell === 'unfit';
 }

@@ -253,6 +253,7 @@
  * @property {Health} health
  * @property {?number} unit
  * @property {?string} unfit Why it should get no job.
+ * @property {boolean} is_drained
  * @property {Rail[]} rails
  * @property {FindingList} findings
  * @property {?{id: string, user: string, name: string, status: StatusWord, health: Health}[]} jobs

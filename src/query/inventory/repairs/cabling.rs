@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::tasks::{Work, far_end};
 use crate::model::{End, Fabric, PortId, Repair};
 
-pub(super) struct Bench<'a> {
+pub(super) struct Cabling<'a> {
     fabric: &'a Fabric,
     /// The ports that earlier rows have touched.
     changed: FxHashMap<PortId, Option<Seated>>,
@@ -19,7 +19,7 @@ pub(super) struct Seated {
     pub origin: Option<PortId>,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Cabling<'a> {
     pub fn new(fabric: &'a Fabric) -> Self {
         Self {
             fabric,

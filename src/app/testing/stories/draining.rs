@@ -10,6 +10,7 @@ use super::{
     promises::{Kept, require},
     story::{Change, Silence, Step},
 };
+use crate::model::Proof;
 use crate::{
     app::{
         config::Config,
@@ -25,7 +26,7 @@ const MAX_HOSTS: usize = 2;
 /// Shorter than the default, so that stories outlast it.
 pub(super) const CLEAN_FOR: Retention = Retention(std::time::Duration::from_secs(120));
 
-pub(super) struct Warden {
+pub(super) struct Draining {
     scheduler: MemoryScheduler,
     monitors: [Drainer; 2],
     random: fastrand::Rng,
@@ -35,7 +36,7 @@ pub(super) struct Warden {
     given_back: BTreeSet<String>,
 }
 
-impl Warden {
+impl Draining {
     pub fn new() -> Self {
         let hosts = CAST.machines.iter().filter(|machine| !machine.is_switch);
         let scheduler = MemoryScheduler::of(hosts.map(|host| host.name.clone()));
@@ -74,9 +75,10 @@ impl Warden {
     pub fn follow(&mut self, judged: &Judged, silences: &[Silence]) -> Kept {
         let unfit = &judged.verdict.fitness.unfit;
         for (host, why) in unfit {
-            require(self.touched.contains(host) || !why.is_confirmed, || {
-                format!("{host} is unfit for another's fault: {}", why.reason)
-            })?;
+            require(
+                self.touched.contains(host) || why.proof == Proof::OneSweep,
+                || format!("{host} is unfit for another's fault: {}", why.reason),
+            )?;
         }
         self.given_back.retain(|host| unfit.contains_key(host));
         self.meddle();
@@ -100,12 +102,11 @@ impl Warden {
         match (self.random.u8(..10), standing) {
             (0, Standing::InService) => self.scheduler.set(name, Standing::TakenByOther),
             (_, Standing::TakenByOther) => self.scheduler.set(name, Standing::InService),
-            (..5, Standing::Marked { .. }) => {
-                self.scheduler.set(name, Standing::InService);
+            (..5, Standing::Marked { mark, .. }) => {
+                self.scheduler.set(name, Standing::ReturnedByHand { mark });
                 self.given_back.insert(name.clone());
             }
-            // Slurm does not tell of a node that was given back, so that knowledge is lost too.
-            (9, _) if !self.scheduler.queue().is_down && self.given_back.is_empty() => {
+            (9, _) if !self.scheduler.queue().is_down => {
                 self.monitors[0] = monitor_of(&self.scheduler);
             }
             _ => {}
@@ -134,7 +135,8 @@ impl Warden {
                         && !self.given_back.contains(node)
                 }
                 Standing::Marked { .. } => !change.is_drain && !is_unfit,
-                Standing::TakenByOther | Standing::ReturnedByHand => false,
+                Standing::ReturnedByHand { .. } => !change.is_drain && !is_unfit,
+                Standing::TakenByOther => false,
             };
             require(is_allowed && verdict.error.is_none(), || {
                 format!("the scheduler was told wrongly: {change:?}")
@@ -157,7 +159,7 @@ impl Warden {
             && !self.scheduler.queue().is_down;
         let mut unfit = verdict.fitness.unfit.iter();
         let overlooked = unfit.find(|&(host, why)| {
-            why.is_confirmed
+            why.proof == Proof::Confirmed
                 && !why.is_silenced
                 && !self.given_back.contains(host)
                 && self.scheduler.queue().nodes[host].standing == Standing::InService
