@@ -9,10 +9,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Guid, Time, Unfit};
+use crate::model::PortId;
 
 const MARK_PREFIX: &str = "ibmon: ";
 const NEEDS_REPAIR: &str = "needs repair";
 const SWITCH: &str = "switch ";
+const PORT: &str = "port ";
 const LONGEST_REASON: usize = 120;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -41,10 +43,21 @@ pub(crate) enum Standing {
     },
     /// Out of service for a reason that is not ibmon's alone.
     TakenByOther,
+    /// The same, and still with ibmon's words in its comment.
+    TakenOver {
+        mark: Option<Mark>,
+    },
     /// In service, and still with ibmon's words, in its comment or its condition.
     ReturnedByHand {
         mark: Option<Mark>,
     },
+}
+
+impl Standing {
+    /// Whether ibmon's words are on a node that it no longer holds.
+    pub fn has_only_words(&self) -> bool {
+        matches!(self, Self::ReturnedByHand { .. } | Self::TakenOver { .. })
+    }
 }
 
 /// It holds all that another monitor, or one that has lost its state, needs to give the node back.
@@ -54,6 +67,8 @@ pub(crate) struct Mark {
     pub needs_repair: bool,
     /// It tells the marks of this fabric's monitors from those of another fabric's.
     pub switch: Option<Guid>,
+    /// That switch's. A monitor that has never seen a link there would not miss it.
+    pub port: Option<u8>,
 }
 
 impl Mark {
@@ -71,8 +86,16 @@ impl Mark {
                 .map(plain)
                 .collect(),
             needs_repair: unfit.needs_repair(),
-            switch: unfit.switch,
+            switch: unfit.switch_port.map(|id| id.guid),
+            port: unfit.switch_port.map(|id| id.port),
         }
+    }
+
+    pub fn switch_port(&self) -> Option<PortId> {
+        Some(PortId {
+            guid: self.switch?,
+            port: self.port?,
+        })
     }
 
     /// `None` for someone else's words.
@@ -82,6 +105,9 @@ impl Mark {
         Some(Self {
             reason: reason.chars().take(LONGEST_REASON).collect(),
             needs_repair: parts.clone().any(|part| part == NEEDS_REPAIR),
+            port: parts
+                .clone()
+                .find_map(|part| part.strip_prefix(PORT)?.parse().ok()),
             switch: parts.find_map(|part| Guid::from_hex(part.strip_prefix(SWITCH)?)),
         })
     }
@@ -93,8 +119,11 @@ impl fmt::Display for Mark {
         if self.needs_repair {
             write!(f, "; {NEEDS_REPAIR}")?;
         }
-        match self.switch {
-            Some(guid) => write!(f, "; {SWITCH}{guid}"),
+        if let Some(guid) = self.switch {
+            write!(f, "; {SWITCH}{guid}")?;
+        }
+        match self.port {
+            Some(port) => write!(f, "; {PORT}{port}"),
             None => Ok(()),
         }
     }
@@ -174,6 +203,7 @@ mod tests {
                 reason,
                 needs_repair,
                 switch,
+                port: switch.and(Some(3)),
             };
             assert_eq!(Mark::parse(&mark.to_string()), Some(mark));
         }

@@ -7,7 +7,7 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::{Guid, Severity};
+use super::{PortId, Severity};
 
 /// Of the hosts of one fabric.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -21,8 +21,8 @@ pub(crate) struct Fitness {
 pub(crate) struct Unfit {
     /// Its worst fault, such as `link_errors on mlx5_3, at leaf2 port 3`.
     pub reason: String,
-    /// The switch that the cable with that fault leads to.
-    pub switch: Option<Guid>,
+    /// The switch's end of the cable with that fault.
+    pub switch_port: Option<PortId>,
     pub badness: Badness,
     pub since: Timestamp,
     pub way_back: WayBack,

@@ -77,6 +77,7 @@ fn slurm_keeps_the_next_job_off_a_bad_host_until_its_repair() {
     let listed = sim.ibmon("list hosts --unfit --json").ok();
     assert_fits("list", &listed.out);
     assert_eq!(items(&listed.json()["hosts"]).len(), 2);
+    daemon.json_until("/ui/hosts?hosts=unfit", |list| list["total"] == 2);
     let metrics = daemon.fetch("/metrics").body;
     assert!(metrics.contains("ibmon_host_fit{host=\"node00002\"} 0\n"));
     assert!(metrics.contains("ibmon_host_fit{host=\"node00001\"} 1\n"));
@@ -109,6 +110,15 @@ fn slurm_keeps_the_next_job_off_a_bad_host_until_its_repair() {
     assert_fits("events", &events.out);
     events.says("host_drained").says("host_returned");
     slurm.allocate("next", "node00002");
+
+    // The words go from a node that another has taken over, and that one's reason stays.
+    sim.set("leaf0003", 1, "SymbolErrorCounter", 60_000);
+    wait_until("a drain", || node("node00009").contains("DRAIN"));
+    scontrol("update NodeName=node00009 State=DRAIN Reason=ticket");
+    wait_for_finding(&daemon, "drain_skipped");
+    sim.ibmon("repaired node00009").ok();
+    wait_until("its comment's end", || !node("node00009").contains("ibmon"));
+    assert!(node("node00009").contains("Reason=ticket"));
 
     // A monitor that has lost its state still gives back what bears the mark.
     scontrol("update NodeName=node00005 Comment=borrowed");

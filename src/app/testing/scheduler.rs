@@ -78,6 +78,11 @@ impl Scheduler for MemoryScheduler {
                 mark: Mark::parse(&mark.to_string()),
                 since: None,
             },
+            Step::EraseWords
+                if matches!(queue.nodes[node].standing, Standing::TakenOver { .. }) =>
+            {
+                Standing::TakenByOther
+            }
             Step::Return { .. } | Step::EraseWords => Standing::InService,
         };
         let known = queue.nodes.get_mut(node).expect("a node of this scheduler");

@@ -3,9 +3,8 @@
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use crate::model::Proof;
 use crate::{
-    model::{Judged, Mark, SchedulerNode, Time, Unfit, plant::Presence},
+    model::{Judged, Mark, PortId, Proof, SchedulerNode, Time, Unfit, plant::Presence},
     query::jobs::{HostNames, RenameRule},
 };
 
@@ -68,6 +67,10 @@ impl<'a> Place<'a> {
             let mut cables = plant.cables_of_host(host);
             cables.all(|cable| cable.presence == Presence::Linked)
         })
+    }
+
+    pub fn has_link_at(self, port: PortId) -> bool {
+        self.judged.fabric.topology.link_at(port).is_some()
     }
 
     /// Whether any of its cables has been repaired or replaced since then.

@@ -6,11 +6,10 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::nodes::{Place, PlacedNode, place_nodes};
-use crate::model::Proof;
 use crate::{
     model::{
-        Badness, DrainRecord, Hold, HoldKind, Judged, Mark, SchedulerNode, Severity, Standing,
-        Time, Unfit,
+        Badness, DrainRecord, Hold, HoldKind, Judged, Mark, Proof, SchedulerNode, Severity,
+        Standing, Time, Unfit,
     },
     query::jobs::RenameRule,
 };
@@ -54,7 +53,7 @@ impl Step {
         match self {
             Self::Drain { .. } => *standing == Standing::InService,
             Self::Return { .. } | Self::Reword(_) => matches!(standing, Standing::Marked { .. }),
-            Self::EraseWords => matches!(standing, Standing::ReturnedByHand { .. }),
+            Self::EraseWords => standing.has_only_words(),
         }
     }
 }
@@ -138,7 +137,7 @@ fn release_all(
                     is_fit: false,
                 }
             }
-            Standing::ReturnedByHand { .. } => Step::EraseWords,
+            Standing::ReturnedByHand { .. } | Standing::TakenOver { .. } => Step::EraseWords,
             Standing::InService | Standing::TakenByOther => continue,
         };
         let node = name.clone();
@@ -241,8 +240,11 @@ impl<'a> Round<'a> {
             fabric: place.fabric().to_owned(),
             ..known.unwrap_or_else(|| found(place.host, place.fabric(), place.steady_time(), mark))
         };
+        let has_marked_link = mark
+            .and_then(Mark::switch_port)
+            .is_none_or(|id| place.has_link_at(id));
         // Only time in which all its links are up counts. One that is switched off has none to wait for.
-        let is_watched = placed.node.is_off || place.has_all_links();
+        let is_watched = placed.node.is_off || (place.has_all_links() && has_marked_link);
         if let HoldKind::Found { at, .. } = &mut hold.kind
             && !is_watched
         {
@@ -304,7 +306,9 @@ impl<'a> Round<'a> {
                 |fabric: &String| self.fabrics.iter().any(|it| it.fabric.name == *fabric);
             if let Some(fabric) = taken_over_on.filter(|fabric| !is_swept(fabric)) {
                 self.record.left_alone.insert(name.clone(), fabric);
-            } else if let Standing::ReturnedByHand { mark } = standing {
+            } else if let Standing::ReturnedByHand { mark } | Standing::TakenOver { mark } =
+                standing
+            {
                 self.look_at_returned(placed, mark.as_ref(), has_seen_fault);
             }
             if let Some(hold) = dry_run {
@@ -312,8 +316,11 @@ impl<'a> Round<'a> {
             }
             return;
         };
-        if taken_over_on.is_some() || matches!(standing, Standing::ReturnedByHand { .. }) {
-            if *standing != Standing::TakenByOther {
+        if taken_over_on.is_some() || standing.has_only_words() {
+            if matches!(
+                standing,
+                Standing::InService | Standing::ReturnedByHand { .. }
+            ) {
                 let hosts = placed.places.iter().map(|it| it.host.to_owned());
                 self.record.returned_hosts.extend(hosts);
             }

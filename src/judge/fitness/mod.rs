@@ -12,10 +12,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{draft::Draft, evidence::Evidence};
-use crate::model::Proof;
 use crate::model::{
-    Badness, CheckKind, FaultKey, Fitness, Guid, Hold, HoldKind, PortId, Severity, Time, Unfit,
-    WayBack, plant::Presence,
+    Badness, CheckKind, FaultKey, Fitness, Guid, Hold, HoldKind, PortId, Proof, Severity, Time,
+    Unfit, WayBack, plant::Presence,
 };
 
 /// A host that fails within this time of being given back untouched waits for a repair.
@@ -258,11 +257,11 @@ impl Strike {
             sites.any(|site| site.covers_ports(&self.fault.check, &self.ports, evidence.now()));
         Unfit {
             reason: self.reason.clone(),
-            switch: self
+            switch_port: self
                 .ports
                 .iter()
-                .map(|id| id.guid)
-                .find(|&it| evidence.plant.is_switch(it)),
+                .copied()
+                .find(|id| evidence.plant.is_switch(id.guid)),
             badness: Badness {
                 is_open: fault.is_some(),
                 severity: self.severity,
@@ -288,7 +287,7 @@ fn if_found(evidence: &Evidence, hold: &Hold) -> Option<Unfit> {
     };
     Some(Unfit {
         reason: hold.reason.clone(),
-        switch: None,
+        switch_port: None,
         badness: Badness {
             is_open: false,
             severity: Severity::Warning,

@@ -453,3 +453,34 @@ fn a_new_serial_gives_a_host_back() {
     assert_eq!(cluster.told(EventKind::CableReplaced).len(), 1);
     assert_eq!(cluster.scheduler.held(), NONE);
 }
+
+#[test]
+fn a_node_that_was_taken_over_mended_and_resumed_is_drained_for_its_next_fault() {
+    let mut cluster = Cluster::holding_one();
+    let mark = Mark::parse("ibmon: link_errors");
+    cluster.scheduler.set("node6", Standing::TakenOver { mark });
+    cluster.wait(0);
+    repaired(&mut cluster.rig, "node6");
+    cluster.wait(0);
+    assert_eq!(cluster.standing("node6"), Standing::TakenByOther);
+    cluster.scheduler.set("node6", Standing::InService);
+    cluster.spoil("node6", 900);
+    assert_eq!(cluster.scheduler.held(), ["node6"]);
+}
+
+#[test]
+fn a_found_mark_waits_for_its_own_link_although_this_monitor_has_never_seen_that() {
+    let mut cluster = Cluster::new(2);
+    let leaf = cluster.rig.lab.world().id("leaf2", 3).guid;
+    cluster.rig.lab.world().unplug("leaf2", 3);
+    cluster.lose_state();
+    let mark = Mark::parse(&format!(
+        "ibmon: link_lost on mlx5_1; switch {leaf}; port 3"
+    ));
+    cluster
+        .scheduler
+        .set("node6", Standing::Marked { mark, since: None });
+    cluster.wait(0);
+    cluster.outwait();
+    assert_eq!(cluster.scheduler.held(), ["node6"]);
+}

@@ -109,7 +109,10 @@ fn node_of(record: &str) -> Option<ListedNode> {
             since: reason.and_then(|(_, signature)| time_in(signature)),
         },
         _ if reason.is_some() || ["DOWN", "DRAIN", "FAIL", "FUTURE"].into_iter().any(has) => {
-            Standing::TakenByOther
+            match mark_in_comment {
+                Some(mark) => Standing::TakenOver { mark: Some(mark) },
+                None => Standing::TakenByOther,
+            }
         }
         _ if mark_in_comment.is_some() => Standing::ReturnedByHand {
             mark: mark_in_comment,

@@ -63,7 +63,7 @@ pub(crate) struct Query {
     /// Only the findings of this check, or the events of this kind.
     pub kind: Option<String>,
     pub severity: Option<Severity>,
-    pub only: Option<HostChoice>,
+    pub hosts: Option<HostChoice>,
     /// In milliseconds since 1970: the period of the events, or of the jobs that have ended.
     pub since: Option<i64>,
     pub until: Option<i64>,

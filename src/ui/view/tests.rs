@@ -342,7 +342,7 @@ fn a_dead_leaf_is_one_entry_that_opens_that_leaf_and_its_hosts_are_named_as_miss
         fabric.ask("status", json!({}))["missing"],
         json!({"count": 3, "names": "node[4-6]"})
     );
-    assert_eq!(fabric.ask("hosts", json!({"only": "missing"}))["total"], 3);
+    assert_eq!(fabric.ask("hosts", json!({"hosts": "missing"}))["total"], 3);
     let host = fabric.ask("host", fabric.search("node5"));
     assert_eq!(host["rails"][0]["row"]["far"]["name"], "leaf2");
     assert!(!items(&host["events"]).is_empty());

@@ -10,7 +10,6 @@ use super::{
     promises::{Kept, require},
     story::{Change, Silence, Step},
 };
-use crate::model::Proof;
 use crate::{
     app::{
         config::Config,
@@ -18,7 +17,7 @@ use crate::{
         testing::MemoryScheduler,
     },
     input::values::{Bounded, Retention},
-    model::{CheckKind, Judged, Severity, Standing},
+    model::{CheckKind, Judged, Proof, Severity, Standing},
     state::State,
 };
 
@@ -136,7 +135,7 @@ impl Draining {
                 }
                 Standing::Marked { .. } => !change.is_drain && !is_unfit,
                 Standing::ReturnedByHand { .. } => !change.is_drain && !is_unfit,
-                Standing::TakenByOther => false,
+                Standing::TakenByOther | Standing::TakenOver { .. } => false,
             };
             require(is_allowed && verdict.error.is_none(), || {
                 format!("the scheduler was told wrongly: {change:?}")

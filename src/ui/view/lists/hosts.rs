@@ -160,7 +160,7 @@ pub(in crate::ui::view) fn matching_hosts(
             record.links.iter().any(is_matched) || (!record.fit && query.filter.trim() == "unfit")
         });
     }
-    records.retain(|record| match query.only {
+    records.retain(|record| match query.hosts {
         Some(HostChoice::Missing) => {
             matches!(record.state, Availability::Down | Availability::Unseen)
         }

@@ -34,7 +34,7 @@ export function hostPanel(host) {
     ),
     note(describe(host)),
     host.unfit !== null && element('p', {}, badge('warning', 'unfit for jobs'), ` ${host.unfit}`),
-    host.is_drained && element('p', {}, badge('warning', 'drained'), ' ibmon keeps new jobs off it.'),
+    host.is_drained && element('p', {}, badge('warning', 'drained'), ' ibmon keeps jobs off it.'),
     railsTable(host.rails),
     ...jobsSection(host),
     host.findings.shown.length > 0 && element('h3', {}, 'Findings, then those of its leaves'),

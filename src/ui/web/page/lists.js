@@ -25,7 +25,7 @@ const JOB_CHOICES = [
 
 /** Fetches the hosts, and returns what shows them. */
 export function loadHosts() {
-  return loadList('host', { only: route().only }, choiceLinks('only', HOST_CHOICES));
+  return loadList('host', { hosts: route().hosts }, choiceLinks('hosts', HOST_CHOICES));
 }
 
 /** Fetches the jobs, and returns what shows them. */
@@ -59,7 +59,7 @@ function listTable({ headings, rows }) {
   return table(columns, rows.map(({ cells: [name, status, ...rest], health, target }) => [
     element('a', { href: hrefOf(target) }, name),
     status === DASH ? DASH : badge(health, status),
-    ...rest.map((cell, index) => (isUnfit(headings[index + 2].title, cell) ? badge('warning', cell) : cell)),
+    ...rest.map((cell, index) => markedIfUnfit(headings[index + 2].title, cell)),
   ]));
 }
 
@@ -67,6 +67,6 @@ function listTable({ headings, rows }) {
  * @param {string} title The column's.
  * @param {string} cell
  */
-function isUnfit(title, cell) {
-  return title === 'Fit' && cell === 'unfit';
+function markedIfUnfit(title, cell) {
+  return title === 'Fit' && cell === 'unfit' ? badge('warning', cell) : cell;
 }

@@ -25,7 +25,7 @@
  * @property {string} [reverse] Any value reverses the order.
  * @property {string} [filter] What the list is filtered by.
  * @property {string} [offset] How many of its rows to skip.
- * @property {string} [only] Which hosts to list: `missing` or `unfit`.
+ * @property {string} [hosts] Which hosts to list: `missing` or `unfit`.
  * @property {string} [hours] How far back the events or jobs go.
  * @property {string} [until] The local time at which the events end.
  * @property {string} [before] Where a later page of events begins, in milliseconds since 1970.
@@ -47,7 +47,7 @@ const NO_LIST_SETTINGS = {
   column: '',
   reverse: '',
   filter: '',
-  only: '',
+  hosts: '',
   hours: '',
   until: '',
   kind: '',

@@ -110,7 +110,7 @@ function verdictTile({ verdict, fabrics }) {
 
 /** @param {Status} status */
 function missingTile({ missing: { count, names } }) {
-  const list = hrefOfTab('hosts', { only: 'missing' });
+  const list = hrefOfTab('hosts', { hosts: 'missing' });
   return count > 0 && tile(`${countOf(count, 'host')} missing`, names, 'warning', list);
 }
 
