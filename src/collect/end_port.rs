@@ -27,6 +27,10 @@ pub(super) struct EndPort {
     pub info: Option<PortInfo>,
     /// Another device claims the same GUID.
     pub has_duplicate_guid: bool,
+    /// The size of the P_Key table of each port that it answers for, or 0 if that is unknown.
+    pub partition_entries: u16,
+    /// It and the local port are both limited members of the partition of counter queries.
+    pub is_partitioned_off: bool,
 }
 
 impl EndPort {

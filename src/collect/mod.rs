@@ -25,7 +25,10 @@ mod sweeper;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use collectors::physical::PhyOptions;
+pub(crate) use collectors::{
+    audit::{AuditOptions, TableScope},
+    physical::PhyOptions,
+};
 pub(crate) use keys::MKeys;
 pub(crate) use observed::{FullCounters, Observed};
 pub(crate) use path::{Ending, NamedPath, Path, PathFailure};

@@ -16,6 +16,7 @@ use super::{
     collector::{Collected, Collector, Health},
     collectors::{
         self,
+        audit::AuditOptions,
         counters::{Moment, Prefetch, Prefetched},
         discovery::{ActivePort, Addresses, Discovery},
         physical::PhyOptions,
@@ -25,6 +26,9 @@ use super::{
     measurement::{Scheduled, SweepView},
     round::{InProgress, Round},
 };
+use crate::model::Time;
+use crate::model::audit::ByPort;
+use crate::model::audit::PortSettings;
 use crate::{
     mad::{
         Packet,
@@ -79,6 +83,8 @@ pub(crate) struct SessionOptions {
     pub keys: Arc<MKeys>,
     /// Without it, no vendor request is sent.
     pub phy: Option<PhyOptions>,
+    /// For an audit in the background.
+    pub audit: Option<AuditOptions>,
 }
 
 /// The result of a discovery.
@@ -93,6 +99,7 @@ pub(crate) struct Discovered {
 pub(crate) struct Reach {
     pub took: Duration,
     pub(super) addresses: Addresses,
+    pub(super) settings: Arc<ByPort<PortSettings>>,
     /// The counters that were read on the way, if any were.
     pub(super) prefetched: Option<Prefetched>,
 }
@@ -135,7 +142,7 @@ impl Session {
             discovery: None,
             active_port: None,
             discovered: None,
-            measurements: collectors::measurements(options.phy),
+            measurements: collectors::measurements(options.phy, options.audit),
             next_link_check: Duration::ZERO,
         })
     }
@@ -206,7 +213,12 @@ impl Session {
 
     /// `earlier` is the topology that is known so far.
     pub(super) fn new_discovery(&self, earlier: Arc<Topology>) -> Discovery {
-        Discovery::new(self.keys.clone(), self.local.guid, earlier)
+        Discovery::new(
+            self.keys.clone(),
+            self.local.guid,
+            self.engine.limited_in(),
+            earlier,
+        )
     }
 
     /// The discovery goes on during `wait` and during sweeps.
@@ -229,6 +241,10 @@ impl Session {
 
     /// Runs a discovery to its end, and reads each port's counters as soon as it is found.
     pub fn discover_with_prefetch(&mut self) -> Result<Discovered, Interrupt> {
+        // Only a finished discovery tells which adapters a limited member may ask.
+        if self.engine.limited_in().is_some() {
+            return self.discover();
+        }
         let mut prefetch = Round::start(Prefetch::new(self.moment()), CALLER, &mut self.engine);
         self.start_discovery(Arc::default());
         self.engine.favour_smps();
@@ -422,6 +438,7 @@ impl Session {
             reach: Reach {
                 took: health.took,
                 addresses: found.addresses,
+                settings: Arc::new(ByPort::new(Some(Time::new(self.time())), found.settings)),
                 prefetched: None,
             },
         });

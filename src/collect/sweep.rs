@@ -401,7 +401,10 @@ impl<'a> Sweep<'a> {
             session.await_measurements(Priority::Background)?;
         }
         // Taken first, since a new round with nothing to ask would replace the last one at once.
-        let measured = session.measured();
+        let measured = Measurements {
+            settings: sweeper.settings.clone(),
+            ..session.measured()
+        };
         if self.request.background == BackgroundRounds::Start {
             session.start_measurements(Priority::Background, &view);
         }

@@ -12,6 +12,7 @@ use super::{
     Discovered, Interrupt, Observed, Path, Permit, Reach, ResetOutcome, Session, ValidatedResets,
     change_detection::{ChangeDetector, ChangeHint},
     collectors::{
+        audit::{TableReader, TableScope},
         counters::{KnownCapabilities, Prefetched, Target},
         discovery::{Addresses, Recheck},
         forwarding::Forwarding,
@@ -22,6 +23,10 @@ use super::{
     reset::{Reset, ResetValidation},
     route,
 };
+use crate::model::Time;
+use crate::model::audit::ByPort;
+use crate::model::audit::PortSettings;
+use crate::model::audit::PortTables;
 use crate::{
     mad::{
         PortInfo, SmpQuery,
@@ -42,6 +47,8 @@ pub(crate) struct Sweeper {
     /// When the last whole discovery ended.
     pub(super) discovered: SystemTime,
     pub(super) addresses: Addresses,
+    /// As that discovery found them.
+    pub(super) settings: Option<Arc<ByPort<PortSettings>>>,
     pub(super) capabilities: KnownCapabilities,
     pub(super) prefetched: Option<Prefetched>,
     /// The links that sweeps saw change while a discovery ran, which may have seen them before.
@@ -70,6 +77,7 @@ impl Sweeper {
             is_newly_discovered: false,
             changes: ChangeDetector::default(),
             addresses: Addresses::default(),
+            settings: None,
             capabilities: KnownCapabilities::default(),
             prefetched: None,
             changed_during_discovery: Doubts::default(),
@@ -87,6 +95,7 @@ impl Sweeper {
         self.effort.discovery_time = reach.took;
         self.discovered = self.session.time();
         self.addresses = reach.addresses;
+        self.settings = Some(reach.settings);
         self.capabilities = KnownCapabilities::default();
         self.prefetched = reach.prefetched;
     }
@@ -144,7 +153,10 @@ impl Sweeper {
             subnet_managers: status.managers,
             samples: Vec::new(),
             full_counters: Vec::new(),
-            measurements: Measurements::default(),
+            measurements: Measurements {
+                settings: self.settings.clone(),
+                ..Measurements::default()
+            },
             gaps: sorted_gaps([self.discovery_gaps(), &status.gaps].concat()),
             effort: self.update_effort(),
         })
@@ -191,6 +203,18 @@ impl Sweeper {
         let collector = Forwarding::new(&self.addresses.end_ports, topology);
         self.session.expect_answers(collector.request_count());
         Ok(self.session.run(collector)?.value)
+    }
+
+    /// Reads what an audit needs beyond a discovery.
+    pub fn read_port_tables(
+        &mut self,
+        topology: &Topology,
+        scope: TableScope,
+    ) -> Result<ByPort<PortTables>, Interrupt> {
+        let time = Time::new(self.session.time());
+        let reader = TableReader::<false>::new(self.addresses.end_ports.clone(), topology, scope);
+        self.session.expect_answers(reader.request_count());
+        Ok(ByPort::new(Some(time), self.session.run(reader)?.value))
     }
 
     /// Reads what is in doubt again. `remembered` tells which switches lie beyond silent ports.

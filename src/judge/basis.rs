@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{
     Counter, CounterSet, End, Fabric, GapKind, Guid, Module, ModuleKind, PortId, SaturatedPort,
 };
+use crate::query::audit::Setup;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,6 +36,12 @@ pub(super) enum Basis {
     ModuleTemperature(PortId),
     ChipTemperature(Guid),
     Fans(Guid),
+    /// The settings of any of the fault's ends.
+    Settings,
+    /// The same for the tables that an audit reads.
+    Tables,
+    /// Any audit at all.
+    Audit,
 }
 
 /// What a sweep has made of a basis, from best to worst.
@@ -56,6 +63,8 @@ impl Basis {
     /// `ends` are those of the fault.
     pub fn sight(&self, fabric: &Fabric, ends: &[End]) -> Sight {
         let hardware = |guid: Guid| fabric.measurements.hardware(guid);
+        let setup = Setup::of(fabric);
+        let mut places = ends.iter().filter_map(End::place);
         let is_read = match *self {
             Self::Counters { port, .. } | Self::Traffic { port, .. }
                 if has_gap(fabric, port) || self.if_saturated(fabric).is_some() =>
@@ -63,7 +72,12 @@ impl Basis {
                 return Sight::Blind;
             }
             Self::Counters { port, .. } => fabric.reading(port).is_some(),
-            Self::Traffic { .. } => true,
+            Self::Tables | Self::Audit if fabric.measurements.tables.is_none() => {
+                return Sight::Blind;
+            }
+            Self::Traffic { .. } | Self::Audit => true,
+            Self::Settings => places.any(|id| setup.settings(id).is_some()),
+            Self::Tables => places.any(|id| setup.tables(id).is_some_and(|it| it.error.is_none())),
             Self::Topology => !is_behind_outage(fabric, ends),
             Self::Link => {
                 let ids = ends.iter().filter_map(End::port_id);

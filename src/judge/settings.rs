@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 
+use crate::model::audit::Policy;
 use crate::{
     model::{Counts, Fabric, PlanNotes, Silence, SilenceRule, Time},
     tools::Baseline,
@@ -46,6 +47,8 @@ pub(crate) struct Settings {
     /// How the fabric should be cabled.
     pub expected: Option<Baseline>,
     pub silences: Vec<SilenceRule>,
+    /// Without one, the audit's checks do not run.
+    pub policy: Option<Policy>,
 }
 
 impl Settings {

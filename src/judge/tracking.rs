@@ -169,7 +169,8 @@ impl Tracker<'_> {
     /// For a fault that this sweep has not found as bad as it was.
     fn why_not_over(&self, old: &Tracked) -> Option<Phase> {
         let fault = &old.fault;
-        if fault.severity == Severity::Info || self.has_lost_its_subject(old) {
+        let is_turned_off = old.check.needs_policy() && self.evidence.settings.policy.is_none();
+        if fault.severity == Severity::Info || is_turned_off || self.has_lost_its_subject(old) {
             return None;
         }
         let now = self.evidence.past.steady_time();

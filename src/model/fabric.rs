@@ -307,6 +307,7 @@ impl Fabric {
             |a: &&Gap, b: &&Gap| a.what == b.what && a.guid == b.guid && a.cause == b.cause;
         gaps.chunk_by(are_alike)
             .map(|group| GapGroup {
+                what: group[0].what,
                 subject: self.subject_of(group),
                 error: &group[0].error,
             })

@@ -66,6 +66,9 @@ pub(crate) enum GapCause {
     LidChanged,
     #[error("could not confirm that its LID is still its own")]
     LidUnconfirmed,
+    /// Each request would be dropped, and counted as a violation.
+    #[error("it and this host are both limited members of the partition")]
+    LimitedMember,
 
     /// Nothing at all can be read. It holds what the driver or the local port said.
     #[error("{0}")]
@@ -148,6 +151,8 @@ impl GapCause {
             Self::LocalPortNotActive
         } else if words == "another device has the same GUID" {
             Self::SharedGuid
+        } else if words == "it and this host are both limited members of the partition" {
+            Self::LimitedMember
         } else if let Some(guid) = duplicate_guid() {
             Self::DuplicateGuid(guid)
         } else if let Some(lid) = shared_lid() {
@@ -264,6 +269,7 @@ pub(crate) fn sorted_gaps(mut gaps: Vec<Gap>) -> Vec<Gap> {
 /// Gaps of one kind and cause on one node, in words.
 #[derive(Debug)]
 pub(crate) struct GapGroup<'a> {
+    pub what: GapKind,
     /// What could not be read, such as `the counters of leaf1 (0x…) ports 1-4`.
     pub subject: String,
     /// Why.
@@ -282,6 +288,7 @@ mod tests {
             GapCause::NotActive,
             GapCause::LocalPortNotActive,
             GapCause::SharedGuid,
+            GapCause::LimitedMember,
             GapCause::SharedLid(Lid::new(17).unwrap()),
         ];
         for cause in causes {

@@ -203,6 +203,18 @@ fn joined(mut numbers: Vec<Range>) -> Vec<Range> {
     ranges
 }
 
+/// A host list that can be pasted into Slurm, unless the names do not fold into a line.
+pub(crate) fn hosts_in_words(hosts: &[String]) -> String {
+    const LONGEST_LIST: usize = 200;
+
+    let list = fold_host_list(hosts.iter().map(String::as_str));
+    if list.len() <= LONGEST_LIST {
+        list
+    } else {
+        super::first_few(hosts)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;

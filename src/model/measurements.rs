@@ -8,7 +8,10 @@ use std::{collections::BTreeMap, sync::Arc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Gap, Guid, Hardware, Module, Phy, PortId};
+use super::{
+    Gap, Guid, Hardware, Module, Phy, PortId,
+    audit::{ByPort, PortSettings, PortTables},
+};
 
 /// The measurements of one fabric. A node or port that has none has no entry.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -20,6 +23,12 @@ pub(crate) struct Measurements {
     /// What could not be read of the physical layer. These are kept apart from the fabric's other
     /// gaps, since they put no node, link or counter in doubt.
     pub phy_gaps: Vec<Gap>,
+    /// As the last whole discovery found them.
+    pub settings: Option<Arc<ByPort<PortSettings>>>,
+    /// As the last audit found them.
+    pub tables: Option<Arc<ByPort<PortTables>>>,
+    /// Whether audits are being made, though the first may be yet to end.
+    pub is_audited: bool,
     /// Kept only for a support bundle.
     pub raw_replies: Arc<[RawReply]>,
 }

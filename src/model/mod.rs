@@ -3,6 +3,7 @@
 //! Every other folder speaks in these types. Nothing here does I/O.
 
 mod account;
+pub(crate) mod audit;
 mod burn_in;
 mod cable_log;
 mod census;
@@ -88,7 +89,7 @@ pub(crate) use grouping::{HOSTS_OF_ONE_CAUSE, group_by_shared_keys};
 pub(crate) use host::{
     Host, Hosts, adapter_name, host_in, role_in, without_domain, without_network,
 };
-pub(crate) use host_list::{HostListError, expand_host_list, fold_host_list};
+pub(crate) use host_list::{HostListError, expand_host_list, fold_host_list, hosts_in_words};
 pub use id::{Guid, Lid, PortId};
 pub(crate) use instruction::{Action, BadInstruction, Instruction, Receipt};
 pub(crate) use job::{Exposure, Job, JobId, JobPhase, TouchedJobs};
@@ -108,7 +109,8 @@ pub(crate) use node::{PortRef, switch_name_in};
 pub(crate) use panel::{LabelledPort, Panel, PortLabel, XDR_DATA_PORTS};
 pub(crate) use past::{
     ERRORS_OF_TRAINING, ErrorCounts, FLAP_WINDOW, Fall, ManagerPast, MissingLink, MissingNode,
-    Past, PortPast, SilentEnd, StateTrouble, Tally, implied_missing, outages,
+    Past, PortPast, SilentEnd, StateTrouble, Tally, ViolationPast, ViolationRise, implied_missing,
+    outages,
 };
 pub(crate) use period::{Period, WatchedPeriod, words_on_unwatched};
 pub(crate) use physical::{
@@ -123,7 +125,7 @@ use public_enum::public_enum;
 pub(crate) use rail::{Rail, Unit};
 pub(crate) use rates::{Rate, Rates, per_hour};
 pub use reading::Reading;
-pub(crate) use routes::{Crossing, Pairs, RoutesReport, TableCount};
+pub(crate) use routes::{Crossing, Pairs, RoutesReport, RoutingMode, TableCount};
 pub(crate) use sample::{Form, Sample};
 pub(crate) use secret::Secret;
 pub use subnet_manager::{SmState, SubnetManager};

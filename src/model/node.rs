@@ -96,6 +96,14 @@ impl Node {
         self.kind == NodeKind::Switch
     }
 
+    /// Whether it has one of NVIDIA's chips, as Bull's devices have too. Vendor 0 is one that was not
+    /// given. Others take NVIDIA's attributes for something else, or for nothing.
+    pub(crate) fn is_nvidias(&self) -> bool {
+        const VENDORS: [u32; 3] = [0x02C9, 0x119F, 0];
+        self.vendor_id
+            .is_none_or(|vendor| VENDORS.contains(&vendor))
+    }
+
     /// How its ports are labelled, if it is a switch of a known model.
     pub(crate) fn panel(&self) -> Option<Panel> {
         let model = SwitchModel {

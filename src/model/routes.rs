@@ -4,8 +4,7 @@ use std::ops::AddAssign;
 
 use serde::Serialize;
 
-use super::{End, TouchedJobs, Verdict};
-use crate::model::TakeOut;
+use super::{End, Fabric, Node, PortId, TakeOut, TouchedJobs, Verdict, audit::Routing};
 
 /// Ordered pairs of adapter ports.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -36,6 +35,47 @@ pub(crate) struct TableCount {
     pub read: usize,
 }
 
+/// What the switches go by. For several, the last of these that holds for any counts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum RoutingMode {
+    /// Only the standard forwarding tables, which ibmon reads.
+    Standard,
+    #[default]
+    Unknown,
+    Adaptive,
+    PrivateTables,
+}
+
+impl RoutingMode {
+    pub fn of(fabric: &Fabric) -> Self {
+        let of_switch = |switch: &Node| {
+            let tables = fabric.measurements.tables.as_ref();
+            let read = tables.and_then(|it| it.get(PortId::whole_node(switch.guid)));
+            match read.map(|it| it.routing).unwrap_or_default() {
+                Routing {
+                    private_tables: Some(true),
+                    ..
+                } => Self::PrivateTables,
+                routing if routing.is_adaptive() => Self::Adaptive,
+                Routing::STANDARD => Self::Standard,
+                _ => Self::Unknown,
+            }
+        };
+        let switches = fabric.topology.nodes().iter().filter(|it| it.is_switch());
+        switches.map(of_switch).max().unwrap_or_default()
+    }
+
+    /// Why the standard tables may not be the routes, where that is known.
+    pub fn doubt(self) -> Option<&'static str> {
+        match self {
+            Self::Standard | Self::Unknown => None,
+            Self::Adaptive => Some("adaptive routing is on"),
+            Self::PrivateTables => Some("private forwarding tables are on"),
+        }
+    }
+}
+
 /// The verdict on the forwarding tables.
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct RoutesReport {
@@ -43,6 +83,7 @@ pub(crate) struct RoutesReport {
     pub verdict: Verdict,
     pub pairs: Pairs,
     pub tables: TableCount,
+    pub routing: RoutingMode,
     /// What could not be read, in words.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
@@ -69,6 +110,7 @@ pub(crate) struct Crossing {
     /// Those among them that would have no port left on this fabric.
     pub cut_off: Vec<String>,
     pub take_out: TakeOut,
+    pub routing: RoutingMode,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub jobs_gap: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

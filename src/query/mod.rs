@@ -10,6 +10,7 @@
 //! - Was it to blame last night? `period`.
 //! - What has happened to some hosts, and to which cables most? `event_log` and `ranking`.
 
+pub(crate) mod audit;
 pub(crate) mod event_log;
 pub(crate) mod inventory;
 pub(crate) mod jobs;

@@ -35,7 +35,10 @@ pub(super) fn follow(
     let mut managers = Vec::new();
     for guid in guids {
         let known = record.managers.iter().find(|past| past.guid == guid);
-        let before = known.copied().unwrap_or(ManagerPast::new(guid));
+        let before = known.copied().unwrap_or(ManagerPast {
+            appeared_at: (!record.managers.is_empty()).then_some(now),
+            ..ManagerPast::new(guid)
+        });
         let on_node = fabric
             .subnet_managers
             .iter()
@@ -49,6 +52,7 @@ pub(super) fn follow(
             },
             None => ManagerPast {
                 state: Some(SmState::NotActive),
+                appeared_at: before.appeared_at,
                 ..ManagerPast::new(guid)
             },
         });
@@ -69,11 +73,11 @@ fn answered(before: ManagerPast, manager: &SubnetManager, now: Time) -> ManagerP
         now
     };
     ManagerPast {
-        guid: before.guid,
         state: manager.state,
         activity: Some(manager.activity),
         idle_since: Some(idle_since),
         silent_since: None,
+        ..before
     }
 }
 

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{chronicler::Chronicler, clock::Clock, entry::Entry};
+use crate::model::ViolationPast;
 use crate::model::{
     Account, BitCounts, CableIds, Counter, End, Fall, Guid, LinkRate, LoggedEvent, ManagerPast,
     MissingNode, Panel, PortId, PortPast, Reading, Source, Time, Topology,
@@ -81,6 +82,7 @@ pub(super) struct FabricRecord {
     /// It stays while there is no master, or several, so that a slow failover is noticed too.
     pub last_master: Option<Guid>,
     pub managers: Vec<ManagerPast>,
+    pub violations: Vec<ViolationPast>,
     pub local_ports: Vec<LocalPortRecord>,
 }
 
@@ -93,8 +95,16 @@ impl FabricRecord {
             &mut self.first_judged_at,
         ];
         let managers = self.managers.iter_mut();
-        let of_managers = managers.flat_map(|it| [&mut it.idle_since, &mut it.silent_since]);
-        own.into_iter().chain(of_managers).flatten()
+        let of_managers = managers.flat_map(|it| {
+            [
+                &mut it.idle_since,
+                &mut it.silent_since,
+                &mut it.appeared_at,
+            ]
+        });
+        let rises = self.violations.iter_mut().flat_map(|it| &mut it.rise);
+        let of_rises = rises.map(|it| &mut it.seen_at);
+        own.into_iter().chain(of_managers).flatten().chain(of_rises)
     }
 }
 

@@ -43,6 +43,7 @@ mod store;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod violations;
 
 pub(crate) use announced::{Announcements, News};
 pub(crate) use database::{

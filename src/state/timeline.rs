@@ -19,6 +19,7 @@ use super::{
     news::{LinkTurn, News},
     nodes::{Sighting, learn_nodes},
     replacements::find_replacements,
+    violations::WrongKeys,
 };
 use crate::model::{
     Change, Event, Fabric, Guid, ManagerPast, MissingNode, Past, PortId, PortPast, Tally, Time,
@@ -80,6 +81,7 @@ pub(super) struct Timeline {
     missing: Arc<[MissingNode]>,
     plant: Option<Arc<Plant>>,
     has_swept: bool,
+    wrong_keys: WrongKeys,
 }
 
 /// A fabric's past after a sweep, and what has happened in it.
@@ -164,15 +166,21 @@ impl Timeline {
     }
 
     /// Remembers what the sweep read of the counters and the subnet managers.
-    pub fn advance(&self, mut step: Step, memory: &mut Memory, fabric: &Fabric) -> Advanced {
+    pub fn advance(&mut self, mut step: Step, memory: &mut Memory, fabric: &Fabric) -> Advanced {
         let now = step.times.ended;
         step.news.extend(
             falls::note_counted(memory, fabric)
                 .into_iter()
                 .map(News::Link),
         );
+        let before = step.record.clone();
+        let violations = &mut step.record.violations;
+        self.wrong_keys
+            .follow(violations, fabric, now, step.watch.error_window);
         for entry in fabric.ports_read() {
-            if let Some(tally) = Tally::of(entry.reading) {
+            if let Some(tally) = Tally::of(entry.reading)
+                && let Some(tally) = self.wrong_keys.without_own_drops(fabric, entry.id(), tally)
+            {
                 let past = memory.past_mut(entry.id());
                 if past.may_predate_renewal(tally.from) {
                     continue;
@@ -184,7 +192,6 @@ impl Timeline {
             }
         }
 
-        let before = step.record.clone();
         step.record.outages = outages(&self.missing)
             .iter()
             .map(|switches| guids_of(switches))
@@ -231,6 +238,7 @@ impl Timeline {
             ports: self.age_ports(&step, memory, &fabric.topology),
             missing: self.missing.clone(),
             managers: step.record.managers.clone(),
+            violations: step.record.violations.clone(),
             trouble: None,
             planned_work: Arc::default(),
         };
@@ -239,7 +247,7 @@ impl Timeline {
             step.record.judged_at = Some(now);
         }
         memory.unsaved.has_fabrics |=
-            step.watch.longest_pause.is_none() || have_roles_changed(&before, &step.record);
+            step.watch.longest_pause.is_none() || has_news(&before, &step.record);
         memory.fabrics.insert(fabric.name.clone(), step.record);
         Advanced { past, events }
     }
@@ -315,13 +323,14 @@ fn guids_of(nodes: &[&MissingNode]) -> Vec<Guid> {
 }
 
 /// Whether they differ in more than the times and counts that move in every sweep.
-fn have_roles_changed(before: &FabricRecord, after: &FabricRecord) -> bool {
+fn has_news(before: &FabricRecord, after: &FabricRecord) -> bool {
     let role = |past: &ManagerPast| ManagerPast {
         activity: None,
         idle_since: None,
         ..*past
     };
     before.last_master != after.last_master
+        || before.violations != after.violations
         || !before
             .managers
             .iter()

@@ -1,6 +1,7 @@
 //! The built program against real parts: ibsim with OpenSM, the stock tools, and real servers.
 //! `scripts/test` gets them.
 
+mod audit;
 mod check;
 mod command_line;
 mod daemon;

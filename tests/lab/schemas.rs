@@ -42,6 +42,7 @@ const FABRIC_COMMANDS: &[Case] = &[
     case("silences", "silence list --state-dir state --json"),
     case("diff", "diff before.json --json"),
     case("sm", "sm --json"),
+    case("audit", "audit --json"),
     case("routes", "routes --jobs jobs.csv --json"),
     case(
         "routes-through",

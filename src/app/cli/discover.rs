@@ -6,6 +6,8 @@ use super::{
     output::{OutputOptions, warn_of_gaps},
     source::SourceOptions,
 };
+use crate::app::cli::source::discover_with;
+use crate::app::pipeline::Subnets;
 use crate::output::format::{Snapshot, csv, forcegraph, ibnetdiscover, slurm, table};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -19,8 +21,13 @@ enum Format {
     Slurm,
 }
 
+const ROLE: &str = "ibmon discover";
+
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
+    /// Also read the partitions and the other tables, for `ibmon audit --from` the JSON
+    #[arg(long, conflicts_with = "from")]
+    audit: bool,
     /// [default: by the extension of --output, else table]
     #[arg(long, help_heading = "Output")]
     format: Option<Format>,
@@ -34,7 +41,10 @@ pub(super) struct Args {
 
 pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let config = args.source.config(global)?;
-    let seen = args.source.load_or_discover(config, "ibmon discover")?;
+    let seen = match args.audit {
+        true => discover_with(&args.source.context(config, ROLE)?, Subnets::audit)?,
+        false => args.source.load_or_discover(config, ROLE)?,
+    };
     let format = args.output.format(args.format).unwrap_or(Format::Table);
     let snapshot = Snapshot::new(&seen.host, &seen.fabrics);
     args.output.write(|out| match format {

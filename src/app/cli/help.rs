@@ -12,7 +12,9 @@ struct Task {
 const TASKS: [Task; 6] = [
     Task {
         heading: "Find what is wrong",
-        commands: &["check", "show", "top", "events", "trace", "routes", "sm"],
+        commands: &[
+            "check", "show", "top", "events", "trace", "routes", "audit", "sm",
+        ],
     },
     Task {
         heading: "See what is there",

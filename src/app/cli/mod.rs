@@ -4,6 +4,7 @@
 //! `Args` are the text of `--help`.
 
 mod answer;
+mod audit;
 mod care;
 mod check;
 mod config;
@@ -106,6 +107,8 @@ enum Command {
     Trace(trace::Args),
     /// Judge the forwarding tables, or say whose routes cross a cable
     Routes(routes::Args),
+    /// Say who can reach whom, who may manage the fabric, and what is set differently
+    Audit(Box<audit::Args>),
     /// List the subnet managers
     Sm(sm::Args),
     /// Write, extend or lint a node name map
@@ -153,13 +156,13 @@ pub(crate) fn main(writers: Vec<Box<dyn Writer>>) -> ExitCode {
     }
 }
 
-/// For a command line that does not parse: whether the first subcommand on it is `check`.
+/// For a command line that does not parse: whether the first subcommand on it gives a verdict.
 fn exits_as_nagios_plugin() -> bool {
     let root = Cli::command();
     for word in env::args_os().skip(1) {
         let mut subcommands = root.get_subcommands();
         if subcommands.any(|subcommand| word == subcommand.get_name()) {
-            return word == "check" || word == "routes";
+            return ["check", "routes", "audit"].iter().any(|it| word == *it);
         }
     }
     false
@@ -206,6 +209,7 @@ fn run(command: Command, global: &GlobalOptions, writers: Vec<Box<dyn Writer>>) 
         Command::Diff(args) => diff::run(global, &args),
         Command::Trace(args) => trace::run(global, &args),
         Command::Routes(args) => routes::run(global, &args),
+        Command::Audit(args) => audit::run(global, &args),
         Command::Sm(args) => sm::run(global, &args),
         Command::Names(args) => names::run(global, &args),
         Command::Plan(args) => plan::run(global, &args),

@@ -13,6 +13,7 @@ use super::{
     progress::with_progress,
     source::select,
 };
+use crate::model::RoutingMode;
 use crate::{
     app::pipeline::{Context, Jobs, Look, Subnets, Tables},
     judge::routes::{RouteOptions, crossing, judge_routes},
@@ -40,6 +41,9 @@ pub(super) struct Args {
     /// The routing engine breaks credit loops with virtual lanes, so they are only information
     #[arg(long, conflicts_with = "through")]
     virtual_lanes: bool,
+    /// Ask NVIDIA's switches whether adaptive routing or private tables are on
+    #[arg(long)]
+    phy: bool,
     /// Let a table that cannot be read leave the status as it is
     #[arg(long, help_heading = "Output")]
     allow_gaps: bool,
@@ -70,7 +74,7 @@ fn open(global: &GlobalOptions, args: &Args) -> Result<Context, Failure> {
     let mut config = global.load_config()?;
     args.fabric.apply(&mut config);
     args.jobs.apply(&mut config);
-    config.on_every_fabric(|it| it.phy.enabled = false);
+    config.on_every_fabric(|it| it.phy.enabled |= args.phy);
     let jobs = Arc::new(Jobs::ask_once(&config.jobs, None));
     // It keeps no state, so it never stands in a daemon's way.
     Ok(Context {
@@ -128,6 +132,11 @@ fn judge_all(context: &Context, args: &Args) -> Result<RoutesReport, Failure> {
         reports.iter().map(|report| &report.verdict),
         None,
     ));
+    whole.routing = reports
+        .iter()
+        .map(|it| it.routing)
+        .max()
+        .unwrap_or_default();
     whole.verdict.jobs_gap = context.jobs.book().gap();
     for report in reports {
         whole.pairs += report.pairs;
@@ -151,6 +160,7 @@ fn report_of(verdict: Verdict) -> RoutesReport {
         verdict,
         pairs: Pairs::default(),
         tables: TableCount::default(),
+        routing: RoutingMode::Unknown,
         warnings: Vec::new(),
     }
 }

@@ -12,6 +12,7 @@ use super::{
     options::{FabricOptions, GlobalOptions, context},
     progress::with_progress,
 };
+use crate::app::pipeline::Subnets;
 use crate::{
     app::{
         config::{Config, Inputs},
@@ -70,7 +71,14 @@ impl SourceOptions {
 
 /// The live fabrics, in the form that a file's would have.
 pub(super) fn discover(context: &Context) -> Result<Saved, Failure> {
-    let fabrics = with_progress(context, |mut subnets| Ok(subnets.describe()))?;
+    discover_with(context, Subnets::describe)
+}
+
+pub(super) fn discover_with(
+    context: &Context,
+    look: fn(&mut Subnets) -> Vec<Fabric>,
+) -> Result<Saved, Failure> {
+    let fabrics = with_progress(context, |mut subnets| Ok(look(&mut subnets)))?;
     Ok(Saved {
         dialect: Dialect::Snapshot,
         host: host_name(),

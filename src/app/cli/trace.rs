@@ -289,7 +289,7 @@ fn write(trace: &Trace, args: &Args) -> Result<(), Failure> {
     };
     let caveat = match basis {
         RouteBasis::ForwardingTables => {
-            "These are the static routes. Adaptive routing may use others too."
+            "This goes by the standard tables, which may not hold under adaptive routing."
         }
         RouteBasis::Cabling => {
             "A file has no forwarding tables. These are shortest paths, and the real routes \

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 use serde::{Deserialize, Deserializer, de};
 
+use crate::model::audit::Policy;
 use crate::{
     input::{
         files::{decode, read_saved_bytes, read_text, words_on_bad_bytes},
@@ -73,6 +74,7 @@ impl CheckConfig {
         names: &NameMap,
         phy: PhyLimits,
         clean_for: Duration,
+        policy: Option<Policy>,
     ) -> Result<Settings> {
         let thresholds = self.thresholds()?;
         let expected = match &self.expect {
@@ -93,6 +95,7 @@ impl CheckConfig {
             expected,
             phy,
             clean_for,
+            policy,
             silences: self.silence.iter().map(SilenceConfig::rule).collect(),
         })
     }

@@ -8,7 +8,7 @@ use serde::{
 };
 use toml::{Table, Value};
 
-use super::{CounterScope, MadConfig, PhyConfig, check::CheckConfig};
+use super::{CounterScope, MadConfig, PhyConfig, check::CheckConfig, policy::PolicyConfig};
 use crate::{input::values::Threshold, mad::host::PortPattern};
 
 /// A list of ports, or a table with `ports` and sections that override the file's own.
@@ -27,6 +27,7 @@ struct FabricTable {
     mad: Option<MadConfig>,
     phy: Option<PhyConfig>,
     check: Option<CheckConfig>,
+    policy: Option<PolicyConfig>,
 }
 
 /// The other keys of `[sweep]` are the same for every fabric.
@@ -98,7 +99,9 @@ fn override_keys(section: &mut Table, own: Table) {
     for (key, value) in own {
         match (section.get_mut(&key), value) {
             // The silences for every fabric hold beside its own.
-            (Some(Value::Array(common)), Value::Array(more)) => common.extend(more),
+            (Some(Value::Array(common)), Value::Array(more)) if key == "silence" => {
+                common.extend(more)
+            }
             (_, value) => drop(section.insert(key, value)),
         }
     }

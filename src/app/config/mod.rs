@@ -14,6 +14,7 @@ mod load;
 mod mad;
 mod outputs;
 mod phy;
+mod policy;
 mod shard;
 mod shipped;
 mod state;
@@ -65,6 +66,7 @@ pub(crate) struct Config {
     pub phy: PhyConfig,
     pub jobs: JobsConfig,
     pub drain: drain::DrainConfig,
+    pub policy: policy::PolicyConfig,
     pub state: StateConfig,
     pub check: CheckConfig,
     pub shard: ShardConfig,
@@ -86,8 +88,12 @@ pub(crate) struct Config {
 impl Config {
     /// Reads the files that the checks need.
     pub fn check_settings(&self, names: &NameMap) -> anyhow::Result<Settings> {
-        self.check
-            .settings(names, self.phy.limits(), self.drain.clean_for.get())
+        self.check.settings(
+            names,
+            self.phy.limits(),
+            self.drain.clean_for.get(),
+            self.policy.policy(),
+        )
     }
 
     /// For a flag, which beats the file on every fabric.
@@ -125,6 +131,7 @@ impl Config {
             mad: own.mad.clone(),
             phy: own.phy.clone(),
             check: own.check.clone(),
+            policy: own.policy.clone(),
             ..self.clone()
         }
     }
@@ -174,7 +181,12 @@ impl Config {
 
     /// Whether a fabric that is being swept under this config can go on under `other`.
     pub fn sweeps_like(&self, other: &Self) -> bool {
-        let is_alike = |a: &Self, b: &Self| a.sweep == b.sweep && a.mad == b.mad && a.phy == b.phy;
+        let is_alike = |a: &Self, b: &Self| {
+            a.sweep == b.sweep
+                && a.mad == b.mad
+                && a.phy == b.phy
+                && a.policy.audit_interval() == b.policy.audit_interval()
+        };
         let mut apart = self.fabrics_apart().chain(other.fabrics_apart());
         self.node_name_map == other.node_name_map
             && self.fabrics == other.fabrics

@@ -5,6 +5,8 @@ use std::{collections::BTreeMap, env, path::PathBuf, sync::Arc};
 use parking_lot::Mutex;
 
 use super::{Drains, Jobs};
+use crate::collect::AuditOptions;
+use crate::collect::TableScope;
 use crate::{
     app::config::{Checks, Config, Inputs},
     collect::{MKeys, PhyOptions, SessionOptions},
@@ -168,7 +170,18 @@ impl Context {
     }
 
     pub(super) fn session_options(&self) -> SessionOptions {
+        // The audit is of the whole fabric, for which only the first shard speaks.
+        let is_leader = self.shard.as_ref().is_none_or(|shard| shard.turn == 0);
+        let audit_interval = self.config.policy.audit_interval();
+        let audit_interval = audit_interval.filter(|_| self.mode == Mode::Continuous && is_leader);
         SessionOptions {
+            audit: audit_interval.map(|interval| AuditOptions {
+                interval,
+                scope: TableScope {
+                    of_ports: true,
+                    routing: self.config.phy.enabled,
+                },
+            }),
             engine: self.config.mad.engine(),
             addressing: self.config.mad.addressing(),
             keys: self.keys.get(),

@@ -34,7 +34,7 @@ pub(crate) struct CheckedSubnet {
 }
 
 pub(crate) struct Pipeline {
-    context: Context,
+    pub(super) context: Context,
     local_ports: LocalPorts,
     pub sweeper: Sweeper,
     recorder: Recorder,

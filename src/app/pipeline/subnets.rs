@@ -132,6 +132,11 @@ impl Subnets {
         self.each(|_, pipeline| pipeline.describe(), |unreachable| unreachable)
     }
 
+    /// The same, with the tables that an audit needs.
+    pub fn audit(&mut self) -> Vec<Fabric> {
+        self.each(|_, pipeline| pipeline.audit(), |unreachable| unreachable)
+    }
+
     /// Reads the ports for which `is_chosen` holds. It is given the index of their subnet.
     pub fn sweep(&mut self, is_chosen: impl Fn(usize, PortRef) -> bool + Sync) -> Swept {
         let recorded = self.each(

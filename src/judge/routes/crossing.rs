@@ -10,6 +10,7 @@ use super::{
     network::{Beyond, Network},
     tree::{Fate, RouteTree},
 };
+use crate::model::RoutingMode;
 use crate::{
     model::{Crossing, Exposure, Fabric, ForwardingTables, PortId, TouchedJobs},
     query::{WorkingTrunks, jobs::Placement},
@@ -52,6 +53,7 @@ pub(crate) fn crossing(
         only_way_for,
         cut_off,
         take_out: WorkingTrunks::of(fabric).take_out(&cable[..1], &cable),
+        routing: RoutingMode::of(fabric),
         jobs_gap: None,
         warnings: what_was_not_read(&network),
     }

@@ -9,7 +9,7 @@ use super::{balance::Overload, dead_ends::Loss, network::Network, tree::Fate};
 use crate::{
     model::{
         Cause, CheckKind, DeadEnd, End, Exposure, Finding, Group, LostRoutes, RouteFault, Severity,
-        TouchedJobs, first_few, fold_host_list,
+        TouchedJobs, hosts_in_words,
     },
     query::jobs::Placement,
 };
@@ -116,18 +116,11 @@ impl Findings<'_> {
     }
 
     fn lost_routes(&self, loss: &Loss) -> LostRoutes {
-        const LONGEST_LIST: usize = 120;
-
         let hosts = self.network.hosts_of(loss.destinations.ones());
-        let list = fold_host_list(hosts.iter().map(String::as_str));
         LostRoutes {
             pairs: loss.pairs,
             lids: loss.lids.ones().map(|lid| lid as u16).collect(),
-            destinations: if list.len() <= LONGEST_LIST {
-                list
-            } else {
-                first_few(&hosts)
-            },
+            destinations: hosts_in_words(&hosts),
         }
     }
 

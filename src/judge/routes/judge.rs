@@ -4,6 +4,7 @@ use super::{
     balance::Loads, credit_loops::Dependencies, dead_ends::DeadEnds, findings::Findings,
     network::Network, tree::RouteTree,
 };
+use crate::model::RoutingMode;
 use crate::{
     judge::Settings,
     model::{
@@ -44,7 +45,7 @@ pub(crate) fn judge_routes(
         dead_ends.end_destination(destination);
     }
 
-    let pairs = dead_ends.pairs;
+    let mut pairs = dead_ends.pairs;
     let make = Findings {
         network: &network,
         placement,
@@ -55,7 +56,6 @@ pub(crate) fn judge_routes(
         Severity::Warning
     };
     let mut findings = make.of_losses(dead_ends.into_losses());
-    findings.extend(make.of_unaddressed());
     findings.extend(
         dependencies
             .cycles()
@@ -68,9 +68,22 @@ pub(crate) fn judge_routes(
             .iter()
             .map(|overload| make.of_overload(overload)),
     );
+    let of_tables = findings.len();
+    findings.extend(make.of_unaddressed());
     if let Some(time) = fabric.time {
         for finding in &mut findings {
             finding.silence = options.settings.silence_of(&finding.id, Time::new(time));
+        }
+    }
+    let routing = RoutingMode::of(fabric);
+    let mut doubt = None;
+    if let Some(why) = routing.doubt() {
+        pairs.unknown += std::mem::take(&mut pairs.unreachable);
+        for finding in findings[..of_tables].iter_mut().filter(|it| it.is_alarm()) {
+            finding.severity = Severity::Warning;
+            doubt = Some(format!(
+                "{why}, so what the standard tables show may not be the routes"
+            ));
         }
     }
 
@@ -85,9 +98,10 @@ pub(crate) fn judge_routes(
     } else if read == 0 && !network.switches.is_empty() {
         Some("no forwarding table could be read".to_owned())
     } else {
-        None
+        doubt
     };
     RoutesReport {
+        routing,
         verdict: Verdict::new(coverage(&network, warnings.len()), findings, error),
         pairs,
         tables: TableCount {

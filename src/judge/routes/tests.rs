@@ -8,7 +8,7 @@ use crate::{
         pipeline::{Look, Tables},
         testing::{Fate, Rig, World, job},
     },
-    model::{CheckKind, Crossing, Exposure, Job, NodeKind, RoutesReport, Status},
+    model::{CheckKind, Crossing, Exposure, Job, NodeKind, RoutesReport, RoutingMode, Status},
     query::jobs::Placement,
 };
 
@@ -338,4 +338,26 @@ fn the_counts_are_those_of_a_walk_of_every_pair_whatever_the_tables_hold() {
             );
         }
     }
+}
+
+#[test]
+fn a_hole_is_unknown_where_the_switches_go_by_more_than_the_standard_table() {
+    for (levels, has_private_tables, routing, status) in [
+        (0, false, RoutingMode::Standard, Status::Critical),
+        (0xFFFF, false, RoutingMode::Adaptive, Status::Unknown),
+        (0, true, RoutingMode::PrivateTables, Status::Unknown),
+    ] {
+        let mut rig = Rig::new(tree());
+        rig.config.phy.enabled = true;
+        rig.lab.world().device("leaf2").adaptive_levels = levels;
+        rig.lab.world().device("leaf2").has_private_tables_on = has_private_tables;
+        assert_eq!(settled(read(&mut rig, &[])).verdict.status, Status::Ok);
+
+        let lid = rig.lab.world().port("node1", 1).lid;
+        rig.lab.world().device("leaf2").routes.remove(&lid);
+        let report = settled(read(&mut rig, &[]));
+        assert_eq!((report.routing, report.verdict.status), (routing, status));
+        assert_eq!(report.pairs.unreachable > 0, status == Status::Critical);
+    }
+    assert_eq!(judge(tree()).routing, RoutingMode::Unknown);
 }

@@ -3,6 +3,7 @@
 //! A rule looks at the `Evidence` and returns a `Fault` for each cable or node that is wrong. It
 //! needs to know nothing of other sweeps, other checks, silences, hosts or jobs.
 
+mod audit;
 mod congestion;
 mod counter_saturated;
 mod discards;
@@ -12,6 +13,7 @@ mod duplicate_lid;
 mod generic_name;
 mod hardware;
 mod host_links;
+mod key_violations;
 mod lanes;
 mod link_bounced;
 mod link_degraded;
@@ -25,11 +27,13 @@ mod monitor_state;
 mod node_silent;
 mod off_pattern;
 mod outage_links;
+mod partition_drops;
 mod slow_together;
 mod sm_missing;
 mod sm_multiple_masters;
 mod sm_no_standby;
 mod sm_stalled;
+mod sm_unexpected;
 mod uplink_imbalance;
 mod uplinks_left;
 
@@ -104,6 +108,7 @@ static RULES: &[Rule] = &[
     rule(SmMissing, sm_missing::check),
     rule(SmMultipleMasters, sm_multiple_masters::check),
     rule(SmStalled, sm_stalled::check).slow_to_close(),
+    rule(SmUnexpected, sm_unexpected::check),
     rule(DuplicateGuid, duplicate_guid::check),
     rule(DuplicateLid, duplicate_lid::check),
     rule(LinkLost, link_lost::check)
@@ -157,6 +162,14 @@ static RULES: &[Rule] = &[
         .part_of(&[Congestion])
         .explained_by(&[LinkErrors, LinkFlapping]),
     rule(UplinkImbalance, uplink_imbalance::check),
+    rule(PartitionOpen, audit::partition_open::check),
+    rule(KeyUnprotected, audit::key_unprotected::check),
+    rule(PartitionMismatch, audit::partition_mismatch::check),
+    rule(PartitionDrops, partition_drops::check)
+        .slow_to_close()
+        .grouped_by(&[partition_drops::many_senders]),
+    rule(KeyViolations, key_violations::check),
+    rule(SettingDiffers, audit::setting_differs::check),
     rule(DrainFailed, drain::failed).slow_to_close(),
     rule(DrainLimit, drain::limit),
     rule(HostDrained, drain::held),

@@ -25,6 +25,8 @@ pub(crate) use order::{Agent, Completion, MadClass, Order, Priority, Tag};
 use strum::IntoEnumIterator;
 pub(crate) use transport::{PortLost, Received, SendError, Transport, Tries};
 
+use crate::model::audit::Membership;
+use crate::model::audit::Partition;
 use crate::{
     mad::{Destination, Packet, Status, transaction_id},
     model::Failure,
@@ -142,6 +144,12 @@ impl Engine {
     /// Returns whether counter queries have been leaving by the wrong entry of the P_Key table.
     pub fn follow_partition(&mut self) -> Result<bool, PortLost> {
         self.transport.follow_partition()
+    }
+
+    /// The partition of counter queries, if the local port is only a limited member of it.
+    pub fn limited_in(&self) -> Option<Partition> {
+        let pkey = self.transport.pkey()?;
+        (pkey.membership() == Membership::Limited).then(|| pkey.partition())
     }
 
     /// What was sent since the last call.

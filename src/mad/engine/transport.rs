@@ -3,6 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use crate::mad::{Destination, Packet};
+use crate::model::audit::PKey;
 
 /// The local port is gone, and stays gone until it is opened again.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -61,6 +62,9 @@ pub(crate) trait Transport: Send {
     /// Looks up where the partition of counter queries is in the port's P_Key table, which the subnet
     /// manager may rearrange at any time. Returns whether it has moved since the last look.
     fn follow_partition(&mut self) -> Result<bool, PortLost>;
+
+    /// The entry of that table by which they leave, as of the last look.
+    fn pkey(&self) -> Option<PKey>;
 
     /// Time since boot, on a clock that never jumps.
     fn now(&self) -> Duration;

@@ -13,6 +13,7 @@ use super::{
     partition::{NotAMember, pkey_index},
     sysfs,
 };
+use crate::model::audit::PKey;
 use crate::{
     mad::{
         CLASS_DIRECTED_SMP, CLASS_PMA, Destination, MAD_SIZE, PERMISSIVE_LID, Packet, Redirect,
@@ -260,9 +261,10 @@ impl Transport for UmadTransport {
 
     fn follow_partition(&mut self) -> Result<bool, PortLost> {
         let (source, addressing) = (self.port.source.clone(), self.addressing);
-        let index = self.pkey_index;
+        let (index, known) = (self.pkey_index, self.pkey());
         let read_table_if_in_doubt = move || {
-            if addressing.is_best_entry(sysfs::pkey(&source, index)?) {
+            let entry = sysfs::pkey(&source, index)?;
+            if addressing.is_best_entry(entry) && known == Some(PKey(entry)) {
                 return None;
             }
             let entries = (0..u16::MAX).map_while(|index| sysfs::pkey(&source, index));
@@ -275,6 +277,11 @@ impl Transport for UmadTransport {
             .pkey_index(&self.port.pkeys)
             .map_err(|error| PortLost(error.to_string()))?;
         Ok(self.pkey_index != index)
+    }
+
+    fn pkey(&self) -> Option<PKey> {
+        let entry = self.port.pkeys.get(usize::from(self.pkey_index))?;
+        Some(PKey(*entry))
     }
 
     fn now(&self) -> Duration {

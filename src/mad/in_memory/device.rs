@@ -91,6 +91,9 @@ pub(crate) struct Device {
     pub is_sm_busy: bool,
     /// The port that a switch forwards each LID to.
     pub routes: FxHashMap<u16, u8>,
+    /// The service levels that it routes adaptively, as a mask.
+    pub adaptive_levels: u16,
+    pub has_private_tables_on: bool,
 }
 
 impl Device {
@@ -118,6 +121,8 @@ impl Device {
             sm: None,
             is_sm_busy: false,
             routes: FxHashMap::default(),
+            adaptive_levels: 0,
+            has_private_tables_on: false,
         }
     }
 
@@ -146,6 +151,11 @@ impl Device {
         } else {
             &self.ports[usize::from(port)]
         }
+    }
+
+    pub(super) fn end_port_mut(&mut self, port: u8) -> &mut SimPort {
+        let number = if self.is_switch() { 0 } else { port };
+        &mut self.ports[usize::from(number)]
     }
 
     /// A switch's ports all have the switch's GUID.

@@ -40,8 +40,20 @@ pub(crate) struct SimPort {
     pub speed: Speed,
     /// The fastest that is supported and enabled, if that is not `speed`.
     pub top_speed: Option<Speed>,
-    /// Unless it is 0, SMPs without this key are ignored.
+    /// Unless it is 0, SMPs without this key are ignored from `protection_level` 2 on.
     pub m_key: u64,
+    pub protection_level: u8,
+    /// Of M_Keys, P_Keys and Q_Keys.
+    pub violations: [u16; 3],
+    pub pkeys: Vec<u16>,
+    pub enforces_partitions: bool,
+    /// NeighborMTU: 4 for 2048 bytes, and 5 for 4096.
+    pub mtu_code: u8,
+    pub mtu_cap_code: u8,
+    /// OperationalVLs: 3 for 4 lanes.
+    pub lanes_code: u8,
+    pub hoq_life: u8,
+    pub sl_to_vl: u64,
     pub signal: Signal,
     /// The link is up, and loses every MAD that leaves by it.
     pub is_black_hole: bool,
@@ -64,6 +76,15 @@ impl Default for SimPort {
             speed: Speed::Hdr,
             top_speed: None,
             m_key: 0,
+            protection_level: 2,
+            violations: [0; 3],
+            pkeys: vec![0xFFFF],
+            enforces_partitions: true,
+            mtu_code: 5,
+            mtu_cap_code: 5,
+            lanes_code: 3,
+            hoq_life: 18,
+            sl_to_vl: 0x0123_0123_0123_0123,
             signal: Signal::default(),
             is_black_hole: false,
             narrow: [0; Counter::COUNT],
@@ -79,6 +100,11 @@ impl SimPort {
         let narrow_max = counter.spec().narrow.map_or(0, |narrow| narrow.max());
         self.narrow[index] = self.narrow[index].saturating_add(events).min(narrow_max);
         self.wide[index] = self.wide[index].saturating_add(events);
+    }
+
+    /// Whether it is a limited member of the default partition, and no full one.
+    pub(super) fn is_limited(&self) -> bool {
+        self.pkeys.contains(&0x7FFF) && !self.pkeys.contains(&0xFFFF)
     }
 
     /// Clears every counter.

@@ -12,9 +12,14 @@ use crate::model::{NodeKind, Speed};
 const NODE_DESCRIPTION: u16 = 0x10;
 pub(super) const NODE_INFO: u16 = 0x11;
 const SWITCH_INFO: u16 = 0x12;
-const PORT_INFO: u16 = 0x15;
+pub(super) const PORT_INFO: u16 = 0x15;
+const PKEY_TABLE: u16 = 0x16;
+const SL_TO_VL_TABLE: u16 = 0x17;
 const LINEAR_FORWARDING_TABLE: u16 = 0x19;
 pub(super) const SM_INFO: u16 = 0x20;
+const MELLANOX_PRIVATE_TABLES: u16 = 0xFF10;
+const MELLANOX_GENERAL_INFO: u16 = 0xFF17;
+const MELLANOX_ADAPTIVE_ROUTING: u16 = 0xFF20;
 const MELLANOX_EXTENDED_PORT_INFO: u16 = 0xFF90;
 
 /// Fills in the attribute's 64 bytes, and returns the status. The SMP came in by port `arrival`.
@@ -25,11 +30,22 @@ pub(super) fn answer(
     modifier: u32,
     data: &mut [u8],
 ) -> u16 {
+    // An adapter answers for the port that it is asked through.
+    let port_meant = |number: u32| match device.is_switch() {
+        true => &device.ports[usize::from(number as u8)],
+        false => &device.ports[usize::from(arrival)],
+    };
     match attribute {
         NODE_DESCRIPTION => node_description(device, data),
         NODE_INFO => node_info(device, arrival, data),
         SWITCH_INFO => switch_info(device, data),
         LINEAR_FORWARDING_TABLE => forwarding_block(device, modifier, data),
+        PKEY_TABLE => pkey_block(port_meant(modifier >> 16), modifier as u16, data),
+        SL_TO_VL_TABLE => put(&mut data[0..8], port_meant(modifier).sl_to_vl),
+        // That of a real Quantum-2.
+        MELLANOX_GENERAL_INFO => put(&mut data[0..4], 0xA02D_3775_u32),
+        MELLANOX_PRIVATE_TABLES => data[3] = device.has_private_tables_on.into(),
+        MELLANOX_ADAPTIVE_ROUTING => adaptive_routing(device.adaptive_levels, data),
         SM_INFO => match device.sm {
             Some(sm) => sm_info(sm, device.port_guid(arrival), data),
             None => return STATUS_UNSUPPORTED,
@@ -66,6 +82,7 @@ fn node_info(device: &Device, arrival: u8, data: &mut [u8]) {
     put(&mut data[4..12], device.system_guid); // SystemImageGUID
     put(&mut data[12..20], device.guid); // NodeGUID
     put(&mut data[20..28], device.port_guid(arrival)); // PortGUID
+    put(&mut data[28..30], 128_u16); // PartitionCap
     put(&mut data[30..32], device.device_id); // DeviceID
     data[36] = arrival; // LocalPortNum
     put(&mut data[37..40], device.vendor_id); // VendorID
@@ -74,6 +91,22 @@ fn node_info(device: &Device, arrival: u8, data: &mut [u8]) {
 fn switch_info(device: &Device, data: &mut [u8]) {
     let top_lid = device.routes.keys().max().copied().unwrap_or(0);
     put(&mut data[6..8], top_lid); // LinearFDBTop
+    put(&mut data[14..16], 32_u16); // PartitionEnforcementCap
+    data[16] = 0xC0; // Inbound and outbound EnforcementCap
+}
+
+fn pkey_block(port: &SimPort, block: u16, data: &mut [u8]) {
+    let pkeys = port.pkeys.iter().skip(32 * usize::from(block));
+    for (entry, &pkey) in data.chunks_mut(2).zip(pkeys) {
+        put(entry, pkey);
+    }
+}
+
+fn adaptive_routing(levels: u16, data: &mut [u8]) {
+    if levels != 0 {
+        put(&mut data[0..4], 0x1000_0001_u32); // On, and by service level
+        put(&mut data[8..10], levels);
+    }
 }
 
 /// One byte, the exit port, for each of the block's 64 LIDs.
@@ -125,6 +158,15 @@ fn port_info(device: &Device, port: &SimPort, number: u8, arrival: u8, data: &mu
     data[32] = nibbles(possible.base, state); // LinkSpeedSupported, PortState
     data[33] = nibbles(port.phys_state(number), 0); // PortPhysicalState
     data[35] = nibbles(active.base, possible.base); // LinkSpeedActive, LinkSpeedEnabled
+    data[36] = nibbles(port.mtu_code, 0); // NeighborMTU
+    data[37] = nibbles(4, 0); // VLCap
+    data[41] = port.mtu_cap_code; // MTUCap
+    data[42] = port.hoq_life; // HOQLife
+    let enforcement = if port.enforces_partitions { 0b1100 } else { 0 };
+    data[43] = nibbles(port.lanes_code, enforcement); // OperationalVLs, PartitionEnforcement
+    for (field, count) in data[44..50].chunks_mut(2).zip(port.violations) {
+        put(field, count); // M_KeyViolations, P_KeyViolations, Q_KeyViolations
+    }
     data[56] = (active.ext2 << 5) | (possible.ext2 << 3) | possible.ext2; // LinkSpeedExt2
     data[62] = nibbles(active.ext, possible.ext); // LinkSpeedExtActive, LinkSpeedExtSupported
     data[63] = possible.ext; // LinkSpeedExtEnabled
@@ -132,18 +174,19 @@ fn port_info(device: &Device, port: &SimPort, number: u8, arrival: u8, data: &mu
 
 fn end_port_info(device: &Device, port: &SimPort, data: &mut [u8]) {
     const IS_SM: u32 = 0x0002;
+    const MAPS_SERVICE_LEVELS: u32 = 0x0040;
     const HAS_EXTENDED_SPEEDS: u32 = 0x4000;
     const HAS_MASK2: u32 = 0x8000;
     /// 2X, HDR, NDR, the LinkSpeedExt2 fields, and XDR.
     const MASK2: u16 = 0x1C30;
 
-    let mut mask = HAS_EXTENDED_SPEEDS | HAS_MASK2;
+    let mut mask = MAPS_SERVICE_LEVELS | HAS_EXTENDED_SPEEDS | HAS_MASK2;
     if device.sm.is_some() {
         mask |= IS_SM;
     }
     put(&mut data[16..18], port.lid); // LID
     put(&mut data[20..24], mask); // CapabilityMask
-    data[34] = port.lmc; // LMC
+    data[34] = port.protection_level << 6 | port.lmc; // M_KeyProtectBits, LMC
     put(&mut data[60..62], MASK2); // CapabilityMask2
 }
 

@@ -23,6 +23,8 @@ use super::{
     sma,
     world::World,
 };
+use crate::model::Counter;
+use crate::model::audit::PKey;
 use crate::{
     mad::{
         Destination, Packet,
@@ -130,7 +132,7 @@ impl SimTransport {
         let attribute = attribute_of(mad);
         let is_set = is_set(mad);
         let answer = match to {
-            Destination::Directed => self.deliver_smp(&shared.world, mad)?,
+            Destination::Directed => self.deliver_smp(&mut shared.world, mad)?,
             Destination::Pma(lid) => self.deliver_pma(shared, lid, mad)?,
             Destination::Vendor(lid) => self.deliver_vendor(shared, lid, mad)?,
             Destination::Redirected(redirect) => self.deliver_pma(shared, redirect.lid, mad)?,
@@ -159,13 +161,18 @@ impl SimTransport {
         })
     }
 
-    fn deliver_smp(&self, world: &World, mad: &mut [u8]) -> Option<Answer> {
+    fn deliver_smp(&self, world: &mut World, mad: &mut [u8]) -> Option<Answer> {
         assert!(!is_set(mad), "a Set SMP");
         let arrival = world.follow_route(self.local_port, hops_of(mad))?;
-        let device = &world.devices[arrival.device];
-        let m_key = device.end_port(arrival.port).m_key;
-        let has_wrong_key = m_key != 0 && m_key != get(&mad[layout::M_KEY]);
-        if device.is_sma_silent || has_wrong_key {
+        let device = &mut world.devices[arrival.device];
+        let end_port = device.end_port_mut(arrival.port);
+        let has_wrong_key = end_port.m_key != 0 && end_port.m_key != get(&mad[layout::M_KEY]);
+        if has_wrong_key && end_port.protection_level >= 2 {
+            end_port.violations[0] = end_port.violations[0].saturating_add(1);
+            return None;
+        }
+        let hides_key = has_wrong_key && end_port.protection_level == 1;
+        if device.is_sma_silent {
             return None;
         }
         let attribute = attribute_of(mad);
@@ -175,6 +182,9 @@ impl SimTransport {
         let modifier = get(&mad[layout::MODIFIER]) as u32;
         let data = &mut mad[layout::SMP_DATA];
         let status = sma::answer(device, arrival.port, attribute, modifier, data);
+        if hides_key && attribute == sma::PORT_INFO {
+            data[..8].fill(0);
+        }
         Some(Answer {
             device: arrival.device,
             port: modifier as u8,
@@ -183,7 +193,7 @@ impl SimTransport {
     }
 
     /// The device that a packet for QP1 reaches.
-    fn device_at(&mut self, shared: &Shared, lid: Lid) -> Option<usize> {
+    fn device_at(&mut self, shared: &mut Shared, lid: Lid) -> Option<usize> {
         if self.pkey_index != shared.world.pkey_index {
             return None;
         }
@@ -191,7 +201,21 @@ impl SimTransport {
             self.lid_table = shared.world.lid_table(self.local_port);
             self.lid_table_version = Some(shared.world_version);
         }
-        self.lid_table.get(&lid.get()).copied()
+        let index = *self.lid_table.get(&lid.get())?;
+        let devices = &mut shared.world.devices;
+        let Endpoint { device: own, port } = self.local_port;
+        if index == own
+            || !devices[own].end_port(port).is_limited()
+            || !devices[index].end_port(1).is_limited()
+        {
+            return Some(index);
+        }
+        // Both the switch port and the adapter may be the one to drop it, so here both count it.
+        let target = devices[index].end_port_mut(1);
+        target.violations[1] = target.violations[1].saturating_add(1);
+        let peer = target.peer?;
+        devices[peer.device].ports[usize::from(peer.port)].count(Counter::XmitConstraintErrors, 1);
+        None
     }
 
     fn deliver_vendor(&mut self, shared: &mut Shared, lid: Lid, mad: &mut [u8]) -> Option<Answer> {
@@ -391,6 +415,11 @@ impl Transport for SimTransport {
         let index = self.addressing.pkey_index(&table);
         let index = index.map_err(|error| PortLost(error.to_string()))?;
         Ok(std::mem::replace(&mut self.pkey_index, index) != index)
+    }
+
+    fn pkey(&self) -> Option<PKey> {
+        let table = self.shared.lock().world.pkey_table();
+        table.get(usize::from(self.pkey_index)).copied().map(PKey)
     }
 
     fn now(&self) -> Duration {

@@ -145,7 +145,13 @@ impl World {
         const FIRST_OTHER_PKEY: u16 = 0x8001;
         const DEFAULT_PKEY: u16 = 0xFFFF;
         let others = (FIRST_OTHER_PKEY..).take(self.pkey_index.into());
-        others.chain([DEFAULT_PKEY]).collect()
+        let is_limited =
+            |adapter: &SimAdapter| self.devices[adapter.device].end_port(1).is_limited();
+        let default = match self.adapters.first().is_some_and(is_limited) {
+            true => DEFAULT_PKEY & 0x7FFF,
+            false => DEFAULT_PKEY,
+        };
+        others.chain([default]).collect()
     }
 
     /// The port by which an SMP arrives, if it gets through from `start` along these hops.

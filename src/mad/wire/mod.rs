@@ -18,18 +18,20 @@ mod port_info;
 mod request;
 mod route;
 mod smp;
+mod tables;
 pub(crate) mod vendor;
 
 pub(crate) use class_port_info::{PmaCapabilities, Redirect};
 pub(crate) use counters::{read_extended, read_narrow, wide_counters};
 pub(crate) use details::{DetailQuery, is_reed_solomon};
 pub(crate) use pma::*;
-pub(crate) use port_info::{Fdr10, PortInfo};
+pub(crate) use port_info::{Fdr10, PortInfo, settings_in};
 pub(crate) use request::{
     CLASS_DIRECTED_SMP, CLASS_PMA, Destination, MKey, PERMISSIVE_LID, Request, Status,
     transaction_id,
 };
 pub(crate) use route::Route;
 pub(crate) use smp::*;
+pub(crate) use tables::*;
 
 pub(crate) use crate::mad::ffi::{MAD_SIZE, Packet};

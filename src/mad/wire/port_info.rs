@@ -4,6 +4,7 @@
 //!
 //! | Bytes | Fields, from the highest bits to the lowest                                |
 //! |-------|----------------------------------------------------------------------------|
+//! | 0-7   | M_Key                                                                      |
 //! | 16-17 | LID                                                                        |
 //! | 18-19 | MasterSMLID                                                                |
 //! | 20-23 | CapabilityMask                                                             |
@@ -12,8 +13,12 @@
 //! | 31    | LinkWidthActive                                                            |
 //! | 32    | LinkSpeedSupported (4 bits), PortState (4)                                 |
 //! | 33    | PortPhysicalState (the upper 4 bits)                                       |
-//! | 34    | LMC (the lower 3 bits)                                                     |
+//! | 34    | M_KeyProtectBits (2 bits), reserved (3), LMC (3)                           |
 //! | 35    | LinkSpeedActive (4 bits), LinkSpeedEnabled (4)                             |
+//! | 36-37 | NeighborMTU and VLCap (the upper 4 bits of each)                           |
+//! | 41-42 | MTUCap (the lower 4 bits), and HOQLife (the lower 5)                       |
+//! | 43    | OperationalVLs (4 bits), PartitionEnforcementInbound (1) and Outbound (1)  |
+//! | 44-49 | M_KeyViolations, P_KeyViolations and Q_KeyViolations                       |
 //! | 56    | Reserved (1 bit), LinkSpeedExt2: Active (2), Supported (2) and Enabled (3) |
 //! | 60-61 | CapabilityMask2                                                            |
 //! | 62    | LinkSpeedExtActive (4 bits), LinkSpeedExtSupported (4)                     |
@@ -21,7 +26,10 @@
 
 use crate::{
     mad::ffi::{Packet, fields::*},
-    model::{Lid, LinkModes, PhysState, Port, PortState, Speed, Width},
+    model::{
+        Lid, LinkModes, PhysState, Port, PortState, Speed, Width,
+        audit::{KeyProtection, PortSettings, Violations},
+    },
 };
 
 /// What each bit of a width or speed field stands for, from bit 0 up.
@@ -71,6 +79,7 @@ pub(crate) struct PortCapabilities {
 impl PortCapabilities {
     // The bits of CapabilityMask.
     const IS_SM: u32 = 0x0002;
+    const MAPS_SERVICE_LEVELS: u32 = 0x0040;
     const HAS_EXTENDED_SPEEDS: u32 = 0x4000;
     const HAS_MASK2: u32 = 0x8000;
 
@@ -80,6 +89,10 @@ impl PortCapabilities {
 
     pub fn runs_subnet_manager(self) -> bool {
         self.mask & Self::IS_SM != 0
+    }
+
+    pub fn maps_service_levels(self) -> bool {
+        self.mask & Self::MAPS_SERVICE_LEVELS != 0
     }
 
     pub fn has_extended_speeds(self) -> bool {
@@ -160,7 +173,7 @@ impl LinkCodes {
     }
 }
 
-/// What a port says of itself. The reply can also hold the M_Key, which is never read.
+/// What a port says of itself. The reply can also hold the M_Key, which is not kept.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct PortInfo {
     pub lid: Option<Lid>,
@@ -225,6 +238,28 @@ impl PortInfo {
         port.speed = self.active.valid_for(capabilities).speed();
         port.supported = Some(self.supported.valid_for(capabilities).modes());
         port.enabled = Some(enabled.valid_for(capabilities).modes());
+    }
+}
+
+/// Every such field of a PortInfo, whichever the kind of port.
+pub(crate) fn settings_in(reply: &Packet) -> PortSettings {
+    let shows_key = reply.get64(IB_PORT_MKEY_F) != 0;
+    let level = reply.get(IB_PORT_MKEY_PROT_BITS_F) as u8;
+    PortSettings {
+        mtu: PortSettings::mtu_of(reply.get(IB_PORT_NEIGHBOR_MTU_F)),
+        max_mtu: PortSettings::mtu_of(reply.get(IB_PORT_MTU_CAP_F)),
+        data_lanes: PortSettings::data_lanes_of(reply.get(IB_PORT_OPER_VLS_F)),
+        max_data_lanes: PortSettings::data_lanes_of(reply.get(IB_PORT_VL_CAP_F)),
+        hoq_life: Some(reply.get(IB_PORT_HOQ_LIFE_F) as u8),
+        enforces_inbound: Some(reply.get(IB_PORT_PART_EN_INB_F) == 1),
+        enforces_outbound: Some(reply.get(IB_PORT_PART_EN_OUTB_F) == 1),
+        can_enforce: None,
+        m_key: Some(KeyProtection::of(level, shows_key)),
+        violations: Violations {
+            m_key: reply.get(IB_PORT_MKEY_VIOL_F) as u16,
+            p_key: reply.get(IB_PORT_PKEY_VIOL_F) as u16,
+            q_key: reply.get(IB_PORT_QKEY_VIOL_F) as u16,
+        },
     }
 }
 

@@ -11,13 +11,21 @@ const ATTRIBUTE_NODE_DESCRIPTION: u32 = 0x10;
 const ATTRIBUTE_NODE_INFO: u32 = 0x11;
 const ATTRIBUTE_SWITCH_INFO: u32 = 0x12;
 const ATTRIBUTE_PORT_INFO: u32 = 0x15;
+const ATTRIBUTE_PKEY_TABLE: u32 = 0x16;
+const ATTRIBUTE_SL_TO_VL_TABLE: u32 = 0x17;
 const ATTRIBUTE_LINEAR_FORWARDING_TABLE: u32 = 0x19;
 const ATTRIBUTE_SM_INFO: u32 = 0x20;
 const ATTRIBUTE_PORT_INFO_EXTENDED: u32 = 0x33;
+const ATTRIBUTE_MELLANOX_PRIVATE_TABLES: u32 = 0xFF10;
+const ATTRIBUTE_MELLANOX_GENERAL_INFO: u32 = 0xFF17;
+const ATTRIBUTE_MELLANOX_ADAPTIVE_ROUTING: u32 = 0xFF20;
 const ATTRIBUTE_MELLANOX_EXTENDED_PORT_INFO: u32 = 0xFF90;
 
 /// The bit of PortInfo's modifier by which a sender says that it knows extended speeds.
 const KNOWS_EXTENDED_SPEEDS: u32 = 1 << 31;
+
+/// The part of GeneralInfo that lists what a device can do.
+const CAPABILITIES_BLOCK: u32 = 4;
 
 /// The exit port of a LID that has no route.
 const NO_ROUTE: u8 = 0xFF;
@@ -51,6 +59,20 @@ pub(crate) enum SmpQuery {
     Fdr10 {
         port: u8,
     },
+    /// One block of a P_Key table. An adapter ignores the port.
+    PKeys {
+        port: u8,
+        block: u16,
+    },
+    /// An adapter ignores both ports.
+    SlToVl {
+        input: u8,
+        output: u8,
+    },
+    // These three are Mellanox's too.
+    RoutingCapabilities,
+    AdaptiveRouting,
+    PrivateTables,
 }
 
 impl SmpQuery {
@@ -72,6 +94,11 @@ impl SmpQuery {
             Self::SmInfo => ATTRIBUTE_SM_INFO,
             Self::PortInfoExtended { .. } => ATTRIBUTE_PORT_INFO_EXTENDED,
             Self::Fdr10 { .. } => ATTRIBUTE_MELLANOX_EXTENDED_PORT_INFO,
+            Self::PKeys { .. } => ATTRIBUTE_PKEY_TABLE,
+            Self::SlToVl { .. } => ATTRIBUTE_SL_TO_VL_TABLE,
+            Self::RoutingCapabilities => ATTRIBUTE_MELLANOX_GENERAL_INFO,
+            Self::AdaptiveRouting => ATTRIBUTE_MELLANOX_ADAPTIVE_ROUTING,
+            Self::PrivateTables => ATTRIBUTE_MELLANOX_PRIVATE_TABLES,
         }
     }
 
@@ -86,7 +113,15 @@ impl SmpQuery {
             | Self::PortInfoExtended { port }
             | Self::Fdr10 { port } => port.into(),
             Self::Forwarding(lid) => (lid.get() / LIDS_PER_BLOCK).into(),
-            Self::NodeDescription | Self::NodeInfo | Self::SwitchInfo | Self::SmInfo => 0,
+            Self::PKeys { port, block } => u32::from(port) << 16 | u32::from(block),
+            Self::SlToVl { input, output } => u32::from(input) << 8 | u32::from(output),
+            Self::RoutingCapabilities => CAPABILITIES_BLOCK,
+            Self::NodeDescription
+            | Self::NodeInfo
+            | Self::SwitchInfo
+            | Self::SmInfo
+            | Self::AdaptiveRouting
+            | Self::PrivateTables => 0,
         }
     }
 }
@@ -115,6 +150,7 @@ pub(crate) fn node_description(reply: &Packet) -> String {
 /// | 4-11  | SystemImageGUID |
 /// | 12-19 | NodeGUID        |
 /// | 20-27 | PortGUID        |
+/// | 28-29 | PartitionCap    |
 /// | 30-31 | DeviceID        |
 /// | 36    | LocalPortNum    |
 /// | 37-39 | VendorID        |
@@ -127,6 +163,8 @@ pub(crate) struct NodeInfo {
     pub port_guid: Option<Guid>,
     pub vendor_id: u32,
     pub device_id: u16,
+    /// The size of an end port's P_Key table.
+    pub partition_entries: u16,
     /// The port that the request came in by. It is 0 only on a switch that asks itself.
     pub arrival_port: u8,
 }
@@ -157,6 +195,7 @@ impl NodeInfo {
             port_guid: Guid::non_zero(reply.get64(IB_NODE_PORT_GUID_F)),
             vendor_id: reply.get(IB_NODE_VENDORID_F),
             device_id: reply.get(IB_NODE_DEVID_F) as u16,
+            partition_entries: reply.get(IB_NODE_PARTITION_CAP_F) as u16,
             arrival_port,
         })
     }
@@ -200,20 +239,30 @@ impl NodeInfo {
 
 /// What holds for a switch as a whole.
 ///
-/// | Bytes     | Field         |
-/// |-----------|---------------|
-/// | 6-7       | LinearFDBTop  |
-/// | 16, bit 3 | EnhancedPort0 |
+/// | Bytes         | Field                                 |
+/// |---------------|---------------------------------------|
+/// | 6-7           | LinearFDBTop                          |
+/// | 14-15         | PartitionEnforcementCap               |
+/// | 16, bits 7, 6 | Inbound and outbound EnforcementCap   |
+/// | 16, bit 3     | EnhancedPort0                         |
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct SwitchInfo {
     pub enhanced_port0: bool,
     /// Entries of the forwarding table above this LID are not in force.
     pub top_lid: u16,
+    /// The size of each external port's P_Key table.
+    pub partition_entries: u16,
+    /// Whether it can check partitions in both directions.
+    pub can_enforce: bool,
 }
 
 impl SwitchInfo {
     pub fn decode(reply: &Packet) -> Self {
+        let partition_entries = reply.get(IB_SW_PARTITION_ENFORCE_CAP_F) as u16;
+        let directions = [IB_SW_PARTITION_ENF_INB_F, IB_SW_PARTITION_ENF_OUTB_F];
         Self {
+            partition_entries,
+            can_enforce: partition_entries > 0 && directions.iter().all(|&it| reply.get(it) == 1),
             enhanced_port0: reply.get(IB_SW_ENHANCED_PORT0_F) == 1,
             top_lid: reply.get(IB_SW_LINEAR_FDB_TOP_F) as u16,
         }

@@ -34,6 +34,13 @@ pub(crate) enum CheckKind {
     DrainLimit,
     DrainFailed,
     DrainSkipped,
+    SmUnexpected,
+    PartitionDrops,
+    KeyViolations,
+    PartitionOpen,
+    PartitionMismatch,
+    KeyUnprotected,
+    SettingDiffers,
     /// Only `check --baseline` makes it.
     BurnIn,
     /// Only `check --local` makes it.
@@ -54,6 +61,26 @@ impl CheckKind {
             self,
             Self::SmMissing | Self::SmMultipleMasters | Self::SmStalled
         )
+    }
+
+    /// Whether it runs only under a policy, or for `ibmon audit`.
+    pub fn needs_policy(&self) -> bool {
+        matches!(
+            self,
+            Self::PartitionOpen
+                | Self::PartitionMismatch
+                | Self::KeyUnprotected
+                | Self::SettingDiffers
+        )
+    }
+
+    pub fn is_shown_by_audit(&self) -> bool {
+        self.needs_policy()
+            || self.is_of_subnet_manager()
+            || matches!(
+                self,
+                Self::SmUnexpected | Self::PartitionDrops | Self::KeyViolations
+            )
     }
 
     /// Whether this version has that check.

@@ -25,6 +25,9 @@ pub(crate) struct ManagerPast {
     /// Since when it has not answered, although it is not known to be gone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub silent_since: Option<Time>,
+    /// When it was first found. Absent if it was among the first that were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub appeared_at: Option<Time>,
 }
 
 impl ManagerPast {
@@ -36,6 +39,7 @@ impl ManagerPast {
             activity: None,
             idle_since: None,
             silent_since: None,
+            appeared_at: None,
         }
     }
 }

@@ -9,6 +9,7 @@ mod manager;
 mod missing;
 mod port;
 mod tally;
+mod violations;
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -20,6 +21,7 @@ pub(crate) use port::{ERRORS_OF_TRAINING, PortPast};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub(crate) use tally::{ErrorCounts, Tally};
+pub(crate) use violations::{ViolationPast, ViolationRise};
 
 use super::{Guid, PlannedWork, PortId, Time};
 
@@ -43,6 +45,7 @@ pub(crate) struct Past {
     /// By GUID.
     pub missing: Arc<[MissingNode]>,
     pub managers: Vec<ManagerPast>,
+    pub violations: Vec<ViolationPast>,
     pub trouble: Option<StateTrouble>,
     /// The silences of the state directory. A snapshot does not have them.
     pub planned_work: Arc<Vec<PlannedWork>>,

@@ -72,6 +72,10 @@ pub(crate) struct ErrorCounts {
     remote_errors: u32,
     #[serde(rename = "PortXmitDiscards", skip_serializing_if = "is_zero")]
     discards: u32,
+    #[serde(rename = "PortRcvConstraintErrors", skip_serializing_if = "is_zero")]
+    inbound_drops: u32,
+    #[serde(rename = "PortXmitConstraintErrors", skip_serializing_if = "is_zero")]
+    outbound_drops: u32,
 }
 
 impl ErrorCounts {
@@ -85,6 +89,8 @@ impl ErrorCounts {
             overruns: count(Counter::ExcessiveBufferOverruns),
             remote_errors: count(Counter::RcvRemotePhysicalErrors),
             discards: count(Counter::XmitDiscards),
+            inbound_drops: count(Counter::RcvConstraintErrors),
+            outbound_drops: count(Counter::XmitConstraintErrors),
         }
     }
 
@@ -97,6 +103,8 @@ impl ErrorCounts {
             Counter::ExcessiveBufferOverruns => self.overruns,
             Counter::RcvRemotePhysicalErrors => self.remote_errors,
             Counter::XmitDiscards => self.discards,
+            Counter::RcvConstraintErrors => self.inbound_drops,
+            Counter::XmitConstraintErrors => self.outbound_drops,
             _ => 0,
         })
     }

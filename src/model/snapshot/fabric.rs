@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{gap::SavedGap, manager::SavedManager, past::SavedPast};
+use crate::model::audit::{ByPort, PortSettings, PortTables};
 use crate::model::{Fabric, Gap, Source, Time, Topology, printable, value_schemas};
 
 /// It rises only with a change that earlier releases could not read.
@@ -62,12 +63,19 @@ pub(crate) struct SavedFabric<'a, Nodes> {
     subnet_managers: Vec<SavedManager<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     past: Option<SavedPast<'a>>,
+    /// How each active port is set up. A partial snapshot has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub settings: Option<Arc<ByPort<PortSettings>>>,
+    /// What an audit has read, if one has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tables: Option<Arc<ByPort<PortTables>>>,
     /// By GUID. Empty, with one gap, if no local port reaches the fabric.
     pub nodes: Nodes,
 }
 
 impl<'a, Nodes> SavedFabric<'a, Nodes> {
     pub fn new(fabric: &'a Fabric, nodes: Nodes) -> Self {
+        let is_whole = fabric.chosen.is_none();
         let is_listed = |id| {
             fabric
                 .chosen
@@ -79,7 +87,7 @@ impl<'a, Nodes> SavedFabric<'a, Nodes> {
             sources: fabric.sources.iter().map(SavedSource::new).collect(),
             time: fabric.time.map(Time::new),
             discovered: fabric.discovered.map(Time::new),
-            partial: fabric.chosen.is_some(),
+            partial: !is_whole,
             complete: fabric.is_complete() && fabric.measurements.phy_gaps.is_empty(),
             gaps: [&fabric.gaps[..], &fabric.measurements.phy_gaps]
                 .concat()
@@ -90,6 +98,8 @@ impl<'a, Nodes> SavedFabric<'a, Nodes> {
                 .past
                 .as_ref()
                 .map(|past| SavedPast::new(past, is_listed)),
+            settings: fabric.measurements.settings.clone().filter(|_| is_whole),
+            tables: fabric.measurements.tables.clone().filter(|_| is_whole),
             nodes,
         }
     }

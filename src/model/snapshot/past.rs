@@ -5,6 +5,7 @@ use std::{borrow::Cow, ops::Not, sync::Arc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::model::ViolationPast;
 use crate::model::{
     Guid, ManagerPast, MissingNode, Past, PortId, PortPast, StateTrouble, Time, printable,
     value_schemas,
@@ -29,6 +30,9 @@ pub(super) struct SavedPast<'a> {
     missing: Cow<'a, [MissingNode]>,
     #[serde(default)]
     subnet_managers: Cow<'a, [ManagerPast]>,
+    /// Some of the ports that have counted packets with a wrong key, those with a rise first.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    violations: Cow<'a, [ViolationPast]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     state_trouble: Option<StateTrouble>,
 }
@@ -63,6 +67,7 @@ impl<'a> SavedPast<'a> {
                 .collect(),
             missing: Cow::Borrowed(&past.missing),
             subnet_managers: Cow::Borrowed(&past.managers),
+            violations: Cow::Borrowed(&past.violations),
             state_trouble: past.trouble.clone(),
         }
     }
@@ -92,6 +97,7 @@ impl<'a> SavedPast<'a> {
             ports: ports.collect(),
             missing: missing.into(),
             managers: self.subnet_managers.to_vec(),
+            violations: self.violations.to_vec(),
             trouble: self.state_trouble.as_ref().map(|trouble| StateTrouble {
                 error: printable(&trouble.error),
                 ..*trouble

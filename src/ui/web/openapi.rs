@@ -8,8 +8,9 @@ macro_rules! schemas {
     };
 }
 
-const SCHEMAS: [(&str, &str); 6] =
-    schemas!("snapshot", "common", "check", "events", "list", "silences");
+const SCHEMAS: [(&str, &str); 7] = schemas!(
+    "snapshot", "common", "check", "events", "list", "silences", "audit"
+);
 
 struct Route {
     name: &'static str,
@@ -18,7 +19,13 @@ struct Route {
     parameters: &'static [&'static str],
 }
 
-const ROUTES: [Route; 9] = [
+const ROUTES: [Route; 10] = [
+    Route {
+        name: "audit",
+        summary: "Partitions, keys and settings, or whether two hosts can talk",
+        schema: "audit",
+        parameters: &["match", "fabric"],
+    },
     Route {
         name: "repairs",
         summary: "A row for each thing to do by hand, the worst first",

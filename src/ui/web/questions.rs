@@ -20,6 +20,7 @@ use crate::{
     output::writer::{Latest, Staleness, verdict_of},
     query::{
         AskedPeriod, BadPeriod,
+        audit::{self, NotTwoHosts},
         inventory::{self, Listing},
         jobs::list_jobs,
         verdict_about,
@@ -159,6 +160,13 @@ impl Question {
         .into_response()
     }
 
+    pub fn audit(&self) -> Response {
+        match audit::report(&self.judged, &self.words, self.staleness()) {
+            Ok(report) => Json(report).into_response(),
+            Err(error) => failure(&error),
+        }
+    }
+
     pub fn list(&self, listing: Listing) -> Response {
         let only_unfit = match self.parsed::<bool>("unfit") {
             Ok(unfit) => unfit == Some(true) && listing == Listing::Hosts,
@@ -266,11 +274,12 @@ pub(super) fn failure(error: &anyhow::Error) -> Response {
     if let Some(error) = error.downcast_ref() {
         return refusal(error);
     }
-    let status = if error.is::<BadParameter>() || error.is::<BadPeriod>() {
-        StatusCode::BAD_REQUEST
-    } else {
-        StatusCode::SERVICE_UNAVAILABLE
-    };
+    let status =
+        if error.is::<BadParameter>() || error.is::<BadPeriod>() || error.is::<NotTwoHosts>() {
+            StatusCode::BAD_REQUEST
+        } else {
+            StatusCode::SERVICE_UNAVAILABLE
+        };
     error_response(status, &format!("{error:#}"))
 }
 

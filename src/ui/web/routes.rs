@@ -120,6 +120,7 @@ fn questions() -> Router<Arc<Shared>> {
         .route("/metrics", get(metrics))
         .route("/api/v1/fabrics", get(fabrics))
         .route("/api/v1/findings", get(findings))
+        .route("/api/v1/audit", get(audit))
         .route("/api/v1/events", get(events))
         .route("/api/v1/hosts", list(Listing::Hosts))
         .route("/api/v1/switches", list(Listing::Switches))
@@ -307,6 +308,10 @@ type Parameters = Query<Vec<(String, String)>>;
 
 async fn findings(State(shared): State<Arc<Shared>>, parameters: Parameters) -> Response {
     ask(shared, parameters, Question::verdict).await
+}
+
+async fn audit(State(shared): State<Arc<Shared>>, parameters: Parameters) -> Response {
+    ask(shared, parameters, Question::audit).await
 }
 
 async fn jobs(State(shared): State<Arc<Shared>>, parameters: Parameters) -> Response {

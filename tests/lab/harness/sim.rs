@@ -11,7 +11,7 @@ use std::{
 
 use serde_json::Value;
 
-use super::{Daemon, Desk, Run, desk::without_own_config, port, project};
+use super::{Background, Daemon, Desk, Run, desk::without_own_config, port, project};
 
 /// The text of a topology file, from `scripts/lab/fattree` with those arguments. With `--radix 8`,
 /// each leaf has four hosts on ports 1 to 4.
@@ -178,6 +178,32 @@ impl Sim {
         let before = sweeps();
         Command::new("kill").args(["-HUP", &self.sm_pid]).ok();
         super::wait_until("OpenSM's sweep", || sweeps() > before);
+    }
+
+    /// Another OpenSM, on that host's adapter, with its files in a folder of that name. It returns
+    /// once that one is the master.
+    pub fn take_over_from(&self, host: &str, flags: &str) -> Background {
+        self.write(
+            &format!("{host}/opensm.conf"),
+            "force_log_flush TRUE\nqos TRUE\n",
+        );
+        let line = format!("-F {host}/opensm.conf -f {host}/opensm.log -s 0 -p 15 {flags}");
+        let mut opensm = self.tool("");
+        opensm
+            .arg(project("target/lab/bin/opensm"))
+            .args(line.split_whitespace());
+        opensm.env("SIM_HOST", self.host_id(host).trim_matches('"'));
+        opensm
+            .env("OSM_CACHE_DIR", self.path(host))
+            .env("OSM_TMP_DIR", self.path(host));
+        let opensm = Background::start(&mut opensm, self.root());
+        super::wait_until("the takeover", || {
+            let log = std::fs::read_to_string(self.path(host).join("opensm.log"));
+            // One that is handed a working subnet does not say that this is up.
+            let was_handed_it = |log: &str| log.contains("STANDBY") && log.contains("MASTER");
+            log.is_ok_and(|it| it.contains("SUBNET UP") || was_handed_it(&it))
+        });
+        opensm
     }
 
     /// Disconnects a client that was killed, which would otherwise keep its slot in ibsim.

@@ -131,6 +131,9 @@ fn usable_lid(
     if !is_routed(end_port, topology) {
         return Err(GapCause::NotActive);
     }
+    if end_port.is_partitioned_off {
+        return Err(GapCause::LimitedMember);
+    }
     let lid = info.lid.ok_or(GapCause::NoLid)?;
     if owners.is_shared(lid) {
         return Err(GapCause::SharedLid(lid));

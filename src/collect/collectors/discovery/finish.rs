@@ -3,16 +3,20 @@
 use std::sync::Arc;
 
 use super::notes::{FailedQuery, Notes};
+use crate::model::audit::PortSettings;
 use crate::{
     collect::end_port::EndPort,
     mad::SmpQuery,
     model::{Gap, GapCause, GapKind, PhysState, PortId, PortRef, Topology, sorted_gaps},
 };
+use rustc_hash::FxHashMap;
 
 /// What a discovery gives.
 pub(in crate::collect) struct Found {
     pub topology: Topology,
     pub addresses: Addresses,
+    /// Of the ports that were read, which in a recheck are few.
+    pub settings: FxHashMap<PortId, PortSettings>,
 }
 
 /// How to reach what a discovery found, and what it could not reach.
@@ -29,6 +33,12 @@ pub(super) fn conclude(mut notes: Notes) -> Found {
     let mut gaps = failed_queries(&notes);
     gaps.extend(unknown_peers(&notes));
 
+    for visit in notes.visits.iter().filter(|it| it.end_port.is_switch()) {
+        if let Some(settings) = notes.settings.get_mut(&visit.end_port.id) {
+            settings.can_enforce = visit.can_enforce;
+        }
+    }
+
     let end_ports = notes.visits.into_iter().map(|visit| EndPort {
         has_duplicate_guid: notes.nodes[visit.node].has_duplicate_guid,
         ..visit.end_port
@@ -41,6 +51,7 @@ pub(super) fn conclude(mut notes: Notes) -> Found {
     }
     Found {
         topology: Topology::new(nodes),
+        settings: notes.settings,
         addresses: Addresses {
             end_ports,
             gaps: sorted_gaps(gaps),

@@ -9,6 +9,7 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Addresses, Found};
+use crate::model::audit::PortSettings;
 use crate::{
     collect::end_port::EndPort,
     mad::Route,
@@ -56,7 +57,7 @@ pub(super) fn merge(
     while let Some(index) = merge.queue.pop_front() {
         merge.go_on_from(index);
     }
-    merge.finish(&addresses.gaps)
+    merge.finish(&addresses.gaps, read.settings)
 }
 
 impl Merge<'_> {
@@ -132,7 +133,7 @@ impl Merge<'_> {
         }
     }
 
-    fn finish(mut self, known_gaps: &[Gap]) -> Found {
+    fn finish(mut self, known_gaps: &[Gap], settings: FxHashMap<PortId, PortSettings>) -> Found {
         let topology = Topology::new(self.nodes.into_values().collect());
         let still_stands = |gap: &&Gap| match gap.port_id() {
             Some(id) => topology.find_port(id).is_some() && !self.fresh.contains(&id),
@@ -145,6 +146,7 @@ impl Merge<'_> {
             .extend(known_gaps.iter().filter(still_stands).cloned());
         Found {
             topology,
+            settings,
             addresses: Addresses {
                 end_ports: self.end_ports.into(),
                 gaps: sorted_gaps(self.gaps),

@@ -20,6 +20,13 @@ use links::{Arrival, Probe};
 use notes::Notes;
 pub(in crate::collect) use recheck::Recheck;
 
+use crate::mad::pkeys_in;
+use crate::mad::settings_in;
+use crate::model::PortState;
+use crate::model::audit::Membership;
+use crate::model::audit::Partition;
+use crate::model::audit::PartitionTable;
+use crate::model::audit::PortSettings;
 use crate::{
     collect::{
         MKeys,
@@ -55,9 +62,14 @@ pub(in crate::collect) struct Discovery {
 
 impl Discovery {
     /// `earlier` is the topology that was known before, if any. It only saves timeouts.
-    pub fn new(keys: Arc<MKeys>, local_port_guid: Guid, earlier: Arc<Topology>) -> Self {
+    pub fn new(
+        keys: Arc<MKeys>,
+        local_port_guid: Guid,
+        limited_in: Option<Partition>,
+        earlier: Arc<Topology>,
+    ) -> Self {
         Self {
-            notes: Notes::new(keys, earlier),
+            notes: Notes::new(keys, limited_in, earlier),
             local_port_guid,
             local_failure: None,
             is_local_port_active: false,
@@ -98,11 +110,21 @@ impl Discovery {
                 self.notes.node_of_visit(visit).description = Some(node_description(reply));
             }
             SmpQuery::SwitchInfo => {
-                let enhanced_port0 = SwitchInfo::decode(reply).enhanced_port0;
-                self.notes.node_of_visit(visit).enhanced_port0 = Some(enhanced_port0);
+                let info = SwitchInfo::decode(reply);
+                self.notes.node_of_visit(visit).enhanced_port0 = Some(info.enhanced_port0);
+                self.notes.visits[visit].end_port.partition_entries = info.partition_entries;
+                self.notes.visits[visit].can_enforce = Some(info.can_enforce);
             }
             SmpQuery::PortInfo { port, .. } => {
-                self.on_port_info(visit, port, PortInfo::decode(reply), orders);
+                let info = PortInfo::decode(reply);
+                self.note_settings(visit, port, info, settings_in(reply));
+                self.on_port_info(visit, port, info, orders);
+            }
+            SmpQuery::PKeys { .. } => {
+                let table: PartitionTable = pkeys_in(reply).collect();
+                let membership = self.notes.limited_in.and_then(|it| table.membership_of(it));
+                let end_port = &mut self.notes.visits[visit].end_port;
+                end_port.is_partitioned_off = membership == Some(Membership::Limited);
             }
             SmpQuery::Fdr10 { port } => {
                 let guid = self.notes.visits[visit].end_port.id.guid;
@@ -129,10 +151,23 @@ impl Discovery {
             } if matches!(failure, Failure::Refused(_)) => {
                 orders.push(self.notes.ask(visit, SmpQuery::port_info(port)));
             }
-            // Both are optional: a device may well refuse them.
-            SmpQuery::Fdr10 { .. } | SmpQuery::SwitchInfo => {}
+            // A discovery is whole without these, and a device may well refuse them.
+            SmpQuery::Fdr10 { .. } | SmpQuery::SwitchInfo | SmpQuery::PKeys { .. } => {}
             _ => self.notes.visits[visit].note_failure(query, failure),
         }
+    }
+
+    /// A port has not been given its settings until it is active.
+    fn note_settings(&mut self, visit: usize, port: u8, info: PortInfo, read: PortSettings) {
+        let end_port = &self.notes.visits[visit].end_port;
+        let settings = match port {
+            0 => read.of_switch(),
+            _ if info.state != Some(PortState::Active) => return,
+            _ if end_port.is_switch() => read.of_switch_port(),
+            _ => read.of_adapter(),
+        };
+        let guid = end_port.id.guid;
+        self.notes.settings.insert(PortId { guid, port }, settings);
     }
 
     fn on_port_info(&mut self, index: usize, number: u8, info: PortInfo, orders: &mut Vec<Order>) {

@@ -6,8 +6,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::probe_limit::ProbeLimit;
 
+use crate::model::audit::Partition;
+use crate::model::audit::PortSettings;
 use crate::{
-    collect::{MKeys, end_port::EndPort},
+    collect::{
+        MKeys,
+        end_port::{EndPort, LOCAL_END_PORT},
+    },
     mad::{NodeInfo, Route, SmpQuery, engine::Order},
     model::{Failure, GapCause, Guid, Node, Port, PortId, Topology},
 };
@@ -27,6 +32,10 @@ pub(super) struct Notes {
     pub probe_limit: ProbeLimit,
     /// `None` in a whole discovery.
     pub selection: Option<Selection>,
+    /// The partition of counter queries, if the local port is only a limited member of it.
+    pub limited_in: Option<Partition>,
+    /// Of the active ports, and of each switch's port 0.
+    pub settings: FxHashMap<PortId, PortSettings>,
     node_by_guid: FxHashMap<Guid, usize>,
     port_count: usize,
 }
@@ -65,6 +74,8 @@ pub(super) struct Visit {
     /// An index into the nodes.
     pub node: usize,
     pub failed: Vec<FailedQuery>,
+    /// Whether a switch is able to enforce partitions.
+    pub can_enforce: Option<bool>,
     /// The routes over which it fell silent, before the one that `end_port` has now.
     pub abandoned_routes: Vec<Route>,
 }
@@ -81,9 +92,11 @@ impl Visit {
 }
 
 impl Notes {
-    pub fn new(keys: Arc<MKeys>, earlier: Arc<Topology>) -> Self {
+    pub fn new(keys: Arc<MKeys>, limited_in: Option<Partition>, earlier: Arc<Topology>) -> Self {
         Self {
             keys,
+            limited_in,
+            settings: FxHashMap::default(),
             probe_limit: ProbeLimit::new(earlier),
             selection: None,
             nodes: Vec::new(),
@@ -174,7 +187,8 @@ impl Notes {
     ) {
         let number = info.end_port();
         let owner = &mut self.nodes[node].node;
-        if !owner.is_switch() {
+        let is_switch = owner.is_switch();
+        if !is_switch {
             let position = owner.ports.partition_point(|port| port.number < number);
             owner.ports.insert(position, unread_port(number, &info));
             self.port_count += 1;
@@ -189,12 +203,19 @@ impl Notes {
             m_key: self.keys.of(info.port_guid),
             info: None,
             has_duplicate_guid: false,
+            partition_entries: if is_switch { 0 } else { info.partition_entries },
+            is_partitioned_off: false,
         };
-        orders.push(end_port.ask(self.visits.len(), SmpQuery::port_info(number)));
+        let index = self.visits.len();
+        orders.push(end_port.ask(index, SmpQuery::port_info(number)));
+        if self.limited_in.is_some() && !is_switch && index != LOCAL_END_PORT {
+            orders.push(end_port.ask(index, SmpQuery::PKeys { port: 0, block: 0 }));
+        }
         self.visits.push(Visit {
             end_port,
             node,
             failed: Vec::new(),
+            can_enforce: None,
             abandoned_routes: Vec::new(),
         });
     }

@@ -24,9 +24,6 @@ use crate::{
     },
 };
 
-/// Class 0x0A means something else, or nothing, to the devices of other vendors. Bull's have
-/// NVIDIA's chips, and 0 is a vendor that was not given.
-const VENDORS_OF_NVIDIA_CHIPS: [u32; 3] = [0x02C9, 0x119F, 0];
 /// A storm of errors must not turn into a storm of requests.
 const MAX_SUSPECTS: usize = 64;
 
@@ -90,10 +87,7 @@ impl Reader {
                 continue;
             };
             contact.is_in_reach = true;
-            if node
-                .vendor_id
-                .is_some_and(|vendor| !VENDORS_OF_NVIDIA_CHIPS.contains(&vendor))
-            {
+            if !node.is_nvidias() {
                 contact
                     .device
                     .leave_alone(GapCause::Unsupported, now.uptime);

@@ -10,6 +10,9 @@ mod peers;
 pub(super) use nodes::many_adapters;
 pub(super) use peers::by_unknown_switch;
 
+use crate::judge::fault::Extent;
+use crate::model::Cause;
+use crate::model::count_of;
 use crate::{
     judge::{
         evidence::Evidence,
@@ -17,13 +20,15 @@ use crate::{
     },
     model::{End, FileFlaw, Gap, GapCause, GapKind, PortRef, Severity, Unreadable},
 };
+use serde_json::json;
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
     let faults = match evidence.unanswered_own_port() {
         Some(own) => on_own_link(evidence, own),
         None => on_gaps(evidence),
     };
-    faults.into_iter().map(Fault::ending_when_hidden).collect()
+    let faults = faults.into_iter().chain(on_limited_membership(evidence));
+    faults.map(Fault::ending_when_hidden).collect()
 }
 
 /// From here, a cable that passes nothing and a switch that hangs look the same.
@@ -36,6 +41,25 @@ fn on_own_link(evidence: &Evidence, own: PortRef) -> Vec<Fault> {
     }
     let fault = Fault::on_ends(vec![End::at(own)], Severity::Critical, cause);
     vec![fault.with_onset(Onset::OnSecondSweep)]
+}
+
+/// It says nothing against those hosts.
+fn on_limited_membership(evidence: &Evidence) -> Option<Fault> {
+    let gaps = evidence.fabric.gaps.iter();
+    let count = gaps
+        .filter(|gap| gap.cause == GapCause::LimitedMember)
+        .count();
+    let cause = Cause::with_evidence(
+        format!(
+            "this host is a limited member of the partition, so it cannot read the counters of {}, which are limited too",
+            count_of(count, "adapter port")
+        ),
+        "make this host's ports full members in partitions.conf; or to read only the switches, \
+         set `counters = \"switches\"` under [sweep]",
+        json!({"adapters": count}),
+    );
+    let fault = Fault::on_fabric(evidence.topic("limited"), [], Severity::Warning, cause);
+    (count > 0).then(|| fault.with_extent(Extent::Nowhere))
 }
 
 fn on_gaps(evidence: &Evidence) -> Vec<Fault> {
@@ -72,6 +96,7 @@ fn has_own_check(gap: &Gap) -> bool {
                 | GapCause::LocalPortNotActive
                 | GapCause::DuplicateGuid(_)
                 | GapCause::SharedGuid
+                | GapCause::LimitedMember
                 | GapCause::SharedLid(_)
         )
 }

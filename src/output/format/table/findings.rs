@@ -4,9 +4,9 @@
 use std::io::{self, Write};
 
 use super::colour::{Colour, Tone};
+use crate::model::hosts_in_words;
 use crate::model::{
-    Coverage, Finding, Severity, Verdict, count_of, first_few, fold_host_list, local_time,
-    printable,
+    Coverage, Finding, Severity, Verdict, count_of, first_few, local_time, printable,
 };
 
 /// With `InfoFindings::FirstFew`, those of one check beyond this many are only counted.
@@ -42,6 +42,12 @@ pub(super) fn write_status(
     }
     let first_line = format!("{text} | {}", performance_data(verdict));
     colour.line(out, Tone::Heading, &first_line)
+}
+
+/// The same, for a command that has its own words for what it has read.
+pub(super) fn status_line(verdict: &Verdict, what_was_read: String) -> String {
+    let text = sanitized(&status_text(verdict, what_was_read));
+    format!("{text} | {}", performance_data(verdict))
 }
 
 pub(super) fn write_each_finding(
@@ -216,7 +222,11 @@ fn write_dated_finding(
     colour.line(out, tone_of(finding), &sanitized(&title))?;
     writeln!(out, "  {}", sanitized(&summary))?;
     if needs_hosts_named(finding) {
-        writeln!(out, "  hosts: {}", sanitized(&host_words(&finding.hosts)))?;
+        writeln!(
+            out,
+            "  hosts: {}",
+            sanitized(&hosts_in_words(&finding.hosts))
+        )?;
     }
     if let Some(sites) = finding.words_on_sites() {
         writeln!(out, "  where: {}", sanitized(&sites))?;
@@ -244,18 +254,6 @@ fn write_dated_finding(
 /// A single host is in the title already.
 fn needs_hosts_named(finding: &Finding) -> bool {
     finding.severity > Severity::Info && finding.hosts.len() > 1
-}
-
-/// A host list that can be pasted into Slurm, unless the names do not fold into a line.
-pub(super) fn host_words(hosts: &[String]) -> String {
-    const LONGEST_LIST: usize = 200;
-
-    let list = fold_host_list(hosts.iter().map(String::as_str));
-    if list.len() <= LONGEST_LIST {
-        list
-    } else {
-        first_few(hosts)
-    }
 }
 
 fn tone_of(finding: &Finding) -> Tone {

@@ -9,12 +9,11 @@ use super::{
     bit_rate,
     colour::{Colour, Tone},
     columns::{Column, cut, lines_of, or_dash},
-    findings::{
-        InfoFindings, host_words, sanitized, write_each_finding, write_finding, write_status,
-    },
+    findings::{InfoFindings, sanitized, write_each_finding, write_finding, write_status},
     percent,
     units::scaled,
 };
+use crate::model::hosts_in_words;
 use crate::model::{
     Finding, JobRecord, JobReport, JobState, RunSummary, count_of, fold_host_list, local_time,
 };
@@ -165,7 +164,7 @@ fn describe(record: &JobRecord) -> Vec<String> {
         job.id,
         job.name,
         job.user,
-        host_words(&job.hosts)
+        hosts_in_words(&job.hosts)
     )];
     let since = job
         .start
@@ -208,7 +207,7 @@ fn describe(record: &JobRecord) -> Vec<String> {
     if !record.shared_hosts.is_empty() {
         lines.push(format!(
             "  it shares {} with other jobs, so the traffic is not its own alone",
-            host_words(&record.shared_hosts)
+            hosts_in_words(&record.shared_hosts)
         ));
     }
     lines

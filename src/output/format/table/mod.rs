@@ -1,5 +1,6 @@
 //! Tables for people, one module for each. `columns`, `colour`, `order` and `units` serve them all.
 
+mod audit;
 mod colour;
 mod columns;
 mod counters;
@@ -21,6 +22,7 @@ mod serials;
 mod summary;
 mod units;
 
+pub(crate) use audit::write_audit;
 pub(crate) use colour::Colour;
 pub(crate) use columns::{Column, align_columns};
 pub(crate) use counters::write_counters;

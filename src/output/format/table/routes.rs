@@ -4,15 +4,15 @@ use std::io::{self, Write};
 
 use super::{
     colour::{Colour, Tone},
-    findings::{InfoFindings, host_words, sanitized, status_text, write_each_finding},
+    findings::{InfoFindings, sanitized, status_text, write_each_finding},
 };
+use crate::model::RoutingMode;
+use crate::model::hosts_in_words;
 use crate::{
     model::{Crossing, RoutesReport, count_of},
     output::format::work_words::take_out_lines,
 };
 
-const STATIC_ROUTES: &str = "These are the static routes between hosts; those of switches and SHARP nodes are left out. \
-    Adaptive routing may use others too.";
 const GAPS_SHOWN: usize = 10;
 
 pub(crate) fn write_routes(
@@ -24,6 +24,7 @@ pub(crate) fn write_routes(
         verdict,
         pairs,
         tables,
+        routing,
         warnings,
     } = report;
     let mut read = format!("read {} of {}", tables.read, count_of(tables.all, "table"));
@@ -41,9 +42,9 @@ pub(crate) fn write_routes(
     colour.line(out, Tone::Heading, &format!("{status} | {figures}"))?;
     write_gaps(warnings, colour, out)?;
     write_each_finding(verdict, InfoFindings::All, colour, out)?;
-    if tables.read > 0 {
+    if let Some(footer) = footer_for(*routing).filter(|_| tables.read > 0) {
         writeln!(out)?;
-        colour.line(out, Tone::Quiet, STATIC_ROUTES)?;
+        colour.line(out, Tone::Quiet, &footer)?;
     }
     Ok(())
 }
@@ -61,7 +62,7 @@ pub(crate) fn write_crossing(
 
     let mut lines = Vec::new();
     if !crossing.hosts.is_empty() {
-        lines.push(format!("hosts: {}", host_words(&crossing.hosts)));
+        lines.push(format!("hosts: {}", hosts_in_words(&crossing.hosts)));
     }
     if let Some(jobs) = &crossing.jobs {
         lines.extend(jobs.lines());
@@ -81,7 +82,10 @@ pub(crate) fn write_crossing(
     }
 
     if !crossing.cut_off.is_empty() {
-        let line = format!("It is the only way to {}.", host_words(&crossing.cut_off));
+        let line = format!(
+            "It is the only way to {}.",
+            hosts_in_words(&crossing.cut_off)
+        );
         colour.line(out, Tone::Warning, &sanitized(&line))?;
     }
     if crossing.only_way_for.len() > crossing.cut_off.len() {
@@ -89,7 +93,7 @@ pub(crate) fn write_crossing(
         others.retain(|host| !crossing.cut_off.contains(host));
         let line = format!(
             "It is the only way to a port of {}, whose other ports stay.",
-            host_words(&others)
+            hosts_in_words(&others)
         );
         colour.line(out, Tone::Warning, &sanitized(&line))?;
     }
@@ -97,10 +101,26 @@ pub(crate) fn write_crossing(
         writeln!(out, "{}", sanitized(&line))?;
     }
     write_gaps(&crossing.warnings, colour, out)?;
-    colour.line(out, Tone::Quiet, STATIC_ROUTES)
+    match footer_for(crossing.routing) {
+        Some(footer) => colour.line(out, Tone::Quiet, &footer),
+        None => Ok(()),
+    }
 }
 
-fn write_gaps(gaps: &[String], colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+fn footer_for(routing: RoutingMode) -> Option<String> {
+    const START: &str = "This goes by the standard tables";
+    match routing.doubt() {
+        Some(why) => Some(format!(
+            "{START}, but {why}, so packets may take other ways."
+        )),
+        None if routing == RoutingMode::Standard => None,
+        None => Some(format!(
+            "{START}, which may not hold under adaptive routing. With --phy, ibmon asks whether that is on."
+        )),
+    }
+}
+
+pub(super) fn write_gaps(gaps: &[String], colour: Colour, out: &mut dyn Write) -> io::Result<()> {
     for gap in gaps.iter().take(GAPS_SHOWN) {
         colour.line(out, Tone::Warning, &sanitized(&format!("GAP {gap}")))?;
     }

@@ -1,12 +1,13 @@
 //! `ibdiagnet2.db_csv`: a fabric's topology, counters, devices and subnet managers.
 //!
-//! The file also holds each port's M_Key and the SM_Key. No column of a key is ever looked up, and
-//! no message quotes a row.
+//! The file also holds each port's M_Key and the SM_Key. Only whether an M_Key is zero is kept,
+//! and no message quotes a row.
 
 mod counters;
 mod devices;
 mod run_info;
 mod sections;
+mod setup;
 #[cfg(test)]
 mod tests;
 mod topology;
@@ -14,6 +15,8 @@ mod topology;
 use std::sync::Arc;
 
 use super::Saved;
+use crate::model::Measurements;
+use crate::model::Time;
 use crate::{input::parse::Problem, model::sorted_gaps};
 use run_info::RunInfo;
 use sections::{SectionName, Sections};
@@ -37,7 +40,12 @@ pub(super) fn parse(text: &str, name: &str) -> Result<Saved, Problem> {
             .extend(topology::gap_if_cut_off(&sections, &fabric.topology));
         fabric.gaps = sorted_gaps(std::mem::take(&mut fabric.gaps));
         fabric.subnet_managers = devices::subnet_managers(&sections, &fabric.topology);
-        fabric.measurements = Arc::new(devices::measurements(&sections, &fabric.topology));
+        let time = run.time.map(Time::new);
+        fabric.measurements = Arc::new(Measurements {
+            settings: setup::settings(&sections, &fabric.topology, time).map(Arc::new),
+            tables: setup::tables(&sections, &fabric.topology, time).map(Arc::new),
+            ..devices::measurements(&sections, &fabric.topology)
+        });
     }
     saved.problems.extend(sections.cut_off_at().map(|line| {
         Problem::new(

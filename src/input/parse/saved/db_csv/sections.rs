@@ -30,6 +30,10 @@ pub(super) enum SectionName {
     NodesInfo,
     TempSensing,
     SmInfo,
+    Switches,
+    Pkey,
+    /// Adaptive routing.
+    ArInfo,
 }
 
 impl SectionName {

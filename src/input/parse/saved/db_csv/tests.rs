@@ -5,6 +5,8 @@ use std::{
     time::{Duration, UNIX_EPOCH},
 };
 
+use serde_json::json;
+
 use crate::{
     app::config::Config,
     input::parse::{Saved, parse_saved},
@@ -365,4 +367,42 @@ fn a_port_without_a_row_of_counters_is_a_gap() {
         .map(|gap| gap.place())
         .collect();
     assert_eq!(places, [host_port(2)]);
+}
+
+#[test]
+fn the_setup_is_read_and_a_table_that_is_damaged_or_cut_off_is_not() {
+    let start = format!(
+        "START_NODES\nNodeDesc,NumPorts,NodeType,NodeGUID\nleaf,2,2,0xc0\ngpu1,1,1,0x1\ngpu2,1,1,0x2\nEND_NODES\n\
+         START_PORTS\nNodeGuid,PortNum,PortState,MKey,MKeyProtBits,NMTU,OpVLs,HoQLife,PartEnfInb,PartEnfOutb\n\
+         0xc0,0,0,{KEY},2,0,0,0,0,0\n0xc0,1,4,0x0,0,5,3,16,1,0\n0x1,1,4,{KEY},0,4,3,0,0,0\nEND_PORTS\n\
+         START_LINKS\nNodeGuid1,PortNum1,NodeGuid2,PortNum2\n0xc0,1,0x1,1\n0xc0,2,0x2,1\nEND_LINKS\n\
+         START_AR_INFO\nNodeGUID,e,by_sl_en,enable_by_sl_mask\n0xc0,1,1,6\nEND_AR_INFO\n\
+         START_PKEY\nNodeGUID,LocalPortNum,PKey,Membership\n\
+         0x1,1,0x7fff,0\n0x1,1,0x0010,1\n0x2,1,0x7fff,0\n0x2,1,0x00\n"
+    );
+    let read = |text: &str| {
+        let saved = super::parse(text, "file").unwrap();
+        saved.fabrics[0].measurements.clone()
+    };
+    assert!(read(&start).tables.is_none());
+
+    let measurements = read(&(start + "END_PKEY\n"));
+    let at = |guid: u64, port| PortId {
+        guid: guid.into(),
+        port,
+    };
+    let settings = |id| json!(measurements.settings.as_ref().unwrap().get(id));
+    let tables = |id| json!(measurements.tables.as_ref().unwrap().get(id));
+    assert_eq!(settings(at(SWITCH, 0)), json!({"m_key": "enforced"}));
+    assert_eq!(
+        settings(at(1, 1)),
+        json!({"mtu": 2048, "data_lanes": 4, "m_key": "disclosed"})
+    );
+    assert_eq!(settings(at(SWITCH, 1))["enforces_outbound"], false);
+    assert_eq!(tables(at(SWITCH, 0)), json!({"adaptive_levels": 6}));
+    assert_eq!(
+        tables(at(1, 1)),
+        json!({"partitions": {"0x0010": "full", "0x7fff": "limited"}})
+    );
+    assert_eq!(tables(at(2, 1)), json!({"error": "line 27 is damaged"}));
 }

@@ -88,6 +88,8 @@ pub(super) fn assemble(mut saved: SavedFabric<Vec<LoadedNode>>) -> Fabric {
         .extract_if(.., |gap| gap.what == GapKind::Phy)
         .collect();
     measurements.has_phy = !measurements.nodes.is_empty() || !measurements.phy_gaps.is_empty();
+    measurements.settings = saved.settings.take();
+    measurements.tables = saved.tables.take();
     let outside_names = if saved.partial {
         peer_names(&nodes)
     } else {
