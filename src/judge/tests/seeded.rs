@@ -257,7 +257,7 @@ const FAULTS: &[Fault] = &[
         port: Some(6),
         harm: Harm::BeforeEachSweep(|world, leaf| {
             let port = world.port(leaf, 6);
-            port.count(Counter::XmitConstraintErrors, u64::MAX);
+            port.count(Counter::RcvRemotePhysicalErrors, u64::MAX);
         }),
     },
     Fault {
@@ -491,7 +491,10 @@ fn every_change_is_an_event() {
     assert_eq!(back.events, [EventKind::NodeBack, EventKind::LinkUp]);
 
     let moved = fabric.step(|world| world.device("node9").sm = world.device("node1").sm.take());
-    assert_eq!(moved.events, [EventKind::SmFailover]);
+    assert_eq!(
+        moved.events,
+        [EventKind::SmFailover, EventKind::FindingOpened]
+    );
 
     let full = fabric.step(|world| world.port("node2", 1).count(Counter::Vl15Dropped, 60_000));
     assert_eq!(full.events, [EventKind::CounterReset]);
