@@ -54,6 +54,20 @@ pub fn times_of_command(runs: usize, command: &mut Command, codes: &[i32]) -> Ve
     })
 }
 
+/// The seconds that a command takes, and its peak of memory in MiB, which is read every millisecond.
+pub fn time_and_peak_of(command: &mut Command) -> (f64, f64) {
+    let start = Instant::now();
+    let mut child = command.stdout(Stdio::null()).spawn().unwrap();
+    let mut peak = 0.0;
+    while child.try_wait().unwrap().is_none() {
+        // A process that has just ended has no such line.
+        peak = proc_value_if_any(child.id(), "status", "VmHWM").unwrap_or(peak);
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    assert!(child.wait().unwrap().success(), "{command:?}");
+    (start.elapsed().as_secs_f64(), peak / 1024.0)
+}
+
 /// How many ports had their counters read.
 pub fn ports_read(fabric: &Fabric) -> usize {
     fabric.ports().filter(|port| port.reading.is_some()).count()
@@ -61,11 +75,14 @@ pub fn ports_read(fabric: &Fabric) -> usize {
 
 /// A number from a file in /proc/PID, such as `VmHWM` (in KiB) from `status`.
 pub fn proc_value(pid: u32, file: &str, key: &str) -> f64 {
-    let text = fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap();
+    proc_value_if_any(pid, file, key).unwrap()
+}
+
+fn proc_value_if_any(pid: u32, file: &str, key: &str) -> Option<f64> {
+    let text = fs::read_to_string(format!("/proc/{pid}/{file}")).ok()?;
     // A line is such as `VmHWM:   5120 kB`.
-    let line = text.lines().find(|line| line.starts_with(key)).unwrap();
-    let number = line.split_whitespace().nth(1).unwrap();
-    number.parse().unwrap()
+    let line = text.lines().find(|line| line.starts_with(key))?;
+    line.split_whitespace().nth(1)?.parse().ok()
 }
 
 /// A process's memory in MiB: `VmRSS` is what is resident now, and `VmHWM` the peak of that.

@@ -117,6 +117,18 @@ pub(crate) enum Change {
     FindingClosed(Box<Finding>),
 }
 
+impl EventKind {
+    /// For a user's word, which must be a kind that this version has.
+    pub fn asked_for(word: &str) -> Result<Self, &'static str> {
+        match serde_json::from_value(word.into()) {
+            Ok(Self::Other(_)) | Err(_) => {
+                Err("give a kind as the table shows it, such as link_down")
+            }
+            Ok(kind) => Ok(kind),
+        }
+    }
+}
+
 impl Event {
     /// One that is a group by itself.
     pub fn new(time: Time, change: Change) -> Self {

@@ -136,7 +136,7 @@ pub(crate) struct CableRecord {
     /// How many an XDR cable has. The data rate is then that of all together.
     pub planes: Option<usize>,
     /// Only `show` of a trunk has it.
-    pub take_out: Option<TakeOut>,
+    pub take_out: Option<Box<TakeOut>>,
     /// As a cabling plan has it.
     pub cable_id: Option<Arc<str>>,
     /// The adapter, or the switch of the lower tier, is first.
@@ -167,8 +167,8 @@ pub(crate) struct CableEnd {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub saturated: Vec<String>,
     pub transmit_bps: Option<f64>,
-    pub phy: Option<Phy>,
-    pub module: Option<Module>,
+    pub phy: Option<Arc<Phy>>,
+    pub module: Option<Arc<Module>>,
 }
 
 /// All that is known of some hosts, switches or cables.
@@ -292,7 +292,7 @@ impl CableRecord {
     }
 
     pub fn modules(&self) -> impl Iterator<Item = &Module> {
-        self.ends.iter().filter_map(|end| end.module.as_ref())
+        self.ends.iter().filter_map(|end| end.module.as_deref())
     }
 }
 

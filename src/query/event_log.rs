@@ -16,15 +16,12 @@ pub(crate) struct Subjects {
 }
 
 impl Subjects {
-    /// The events name nodes that the state has long forgotten.
     pub fn of(
         words: &[String],
         tenures: Vec<Tenure>,
-        fabrics: Vec<KnownFabric>,
-        events: &[LoggedEvent],
+        known: KnownFabric,
     ) -> Result<Self, SelectError> {
-        let ends = events.iter().flat_map(|event| &event.ends);
-        let all = [KnownFabric::merged(fabrics).with_ends(ends)];
+        let all = [known];
         let mut chosen = Directory::of_known(&all).select(words)?.of_fabric.remove(0);
         let nodes = || all[0].nodes.iter();
         let whole = nodes().filter(|node| chosen.whole_nodes.contains(&node.guid));

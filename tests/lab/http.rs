@@ -9,7 +9,7 @@ use std::{
 use flate2::read::GzDecoder;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use crate::harness::Sim;
+use crate::harness::{Run, Sim};
 
 const GUARDED_CONFIG: &str = "
     [http]
@@ -91,12 +91,20 @@ fn idle_clients_are_dropped_to_make_room() {
     let sim = Sim::small();
     sim.write(
         "ibmon.toml",
-        "[http]\nmax_connections = 2\nclient_timeout = '300ms'",
+        "[http]\nmax_connections = 2\nclient_timeout = '1h'",
     );
     let daemon = sim.daemon("--config ibmon.toml");
     daemon.snapshot_until(|_| true);
-    let _first_idle_client = TcpStream::connect(&daemon.address).unwrap();
-    let _second_idle_client = TcpStream::connect(&daemon.address).unwrap();
+    let starts = ["", "GET /heal", "GET /healthz HTTP/1.1\r\nHost: a\r\n\r\n"];
+    let _idle_clients = [starts; 2]
+        .as_flattened()
+        .iter()
+        .map(|start| {
+            let mut client = TcpStream::connect(&daemon.address).unwrap();
+            client.write_all(start.as_bytes()).unwrap();
+            client
+        })
+        .collect::<Vec<_>>();
 
     let mut client = TcpStream::connect(&daemon.address).unwrap();
     let request = b"GET /metrics HTTP/1.0\r\nAccept-Encoding: gzip\r\n\r\n";
@@ -115,4 +123,49 @@ fn body_of(response: &[u8]) -> &[u8] {
         .position(|bytes| bytes == END_OF_HEAD)
         .unwrap();
     &response[head_length + END_OF_HEAD.len()..]
+}
+
+#[test]
+fn the_events_route_takes_all_that_the_command_does() {
+    let sim = Sim::small();
+    let daemon = sim.daemon("--state-dir state");
+    daemon.wait_for_sweeps(2);
+    sim.unlink("leaf0001", 2);
+    sim.unlink("leaf0002", 1);
+    daemon.json_until("/api/v1/events?kind=node_lost", |log| {
+        log["events"][1].is_object()
+    });
+    let json_at = |query: &str| daemon.json_until(&format!("/api/v1/events?{query}"), |_| true);
+    for (flags, query) in [
+        (
+            "node00005 --kind link_down,link_up",
+            "match=node00005&kind=link_down,link_up",
+        ),
+        ("--since 2h --until 1h", "since=2h&until=1h"),
+        ("--fabric ibsim0:1", "fabric=ibsim0:1"),
+    ] {
+        let printed = sim
+            .ibmon(&format!("events {flags} --state-dir state --json"))
+            .ok()
+            .json();
+        assert_eq!(json_at(query), printed);
+    }
+    let all = json_at("kind=link_down");
+    assert_eq!(
+        json_at("kind=link_down&limit=1")["events"],
+        serde_json::json!([all["events"][1]])
+    );
+    crate::schemas::assert_fits("events-summary", &json_at("summary=true").to_string());
+    for (query, status) in [
+        ("kind=fall", 400),
+        ("match=nobody", 404),
+        ("fabric=other", 404),
+        ("job=7", 404),
+    ] {
+        assert_eq!(
+            daemon.fetch(&format!("/api/v1/events?{query}")).status,
+            status,
+            "{query}"
+        );
+    }
 }

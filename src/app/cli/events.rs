@@ -15,13 +15,13 @@ use super::{
 use crate::{
     input::Moment,
     model::{
-        EventKind, WatchedPeriod,
+        EventKind, LoggedEvent, Period,
         plant::{SelectError, refuse_huge_list},
     },
     output::format::{csv, table},
     query::AskedPeriod,
     ui::{
-        view::{LogAnswer, LogQuery},
+        view::{EventList, LogQuery, Ranking},
         web::Client,
     },
 };
@@ -48,7 +48,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "TIME")]
     until: Option<Moment>,
     /// Only these kinds, such as link_down,node_lost
-    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = parse_kind)]
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = EventKind::asked_for)]
     kind: Vec<EventKind>,
     /// Only those that touched this job, however long ago it ran
     #[arg(long, value_name = "ID", conflicts_with = "summary")]
@@ -69,15 +69,6 @@ pub(super) struct Args {
     output: OutputOptions,
     #[command(flatten)]
     remote: RemoteOptions,
-}
-
-fn parse_kind(text: &str) -> Result<EventKind, &'static str> {
-    match serde_json::from_value(json!(text)) {
-        Ok(EventKind::Other(_)) | Err(_) => {
-            Err("give a kind as the table shows it, such as link_down")
-        }
-        Ok(kind) => Ok(kind),
-    }
 }
 
 /// What `--follow` knows an event by.
@@ -104,70 +95,99 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     let asked = AskedPeriod::between(Some(args.since), args.until, &now)
         .map_err(|error| Failure::Usage(error.into()))?;
     let query = LogQuery {
-        since: asked.since,
-        until: asked.until,
+        period: asked,
         what: args.what.clone(),
-        wants_ranking: args.summary,
+        kinds: args.kind.clone(),
         job: args.job.clone(),
         fabric: global.fabric.clone(),
+        limit: None,
     };
-    let format = args.output.format(args.format).unwrap_or(RowFormat::Table);
+    let output = &args.output;
+    let format = output.format(args.format).unwrap_or(RowFormat::Table);
     if args.follow {
         return follow(&log, query, args, format);
     }
-
-    let LogAnswer {
-        events,
-        cables,
-        watched,
-    } = log.ask(&query, &args.kind)?;
-    let output = &args.output;
-    let period = asked.up_to(now.timestamp());
-    let watched = watched.unwrap_or_else(|| WatchedPeriod::new(period, [period]));
-    match (format, args.summary) {
-        (RowFormat::Json, false) => output.write_value(&json!({"schema": 1, "events": events})),
-        (RowFormat::Csv, false) => output.write(|out| csv::write_events(&events, true, out)),
-        (RowFormat::Table, false) if events.is_empty() && args.job.is_some() => output.write(|out| {
-    writeln!(out, "No event touched it. `ibmon check --job` also shows faults that began before it did.")
-}),
-(RowFormat::Table, false) => {
-            output.write(|out| table::write_events(&events, period, output.colour(), out))
-        }
-        (RowFormat::Json, true) => output.write_value(
-            &json!({"schema": 1, "since": watched.period.since, "until": watched.period.until, "watched_seconds": watched.watched_seconds, "unwatched": watched.unwatched, "cables": cables}),
+    match args.summary {
+        true => write_ranking(&log.ranking(&query)?, format, output),
+        false => write_events(
+            &log.events(&query)?,
+            asked.up_to(now.timestamp()),
+            format,
+            args,
         ),
-        (RowFormat::Csv, true) => output.write(|out| csv::write_ranking(&cables, out)),
-        (RowFormat::Table, true) => {
-            output.write(|out| table::write_ranking(&cables, &watched, output.colour(), out))
-        }
     }?;
     Ok(Outcome::Complete)
 }
 
-impl Log {
-    fn ask(&self, query: &LogQuery, kinds: &[EventKind]) -> Result<LogAnswer, Failure> {
-        let mut answer = match self {
-            Self::Daemon(client) => client.log(query).map_err(failure_of)?,
-            Self::Directory(directory) => query.answer(directory).map_err(|error| {
-                if error.is::<SelectError>() {
-                    return Failure::Usage(error);
-                }
-                Failure::Failed(
-                    error
-                        .context("check --state-dir, run as its owner, or ask a daemon with --url"),
-                )
-            })?,
-        };
-        answer
-            .events
-            .retain(|event| kinds.is_empty() || kinds.contains(&event.kind));
-        Ok(answer)
+fn write_ranking(
+    ranking: &Ranking,
+    format: RowFormat,
+    output: &OutputOptions,
+) -> Result<(), Failure> {
+    let Ranking {
+        watched, cables, ..
+    } = ranking;
+    match format {
+        RowFormat::Json => output.write_value(ranking),
+        RowFormat::Csv => output.write(|out| csv::write_ranking(cables, out)),
+        RowFormat::Table => {
+            output.write(|out| table::write_ranking(cables, watched, output.colour(), out))
+        }
     }
+}
+
+fn write_events(
+    events: &[LoggedEvent],
+    period: Period,
+    format: RowFormat,
+    args: &Args,
+) -> Result<(), Failure> {
+    const NONE_OF_JOB: &str =
+        "No event touched it. `ibmon check --job` also shows faults that began before it did.";
+    let output = &args.output;
+    match format {
+        RowFormat::Json => output.write_value(&EventList { schema: 1, events }),
+        RowFormat::Csv => output.write(|out| csv::write_events(events, true, out)),
+        RowFormat::Table if events.is_empty() && args.job.is_some() => {
+            output.write(|out| writeln!(out, "{NONE_OF_JOB}"))
+        }
+        RowFormat::Table => {
+            output.write(|out| table::write_events(events, period, output.colour(), out))
+        }
+    }
+}
+
+impl Log {
+    fn events(&self, query: &LogQuery) -> Result<Vec<LoggedEvent>, Failure> {
+        match self {
+            Self::Daemon(client) => client.events(query).map_err(failure_of),
+            Self::Directory(path) => query
+                .events(path)
+                .and_then(Iterator::collect)
+                .map_err(failure_to_read),
+        }
+    }
+
+    fn ranking(&self, query: &LogQuery) -> Result<Ranking, Failure> {
+        match self {
+            Self::Daemon(client) => client.ranking(query).map_err(failure_of),
+            Self::Directory(path) => query.ranking(path).map_err(failure_to_read),
+        }
+    }
+}
+
+fn failure_to_read(error: anyhow::Error) -> Failure {
+    if error.is::<SelectError>() {
+        return Failure::Usage(error);
+    }
+    Failure::Failed(
+        error.context("check --state-dir, run as its owner, or ask a daemon with --url"),
+    )
 }
 
 /// It lasts through a restart of the daemon.
 fn follow(log: &Log, mut query: LogQuery, args: &Args, format: RowFormat) -> CommandResult {
-    let mut events = log.ask(&query, &args.kind)?.events;
+    let mut events = log.events(&query)?;
     let mut printed = BTreeSet::new();
     let mut is_failing = false;
     if format == RowFormat::Csv {
@@ -188,21 +208,20 @@ fn follow(log: &Log, mut query: LogQuery, args: &Args, format: RowFormat) -> Com
             RowFormat::Table => table::write_event_lines(&events, out),
         })?;
         if let Some(&Printed { time: newest, .. }) = printed.last() {
-            query.since = query
-                .since
-                .max(newest.checked_sub(LATEST_ARRIVAL).unwrap_or(newest));
-            printed.retain(|event| event.time >= query.since);
+            let oldest_to_come = newest.checked_sub(LATEST_ARRIVAL).unwrap_or(newest);
+            query.period.since = query.period.since.max(oldest_to_come);
+            printed.retain(|event| event.time >= query.period.since);
         }
 
         thread::sleep(TIME_BETWEEN_LOOKS);
-        let answer = log.ask(&query, &args.kind);
+        let answer = log.events(&query);
         if let Err(Failure::Failed(error) | Failure::Usage(error)) = &answer
             && !is_failing
         {
             tracing::warn!("{error:#}; trying again");
         }
         is_failing = answer.is_err();
-        events = answer.map(|answer| answer.events).unwrap_or_default();
-        events.retain(|event| event.time >= query.since);
+        events = answer.unwrap_or_default();
+        events.retain(|event| event.time >= query.period.since);
     }
 }

@@ -143,6 +143,30 @@ impl Workload {
         }
     }
 
+    /// It belongs before the first sweep.
+    pub fn read_physical_layer(&mut self) {
+        self.rig.config.phy.enabled = true;
+    }
+
+    /// Has that many hosts' links fall and return, and waits for the next sweep as a daemon does.
+    pub fn flap(&mut self, cables: usize) {
+        let mut world = self.rig.lab.world();
+        let hosts = world.devices.iter().filter(|it| it.kind == NodeKind::Ca);
+        let switch_ports: Vec<_> = hosts.filter_map(|it| it.ports[1].peer).collect();
+        for near in switch_ports
+            .iter()
+            .step_by(switch_ports.len().div_ceil(cables))
+        {
+            let far = world.devices[near.device].ports[usize::from(near.port)].peer;
+            for end in far.iter().chain([near]) {
+                world.devices[end.device].ports[usize::from(end.port)]
+                    .count(Counter::LinkDowned, 1);
+            }
+        }
+        drop(world);
+        self.rig.idle(10);
+    }
+
     /// Gives that many hosts' cables errors, spread over the fabric, and runs a job on every 16 hosts.
     pub fn have_bad_day(&mut self, cables: usize) {
         let mut world = self.rig.lab.world();

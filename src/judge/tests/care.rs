@@ -245,14 +245,14 @@ fn each_cable_answers_for_its_own_time_in_the_port() {
     let since = stay.since.unwrap();
     let falls_of = |serial: &str| {
         let query = LogQuery {
-            since,
-            until: None,
+            period: AskedPeriod { since, until: None },
             what: vec![serial.to_owned()],
-            wants_ranking: false,
+            kinds: Vec::new(),
+            limit: None,
             job: None,
             fabric: None,
         };
-        let events = query.answer(&directory).unwrap().events;
+        let events = Vec::from_iter(query.events(&directory).unwrap().map(Result::unwrap));
         events
             .iter()
             .filter(|it| it.kind == EventKind::LinkDown)

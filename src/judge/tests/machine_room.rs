@@ -48,7 +48,7 @@ pub(super) fn take_out(judged: &Judged, word: &str) -> TakeOut {
     let selection = Directory::of_judged(judged)
         .select(&[word.to_owned()])
         .unwrap();
-    show(judged, &selection, None).body.cables[0]
+    *show(judged, &selection, None).body.cables[0]
         .take_out
         .clone()
         .unwrap()

@@ -1,6 +1,6 @@
 //! A record for each cable, with what was counted at both of its ends.
 
-use std::{cell::LazyCell, collections::BTreeMap};
+use std::{cell::LazyCell, collections::BTreeMap, sync::Arc};
 
 use itertools::Itertools;
 
@@ -35,7 +35,7 @@ pub(super) fn in_detail(survey: &Survey) -> Vec<CableRecord> {
         let ends = record.ends.each_ref().map(CableEnd::port_id);
         let is_trunk = ends.iter().all(|id| survey.plant.is_switch(id.guid));
         if is_trunk && ends.iter().any(is_named) && trunks.is_working_trunk(ends[0]) {
-            record.take_out = Some(trunks.take_out(&ends[..1], &ends));
+            record.take_out = Some(Box::new(trunks.take_out(&ends[..1], &ends)));
         }
     }
     records
@@ -103,7 +103,7 @@ fn end_with_lanes(survey: &Survey, id: PortId) -> CableEnd {
             .chain(lane.transmit_bps)
             .sum1();
         whole.module = whole.module.or(lane.module);
-        let ber_of = |phy: &Option<Phy>| phy.as_ref().and_then(|it| it.effective_ber);
+        let ber_of = |phy: &Option<Arc<Phy>>| phy.as_ref().and_then(|it| it.effective_ber);
         if whole.phy.is_none() || ber_of(&lane.phy) > ber_of(&whole.phy) {
             whole.phy = lane.phy;
         }
@@ -144,8 +144,18 @@ fn end(survey: &Survey, id: PortId) -> CableEnd {
             .position(|&port| port == id.port)
             .map(|index| index + 1),
         host: survey.plant.host_of(id.guid).map(str::to_owned),
-        phy: survey.fabric.measurements.phy(id).cloned(),
-        module: survey.fabric.measurements.module(id).cloned(),
+        phy: survey
+            .fabric
+            .measurements
+            .ports
+            .get(&id)
+            .and_then(|it| it.phy.clone()),
+        module: survey
+            .fabric
+            .measurements
+            .ports
+            .get(&id)
+            .and_then(|it| it.module.clone()),
         lid: survey.lid_at(id),
         errors: reading.map(|reading| errors_in(reading.totals_or_counters())),
         new_errors: rates.map(|rates| rates.rises.as_deref().map(errors_in).unwrap_or_default()),

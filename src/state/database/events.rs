@@ -13,6 +13,28 @@ use crate::model::{LoggedEvent, Severity};
 /// Whatever the retention, a flapping fabric must not fill the disk.
 pub(in crate::state) const MAX_EVENTS: usize = 100_000;
 
+/// Room is made for this many at a time.
+const EVENTS_BETWEEN_TRIMS: i64 = 1000;
+
+/// When the log is full, these go before any other, as long as more than `least` of them are left.
+struct Routine {
+    /// As a JSON array.
+    kinds: &'static str,
+    least: i64,
+}
+
+/// The first go first.
+const ROUTINE: [Routine; 2] = [
+    Routine {
+        kinds: r#"["counter_reset"]"#,
+        least: 10_000,
+    },
+    Routine {
+        kinds: r#"["link_up", "link_down", "node_lost", "node_back"]"#,
+        least: 50_000,
+    },
+];
+
 /// The JSON in a row: the event's public form, and what that leaves out.
 #[derive(Serialize, Deserialize)]
 struct StoredEvent<E> {
@@ -34,10 +56,34 @@ pub(super) fn save(
             connection.prepare_cached("INSERT INTO events (time, event) VALUES (?, ?)")?;
         insert.execute(params![event.time.as_millisecond(), json])?;
     }
-    let mut prune = connection.prepare_cached(
-        "DELETE FROM events WHERE time < ? OR id <= (SELECT max(id) FROM events) - ?",
+    let mut prune = connection.prepare_cached("DELETE FROM events WHERE time < ?")?;
+    prune.execute([oldest_kept.as_millisecond()])?;
+    let added = events.len() as i64;
+    if added > 0 && connection.last_insert_rowid() % EVENTS_BETWEEN_TRIMS < added {
+        trim(connection, MAX_EVENTS as i64 - EVENTS_BETWEEN_TRIMS)?;
+    }
+    Ok(())
+}
+
+fn trim(connection: &Connection, most: i64) -> Result<()> {
+    let count: i64 = connection.query_row("SELECT count(*) FROM events", [], |row| row.get(0))?;
+    let mut excess = count - most;
+    for Routine { kinds, least } in ROUTINE {
+        if excess <= 0 {
+            return Ok(());
+        }
+        excess -= connection.execute(
+            "DELETE FROM events WHERE id IN (SELECT id FROM (
+                 SELECT id FROM events WHERE event ->> 'kind' IN (SELECT value FROM json_each(?))
+                 ORDER BY id DESC LIMIT -1 OFFSET ?
+             ) ORDER BY id LIMIT ?)",
+            params![kinds, least, excess],
+        )? as i64;
+    }
+    connection.execute(
+        "DELETE FROM events WHERE id IN (SELECT id FROM events ORDER BY id LIMIT ?)",
+        [excess.max(0)],
     )?;
-    prune.execute(params![oldest_kept.as_millisecond(), MAX_EVENTS as i64])?;
     Ok(())
 }
 
@@ -94,7 +140,7 @@ pub(crate) fn scan_events(
     Ok(())
 }
 
-fn event_in(row: &rusqlite::Row) -> Result<LoggedEvent> {
+pub(super) fn event_in(row: &rusqlite::Row) -> Result<LoggedEvent> {
     let StoredEvent { event, severity } = serde_json::from_str(row.get_ref(0)?.as_str()?)?;
     Ok(LoggedEvent { severity, ..event })
 }
@@ -103,4 +149,40 @@ fn event_in(row: &rusqlite::Row) -> Result<LoggedEvent> {
 fn millisecond_ago(age: Duration) -> i64 {
     let age = i64::try_from(age.as_millis()).unwrap_or(i64::MAX);
     Timestamp::now().as_millisecond().saturating_sub(age)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn resets_and_then_falls_make_room_before_any_finding_does() {
+        let connection = Connection::open_in_memory().unwrap();
+        connection.execute_batch(include_str!("v1.sql")).unwrap();
+        for (kind, count) in [
+            ("finding_opened", 500),
+            ("link_down", 51_000),
+            ("counter_reset", 11_000),
+        ] {
+            connection
+                .execute(
+                    "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
+                 INSERT INTO events (time, event) SELECT 0, json_object('kind', ?) FROM n",
+                    params![count, kind],
+                )
+                .unwrap();
+        }
+        let left_at = |most| {
+            trim(&connection, most).unwrap();
+            ["finding_opened", "link_down", "counter_reset"].map(|kind| {
+                let query = "SELECT count(*) FROM events WHERE event ->> 'kind' = ?";
+                connection
+                    .query_row(query, [kind], |row| row.get::<_, i64>(0))
+                    .unwrap()
+            })
+        };
+        assert_eq!(left_at(62_000), [500, 51_000, 10_500]);
+        assert_eq!(left_at(61_000), [500, 50_500, 10_000]);
+        assert_eq!(left_at(60_400), [400, 50_000, 10_000]);
+    }
 }

@@ -5,6 +5,7 @@ mod cables;
 mod chronicle;
 mod columns;
 mod entries;
+mod event_cursor;
 mod events;
 mod falls;
 mod file;
@@ -17,6 +18,7 @@ mod v5;
 
 pub(crate) use cables::{read_known_fabrics, read_link_errors, read_sampled_ports};
 pub(super) use chronicle::read_chronicle;
+pub(crate) use event_cursor::EventCursor;
 pub(super) use events::MAX_EVENTS;
 pub(crate) use events::{EventScan, read_events, scan_events};
 pub(crate) use file::Boot;

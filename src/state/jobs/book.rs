@@ -361,7 +361,6 @@ impl JobBook {
         let Some(directory) = &self.directory else {
             return Ok(());
         };
-        // The sweeps must not wait for the disk, so it writes copies.
         let mut pages = self.pages.lock();
         let unsaved = std::mem::take(&mut pages.unsaved);
         let changed = pages
@@ -370,7 +369,8 @@ impl JobBook {
             .filter(|run| is_all || unsaved.contains(&run.job.id));
         // The start that a row is known by is not final until the job runs.
         let changed = changed.filter(|run| run.job.phase != JobPhase::Starting);
-        let mut runs: Vec<Run> = pages.ended.iter().chain(changed).cloned().collect();
+        let changed: Vec<JobId> = changed.map(|run| run.job.id.clone()).collect();
+        let ended: Vec<Run> = pages.ended.iter().cloned().collect();
         let ended_count = pages
             .ended
             .iter()
@@ -378,12 +378,16 @@ impl JobBook {
             .count();
         let horizon = pages.horizon.min(now);
         drop(pages);
-        if runs.is_empty() {
+        if ended.is_empty() && changed.is_empty() {
             return Ok(());
         }
-        runs.iter_mut().for_each(Run::close);
+        // The sweeps must not wait for the disk, so it writes copies, one at a time.
+        let running = changed
+            .iter()
+            .filter_map(|id| self.pages.lock().running.get(id).cloned());
+        let runs = ended.into_iter().chain(running).update(Run::close);
         let oldest_kept = horizon.checked_sub(keep).unwrap_or(Timestamp::UNIX_EPOCH);
-        let saved = database::save(directory, &runs, oldest_kept);
+        let saved = database::save(directory, runs, oldest_kept);
 
         let mut pages = self.pages.lock();
         pages.storage_error = saved.as_ref().err().map(|error| format!("{error:#}"));

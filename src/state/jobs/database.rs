@@ -40,7 +40,11 @@ pub(super) fn exists(directory: &Path) -> bool {
     directory.join(FILE).exists()
 }
 
-pub(super) fn save(directory: &Path, runs: &[Run], oldest_kept: Timestamp) -> Result<()> {
+pub(super) fn save(
+    directory: &Path,
+    runs: impl Iterator<Item = Run>,
+    oldest_kept: Timestamp,
+) -> Result<()> {
     let path = directory.join(FILE);
     let write = || {
         let mut connection = Connection::open(&path)?;
@@ -57,7 +61,7 @@ pub(super) fn save(directory: &Path, runs: &[Run], oldest_kept: Timestamp) -> Re
                     run.job.alias,
                     run.last_seen.as_second(),
                     run.has_ended,
-                    serde_json::to_string(run)?,
+                    serde_json::to_string(&run)?,
                 ])?;
         }
         transaction.execute(

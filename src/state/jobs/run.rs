@@ -1,11 +1,6 @@
 //! What has been seen of one run of one job. Its JSON is the stored format.
 
-use std::{
-    borrow::Borrow,
-    cmp::Reverse,
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::{borrow::Borrow, cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
@@ -51,7 +46,8 @@ pub(super) struct Run {
     pub last_swept: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unwatched: Vec<Period>,
-    fabrics: BTreeMap<String, OnFabric>,
+    /// Boxed, since the map has room for eleven from its first on.
+    fabrics: BTreeMap<String, Box<OnFabric>>,
     /// The findings that no longer touch it, each with its `until`.
     past: Vec<Finding>,
     /// Those of them that a host's restart would excuse, by id, with the cables that have yet to show one.
@@ -63,7 +59,8 @@ pub(super) struct Run {
 struct OnFabric {
     hosts: Vec<String>,
     unmatched: Vec<String>,
-    shared_hosts: BTreeSet<String>,
+    /// In order.
+    shared_hosts: Vec<String>,
     /// That of the last sweep that could be judged.
     coverage: Option<Coverage>,
     /// That of the last sweep that read all its ports.
@@ -147,7 +144,13 @@ impl Run {
                 .cloned()
                 .collect();
         }
-        self.job = Arc::new(job);
+        // A list of 50,000 jobs is much the same each time, and is held only once.
+        if *self.job != job {
+            self.job = Arc::new(job);
+        }
+        if self.current.as_ref() == Some(&self.job) {
+            self.current = Some(self.job.clone());
+        }
         self.last_seen = self.ended_by.unwrap_or(now);
         self.has_ended = false;
     }
@@ -203,7 +206,7 @@ impl Run {
     }
 
     /// Returns whether its findings have changed.
-    pub fn enter(&mut self, fabric: &str, sighting: JobSighting, time: Timestamp) -> bool {
+    pub fn enter(&mut self, fabric: &str, mut sighting: JobSighting, time: Timestamp) -> bool {
         if self.fabrics.is_empty() {
             self.note_late_start(&sighting, time);
         }
@@ -225,9 +228,10 @@ impl Run {
                 .collect();
         }
         on_fabric.unmatched.clone_from(&sighting.unmatched);
-        on_fabric
-            .shared_hosts
-            .extend(sighting.shared_hosts.iter().cloned());
+        on_fabric.shared_hosts.append(&mut sighting.shared_hosts);
+        on_fabric.shared_hosts.sort();
+        on_fabric.shared_hosts.dedup();
+        on_fabric.shared_hosts.shrink_to_fit();
         if sighting.error.is_none() {
             on_fabric.coverage = Some(sighting.coverage);
             if sighting.coverage.ports > 0 && sighting.coverage.read == sighting.coverage.expected {

@@ -1,99 +1,171 @@
-//! The event log, narrowed as `ibmon events` asks, for the command itself and for a daemon's client.
+//! The event log, narrowed as `ibmon events` and `/api/v1/events` ask. The log may hold a gigabyte, so
+//! the events are never all in memory.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use anyhow::Result;
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::past::{names_among, read_past};
 use crate::{
     model::{
-        LoggedEvent, RankedCable, WatchedPeriod,
+        EventKind, Job, KnownFabric, LoggedEvent, RankedCable, WatchedPeriod,
         plant::{SelectError, only_fabric},
     },
     query::{AskedPeriod, event_log::Subjects, rank_cables, watched_part},
-    state::{jobs::JobBook, read_events, read_known_fabrics, read_link_errors, read_tenures},
+    state::{EventCursor, jobs::JobBook, read_known_fabrics, read_link_errors, read_tenures},
 };
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct LogQuery {
-    pub since: Timestamp,
-    /// `None` for the present.
-    pub until: Option<Timestamp>,
+    pub period: AskedPeriod,
     /// Hosts, switches or cables. Empty for all.
     pub what: Vec<String>,
-    pub wants_ranking: bool,
+    /// Empty for all.
+    pub kinds: Vec<EventKind>,
     /// Only the events that touched this job.
     pub job: Option<String>,
     pub fabric: Option<String>,
+    /// Only so many of the newest.
+    pub limit: Option<usize>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct LogAnswer {
+/// The JSON of `ibmon events`.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct EventList<Events> {
+    pub schema: u32,
     /// The oldest is first.
-    pub events: Vec<LoggedEvent>,
-    pub cables: Vec<RankedCable>,
-    /// That of the ranking.
-    pub watched: Option<WatchedPeriod>,
+    pub events: Events,
 }
 
+/// That of `ibmon events --summary`.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Ranking {
+    pub schema: u32,
+    #[serde(flatten)]
+    pub watched: WatchedPeriod,
+    pub cables: Vec<RankedCable>,
+}
+
+struct Filter {
+    query: LogQuery,
+    subjects: Option<Subjects>,
+    runs: Option<Vec<Job>>,
+}
+
+impl Filter {
+    fn passes(&self, event: &LoggedEvent) -> bool {
+        let LogQuery { kinds, fabric, .. } = &self.query;
+        let touches_any = |runs: &Vec<Job>| runs.iter().any(|run| event.touches(run));
+        (kinds.is_empty() || kinds.contains(&event.kind))
+            && fabric.as_ref().is_none_or(|name| event.fabric == *name)
+            && self.subjects.as_ref().is_none_or(|it| it.are_in(event))
+            && self.runs.as_ref().is_none_or(touches_any)
+    }
+}
+
+/// An unknown name is a `SelectError`.
 impl LogQuery {
-    /// An unknown name is a `SelectError`.
-    pub fn answer(&self, directory: &Path) -> Result<LogAnswer> {
-        let now = Timestamp::now();
-        let mut fabrics = Vec::new();
-        if self.wants_ranking || !self.what.is_empty() || self.fabric.is_some() {
-            let known = read_known_fabrics(directory, self.since)?;
-            fabrics = only_fabric(known, self.fabric.as_deref(), |it| &it.name)?;
+    /// The oldest is first.
+    pub fn events(
+        &self,
+        directory: &Path,
+    ) -> Result<impl Iterator<Item = Result<LoggedEvent>> + Send + use<>> {
+        let mut cursor = self.cursor(directory)?;
+        let filter = Filter {
+            query: self.clone(),
+            subjects: self.subjects_in_log(directory)?,
+            runs: self
+                .job
+                .as_ref()
+                .map(|word| runs_of(directory, word))
+                .transpose()?,
+        };
+        if let Some(limit) = self.limit {
+            cursor.keep_newest(limit, |event| filter.passes(event))?;
         }
-        let mut answer = LogAnswer::default();
-        if self.wants_ranking {
-            let asked = AskedPeriod {
-                since: self.since,
-                until: self.until,
-            };
-            let period = asked.up_to(now);
-            let chronicle = read_past(directory, period, self.fabric.as_deref())?;
-            let errors = read_link_errors(directory, period)?;
-            answer.cables = rank_cables(&fabrics, &chronicle, &errors, period);
-            answer.watched = Some(watched_part(&chronicle, asked, now));
-        } else {
-            answer.events = self.events(directory, now)?;
-        }
-        if !self.what.is_empty() {
-            let tenures = read_tenures(directory, &self.what)?;
-            let names = names_among(&self.what, &tenures);
-            let subjects = Subjects::of(&names, tenures, fabrics, &answer.events)?;
-            answer.events.retain(|event| subjects.are_in(event));
-            let end = self.until.unwrap_or(now);
-            answer
-                .cables
-                .retain(|cable| subjects.are_among(&cable.ends, end));
-        }
-        Ok(answer)
+        Ok(cursor.filter_ok(move |event| filter.passes(event)))
     }
 
-    fn events(&self, directory: &Path, now: Timestamp) -> Result<Vec<LoggedEvent>> {
-        let age = now
-            .duration_since(self.since)
-            .try_into()
-            .unwrap_or_default();
-        let mut events = read_events(directory, age, usize::MAX)?;
-        events.retain(|event| {
-            self.until.is_none_or(|until| event.time <= until)
-                && self
-                    .fabric
-                    .as_ref()
-                    .is_none_or(|name| event.fabric == *name)
-        });
-        if let Some(word) = &self.job {
-            let runs = JobBook::open(Some(directory.to_owned())).records_of(word)?;
-            if runs.is_empty() {
-                return Err(SelectError::NoSuchJob { word: word.clone() }.into());
-            }
-            events.retain(|event| runs.iter().any(|run| event.touches(&run.job)));
+    pub fn ranking(&self, directory: &Path) -> Result<Ranking> {
+        let now = Timestamp::now();
+        let fabrics = self.fabrics(directory)?;
+        let period = self.period.up_to(now);
+        let chronicle = read_past(directory, period, self.fabric.as_deref())?;
+        let errors = read_link_errors(directory, period)?;
+        let mut cables = rank_cables(&fabrics, &chronicle, &errors, period);
+        if !self.what.is_empty() {
+            let subjects = self.subjects(directory, KnownFabric::merged(fabrics))?;
+            let end = self.period.until.unwrap_or(now);
+            cables.retain(|cable| subjects.are_among(&cable.ends, end));
         }
-        Ok(events)
+        Ok(Ranking {
+            schema: 1,
+            watched: watched_part(&chronicle, self.period, now),
+            cables,
+        })
     }
+
+    fn cursor(&self, directory: &Path) -> Result<EventCursor> {
+        EventCursor::open(
+            directory,
+            self.period.since,
+            self.period.until.unwrap_or(Timestamp::MAX),
+        )
+    }
+
+    fn fabrics(&self, directory: &Path) -> Result<Vec<KnownFabric>> {
+        let known = read_known_fabrics(directory, self.period.since)?;
+        Ok(only_fabric(known, self.fabric.as_deref(), |it| &it.name)?)
+    }
+
+    fn subjects(&self, directory: &Path, known: KnownFabric) -> Result<Subjects> {
+        let tenures = read_tenures(directory, &self.what)?;
+        let names = names_among(&self.what, &tenures);
+        Ok(Subjects::of(&names, tenures, known)?)
+    }
+
+    /// The events name nodes that the state has long forgotten. `None` if it asks about all.
+    fn subjects_in_log(&self, directory: &Path) -> Result<Option<Subjects>> {
+        if self.what.is_empty() && self.fabric.is_none() {
+            return Ok(None);
+        }
+        // This also refuses a fabric that is not known.
+        let known = KnownFabric::merged(self.fabrics(directory)?);
+        if self.what.is_empty() {
+            return Ok(None);
+        }
+        let mut seen = BTreeSet::new();
+        let mut ends = Vec::new();
+        for event in self.cursor(directory)? {
+            let event = event?;
+            if self
+                .fabric
+                .as_ref()
+                .is_none_or(|name| event.fabric == *name)
+            {
+                ends.extend(
+                    event
+                        .ends
+                        .into_iter()
+                        .filter(|end| seen.insert(end.place())),
+                );
+            }
+        }
+        self.subjects(directory, known.with_ends(ends.iter()))
+            .map(Some)
+    }
+}
+
+fn runs_of(directory: &Path, word: &str) -> Result<Vec<Job>> {
+    let records = JobBook::open(Some(directory.to_owned())).records_of(word)?;
+    if records.is_empty() {
+        return Err(SelectError::NoSuchJob {
+            word: word.to_owned(),
+        }
+        .into());
+    }
+    Ok(records.into_iter().map(|it| it.job).collect())
 }

@@ -42,7 +42,7 @@ pub(crate) use health::Health;
 pub(crate) use link::{EndView, LinkView};
 pub(crate) use links::Rows;
 pub(crate) use lists::List;
-pub(crate) use log::{LogAnswer, LogQuery};
+pub(crate) use log::{EventList, LogQuery, Ranking};
 pub(crate) use node::NodeView;
 pub(crate) use past::Archive;
 pub(crate) use query::{Query, Sort, ViewName};

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
@@ -10,8 +11,8 @@ use serde::de::DeserializeOwned;
 use super::endpoint::{Endpoint, Health};
 use crate::{
     input::parse::{Saved, parse_saved},
-    model::{Fabric, Silences},
-    ui::view::{LogAnswer, LogQuery, Query},
+    model::{Fabric, LoggedEvent, Silences},
+    ui::view::{EventList, LogQuery, Query, Ranking},
 };
 
 /// A command that goes on asking, such as `top`, looks this often for a fresher daemon.
@@ -38,6 +39,15 @@ pub(crate) struct Parameters(Vec<(&'static str, String)>);
 impl Parameters {
     pub fn matching(words: &[String]) -> Self {
         Self(words.iter().map(|word| ("match", word.clone())).collect())
+    }
+
+    fn of_log(query: &LogQuery) -> Self {
+        let kinds = Some(query.kinds.iter().join(",")).filter(|it| !it.is_empty());
+        Self::matching(&query.what)
+            .with("since", Some(query.period.since))
+            .with("until", query.period.until)
+            .with("kind", kinds)
+            .with("job", query.job.as_ref())
     }
 
     pub fn with(mut self, key: &'static str, value: Option<impl ToString>) -> Self {
@@ -131,9 +141,16 @@ impl Client {
         )
     }
 
-    pub fn log(&self, query: &LogQuery) -> Result<LogAnswer> {
-        let json = serde_json::to_string(query)?;
-        self.ask("ui/log", Parameters::default().with("query", Some(json)))
+    pub fn events(&self, query: &LogQuery) -> Result<Vec<LoggedEvent>> {
+        let list: EventList<_> = self.ask("api/v1/events", Parameters::of_log(query))?;
+        Ok(list.events)
+    }
+
+    pub fn ranking(&self, query: &LogQuery) -> Result<Ranking> {
+        self.ask(
+            "api/v1/events",
+            Parameters::of_log(query).with("summary", Some(true)),
+        )
     }
 
     /// One of the views, as `Views::answer` gives it.

@@ -8,8 +8,15 @@ macro_rules! schemas {
     };
 }
 
-const SCHEMAS: [(&str, &str); 7] = schemas!(
-    "snapshot", "common", "check", "events", "list", "silences", "audit"
+const SCHEMAS: [(&str, &str); 8] = schemas!(
+    "snapshot",
+    "common",
+    "check",
+    "events",
+    "events-summary",
+    "list",
+    "silences",
+    "audit"
 );
 
 struct Route {
@@ -60,7 +67,9 @@ const ROUTES: [Route; 10] = [
         name: "events",
         summary: "What has happened",
         schema: "events",
-        parameters: &["since", "limit"],
+        parameters: &[
+            "match", "since", "until", "kind", "job", "fabric", "limit", "summary",
+        ],
     },
     Route {
         name: "hosts",
@@ -113,6 +122,12 @@ pub(super) fn document() -> Value {
                 "unfit": {"name": "unfit", "in": "query", "schema": {"type": "boolean"}},
                 "run": {"name": "run", "in": "query", "schema": {"type": "integer", "minimum": 1}},
                 "fabric": {"name": "fabric", "in": "query", "schema": {"type": "string"}},
+                "kind": {"name": "kind", "in": "query", "schema": {"type": "string", "examples": ["link_down,node_lost"]}},
+                "summary": {
+                    "name": "summary", "in": "query",
+                    "description": "Rank the cables instead, as in the schema events-summary",
+                    "schema": {"type": "boolean"},
+                },
                 "limit": {"name": "limit", "in": "query", "schema": {"type": "integer", "minimum": 0}},
             },
         },

@@ -1,6 +1,6 @@
 //! The routes that take `?match=WHAT`: the lists, one thing's details, and the verdict on some hosts.
 
-use std::{path::PathBuf, str::FromStr, sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::Context;
 use axum::{
@@ -10,6 +10,7 @@ use axum::{
 };
 use jiff::Timestamp;
 
+use super::query_string::{BadParameter, QueryString};
 use crate::{
     input::Moment,
     model::{
@@ -41,15 +42,7 @@ pub(super) struct Question {
     book: Arc<JobBook>,
     /// The daemon's state directory.
     directory: Option<PathBuf>,
-    parameters: Vec<(String, String)>,
-}
-
-/// A parameter that makes no sense.
-#[derive(Debug, thiserror::Error)]
-#[error("for `{key}`, {advice}")]
-struct BadParameter {
-    key: &'static str,
-    advice: String,
+    parameters: QueryString,
 }
 
 impl Question {
@@ -59,18 +52,15 @@ impl Question {
         sweep_interval: Duration,
         book: Arc<JobBook>,
         directory: Option<PathBuf>,
-        parameters: Vec<(String, String)>,
+        parameters: QueryString,
     ) -> Result<Self, SelectError> {
-        let latest = latest.only(value_in(&parameters, "fabric"))?;
-        let matches = parameters
-            .iter()
-            .filter(|(key, word)| key == "match" && !word.is_empty());
+        let latest = latest.only(parameters.value("fabric"))?;
         Ok(Self {
             judged: latest
                 .values()
                 .map(|published| published.judged())
                 .collect(),
-            words: matches.map(|(_, word)| word.clone()).collect(),
+            words: parameters.words(),
             book,
             directory,
             parameters,
@@ -79,24 +69,9 @@ impl Question {
         })
     }
 
-    fn value(&self, key: &str) -> Option<&str> {
-        value_in(&self.parameters, key)
-    }
-
-    fn parsed<T: FromStr<Err: ToString>>(
-        &self,
-        key: &'static str,
-    ) -> Result<Option<T>, BadParameter> {
-        let parsed = self.value(key).map(str::parse).transpose();
-        parsed.map_err(|error: T::Err| BadParameter {
-            key,
-            advice: error.to_string(),
-        })
-    }
-
     /// `None` for a question about the present.
     fn period(&self) -> anyhow::Result<Option<AskedPeriod>> {
-        let [since, until, at] = ["since", "until", "at"].map(|key| self.parsed(key));
+        let [since, until, at] = ["since", "until", "at"].map(|key| self.parameters.parsed(key));
         Ok(AskedPeriod::of_verdict(
             since?,
             until?,
@@ -108,10 +83,10 @@ impl Question {
     fn verdict_on_period(&self, asked: AskedPeriod) -> anyhow::Result<Response> {
         let archive = Archive {
             directory: self.directory.as_deref().context("no state is kept")?,
-            fabric: self.value("fabric"),
+            fabric: self.parameters.value("fabric"),
             now: Timestamp::now(),
         };
-        Ok(match self.value("job") {
+        Ok(match self.parameters.value("job") {
             Some(word) => Json(archive.job(&self.book, word, asked)?).into_response(),
             None => Json(archive.verdict(&self.words, asked)?).into_response(),
         })
@@ -126,13 +101,13 @@ impl Question {
     }
 
     pub fn verdict(&self) -> Response {
-        let answer = self
-            .period()
-            .and_then(|period| match (period, self.value("job")) {
-                (Some(asked), _) => self.verdict_on_period(asked),
-                (None, Some(word)) => self.verdict_on_job(word),
-                (None, None) => Ok(self.present_verdict()),
-            });
+        let answer =
+            self.period()
+                .and_then(|period| match (period, self.parameters.value("job")) {
+                    (Some(asked), _) => self.verdict_on_period(asked),
+                    (None, Some(word)) => self.verdict_on_job(word),
+                    (None, None) => Ok(self.present_verdict()),
+                });
         answer.unwrap_or_else(|error| failure(&error))
     }
 
@@ -168,7 +143,7 @@ impl Question {
     }
 
     pub fn list(&self, listing: Listing) -> Response {
-        let only_unfit = match self.parsed::<bool>("unfit") {
+        let only_unfit = match self.parameters.parsed::<bool>("unfit") {
             Ok(unfit) => unfit == Some(true) && listing == Listing::Hosts,
             Err(error) => return failure(&error.into()),
         };
@@ -191,7 +166,7 @@ impl Question {
     }
 
     pub fn jobs(&self) -> Response {
-        let since = match self.parsed::<Moment>("since") {
+        let since = match self.parameters.parsed::<Moment>("since") {
             Ok(since) => since.map(|it| it.at_present(&jiff::ZonedDateTime::now())),
             Err(error) => return failure(&error.into()),
         };
@@ -215,6 +190,7 @@ impl Question {
 
     fn verdict_on_job(&self, word: &str) -> anyhow::Result<Response> {
         let choice = self
+            .parameters
             .parsed("run")?
             .map_or(RunChoice::Last, RunChoice::Number);
         Ok(
@@ -281,11 +257,6 @@ pub(super) fn failure(error: &anyhow::Error) -> Response {
             StatusCode::SERVICE_UNAVAILABLE
         };
     error_response(status, &format!("{error:#}"))
-}
-
-fn value_in<'a>(parameters: &'a [(String, String)], name: &str) -> Option<&'a str> {
-    let (_, value) = parameters.iter().find(|(key, _)| key == name)?;
-    Some(value)
 }
 
 pub(super) fn error_response(status: StatusCode, error: &str) -> Response {

@@ -23,13 +23,13 @@ use super::{
     auth::{Credentials, require_credentials, require_operator},
     changes::take_change,
     config::HttpConfig,
-    openapi, page,
+    log, openapi, page,
+    query_string::QueryString,
     questions::{Question, failure, refusal},
     stream::Streams,
 };
 use crate::{
-    input::values::Retention,
-    model::{LoggedEvent, plant::SelectError},
+    model::plant::SelectError,
     output::{
         format::{
             PrometheusOptions, Snapshot, host_name, json,
@@ -38,8 +38,8 @@ use crate::{
         writer::{Latest, LatestReader, Staleness, WriterHealth},
     },
     query::inventory::Listing,
-    state::{history::History, jobs::JobBook, read_events},
-    ui::view::{self, LogQuery, Views},
+    state::{history::History, jobs::JobBook},
+    ui::view::{self, Views},
 };
 
 /// Each holds a thread and a snapshot until its client has read it all.
@@ -49,7 +49,6 @@ const VIEWS_AT_ONCE: usize = 1;
 /// Each surveys a whole fabric, and the prologs of a large job all ask at once.
 const QUESTIONS_AT_ONCE: usize = 2;
 const RETRY_AFTER_SECONDS: &str = "5";
-const DEFAULT_EVENT_AGE: Duration = Duration::from_secs(24 * 3600);
 
 /// What the routes read.
 #[derive(Clone)]
@@ -128,7 +127,6 @@ fn questions() -> Router<Arc<Shared>> {
         .route("/api/v1/repairs", list(Listing::Repairs))
         .route("/api/v1/jobs", get(jobs))
         .route("/ui/show", get(show))
-        .route("/ui/log", get(log))
         .route(
             "/api/v1/openapi.json",
             get(async || Json(openapi::document())),
@@ -328,30 +326,6 @@ async fn show(State(shared): State<Arc<Shared>>, parameters: Parameters) -> Resp
     ask(shared, parameters, Question::show).await
 }
 
-/// A `LogQuery` in JSON.
-#[derive(Deserialize)]
-struct LogParameters {
-    query: String,
-}
-
-async fn log(
-    State(shared): State<Arc<Shared>>,
-    Query(parameters): Query<LogParameters>,
-) -> Response {
-    let Ok(query) = serde_json::from_str::<LogQuery>(&parameters.query) else {
-        return StatusCode::BAD_REQUEST.into_response();
-    };
-    let directory = shared.feed.history.directory.clone();
-    ask(shared, Query(Vec::new()), move |_| {
-        match directory.map(|path| query.answer(&path)) {
-            Some(Ok(answer)) => Json(answer).into_response(),
-            Some(Err(error)) => failure(&error),
-            None => state_unreadable(),
-        }
-    })
-    .await
-}
-
 async fn ask(
     shared: Arc<Shared>,
     Query(parameters): Parameters,
@@ -368,7 +342,7 @@ async fn ask(
             feed.sweep_interval,
             feed.jobs.clone(),
             directory,
-            parameters,
+            QueryString(parameters),
         ) {
             Ok(question) => answer(&question),
             Err(error) => refusal(&error),
@@ -380,37 +354,22 @@ async fn ask(
     }
 }
 
-#[derive(Deserialize)]
-struct EventsQuery {
-    /// How far back to go.
-    since: Option<Retention>,
-    /// How many of the newest to give.
-    limit: Option<usize>,
-}
-
-async fn events(State(shared): State<Arc<Shared>>, Query(query): Query<EventsQuery>) -> Response {
-    let Some(events) = logged_events(&shared.feed, query).await else {
-        return state_unreadable();
-    };
-    Json(serde_json::json!({"schema": 1, "events": events})).into_response()
-}
-
-/// Oldest first. Empty if no state is kept, and `None` if it cannot be read.
-async fn logged_events(feed: &Feed, query: EventsQuery) -> Option<Vec<LoggedEvent>> {
-    let Some(directory) = feed.history.directory.clone() else {
-        return Some(Vec::new());
-    };
-    let age = query.since.map_or(DEFAULT_EVENT_AGE, Retention::get);
-    let limit = query.limit.unwrap_or(usize::MAX);
-    match spawn_blocking(move || read_events(&directory, age, limit)).await {
-        Ok(Ok(events)) => Some(events),
-        _ => None,
+async fn events(State(shared): State<Arc<Shared>>, Query(parameters): Parameters) -> Response {
+    let directory = shared.feed.history.directory.clone();
+    let permit = shared.question_permits.clone().acquire_owned().await;
+    let work = spawn_blocking(move || {
+        let _held_until_done = permit;
+        log::answer(directory.as_deref(), &QueryString(parameters))
+    });
+    match work.await {
+        Ok(Ok(log::Answer::Ranking(ranking))) => Json(ranking).into_response(),
+        Ok(Ok(log::Answer::Events(events))) => {
+            let write = |_: &Latest, _: &Feed, out: &mut dyn Write| log::write_events(events, out);
+            stream_snapshot(shared, "application/json", write).await
+        }
+        Ok(Err(error)) => failure(&error),
+        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
     }
-}
-
-fn state_unreadable() -> Response {
-    let body = "the state cannot be read; see the log\n";
-    (StatusCode::SERVICE_UNAVAILABLE, body).into_response()
 }
 
 async fn health(State(shared): State<Arc<Shared>>, Query(only): Query<OneFabric>) -> Response {

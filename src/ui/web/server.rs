@@ -1,10 +1,14 @@
 //! Accepting connections, within limits on how many there are and how slow they may be.
 
-use std::{net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+use std::{convert::Infallible, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use anyhow::{Result, anyhow};
-use axum::Router;
-use hyper::server::conn::http1;
+use axum::{Router, body::Body, response::Response};
+use http_body_util::BodyExt;
+use hyper::{
+    server::conn::http1,
+    service::{Service, service_fn},
+};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
@@ -13,7 +17,6 @@ use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpListener, TcpStream},
     sync::watch,
-    task::JoinSet,
     time::{sleep, timeout},
 };
 use tokio_io_timeout::TimeoutStream;
@@ -21,6 +24,7 @@ use tokio_rustls::TlsAcceptor;
 
 use super::{
     auth::Credentials,
+    connections::{Activity, Answering, Connections},
     routes::{Feed, Routers, routers},
     sockets::Purpose,
     tls,
@@ -67,8 +71,9 @@ pub(crate) async fn bind(address: SocketAddr) -> Result<TcpListener> {
 
 /// Serves the newest of `sites` until this is dropped, which closes its connections too.
 pub(crate) async fn serve(listener: TcpListener, sites: watch::Receiver<Arc<Site>>) {
-    let accept = || async { Ok(serve_connection(listener.accept().await?.0, sites.clone())) };
-    accept_all(accept, &sites).await;
+    let accept = || async { Ok(listener.accept().await?.0) };
+    let serve = |stream, activity| serve_connection(stream, activity, sites.clone());
+    accept_all(accept, serve, &sites).await;
 }
 
 /// The same, for one of the sockets of this host.
@@ -77,36 +82,28 @@ pub(crate) async fn serve_socket(
     purpose: Purpose,
     sites: watch::Receiver<Arc<Site>>,
 ) {
-    let accept = || async {
-        Ok(serve_local_connection(
-            listener.accept().await?.0,
-            purpose,
-            sites.clone(),
-        ))
-    };
-    accept_all(accept, &sites).await;
+    let accept = || async { Ok(listener.accept().await?.0) };
+    let serve = |stream, activity| serve_local_connection(stream, activity, purpose, sites.clone());
+    accept_all(accept, serve, &sites).await;
 }
 
-/// `accept` waits for a connection, and gives the task that serves it.
-async fn accept_all<Task, Accepted>(
+/// While one client waits for room, further ones wait in the kernel's queue.
+async fn accept_all<Stream, Accepted, Task>(
     accept: impl Fn() -> Accepted,
+    serve: impl Fn(Stream, Activity) -> Task,
     sites: &watch::Receiver<Arc<Site>>,
 ) where
-    Accepted: Future<Output = std::io::Result<Task>>,
+    Accepted: Future<Output = std::io::Result<Stream>>,
     Task: Future<Output = ()> + Send + 'static,
 {
-    let mut connections = JoinSet::new();
+    let mut connections = Connections::default();
     loop {
-        // Forget those that have ended.
-        while connections.try_join_next().is_some() {}
-        // Further clients wait in the kernel's queue.
-        if connections.len() >= sites.borrow().max_connections {
-            connections.join_next().await;
-            continue;
-        }
         match accept().await {
-            Ok(task) => {
-                connections.spawn(task);
+            Ok(stream) => {
+                let limit = sites.borrow().max_connections;
+                connections
+                    .add(limit, |activity| serve(stream, activity))
+                    .await;
             }
             // Such as no descriptor to spare, which an immediate retry would spin on.
             Err(_) => sleep(ACCEPT_RETRY_DELAY).await,
@@ -115,17 +112,21 @@ async fn accept_all<Task, Accepted>(
 }
 
 /// Sets the socket up, and does the TLS handshake if there is to be one.
-async fn serve_connection(stream: TcpStream, mut sites: watch::Receiver<Arc<Site>>) {
+async fn serve_connection(
+    stream: TcpStream,
+    activity: Activity,
+    mut sites: watch::Receiver<Arc<Site>>,
+) {
     let site = sites.borrow_and_update().clone();
     stream.set_nodelay(true).ok();
     let mut stream = TimeoutStream::new(stream);
     stream.set_write_timeout(Some(site.client_timeout));
     let stream = Box::pin(stream);
     match &site.tls {
-        None => serve_requests(stream, &site.routers.network, &site, sites).await,
+        None => serve_requests(stream, activity, &site.routers.network, &site, sites).await,
         Some(tls) => {
             if let Ok(Ok(stream)) = timeout(site.client_timeout, tls.accept(stream)).await {
-                serve_requests(stream, &site.routers.network, &site, sites).await;
+                serve_requests(stream, activity, &site.routers.network, &site, sites).await;
             }
         }
     }
@@ -133,6 +134,7 @@ async fn serve_connection(stream: TcpStream, mut sites: watch::Receiver<Arc<Site
 
 async fn serve_local_connection(
     stream: tokio::net::UnixStream,
+    activity: Activity,
     purpose: Purpose,
     mut sites: watch::Receiver<Arc<Site>>,
 ) {
@@ -143,11 +145,12 @@ async fn serve_local_connection(
         Purpose::Questions => &site.routers.questions,
         Purpose::Changes => &site.routers.changes,
     };
-    serve_requests(Box::pin(stream), router, &site, sites).await;
+    serve_requests(Box::pin(stream), activity, router, &site, sites).await;
 }
 
 async fn serve_requests(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    activity: Activity,
     router: &Router,
     site: &Site,
     mut sites: watch::Receiver<Arc<Site>>,
@@ -156,7 +159,8 @@ async fn serve_requests(
     http.timer(TokioTimer::new())
         .header_read_timeout(site.client_timeout)
         .max_buf_size(LONGEST_REQUEST_HEAD_BYTES);
-    let service = TowerToHyperService::new(router.clone());
+    let routes = TowerToHyperService::new(router.clone());
+    let service = service_fn(|request| until_sent(routes.call(request), activity.answer()));
     let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service));
 
     // It is kept only for a while, and not past a reload, which may have changed the password.
@@ -172,4 +176,16 @@ async fn serve_requests(
         connection.as_mut().graceful_shutdown();
         timeout(lifetime, connection).await.ok();
     }
+}
+
+/// The body keeps `answering` alive, since it may be written for a long time.
+async fn until_sent(
+    response: impl Future<Output = Result<Response, Infallible>>,
+    answering: Answering,
+) -> Result<Response, Infallible> {
+    let keep = move |error| {
+        let _kept = &answering;
+        error
+    };
+    Ok(response.await?.map(|body| Body::new(body.map_err(keep))))
 }

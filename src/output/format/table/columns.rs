@@ -1,15 +1,18 @@
 //! Cells, lined up in columns.
 
-use comfy_table::{CellAlignment, Table, presets};
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
 
 use crate::model::printable;
 
-const SPACES_BETWEEN_COLUMNS: u16 = 2;
+const BETWEEN_COLUMNS: &str = "  ";
+/// It joins the cells of a row that waits for the widths. No printable text has it.
+const SEPARATOR: char = '\0';
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Column<'a> {
     title: &'a str,
-    alignment: CellAlignment,
+    is_number: bool,
 }
 
 impl<'a> Column<'a> {
@@ -17,7 +20,7 @@ impl<'a> Column<'a> {
     pub const fn text(title: &'a str) -> Self {
         Self {
             title,
-            alignment: CellAlignment::Left,
+            is_number: false,
         }
     }
 
@@ -25,25 +28,38 @@ impl<'a> Column<'a> {
     pub const fn number(title: &'a str) -> Self {
         Self {
             title,
-            alignment: CellAlignment::Right,
+            is_number: true,
         }
     }
 }
 
-/// Returns the header's line, and then each row's.
+/// Returns the header's line, and then each row's. It holds one string for each row, where the
+/// libraries for tables take ten times the memory of a list of 120,000 cables.
 pub(crate) fn align_columns(
     columns: &[Column],
     rows: impl IntoIterator<Item = Vec<String>>,
 ) -> Vec<String> {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING);
-    table.set_header(columns.iter().map(|column| column.title));
-    table.add_rows(rows);
-    for (table_column, column) in table.column_iter_mut().zip(columns) {
-        table_column.set_padding((0, SPACES_BETWEEN_COLUMNS));
-        table_column.set_cell_alignment(column.alignment);
+    let titles = columns.iter().map(|it| it.title.to_owned()).collect();
+    let mut widths = vec![0; columns.len()];
+    let mut lines = Vec::new();
+    for row in std::iter::once(titles).chain(rows) {
+        for (width, cell) in widths.iter_mut().zip(&row) {
+            *width = cell.width().max(*width);
+        }
+        lines.push(row.join(SEPARATOR.encode_utf8(&mut [0])));
     }
-    table.lines().collect()
+    for line in &mut lines {
+        let cells = line.split(SEPARATOR).zip(columns).zip(&widths);
+        let mut padded = cells.map(|((cell, column), width)| {
+            let spaces = " ".repeat(width.saturating_sub(cell.width()));
+            match column.is_number {
+                true => spaces + cell,
+                false => cell.to_owned() + &spaces,
+            }
+        });
+        *line = padded.join(BETWEEN_COLUMNS).trim_end().to_owned();
+    }
+    lines
 }
 
 /// The cell for a value that may be unknown.

@@ -192,7 +192,7 @@ fn write_physical(details: &Details, colour: Colour, out: &mut dyn Write) -> io:
             ports.push(
                 [
                     vec![name],
-                    port_cells(end.phy.as_ref(), end.module.as_ref()),
+                    port_cells(end.phy.as_deref(), end.module.as_deref()),
                 ]
                 .concat(),
             );
