@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     mad::engine::Engine,
-    model::{Measurements, Topology},
+    model::{Lid, Measurements, Topology},
 };
 
 /// What a measurement can go by when it begins a round.
@@ -33,6 +33,8 @@ pub(super) struct SweepView<'a> {
     /// The ports whose counters in this sweep call for a closer look.
     pub notable_ports: &'a [NotablePort],
     pub keys: &'a MKeys,
+    /// Where the master subnet manager is.
+    pub master: Option<Lid>,
 }
 
 /// A collector whose result goes into `model::Measurements`.

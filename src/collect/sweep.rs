@@ -385,6 +385,7 @@ impl<'a> Sweep<'a> {
         let keys = sweeper.session.keys();
         let view = SweepView {
             keys: &keys,
+            master: sweeper.master_lid,
             topology: &self.gathered.topology,
             end_ports: &sweeper.addresses.end_ports,
             targets: &targets,

@@ -23,17 +23,15 @@ use super::{
     reset::{Reset, ResetValidation},
     route,
 };
-use crate::model::Time;
-use crate::model::audit::ByPort;
-use crate::model::audit::PortSettings;
-use crate::model::audit::PortTables;
 use crate::{
     mad::{
         PortInfo, SmpQuery,
         engine::{MadClass, PortLost},
     },
     model::{
-        Effort, Form, ForwardingTables, Gap, Guid, Lid, Measurements, PortId, Topology, sorted_gaps,
+        Effort, Form, ForwardingTables, Gap, Guid, Lid, Measurements, PortId, Time, Topology,
+        audit::{ByPort, PortSettings, PortTables},
+        sorted_gaps,
     },
 };
 
@@ -54,7 +52,7 @@ pub(crate) struct Sweeper {
     /// The links that sweeps saw change while a discovery ran, which may have seen them before.
     changed_during_discovery: Doubts,
     /// Where the local port last said that the master is.
-    master_lid: Option<Lid>,
+    pub(super) master_lid: Option<Lid>,
     /// The devices already reported for refusing counters that they advertise.
     refusals_logged: FxHashSet<Guid>,
 }
@@ -212,7 +210,8 @@ impl Sweeper {
         scope: TableScope,
     ) -> Result<ByPort<PortTables>, Interrupt> {
         let time = Time::new(self.session.time());
-        let reader = TableReader::<false>::new(self.addresses.end_ports.clone(), topology, scope);
+        let reader =
+            TableReader::<false>::new(self.addresses.end_ports.clone(), topology, scope, &|_| true);
         self.session.expect_answers(reader.request_count());
         Ok(ByPort::new(Some(time), self.session.run(reader)?.value))
     }

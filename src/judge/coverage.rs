@@ -4,14 +4,10 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::{
-    evidence::Evidence,
-    fault::{Fault, MAX_ENDS},
-    impact::impact_of,
-};
+use super::{evidence::Evidence, fault::Fault, impact::impact_of};
 use crate::model::{
-    Cause, Census, CheckKind, Coverage, Fabric, Finding, Impact, PortId, Severity, Unreadable,
-    plant::Presence,
+    Cause, Census, CheckKind, Coverage, Fabric, Finding, Impact, MAX_ENDS, PortId, Severity,
+    Unreadable, plant::Presence,
 };
 
 /// `harmless` are the losses and silences that are silenced or only information. On a shard, it

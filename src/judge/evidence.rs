@@ -11,7 +11,6 @@ use super::{
     settings::Settings,
     work_site::WorkSite,
 };
-use crate::model::plant::Directory;
 use crate::{
     model::{
         Cause, End, Fabric, GapKind, Guid, LinkRef, Past, PortId, PortRef, Subject, Tally, Time,
@@ -62,17 +61,6 @@ impl<'a> Evidence<'a> {
     /// The subject of a fault of the whole fabric. The name is empty for a check's only one.
     pub fn topic(&self, name: &str) -> Subject {
         Subject::of_fabric(&self.fabric.name, name)
-    }
-
-    /// The nodes that a policy's words mean. One that means nothing here may be about another fabric.
-    pub fn nodes_named(&self, words: &[String]) -> FxHashSet<Guid> {
-        if words.is_empty() {
-            return FxHashSet::default();
-        }
-        let directory = Directory::of([self.fabric]);
-        let selections = words.chunks(1).flat_map(|word| directory.select(word));
-        let chosen = selections.flat_map(|selection| selection.of_fabric);
-        chosen.flat_map(|it| it.nodes()).collect()
     }
 
     /// The outage in which a port in reach leads to that switch.

@@ -5,10 +5,7 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 
 use super::basis::Basis;
-use crate::model::{Cause, End, LinkRef, PortId, Severity, Subject};
-
-/// A finding about the whole fabric lists no more ends than this.
-pub(super) const MAX_ENDS: usize = 100;
+use crate::model::{Cause, End, LinkRef, MAX_ENDS, PortId, Severity, Subject};
 
 /// The state directory keeps the open ones as JSON.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -30,6 +27,9 @@ pub(super) struct Fault {
     /// No other fault explains it, whatever its row of `RULES` says.
     #[serde(default)]
     pub stands_alone: bool,
+    /// Faults with the same topic are one finding, which is known by that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topic: Option<Subject>,
     #[serde(skip)]
     pub onset: Onset,
 }
@@ -96,6 +96,7 @@ impl Fault {
             owner: first_known.map_or(Owner::Leader, Owner::Reader),
             weight: 0.0,
             stands_alone: false,
+            topic: None,
             onset: Onset::AtOnce,
         }
     }

@@ -27,6 +27,7 @@ mod impact;
 mod implied_past;
 mod inhibition;
 pub(crate) mod local;
+mod named;
 mod outage;
 mod periods;
 pub(crate) mod routes;

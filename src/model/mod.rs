@@ -77,9 +77,10 @@ pub(crate) use failure::Failure;
 pub(crate) use finding::{
     Agreement, BackPressure, BitErrorRate, CableNotes, Cause, CheckKind, CongestedPort,
     CounterValue, DeadEnd, Deviation, Direction, Discards, ErrorPattern, ExceededLimit, FasterRate,
-    FaultKey, Finding, Group, HardwareFault, Hidden, Impact, LocalFault, LostRoutes, Member,
-    Miscabling, PcieRate, Peers, PortErrors, RecordedFall, Repair, RouteFault, SaturatedPort,
-    Severity, Sign, Silence, SlowPcieHop, StrayCable, Subject, Symptom, Trend, Unreadable,
+    FaultKey, Finding, Group, HardwareFault, Hidden, Impact, LocalFault, LostRoutes, MAX_ENDS,
+    Member, Miscabling, PcieRate, Peers, PortErrors, RecordedFall, Repair, RouteFault,
+    SaturatedPort, Severity, Sign, Silence, SlowPcieHop, StrayCable, Subject, Symptom, Trend,
+    Unreadable,
 };
 pub(crate) use fitness::{Badness, Fitness, Proof, Unfit, WayBack};
 pub(crate) use forwarding::{ForwardingTable, ForwardingTables, LIDS_PER_BLOCK, TableEntry};

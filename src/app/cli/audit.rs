@@ -79,7 +79,10 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
 
 fn answer(global: &GlobalOptions, args: &Args) -> Result<AuditReport, Failure> {
     let mut of_daemon = None;
-    if let Some(client) = args.remote.client(global)? {
+    // Whoever names a config with a policy wants the fabric held to that one.
+    let has_own_policy = global.config.is_some() && global.load_config()?.policy.policy().is_some();
+    let client = args.remote.client(global)?;
+    if let Some(client) = client.filter(|_| !(has_own_policy && args.remote.is_for_this_host())) {
         let report: Result<AuditReport, _> =
             client.ask("api/v1/audit", Parameters::matching(&args.hosts));
         // A daemon with no policy reads no tables.

@@ -28,7 +28,7 @@ impl PolicyConfig {
     pub fn policy(&self) -> Option<Policy> {
         (*self != Self::default()).then(|| Policy {
             subnet_managers: self.subnet_managers.clone(),
-            is_isolated: self.isolated == Some(true),
+            isolated: self.isolated,
             trusted: self.trusted.clone(),
             needs_m_key: self.m_key == Some(true),
         })
@@ -42,7 +42,7 @@ impl PolicyConfig {
 
     /// For `ibmon audit`, which also looks where nothing is demanded.
     pub fn audit_anyway(&mut self) {
-        self.isolated.get_or_insert(false);
+        self.m_key.get_or_insert(false);
     }
 }
 

@@ -228,11 +228,17 @@ impl Pipeline {
     /// process's own state holds a recent one, a second sweep follows the first.
     pub fn check(&mut self) -> Result<CheckedSubnet, Interrupt> {
         let mut recorded = self.sweep(EVERY_PORT)?;
-        if self.needs_second_reading(&recorded.fabric) {
+        // No time may pass between the last reading and its resets, so a second follows these.
+        let has_policy = self.context.checks.lock().of(self.name()).policy.is_some();
+        let tables = has_policy
+            .then(|| self.read_port_tables(true))
+            .transpose()?;
+        if has_policy || self.needs_second_reading(&recorded.fabric) {
             let until = self.now() + self.context.config.check.window.get();
             self.sweeper.session.wait(until)?;
             recorded = self.sweep(EVERY_PORT)?;
         }
+        Arc::make_mut(&mut recorded.fabric.measurements).tables = tables;
         Ok(CheckedSubnet {
             judged: self.judge(recorded.fabric),
             permit: recorded.permit,

@@ -4,14 +4,15 @@
 //! cables may no longer be those that were discovered. So a fault counts only when two readings in a
 //! row agree, each with a discovery of its own.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use super::Pipeline;
-use crate::collect::TableScope;
 use crate::{
-    collect::Interrupt,
-    model::{Fabric, ForwardingTable, ForwardingTables},
+    collect::{Interrupt, TableScope},
+    model::{
+        Fabric, ForwardingTable, ForwardingTables,
+        audit::{ByPort, PortTables},
+    },
 };
 
 const MAX_READINGS: u32 = 4;
@@ -41,7 +42,8 @@ impl Pipeline {
             if reading > 1 {
                 self.rediscover_after(PAUSE)?;
             }
-            let fabric = self.with_port_tables(self.outline(), false)?;
+            let mut fabric = self.outline();
+            Arc::make_mut(&mut fabric.measurements).tables = Some(self.read_port_tables(false)?);
             let tables = self.sweeper.read_tables(&fabric.topology)?;
             let digests: Vec<u64> = tables.values().map(ForwardingTable::digest).collect();
             let this = Some((fabric.topology.clone(), digests));
@@ -56,21 +58,22 @@ impl Pipeline {
 
     /// The topology and the subnet managers, with all that an audit needs.
     pub fn audit(&mut self) -> Result<Fabric, Interrupt> {
-        let fabric = self.describe()?;
-        self.with_port_tables(fabric, true)
+        let mut fabric = self.describe()?;
+        Arc::make_mut(&mut fabric.measurements).tables = Some(self.read_port_tables(true)?);
+        Ok(fabric)
     }
 
     /// Each switch's way of routing is read if the config allows NVIDIA's attributes.
-    fn with_port_tables(
+    pub(super) fn read_port_tables(
         &mut self,
-        mut fabric: Fabric,
         of_ports: bool,
-    ) -> Result<Fabric, Interrupt> {
+    ) -> Result<Arc<ByPort<PortTables>>, Interrupt> {
         let routing = self.context.config.phy.enabled;
-        let scope = TableScope { of_ports, routing };
-        let tables = self.sweeper.read_port_tables(&fabric.topology, scope)?;
-        Arc::make_mut(&mut fabric.measurements).tables = Some(Arc::new(tables));
-        Ok(fabric)
+        let topology = self.topology().clone();
+        let tables = self
+            .sweeper
+            .read_port_tables(&topology, TableScope { of_ports, routing })?;
+        Ok(Arc::new(tables))
     }
 
     fn rediscover_after(&mut self, pause: Duration) -> Result<(), Interrupt> {

@@ -8,14 +8,11 @@ use itertools::Itertools;
 use super::{balance::Overload, dead_ends::Loss, network::Network, tree::Fate};
 use crate::{
     model::{
-        Cause, CheckKind, DeadEnd, End, Exposure, Finding, Group, LostRoutes, RouteFault, Severity,
-        TouchedJobs, hosts_in_words,
+        Cause, CheckKind, DeadEnd, End, Exposure, Finding, Group, LostRoutes, MAX_ENDS, RouteFault,
+        Severity, TouchedJobs, hosts_in_words,
     },
     query::jobs::Placement,
 };
-
-/// The most ends that a finding lists for switches or ports that are alike.
-const MAX_ENDS: usize = 100;
 
 pub(super) struct Findings<'a> {
     pub network: &'a Network<'a>,

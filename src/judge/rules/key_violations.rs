@@ -6,11 +6,9 @@
 use serde_json::json;
 use strum::IntoEnumIterator;
 
+use super::listed::Listed;
 use crate::{
-    judge::{
-        evidence::Evidence,
-        fault::{Extent, Fault},
-    },
+    judge::{evidence::Evidence, fault::Fault},
     model::{Cause, PortId, Severity, audit::KeyKind, count_of},
     query::audit::Setup,
 };
@@ -33,7 +31,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
         faults.extend(
             [sent, received]
                 .iter()
-                .filter_map(|it| on_rises(evidence, kind, it)),
+                .flat_map(|it| on_rises(evidence, kind, it)),
         );
     }
     faults
@@ -52,8 +50,8 @@ fn rises(evidence: &Evidence, kind: KeyKind) -> impl Iterator<Item = Rise> {
     })
 }
 
-fn on_rises(evidence: &Evidence, kind: KeyKind, rises: &[Rise]) -> Option<Fault> {
-    let is_sender = rises.first()?.is_sender;
+fn on_rises(evidence: &Evidence, kind: KeyKind, rises: &[Rise]) -> Vec<Fault> {
+    let is_sender = rises.iter().all(|it| it.is_sender);
     let ports: Vec<PortId> = rises.iter().map(|it| it.port).collect();
     let nodes = Setup::of(evidence.fabric).nodes_in_words(&ports);
     let total: usize = rises.iter().map(|it| usize::from(it.count)).sum();
@@ -85,7 +83,13 @@ fn on_rises(evidence: &Evidence, kind: KeyKind, rises: &[Rise]) -> Option<Fault>
     let evidence_of_rise =
         json!({"key": kind.to_string(), "packets": total, "is_sender": is_sender});
     let cause = Cause::with_evidence(summary, advice, evidence_of_rise);
-    let subject = evidence.topic(&format!("{}/{topic}", kind.to_string().to_lowercase()));
-    let ends = ports.iter().map(|&id| evidence.plant.end_at(id));
-    Some(Fault::on_fabric(subject, ends, severity, cause).with_extent(Extent::Nowhere))
+    let listed = Listed {
+        topic: &format!("{}/{topic}", kind.to_string().to_lowercase()),
+        ports: &ports,
+        severity,
+        cause,
+        harms_hosts: false,
+        basis: None,
+    };
+    listed.faults(evidence)
 }

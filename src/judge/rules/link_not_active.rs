@@ -7,9 +7,9 @@ use crate::{
     judge::{
         draft::{Draft, Merger},
         evidence::Evidence,
-        fault::{Fault, MAX_ENDS, Onset},
+        fault::{Fault, Onset},
     },
-    model::{Cause, End, Group, LinkRef, PortRef, PortState, Severity},
+    model::{Cause, End, Group, LinkRef, MAX_ENDS, PortRef, PortState, Severity},
 };
 
 /// More links than this share one finding.

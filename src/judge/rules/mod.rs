@@ -22,6 +22,7 @@ mod link_flapping;
 mod link_lost;
 mod link_not_active;
 mod link_signal;
+mod listed;
 mod miscabled;
 mod monitor_state;
 mod node_silent;
@@ -162,14 +163,14 @@ static RULES: &[Rule] = &[
         .part_of(&[Congestion])
         .explained_by(&[LinkErrors, LinkFlapping]),
     rule(UplinkImbalance, uplink_imbalance::check),
-    rule(PartitionOpen, audit::partition_open::check),
-    rule(KeyUnprotected, audit::key_unprotected::check),
-    rule(PartitionMismatch, audit::partition_mismatch::check),
+    rule(PartitionOpen, audit::partition_open::check).grouped_by(&[listed::by_topic]),
+    rule(KeyUnprotected, audit::key_unprotected::check).grouped_by(&[listed::by_topic]),
+    rule(PartitionMismatch, audit::partition_mismatch::check).grouped_by(&[listed::by_topic]),
     rule(PartitionDrops, partition_drops::check)
         .slow_to_close()
         .grouped_by(&[partition_drops::many_senders]),
-    rule(KeyViolations, key_violations::check),
-    rule(SettingDiffers, audit::setting_differs::check),
+    rule(KeyViolations, key_violations::check).grouped_by(&[listed::by_topic]),
+    rule(SettingDiffers, audit::setting_differs::check).grouped_by(&[listed::by_topic]),
     rule(DrainFailed, drain::failed).slow_to_close(),
     rule(DrainLimit, drain::limit),
     rule(HostDrained, drain::held),

@@ -14,11 +14,11 @@ use crate::{
         basis::Basis,
         draft::{Draft, Merger},
         evidence::Evidence,
-        fault::{Extent, Fault, MAX_ENDS},
+        fault::{Extent, Fault},
     },
     model::{
-        Cause, Counter, End, Group, HOSTS_OF_ONE_CAUSE, LinkRef, PortId, Severity, Subject,
-        count_of,
+        Cause, Counter, End, Group, HOSTS_OF_ONE_CAUSE, LinkRef, MAX_ENDS, PortId, Severity,
+        Subject, count_of,
     },
     query::audit::Setup,
 };
@@ -173,11 +173,11 @@ fn on_old_drops(evidence: &Evidence, recent: &[Drops]) -> Option<Fault> {
     }
     let cause = Cause::with_evidence(
         format!(
-            "{} from {} were dropped for their partition at some time, but none lately",
+            "{} from {} were dropped for their partition since the counters were cleared; ibmon has not seen that count rise",
             count_of(total as usize, "packet"),
             Setup::of(evidence.fabric).nodes_in_words(&senders)
         ),
-        "nothing, unless they rise again",
+        "nothing, unless it does",
         json!({"packets": total}),
     );
     let ends = senders.iter().map(|&id| evidence.plant.end_at(id));

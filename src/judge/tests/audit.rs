@@ -6,7 +6,10 @@ use serde_json::json;
 
 use super::watching::{alarms, judged, logged, sweep, tree};
 use crate::{
-    app::testing::{Rig, SimPort, World},
+    app::{
+        pipeline::{Context, Mode},
+        testing::{Rig, SimPort, World},
+    },
     input::values::Retention,
     judge::Checker,
     model::{CheckKind, EventKind, Judged, NodeKind, Severity, Status, audit::AuditReport},
@@ -325,4 +328,76 @@ fn the_daemon_tells_a_breach_once_through_restarts_and_not_while_the_tables_are_
     rig.stop();
     assert_eq!(sweep(&mut rig).count(Severity::Critical), 0);
     assert_eq!(logged(&rig, EventKind::FindingOpened).len(), 1);
+}
+
+#[test]
+fn tenants_with_an_open_default_partition_are_a_warning_unless_the_policy_allows_it() {
+    for (policy, status) in [("", Status::Warning), ("isolated = false", Status::Ok)] {
+        let mut world = with_tenants();
+        give(&mut world, "node3", &[0xFFFF, 0x8010]);
+        assert_eq!(
+            audit_of(&mut rig_under(policy, world), &[]).verdict.status,
+            status
+        );
+    }
+}
+
+#[test]
+fn a_check_from_cron_holds_the_partitions_to_the_policy() {
+    let rig = rig_under("isolated = true", tree());
+    let context = Context {
+        mode: Mode::OneShot,
+        ..rig.context("cron")
+    };
+    let verdict = Rig::start(&context).check().unwrap().judged.verdict;
+    assert_eq!(verdict.findings[0].id, "partition_open/mlx5_0-1/default");
+}
+
+#[test]
+fn a_breach_stays_open_while_its_host_is_away_and_is_news_when_another_joins_it() {
+    let mut world = with_tenants();
+    give(&mut world, "node6", &[0xFFFF]);
+    give(&mut world, "node9", &[0xFFFF]);
+    world.unplug("node9", 1);
+    let mut rig = rig_under("isolated = true", world);
+    let settle = |rig: &mut Rig| {
+        for _ in 0..3 {
+            sweep(rig);
+            rig.idle(1);
+        }
+        sweep(rig).findings.remove(0)
+    };
+    assert_eq!(*settle(&mut rig).hosts, ["node6"]);
+    rig.lab.world().unplug("node6", 1);
+    assert_eq!(*settle(&mut rig).hosts, ["node6"]);
+    rig.lab.world().plug(("leaf3", 1), ("node9", 1));
+    rig.rediscover();
+    assert_eq!(*settle(&mut rig).hosts, ["node6", "node9"]);
+    assert_eq!(
+        logged(&rig, EventKind::FindingOpened),
+        ["partition_open/mlx5_0-1/default"; 2]
+    );
+    assert!(logged(&rig, EventKind::FindingClosed).is_empty());
+}
+
+#[test]
+fn a_stranger_is_not_trusted_for_the_name_that_it_gives_itself() {
+    for (allowed, claim) in [("spine1", "spine1 mlx5_0"), ("node1", "node1 mlx5_0")] {
+        let mut world = tree();
+        world.device("node9").sm = world.device("node1").sm;
+        let stranger = world.id("node9", 1).guid;
+        world.device("node9").description = claim.into();
+        let report = audit_of(
+            &mut rig_under(&format!("subnet_managers = ['{allowed}']"), world),
+            &[],
+        );
+        let id = format!("sm_unexpected/{stranger}");
+        let finding = report
+            .verdict
+            .findings
+            .iter()
+            .find(|it| it.id == id)
+            .unwrap();
+        assert!(finding.advice().starts_with("no allowed one is running"));
+    }
 }

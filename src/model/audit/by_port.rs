@@ -36,9 +36,20 @@ impl<T: Eq + Hash> ByPort<T> {
         };
         Self::of_entries(time, values.into_iter().map(entry_of).collect())
     }
+
+    /// The same, with newer values for some ports.
+    pub fn with(&self, values: impl IntoIterator<Item = (PortId, T)>) -> Self {
+        let mut entries = Self::new(None, values).entries;
+        entries.extend(self.entries.iter().map(|it| Entry {
+            port: it.port,
+            value: it.value.clone(),
+        }));
+        Self::of_entries(self.time, entries)
+    }
 }
 
 impl<T> ByPort<T> {
+    /// Of two entries for one port, the first counts.
     fn of_entries(time: Option<Time>, mut entries: Vec<Entry<T>>) -> Self {
         entries.sort_by_key(|entry| entry.port);
         entries.dedup_by_key(|entry| entry.port);

@@ -43,6 +43,9 @@ pub(crate) use silence::Silence;
 
 use super::{End, Exposure, TouchedJobs, first_few};
 
+/// A finding about the whole fabric lists no more ends than this.
+pub(crate) const MAX_ENDS: usize = 100;
+
 /// One thing that is wrong, or worth knowing, at one place.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Finding {
@@ -140,7 +143,10 @@ impl Finding {
         if self.is_on_link() {
             return self.ends.iter().join(" to ");
         }
-        first_few(&self.ends)
+        match self.ends.len() {
+            ..MAX_ENDS => first_few(&self.ends),
+            _ => format!("{} and many more", self.ends[..3].iter().join(", ")),
+        }
     }
 
     /// Where its ends stand and what its cables are called, as far as a plan tells.

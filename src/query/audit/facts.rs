@@ -109,6 +109,15 @@ pub(super) fn not_checked(setup: Setup, facts: &[Fact]) -> Vec<String> {
     if !fabric.knows_its_managers() {
         unknown.push("the subnet managers, which the file does not list".to_owned());
     }
+    let has_no_memory = fabric.past.as_ref().is_none_or(|past| past.is_first_look);
+    if has_no_memory && fabric.knows_its_managers() {
+        unknown.push(
+            "whether a subnet manager is new, which takes a daemon or --state-dir".to_owned(),
+        );
+    }
+    if setup.by_protection().is_empty() {
+        unknown.push("M_Keys, which the file does not tell".to_owned());
+    }
     let lacks = |setting: Setting| facts.iter().all(|it| it.topic != setting.title());
     let unread = setup.adapter_ports().filter(|it| it.partitions.is_none());
     let hosts: Vec<&str> = unread.map(|it| it.host).unique().collect();

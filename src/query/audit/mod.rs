@@ -8,4 +8,4 @@ mod setup;
 
 pub(crate) use alike::{Comparison, comparisons};
 pub(crate) use report::{NotTwoHosts, report};
-pub(crate) use setup::{AdapterPort, Setup};
+pub(crate) use setup::{AdapterPort, Setup, Tenancy};

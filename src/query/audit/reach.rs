@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::{AdapterPort, Setup};
-use crate::model::adapter_name;
-use crate::model::audit::{Membership, Partition, PartitionTable, Reach};
-use crate::model::first_few;
+use crate::model::{
+    PortId, adapter_name,
+    audit::{Membership, Partition, PartitionTable, Reach},
+    first_few,
+};
 
 /// What some ports of one host may send and receive.
 struct Side<'a> {
@@ -20,9 +22,16 @@ struct Usable<'a> {
     port: AdapterPort<'a>,
     /// Its own table, less what its switch port drops.
     partitions: PartitionTable,
+    is_enforced: bool,
 }
 
-pub(super) fn reach(setups: &[Setup], hosts: [String; 2]) -> Reach {
+pub(super) struct Pair {
+    pub hosts: [String; 2],
+    /// Those of their ports that were asked about.
+    pub ports: BTreeSet<PortId>,
+}
+
+pub(super) fn reach(setups: &[Setup], Pair { hosts, ports }: &Pair) -> Reach {
     let mut pkeys = BTreeSet::new();
     let mut reasons = Vec::new();
     let mut is_all_known = true;
@@ -32,7 +41,7 @@ pub(super) fn reach(setups: &[Setup], hosts: [String; 2]) -> Reach {
         if !hosts.iter().all(|host| plant.host_named(host).is_some()) {
             continue;
         }
-        let sides = hosts.each_ref().map(|host| Side::of(setup, host));
+        let sides = hosts.each_ref().map(|host| Side::of(setup, host, ports));
         is_all_known &= sides.iter().all(Side::is_known);
         let shared = shared_by(&sides);
         let on_fabric = |reason| match setups.len() {
@@ -47,7 +56,7 @@ pub(super) fn reach(setups: &[Setup], hosts: [String; 2]) -> Reach {
     }
     let can_talk = !pkeys.is_empty();
     Reach {
-        hosts,
+        hosts: hosts.clone(),
         can_talk: (can_talk || is_all_known).then_some(can_talk),
         pkeys: pkeys.into_iter().collect(),
         reasons,
@@ -55,14 +64,21 @@ pub(super) fn reach(setups: &[Setup], hosts: [String; 2]) -> Reach {
 }
 
 impl<'a> Side<'a> {
-    fn of(setup: Setup<'a>, host: &'a str) -> Self {
-        let own: Vec<_> = setup.adapter_ports().filter(|it| it.host == host).collect();
+    fn of(setup: Setup<'a>, host: &'a str, asked: &BTreeSet<PortId>) -> Self {
+        let own: Vec<_> = setup
+            .adapter_ports()
+            .filter(|it| it.host == host && asked.contains(&it.end.id()))
+            .collect();
         let usable = |&port: &AdapterPort<'a>| {
             let own = port.partitions?;
             let is_enforced = port.switch_port.and_then(|id| setup.is_enforcing(id)) == Some(true);
             let filter = setup.filter_for(port).filter(|_| is_enforced);
             let partitions = filter.map_or(own.clone(), |it| own.through(it));
-            Some(Usable { port, partitions })
+            Some(Usable {
+                port,
+                partitions,
+                is_enforced,
+            })
         };
         Self {
             host,
@@ -139,6 +155,15 @@ fn reasons_of(sides: &[Side; 2], shared: &[Partition]) -> Vec<String> {
                 "{host} has {own} itself, but its switch port does not let all that pass"
             ));
         }
+    }
+    if sides
+        .iter()
+        .all(|side| side.ports.iter().any(|it| !it.is_enforced))
+    {
+        reasons.push(
+            "neither's switch port enforces partitions, so only their own adapters keep them apart"
+                .to_owned(),
+        );
     }
     let [first, second] = sides.each_ref().map(Side::partitions);
     if first

@@ -1,15 +1,17 @@
 //! The answer of `ibmon audit`, from fabrics that have been judged under a policy.
 
+use std::collections::BTreeSet;
+
 use anyhow::ensure;
 use itertools::Itertools;
 
 use super::{
     Setup,
     facts::{facts, not_checked},
-    reach::reach,
+    reach::{Pair, reach},
 };
 use crate::model::{
-    Coverage, Fabric, Finding, GapKind, Judged, Measurements, Verdict,
+    CheckKind, Coverage, Fabric, Finding, GapKind, Judged, Measurements, Verdict,
     audit::{AuditReport, Membership, PartitionMembers},
     plant::Directory,
     printable,
@@ -36,15 +38,19 @@ pub(crate) fn report(
         .transpose()?;
     let is_meant = |host: &str| {
         pair.as_ref()
-            .is_none_or(|pair| pair.iter().any(|it| it == host))
+            .is_none_or(|pair| pair.hosts.iter().any(|it| it == host))
     };
-    let concerns_them = |it: &Finding| pair.is_none() || it.hosts.iter().any(|host| is_meant(host));
+    let concerns_them = |it: &Finding| {
+        pair.is_none()
+            || it.check == CheckKind::SmUnexpected
+            || it.hosts.iter().any(|host| is_meant(host))
+    };
 
     let verdicts: Vec<Verdict> = judged
         .iter()
         .map(|it| verdict_of(it, concerns_them))
         .collect();
-    let reach = pair.clone().map(|hosts| reach(&setups, hosts));
+    let reach = pair.as_ref().map(|pair| reach(&setups, pair));
     let is_open = reach.as_ref().is_some_and(|it| it.can_talk.is_none());
     let unknown = verdicts.iter().find_map(|it| it.error.clone());
     let unanswered = is_open.then(|| "it is unknown whether they can talk".to_owned());
@@ -75,9 +81,10 @@ pub(crate) fn report(
     Ok(report)
 }
 
-fn two_hosts(judged: &[Judged], words: &[String]) -> anyhow::Result<[String; 2]> {
+fn two_hosts(judged: &[Judged], words: &[String]) -> anyhow::Result<Pair> {
     let directory = Directory::of_judged(judged);
     let mut hosts = Vec::new();
+    let mut ports = BTreeSet::new();
     for word in words.chunks(1) {
         let selection = directory.select(word)?;
         ensure!(selection.unknown.is_empty(), NotTwoHosts);
@@ -85,10 +92,12 @@ fn two_hosts(judged: &[Judged], words: &[String]) -> anyhow::Result<[String; 2]>
             for guid in chosen.nodes() {
                 hosts.push(each.fabric.plant().host_of(guid).ok_or(NotTwoHosts)?);
             }
+            ports.extend(chosen.ports);
         }
     }
     let hosts = hosts.into_iter().unique().map(str::to_owned);
-    Ok(hosts.collect_array().ok_or(NotTwoHosts)?)
+    let hosts = hosts.collect_array().ok_or(NotTwoHosts)?;
+    Ok(Pair { hosts, ports })
 }
 
 fn verdict_of(judged: &Judged, is_wanted: impl Fn(&Finding) -> bool) -> Verdict {

@@ -27,6 +27,17 @@ pub(crate) struct AdapterPort<'a> {
     pub switch_port: Option<PortId>,
 }
 
+/// What the partitions other than the default one do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tenancy {
+    /// Each has all the hosts, or there is none.
+    Shared,
+    /// Some keep some hosts out.
+    Restricted,
+    /// Two have hosts that the other lacks.
+    Tenants,
+}
+
 /// Each host's best membership of one partition.
 pub(crate) type Members<'a> = BTreeMap<&'a str, Membership>;
 
@@ -43,8 +54,10 @@ impl<'a> Setup<'a> {
         self.current(self.fabric.measurements.tables.as_deref()?, id)
     }
 
-    /// A switch port whose link has fallen since it was read may have another peer by now.
+    /// What was read of a node that is gone does not count. Nor does that of a switch port whose link
+    /// has fallen since, which may have another peer by now.
     fn current<T>(self, values: &'a ByPort<T>, id: PortId) -> Option<&'a T> {
+        self.fabric.topology.node(id.guid)?;
         let falls = self
             .fabric
             .past
@@ -83,18 +96,21 @@ impl<'a> Setup<'a> {
         partitions
     }
 
-    /// Whether some partition keeps some of the hosts out.
-    pub fn has_tenants(self) -> bool {
-        let partitions = self.partitions();
+    pub fn tenancy(self) -> Tenancy {
+        let mut partitions = self.partitions();
         let hosts: BTreeSet<&str> = partitions
             .values()
             .flat_map(Members::keys)
             .copied()
             .collect();
-        let mut others = partitions
-            .iter()
-            .filter(|&(&it, _)| it != Partition::DEFAULT);
-        others.any(|(_, members)| members.len() < hosts.len())
+        partitions.remove(&Partition::DEFAULT);
+        let by_size: Vec<&Members> = partitions.values().sorted_by_key(|it| it.len()).collect();
+        let is_within = |pair: &[&Members]| pair[0].keys().all(|host| pair[1].contains_key(host));
+        match by_size.first() {
+            _ if !by_size.windows(2).all(is_within) => Tenancy::Tenants,
+            Some(smallest) if smallest.len() < hosts.len() => Tenancy::Restricted,
+            _ => Tenancy::Shared,
+        }
     }
 
     /// Whether that switch port checks the partition of packets in both directions.

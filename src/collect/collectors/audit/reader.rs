@@ -43,18 +43,24 @@ struct Question {
 }
 
 impl<const IS_BACKGROUND: bool> TableReader<IS_BACKGROUND> {
-    pub fn new(end_ports: Arc<[EndPort]>, topology: &Topology, scope: TableScope) -> Self {
+    pub fn new(
+        end_ports: Arc<[EndPort]>,
+        topology: &Topology,
+        scope: TableScope,
+        is_wanted: &dyn Fn(PortRef) -> bool,
+    ) -> Self {
         let questions_for = |end_port: &EndPort| {
             let mut questions = Vec::new();
-            let node = topology.node(end_port.id.guid);
-            if scope.routing && node.is_some_and(|it| it.is_switch() && it.is_nvidias()) {
-                questions.push(of_switch(SmpQuery::RoutingCapabilities));
-            }
             let active = end_port.ports_in(topology).filter(|it| it.port.is_active());
-            for end in active.filter(|_| scope.of_ports) {
+            for end in active.filter(|&it| scope.of_ports && is_wanted(it)) {
                 let port = end.port.number;
                 let queries = queries_about(end_port, end, topology).into_iter();
                 questions.extend(queries.map(|query| Question { port, query }));
+            }
+            // These come last, since a switch may meet them with silence.
+            let node = topology.node(end_port.id.guid);
+            if scope.routing && node.is_some_and(|it| it.is_switch() && it.is_nvidias()) {
+                questions.push(of_switch(SmpQuery::RoutingCapabilities));
             }
             VecDeque::from(questions)
         };

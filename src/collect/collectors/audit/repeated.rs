@@ -1,9 +1,12 @@
-//! The daemon's audit, which it repeats in the background.
+//! The daemon's audit, which it repeats in the background: all of it at its interval and for a new
+//! master, and in between for each host's port that comes up.
 //!
 //! While a subnet manager rewrites the tables, they disagree with each other. So a round that shows
 //! a change or a failure is not believed, and another follows soon, which is.
 
 use std::{sync::Arc, time::Duration};
+
+use rustc_hash::FxHashSet;
 
 use super::{TableReader, TableScope};
 use crate::{
@@ -14,11 +17,12 @@ use crate::{
     },
     mad::engine::Engine,
     model::{
-        Measurements, Time,
+        Lid, Measurements, PortId, PortRef, Time,
         audit::{ByPort, PortTables},
     },
 };
 
+/// It also gives a new master the time to write its tables.
 const PAUSE_BEFORE_SECOND_LOOK: Duration = Duration::from_secs(30);
 
 type Reader = TableReader<true>;
@@ -36,24 +40,34 @@ pub(in crate::collect) fn schedule(options: AuditOptions) -> Box<dyn Scheduled> 
         due_at: Duration::ZERO,
         is_second_look: false,
         believed: None,
+        master: None,
+        settled: FxHashSet::default(),
     })
 }
 
 struct Repeated {
     options: AuditOptions,
     running: Option<Running>,
-    /// Since boot.
+    /// Of the next whole round, since boot.
     due_at: Duration,
     is_second_look: bool,
     believed: Option<Arc<ByPort<PortTables>>>,
+    master: Option<Lid>,
+    /// The hosts' ports that have been asked, and have stayed active since.
+    settled: FxHashSet<PortId>,
 }
 
 struct Running {
     round: Round<Reader>,
-    began: Time,
+    /// `None` for a round of only some ports.
+    began: Option<Time>,
 }
 
 impl Repeated {
+    fn pause(&self) -> Duration {
+        PAUSE_BEFORE_SECOND_LOOK.min(self.options.interval)
+    }
+
     fn is_in_doubt(&self, tables: &ByPort<PortTables>) -> bool {
         let mut all = tables.iter();
         all.any(
@@ -63,6 +77,29 @@ impl Repeated {
             },
         )
     }
+
+    fn note_changes(&mut self, sweep: &SweepView, now: Duration) {
+        if std::mem::replace(&mut self.master, sweep.master) != sweep.master {
+            self.due_at = self.due_at.min(now + self.pause());
+        }
+        let is_active = |id: &PortId| {
+            sweep
+                .topology
+                .find_port(*id)
+                .is_some_and(|it| it.port.is_active())
+        };
+        self.settled.retain(is_active);
+        for fallen in sweep.notable_ports.iter().filter(|it| it.has_link_failed) {
+            for end in sweep
+                .topology
+                .link_at(fallen.id)
+                .iter()
+                .flat_map(|it| it.ends())
+            {
+                self.settled.remove(&end.id());
+            }
+        }
+    }
 }
 
 impl Scheduled for Repeated {
@@ -71,13 +108,36 @@ impl Scheduled for Repeated {
     }
 
     fn start_if_due(&mut self, sweep: &SweepView, sender: u16, engine: &mut Engine) {
-        if self.running.is_none() && engine.now() >= self.due_at {
-            let reader = Reader::new(sweep.end_ports.clone(), sweep.topology, self.options.scope);
-            self.running = Some(Running {
-                began: Time::new(engine.time()),
-                round: Round::start(reader, sender, engine),
-            });
+        self.note_changes(sweep, engine.now());
+        if self.running.is_some() {
+            return;
         }
+        let of_hosts = sweep
+            .topology
+            .all_ports()
+            .filter(|it| it.node.is_host() && it.port.is_active());
+        let new: FxHashSet<PortId> = of_hosts
+            .map(PortRef::id)
+            .filter(|&id| self.settled.insert(id))
+            .collect();
+        let is_whole = engine.now() >= self.due_at;
+        if !is_whole && (new.is_empty() || self.believed.is_none()) {
+            return;
+        }
+        let is_wanted = |end: PortRef| {
+            is_whole
+                || new.contains(&end.id())
+                || end.port.remote.is_some_and(|it| new.contains(&it))
+        };
+        let scope = TableScope {
+            routing: self.options.scope.routing && is_whole,
+            ..self.options.scope
+        };
+        let reader = Reader::new(sweep.end_ports.clone(), sweep.topology, scope, &is_wanted);
+        self.running = Some(Running {
+            began: is_whole.then(|| Time::new(engine.time())),
+            round: Round::start(reader, sender, engine),
+        });
     }
 
     fn round(&self) -> Option<&dyn InProgress> {
@@ -90,11 +150,17 @@ impl Scheduled for Repeated {
 
     fn finish_if_done(&mut self, engine: &Engine) -> Option<Health> {
         let Running { round, began } = self.running.take_if(|it| it.round.is_done())?;
-        let Collected { value, health } = round.finish(engine.now());
-        let tables = ByPort::new(Some(began), value);
+        let Collected { mut value, health } = round.finish(engine.now());
+        if began.is_none() {
+            // A link that has fallen again will come up again.
+            value.retain(|_, tables| tables.error.is_none());
+            self.believed = self.believed.as_ref().map(|it| Arc::new(it.with(value)));
+            return Some(health);
+        }
+        let tables = ByPort::new(began, value);
         self.is_second_look = !self.is_second_look && self.is_in_doubt(&tables);
         if self.is_second_look {
-            self.due_at = engine.now() + PAUSE_BEFORE_SECOND_LOOK.min(self.options.interval);
+            self.due_at = engine.now() + self.pause();
         } else {
             self.due_at = engine.now() + self.options.interval;
             self.believed = Some(Arc::new(tables));

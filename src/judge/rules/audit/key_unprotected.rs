@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use super::on_ports;
 use crate::{
     judge::{
         basis::Basis,
         evidence::Evidence,
         fault::{Extent, Fault},
+        rules::listed::Listed,
     },
     model::{Cause, PortId, Severity, audit::KeyProtection, count_of},
     query::audit::Setup,
@@ -22,7 +22,7 @@ pub(in crate::judge::rules) fn check(evidence: &Evidence) -> Vec<Fault> {
     let has_some_key = groups.keys().any(|&it| it != KeyProtection::NoKey);
     let fault_of = |(protection, ports): (KeyProtection, Vec<PortId>)| {
         let severity = match protection {
-            KeyProtection::Enforced => return None,
+            KeyProtection::Enforced => return Vec::new(),
             KeyProtection::Hidden if policy.needs_m_key => Severity::Warning,
             _ if policy.needs_m_key => Severity::Critical,
             KeyProtection::NoKey | KeyProtection::Disclosed if has_some_key => Severity::Warning,
@@ -30,7 +30,31 @@ pub(in crate::judge::rules) fn check(evidence: &Evidence) -> Vec<Fault> {
         };
         on_unprotected(evidence, protection, &ports, severity)
     };
-    groups.into_iter().filter_map(fault_of).collect()
+    let unknown = on_unknown(evidence).filter(|_| policy.needs_m_key);
+    groups
+        .into_iter()
+        .flat_map(fault_of)
+        .chain(unknown)
+        .collect()
+}
+
+/// For a file that has the ports' other settings.
+fn on_unknown(evidence: &Evidence) -> Option<Fault> {
+    let read = evidence.fabric.measurements.settings.as_ref()?.iter();
+    let of_end_ports = read.filter(|(id, _)| id.port == 0 || !evidence.plant.is_switch(id.guid));
+    let unknown = of_end_ports
+        .filter(|(id, it)| it.m_key.is_none() && evidence.fabric.topology.node(id.guid).is_some());
+    let count = unknown.count();
+    let cause = Cause::with_evidence(
+        format!(
+            "the file does not tell the M_Key of {}",
+            count_of(count, "port")
+        ),
+        "read the fabric itself, with `ibmon audit --live`",
+        json!({"ports": count}),
+    );
+    let fault = Fault::on_fabric(evidence.topic("unread"), [], Severity::Warning, cause);
+    (count > 0).then(|| fault.with_extent(Extent::Nowhere))
 }
 
 fn on_unprotected(
@@ -38,7 +62,7 @@ fn on_unprotected(
     protection: KeyProtection,
     ports: &[PortId],
     severity: Severity,
-) -> Option<Fault> {
+) -> Vec<Fault> {
     let (topic, effect) = match protection {
         KeyProtection::NoKey => ("no_key", ", so root on any host can reconfigure them"),
         KeyProtection::Disclosed => ("level_0", ", so root on any host can reconfigure them"),
@@ -58,6 +82,13 @@ fn on_unprotected(
         },
         json!({"ports": ports.len(), "protection": protection}),
     );
-    let fault = on_ports(evidence, topic, ports, severity, cause, Basis::Settings)?;
-    Some(fault.with_extent(Extent::Nowhere))
+    let listed = Listed {
+        topic,
+        ports,
+        severity,
+        cause,
+        harms_hosts: false,
+        basis: Some(Basis::Settings),
+    };
+    listed.faults(evidence)
 }

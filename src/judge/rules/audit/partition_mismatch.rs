@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::on_ports;
 use crate::{
-    judge::{basis::Basis, evidence::Evidence, fault::Fault},
+    judge::{basis::Basis, evidence::Evidence, fault::Fault, rules::listed::Listed},
     model::{Cause, PortId, Severity, adapter_name, audit::PartitionTable, count_of, first_few},
     query::audit::{AdapterPort, Setup},
 };
@@ -17,7 +16,7 @@ pub(in crate::judge::rules) fn check(evidence: &Evidence) -> Vec<Fault> {
         return Vec::new();
     }
     let faults = [on_hosts(evidence), on_cables(evidence)];
-    faults.into_iter().flatten().collect()
+    faults.into_iter().flatten().flatten().collect()
 }
 
 /// A host's ports, by their tables. The largest group is first.
@@ -48,6 +47,18 @@ impl<'a> Split<'a> {
         Self { host, groups }
     }
 
+    /// All of them, unless one is the largest.
+    fn odd_groups(&self) -> &[Group<'a>] {
+        match &self.groups[..] {
+            [largest, others @ ..]
+                if others.iter().all(|it| it.ports.len() < largest.ports.len()) =>
+            {
+                others
+            }
+            all => all,
+        }
+    }
+
     /// Which adapters go together, whatever their partitions are.
     fn shape(&self) -> Vec<Vec<&'a str>> {
         self.groups.iter().map(Group::adapters).sorted().collect()
@@ -72,7 +83,7 @@ impl<'a> Group<'a> {
 }
 
 /// Where most hosts keep the same adapters apart, as for storage, that is by design.
-fn on_hosts(evidence: &Evidence) -> Option<Fault> {
+fn on_hosts(evidence: &Evidence) -> Option<Vec<Fault>> {
     let setup = Setup::of(evidence.fabric);
     let by_host = setup.adapter_ports().into_group_map_by(|it| it.host);
     let with_several = by_host.into_iter().filter(|(_, ports)| ports.len() > 1);
@@ -88,7 +99,7 @@ fn on_hosts(evidence: &Evidence) -> Option<Fault> {
     splits.retain(|it| design.is_none_or(|(design, _)| !keeps_to(&it.shape(), design)));
     splits.sort_by(|a, b| natord::compare(a.host, b.host));
 
-    let odd_groups = splits.iter().flat_map(|it| &it.groups[1..]);
+    let odd_groups = splits.iter().flat_map(Split::odd_groups);
     let ports: Vec<PortId> = odd_groups
         .flat_map(|it| &it.ports)
         .map(|it| it.end.id())
@@ -99,17 +110,18 @@ fn on_hosts(evidence: &Evidence) -> Option<Fault> {
             setup.nodes_in_words(&ports),
             splits.first()?.in_words()
         ),
-        "list the port GUID of each adapter in partitions.conf; a replaced adapter has a new one",
+        "find out which partitions the host belongs in, and correct its port GUIDs in partitions.conf; a replaced adapter has new ones",
         json!({"host_count": splits.len()}),
     );
-    on_ports(
-        evidence,
-        "adapters",
-        &ports,
-        Severity::Warning,
+    let listed = Listed {
+        topic: "adapters",
+        ports: &ports,
+        severity: Severity::Warning,
         cause,
-        Basis::Tables,
-    )
+        harms_hosts: true,
+        basis: Some(Basis::Tables),
+    };
+    Some(listed.faults(evidence))
 }
 
 /// A host may lack some of the adapters.
@@ -123,7 +135,7 @@ fn keeps_to(shape: &[Vec<&str>], design: &[Vec<&str>]) -> bool {
     places.is_some_and(|it| it.iter().all_unique())
 }
 
-fn on_cables(evidence: &Evidence) -> Option<Fault> {
+fn on_cables(evidence: &Evidence) -> Option<Vec<Fault>> {
     let setup = Setup::of(evidence.fabric);
     let differs = |port: &AdapterPort| {
         let tables = port.partitions.zip(setup.filter_for(*port));
@@ -142,15 +154,16 @@ fn on_cables(evidence: &Evidence) -> Option<Fault> {
             first.partitions?,
             setup.filter_for(first)?
         ),
-        "have the subnet manager sweep again, with `pkill -HUP opensm`, and read its log if that does not help",
+        "have the subnet manager sweep again (for OpenSM, `pkill -HUP opensm`), and read its log if that does not help",
         json!({"ports": odd.len()}),
     );
-    on_ports(
-        evidence,
-        "switch_ports",
-        &switch_ports,
-        Severity::Warning,
+    let listed = Listed {
+        topic: "switch_ports",
+        ports: &switch_ports,
+        severity: Severity::Warning,
         cause,
-        Basis::Tables,
-    )
+        harms_hosts: true,
+        basis: Some(Basis::Tables),
+    };
+    Some(listed.faults(evidence))
 }

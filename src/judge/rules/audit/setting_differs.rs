@@ -3,9 +3,8 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use super::on_ports;
 use crate::{
-    judge::{basis::Basis, evidence::Evidence, fault::Fault},
+    judge::{basis::Basis, evidence::Evidence, fault::Fault, rules::listed::Listed},
     model::{Cause, PortId, Severity, first_few},
     query::audit::{Comparison, Setup, comparisons},
 };
@@ -16,14 +15,16 @@ pub(in crate::judge::rules) fn check(evidence: &Evidence) -> Vec<Fault> {
     }
     let all = comparisons(Setup::of(evidence.fabric));
     all.iter()
-        .filter_map(|it| on_exceptions(evidence, it))
+        .flat_map(|it| on_exceptions(evidence, it))
         .collect()
 }
 
-fn on_exceptions(evidence: &Evidence, comparison: &Comparison) -> Option<Fault> {
+fn on_exceptions(evidence: &Evidence, comparison: &Comparison) -> Vec<Fault> {
     const MAX_VALUES_NAMED: usize = 3;
     let Comparison { class, variants } = comparison;
-    let (usual, others) = variants.split_first()?;
+    let [usual, others @ ..] = &variants[..] else {
+        return Vec::new();
+    };
     let odd: Vec<PortId> = others.iter().flat_map(|it| &it.ports).copied().collect();
     let name_of = |&id: &PortId| {
         evidence
@@ -43,7 +44,7 @@ fn on_exceptions(evidence: &Evidence, comparison: &Comparison) -> Option<Fault> 
             class.role.counted(usual.ports.len()),
             exceptions.join(", and ")
         ),
-        "if that is not meant, have the subnet manager sweep again, with `pkill -HUP opensm`, and compare the devices' firmware",
+        "if that is not meant, have the subnet manager sweep again (for OpenSM, `pkill -HUP opensm`), and compare the devices' firmware",
         json!({
             "setting": class.setting.to_string(),
             "usual": usual.value.to_string(),
@@ -63,5 +64,13 @@ fn on_exceptions(evidence: &Evidence, comparison: &Comparison) -> Option<Fault> 
         true => Basis::Tables,
         false => Basis::Settings,
     };
-    on_ports(evidence, &topic, &odd, severity, cause, basis)
+    let listed = Listed {
+        topic: &topic,
+        ports: &odd,
+        severity,
+        cause,
+        harms_hosts: true,
+        basis: Some(basis),
+    };
+    listed.faults(evidence)
 }

@@ -10,9 +10,11 @@ use crate::{
     judge::{
         draft::{Draft, Merger},
         evidence::Evidence,
-        fault::{Fault, MAX_ENDS, Onset},
+        fault::{Fault, Onset},
     },
-    model::{End, Gap, GapKind, Group, Guid, Node, PortId, PortRef, Severity, Unreadable},
+    model::{
+        End, Gap, GapKind, Group, Guid, MAX_ENDS, Node, PortId, PortRef, Severity, Unreadable,
+    },
 };
 
 /// From this many silent hosts on, the cause is likelier to be here than in each of them.

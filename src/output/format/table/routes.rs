@@ -6,10 +6,8 @@ use super::{
     colour::{Colour, Tone},
     findings::{InfoFindings, sanitized, status_text, write_each_finding},
 };
-use crate::model::RoutingMode;
-use crate::model::hosts_in_words;
 use crate::{
-    model::{Crossing, RoutesReport, count_of},
+    model::{Crossing, RoutesReport, RoutingMode, count_of, hosts_in_words},
     output::format::work_words::take_out_lines,
 };
 
@@ -115,7 +113,7 @@ fn footer_for(routing: RoutingMode) -> Option<String> {
         )),
         None if routing == RoutingMode::Standard => None,
         None => Some(format!(
-            "{START}, which may not hold under adaptive routing. With --phy, ibmon asks whether that is on."
+            "{START}, which may not hold under adaptive routing. Only NVIDIA's switches tell whether that is on, with --phy."
         )),
     }
 }

@@ -1,0 +1,68 @@
+//! The nodes that a policy names. A host can call itself anything, so a name is not taken at its word
+//! where something better is known.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use crate::model::{Fabric, Guid, Node, expand_host_list, plant::Directory};
+
+#[derive(Default)]
+pub(super) struct Named {
+    pub nodes: FxHashSet<Guid>,
+    /// The words that mean no node. They may be about another fabric.
+    pub unmatched: Vec<String>,
+}
+
+impl Named {
+    pub fn on(fabric: &Fabric, words: &[String]) -> Self {
+        let mut named = Self::default();
+        if words.is_empty() {
+            return named;
+        }
+        let directory = Directory::of([fabric]);
+        for word in words {
+            let selection = directory.select(std::slice::from_ref(word)).into_iter();
+            let chosen = selection
+                .flat_map(|it| it.of_fabric)
+                .flat_map(|it| it.nodes());
+            let nodes: Vec<&Node> = chosen
+                .filter_map(|guid| fabric.topology.node(guid))
+                .collect();
+            let believed = match are_guids(word) {
+                true => nodes,
+                false => believed_among(fabric, nodes),
+            };
+            if believed.is_empty() {
+                named.unmatched.push(word.clone());
+            }
+            named.nodes.extend(believed.iter().map(|node| node.guid));
+        }
+        named
+    }
+}
+
+fn are_guids(word: &str) -> bool {
+    let is_guid = |item: &String| item.starts_with("0x") && Guid::from_hex(item).is_some();
+    expand_host_list(word).is_ok_and(|items| items.iter().all(is_guid))
+}
+
+/// A name that a switch or the name map has is theirs alone. One that several machines claim is nobody's.
+fn believed_among<'a>(fabric: &Fabric, nodes: Vec<&'a Node>) -> Vec<&'a Node> {
+    let plant = fabric.plant();
+    let is_vouched_for =
+        |node: &Node| node.is_switch() || node.description.as_ref() != Some(&node.name);
+    let is_disputed = |node: &Node| {
+        let index = plant.whole().node_index(node.guid);
+        index.is_some_and(|it| plant.structure().shares_name(it))
+    };
+    let name_of = |node: &&Node| node.host_name().unwrap_or(node.short_name()).to_lowercase();
+    let mut believed = Vec::new();
+    for mut namesakes in nodes.into_iter().into_group_map_by(name_of).into_values() {
+        match namesakes.iter().any(|it| is_vouched_for(it)) {
+            true => namesakes.retain(|it| is_vouched_for(it)),
+            false => namesakes.retain(|it| !is_disputed(it)),
+        }
+        believed.extend(namesakes);
+    }
+    believed
+}
