@@ -29,10 +29,11 @@ pub(crate) struct Scope<'a> {
 impl<'a> Scope<'a> {
     pub fn of_hosts(plant: &'a Plant, hosts: impl IntoIterator<Item = &'a Host>) -> Self {
         let hosts: Vec<&Host> = hosts.into_iter().collect();
-        let cables: Vec<Cable> = hosts
+        let mut cables: Vec<Cable> = hosts
             .iter()
             .flat_map(|it| plant.cables_of_host(it))
             .collect();
+        cables.shrink_to_fit();
         let leaves = cables.iter().map(|cable| cable.ends[1].guid);
         let names: FxHashSet<&str> = hosts.iter().map(|host| host.name.as_str()).collect();
         Self {

@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::anyhow;
+use itertools::Itertools;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
@@ -18,6 +19,8 @@ use crate::{
     query::jobs::{Placement, RenameRule},
     state::jobs::JobBook,
 };
+
+const SIGHTINGS_AT_ONCE: usize = 2048;
 
 #[derive(Default)]
 pub(crate) struct Jobs {
@@ -131,8 +134,11 @@ impl Jobs {
         let time = fabric
             .time
             .map_or_else(Timestamp::now, |time| Time::new(time).timestamp());
-        self.book
-            .enter_sightings(&fabric.name, placement.sightings(&verdict), time);
+        // A few at a time, which holds neither them all nor the book for long.
+        for some in &placement.sightings(&verdict).chunks(SIGHTINGS_AT_ONCE) {
+            self.book
+                .enter_sightings(&fabric.name, some.collect(), time);
+        }
         verdict
     }
 }

@@ -80,6 +80,7 @@ impl ListBuilder {
     pub fn finish(mut self, origin: &str) -> Listed {
         for job in &mut self.jobs {
             job.hosts = job.hosts.drain(..).unique().collect();
+            job.hosts.shrink_to_fit();
         }
         let gap = self
             .problems
@@ -102,8 +103,9 @@ fn job_of(fields: &Fields) -> Result<Job, String> {
     }
     // Spaces separate hosts too, as in a node file that has been put on one line.
     let list = printable(fields.hosts).replace(", ", ",").replace(' ', ",");
-    let hosts =
+    let mut hosts =
         expand_host_list(&list).map_err(|error| format!("cannot use its hosts: {error}"))?;
+    hosts.shrink_to_fit();
     if hosts.iter().any(|host| host.len() > LONGEST_TEXT) {
         return Err(format!("a host's name is longer than {LONGEST_TEXT} bytes"));
     }

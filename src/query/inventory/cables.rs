@@ -18,7 +18,11 @@ use crate::{
 pub(super) fn records(survey: &Survey) -> Vec<CableRecord> {
     let cables = survey.by_cable(&survey.chosen_cables());
     let mut records: Vec<_> = cables.iter().map(|lanes| record(survey, lanes)).collect();
-    records.sort_by(|a, b| natord::compare(&a.name, &b.name));
+    // A stable sort would take as much memory again.
+    records.sort_unstable_by(|a, b| {
+        let ports = |it: &CableRecord| it.ends[0].port_id();
+        natord::compare(&a.name, &b.name).then_with(|| ports(a).cmp(&ports(b)))
+    });
     records
 }
 

@@ -169,7 +169,8 @@ fn switch_records(surveys: &[Survey], reach: Reach) -> Vec<SwitchRecord> {
 }
 
 fn cable_records(surveys: &[Survey]) -> Vec<CableRecord> {
-    surveys.iter().flat_map(cables::records).collect()
+    // It adds the others to the first, which it does not copy.
+    surveys.iter().map(cables::records).concat()
 }
 
 fn answer<T>(body: T, judged: &[Judged], selection: Option<&Selection>) -> Answer<T> {

@@ -43,7 +43,7 @@ impl<'a> Placement<'a> {
         let names = HostNames::new(plant.hosts().all().iter().map(|it| it.name.as_str()), rules);
         let mut placement = Self {
             fabric,
-            jobs: Vec::new(),
+            jobs: Vec::with_capacity(jobs.len()),
             jobs_on: FxHashMap::default(),
         };
         for (index, job) in jobs.iter().enumerate() {

@@ -23,7 +23,7 @@ impl Placement<'_> {
     }
 
     /// `verdict` is one from `name_jobs`.
-    pub fn sightings(&self, verdict: &Verdict) -> Vec<JobSighting> {
+    pub fn sightings(&self, verdict: &Verdict) -> impl Iterator<Item = JobSighting> {
         // A finding that many jobs have is shared by them.
         let mut shared = FxHashMap::<(&str, Severity), Arc<Finding>>::default();
         let mut by_job = FxHashMap::<&str, Vec<&Finding>>::default();
@@ -35,7 +35,7 @@ impl Placement<'_> {
             of_every_job.extend(finding.impact.is_everywhere.then_some(finding));
         }
 
-        let sighting_of = |placed: &PlacedJob| {
+        let sighting_of = move |placed: &PlacedJob| {
             let mut candidates = by_job.get(&*placed.job.id).cloned().unwrap_or_default();
             candidates.retain(|it| !it.impact.is_everywhere && placed.was_there_for(&it.impact));
             candidates.extend(of_every_job.iter().filter(|_| !placed.hosts.is_empty()));
@@ -49,7 +49,7 @@ impl Placement<'_> {
             });
             self.sighting(placed, findings.collect(), verdict)
         };
-        self.jobs.iter().map(sighting_of).collect()
+        self.jobs.iter().map(sighting_of)
     }
 
     fn sighting(
@@ -74,12 +74,17 @@ impl Placement<'_> {
             let last_fall = past.and_then(|past| past.falls_at(*id).last());
             last_fall.is_some_and(|fall| fall.with_host_restart)
         };
+        let mut shared_hosts: Vec<String> = hosts
+            .clone()
+            .filter(|host| self.jobs_on(host).len() > 1)
+            .collect();
+        shared_hosts.shrink_to_fit();
         JobSighting {
             id: placed.job.id.clone(),
             start: placed.job.start,
-            fabric_hosts: hosts.clone().collect(),
+            fabric_hosts: hosts.collect(),
             unmatched: placed.unmatched.clone(),
-            shared_hosts: hosts.filter(|host| self.jobs_on(host).len() > 1).collect(),
+            shared_hosts,
             coverage: coverage_at(self.fabric, &verdict.census, &ports),
             error: verdict
                 .error

@@ -4,6 +4,7 @@ use std::{borrow::Borrow, cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
+use litemap::LiteMap;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -46,8 +47,8 @@ pub(super) struct Run {
     pub last_swept: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unwatched: Vec<Period>,
-    /// Boxed, since the map has room for eleven from its first on.
-    fabrics: BTreeMap<String, Box<OnFabric>>,
+    /// A `BTreeMap` would take room for eleven in each of 50,000 jobs.
+    fabrics: LiteMap<String, OnFabric>,
     /// The findings that no longer touch it, each with its `until`.
     past: Vec<Finding>,
     /// Those of them that a host's restart would excuse, by id, with the cables that have yet to show one.
@@ -99,7 +100,7 @@ impl Run {
             job,
             last_seen: now,
             has_ended: false,
-            fabrics: BTreeMap::new(),
+            fabrics: LiteMap::with_capacity(1),
             past: Vec::new(),
             awaiting_restart: BTreeMap::new(),
         }
@@ -206,7 +207,7 @@ impl Run {
     }
 
     /// Returns whether its findings have changed.
-    pub fn enter(&mut self, fabric: &str, mut sighting: JobSighting, time: Timestamp) -> bool {
+    pub fn enter(&mut self, fabric: &str, sighting: JobSighting, time: Timestamp) -> bool {
         if self.fabrics.is_empty() {
             self.note_late_start(&sighting, time);
         }
@@ -226,12 +227,14 @@ impl Run {
                 .unique()
                 .cloned()
                 .collect();
+            on_fabric.hosts.shrink_to_fit();
         }
         on_fabric.unmatched.clone_from(&sighting.unmatched);
-        on_fabric.shared_hosts.append(&mut sighting.shared_hosts);
-        on_fabric.shared_hosts.sort();
-        on_fabric.shared_hosts.dedup();
-        on_fabric.shared_hosts.shrink_to_fit();
+        if on_fabric.shared_hosts != sighting.shared_hosts {
+            let all = on_fabric.shared_hosts.iter().chain(&sighting.shared_hosts);
+            on_fabric.shared_hosts = all.sorted().dedup().cloned().collect();
+            on_fabric.shared_hosts.shrink_to_fit();
+        }
         if sighting.error.is_none() {
             on_fabric.coverage = Some(sighting.coverage);
             if sighting.coverage.ports > 0 && sighting.coverage.read == sighting.coverage.expected {
@@ -298,7 +301,7 @@ impl Run {
         });
         self.awaiting_restart.retain(|_, cables| !cables.is_empty());
         if self.past.len() < count_before {
-            for each in self.fabrics.values_mut() {
+            for each in self.fabrics.iter_mut().map(|(_, each)| each) {
                 each.coverage = each.whole_coverage.or(each.coverage);
             }
         }
@@ -328,7 +331,8 @@ impl Run {
     pub fn close(&mut self) {
         let presents: Vec<_> = self
             .fabrics
-            .values_mut()
+            .iter_mut()
+            .map(|(_, each)| each)
             .filter_map(|each| each.now.take())
             .collect();
         for present in &presents {

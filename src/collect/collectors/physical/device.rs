@@ -27,7 +27,8 @@ const REST_AFTER_FIRST_SILENCE: Duration = Duration::from_mins(10);
 pub(super) struct Device {
     pub guid: Guid,
     pub is_switch: bool,
-    pub ports: BTreeMap<u8, PortRecord>,
+    /// Boxed, since the map takes room for eleven, and most devices have one.
+    pub ports: BTreeMap<u8, Box<PortRecord>>,
     pub last_regular_reading: Option<Duration>,
     due: BTreeSet<Task>,
     info: Option<GeneralInfo>,
