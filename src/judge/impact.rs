@@ -8,6 +8,7 @@ use super::{
     evidence::Evidence,
     fault::{Extent, Fault},
 };
+use crate::model::compare_names;
 use crate::model::{
     Cause, End, Guid, Impact, PortId, Severity, Subject,
     plant::{Passage, Plant},
@@ -128,6 +129,6 @@ pub(super) fn named_hosts<'a>(
     } else {
         impact.hosts.iter().map(String::as_str).collect()
     };
-    let in_order = hosts.into_iter().sorted_by(|a, b| natord::compare(a, b));
+    let in_order = hosts.into_iter().sorted_by(|a, b| compare_names(a, b));
     in_order.map(str::to_owned).collect()
 }

@@ -172,13 +172,15 @@ pub(crate) fn fold_host_list<'a>(names: impl IntoIterator<Item = &'a str>) -> St
             items.push(format!("{prefix}[{ranges}]"));
         }
     }
-    // Long lists get cut, and a name tells more than the GUID of a host that has none.
-    items.sort_by(|a, b| {
-        is_guid(a)
-            .cmp(&is_guid(b))
-            .then_with(|| natord::compare(a, b))
-    });
+    items.sort_by(|a, b| compare_names(a, b));
     items.join(",")
+}
+
+/// The order of names in every list: `gpu2`, `gpu10`, and then the GUIDs of the nameless.
+/// Long lists get cut, and a name tells more than a GUID.
+pub(crate) fn compare_names(a: &str, b: &str) -> std::cmp::Ordering {
+    let by_kind = is_guid(a).cmp(&is_guid(b));
+    by_kind.then_with(|| natord::compare(a, b))
 }
 
 fn is_guid(name: &str) -> bool {

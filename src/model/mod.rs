@@ -8,6 +8,7 @@ mod burn_in;
 mod cable_log;
 mod census;
 mod chronicle;
+mod command_line;
 mod counter;
 mod counts;
 mod drain;
@@ -65,6 +66,7 @@ pub(crate) use census::{Census, Coverage};
 pub(crate) use chronicle::{
     Chronicle, Episode, FabricChronicle, FallCause, LoggedFall, Stretch, Watcher,
 };
+pub(crate) use command_line::{host_as_argument, options_for};
 pub use counter::Counter;
 pub(crate) use counter::{Capability, CounterGroup, CounterSet, counter_select};
 pub use counts::Counts;
@@ -90,6 +92,7 @@ pub(crate) use grouping::{HOSTS_OF_ONE_CAUSE, group_by_shared_keys};
 pub(crate) use host::{
     Host, Hosts, adapter_name, host_in, role_in, without_domain, without_network,
 };
+pub(crate) use host_list::compare_names;
 pub(crate) use host_list::{HostListError, expand_host_list, fold_host_list, hosts_in_words};
 pub use id::{Guid, Lid, PortId};
 pub(crate) use instruction::{Action, BadInstruction, Instruction, Receipt};

@@ -21,7 +21,9 @@ mod statuses;
 mod take_out;
 mod verdict;
 
-pub(crate) use period::{AskedPeriod, BadPeriod, Subjects, verdict_on_period, watched_part};
+pub(crate) use period::{
+    AskedPeriod, BadPeriod, Subjects, findings_of_period, verdict_on_period, watched_part,
+};
 pub(crate) use ranking::rank_cables;
 pub(crate) use scope::Scope;
 pub(crate) use statuses::Statuses;

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use crate::model::compare_names;
+use crate::model::options_for;
 use crate::model::{
     End, Fabric, Guid, Hazard, PortId, TakeOut,
     plant::{Capacity, LEAF_TIER, Plant, Structure, carries_traffic, hops_from},
@@ -154,7 +156,7 @@ impl<'a> WorkingTrunks<'a> {
             takes_down: effect
                 .hosts
                 .into_iter()
-                .sorted_by(|a, b| natord::compare(a, b))
+                .sorted_by(|a, b| compare_names(a, b))
                 .collect(),
             safe_with_cage: (!mates.is_empty()).then(|| self.can_spare(&with_mates)),
             shares_cage: self.ends_of(&mates),
@@ -344,15 +346,7 @@ impl<'a> WorkingTrunks<'a> {
             Some(lid) => lid.to_string(),
             None => format!("-G {}", port.guid.unwrap_or(end.guid)),
         };
-        // A file can name its source as it likes, and this goes to a shell.
-        let is_plain = |name: &str| {
-            name.chars()
-                .all(|it| it.is_ascii_alphanumeric() || it == '_')
-        };
-        let source = self.fabric.sources.first().filter(|it| is_plain(&it.ca));
-        let through = source
-            .map(|it| format!("-C {} -P {} ", it.ca, it.port))
-            .unwrap_or_default();
+        let through = options_for(self.fabric.sources.first());
         Some(format!(
             "ibportstate {through}{address} {} {verb}",
             end.port

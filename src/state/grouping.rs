@@ -12,6 +12,7 @@ use super::{
     memory::Memory,
     news::{LinkNews, LinkTurn, News},
 };
+use crate::model::compare_names;
 use crate::model::{
     Change, Event, Guid, HOSTS_OF_ONE_CAUSE, LinkEnds, PortId, Time, group_by_shared_keys,
     host_label, plant::Plant,
@@ -139,7 +140,7 @@ impl Grouping<'_> {
         }
         let hosts = nodes.into_iter().filter_map(|guid| self.host_of(guid));
         hosts
-            .sorted_by(|a, b| natord::compare(a, b))
+            .sorted_by(|a, b| compare_names(a, b))
             .dedup()
             .collect()
     }

@@ -77,6 +77,9 @@ fn tls_and_credentials_guard_everything_but_health() {
     assert_eq!(client.status_of_get("/metrics", PART_OF_TOKEN), 401);
     assert_eq!(client.status_of_get("/metrics", TOKEN), 200);
     assert_eq!(client.status_of_get("/metrics", PASSWORD), 200);
+    // `any:hunter2` and `any:hunter`, as a browser sends the token.
+    assert_eq!(client.status_of_get("/", "Basic YW55Omh1bnRlcjI="), 200);
+    assert_eq!(client.status_of_get("/", "Basic YW55Omh1bnRlcg=="), 401);
     for path in ["/api/v1/fabrics", "/", "/ui/status", "/ui/events"] {
         assert_eq!(client.status_of_get(path, NO_CREDENTIALS), 401, "{path}");
         assert_eq!(client.status_of_get(path, TOKEN), 200, "{path}");

@@ -5,7 +5,7 @@ use std::thread;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Background, Browser, Nginx, Sim, fat_tree};
+use crate::harness::{Background, Browser, Nginx, Run, Sim, fat_tree};
 
 // WebDriver's codes for keys.
 const ENTER: &str = "\u{e007}";
@@ -389,6 +389,7 @@ fn a_daemon_that_stops_answering_greys_the_page_under_a_banner() {
 
     page.browser.shows("#banner", "The daemon does not answer");
     page.browser.shows("#age", "No contact");
+    page.browser.shows("#summary", "No contact");
     let filter = "getComputedStyle(document.querySelector('main')).filter";
     page.browser.until_equal(filter, "grayscale(1)");
 }
@@ -552,4 +553,89 @@ fn it_loads_behind_nginx_with_no_final_slash_and_names_the_cause_of_each_failure
     page.daemon = None;
     page.browser
         .shows("#banner", "A proxy cannot reach the daemon (502)");
+}
+
+#[test]
+fn with_the_daemon_gone_a_tab_does_not_show_another_tabs_rows() {
+    let mut page = Page::open(SMALL_TREE);
+    page.browser.click("#tabs a[href*=hosts]");
+    page.browser.shows("#rows", "node00003");
+
+    page.daemon = None;
+    page.browser.click("#tabs a[href*=jobs]");
+
+    page.browser
+        .shows("#rows", "cannot be shown until the daemon answers");
+}
+
+#[test]
+fn a_period_shows_the_fault_that_is_over_and_one_that_was_not_watched_is_unknown() {
+    let page = Page::open(SMALL_TREE);
+    let since = jiff::ZonedDateTime::now().strftime("%FT%T").to_string();
+    page.sim.set("leaf0002", 2, "SymbolErrorCounter", 60_000);
+    page.browser.shows("#summary", "1 critical");
+    page.sim.ibmon("repaired leaf0002:2").ok();
+    page.browser.shows("#summary", "Healthy");
+
+    page.browser
+        .open(&format!("{}#at={since}&minutes=60", page.url));
+    page.browser.shows("#period", "1 critical");
+    page.browser.shows("#period code", "ibmon check --since");
+    page.browser.shows("#panel .finding", "leaf0002 port 2");
+    page.host_is_drawn_in("leaf0002", 2, CRITICAL_RED);
+    for (tab, row) in [
+        ("hosts", "node00006"),
+        ("links", "leaf0002 port 2"),
+        ("jobs", "4711"),
+    ] {
+        page.browser.click(&format!("#tabs a[href*={tab}]"));
+        page.browser.shows("#rows tbody", row);
+        page.browser
+            .until_equal("document.querySelectorAll('#rows tbody tr').length", 1);
+    }
+
+    page.browser
+        .open(&format!("{}#at=2020-01-01T03:00", page.url));
+    page.browser.shows("#period", "unknown");
+}
+
+#[test]
+fn the_work_list_and_the_audit_have_tabs_with_the_commands_to_copy() {
+    let page = Page::with_bad_cable();
+
+    page.browser.click("#tabs a[href*=repairs]");
+    page.browser
+        .shows(".repair", "sudo ibmon repaired leaf0003:1");
+    page.browser.click(".repair .command:last-child button");
+    page.browser.until_equal(
+        "getSelection().toString()",
+        "sudo ibmon repaired leaf0003:1",
+    );
+
+    page.browser.click("#tabs a[href*=audit]");
+    page.browser.shows("#rows", "virtual ports");
+    page.browser.type_in("#filter", "node00001 node00002");
+    page.browser
+        .shows("#rows .place", "node00001 and node00002");
+}
+
+#[test]
+fn the_keyboard_returns_to_the_finding_that_it_has_opened_and_rails_marks_what_is_chosen() {
+    let page = Page::with_bad_cable();
+    let place = page
+        .browser
+        .eval("document.querySelector('.finding a.place').textContent");
+
+    page.browser.type_in(".finding a.place", ENTER);
+    page.browser.shows("#side:focus", "sudo ibmon repaired");
+    page.browser.type_in("#side", ESCAPE);
+    page.browser
+        .until_equal("document.activeElement.textContent", place);
+
+    page.browser
+        .open(&format!("{}#view=grid&host=node00003", page.url));
+    page.browser.until_equal(
+        "document.querySelector('.columns [aria-current]')?.title",
+        "node00003",
+    );
 }

@@ -16,7 +16,7 @@ use crate::{
     app::{config::Config, pipeline::Jobs},
     judge::Checker,
     model::{Judged, Verdict, audit::AuditReport, plant::refuse_huge_list, printable},
-    output::format::table::{self, InfoFindings},
+    output::format::table,
     query::audit,
     ui::web::Parameters,
 };
@@ -34,7 +34,7 @@ pub(super) struct Args {
     /// Two hosts, to learn whether they can talk
     #[arg(value_name = "HOST", value_parser = refuse_huge_list)]
     hosts: Vec<String>,
-    /// List every partition, with all its hosts
+    /// List every partition with all its hosts, and each finding in full
     #[arg(long, help_heading = "Output")]
     all: bool,
     /// Let what cannot be read leave the status as it is
@@ -63,13 +63,10 @@ pub(super) fn run(global: &GlobalOptions, args: &Args) -> CommandResult {
     if args.allow_gaps {
         report.verdict = report.verdict.allowing_gaps();
     }
-    let detail = match args.all {
-        true => InfoFindings::All,
-        false => InfoFindings::FirstFew,
-    };
-    let written = args.output.write(&report, |colour, out| {
-        table::write_audit(&report, detail, colour, out)
-    });
+    let style = args.output.options.verdict_style(args.all);
+    let written = args
+        .output
+        .write(&report, |_, out| table::write_audit(&report, style, out));
     if let Err(Failure::Failed(error) | Failure::Usage(error)) = written {
         tracing::error!("{error:#}");
         return Ok(Outcome::Code(UNKNOWN));

@@ -13,7 +13,10 @@ use super::Failure;
 use crate::{
     input::files::write_atomically,
     model::Fabric,
-    output::format::{Snapshot, json, table::Colour},
+    output::format::{
+        Snapshot, json,
+        table::{Colour, Detail, Reader, VerdictStyle},
+    },
 };
 
 const STDOUT_BUFFER_BYTES: usize = 64 * 1024;
@@ -84,6 +87,18 @@ impl OutputOptions {
             Colour::On
         } else {
             Colour::Off
+        }
+    }
+
+    /// `is_all` is the flag `--all`.
+    pub fn verdict_style(&self, is_all: bool) -> VerdictStyle {
+        VerdictStyle {
+            detail: if is_all { Detail::All } else { Detail::Brief },
+            reader: match self.is_terminal() {
+                true => Reader::Person,
+                false => Reader::Program,
+            },
+            colour: self.colour(),
         }
     }
 

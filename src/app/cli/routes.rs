@@ -94,9 +94,13 @@ fn judge(global: &GlobalOptions, args: &Args) -> Result<Status, Failure> {
     if args.allow_gaps {
         report.verdict = report.verdict.allowing_gaps();
     }
-    match args.output.write(&report, |colour, out| {
-        table::write_routes(&report, colour, out)
-    }) {
+    // Its faults come in groups already.
+    let is_all = true;
+    let style = args.output.options.verdict_style(is_all);
+    match args
+        .output
+        .write(&report, |_, out| table::write_routes(&report, style, out))
+    {
         Ok(()) | Err(Failure::ClosedPipe) => Ok(report.verdict.status),
         Err(failure) => Err(failure),
     }

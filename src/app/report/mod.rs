@@ -32,7 +32,7 @@ use crate::{
     output::{
         format::{
             Snapshot, csv, host_name, ibnetdiscover, json, map,
-            table::{self, Colour, InfoFindings},
+            table::{self, Colour, VerdictStyle},
         },
         layout::lay_out,
     },
@@ -211,7 +211,7 @@ fn add_subnets(
     let verdict = judge(context, subnets)?;
 
     archive.add_with("findings.txt", |out| {
-        table::write_findings(&verdict, InfoFindings::All, Colour::Off, out)
+        table::write_findings(&verdict, VerdictStyle::WHOLE, out)
     })?;
     archive.add_json("findings.json", &verdict)?;
 

@@ -21,6 +21,7 @@ use super::{
     settings::Settings,
     tracking::Sweeps,
 };
+use crate::model::compare_names;
 use crate::model::{
     BurnInCable, BurnInEnd, Cause, CheckKind, Doubt, End, Fabric, FaultKey, LinkChange, PortId,
     Reading, Severity, Subject, Verdict, count_of, plant::Presence,
@@ -95,7 +96,7 @@ pub(crate) fn burn_in<'a>(
 fn worst_first(a: &BurnInCable, b: &BurnInCable) -> Ordering {
     let badness = |cable: &BurnInCable| (cable.has_failed(), cable.falls(), cable.errors());
     let [first, second] = [a, b].map(|cable| &cable.ends[0].end);
-    let by_name = || natord::compare(&first.name, &second.name).then(first.cmp(second));
+    let by_name = || compare_names(&first.name, &second.name).then(first.cmp(second));
     badness(b).cmp(&badness(a)).then_with(by_name)
 }
 

@@ -11,6 +11,7 @@ use super::{
     tree::{Fate, RouteTree},
 };
 use crate::model::RoutingMode;
+use crate::model::compare_names;
 use crate::{
     model::{Crossing, Exposure, Fabric, ForwardingTables, PortId, TouchedJobs},
     query::{WorkingTrunks, jobs::Placement},
@@ -38,7 +39,7 @@ pub(crate) fn crossing(
     let mut cut_off = only_way_for.clone();
     cut_off.retain(|host| {
         still_linked
-            .binary_search_by(|other| natord::compare(other, host))
+            .binary_search_by(|other| compare_names(other, host))
             .is_err()
     });
     Crossing {

@@ -6,6 +6,7 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
 use super::{balance::Overload, dead_ends::Loss, network::Network, tree::Fate};
+use crate::model::compare_names;
 use crate::{
     model::{
         Cause, CheckKind, DeadEnd, End, Exposure, Finding, Group, LostRoutes, MAX_ENDS, RouteFault,
@@ -192,7 +193,7 @@ impl Findings<'_> {
                 self.network.fabric.name.replace(':', "-")
             ),
             hosts: hosts
-                .sorted_by(|a, b| natord::compare(a, b))
+                .sorted_by(|a, b| compare_names(a, b))
                 .dedup()
                 .collect(),
             ..self.finding(CheckKind::RouteMissing, Severity::Warning, ends, cause)

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use crate::model::compare_names;
 use crate::{
     model::{End, Fabric, ForwardingTable, ForwardingTables, Guid, Node, PortId, PortRef},
     query::jobs::Placement,
@@ -253,7 +254,7 @@ impl<'a> Network<'a> {
             .map(|index| &self.terminals[index].host)
             .collect();
         let mut names: Vec<String> = names.into_iter().cloned().collect();
-        names.sort_by(|a, b| natord::compare(a, b));
+        names.sort_by(|a, b| compare_names(a, b));
         names
     }
 }

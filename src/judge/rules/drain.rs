@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::model::host_as_argument;
 use crate::{
     judge::{
         evidence::Evidence,
@@ -20,8 +21,9 @@ pub(super) fn held(evidence: &Evidence) -> Vec<Fault> {
 }
 
 fn on_hold(evidence: &Evidence, node: &str, hold: &Hold) -> Fault {
-    const AFTER_REPAIR: &str = "once it is mended, say so with `ibmon repaired`";
     let Hold { host, reason, .. } = hold;
+    let argument = host_as_argument(host);
+    let after_repair = format!("once it is mended, say so with `ibmon repaired {argument}`");
     let drained = format!("ibmon keeps jobs off {node}, for {reason}");
     let (summary, advice) = match hold.kind {
         HoldKind::DryRun => (
@@ -32,12 +34,15 @@ fn on_hold(evidence: &Evidence, node: &str, hold: &Hold) -> Fault {
             format!("{node} is fit again, but a dry run gives nothing back"),
             "return it by hand, or set `act = true` under [drain] in the config".to_owned(),
         ),
-        HoldKind::Own => (drained, format!("see `ibmon show`, and {AFTER_REPAIR}")),
+        HoldKind::Own => (
+            drained,
+            format!("see `ibmon show {argument}`, and {after_repair}"),
+        ),
         HoldKind::Found { needs_repair, .. } => (
             format!("{drained}, as the mark that it has found there says"),
             match needs_repair {
-                true => AFTER_REPAIR.to_owned(),
-                false => format!("wait for `clean_for` to pass, or {AFTER_REPAIR}"),
+                true => after_repair,
+                false => format!("wait for `clean_for` to pass, or {after_repair}"),
             },
         ),
     };
@@ -131,7 +136,7 @@ pub(super) fn skipped(evidence: &Evidence) -> Vec<Fault> {
                 "someone else has returned or taken over {}, which ibmon still finds unfit",
                 first_few(&nodes)
             ),
-            "if it is mended, say so with `ibmon repaired`; until then ibmon will not drain it",
+            "if it is mended, say so with `ibmon repaired HOST`; until then ibmon will not drain it",
         );
     }
     if !record.unmatched.is_empty() {

@@ -43,6 +43,7 @@ pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
         let cause = Cause::Flapping {
             failures: link.flaps.failures,
             seconds: link.flaps.time.as_secs_f64(),
+            cable: link.ends[0].as_argument().into(),
         };
         let bases = link.bases(evidence);
         Fault::on_ends(link.ends, Severity::Warning, cause)
@@ -159,7 +160,9 @@ pub(super) fn by_switch(evidence: &Evidence, drafts: &[Draft]) -> Vec<Merger> {
 fn on_switch(switch: &Node, drafts: &[Draft], parts: Vec<usize>) -> Option<Merger> {
     let worst = &drafts[*parts.first()?].cause;
     let cause = match *worst.core() {
-        Cause::Flapping { failures, seconds } => {
+        Cause::Flapping {
+            failures, seconds, ..
+        } => {
             let links = parts.len();
             let time = time_span(seconds);
             Cause::with_evidence(

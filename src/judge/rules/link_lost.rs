@@ -7,6 +7,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::{lanes, uplinks_left};
+use crate::model::options_for;
 use crate::{
     judge::{
         basis::Basis,
@@ -82,7 +83,8 @@ fn on_loss(evidence: &Evidence, loss: &Loss) -> Option<Fault> {
     if is_part_of_outage(evidence, loss) || lanes::is_any_up(evidence, loss.near.id()) {
         None
     } else if is_disabled(loss.near.port) {
-        Some(loss.fault(Severity::Info, Cause::PortDisabled { down_for }))
+        let enable = [command_to_enable(evidence, loss.near)].into();
+        Some(loss.fault(Severity::Info, Cause::PortDisabled { down_for, enable }))
     } else if loss.peer.is_switch {
         let fault = loss.fault(Severity::Warning, Cause::TrunkDown { down_for });
         // A switch that loses power in the midst of a sweep seems silent on the links read before.
@@ -110,6 +112,15 @@ fn is_disabled(port: &Port) -> bool {
     port.phys_state == Some(PhysState::Disabled)
 }
 
+fn command_to_enable(evidence: &Evidence, end: PortRef) -> String {
+    let through = options_for(evidence.fabric.sources.first());
+    let guid = end.port.guid.unwrap_or(end.node.guid);
+    format!(
+        "`ibportstate {through}-G {guid} {} enable`",
+        end.port.number
+    )
+}
+
 fn on_outage(evidence: &Evidence, outage: &Outage) -> Vec<Fault> {
     let down_for = outage.down_for(evidence.past);
     if outage
@@ -117,7 +128,9 @@ fn on_outage(evidence: &Evidence, outage: &Outage) -> Vec<Fault> {
         .iter()
         .all(|entrance| is_disabled(entrance.near.port))
     {
-        return outage.faults(Severity::Info, Cause::PortDisabled { down_for });
+        let ports = outage.entrances.iter().map(|entrance| entrance.near);
+        let enable = ports.map(|it| command_to_enable(evidence, it)).collect();
+        return outage.faults(Severity::Info, Cause::PortDisabled { down_for, enable });
     }
     let links = outage.cable_count;
     let behind = outage.hidden;

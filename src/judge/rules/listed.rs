@@ -5,6 +5,7 @@
 
 use itertools::Itertools;
 
+use crate::model::compare_names;
 use crate::{
     judge::{
         basis::Basis,
@@ -74,7 +75,7 @@ impl Listed<'_> {
             ends: ports.into_iter().map(|id| plant.end_at(id)).collect(),
         });
         nodes
-            .sorted_by(|a, b| natord::compare(&a.name, &b.name))
+            .sorted_by(|a, b| compare_names(&a.name, &b.name))
             .collect()
     }
 
@@ -114,7 +115,7 @@ pub(super) fn by_topic(_: &Evidence, drafts: &[Draft]) -> Vec<Merger> {
         let ends = of_topic
             .flat_map(|it| &it.ends)
             .unique_by(|end| end.place());
-        let ends = ends.sorted_by(|a, b| natord::compare(&a.name, &b.name));
+        let ends = ends.sorted_by(|a, b| compare_names(&a.name, &b.name));
         Some(Merger {
             parts: parts.to_vec(),
             group: topic_of(&parts[0])?.into(),

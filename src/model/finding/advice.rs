@@ -7,18 +7,19 @@ use super::{
     port_errors::{ErrorPattern, PortErrors},
     saturation::{KEEP_CLEAR, how_to_clear},
 };
-use crate::model::{FileFlaw, GapCause, HardwareFault, LinkChange};
+use crate::model::{FileFlaw, GapCause, HardwareFault, LinkChange, first_few};
 
+pub(super) const RESEAT: &str = "reseat the cable; if that does not help, replace it";
 const SAVE_AGAIN: &str = "save the fabric again, whole";
 
 impl Cause {
     /// What the operator should do.
     pub fn advice(&self) -> Cow<'_, str> {
         let words = match self {
-            Self::PortDisabled { .. } => "enable it with `ibportstate` when it is mended",
-            Self::TrunkDown { .. } | Self::HostLinkDown { .. } | Self::SlowLink { .. } => {
-                "reseat the cable, then replace it"
+            Self::PortDisabled { enable, .. } => {
+                return format!("when it is mended, enable it with {}", first_few(enable)).into();
             }
+            Self::TrunkDown { .. } | Self::HostLinkDown { .. } | Self::SlowLink { .. } => RESEAT,
             Self::UplinksDown { .. } => {
                 "look for what these cables share, such as a tray or a patch panel; \
                  `ibmon list repairs` has each of them"
@@ -43,18 +44,18 @@ impl Cause {
 
             Self::LinkErrors {
                 is_harmless: true, ..
-            } => "nothing yet; a longer --window or the daemon judges more finely",
+            } => "nothing, unless the errors go on",
             Self::LinkErrors {
                 ports, saturated, ..
             } if !saturated.is_empty() => {
                 let repair = advice_on_errors(ports);
                 return format!("{repair}; afterwards {}", how_to_clear(saturated)).into();
             }
-            Self::LinkErrors { ports, .. } => advice_on_errors(ports),
+            Self::LinkErrors { ports, .. } => return advice_on_errors(ports),
 
-            Self::Flapping { .. } => {
-                "unless a device is rebooting, reseat the cable, then replace it; \
-                 `ibportstate` can disable the port meanwhile"
+            Self::Flapping { cable, .. } => {
+                let meanwhile = format!("`ibmon show {cable}` says how to disable it meanwhile");
+                return format!("unless a device is rebooting, {RESEAT}; {meanwhile}").into();
             }
 
             Self::LinkNotActive { .. } => {
@@ -173,15 +174,16 @@ fn advice_on_unreadable(what: &Unreadable) -> &'static str {
 }
 
 /// The worst end, which comes first, decides.
-fn advice_on_errors(ports: &[PortErrors]) -> &'static str {
-    match ports.first().map(|worst| &worst.pattern) {
-        Some(ErrorPattern::OverThreshold { .. }) => {
-            "find out what raised it, and clear it with `perfquery -R`"
+fn advice_on_errors(ports: &[PortErrors]) -> Cow<'static, str> {
+    let words = match ports.first().map(|worst| &worst.pattern) {
+        Some(ErrorPattern::OverThreshold { clear, .. }) => {
+            return format!("find out what raised it, and clear it with {clear}").into();
         }
         Some(ErrorPattern::SinceBoot { .. }) => {
             "unless it has been mended since, reseat the cable and clean its ends; \
              if the errors go on, replace it"
         }
         _ => "reseat the cable and clean its ends; if the errors go on, replace it",
-    }
+    };
+    Cow::Borrowed(words)
 }

@@ -52,6 +52,8 @@ pub(crate) enum Cause {
     // link_lost. `down_for` is zero if the loss is new, or its time is unknown.
     PortDisabled {
         down_for: Duration,
+        /// The command for each of the ports.
+        enable: Box<[String]>,
     },
     /// A link between two switches that are both still there.
     TrunkDown {
@@ -115,6 +117,8 @@ pub(crate) enum Cause {
     Flapping {
         failures: u64,
         seconds: f64,
+        /// As a command takes it.
+        cable: Box<str>,
     },
 
     // link_bounced

@@ -16,7 +16,7 @@ use crate::model::{
 impl Cause {
     pub fn evidence(&self) -> Figures {
         object(match self {
-            Self::PortDisabled { down_for }
+            Self::PortDisabled { down_for, .. }
             | Self::TrunkDown { down_for }
             | Self::HostAway { down_for } => {
                 json!({"links": 1, "down_seconds": down_for.as_secs()})
@@ -49,7 +49,9 @@ impl Cause {
                 "ports": Value::from_iter(ports.iter().map(of_errors)),
                 "ports_downstream": ports_downstream,
             }),
-            Self::Flapping { failures, seconds } => json!({"falls": failures, "seconds": seconds}),
+            Self::Flapping {
+                failures, seconds, ..
+            } => json!({"falls": failures, "seconds": seconds}),
             Self::WithSymptom { cause, symptom } => {
                 joined(symptom.evidence().into(), cause.evidence().into())
             }
@@ -168,7 +170,7 @@ fn of_errors(port: &PortErrors) -> Value {
             json!({"rises": by_name(counts), "seconds": uptime_seconds, "since_boot": true}),
             of_bit_error_rate(*bit_error_rate),
         ),
-        ErrorPattern::OverThreshold { counters } => {
+        ErrorPattern::OverThreshold { counters, .. } => {
             let values = counters
                 .iter()
                 .map(|each| (each.counter.name(), each.value));

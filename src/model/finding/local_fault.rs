@@ -98,14 +98,14 @@ impl LocalFault {
                 "check its cable and its switch port; if it is unused, --exclude it"
             }
             Self::NotActive { .. } => "see whether a subnet manager runs on its fabric",
-            Self::Slow { .. } => "reseat the cable, then replace it",
+            Self::Slow { .. } => super::advice::RESEAT,
             Self::Pcie { .. } => "reseat the adapter, and check its slot's settings in the BIOS",
             Self::PcieHop(_) => {
                 "find it with `lspci -t`, reseat its board or riser, and check the BIOS"
             }
             Self::OverLimit(_) => "clean or replace the cable, then clear the port's counters",
             Self::NewErrors { .. } | Self::Flapping { .. } => {
-                "if it goes on, reseat the cable and clean its ends, then replace it"
+                "if it goes on, reseat the cable and clean its ends; if that does not help, replace it"
             }
             Self::FilledUp(port) => {
                 let command = port.command();

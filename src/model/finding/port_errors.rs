@@ -31,7 +31,11 @@ pub(crate) enum ErrorPattern {
         bit_error_rate: Option<BitErrorRate>,
     },
     /// Counters are above the limits in the threshold file.
-    OverThreshold { counters: Box<[ExceededLimit]> },
+    OverThreshold {
+        counters: Box<[ExceededLimit]>,
+        /// The command that clears them.
+        clear: Box<str>,
+    },
     /// The counters hold physical errors, and none of those counts as recent.
     Old {
         counts: Box<[CounterValue]>,

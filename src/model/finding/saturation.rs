@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 
-use crate::model::{CounterSet, End, Fabric, Guid, PortId, Source, counter_select};
+use crate::model::{CounterSet, End, Fabric, Guid, PortId, Source, counter_select, options_for};
 
 /// What keeps counters from filling up again.
 pub(super) const KEEP_CLEAR: &str = "`reset_threshold = 80` under [sweep] in the config keeps \
@@ -30,17 +30,18 @@ impl SaturatedPort {
         if counters.is_empty() {
             return None;
         }
+        Self::at(fabric, id, counters)
+    }
+
+    /// As if those counters were stuck, for the command that clears them.
+    pub fn at(fabric: &Fabric, id: PortId, counters: CounterSet) -> Option<Self> {
         let end = fabric.topology.find_port(id)?;
         Some(Self {
             end: End::at(end),
             counters,
             port_guid: Some(end.port.guid.unwrap_or(id.guid)),
             number: id.port,
-            source: fabric
-                .sources
-                .first()
-                .filter(|it| is_plain(&it.ca))
-                .cloned(),
+            source: fabric.sources.first().cloned(),
         })
     }
 
@@ -51,15 +52,12 @@ impl SaturatedPort {
             counters,
             port_guid,
             number: source.port,
-            source: Some(source.clone()).filter(|it| is_plain(&it.ca)),
+            source: Some(source.clone()),
         })
     }
 
-    pub(super) fn command(&self) -> String {
-        let through = match &self.source {
-            Some(source) => format!("-C {} -P {} ", source.ca, source.port),
-            None => String::new(),
-        };
+    pub fn command(&self) -> String {
+        let through = options_for(self.source.as_ref());
         let mask = counter_select(self.counters);
         match self.port_guid {
             Some(guid) => format!(
@@ -75,12 +73,6 @@ impl Display for SaturatedPort {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{} on {}", self.counters.iter().format(" "), self.end)
     }
-}
-
-/// A saved file can name any device, and the command will be pasted into a root shell.
-fn is_plain(device: &str) -> bool {
-    let is_safe = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
-    !device.is_empty() && device.chars().all(is_safe)
 }
 
 /// The advice to clear those ports' full counters, and no others.

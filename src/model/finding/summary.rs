@@ -16,7 +16,7 @@ use crate::model::{ErrorDetail, count_of, first_few, time_span};
 impl Display for Cause {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Self::PortDisabled { down_for } => write!(f, "disabled{}", lasting(*down_for)),
+            Self::PortDisabled { down_for, .. } => write!(f, "disabled{}", lasting(*down_for)),
             Self::TrunkDown { down_for } => write!(f, "the link is down{}", lasting(*down_for)),
             Self::UplinksDown { capacity, ports } => {
                 let noun = if ports.len() == 1 { "port" } else { "ports" };
@@ -81,7 +81,9 @@ impl Display for Cause {
                 Ok(())
             }
 
-            Self::Flapping { failures, seconds } => {
+            Self::Flapping {
+                failures, seconds, ..
+            } => {
                 write!(f, "went down {failures} times in {}", time_span(*seconds))
             }
             Self::WithSymptom { cause, symptom } => write!(f, "{cause}; {symptom}"),
@@ -294,7 +296,7 @@ impl Display for PortErrors {
                     None => Ok(()),
                 }
             }
-            ErrorPattern::OverThreshold { counters } => {
+            ErrorPattern::OverThreshold { counters, .. } => {
                 let counters = counters.iter().format(", ");
                 write!(f, "{end} is over the threshold file's limit: {counters}")
             }

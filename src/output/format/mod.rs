@@ -14,7 +14,7 @@ mod spelling;
 pub(crate) mod table;
 mod time;
 pub(crate) mod work_sheet;
-mod work_words;
+pub(crate) mod work_words;
 
 pub(crate) use influx::InfluxSchema;
 pub(crate) use prometheus::{PrometheusOptions, PrometheusSchema};

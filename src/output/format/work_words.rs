@@ -7,10 +7,10 @@ use crate::model::{
     count_of, first_few, fold_host_list,
 };
 
-pub(super) const END_TITLES: [&str; 6] = ["", "DEVICE", "RACK", "U", "CAGE", "PORT"];
+pub(crate) const END_TITLES: [&str; 6] = ["", "DEVICE", "RACK", "U", "CAGE", "PORT"];
 
 /// A row under `END_TITLES` for each of its ends. What is not known is empty.
-pub(super) fn end_rows(repair: &RepairRecord) -> impl Iterator<Item = [String; 6]> {
+pub(crate) fn end_rows(repair: &RepairRecord) -> impl Iterator<Item = [String; 6]> {
     let roles: &[&str] = match repair.action {
         WorkKind::Swap => &["swap", "with", "the first leads to", "the second leads to"],
         WorkKind::Move => &["from", "to", "it leads to"],
@@ -56,7 +56,7 @@ pub(super) fn marks_in_words(marks: &CableMarks) -> Option<String> {
 }
 
 /// The cables that the row is about.
-pub(super) fn cable_lines(repair: &RepairRecord) -> Vec<String> {
+pub(crate) fn cable_lines(repair: &RepairRecord) -> Vec<String> {
     let first = marks_in_words(&repair.cable);
     let Some(other) = &repair.other_cable else {
         return Vec::from_iter(first.map(|it| format!("Cable: {it}")));
@@ -66,14 +66,15 @@ pub(super) fn cable_lines(repair: &RepairRecord) -> Vec<String> {
     first.into_iter().chain(second).collect()
 }
 
-pub(super) struct Caution {
+#[derive(Debug, serde::Serialize)]
+pub(crate) struct Caution {
     pub words: String,
     /// It tells of harm, and not that there is none.
     pub is_grave: bool,
 }
 
 /// All that someone must know before touching it.
-pub(super) fn cautions(repair: &RepairRecord) -> Vec<Caution> {
+pub(crate) fn cautions(repair: &RepairRecord) -> Vec<Caution> {
     let mut cautions = Vec::new();
     let mut add = |words, is_grave| cautions.push(Caution { words, is_grave });
     match &repair.take_out {
@@ -181,7 +182,7 @@ fn host_list(hosts: &[String]) -> String {
 }
 
 /// What holds for the whole list.
-pub(super) fn closing_lines(repairs: &[RepairRecord]) -> Vec<&'static str> {
+pub(crate) fn closing_lines(repairs: &[RepairRecord]) -> Vec<&'static str> {
     let mut lines = Vec::new();
     let rows = || repairs.iter().flat_map(end_rows);
     if rows().any(|[.., cage, _]| cage == "unknown") {

@@ -10,6 +10,7 @@ use super::{
     facts::{facts, not_checked},
     reach::{Pair, reach},
 };
+use crate::model::compare_names;
 use crate::model::{
     CheckKind, Coverage, Fabric, Finding, GapKind, Judged, Measurements, Verdict,
     audit::{AuditReport, Membership, PartitionMembers},
@@ -175,7 +176,7 @@ fn partitions(setup: Setup, is_meant: impl Fn(&str) -> bool) -> Vec<PartitionMem
                 .iter()
                 .filter(|&(host, &it)| it == membership && is_meant(host));
             let hosts = chosen.map(|(&host, _)| host.to_owned());
-            hosts.sorted_by(|a, b| natord::compare(a, b)).collect()
+            hosts.sorted_by(|a, b| compare_names(a, b)).collect()
         };
         all.push(PartitionMembers {
             fabric: setup.fabric.name.clone(),

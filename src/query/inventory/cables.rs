@@ -5,6 +5,7 @@ use std::{cell::LazyCell, collections::BTreeMap, sync::Arc};
 use itertools::Itertools;
 
 use super::survey::{Survey, status_if};
+use crate::model::compare_names;
 use crate::{
     model::{
         CounterGroup, Counts, Phy, PortId, Rate,
@@ -21,7 +22,7 @@ pub(super) fn records(survey: &Survey) -> Vec<CableRecord> {
     // A stable sort would take as much memory again.
     records.sort_unstable_by(|a, b| {
         let ports = |it: &CableRecord| it.ends[0].port_id();
-        natord::compare(&a.name, &b.name).then_with(|| ports(a).cmp(&ports(b)))
+        compare_names(&a.name, &b.name).then_with(|| ports(a).cmp(&ports(b)))
     });
     records
 }

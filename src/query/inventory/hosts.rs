@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::survey::{Reach, Survey};
+use crate::model::compare_names;
 use crate::model::{
     Node, PortId, Status, Unfit, adapter_name, host_in,
     inventory::{Availability, HostLink, HostRecord, LinkFacts},
@@ -36,7 +37,7 @@ fn records_of(surveys: &[Survey], wanted: BTreeSet<&str>) -> Vec<HostRecord> {
         .into_iter()
         .map(|name| record(surveys, name))
         .collect();
-    records.sort_by(|a, b| natord::compare(&a.name, &b.name));
+    records.sort_by(|a, b| compare_names(&a.name, &b.name));
     records
 }
 
@@ -186,7 +187,7 @@ fn worse(first: Option<Status>, second: Option<Status>) -> Option<Status> {
 fn summed_up(mut record: HostRecord) -> HostRecord {
     record.links.sort_by(|a, b| {
         let names = [a, b].map(|link| link.adapter.as_deref().unwrap_or_default());
-        natord::compare(names[0], names[1]).then((a.guid, a.port).cmp(&(b.guid, b.port)))
+        compare_names(names[0], names[1]).then((a.guid, a.port).cmp(&(b.guid, b.port)))
     });
     let count = |state: Availability| {
         let links = record.links.iter();

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::survey::{Reach, Survey, down_since, status_if};
+use crate::model::compare_names;
 use crate::model::{
     Guid, PortId,
     inventory::{Availability, SwitchRecord},
@@ -32,7 +33,7 @@ pub(super) fn records(survey: &Survey, reach: Reach) -> Vec<SwitchRecord> {
     }
 
     let mut records: Vec<_> = switches.iter().map(|&guid| record(survey, guid)).collect();
-    records.sort_by(|a, b| natord::compare(&a.short_name, &b.short_name));
+    records.sort_by(|a, b| compare_names(&a.short_name, &b.short_name));
     records
 }
 
@@ -97,7 +98,7 @@ fn record(survey: &Survey, guid: Guid) -> SwitchRecord {
         links_up,
         links_down: cables.len() - links_up,
         hosts: hosts
-            .sorted_by(|a, b| natord::compare(a, b))
+            .sorted_by(|a, b| compare_names(a, b))
             .dedup()
             .map(str::to_owned)
             .collect(),

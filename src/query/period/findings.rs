@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::falls::findings_of_falls;
+use crate::model::compare_names;
 use crate::{
     model::{
         CheckKind, End, Episode, FabricChronicle, FallCause, Finding, LoggedFall, Period, PortId,
@@ -114,7 +115,7 @@ fn as_one(mut parts: Vec<Finding>) -> Option<Finding> {
     let ends: Option<Vec<_>> = parts.iter().map(|part| part.until).collect();
     let until = ends.and_then(|ends| ends.into_iter().max());
     let mut hosts: Vec<String> = parts.iter().flat_map(|it| it.hosts.to_vec()).collect();
-    hosts.sort_by(|a, b| natord::compare(a, b));
+    hosts.sort_by(|a, b| compare_names(a, b));
     hosts.dedup();
     parts.reverse();
     parts.sort_by_key(|part| Reverse(part.severity));

@@ -7,5 +7,5 @@ mod verdict;
 mod watch;
 
 pub(crate) use asked::{AskedPeriod, BadPeriod};
-pub(crate) use verdict::{Subjects, verdict_on_period};
+pub(crate) use verdict::{Subjects, findings_of_period, verdict_on_period};
 pub(crate) use watch::watched_part;

@@ -71,6 +71,20 @@ pub(crate) fn verdict_on_period(
     }
 }
 
+/// Those of that fabric that touch the scope, as a verdict on it has them.
+pub(crate) fn findings_of_period(
+    chronicle: &Chronicle,
+    fabric: &str,
+    scope: &Scope,
+    asked: AskedPeriod,
+    now: Timestamp,
+) -> Vec<Finding> {
+    let Some(fabric) = chronicle.fabrics.iter().find(|it| it.name == fabric) else {
+        return Vec::new();
+    };
+    findings_in(fabric, asked.on(chronicle, fabric, now), Some(scope))
+}
+
 fn on_fabric(chronicle: &Chronicle, fabric: &FabricChronicle, period: Period) -> Part {
     let watched = WatchedPeriod::new(period, unwatched(chronicle, fabric, period));
     let stretches = fabric

@@ -297,6 +297,21 @@ impl JobBook {
         family::report_on(word, self.reports_of(word, staleness)?, choice)
     }
 
+    /// The newest of the runs that have ended, of which some have that text in their id, name or
+    /// user. Those that are not stored yet come whatever they have.
+    pub fn ended_holding(&self, text: &str) -> Result<Vec<JobRecord>> {
+        let stored = Stored::open(self.directory.as_deref())?.holding(text)?;
+        let pages = self.pages.lock();
+        let runs = pages
+            .ended
+            .iter()
+            .rev()
+            .chain(stored.iter().filter(|run| run.has_ended));
+        Ok(runs
+            .map(|run| run.record(pages.state_of(run), None))
+            .collect())
+    }
+
     /// Every run that answers to that word.
     pub fn records_of(&self, word: &str) -> Result<Vec<JobRecord>> {
         Ok(self

@@ -119,6 +119,19 @@ impl Stored {
         )
     }
 
+    /// The newest few with that text in their id, name or user, among the newest that are listed.
+    pub fn holding(&self, text: &str) -> Result<Vec<Run>> {
+        const MOST_FOUND: usize = 100;
+        self.select(
+            "WHERE last_seen >= coalesce(
+                 (SELECT last_seen FROM runs ORDER BY last_seen DESC LIMIT 1 OFFSET ?2), 0)
+             AND instr(lower(run), lower(?1))
+             AND instr(lower(id || ' ' || (run ->> '$.job.name') || ' ' || (run ->> '$.job.user')), lower(?1))
+             ORDER BY last_seen DESC LIMIT ?3",
+            params![text, MAX_LISTED as i64, MOST_FOUND as i64],
+        )
+    }
+
     pub fn seen_since(&self, time: Timestamp) -> Result<Vec<Run>> {
         self.select(
             "WHERE last_seen >= ? ORDER BY last_seen DESC LIMIT ?",

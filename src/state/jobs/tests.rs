@@ -13,7 +13,7 @@ use crate::{
     },
     input::jobs::Listed,
     model::{CheckKind, Counter, Job, JobReport, JobState, Status},
-    output::format::table::{Colour, InfoFindings, write_job_report},
+    output::format::table::{VerdictStyle, write_job_report},
 };
 
 const MONTH: Duration = Duration::from_hours(30 * 24);
@@ -121,7 +121,7 @@ fn a_long_past_keeps_what_hit_the_job_and_says_that_it_is_cut() {
     );
 
     let mut text = Vec::new();
-    write_job_report(&ended, InfoFindings::All, Colour::Off, &mut text).unwrap();
+    write_job_report(&ended, VerdictStyle::WHOLE, &mut text).unwrap();
     let text = String::from_utf8(text).unwrap();
     assert!(text.lines().next().unwrap().contains("more findings"));
 }

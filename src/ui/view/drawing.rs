@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use super::query::Query;
+use crate::model::plant::Plant;
 use crate::{
     model::{Fabric, Guid, PortId, PortRef, Topology, plant::Structure},
     output::layout::{Card, MapOptions, Scene, Wire, lay_out},
@@ -76,6 +77,15 @@ impl Drawing {
             shapes.push(topologies.ports_of_wire(wire));
         }
         Self { scene, shapes }
+    }
+}
+
+impl Drawing {
+    /// The line that stands for the cable at that port. Two switches may have several.
+    pub fn wire_with(&self, id: PortId, plant: &Plant) -> Option<&Wire> {
+        let ends = [Some(id), plant.peer_of(id)];
+        let has_cable = |wire: &&Wire| wire.links.iter().any(|&it| ends.contains(&Some(it)));
+        self.scene.wires.iter().find(has_cable)
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! If it is a job's id, or else something that a command takes as `WHAT`, it means just that.
 //! Anything else is looked for as a part of a name, so that a list narrows while a name is being
-//! typed.
+//! typed. So are digits alone, which a command would take for a LID: that needs `lid 17` here.
 
 use rustc_hash::FxHashSet;
 
@@ -41,7 +41,7 @@ impl Filter {
         let typed = typed.trim();
         Self {
             lower_case: typed.to_lowercase(),
-            named: if typed.is_empty() {
+            named: if is_number(typed) {
                 None
             } else {
                 look_up(typed, fabrics)
@@ -86,6 +86,11 @@ impl Filter {
     /// Whether it names nothing, and is a part of that text.
     pub fn is_in(&self, text: &str) -> bool {
         self.named.is_none() && self.is_part_of(text)
+    }
+
+    /// Whether it is that word of a column, such as `down`.
+    pub fn is_word(&self, word: impl ToString) -> bool {
+        word.to_string().eq_ignore_ascii_case(&self.lower_case)
     }
 
     pub fn is_part_of(&self, text: &str) -> bool {
@@ -143,11 +148,26 @@ impl Filter {
     }
 }
 
-/// Turns `leaf1 port 5`, as the page writes a port, into the `leaf1:5` that a command takes.
+/// It is also true of an empty text.
+pub(super) fn is_number(typed: &str) -> bool {
+    typed.bytes().all(|it| it.is_ascii_digit())
+}
+
+/// Turns a place as the page writes it, such as `leaf1 port 24 (12/2) to spine1 port 3`, into the
+/// `leaf1:24` that a command takes.
 pub(super) fn as_what(typed: &str) -> String {
-    match typed.rsplit_once(" port ") {
-        Some((node, port)) if port.parse::<u8>().is_ok() => format!("{node}:{port}"),
-        _ => typed.to_owned(),
+    let first_port = typed.split_once(" port ").and_then(|(node, rest)| {
+        let port: u8 = rest.split([' ', ',']).next()?.parse().ok()?;
+        Some(format!("{node}:{port}"))
+    });
+    first_port.unwrap_or_else(|| typed.to_owned())
+}
+
+/// Takes the `job` off `job 4711`.
+pub(super) fn as_job_id(typed: &str) -> &str {
+    match typed.split_once(' ') {
+        Some(("job" | "Job", rest)) => rest.split(' ').next().unwrap_or(rest),
+        _ => typed,
     }
 }
 

@@ -5,9 +5,9 @@ use std::{borrow::Cow, cmp::Reverse};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{filter::Filter, finding::FindingView, query::Query};
+use super::{filter::Filter, finding::FindingView, period::Past, query::Query};
 use crate::{
-    model::{Finding, Judged, Severity},
+    model::{Finding, Judged, Severity, Verdict},
     query::findings_about,
 };
 
@@ -51,21 +51,44 @@ fn kind_of(finding: &Finding) -> Kind {
     }
 }
 
-pub(super) fn findings(judged: &[Judged], filter: &Filter, query: &Query) -> Findings {
-    let mut matching = Vec::new();
+/// Those that the filter leaves, of that period or else of the present.
+fn matching<'a>(
+    judged: &'a [Judged],
+    past: Option<&'a Past>,
+    filter: &Filter,
+) -> Vec<Cow<'a, Finding>> {
+    let mut named = None::<Vec<Finding>>;
     for (index, Judged { fabric, verdict }) in judged.iter().enumerate() {
-        let all = verdict.findings.iter().chain(&verdict.silenced);
-        match filter.scope_on(index, fabric.plant()) {
-            Some(scope) if scope.cables().is_empty() => {}
-            Some(scope) => {
-                matching.extend(findings_about(verdict, &scope).into_iter().map(Cow::Owned))
-            }
-            None => matching.extend(
-                all.filter(|it| filter.is_empty() || matches(it, filter))
-                    .map(Cow::Borrowed),
-            ),
-        }
+        let Some(scope) = filter.scope_on(index, fabric.plant()) else {
+            break;
+        };
+        named.get_or_insert_default().extend(match past {
+            _ if scope.cables().is_empty() => Vec::new(),
+            Some(past) => past.findings_about(fabric, &scope),
+            None => findings_about(verdict, &scope),
+        });
     }
+    if let Some(findings) = named {
+        return findings.into_iter().map(Cow::Owned).collect();
+    }
+    let verdicts: Vec<&Verdict> = match past {
+        Some(past) => vec![&past.verdict],
+        None => judged.iter().map(|it| &*it.verdict).collect(),
+    };
+    let all = verdicts
+        .into_iter()
+        .flat_map(|it| it.findings.iter().chain(&it.silenced));
+    let wanted = all.filter(|it| filter.is_empty() || matches(it, filter));
+    wanted.map(Cow::Borrowed).collect()
+}
+
+pub(super) fn findings(
+    judged: &[Judged],
+    past: Option<&Past>,
+    filter: &Filter,
+    query: &Query,
+) -> Findings {
+    let matching = matching(judged, past, filter);
     let mut found: Vec<&Finding> = matching.iter().map(Cow::as_ref).collect();
     found.sort_by_key(|finding| (finding.silence.is_some(), Reverse(finding.severity)));
     let counts = found.iter().map(|finding| kind_of(finding)).counts();
@@ -98,6 +121,8 @@ pub(super) fn findings(judged: &[Judged], filter: &Filter, query: &Query) -> Fin
 fn matches(finding: &Finding, filter: &Filter) -> bool {
     let check: &str = finding.check.as_ref();
     filter.touches(&finding.ends, &finding.hosts, finding.jobs.as_ref())
+        || filter.is_word(kind_of(finding).kind)
+        || filter.is_word(kind_of(finding).severity)
         || filter.is_in(check)
         || filter.is_in(&check.replace('_', " "))
         || filter.is_in(&finding.summary())

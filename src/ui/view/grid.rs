@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{health::Health, measure::Measure, sweep::Sweep};
+use crate::model::compare_names;
 use crate::{
     model::{
         CheckKind, Finding, PortId, Severity,
@@ -75,7 +76,7 @@ pub(super) fn grid(sweep: &Sweep) -> Vec<Block> {
         .sorted_by(|a, b| {
             has_one_row(a)
                 .cmp(&has_one_row(b))
-                .then_with(|| natord::compare(&a.title, &b.title))
+                .then_with(|| compare_names(&a.title, &b.title))
         })
         .collect()
 }

@@ -19,9 +19,11 @@ use crate::model::{
     Ord,
     Serialize,
     Deserialize,
+    strum::Display,
     strum::FromRepr,
 )]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[repr(u8)]
 pub(crate) enum Health {
     #[default]

@@ -11,6 +11,7 @@ use super::{
     row::Row,
     sweep::Sweep,
 };
+use crate::model::host_as_argument;
 use crate::{
     model::{
         Hardware, JobTable, Judged, Status,
@@ -24,6 +25,8 @@ use crate::{
 #[derive(Debug, Serialize)]
 pub(super) struct HostView {
     name: String,
+    /// What a command takes for it.
+    argument: String,
     state: Availability,
     down_since: Option<Timestamp>,
     status: Option<Status>,
@@ -46,6 +49,7 @@ pub(super) struct HostView {
 struct RailView {
     fabric: String,
     adapter: Option<String>,
+    lid: Option<u16>,
     rail: Option<usize>,
     /// As the adapter sees it.
     row: Row,
@@ -89,6 +93,7 @@ pub(super) fn host(
     let mentions: Vec<String> = guids.chain([events::quoted(name)]).collect();
     Some(HostView {
         name: record.name.clone(),
+        argument: host_as_argument(&record.name).to_owned(),
         state: record.state,
         down_since: record.down_since,
         status: record.status,
@@ -118,6 +123,7 @@ impl RailView {
         Self {
             fabric: link.fabric.clone(),
             adapter: link.adapter.clone(),
+            lid: link.lid,
             rail: link.link.rail,
             row,
             ends,

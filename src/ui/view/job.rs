@@ -4,12 +4,12 @@ use serde::Serialize;
 
 use super::{
     events::{self, EventView},
-    finding::{FindingList, hosts_in_short},
+    finding::FindingList,
     health::Health,
     sweep::Sweep,
 };
 use crate::{
-    model::{Guid, JobId, JobRecord, JobReport, Status},
+    model::{Guid, JobId, JobRecord, JobReport, Status, fold_host_list},
     query::Scope,
     state::history::History,
 };
@@ -21,6 +21,8 @@ pub(super) struct JobView {
     /// Why it cannot be called ok.
     error: Option<String>,
     host_list: String,
+    /// Its id means the last run alone, which may have had other hosts.
+    is_last_run: bool,
     findings: FindingList,
     earlier: FindingList,
     /// `None` where no log is kept.
@@ -64,7 +66,7 @@ pub(super) fn job(sweep: &Sweep, history: &History, report: JobReport) -> JobVie
         verdict,
         job: record,
         earlier,
-        ..
+        runs,
     } = report;
     let plant = sweep.fabric.plant();
     let hosts = record
@@ -79,7 +81,10 @@ pub(super) fn job(sweep: &Sweep, history: &History, report: JobReport) -> JobVie
     let mentions = [events::quoted(&record.job.id)];
     JobView {
         health: Health::of_status(Some(record.status)),
-        host_list: hosts_in_short(&record.job.hosts),
+        host_list: fold_host_list(record.job.hosts.iter().map(String::as_str)),
+        is_last_run: runs
+            .iter()
+            .all(|run| run.run == 1 || run.start <= record.job.start),
         findings: FindingList::of(verdict.findings.iter().chain(&verdict.silenced)),
         error: verdict.error,
         earlier: FindingList::of(&earlier),

@@ -2,8 +2,10 @@
 
 use std::{cmp::Reverse, time::SystemTime};
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::query::Query;
 use super::{
     events::{self, EventView},
     finding::FindingList,
@@ -12,6 +14,7 @@ use super::{
     row::Row,
     sweep::Sweep,
 };
+use crate::model::EventKind;
 use crate::{
     model::{CounterGroup, CounterSet, Counts, End, Fabric, Module, Phy, PortId, PortRef, Time},
     state::{
@@ -29,6 +32,12 @@ pub(crate) struct LinkView {
     pub ends: Vec<EndView>,
     /// It is an XDR cable, and `ends` are those of its plane with the most errors.
     pub has_planes: bool,
+    /// What a command takes for it.
+    pub argument: String,
+    /// The port that its line on the map is known by.
+    pub wire: Option<End>,
+    /// When its rate may last have changed, and with it the length of a wait tick.
+    pub same_rate_since: Option<Timestamp>,
     pub findings: FindingList,
     /// Its falls, replacements and findings. `None` where no log is kept.
     pub events: Option<Vec<EventView>>,
@@ -71,8 +80,9 @@ pub(crate) struct Total {
     pub has_errors: bool,
 }
 
-pub(super) fn link(sweep: &Sweep, history: &History, near: PortId) -> Option<LinkView> {
+pub(super) fn link(sweep: &Sweep, history: &History, query: &Query) -> Option<LinkView> {
     let fabric = &sweep.fabric;
+    let near = query.port_id()?;
     let row = Row::at(near, fabric, &sweep.measures())?;
     let ends_of = |lane: PortId| [lane].into_iter().chain(fabric.plant().peer_of(lane));
     let lanes = fabric.plant().lanes_at(near);
@@ -85,16 +95,27 @@ pub(super) fn link(sweep: &Sweep, history: &History, near: PortId) -> Option<Lin
         |guid| fabric.topology.node(guid).is_none() && ports.iter().any(|id| id.guid == guid);
     let is_why_unseen = |end: &End| end.port.is_none() && end.guid.is_some_and(is_missing_node);
     let guids: Vec<String> = ports.iter().map(|id| id.guid.to_string()).collect();
+    let directory = history.directory.as_deref();
+    let trainings = events::newest(directory, &guids, |event| {
+        matches!(event.kind, EventKind::LinkUp | EventKind::LinkChanged)
+            && event.ends.iter().any(is_on_link)
+    });
+    // Only the page's map has an aspect, and only it should pay for a layout.
+    let drawing = query.aspect.map(|_| sweep.drawing(query));
+    let wire = drawing
+        .as_ref()
+        .and_then(|it| it.wire_with(near, fabric.plant()));
     Some(LinkView {
+        argument: row.near.as_argument(),
+        wire: wire.map(|wire| fabric.plant().end_at(wire.links[0])),
+        same_rate_since: trainings.and_then(|events| Some(events.first()?.time)),
         row,
         ends: ends_of(worst_lane)
             .map(|id| EndView::new(id, fabric, history))
             .collect(),
         has_planes,
         findings: FindingList::at(&sweep.verdict, |end| is_on_link(end) || is_why_unseen(end)),
-        events: events::newest(history.directory.as_deref(), &guids, |event| {
-            event.ends.iter().any(is_on_link)
-        }),
+        events: events::newest(directory, &guids, |event| event.ends.iter().any(is_on_link)),
     })
 }
 

@@ -9,11 +9,13 @@ use super::{
     filter::Filter,
     health::Health,
     measure::Measure,
+    orders::Orders,
     query::{Query, Sort},
-    row::{Row, effective_ber},
+    row::{Row, effective_ber, rate_or_state},
     sweep::Sweep,
 };
-use crate::model::{Fabric, PortId, PortRef, plant::Cable};
+use crate::model::compare_names;
+use crate::model::{Fabric, Port, PortId, PortRef, plant::Cable};
 
 const PAGE_SIZE: usize = 200;
 /// A value that was not read sorts below all others.
@@ -25,23 +27,25 @@ pub(crate) struct Rows {
     pub total: usize,
     pub offset: usize,
     pub page_size: usize,
+    /// As in `List`.
+    pub order: Option<String>,
     pub rows: Vec<Row>,
 }
 
-pub(super) fn rows(sweep: &Sweep, filter: &Filter, query: &Query) -> Rows {
+pub(super) fn rows(sweep: &Sweep, filter: &Filter, query: &Query, orders: &Orders) -> Rows {
     let table = Table::new(sweep, query);
-    table.page_of(table.matching(filter))
+    let mut links = table.matching(filter);
+    let order = orders.arrange(&mut links, query, |&id| id);
+    Rows {
+        order: Some(order),
+        ..table.page_of(links)
+    }
 }
 
 /// The cables of the line on the map that has that port.
 pub(super) fn bundle(sweep: &Sweep, query: &Query) -> Option<Rows> {
-    let port = query.port_id()?;
     let drawing = sweep.drawing(query);
-    let wire = drawing
-        .scene
-        .wires
-        .iter()
-        .find(|wire| wire.links.contains(&port))?;
+    let wire = drawing.wire_with(query.port_id()?, sweep.fabric.plant())?;
     let far_ends = wire
         .links
         .iter()
@@ -51,9 +55,13 @@ pub(super) fn bundle(sweep: &Sweep, query: &Query) -> Option<Rows> {
     Some(table.page_of(table.sorted(|cable| ends.contains(&cable.id))))
 }
 
-/// One end of each link that matches, in order.
-pub(super) fn all_matching(sweep: &Sweep, filter: &Filter, query: &Query) -> Vec<PortId> {
-    Table::new(sweep, query).matching(filter)
+/// Each link that matches, in order.
+pub(super) fn all_matching(sweep: &Sweep, filter: &Filter, query: &Query) -> Vec<Row> {
+    let table = Table::new(sweep, query);
+    let links = table.matching(filter).into_iter();
+    links
+        .filter_map(|id| Row::at(id, &sweep.fabric, &table.measures))
+        .collect()
 }
 
 struct Table<'a> {
@@ -75,6 +83,8 @@ struct Listed<'a> {
     id: PortId,
     name: &'a str,
     measure: Measure,
+    /// `None` if neither end is in sight.
+    port: Option<&'a Port>,
 }
 
 impl<'a> Table<'a> {
@@ -103,7 +113,7 @@ impl<'a> Table<'a> {
 
         ranked.sort_by(|a, b| {
             let by_key = b.key.partial_cmp(&a.key).unwrap_or(Ordering::Equal);
-            by_key.then_with(|| natord::compare(a.cable.name, b.cable.name))
+            by_key.then_with(|| compare_names(a.cable.name, b.cable.name))
         });
         if self.query.reverse {
             ranked.reverse();
@@ -116,6 +126,7 @@ impl<'a> Table<'a> {
             id: cable.id,
             name: &self.ports[cable.near].node.name,
             measure: self.measures[cable.near],
+            port: Some(self.ports[cable.near].port),
         })
     }
 
@@ -133,6 +144,7 @@ impl<'a> Table<'a> {
                 id,
                 name: &node.name,
                 measure: Measure::unseen(),
+                port: None,
             })
         };
         let is_unseen = |cable: &Cable| {
@@ -152,6 +164,7 @@ impl<'a> Table<'a> {
             total: links.len(),
             offset: page.start,
             page_size: PAGE_SIZE,
+            order: None,
             rows: links[page].iter().filter_map(row_at).collect(),
         }
     }
@@ -161,7 +174,7 @@ impl<'a> Table<'a> {
         let values = match self.query.sort {
             Sort::Busiest => [measure.utilization, None, None],
             Sort::Congested => [measure.stalled, measure.wait, measure.utilization],
-            Sort::Worst => [badness(measure.health), measure.errors, measure.error_total],
+            Sort::Worst => [Some(badness(cable)), measure.errors, measure.error_total],
             Sort::Signal => [
                 effective_ber(&self.sweep.fabric, cable.id).map(|rate| rate as f32),
                 None,
@@ -175,6 +188,22 @@ impl<'a> Table<'a> {
 }
 
 fn matches(fabric: &Fabric, cable: &Listed, filter: &Filter) -> bool {
+    let has_word = match cable.port {
+        // The page calls a link that is down so, and never ok.
+        Some(port) if !port.is_up() && cable.measure.health == Health::Ok => filter.is_word("down"),
+        Some(port) => filter.is_word(cable.measure.health) || has_rate_or_state(port, filter),
+        None => filter.is_word("unseen"),
+    };
+    has_word || has_end(fabric, cable, filter)
+}
+
+/// Such as `4X HDR`, `HDR` or `init`.
+fn has_rate_or_state(port: &Port, filter: &Filter) -> bool {
+    let words = rate_or_state(port);
+    filter.is_word(&words) || words.split(' ').any(|word| filter.is_word(word))
+}
+
+fn has_end(fabric: &Fabric, cable: &Listed, filter: &Filter) -> bool {
     [cable.id]
         .into_iter()
         .chain(fabric.plant().peer_of(cable.id))
@@ -188,9 +217,10 @@ fn matches(fabric: &Fabric, cable: &Listed, filter: &Filter) -> bool {
         })
 }
 
-fn badness(health: Health) -> Option<f32> {
-    match health {
-        Health::Ok => None,
-        _ => Some(f32::from(health as u8)),
-    }
+/// A link that has just gone down has no alarm yet, but is worse than one that works.
+fn badness(cable: &Listed) -> f32 {
+    let is_down = cable.port.is_some_and(|port| !port.is_up());
+    let least = if is_down { Health::Unread } else { Health::Ok };
+    let down_first = if is_down { 0.5 } else { 0.0 };
+    f32::from(cable.measure.health.max(least) as u8) + down_first
 }

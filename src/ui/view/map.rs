@@ -4,7 +4,14 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{drawing::ShapePorts, health::Health, measure::Measure, query::Query, sweep::Sweep};
+use super::{
+    drawing::ShapePorts,
+    health::Health,
+    measure::{Measure, measure_past},
+    period::Past,
+    query::Query,
+    sweep::Sweep,
+};
 use crate::{
     model::Verdict,
     output::layout::{Caption, Card, Wire},
@@ -85,16 +92,20 @@ fn caption_json(caption: &Caption) -> Value {
     })
 }
 
-pub(super) fn paint(sweep: &Sweep, query: &Query) -> Paint {
+pub(super) fn paint(sweep: &Sweep, past: Option<&Past>, query: &Query) -> Paint {
     let drawing = sweep.drawing(query);
-    let port_measures = sweep.measures();
+    let verdict = past.map_or(&*sweep.verdict, |past| &past.verdict);
+    let port_measures = match past {
+        Some(_) => measure_past(&sweep.fabric, verdict),
+        None => sweep.measures(),
+    };
     let mut shapes: Vec<Measure> = drawing
         .shapes
         .iter()
         .map(|shape| worst_of(shape, &port_measures))
         .collect();
     let cards = &drawing.scene.cards;
-    mark_faulty_nodes(&mut shapes[..cards.len()], cards, &sweep.verdict);
+    mark_faulty_nodes(&mut shapes[..cards.len()], cards, verdict);
     Paint {
         wiring: sweep.wiring.id.clone(),
         health: shapes.iter().map(|shape| shape.health as u8).collect(),

@@ -1,5 +1,6 @@
 //! The health, load and errors of every link, worked out afresh from each sweep.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{cables::Cable, health::Health};
@@ -61,9 +62,14 @@ impl Measure {
         }
     }
 
-    /// A link is as bad as the worse of its ends.
+    /// A link is as bad as the worse of its ends, and has the errors of both.
     fn of_link(near: Self, far: Self) -> Self {
-        let mut link = near.worse(far);
+        let sum = |ends: [Option<f32>; 2]| ends.into_iter().flatten().sum1();
+        let mut link = Self {
+            errors: sum([near.errors, far.errors]),
+            error_total: sum([near.error_total, far.error_total]),
+            ..near.worse(far)
+        };
         if link.error_total.is_none() {
             link.health.worsen_to(Health::Unread);
         }
@@ -116,6 +122,22 @@ pub(super) fn measure_ports(fabric: &Fabric, verdict: &Verdict, cables: &[Cable]
             for port in ports {
                 measures[port] = whole;
             }
+        }
+    }
+    measures
+}
+
+/// By `Topology::port_index`. Of the past only the findings are kept.
+pub(super) fn measure_past(fabric: &Fabric, verdict: &Verdict) -> Vec<Measure> {
+    let without_finding = match verdict.error {
+        Some(_) => Measure::unseen(),
+        None => Measure::default(),
+    };
+    let mut measures = vec![without_finding; fabric.topology.port_count()];
+    for finding in &verdict.findings {
+        let ports = finding.impact.ports.iter();
+        for index in ports.filter_map(|&id| fabric.topology.port_index(id)) {
+            measures[index].health.worsen_to(finding.severity.into());
         }
     }
     measures

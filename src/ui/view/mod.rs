@@ -4,6 +4,7 @@
 //! by itself calls it directly. They are no stable interface; `web/page/types.js` has their types
 //! as the page sees them.
 
+mod audit;
 mod cables;
 mod details;
 mod drawing;
@@ -22,9 +23,14 @@ mod log;
 mod map;
 mod measure;
 mod node;
+mod orders;
 mod past;
+mod period;
 mod query;
+mod record;
+mod repairs;
 mod row;
+mod saved_list;
 mod search;
 mod status;
 mod structure;

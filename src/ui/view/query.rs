@@ -41,6 +41,18 @@ pub(crate) enum ViewName {
     /// The values that colour those shapes.
     Paint,
     Silences,
+    /// The verdict on the period of `Query::at`.
+    Period,
+    /// A page of the hosts that had a finding in that period.
+    AffectedHosts,
+    /// The same for the cables.
+    AffectedCables,
+    /// A page of the work list.
+    Repairs,
+    /// The audit or, if the filter names two hosts, whether they can talk.
+    Audit,
+    /// The record of the cable with `Query::serial`.
+    Cable,
 }
 
 /// The parameters of a view. Each view ignores those that mean nothing to it.
@@ -53,6 +65,15 @@ pub(crate) struct Query {
     pub port: Option<u8>,
     pub host: Option<String>,
     pub job: Option<String>,
+    /// When that run of the job started, in milliseconds since 1970.
+    pub started: Option<i64>,
+    pub serial: Option<String>,
+    /// The start of a period to show in place of the present, as `check --at` takes it.
+    pub at: Option<String>,
+    /// The length of that period.
+    pub minutes: Option<u32>,
+    /// The `order` of the list's first page.
+    pub order: Option<String>,
     /// A finding's id.
     pub finding: Option<String>,
     pub sort: Sort,

@@ -28,6 +28,26 @@ pub(crate) struct Row {
 }
 
 impl Row {
+    /// The columns that `ibmon list cables` lacks.
+    pub(super) const FIGURE_TITLES: [&str; 4] = [
+        "utilization",
+        "stalled",
+        "errors_per_second",
+        "errors_at_both_ends",
+    ];
+
+    pub(super) fn figures(&self) -> Vec<Option<f64>> {
+        let Measure {
+            utilization,
+            stalled,
+            errors,
+            error_total,
+            ..
+        } = self.measure;
+        let figures = [utilization, stalled, errors, error_total];
+        figures.iter().map(|it| it.map(f64::from)).collect()
+    }
+
     /// `measures` is by port index. `None` if no such port is known.
     pub(super) fn at(id: PortId, fabric: &Fabric, measures: &[Measure]) -> Option<Self> {
         let plant = fabric.plant();
@@ -75,7 +95,7 @@ pub(super) fn rate_at(fabric: &Fabric, id: PortId, rate: Rate) -> Option<f64> {
     fabric.reading(id)?.rates.as_ref()?.get(rate)
 }
 
-fn rate_or_state(port: &Port) -> String {
+pub(super) fn rate_or_state(port: &Port) -> String {
     if port.is_active()
         && let Some(label) = port.link_label()
     {

@@ -1,15 +1,18 @@
 //! The search: hosts, switches, cables and jobs, on all fabrics.
 
-use std::slice;
+use std::{collections::BTreeMap, path::Path, slice};
 
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::{
-    filter::{Filter, as_what},
+    filter::{Filter, as_job_id, as_what, is_number},
     node::describe_node,
+    record::{RecordView, record},
     target::Target,
 };
+use crate::model::compare_names;
+use crate::model::local_time;
 use crate::{
     model::{Fabric, Guid, JobRecord, Judged, PortId, count_of, plant::Directory},
     state::jobs::{JobBook, JobQuery},
@@ -19,11 +22,19 @@ const MAX_HITS: usize = 12;
 /// Fewer letters would be found in most serials.
 const SHORTEST_SERIAL_PART: usize = 4;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub(super) struct Hits {
     hits: Vec<Hit>,
-    /// How many more there are.
-    more: usize,
+    /// How many more there are, by the tab that lists them.
+    more: BTreeMap<Tab, usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Tab {
+    Hosts,
+    Links,
+    Jobs,
 }
 
 #[derive(Debug, Serialize)]
@@ -33,14 +44,16 @@ struct Hit {
     target: Target,
 }
 
-/// What the text names exactly is first, and then what holds it.
-pub(super) fn hits(judged: &[Judged], book: &JobBook, typed: &str) -> Hits {
-    let word = typed.trim().to_owned();
+/// What the text names exactly is first, then what holds it, and then what has it for a LID.
+pub(super) fn hits(
+    judged: &[Judged],
+    book: &JobBook,
+    directory: Option<&Path>,
+    typed: &str,
+) -> Hits {
+    let word = as_job_id(typed.trim()).to_owned();
     if word.is_empty() {
-        return Hits {
-            hits: Vec::new(),
-            more: 0,
-        };
+        return Hits::default();
     }
     let fabrics: Vec<&Fabric> = judged.iter().map(|each| &*each.fabric).collect();
     let part = Filter::new(&word, []);
@@ -48,14 +61,22 @@ pub(super) fn hits(judged: &[Judged], book: &JobBook, typed: &str) -> Hits {
         words: slice::from_ref(&word),
         ..JobQuery::default()
     };
-    let jobs = book.table(&query).unwrap_or_default().records;
+    let mut jobs = book.table(&query).unwrap_or_default().records;
+    jobs.extend(book.ended_holding(&word).unwrap_or_default());
 
-    let mut hits: Vec<Hit> = jobs
-        .iter()
-        .filter(|record| record.job.answers_to(&word))
-        .map(Hit::job)
-        .collect();
-    hits.extend(named(&fabrics, &as_what(&word)));
+    let answering = jobs.iter().filter(|record| record.job.answers_to(&word));
+    let mut exact: Vec<Hit> = answering.map(Hit::job).collect();
+    let mut by_lid = Vec::new();
+    for hit in named(&fabrics, &as_what(&word)) {
+        if is_number(&word) && !part.is_part_of(&hit.title) {
+            let title = format!("LID {}: {}", word.trim_start_matches('0'), hit.title);
+            by_lid.push(Hit { title, ..hit });
+        } else {
+            exact.push(hit);
+        }
+    }
+    exact.extend(record(directory, &word).map(Hit::record));
+
     let mut holding = Vec::new();
     for fabric in &fabrics {
         holding.extend(nodes_holding(fabric, &part));
@@ -74,14 +95,15 @@ pub(super) fn hits(judged: &[Judged], book: &JobBook, typed: &str) -> Hits {
         )
     });
 
-    let mut all = hits
-        .into_iter()
-        .chain(holding)
-        .unique_by(|hit| hit.target.clone());
-    Hits {
-        hits: all.by_ref().take(MAX_HITS).collect(),
-        more: all.count(),
+    let all = exact.into_iter().chain(holding);
+    let mut all = all.unique_by(|hit| hit.target.clone());
+    let room = MAX_HITS.saturating_sub(by_lid.len());
+    let hits = all.by_ref().take(room).chain(by_lid).collect();
+    let mut more = BTreeMap::new();
+    for hit in all {
+        *more.entry(hit.tab()).or_default() += 1;
     }
+    Hits { hits, more }
 }
 
 /// What a command would take it to mean.
@@ -91,19 +113,15 @@ fn named(fabrics: &[&Fabric], word: &String) -> Vec<Hit> {
     };
     let mut hits = Vec::new();
     for (fabric, chosen) in fabrics.iter().zip(&selection.of_fabric) {
-        hits.extend(
-            chosen
-                .whole_nodes
-                .iter()
-                .filter_map(|&guid| Hit::node(fabric, guid)),
-        );
+        let nodes = chosen.whole_nodes.iter();
+        hits.extend(nodes.filter_map(|&guid| Hit::node(fabric, guid)));
         let by_number = chosen
             .ports
             .iter()
             .filter(|id| !chosen.whole_nodes.contains(&id.guid));
         hits.extend(by_number.filter_map(|&id| Hit::port(fabric, id, describe_node(fabric, id))));
     }
-    hits.sort_by(|a, b| natord::compare(&a.title, &b.title));
+    hits.sort_by(|a, b| compare_names(&a.title, &b.title));
     hits
 }
 
@@ -152,6 +170,25 @@ fn serials_holding(fabric: &Fabric, part: &Filter) -> Vec<Hit> {
 }
 
 impl Hit {
+    fn tab(&self) -> Tab {
+        match self.target {
+            Target { host: Some(_), .. } => Tab::Hosts,
+            Target { job: Some(_), .. } => Tab::Jobs,
+            _ => Tab::Links,
+        }
+    }
+
+    fn record(record: RecordView) -> Self {
+        Self {
+            title: format!("the record of {}", record.serial),
+            facts: record.title,
+            target: Target {
+                serial: Some(record.serial),
+                ..Target::default()
+            },
+        }
+    }
+
     /// An adapter leads to its host.
     fn node(fabric: &Fabric, guid: Guid) -> Option<Self> {
         let guid = fabric.plant().planes().switch_of(guid);
@@ -186,15 +223,17 @@ impl Hit {
 
     fn job(record: &JobRecord) -> Self {
         let job = &record.job;
+        let start = job.start.map(|it| format!(", from {}", local_time(it)));
         Self {
             title: format!("job {} {}", job.id, job.name),
             facts: format!(
-                "{}, {}, {}",
+                "{}, {}, {}{}",
                 job.user,
                 record.state,
-                count_of(job.hosts.len(), "host")
+                count_of(job.hosts.len(), "host"),
+                start.unwrap_or_default()
             ),
-            target: Target::job(&job.id),
+            target: Target::run(record),
         }
     }
 }

@@ -22,6 +22,25 @@ pub(crate) struct Status {
     pub jobs: Option<JobCounts>,
     /// What is wrong with ibmon itself, in words.
     pub troubles: Vec<String>,
+    pub zone: Zone,
+}
+
+/// The daemon's time zone. Its sentences have times in it, so the page writes all times so.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Zone {
+    /// Such as `Europe/Berlin`, if it has one.
+    name: Option<String>,
+    offset_seconds: i32,
+}
+
+impl Zone {
+    pub(super) fn of_system() -> Self {
+        let zone = jiff::tz::TimeZone::system();
+        Self {
+            name: zone.iana_name().map(str::to_owned),
+            offset_seconds: zone.to_offset(jiff::Timestamp::now()).seconds(),
+        }
+    }
 }
 
 /// The numbers of the first line of `ibmon check`.

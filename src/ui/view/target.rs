@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::model::{End, Group, Guid, PortId};
+use crate::model::{End, Group, Guid, JobRecord, PortId};
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -13,6 +13,10 @@ pub(crate) struct Target {
     pub port: Option<u8>,
     pub host: Option<String>,
     pub job: Option<String>,
+    /// When that run of the job started, in milliseconds since 1970.
+    pub started: Option<i64>,
+    /// That of a cable whose record is meant.
+    pub serial: Option<String>,
     pub finding: Option<String>,
 }
 
@@ -42,9 +46,11 @@ impl Target {
         }
     }
 
-    pub fn job(id: &str) -> Self {
+    /// A requeued job has several runs under one id.
+    pub fn run(record: &JobRecord) -> Self {
         Self {
-            job: Some(id.to_owned()),
+            job: Some(record.job.id.to_string()),
+            started: record.job.start.map(|it| it.as_millisecond()),
             ..Self::default()
         }
     }

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{Health, Query, Sort, Sources, Views};
@@ -520,4 +521,158 @@ fn an_xdr_switch_is_one_card_and_its_cable_one_row() {
         items(&fabric.ask("search", json!({"filter": "leaf3"}))["hits"]).len(),
         1
     );
+}
+
+#[test]
+fn digits_are_a_part_of_a_name_before_they_are_a_lid_and_a_match_by_lid_says_so() {
+    let fabric = WatchedFabric::of(World::tree(2, 20, 2));
+    let lid = fabric.rig.lab.world().port("node3", 1).lid.to_string();
+    let hosts = |filter: &str| {
+        let list = fabric.ask("hosts", json!({"filter": filter, "sort": "name"}));
+        let names = items(&list["rows"]).iter().map(|row| &row["cells"][0]);
+        names
+            .map(|it| it.as_str().unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+
+    assert_eq!(hosts("33"), ["node33"]);
+    assert_eq!(hosts(&format!("lid {lid}")), ["node3"]);
+    let hits = fabric.ask("search", json!({"filter": format!("00{lid}")}));
+    let title = items(&hits["hits"]).last().unwrap()["title"]
+        .as_str()
+        .unwrap();
+    assert!(title.starts_with(&format!("LID {lid}: node3")), "{title}");
+}
+
+#[test]
+fn a_filter_takes_the_words_that_the_page_shows() {
+    let mut fabric = WatchedFabric::new();
+    fabric.change(|world| {
+        world.unplug("leaf1", 2);
+        world.port("leaf2", 2).count(Counter::SymbolErrors, 60_000);
+    });
+    let total =
+        |view: &str, filter: &str| fabric.ask(view, json!({"filter": filter}))["total"].take();
+
+    assert_eq!(
+        total("links", "leaf2 port 2 (1/2) to node5 mlx5_0 port 1"),
+        1
+    );
+    assert_eq!(total("links", "node5 mlx5_0 port 1"), 1);
+    assert_eq!(total("links", "down"), 1);
+    assert_eq!(total("links", "critical"), 1);
+    assert_eq!(total("links", "4X HDR"), 14);
+    assert_eq!(total("hosts", "down"), 1);
+    assert_eq!(total("hosts", "Critical"), 1);
+    assert_eq!(total("findings", "critical"), 1);
+    assert_eq!(total("repairs", "leaf2"), 1);
+}
+
+#[test]
+fn a_cable_that_has_just_gone_down_is_among_the_worst_and_errors_are_those_of_both_ends() {
+    let mut fabric = WatchedFabric::new();
+    fabric.change(|world| {
+        world.unplug("leaf3", 3);
+        world.port("leaf1", 1).count(Counter::SymbolErrors, 1);
+        world.port("node1", 1).count(Counter::SymbolErrors, 1);
+    });
+
+    let worst = fabric.ask("links", json!({"sort": "worst"}));
+    assert_eq!(worst["rows"][0]["far"]["name"], "node9 mlx5_0");
+    assert_eq!(fabric.first_link_row("node1")["error_total"], 2.0);
+
+    let query = Query {
+        sort: Sort::Errors,
+        ..Query::default()
+    };
+    let mut csv = Vec::new();
+    fabric
+        .views
+        .write_csv("links", &query, &mut csv)
+        .unwrap()
+        .unwrap();
+    let csv = String::from_utf8(csv).unwrap();
+    let lines: Vec<&str> = csv.lines().collect();
+    assert!(
+        lines[0].ends_with(",errors_at_both_ends") && lines[1].ends_with(",2"),
+        "{csv}"
+    );
+}
+
+#[test]
+fn paging_reaches_every_row_once_though_each_sweep_reorders_them() {
+    let mut fabric = WatchedFabric::of(World::tree(10, 30, 2));
+    for (view, key, total) in [("links", "near", 320), ("hosts", "target", 300)] {
+        let first = fabric.ask(view, json!({}));
+        fabric
+            .rig
+            .lab
+            .world()
+            .port("node299", 1)
+            .count(Counter::XmitData, 1_000_000);
+        let swept = fabric.rig.sweep();
+        let judged = fabric.rig.judge(swept);
+        fabric.publisher.publish(judged);
+        assert_ne!(fabric.ask(view, json!({}))["order"], first["order"]);
+
+        let second = fabric.ask(view, json!({"offset": 200, "order": first["order"]}));
+
+        let rows = items(&first["rows"]).iter().chain(items(&second["rows"]));
+        assert_eq!(rows.map(|row| row[key].to_string()).unique().count(), total);
+        fabric.settle();
+    }
+}
+
+#[test]
+fn a_port_whose_host_has_moved_does_not_show_the_new_cable() {
+    let mut fabric = WatchedFabric::new();
+    fabric.change(|world| world.unplug("leaf2", 1));
+    fabric.change(|world| {
+        world.unplug("leaf1", 2);
+        world.plug(("leaf2", 1), ("node2", 1));
+    });
+
+    let old = fabric.ask("link", fabric.search("leaf1:2"));
+    assert_eq!(old["row"]["is_up"], false);
+    assert_eq!(items(&old["ends"]).len(), 1, "{}", old["row"]);
+    let new = fabric.ask("link", fabric.search("leaf2:1"));
+    assert_eq!(new["row"]["far"]["name"], "node2 mlx5_0");
+}
+
+#[test]
+fn a_lost_trunk_names_its_own_line_and_not_that_of_its_sibling() {
+    let mut fabric = WatchedFabric::new();
+    fabric.change(|world| {
+        world.unplug("leaf1", 5);
+        world.unplug("leaf2", 4);
+        world.plug(("leaf1", 5), ("spine1", 2));
+    });
+    fabric.change(|world| world.unplug("leaf1", 5));
+    let line_of = |port: &str| {
+        let mut query = fabric.search(port);
+        query["aspect"] = json!(1.5);
+        fabric.ask("link", query)["wire"].take()
+    };
+
+    assert!(line_of("leaf1:5").is_object());
+    assert_ne!(line_of("leaf1:5"), line_of("leaf1:4"));
+}
+
+#[test]
+fn each_run_of_a_job_opens_itself_and_an_ended_job_is_found_by_its_name() {
+    let mut fabric = WatchedFabric::new();
+    for hosts in ["node1", "node9"] {
+        let mut run = Arc::unwrap_or_clone(job("4711", hosts));
+        run.name = "train-llama".to_owned();
+        run.start = Some(jiff::Timestamp::now());
+        fabric.rig.run_jobs(&[Arc::new(run)]);
+        fabric.settle();
+        fabric.rig.run_jobs(&[]);
+        fabric.settle();
+    }
+
+    let hits = fabric.ask("search", json!({"filter": "LLAMA"}));
+    let hosts_of = |hit: &Value| fabric.ask("job", hit["target"].clone())["host_list"].to_string();
+    let hosts: Vec<String> = items(&hits["hits"]).iter().map(hosts_of).sorted().collect();
+    assert_eq!(hosts, ["\"node1\"", "\"node9\""]);
 }

@@ -3,12 +3,11 @@
 use std::{ops::ControlFlow, path::Path};
 
 use itertools::Itertools;
-use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{events::EventView, filter::Filter, query::Query};
 use crate::{
-    model::{EventKind, LoggedEvent},
+    model::{EventKind, LoggedEvent, Period},
     state::{EventScan, scan_events},
 };
 
@@ -43,10 +42,10 @@ pub(super) fn timeline(directory: Option<&Path>, filter: &Filter, query: &Query)
     let Some(directory) = directory else {
         return timeline;
     };
-    let moment = |milliseconds: Option<i64>| Timestamp::from_millisecond(milliseconds?).ok();
+    let Period { since, until } = query.bounds();
     let scan = EventScan {
-        since: moment(query.since).unwrap_or(Timestamp::MIN),
-        until: moment(query.until).unwrap_or(Timestamp::MAX),
+        since,
+        until,
         mentioning: &[],
     };
     let mut sweep: Vec<LoggedEvent> = Vec::new();
@@ -79,7 +78,8 @@ fn matches(event: &LoggedEvent, filter: &Filter, query: &Query) -> bool {
     has_kind
         && (filter.is_empty()
             || filter.touches(&event.ends, &event.hosts, event.jobs.as_ref())
-            || filter.is_in(&event.summary))
+            || filter.is_in(&event.summary)
+            || filter.is_word(event.kind.to_string().replace('_', " ")))
 }
 
 /// `sweep` is the events of one time, the last first.

@@ -7,32 +7,39 @@ use std::{
     time::Duration,
 };
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 use serde_json::{Value, to_value};
 
 use super::{
-    filter::Filter,
+    audit,
+    filter::{Filter, as_job_id},
     finding::WholeFinding,
-    findings, grid, host, job, link, links, lists, map, node,
+    findings, grid, host, job, link, links, lists,
+    lists::HostRow,
+    map, node,
+    orders::Orders,
+    period::Past,
     query::{Query, ViewName},
+    record, repairs,
+    saved_list::SavedList,
     search,
-    status::{FabricStatus, JobCounts, MissingHosts, Status, VerdictView},
+    status::{FabricStatus, JobCounts, MissingHosts, Status, VerdictView, Zone},
     sweep::Sweep,
     timeline,
     wiring::Wiring,
 };
 use crate::{
-    model::{
-        Fabric, JobTable, Judged, PortId, Verdict,
-        inventory::{CableRecord, Rows},
-    },
+    model::{Fabric, JobReport, JobTable, Judged, Period, Verdict, inventory::Rows},
     output::{
         format::{csv, host_name},
         writer::{Latest, LatestReader, Published, Staleness, WriterHealth, verdict_of},
     },
     query::inventory::{self, Listing},
-    state::{history::History, jobs::JobBook},
+    state::{
+        history::History,
+        jobs::{JobBook, RunChoice},
+    },
 };
 
 /// What the views are made from.
@@ -50,6 +57,7 @@ pub(crate) struct Views {
     sources: Sources,
     /// By the fabric's name. Each lasts until its topology changes.
     wirings: Arc<Mutex<BTreeMap<String, Arc<Wiring>>>>,
+    orders: Arc<Orders>,
 }
 
 impl Views {
@@ -57,6 +65,7 @@ impl Views {
         Self {
             sources,
             wirings: Arc::default(),
+            orders: Arc::default(),
         }
     }
 
@@ -68,6 +77,7 @@ impl Views {
                 ..self.sources.clone()
             },
             wirings: self.wirings.clone(),
+            orders: self.orders.clone(),
         }
     }
 
@@ -77,47 +87,56 @@ impl Views {
         let sweep = || self.sweep_of(query);
         let judged = self.judged();
         let filter = || self.filter_of(query, &judged);
-        let staleness = self.staleness();
+        let directory = history.directory.as_deref();
+        let past = || Past::asked_by(query, directory);
+        let orders = &self.orders;
         let answer = match view.parse().ok()? {
             ViewName::Status => to_value(self.status()),
-            ViewName::Findings => to_value(findings::findings(&judged, &filter(), query)),
-            ViewName::Finding => to_value(self.whole_finding(query.finding.as_ref()?)?),
-            ViewName::Hosts => to_value(lists::host_list(
+            ViewName::Period => to_value(past()?.view()),
+            ViewName::Findings => to_value(findings::findings(
                 &judged,
-                self.running_jobs(),
+                past().as_ref(),
                 &filter(),
                 query,
             )),
-            ViewName::Jobs => to_value(lists::job_list(
-                &judged,
-                jobs,
-                staleness.as_deref(),
+            ViewName::Finding => {
+                let verdict = past().map_or_else(|| self.verdict(), |past| past.verdict);
+                to_value(whole_finding(&verdict, query.finding.as_ref()?)?)
+            }
+            ViewName::Hosts => {
+                let rows = self.matching_hosts(&judged, &filter(), query);
+                to_value(lists::page_of(rows, query, Some(orders), Vec::new()))
+            }
+            ViewName::Jobs => {
+                let table = self.matching_jobs(&judged, &filter(), query);
+                to_value(lists::job_list(table, query, orders))
+            }
+            ViewName::AffectedHosts => {
+                to_value(lists::affected_hosts(&judged, &past()?, &filter(), query))
+            }
+            ViewName::AffectedCables => to_value(lists::affected_cables(
+                &sweep()?.fabric,
+                &past()?,
                 &filter(),
                 query,
             )),
-            ViewName::Links => to_value(links::rows(&sweep()?, &filter(), query)),
+            ViewName::Repairs => to_value(repairs::repairs(&judged, &filter(), query)?),
+            ViewName::Audit => to_value(audit::audit(&judged, &query.filter, self.staleness())),
+            ViewName::Cable => to_value(record::record(directory, query.serial.as_ref()?)?),
+            ViewName::Links => to_value(links::rows(&sweep()?, &filter(), query, orders)),
             ViewName::Bundle => to_value(links::bundle(&sweep()?, query)?),
             ViewName::Grid => to_value(grid::grid(&sweep()?)),
-            ViewName::Timeline => to_value(timeline::timeline(
-                history.directory.as_deref(),
-                &filter(),
-                query,
-            )),
+            ViewName::Timeline => to_value(timeline::timeline(directory, &filter(), query)),
             ViewName::Host => to_value(host::host(
                 &self.sweeps(),
                 history,
                 self.running_jobs(),
                 query.host.as_ref()?,
             )?),
-            ViewName::Job => {
-                let report = jobs
-                    .report(query.job.as_ref()?, staleness.as_deref())
-                    .ok()??;
-                to_value(job::job(&sweep()?, history, report))
-            }
+            ViewName::Job => to_value(job::job(&sweep()?, history, self.job_report(query)?)),
             ViewName::Node => to_value(node::node(&sweep()?, history, query.guid?)?),
-            ViewName::Link => to_value(link::link(&sweep()?, history, query.port_id()?)?),
-            ViewName::Search => to_value(search::hits(&judged, jobs, &query.filter)),
+            ViewName::Link => to_value(link::link(&sweep()?, history, query)?),
+            ViewName::Search => to_value(search::hits(&judged, jobs, directory, &query.filter)),
             ViewName::Map => Ok(map::shapes(&sweep()?, query)),
             ViewName::Silences => to_value(
                 &*judged
@@ -126,7 +145,7 @@ impl Views {
                     .verdict
                     .silences,
             ),
-            ViewName::Paint => to_value(map::paint(&sweep()?, query)),
+            ViewName::Paint => to_value(map::paint(&sweep()?, past().as_ref(), query)),
         };
         answer.ok()
     }
@@ -141,25 +160,47 @@ impl Views {
     ) -> Option<io::Result<()>> {
         let judged = self.judged();
         let filter = self.filter_of(query, &judged);
-        let rows = match view.parse().ok()? {
-            ViewName::Hosts => {
-                let rows = lists::matching_hosts(&judged, self.running_jobs(), &filter, query);
-                Rows::Hosts(rows.into_iter().map(|row| row.record).collect())
+        let list = match view.parse().ok()? {
+            ViewName::Hosts => SavedList::of_hosts(self.matching_hosts(&judged, &filter, query)),
+            ViewName::Jobs => SavedList::of(Rows::Jobs(
+                self.matching_jobs(&judged, &filter, query).records,
+            )),
+            ViewName::Links => SavedList::of_cables(&self.sweep_of(query)?, &filter, query)?,
+            ViewName::Repairs => {
+                SavedList::of(inventory::list(&judged, Listing::Repairs, None).body)
             }
-            ViewName::Jobs => Rows::Jobs(
-                lists::matching_jobs(
-                    &judged,
-                    &self.sources.jobs,
-                    self.staleness().as_deref(),
-                    &filter,
-                    query,
-                )
-                .records,
-            ),
-            ViewName::Links => cable_records(&self.sweep_of(query)?, &filter, query),
             _ => return None,
         };
-        Some(csv::write_rows(&rows, out))
+        Some(csv::write_rows_with(&list.rows, &list.figures, out))
+    }
+
+    fn matching_hosts(&self, judged: &[Judged], filter: &Filter, query: &Query) -> Vec<HostRow> {
+        lists::matching_hosts(judged, self.running_jobs(), filter, query)
+    }
+
+    fn matching_jobs(&self, judged: &[Judged], filter: &Filter, query: &Query) -> JobTable {
+        let staleness = self.staleness();
+        lists::matching_jobs(
+            judged,
+            &self.sources.jobs,
+            staleness.as_deref(),
+            filter,
+            query,
+        )
+    }
+
+    fn job_report(&self, query: &Query) -> Option<JobReport> {
+        let started = query
+            .started
+            .and_then(|it| Timestamp::from_millisecond(it).ok());
+        let choice = started.map_or(RunChoice::Last, |since| {
+            let until = since.checked_add(Duration::from_millis(1)).unwrap_or(since);
+            RunChoice::LastIn(Period { since, until })
+        });
+        let staleness = self.staleness();
+        let book = &self.sources.jobs;
+        book.report_on_run(query.job.as_ref()?, choice, staleness.as_deref())
+            .ok()?
     }
 
     fn judged(&self) -> Vec<Judged> {
@@ -183,22 +224,16 @@ impl Views {
             .table_of_running(self.staleness().as_deref())
     }
 
-    /// A job's id may be a LID or a part of a name too, and counts over those.
+    /// A job's id may be a part of a name too, and counts over that.
     fn filter_of(&self, query: &Query, judged: &[Judged]) -> Filter {
         let typed = query.filter.trim();
         let fabrics = judged.iter().map(|each| &*each.fabric);
         if !typed.is_empty()
-            && let Ok(Some(report)) = self.sources.jobs.report(typed, None)
+            && let Ok(Some(report)) = self.sources.jobs.report(as_job_id(typed), None)
         {
             return Filter::of_job(&report.job, fabrics);
         }
         Filter::new(typed, fabrics)
-    }
-
-    fn whole_finding(&self, id: &str) -> Option<WholeFinding> {
-        let verdict = self.verdict();
-        let mut all = verdict.findings.iter().chain(&verdict.silenced);
-        all.find(|finding| finding.id == id).map(WholeFinding::new)
     }
 
     fn sweeps(&self) -> Vec<Sweep> {
@@ -263,6 +298,7 @@ impl Views {
             missing: MissingHosts::on(&fabrics),
             jobs: self.running_jobs().as_ref().map(JobCounts::new),
             troubles: self.troubles(&fabrics),
+            zone: Zone::of_system(),
         }
     }
 
@@ -285,22 +321,7 @@ impl Views {
     }
 }
 
-fn cable_records(sweep: &Sweep, filter: &Filter, query: &Query) -> Rows {
-    let mut rows = inventory::list(&[sweep.judged()], Listing::Cables, None).body;
-    if let Rows::Cables(records) = &mut rows {
-        let positions: FxHashMap<PortId, usize> = links::all_matching(sweep, filter, query)
-            .into_iter()
-            .zip(0..)
-            .collect();
-        let position_of = |record: &CableRecord| {
-            let mut ends = record.ends.iter().map(|end| PortId {
-                guid: end.guid,
-                port: end.port,
-            });
-            ends.find_map(|id| positions.get(&id).copied())
-        };
-        records.retain(|record| position_of(record).is_some());
-        records.sort_by_cached_key(position_of);
-    }
-    rows
+fn whole_finding(verdict: &Verdict, id: &str) -> Option<WholeFinding> {
+    let mut all = verdict.findings.iter().chain(&verdict.silenced);
+    all.find(|finding| finding.id == id).map(WholeFinding::new)
 }

@@ -7,9 +7,10 @@ use axum::{
     extract::{Request, State},
     http::{HeaderMap, StatusCode, header},
     middleware::Next,
-    response::{IntoResponse, Response},
+    response::{AppendHeaders, IntoResponse, Response},
 };
 use base64::prelude::{BASE64_STANDARD, Engine};
+use itertools::Itertools;
 use subtle::ConstantTimeEq;
 
 use super::{config::HttpConfig, questions::error_response};
@@ -82,22 +83,31 @@ impl Credentials {
     }
 }
 
+/// What a request has in its `Authorization` header.
+struct Offer<'a> {
+    scheme: Scheme,
+    secret: &'a str,
+}
+
+impl<'a> Offer<'a> {
+    fn in_headers(headers: &'a HeaderMap) -> Option<Self> {
+        let text = str::from_utf8(headers.get(header::AUTHORIZATION)?.as_bytes()).ok()?;
+        let (scheme, secret) = text.split_once(' ')?;
+        Some(Self {
+            scheme: scheme.parse().ok()?,
+            secret: secret.trim(),
+        })
+    }
+}
+
 fn is_any_offered<'a>(
     accepted: impl IntoIterator<Item = &'a Credential>,
     headers: &HeaderMap,
 ) -> bool {
-    let authorization = headers
-        .get(header::AUTHORIZATION)
-        .and_then(|value| str::from_utf8(value.as_bytes()).ok());
-    let Some((scheme, secret)) = authorization.and_then(|text| text.split_once(' ')) else {
+    let Some(Offer { scheme, secret }) = Offer::in_headers(headers) else {
         return false;
     };
-    let Ok(scheme) = scheme.parse() else {
-        return false;
-    };
-    accepted
-        .into_iter()
-        .any(|it| it.matches(scheme, secret.trim()))
+    accepted.into_iter().any(|it| it.matches(scheme, secret))
 }
 
 impl Credential {
@@ -114,15 +124,28 @@ pub(super) async fn require_credentials(
     request: Request,
     next: Next,
 ) -> Response {
+    let headers = request.headers();
+    let all = credentials.accepted.iter().chain(&credentials.operator);
     if let Some(preferred) = credentials.accepted.first()
-        && !is_any_offered(
-            credentials.accepted.iter().chain(&credentials.operator),
-            request.headers(),
-        )
+        && !is_any_offered(all, headers)
+        && !is_token_the_password(&credentials.accepted, headers)
     {
         return unauthorized(preferred.scheme);
     }
     next.run(request).await
+}
+
+/// A browser can only ask for a name and a password.
+fn is_token_the_password(accepted: &[Credential], headers: &HeaderMap) -> bool {
+    let password = || {
+        let Offer { scheme, secret } = Offer::in_headers(headers)?;
+        let decoded = BASE64_STANDARD
+            .decode(secret)
+            .ok()
+            .filter(|_| scheme == Scheme::Basic)?;
+        Some(str::from_utf8(&decoded).ok()?.split_once(':')?.1.to_owned())
+    };
+    password().is_some_and(|text| accepted.iter().any(|it| it.matches(Scheme::Bearer, &text)))
 }
 
 /// Middleware that lets only the operator's token through.
@@ -146,9 +169,14 @@ pub(super) async fn require_operator(
     error_response(StatusCode::FORBIDDEN, advice)
 }
 
-fn unauthorized(scheme: Scheme) -> Response {
-    let challenge = format!("{scheme} realm=\"ibmon\"");
-    let headers = [(header::WWW_AUTHENTICATE, challenge)];
-    let body = "credentials are needed\n";
-    (StatusCode::UNAUTHORIZED, headers, body).into_response()
+fn unauthorized(preferred: Scheme) -> Response {
+    let schemes = [preferred, Scheme::Basic].into_iter().dedup();
+    let challenges = schemes.map(|it| (header::WWW_AUTHENTICATE, format!("{it} realm=\"ibmon\"")));
+    let body = match preferred {
+        Scheme::Basic => "credentials are needed\n",
+        Scheme::Bearer => {
+            "the token is needed; in a browser, give any name and the token as the password\n"
+        }
+    };
+    (StatusCode::UNAUTHORIZED, AppendHeaders(challenges), body).into_response()
 }

@@ -7,7 +7,7 @@ use tokio_rustls::{
     TlsAcceptor,
     rustls::{
         ServerConfig,
-        crypto::ring,
+        crypto::aws_lc_rs,
         pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
     },
 };
@@ -28,11 +28,7 @@ pub(super) fn acceptor(config: &HttpConfig) -> Result<Option<TlsAcceptor>> {
     let chain = read_chain(cert_file)?;
     let key = read_key(key_file)?;
 
-    #[expect(
-        deprecated,
-        reason = "the post-quantum provider would add a large C library to every build"
-    )]
-    let builder = ServerConfig::builder_with_provider(ring::default_provider().into())
+    let builder = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
         .with_safe_default_protocol_versions()?;
     let server = builder
         .with_no_client_auth()

@@ -72,7 +72,7 @@ pub(in crate::app::cli) struct Args {
     /// [default: by the extension of -o, else table]
     #[arg(long, help_heading = "Output")]
     pub(super) format: Option<RowFormat>,
-    /// List every line of information
+    /// Show each finding in full, with the silenced ones and old errors
     #[arg(long, help_heading = "Output")]
     pub(super) all: bool,
     /// Take what could not be read for information

@@ -17,10 +17,7 @@ use report::Report;
 use super::{CommandResult, Failure, Outcome, options::GlobalOptions, output::RowFormat};
 use crate::{
     model::{CheckKind, JobReport, Verdict, count_of, printable},
-    output::format::{
-        csv,
-        table::{self, InfoFindings},
-    },
+    output::format::{csv, table},
     query::AskedPeriod,
 };
 
@@ -89,11 +86,7 @@ fn write(args: &Args, report: &Report) -> Result<(), Failure> {
         verdict, cables, ..
     } = report;
     let output = &args.output;
-    let info = if args.all {
-        InfoFindings::All
-    } else {
-        InfoFindings::FirstFew
-    };
+    let style = output.verdict_style(args.all);
     let job_report = report.job.as_ref().map(|job| JobReport {
         verdict: verdict.clone(),
         ..job.clone()
@@ -101,15 +94,13 @@ fn write(args: &Args, report: &Report) -> Result<(), Failure> {
     match output.format(args.format).unwrap_or(RowFormat::Table) {
         RowFormat::Json if let Some(report) = &job_report => output.write_value(report),
         RowFormat::Table if let Some(report) = &job_report => {
-            output.write(|out| table::write_job_report(report, info, output.colour(), out))
+            output.write(|out| table::write_job_report(report, style, out))
         }
         RowFormat::Json => output.write_value(verdict),
         RowFormat::Table if args.local.local => {
             output.write(|out| table::write_local_findings(verdict, output.colour(), out))
         }
-        RowFormat::Table => {
-            output.write(|out| table::write_findings(verdict, info, output.colour(), out))
-        }
+        RowFormat::Table => output.write(|out| table::write_findings(verdict, style, out)),
         RowFormat::Csv => {
             warn_of_what_rows_omit(report);
             output.write(|out| match cables {

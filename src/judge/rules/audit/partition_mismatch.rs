@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::json;
 
+use crate::model::compare_names;
 use crate::{
     judge::{basis::Basis, evidence::Evidence, fault::Fault, rules::listed::Listed},
     model::{Cause, PortId, Severity, adapter_name, audit::PartitionTable, count_of, first_few},
@@ -97,7 +98,7 @@ fn on_hosts(evidence: &Evidence) -> Option<Vec<Fault>> {
         .iter()
         .find(|&(_, &count)| count > 1 && 2 * count > host_count);
     splits.retain(|it| design.is_none_or(|(design, _)| !keeps_to(&it.shape(), design)));
-    splits.sort_by(|a, b| natord::compare(a.host, b.host));
+    splits.sort_by(|a, b| compare_names(a.host, b.host));
 
     let odd_groups = splits.iter().flat_map(Split::odd_groups);
     let ports: Vec<PortId> = odd_groups

@@ -1,5 +1,6 @@
 //! Judging the errors that one port has counted on what it receives.
 
+use crate::model::SaturatedPort;
 use crate::{
     judge::{
         basis::Basis,
@@ -52,7 +53,12 @@ pub(super) fn judge_port(evidence: &Evidence, end: PortRef) -> Option<JudgedPort
     if let Some(worst) = dated.min_by(|a, b| a.rank.worst_first(b.rank)) {
         Some(worst)
     } else if !exceeded.is_empty() {
-        let pattern = ErrorPattern::OverThreshold { counters: exceeded };
+        let counters = exceeded.iter().map(|it| it.counter).collect();
+        let clear = SaturatedPort::at(evidence.fabric, end.id(), counters)?.command();
+        let pattern = ErrorPattern::OverThreshold {
+            counters: exceeded,
+            clear: clear.into(),
+        };
         Some(port.judged(Severity::Warning, 0.0, pattern))
     } else {
         port.judge_old()

@@ -19,6 +19,7 @@ pub(crate) use error::{SelectError, nearest_names, only_fabric};
 use itertools::Itertools;
 
 use super::Plant;
+use crate::model::compare_names;
 use crate::model::{
     Fabric, Guid, HostListError, Panel, PlannedWork, PortId, PortLabel, adapter_name,
     expand_host_list,
@@ -306,7 +307,7 @@ fn keep_adapter<'a>(
         return Ok(matches);
     }
     let names = matches.iter().map(name_of).unique();
-    let names = names.sorted_by(|a, b| natord::compare(a, b));
+    let names = names.sorted_by(|a, b| compare_names(a, b));
     Err(SelectError::NoSuchAdapter {
         host: host.to_owned(),
         adapter: adapter.to_owned(),

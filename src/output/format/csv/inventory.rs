@@ -109,13 +109,25 @@ const CABLE_TITLES: [&str; 37] = [
     "cable_id",
 ];
 
+/// Further columns of numbers, after those of a list.
+#[derive(Default)]
+pub(crate) struct Figures {
+    pub titles: &'static [&'static str],
+    /// For each record, a value for each title.
+    pub rows: Vec<Vec<Option<f64>>>,
+}
+
 pub(crate) fn write_rows(rows: &Rows, out: &mut dyn Write) -> io::Result<()> {
+    write_rows_with(rows, &Figures::default(), out)
+}
+
+pub(crate) fn write_rows_with(rows: &Rows, more: &Figures, out: &mut dyn Write) -> io::Result<()> {
     match rows {
-        Rows::Hosts(hosts) => write_all(&HOST_TITLES, hosts, add_host, out),
-        Rows::Switches(switches) => write_all(&SWITCH_TITLES, switches, add_switch, out),
-        Rows::Jobs(jobs) => write_all(&JOB_TITLES, jobs, add_job, out),
-        Rows::Repairs(rows) => write_all(&repairs::TITLES, rows, repairs::add_repair, out),
-        Rows::Cables(cables) => write_all(&CABLE_TITLES, cables, add_cable, out),
+        Rows::Hosts(hosts) => write_all(&HOST_TITLES, hosts, add_host, more, out),
+        Rows::Switches(switches) => write_all(&SWITCH_TITLES, switches, add_switch, more, out),
+        Rows::Jobs(jobs) => write_all(&JOB_TITLES, jobs, add_job, more, out),
+        Rows::Repairs(rows) => write_all(&repairs::TITLES, rows, repairs::add_repair, more, out),
+        Rows::Cables(cables) => write_all(&CABLE_TITLES, cables, add_cable, more, out),
     }
 }
 
@@ -123,14 +135,19 @@ fn write_all<T>(
     titles: &[&str],
     records: &[T],
     add: fn(&mut Row, &T),
+    more: &Figures,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
     let mut row = Row::default();
     row.add_each(titles);
+    row.add_each(more.titles);
     row.write_to(&mut writer)?;
-    for record in records {
+    for (index, record) in records.iter().enumerate() {
         add(&mut row, record);
+        for &figure in more.rows.get(index).into_iter().flatten() {
+            row.add_if_known(figure);
+        }
         row.write_to(&mut writer)?;
     }
     writer.flush()

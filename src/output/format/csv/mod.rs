@@ -10,7 +10,7 @@ use std::io::{self, Write};
 
 pub(crate) use events::{write_events, write_ranking};
 pub(crate) use findings::{write_burn_in, write_findings};
-pub(crate) use inventory::write_rows;
+pub(crate) use inventory::{Figures, write_rows, write_rows_with};
 use row::Row;
 pub(crate) use row::guarded;
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{
     colour::{Colour, Tone},
-    findings::{InfoFindings, sanitized, status_line, write_each_finding},
+    findings::{Detail, FirstLine, VerdictStyle, sanitized, write_each_finding},
     routes::write_gaps,
 };
 use crate::model::{
@@ -16,13 +16,13 @@ use crate::model::{
 
 const PARTITIONS_SHOWN: usize = 20;
 
-/// `detail` also says whether to list every partition, with all its hosts.
+/// The style's detail also says whether to list every partition, with all its hosts.
 pub(crate) fn write_audit(
     report: &AuditReport,
-    detail: InfoFindings,
-    colour: Colour,
+    style: VerdictStyle,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    let VerdictStyle { detail, colour, .. } = style;
     let coverage = report.verdict.coverage;
     let mut read = format!(
         "read {} of {}",
@@ -35,13 +35,17 @@ pub(crate) fn write_audit(
     if report.partitions.is_empty() && coverage.read > 0 {
         read += ", but no partitions";
     }
-    colour.line(out, Tone::Heading, &status_line(&report.verdict, read))?;
+    let first_line = FirstLine {
+        what_was_read: read,
+        ..FirstLine::of(&report.verdict)
+    };
+    first_line.write(style, out)?;
     write_gaps(&report.warnings, colour, out)?;
     match &report.reach {
         Some(reach) => write_reach(reach, colour, out)?,
         None => write_setup(report, detail, colour, out)?,
     }
-    write_each_finding(&report.verdict, InfoFindings::All, colour, out)?;
+    write_each_finding(&report.verdict, style, out)?;
     if !report.not_checked.is_empty() {
         writeln!(out)?;
         colour.line(out, Tone::Quiet, "Not checked:")?;
@@ -69,7 +73,7 @@ fn write_reach(reach: &Reach, colour: Colour, out: &mut dyn Write) -> io::Result
 
 fn write_setup(
     report: &AuditReport,
-    detail: InfoFindings,
+    detail: Detail,
     colour: Colour,
     out: &mut dyn Write,
 ) -> io::Result<()> {
@@ -84,15 +88,14 @@ fn write_setup(
         let own = report.partitions.iter().filter(|it| it.fabric == *fabric);
         let mut partitions = own.sorted_by_key(|it| it.pkey != Partition::DEFAULT);
         let shown = match detail {
-            InfoFindings::FirstFew => PARTITIONS_SHOWN,
-            InfoFindings::All => usize::MAX,
+            Detail::Brief => PARTITIONS_SHOWN,
+            Detail::All => usize::MAX,
         };
         for partition in partitions.by_ref().take(shown) {
-            let title = match partition.pkey {
-                Partition::DEFAULT => format!("Default {}", partition.pkey),
-                pkey => format!("Partition {pkey}"),
-            };
-            row(&title, &members_in_words(partition, detail))?;
+            row(
+                &partition_title(partition),
+                &members_in_words(partition, detail),
+            )?;
         }
         if partitions.len() > 0 {
             row(
@@ -107,12 +110,19 @@ fn write_setup(
     Ok(())
 }
 
-fn members_in_words(partition: &PartitionMembers, detail: InfoFindings) -> String {
+pub(crate) fn partition_title(partition: &PartitionMembers) -> String {
+    match partition.pkey {
+        Partition::DEFAULT => format!("Default {}", partition.pkey),
+        pkey => format!("Partition {pkey}"),
+    }
+}
+
+pub(crate) fn members_in_words(partition: &PartitionMembers, detail: Detail) -> String {
     let groups = [("full", &partition.full), ("limited", &partition.limited)];
     let in_words = |(membership, hosts): (&str, &Vec<String>)| {
         let list = match detail {
-            InfoFindings::FirstFew => hosts_in_words(hosts),
-            InfoFindings::All => fold_host_list(hosts.iter().map(String::as_str)),
+            Detail::Brief => hosts_in_words(hosts),
+            Detail::All => fold_host_list(hosts.iter().map(String::as_str)),
         };
         format!("{} {membership}: {list}", hosts.len())
     };

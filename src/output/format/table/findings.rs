@@ -3,81 +3,136 @@
 
 use std::io::{self, Write};
 
-use super::colour::{Colour, Tone};
+use super::{
+    colour::{Colour, Tone},
+    folded::{Entry, Folded, write_many},
+};
 use crate::model::hosts_in_words;
 use crate::model::{
     Coverage, Finding, Severity, Verdict, count_of, first_few, local_time, printable,
 };
 
-/// With `InfoFindings::FirstFew`, those of one check beyond this many are only counted.
-const INFO_FINDINGS_PER_CHECK: usize = 3;
-
-/// Which findings of severity `info` to show. Worse ones are always shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum InfoFindings {
-    FirstFew,
+pub(crate) enum Detail {
+    /// Many like findings are one, and what needs no work is only counted.
+    Brief,
     All,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reader {
+    /// Someone at a terminal, who sees the findings under the first line.
+    Person,
+    /// Such as Nagios, which shows the first line alone and graphs its performance data.
+    Program,
+}
+
+/// How a verdict is written.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct VerdictStyle {
+    pub detail: Detail,
+    pub reader: Reader,
+    pub colour: Colour,
+}
+
+impl VerdictStyle {
+    /// For a file that is kept.
+    pub const WHOLE: Self = Self {
+        detail: Detail::All,
+        reader: Reader::Program,
+        colour: Colour::Off,
+    };
 }
 
 pub(crate) fn write_findings(
     verdict: &Verdict,
-    info_findings: InfoFindings,
-    colour: Colour,
+    style: VerdictStyle,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    write_status(verdict, None, colour, out)?;
-    write_each_finding(verdict, info_findings, colour, out)
+    FirstLine::of(verdict).write(style, out)?;
+    write_each_finding(verdict, style, out)
 }
 
-/// The first line, which is all that Nagios shows.
-pub(super) fn write_status(
-    verdict: &Verdict,
-    caveat: Option<&str>,
-    colour: Colour,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let mut text = sanitized(&status_text(verdict, coverage_text(verdict.coverage)));
-    if let Some(caveat) = caveat {
-        text += &format!("; {caveat}");
+/// Such as `IBMON WARNING - 0 critical, 1 warning, first CHECK at PLACE; read 8 of 8 ports | …`.
+pub(super) struct FirstLine<'a> {
+    pub verdict: &'a Verdict,
+    pub what_was_read: String,
+    pub caveat: Option<&'a str>,
+    pub performance_data: String,
+}
+
+impl<'a> FirstLine<'a> {
+    pub fn of(verdict: &'a Verdict) -> Self {
+        Self {
+            verdict,
+            what_was_read: coverage_text(verdict.coverage),
+            caveat: None,
+            performance_data: performance_data(verdict),
+        }
     }
-    let first_line = format!("{text} | {}", performance_data(verdict));
-    colour.line(out, Tone::Heading, &first_line)
+
+    pub fn write(self, style: VerdictStyle, out: &mut dyn Write) -> io::Result<()> {
+        let verdict = self.verdict;
+        let mut parts = Vec::from_iter(alarms_in_words(verdict, style.reader));
+        parts.extend(verdict.error.clone());
+        parts.push(self.what_was_read);
+        if !verdict.about.is_empty() {
+            parts.push(format!("about {}", first_few(&verdict.about)));
+        }
+        parts.extend(verdict.period.as_ref().map(|it| it.period.to_string()));
+        parts.extend(self.caveat.map(str::to_owned));
+
+        let status = verdict.status.to_string().to_uppercase();
+        let mut line = sanitized(&format!("IBMON {status} - {}", parts.join("; ")));
+        if style.reader == Reader::Program {
+            line += &format!(" | {}", self.performance_data);
+        }
+        style.colour.line(out, Tone::Heading, &line)
+    }
 }
 
-/// The same, for a command that has its own words for what it has read.
-pub(super) fn status_line(verdict: &Verdict, what_was_read: String) -> String {
-    let text = sanitized(&status_text(verdict, what_was_read));
-    format!("{text} | {}", performance_data(verdict))
+fn alarms_in_words(verdict: &Verdict, reader: Reader) -> Option<String> {
+    let worst = verdict.findings.first().filter(|it| it.is_alarm())?;
+    let counts = format!(
+        "{} critical, {}",
+        verdict.count(Severity::Critical),
+        count_of(verdict.count(Severity::Warning), "warning"),
+    );
+    Some(match reader {
+        Reader::Person => counts,
+        Reader::Program => format!("{counts}, first {} at {}", worst.check, worst.place()),
+    })
 }
 
 pub(super) fn write_each_finding(
     verdict: &Verdict,
-    info_findings: InfoFindings,
-    colour: Colour,
+    style: VerdictStyle,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    let colour = style.colour;
     if let Some(gap) = &verdict.jobs_gap {
         colour.line(out, Tone::Warning, &sanitized(&format!("GAP {gap}")))?;
     }
+    let is_of_past = verdict.period.is_some();
+    if style.detail == Detail::All {
+        let mut all = verdict.findings.iter().chain(&verdict.silenced);
+        return all.try_for_each(|finding| write_dated_finding(finding, is_of_past, colour, out));
+    }
 
-    for group in verdict.findings.chunk_by(are_alike) {
-        let is_cut = group[0].severity == Severity::Info && info_findings == InfoFindings::FirstFew;
-        let shown = if is_cut {
-            group.len().min(INFO_FINDINGS_PER_CHECK)
-        } else {
-            group.len()
-        };
-        for finding in &group[..shown] {
-            write_dated_finding(finding, verdict.period.is_some(), colour, out)?;
-        }
-        let hidden = group.len() - shown;
-        if hidden > 0 {
-            let line = format!("  and {hidden} more like it; --all shows them");
-            colour.line(out, Tone::Quiet, &line)?;
+    let folded = Folded::of(verdict);
+    for entry in &folded.entries {
+        match entry {
+            Entry::One(finding) => write_dated_finding(finding, is_of_past, colour, out)?,
+            Entry::Many(findings) => write_many(findings, is_of_past, colour, out)?,
+            Entry::MoreLikeIt(count) => {
+                let line = format!("  and {count} more like it; --all shows them");
+                colour.line(out, Tone::Quiet, &line)?;
+            }
         }
     }
-    for finding in &verdict.silenced {
-        write_finding(finding, colour, out)?;
+    if let Some(line) = folded.words_on_counted() {
+        writeln!(out)?;
+        colour.line(out, Tone::Quiet, &line)?;
     }
     Ok(())
 }
@@ -118,45 +173,10 @@ pub(crate) fn write_local_findings(
     Ok(())
 }
 
-fn check_name(finding: &Finding) -> String {
-    finding.check.to_string()
-}
-
-fn are_alike(a: &Finding, b: &Finding) -> bool {
-    a.severity == b.severity && check_name(a) == check_name(b)
-}
-
 /// Nagios takes whatever follows a `|` for performance data. Control characters go too, because
 /// the text may come from a daemon over the network.
 pub(super) fn sanitized(text: &str) -> String {
     printable(text).replace('|', "/")
-}
-
-/// Such as `IBMON WARNING - 0 critical, 1 warning, first CHECK at PLACE; read 8 of 8 ports`.
-pub(super) fn status_text(verdict: &Verdict, what_was_read: String) -> String {
-    let mut parts = Vec::new();
-    if let Some(worst) = verdict.findings.first()
-        && worst.severity > Severity::Info
-    {
-        parts.push(format!(
-            "{} critical, {}, first {} at {}",
-            verdict.count(Severity::Critical),
-            count_of(verdict.count(Severity::Warning), "warning"),
-            check_name(worst),
-            worst.place()
-        ));
-    }
-    if let Some(error) = &verdict.error {
-        parts.push(error.to_string());
-    }
-    parts.push(what_was_read);
-    if !verdict.about.is_empty() {
-        parts.push(format!("about {}", first_few(&verdict.about)));
-    }
-    parts.extend(verdict.period.as_ref().map(|it| it.period.to_string()));
-
-    let status = verdict.status.to_string().to_uppercase();
-    format!("IBMON {status} - {}", parts.join("; "))
 }
 
 fn coverage_text(coverage: Coverage) -> String {
@@ -210,10 +230,10 @@ fn write_dated_finding(
         Some(_) => "SILENCED".to_owned(),
         None => finding.severity.to_string().to_uppercase(),
     };
-    let title = format!("{state} {}: {}", check_name(finding), finding.place());
+    let title = format!("{state} {}: {}", finding.check, finding.place());
     let summary = finding.summary().to_string();
     let next_step = match &finding.silence {
-        Some(silence) => format!("until {:.0}: {}", silence.until, silence.reason),
+        Some(silence) => format!("until {}: {}", local_time(silence.until), silence.reason),
         None => format!("to do: {}", finding.advice()),
     };
     let id = format!("  id: {}", finding.id);

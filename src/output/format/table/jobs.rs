@@ -9,7 +9,7 @@ use super::{
     bit_rate,
     colour::{Colour, Tone},
     columns::{Column, cut, lines_of, or_dash},
-    findings::{InfoFindings, sanitized, write_each_finding, write_finding, write_status},
+    findings::{FirstLine, VerdictStyle, sanitized, write_each_finding, write_finding},
     percent,
     units::scaled,
 };
@@ -73,14 +73,18 @@ fn row(record: &JobRecord) -> Vec<String> {
 
 pub(crate) fn write_job_report(
     report: &JobReport,
-    info: InfoFindings,
-    colour: Colour,
+    style: VerdictStyle,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    let colour = style.colour;
     // An epilog logs only the first line, whose counts would pass for the totals.
     let is_cut = report.job.has_more_findings && !report.job.is_watched;
     let caveat = is_cut.then_some("it had more findings than are counted here");
-    write_status(&report.verdict, caveat, colour, out)?;
+    let first_line = FirstLine {
+        caveat,
+        ..FirstLine::of(&report.verdict)
+    };
+    first_line.write(style, out)?;
     for line in describe(&report.job) {
         writeln!(out, "{}", sanitized(&line))?;
     }
@@ -99,7 +103,7 @@ pub(crate) fn write_job_report(
             count_of(count, "finding")
         )?,
     }
-    write_each_finding(&report.verdict, info, colour, out)?;
+    write_each_finding(&report.verdict, style, out)?;
     if !report.earlier.is_empty() {
         writeln!(out)?;
         colour.line(out, Tone::Heading, "Earlier in its run, and over now:")?;

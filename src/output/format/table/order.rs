@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use crate::model::compare_names;
 use crate::{
     model::{Fabric, Node, PortReading},
     output::format::by_node,
@@ -16,5 +17,5 @@ pub(super) fn nodes_by_name(fabric: &Fabric) -> Vec<Vec<PortReading<'_>>> {
 
 fn compare(a: &Node, b: &Node) -> Ordering {
     let switches_first = b.is_switch().cmp(&a.is_switch());
-    switches_first.then_with(|| natord::compare(&a.name, &b.name))
+    switches_first.then_with(|| compare_names(&a.name, &b.name))
 }

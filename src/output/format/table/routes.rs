@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{
     colour::{Colour, Tone},
-    findings::{InfoFindings, sanitized, status_text, write_each_finding},
+    findings::{FirstLine, VerdictStyle, sanitized, write_each_finding},
 };
 use crate::{
     model::{Crossing, RoutesReport, RoutingMode, count_of, hosts_in_words},
@@ -15,9 +15,10 @@ const GAPS_SHOWN: usize = 10;
 
 pub(crate) fn write_routes(
     report: &RoutesReport,
-    colour: Colour,
+    style: VerdictStyle,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    let colour = style.colour;
     let RoutesReport {
         verdict,
         pairs,
@@ -32,14 +33,18 @@ pub(crate) fn write_routes(
     if pairs.unknown > 0 {
         read += &format!(", and {} unknown", pairs.unknown);
     }
-    let status = sanitized(&status_text(verdict, read));
-    let figures = format!(
+    let performance_data = format!(
         "pairs={} unreachable={} tables_read={};;;0;{}",
         pairs.all, pairs.unreachable, tables.read, tables.all
     );
-    colour.line(out, Tone::Heading, &format!("{status} | {figures}"))?;
+    let first_line = FirstLine {
+        what_was_read: read,
+        performance_data,
+        ..FirstLine::of(verdict)
+    };
+    first_line.write(style, out)?;
     write_gaps(warnings, colour, out)?;
-    write_each_finding(verdict, InfoFindings::All, colour, out)?;
+    write_each_finding(verdict, style, out)?;
     if let Some(footer) = footer_for(*routing).filter(|_| tables.read > 0) {
         writeln!(out)?;
         colour.line(out, Tone::Quiet, &footer)?;

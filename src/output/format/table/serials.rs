@@ -23,24 +23,31 @@ const COLUMNS: [Column; 8] = [
 ];
 
 pub(super) fn write_life(life: &CableLife, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
-    colour.line(out, Tone::Heading, &printable(&title(life)))?;
+    colour.line(out, Tone::Heading, &printable(&life_title(life)))?;
     writeln!(out)?;
     colour.table(out, &lines_of(&COLUMNS, life.stays.iter().map(row)))?;
-    let repairs = life.stays.iter().flat_map(|stay| &stay.repairs);
-    for repair in repairs.unique_by(|repair| repair.time) {
-        let note = repair.note.as_ref().map(|note| format!(": {note}"));
-        let line = format!(
-            "Repaired at {}, says {}{}",
-            local_time(repair.time),
-            repair.by,
-            note.unwrap_or_default()
-        );
+    for line in repair_lines(life) {
         writeln!(out, "{}", printable(&line))?;
     }
     Ok(())
 }
 
-fn title(life: &CableLife) -> String {
+pub(crate) fn repair_lines(life: &CableLife) -> Vec<String> {
+    let repairs = life.stays.iter().flat_map(|stay| &stay.repairs);
+    let mut lines = Vec::new();
+    for repair in repairs.unique_by(|repair| repair.time) {
+        let note = repair.note.as_ref().map(|note| format!(": {note}"));
+        lines.push(format!(
+            "Repaired at {}, says {}{}",
+            local_time(repair.time),
+            repair.by,
+            note.unwrap_or_default()
+        ));
+    }
+    lines
+}
+
+pub(crate) fn life_title(life: &CableLife) -> String {
     let mut parts = Vec::new();
     if let Some(last) = life.stays.last() {
         let make = last.vendor.iter().chain(&last.part).join(" ");

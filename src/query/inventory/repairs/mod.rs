@@ -10,6 +10,7 @@ use order::in_workable_order;
 use tasks::{Task, Work, far_end, ports_of, tasks_of};
 
 use super::survey::Survey;
+use crate::model::compare_names;
 use crate::{
     model::{
         CableMarks, End, Finding, NodeKind, PlannedCable, PortId, Repair, RepairRecord, TakeOut,
@@ -107,7 +108,7 @@ impl WorkList<'_> {
             hosts,
             also_takes_down: others
                 .into_iter()
-                .sorted_by(|a, b| natord::compare(a, b))
+                .sorted_by(|a, b| compare_names(a, b))
                 .collect(),
             shares_cage: mates,
             safe_with_cage: serves_a_trunk.then(|| self.trunks.can_spare(&trunks_out)),

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::table::{Cell, Column, List, Listed, page_of, sorted};
+use super::table::{Cell, Column, Listed, sorted};
 use crate::{
     model::{
         Fabric, JobTable, Judged, PortId, Rate,
@@ -124,19 +124,6 @@ impl Listed for HostRow {
     }
 }
 
-pub(in crate::ui::view) fn host_list(
-    judged: &[Judged],
-    jobs: Option<JobTable>,
-    filter: &Filter,
-    query: &Query,
-) -> List {
-    page_of(
-        &matching_hosts(judged, jobs, filter, query),
-        query,
-        Vec::new(),
-    )
-}
-
 /// All that match, in order.
 pub(in crate::ui::view) fn matching_hosts(
     judged: &[Judged],
@@ -155,9 +142,13 @@ pub(in crate::ui::view) fn matching_hosts(
             let is_matched = |link: &HostLink| {
                 let remote = link.remote.as_ref();
                 filter.has_port(link.port_id(), &record.name)
+                    || link.adapter.as_ref().is_some_and(|it| filter.is_in(it))
                     || remote.is_some_and(|remote| filter.is_in(&remote.name))
             };
-            record.links.iter().any(is_matched) || (!record.fit && query.filter.trim() == "unfit")
+            record.links.iter().any(is_matched)
+                || filter.is_word(if record.fit { "fit" } else { "unfit" })
+                || filter.is_word(record.state)
+                || record.status.is_some_and(|status| filter.is_word(status))
         });
     }
     records.retain(|record| match query.hosts {
@@ -182,6 +173,26 @@ pub(in crate::ui::view) fn matching_hosts(
 }
 
 impl HostRow {
+    /// The columns that `ibmon list hosts` lacks.
+    pub const FIGURE_TITLES: [&str; 5] = [
+        "bad_links",
+        "transmit_bytes_per_second",
+        "receive_bytes_per_second",
+        "stalled",
+        "errors_per_second",
+    ];
+
+    pub fn figures(&self) -> Vec<Option<f64>> {
+        let bad_links = Some(self.bad_links as f64);
+        vec![
+            bad_links,
+            self.sent,
+            self.received,
+            self.stalled,
+            self.errors,
+        ]
+    }
+
     fn new(record: HostRecord, judged: &[Judged], blamed: &FxHashSet<PortId>) -> Self {
         let fabric_of = |link: &HostLink| -> Option<&Fabric> {
             Some(

@@ -4,8 +4,9 @@ use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
 use super::table::{Cell, Column, List, Listed, page_of, sorted};
+use crate::ui::view::orders::Orders;
 use crate::{
-    model::{JobRecord, JobTable, Judged},
+    model::{JobRecord, JobState, JobTable, Judged},
     query::jobs::words_on_unmatched,
     state::jobs::{JobBook, JobQuery},
     ui::view::{
@@ -50,6 +51,18 @@ impl Listed for JobRecord {
             cell: |row| Cell::text(&row.job.name),
         },
         Column {
+            title: "Start",
+            sort: None,
+            is_number: false,
+            cell: |row| Cell::time(row.job.start),
+        },
+        Column {
+            title: "End",
+            sort: None,
+            is_number: false,
+            cell: |row| Cell::time((row.state == JobState::Ended).then_some(row.last_seen)),
+        },
+        Column {
             title: "Sent",
             sort: Some(Sort::Busiest),
             is_number: true,
@@ -80,25 +93,17 @@ impl Listed for JobRecord {
     }
 
     fn target(&self) -> Target {
-        Target::job(&self.job.id)
+        Target::run(self)
     }
 }
 
-pub(in crate::ui::view) fn job_list(
-    judged: &[Judged],
-    book: &JobBook,
-    staleness: Option<&str>,
-    filter: &Filter,
-    query: &Query,
-) -> List {
-    let JobTable { records, gap } = matching_jobs(judged, book, staleness, filter, query);
-    page_of(
-        &records,
-        query,
-        gap.into_iter()
-            .chain(words_on_unmatched(&records))
-            .collect(),
-    )
+pub(in crate::ui::view) fn job_list(table: JobTable, query: &Query, orders: &Orders) -> List {
+    let JobTable { records, gap } = table;
+    let notes = gap
+        .into_iter()
+        .chain(words_on_unmatched(&records))
+        .collect();
+    page_of(records, query, Some(orders), notes)
 }
 
 /// All that match, in order.
@@ -109,17 +114,19 @@ pub(in crate::ui::view) fn matching_jobs(
     filter: &Filter,
     query: &Query,
 ) -> JobTable {
+    let period = query.bounds();
     let asked = JobQuery {
-        since: query
-            .since
-            .and_then(|time| Timestamp::from_millisecond(time).ok()),
-        words: &[query.filter.trim().to_owned()],
+        since: (period.since > Timestamp::MIN).then_some(period.since),
+        words: &[filter.job().unwrap_or(query.filter.trim()).to_owned()],
         staleness,
     };
     let mut table = book.table(&asked).unwrap_or_else(|error| JobTable {
         records: Vec::new(),
         gap: Some(format!("{error:#}")),
     });
+    if query.at.is_some() {
+        table.records.retain(|it| it.life().overlaps(period));
+    }
     if let Some(job) = filter.job() {
         table.records.retain(|record| &*record.job.id == job);
     } else if !filter.is_empty() {
@@ -129,6 +136,8 @@ pub(in crate::ui::view) fn matching_jobs(
             .collect();
         table.records.retain(|record| {
             filter.is_in_job(&record.job)
+                || filter.is_word(record.state)
+                || filter.is_word(record.status)
                 || record.fabric_hosts.iter().any(|host| hosts.contains(host))
         });
     }

@@ -2,8 +2,12 @@
 
 use std::cmp::Ordering;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::model::compare_names;
+use crate::model::local_time;
+use crate::ui::view::orders::Orders;
 use crate::{
     output::format::table::{bit_rate, percent, scaled},
     ui::view::{
@@ -24,6 +28,8 @@ pub(crate) struct List {
     pub total: usize,
     pub offset: usize,
     pub page_size: usize,
+    /// What the later pages ask for, to have the rows in the order of this one.
+    pub order: Option<String>,
     /// What the list lacks, and why.
     pub notes: Vec<String>,
 }
@@ -42,7 +48,7 @@ pub(crate) struct ListRow {
     pub target: Target,
 }
 
-pub(super) struct Column<T> {
+pub(in crate::ui::view) struct Column<T> {
     pub title: &'static str,
     /// The order that it stands for.
     pub sort: Option<Sort>,
@@ -50,14 +56,14 @@ pub(super) struct Column<T> {
     pub cell: fn(&T) -> Cell,
 }
 
-pub(super) struct Cell {
+pub(in crate::ui::view) struct Cell {
     text: String,
     /// The greatest comes first. Cells that have the same, or none, go by their text.
     rank: Option<f64>,
 }
 
 /// What is in a row.
-pub(super) trait Listed: Sized + 'static {
+pub(in crate::ui::view) trait Listed: Sized + 'static {
     const COLUMNS: &[Column<Self>];
 
     fn health(&self) -> Health;
@@ -107,6 +113,13 @@ impl Cell {
         Self::number(count, |count| scaled(count.round(), ""))
     }
 
+    pub fn time(time: Option<Timestamp>) -> Self {
+        Self {
+            text: time.map_or(DASH.to_owned(), local_time),
+            rank: time.map(|it| it.as_second() as f64),
+        }
+    }
+
     /// The word is that of the status, and the order that of `health`.
     pub fn status(word: Option<impl ToString>, health: Health) -> Self {
         let text = word.map_or(DASH.to_owned(), |word| word.to_string());
@@ -131,7 +144,7 @@ pub(super) fn sorted<T: Listed>(items: Vec<T>, query: &Query) -> Vec<T> {
         .collect();
     with_cells.sort_by(|(a, _), (b, _)| {
         let by_rank = b.rank.partial_cmp(&a.rank).unwrap_or(Ordering::Equal);
-        by_rank.then_with(|| natord::compare(&a.text, &b.text))
+        by_rank.then_with(|| compare_names(&a.text, &b.text))
     });
     if query.reverse {
         with_cells.reverse();
@@ -139,7 +152,14 @@ pub(super) fn sorted<T: Listed>(items: Vec<T>, query: &Query) -> Vec<T> {
     with_cells.into_iter().map(|(_, item)| item).collect()
 }
 
-pub(super) fn page_of<T: Listed>(items: &[T], query: &Query, notes: Vec<String>) -> List {
+/// `orders` is for a list whose order changes with each sweep.
+pub(in crate::ui::view) fn page_of<T: Listed>(
+    mut items: Vec<T>,
+    query: &Query,
+    orders: Option<&Orders>,
+    notes: Vec<String>,
+) -> List {
+    let order = orders.map(|orders| orders.arrange(&mut items, query, T::target));
     let headings = T::COLUMNS.iter().map(|column| Heading {
         title: column.title.to_owned(),
         is_number: column.is_number,
@@ -159,6 +179,7 @@ pub(super) fn page_of<T: Listed>(items: &[T], query: &Query, notes: Vec<String>)
         total: items.len(),
         offset: page.start,
         page_size: PAGE_SIZE,
+        order,
         rows: items[page].iter().map(row_of).collect(),
         notes,
     }

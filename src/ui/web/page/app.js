@@ -6,24 +6,33 @@
 // slow answer can be dropped.
 
 import { fetchView } from './api.js';
+import { loadAudit } from './audit.js';
+import { listenToCopying } from './command.js';
 import { isDarkTheme, listenToControls, showControls, startTheme } from './controls.js';
 import { loadGrid } from './grid.js';
-import { loadHosts, loadJobs } from './lists.js';
+import { showNoList } from './list-view.js';
+import { loadAffected, loadHosts, loadJobs } from './lists.js';
 import { loadLinks } from './links.js';
 import { listenToMapInput } from './map-input.js';
 import { loadMap, mapAspect } from './map.js';
-import { loadPanel } from './panel.js';
+import { loadPanel, showNoPanel } from './panel.js';
+import { loadPeriod } from './period.js';
+import { loadRepairs } from './repairs.js';
 import { route } from './route.js';
 import { listenToSearch } from './search.js';
 import { showNoContact, showSummary } from './summary.js';
 import { loadTimeline } from './timeline.js';
+import { useZone } from './words.js';
 
 /** @import { FabricStatus, Status } from './types.js' */
 
 const POLL_INTERVAL_MS = 1000;
+const PERIOD_REFRESH_MS = 10_000;
 
 /** The `contentKey` of what is on the screen, so that nothing is fetched twice. */
 let shownContentKey = '';
+/** The address that the open tab was fetched for. */
+let shownAddress = '';
 /** @type {?number} */
 let answeredAt = null;
 /** Counts the updates that have begun, so that a slow one cannot overwrite a newer one. */
@@ -34,7 +43,9 @@ let newestUpdate = 0;
  * @param {Status} status
  */
 function contentKey(status) {
-  const sweeps = status.fabrics.map(({ sequence, wiring }) => ({ sequence, wiring }));
+  // A period may reach up to now, but it costs too much to be fetched for each sweep.
+  const tick = route().at && Math.floor(Date.now() / PERIOD_REFRESH_MS);
+  const sweeps = status.fabrics.map(({ sequence, wiring }) => ({ at: tick || sequence, wiring }));
   const { stale, jobs } = status;
   const looks = { isDark: isDarkTheme(), aspect: mapAspect() };
   return JSON.stringify({ address: location.hash, looks, sweeps, stale, jobs });
@@ -48,37 +59,47 @@ function fabricToShow({ fabrics }) {
   return fabrics.find((fabric) => fabric.name === route().fabric) ?? fabrics.at(0);
 }
 
-/** @param {FabricStatus} fabric */
+/** @param {FabricStatus} [fabric] There is none until one has been swept. */
 function loadOpenTab(fabric) {
-  switch (route().view) {
-    case 'links':
-      return loadLinks(fabric);
-    case 'grid':
-      return loadGrid(fabric);
+  const { view, at } = route();
+  switch (view) {
     case 'hosts':
       return loadHosts();
     case 'jobs':
       return loadJobs();
+    case 'repairs':
+      return loadRepairs();
+    case 'audit':
+      return loadAudit();
     case 'events':
       return loadTimeline();
     default:
-      return loadMap(fabric);
   }
+  if (!fabric) {
+    return () => showNoList('No fabric has been read since the daemon started.');
+  }
+  if (view === 'links') {
+    return at ? loadAffected('cable', fabric.name) : loadLinks(fabric);
+  }
+  return view === 'grid' ? loadGrid(fabric) : loadMap(fabric);
 }
 
 /** Fetches all that is new, and returns what shows it. */
 async function loadPage() {
   /** @type {Status} */
   const status = await fetchView('status');
+  useZone(status.zone);
   const fabric = fabricToShow(status);
+  const address = location.hash;
   const key = contentKey(status);
   /** @type {(() => void)[]} */
   let showParts = [];
   // A hidden tab needs only the status, for its title.
-  const isLoading = fabric && key !== shownContentKey && !document.hidden;
+  const isLoading = key !== shownContentKey && !document.hidden;
   if (isLoading) {
     // The panel comes second, since it outlines its subject on the map.
-    showParts = await Promise.all([loadOpenTab(fabric), loadPanel(status, fabric)]);
+    const parts = [loadOpenTab(fabric), loadPanel(status, fabric?.name ?? ''), loadPeriod()];
+    showParts = await Promise.all(parts);
   }
   return () => {
     showSummary(status, fabric);
@@ -87,6 +108,7 @@ async function loadPage() {
     }
     if (isLoading) {
       shownContentKey = key;
+      shownAddress = address;
     }
   };
 }
@@ -104,6 +126,12 @@ async function update() {
   } catch (error) {
     if (thisUpdate === newestUpdate) {
       showNoContact(error, answeredAt);
+      if (location.hash !== shownAddress) {
+        showNoList('This cannot be shown until the daemon answers.');
+        showNoPanel();
+        shownContentKey = '';
+        shownAddress = '?';
+      }
     }
   }
 }
@@ -118,6 +146,7 @@ startTheme(update);
 listenToSearch();
 listenToMapInput();
 listenToControls();
+listenToCopying();
 addEventListener('hashchange', update);
 document.addEventListener('visibilitychange', update);
 poll();

@@ -2,7 +2,7 @@
 
 import { element } from './dom.js';
 import { healthBadge } from './links.js';
-import { hrefOf } from './route.js';
+import { hrefOf, route } from './route.js';
 import { backToFindings, pager, table } from './widgets.js';
 import { countOf, endName, percent } from './words.js';
 
@@ -26,8 +26,8 @@ export function bundlePanel(cables) {
   ]);
   return [
     backToFindings(),
-    element('h2', {}, all),
-    cables.total > cables.page_size && pager(cables, 'skip', all),
+    element('h2', {}, route().at ? `${all}, as they are now` : all),
+    cables.total > cables.page_size && pager(cables, 'cables', all),
     table(COLUMNS, rows),
   ];
 }

@@ -1,7 +1,7 @@
 // A small line chart in SVG. A value that was not read breaks the line.
 
 import { element } from './dom.js';
-import { timeOfDay } from './words.js';
+import { inZone, timeOfDay } from './words.js';
 
 /** @typedef {{name: string, points: {time: number, value: ?number}[]}} Series */
 /** @typedef {(value: ?number) => string} Format */
@@ -134,7 +134,7 @@ function timeLabels(axes) {
 
 /** @param {number} time */
 function dayAndTime(time) {
-  const weekday = new Date(time).toLocaleDateString(undefined, { weekday: 'short' });
+  const weekday = inZone(time, { weekday: 'short' });
   return `${weekday} ${timeOfDay(time)}`;
 }
 

@@ -53,8 +53,9 @@ function percentScale(ramp, thresholds) {
 
 /** @returns {ColourMode} The one that the address asks for. */
 export function colourMode() {
-  const { colour } = route();
-  return colour === 'utilization' || colour === 'congestion' ? colour : 'health';
+  const { colour, at } = route();
+  const isOfTraffic = colour === 'utilization' || colour === 'congestion';
+  return isOfTraffic && !at ? colour : 'health';
 }
 
 /** The colours of the theme that is in force when this is made. A canvas cannot use `var()`. */

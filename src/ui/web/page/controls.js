@@ -16,6 +16,8 @@ const TABS = [
   { value: 'hosts', title: 'Hosts' },
   { value: 'links', title: 'Cables' },
   { value: 'jobs', title: 'Jobs' },
+  { value: 'repairs', title: 'Repairs' },
+  { value: 'audit', title: 'Audit' },
   { value: 'events', title: 'Events' },
 ];
 const COLOUR_MODES = [
@@ -32,6 +34,11 @@ const EVENT_KINDS = [
   'node_lost',
   'node_back',
   'cable_replaced',
+  'node_replaced',
+  'repaired',
+  'forgotten',
+  'host_drained',
+  'host_returned',
   'local_port_lost',
   'local_port_back',
   'sm_failover',
@@ -40,15 +47,17 @@ const EVENT_KINDS = [
 
 const fabricSelect = inputById('fabric');
 /** Each sets the key of the address that its `data-key` names. */
-const fields = ['filter', 'about', 'kind', 'until'].map(inputById);
+const fields = ['filter', 'about', 'kind', 'at'].map(inputById);
 
 export function showControls() {
   const { view } = TABS.some((tab) => tab.value === route().view) ? route() : { view: 'map' };
   byId('map-view').hidden = view !== 'map';
   byId('list-view').hidden = view === 'map';
   byId('kind').hidden = view !== 'events';
-  byId('until-label').hidden = view !== 'events';
   byId('filter').hidden = view === 'grid';
+  inputById('filter').placeholder = view === 'audit' ? 'Can they talk? HOST HOST' : 'Filter';
+  // Of the past only the findings are kept, and no traffic.
+  byId('colours').hidden = Boolean(route().at);
 
   const tabs = TABS.map(({ value, title }) => choiceLink(title, hrefOfTab(value), value === view));
   fill(byId('tabs'), tabs);

@@ -40,7 +40,7 @@ export function eventSummary({ target, summary }) {
  * @param {string} filter What finds all of them in the Events tab.
  */
 export function pastSection(events, filter) {
-  const all = element('a.link', { href: hrefOfTab('events', { filter }) }, 'All events');
+  const all = element('a.link', { href: hrefOfTab('events', { filter, at: '' }) }, 'All events');
   const lines = (events ?? []).map((event) => element(
     'div.past',
     {},

@@ -11,7 +11,7 @@ import { countOf, withSpaces } from './words.js';
 const MOST_HOSTS_NAMED = 500;
 
 /**
- * @param {Verdict} verdict
+ * @param {?Verdict} verdict `null` for a period, whose bar has its verdict.
  * @param {Findings} list
  */
 export function findingsPanel(verdict, list) {
@@ -20,13 +20,14 @@ export function findingsPanel(verdict, list) {
   const pages = () => pager(list, 'skip', countOf(list.total, 'finding'));
   const hasPages = list.total > list.page_size;
   return [
-    element('h2', {}, 'Findings'),
-    verdict.error && note(`Not everything is known: ${verdict.error}.`),
-    verdict.status === 'ok' && !about && note(allClear),
+    element('h2', {}, verdict ? 'Findings' : 'Findings then'),
+    verdict?.error && note(`Not everything is known: ${verdict.error}.`),
+    verdict?.status === 'ok' && !about && note(allClear),
     element('nav.chips', { 'aria-label': 'Kinds of finding' }, ...list.groups.map(groupLink)),
     check &&
       element('a.link', { href: href({ check: '', severity: '', skip: '' }) }, 'Show all kinds'),
     list.total === 0 && (about || check) && note('No finding matches.'),
+    list.total === 0 && !verdict && !about && !check && note('None is on record.'),
     hasPages && pages(),
     ...list.findings.map(findingBox),
     hasPages && pages(),

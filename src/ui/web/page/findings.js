@@ -1,5 +1,6 @@
 // The box that shows one finding, alone or in a list.
 
+import { withCommands } from './command.js';
 import { element } from './dom.js';
 import { hrefOf, hrefOfFindings } from './route.js';
 import { badge } from './widgets.js';
@@ -15,6 +16,7 @@ export function findingBox(finding) {
   const { check, summary, advice, hosts, silence } = finding;
   const tone = silence ? 'info' : finding.severity;
   const title = badge(tone, silence ? `silenced: ${withSpaces(check)}` : withSpaces(check));
+  const nextStep = withCommands(`→ ${advice}`);
   return element(
     `div.finding.${tone}`,
     {},
@@ -26,9 +28,14 @@ export function findingBox(finding) {
     element(
       'p.advice',
       {},
-      silence ? `${silence.reason}, until ${moment(silence.until)}` : `→ ${advice}`,
+      ...(silence ? [`${silence.reason}, until ${moment(silence.until)}`] : nextStep),
     ),
   );
+}
+
+/** @param {Finding} finding */
+export function isAlarm({ severity, silence }) {
+  return severity !== 'info' && !silence;
 }
 
 /** @param {Finding} finding */
@@ -55,7 +62,7 @@ function jobLine({ label, ids, more }, { id }) {
  * @param {string} about What finds all of them in the list of findings.
  */
 export function findingBoxes({ shown, more }, about) {
-  const all = hrefOfFindings({ about, check: '', severity: '' });
+  const all = hrefOfFindings({ about, check: '', severity: '', skip: '' });
   return [
     ...shown.map(findingBox),
     more > 0 && element('a.link', { href: all }, `${more} more findings`),

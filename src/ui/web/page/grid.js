@@ -3,7 +3,7 @@
 import { fetchView } from './api.js';
 import { byId, element } from './dom.js';
 import { showList } from './list-view.js';
-import { hrefOf, hrefOfTab } from './route.js';
+import { hrefOf, hrefOfTab, route } from './route.js';
 import { note, placeLink } from './widgets.js';
 import { countOf } from './words.js';
 
@@ -56,7 +56,15 @@ export async function loadGrid(fabric) {
       rows: isShown ? null : [shortcuts(notFine), element(selector, {}, ...blocks.map(blockOf))],
       footer: [note(`${countOf(hosts.length, 'host')}, ${notFine.length} of them not fine`)],
     });
+    markChosen();
   };
+}
+
+function markChosen() {
+  for (const link of byId('rows').querySelectorAll('.columns a')) {
+    const isChosen = link.getAttribute('data-host') === route().host;
+    link.ariaCurrent = isChosen ? 'true' : null;
+  }
 }
 
 /** @param {string} cells */
@@ -103,14 +111,15 @@ function blockOf({ title, rails, hosts, cells }) {
 function column(host, cells, rails) {
   const href = hrefOf({ host });
   if (ALL_FINE.test(cells)) {
-    return element('a.all-fine', { href, title: host });
+    return element('a.all-fine', { href, 'title': host, 'data-host': host });
   }
   const letters = [...cells];
   const faults = letters.flatMap((letter, row) =>
     letter === 'o' ? [] : `${rails[row]} ${CELLS[letter].words}`,
   );
   const title = `${host}: ${faults.join(', ')}`;
-  return element('a', { href, title, 'aria-label': title }, ...letters.map(square));
+  const attributes = { href, title, 'aria-label': title, 'data-host': host };
+  return element('a', attributes, ...letters.map(square));
 }
 
 /** @param {string} letter */

@@ -1,11 +1,20 @@
 // One host in the side panel: its rails side by side, its findings, its jobs and its past.
 
+import { command, repairCommands } from './command.js';
 import { element } from './dom.js';
 import { pastSection } from './events.js';
 import { findingBoxes } from './findings.js';
 import { healthBadge } from './links.js';
 import { hrefOf, hrefOfTab } from './route.js';
-import { backToFindings, badge, factsTable, note } from './widgets.js';
+import {
+  backToFindings,
+  badge,
+  factsTable,
+  light,
+  note,
+  serialLink,
+  temperature,
+} from './widgets.js';
 import {
   bitRate,
   countOf,
@@ -14,16 +23,17 @@ import {
   percent,
   portName,
   scaled,
-  withUnit,
 } from './words.js';
 
 /** @import { Child } from './dom.js' */
-/** @import { HostView, Rail } from './types.js' */
+/** @import { CableEnd, HostView, Module, Rail } from './types.js' */
 
 const HOURS_IN_A_WEEK = '168';
+const RAILS_SIDE_BY_SIDE = 4;
 
 /** @param {HostView} host */
 export function hostPanel(host) {
+  const hasSeveralFabrics = host.rails.some((rail) => rail.fabric !== host.rails[0].fabric);
   return [
     backToFindings(),
     element(
@@ -35,7 +45,8 @@ export function hostPanel(host) {
     note(describe(host)),
     host.unfit !== null && element('p', {}, badge('warning', 'unfit for jobs'), ` ${host.unfit}`),
     host.is_drained && element('p', {}, badge('warning', 'drained'), ' ibmon keeps jobs off it.'),
-    railsTable(host.rails),
+    ...inFours(host.rails).map((rails) => railsTable(rails, hasSeveralFabrics)),
+    ...commandsFor(host),
     ...jobsSection(host),
     host.findings.shown.length > 0 && element('h3', {}, 'Findings, then those of its leaves'),
     ...findingBoxes(host.findings, host.name),
@@ -54,14 +65,35 @@ function describe({ state, down_since: since, rails, unit }) {
   return parts.join(' · ');
 }
 
-/** @param {Rail[]} rails */
-function railsTable(rails) {
+/** @param {HostView} host */
+function commandsFor({ argument, state, health, unfit }) {
+  const needsWork = unfit !== null || health === 'warning' || health === 'critical';
+  return [
+    ...(needsWork ? repairCommands(argument) : []),
+    state === 'down' && command('If it is gone for good', `sudo ibmon forget ${argument}`),
+  ];
+}
+
+/**
+ * More would not fit side by side on a laptop.
+ * @param {Rail[]} rails
+ */
+function inFours(rails) {
+  const starts = [...rails.keys()].filter((index) => index % RAILS_SIDE_BY_SIDE === 0);
+  return starts.map((start) => rails.slice(start, start + RAILS_SIDE_BY_SIDE));
+}
+
+/**
+ * @param {Rail[]} rails
+ * @param {boolean} hasSeveralFabrics
+ */
+function railsTable(rails, hasSeveralFabrics) {
   /** @type {(cell: (rail: Rail) => Child) => Child[]} */
   const each = (cell) => rails.map(cell);
-  const hasSeveralFabrics = rails.some((rail) => rail.fabric !== rails[0].fabric);
   return factsTable(each(cableLink), {
     'Health': each(({ row }) => healthBadge(row)),
     'Fabric': each(({ fabric }) => hasSeveralFabrics && fabric),
+    'LID': each(({ lid }) => lid?.toString()),
     'Rail': each(({ rail }) => rail?.toString()),
     'Link': each(({ row }) => row.link),
     'Switch': each(switchLink),
@@ -73,9 +105,12 @@ function railsTable(rails) {
     'Errors there': each(({ ends }) => errorCount(ends.at(1)?.errors)),
     'BER here': each(({ ends }) => errorRate(ends.at(0)?.phy?.effective_ber)),
     'BER there': each(({ ends }) => errorRate(ends.at(1)?.phy?.effective_ber)),
-    'Light here': each(({ ends }) => dimmest(ends.at(0)?.module?.rx_power_dbm)),
-    'Light there': each(({ ends }) => dimmest(ends.at(1)?.module?.rx_power_dbm)),
-    'Serial': each(({ row }) => row.serial),
+    'dBm in, here': each(({ ends }) => dimmest(ends.at(0)?.module)),
+    'dBm in, there': each(({ ends }) => dimmest(ends.at(1)?.module)),
+    'Heat here': each(({ ends }) => temperature(ends.at(0)?.module)),
+    'Heat there': each(({ ends }) => temperature(ends.at(1)?.module)),
+    'Optics read': each(({ ends }) => oldestReading(ends)),
+    'Serial': each(({ row }) => serialLink(row.serial)),
     'Firmware': each(({ hardware }) => hardware?.firmware),
   });
 }
@@ -107,9 +142,16 @@ function errorCount(errors) {
   return element(total > 0 ? 'span.has-errors' : 'span', { title }, scaled(total));
 }
 
-/** @param {number[]} [lanes] */
-function dimmest(lanes = []) {
-  return lanes.length > 0 && withUnit(Math.min(...lanes), 'dBm');
+/** @param {Module} [module] */
+function dimmest(module) {
+  const lanes = module?.rx_power_dbm ?? [];
+  return lanes.length > 0 && light([Math.min(...lanes)], module?.limits?.rx_power_low_dbm);
+}
+
+/** @param {CableEnd[]} ends */
+function oldestReading(ends) {
+  const times = ends.flatMap(({ phy }) => (phy ? Date.parse(phy.time) : []));
+  return times.length > 0 && moment(Math.min(...times));
 }
 
 /** @param {HostView} host */
@@ -117,7 +159,7 @@ function jobsSection({ name, jobs }) {
   if (!jobs) {
     return [];
   }
-  const earlier = hrefOfTab('jobs', { filter: name, hours: HOURS_IN_A_WEEK });
+  const earlier = hrefOfTab('jobs', { filter: name, hours: HOURS_IN_A_WEEK, at: '' });
   const lines = jobs.map((job) =>
     element(
       'div.spread.past',

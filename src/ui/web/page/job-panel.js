@@ -17,6 +17,7 @@ export function jobPanel({
   health,
   error,
   host_list: hostList,
+  is_last_run: isLastRun,
   findings,
   earlier,
   events,
@@ -43,7 +44,7 @@ export function jobPanel({
     ...findingBoxes(earlier, record.id),
     record.has_more_findings && note('Not all its past findings are kept. Its events have them.'),
     element('h3', {}, countOf(record.hosts.length, 'host')),
-    hostLinks(record, hostList),
+    hostLinks(record, hostList, isLastRun),
     ...pastSection(events, record.id),
   ];
 }
@@ -72,8 +73,9 @@ function traffic(record) {
 /**
  * @param {JobRecord} record
  * @param {string} hostList
+ * @param {boolean} isLastRun
  */
-function hostLinks({ id, state, fabric_hosts: hosts }, hostList) {
+function hostLinks({ id, fabric_hosts: hosts }, hostList, isLastRun) {
   if (hosts.length > 0 && hosts.length <= MOST_HOSTS_NAMED) {
     return element(
       'div.chips',
@@ -81,6 +83,9 @@ function hostLinks({ id, state, fabric_hosts: hosts }, hostList) {
       ...hosts.map((host) => placeLink({ label: host, target: { host } })),
     );
   }
-  const filter = state === 'ended' ? hostList : id;
-  return element('a.link', { href: hrefOfTab('hosts', { filter }) }, hostList);
+  if (hosts.length === 0 || !isLastRun) {
+    return element('p', {}, hostList);
+  }
+  const list = element('a.link', { href: hrefOfTab('hosts', { filter: id }) }, hostList);
+  return element('p', {}, list);
 }

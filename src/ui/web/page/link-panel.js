@@ -2,12 +2,22 @@
 // end, and B the far one.
 
 import { chart } from './chart.js';
+import { repairCommands } from './command.js';
 import { element } from './dom.js';
 import { pastSection } from './events.js';
-import { findingBoxes } from './findings.js';
+import { findingBoxes, isAlarm } from './findings.js';
 import { healthBadge } from './links.js';
 import { hrefOf, route } from './route.js';
-import { backToFindings, choiceLinks, factsTable, note, table } from './widgets.js';
+import {
+  backToFindings,
+  choiceLinks,
+  factsTable,
+  light,
+  note,
+  serialLink,
+  table,
+  temperature,
+} from './widgets.js';
 import {
   BITS_PER_BYTE,
   DASH,
@@ -34,7 +44,8 @@ const RANGES = [
 const LONGEST_WHOLE_TOTAL = 8;
 
 /** @param {LinkView} link */
-export function linkPanel({ row, ends, has_planes: hasPlanes, findings, events }) {
+export function linkPanel(link) {
+  const { row, ends, has_planes: hasPlanes, findings, events } = link;
   const title = element('h2', {}, row.is_up ? `${row.link} link` : `Link ${row.link}`);
   const ranges = element('nav.choices', {}, ...choiceLinks('range', RANGES));
   const signal = signalTable(ends);
@@ -46,12 +57,13 @@ export function linkPanel({ row, ends, has_planes: hasPlanes, findings, events }
     note(isInSight ? trafficInWords(row) : 'Neither end can be reached, so its state is unknown.'),
     element('div.ends', {}, ...ends.map(endBox)),
     ...findingBoxes(findings, word),
+    ...(findings.shown.some(isAlarm) ? repairCommands(link.argument) : []),
     signal && element('h3', {}, 'Cable and signal'),
     signal,
     element('div.spread', {}, element('h3', {}, 'History'), ranges),
     hasPlanes && note('A switch counts each plane apart. This is the plane with the most errors.'),
     trafficChart(ends),
-    ...congestionCharts(ends),
+    ...congestionCharts(ends, Date.parse(link.same_rate_since ?? '') || 0),
     errorChart(ends),
     element('h3', {}, 'Totals'),
     ...ends.map(ageOfTotals),
@@ -67,20 +79,21 @@ export function linkPanel({ row, ends, has_planes: hasPlanes, findings, events }
 function signalTable(ends) {
   /** @type {(cell: (end: EndView) => Child) => Child[]} */
   const each = (cell) => ends.map(cell);
-  /** @type {(lanes?: number[]) => Child} */
-  const light = (lanes) => lanes?.map((dbm) => dbm.toFixed(1)).join(' ');
   return factsTable(END_LETTERS.slice(0, ends.length), {
-    'Serial': each(({ module }) => module?.serial),
+    'Serial': each(({ module }) => serialLink(module?.serial)),
     'Part': each(({ module }) => [module?.vendor, module?.part].filter(Boolean).join(' ')),
     'Length': each(({ module }) => withUnit(module?.length_m, 'm')),
     'Replaced': each(({ module }) => module?.replaced && moment(module.replaced)),
-    'Temperature': each(({ module }) => withUnit(module?.temperature_c, '°C')),
-    'Light in, dBm': each(({ module }) => light(module?.rx_power_dbm)),
-    'Light out, dBm': each(({ module }) => light(module?.tx_power_dbm)),
+    'Temperature': each(({ module }) => temperature(module)),
+    'Light in, dBm': each(({ module }) =>
+      light(module?.rx_power_dbm, module?.limits?.rx_power_low_dbm)),
+    'Light out, dBm': each(({ module }) =>
+      light(module?.tx_power_dbm, module?.limits?.tx_power_low_dbm)),
     'Raw BER': each(({ phy }) => errorRate(phy?.raw_ber)),
     'Effective BER': each(({ phy }) => errorRate(phy?.effective_ber)),
     'Symbol BER': each(({ phy }) => errorRate(phy?.symbol_ber)),
     'Last fall': each(({ phy }) => phy?.last_down?.reason),
+    'Read at': each(({ phy }) => phy && moment(phy.time)),
   });
 }
 
@@ -159,20 +172,29 @@ function trafficChart([near, far]) {
 /**
  * The share of time stalled at each end whose tick has a known length, and else plain ticks.
  * @param {EndView[]} ends
+ * @param {number} sameRateSince A tick's length goes by the link's rate, so it is unknown before.
  */
-function congestionCharts(ends) {
+function congestionCharts(ends, sameRateSince) {
   const shares = [];
   const ticks = [];
   for (const [index, end] of ends.entries()) {
-    if (end.stall_factor) {
-      shares.push(series(END_LETTERS[index], end, 'wait', end.stall_factor));
-    } else {
-      ticks.push(series(END_LETTERS[index], end, 'wait'));
+    const inTicks = series(END_LETTERS[index], end, 'wait');
+    const factor = end.stall_factor;
+    const isEarlier = inTicks.points.some(({ time, value }) => value && time <= sameRateSince);
+    if (factor) {
+      const points = inTicks.points.map(({ time, value }) => {
+        const isKnown = value !== null && time > sameRateSince;
+        return { time, value: isKnown ? Math.min(1, value * factor) : null };
+      });
+      shares.push({ ...inTicks, points });
+    }
+    if (!factor || isEarlier) {
+      ticks.push(inTicks);
     }
   }
   const why =
     "A port counts a tick when it has data and no credit to send it. A tick's length is known " +
-    'only for a working link of an NVIDIA switch, so other ticks ' +
+    'only for a working link of an NVIDIA switch, since it last came up, so other ticks ' +
     'cannot be shown as a share of the time.';
   return [
     shares.length > 0 && chart('Time stalled', shares, { format: percent, leastTop: 0.1 }),

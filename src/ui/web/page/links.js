@@ -2,7 +2,7 @@
 
 import { fetchView } from './api.js';
 import { element } from './dom.js';
-import { csvLink, listQuery, showList } from './list-view.js';
+import { csvLink, hintOnLid, listQuery, showList } from './list-view.js';
 import { hrefOf, route } from './route.js';
 import { badge, bar, choiceLinks, pager, sortingHeading, table } from './widgets.js';
 import { DASH, bitRate, countOf, endName, errorRate, percent, scaled } from './words.js';
@@ -35,6 +35,7 @@ export async function loadLinks(fabric) {
           columns(hasPhy),
           links.rows.map((row) => cells(row, hasPhy)),
         ),
+        links.total === 0 && hintOnLid(),
       ],
       footer: [
         pager(links, 'offset', countOf(links.total, 'cable')),

@@ -30,17 +30,28 @@ export function showList({ tools, rows, footer }) {
 
 /** The part of a query that every list has. */
 export function listQuery() {
-  const { filter, offset, reverse } = route();
-  return { filter, offset, reverse: reverse && 'true' };
+  const { filter, offset, order, reverse } = route();
+  return { filter, offset, order, reverse: reverse && 'true' };
+}
+
+/** How far back the address asks the events or jobs to go, in milliseconds since 1970. */
+export function periodStart() {
+  const hours = Number(route().hours);
+  return hours > 0 ? `${Math.round(Date.now() - hours * HOUR_MS)}` : undefined;
 }
 
 /**
- * The start of the period that the address asks for, in milliseconds since 1970.
- * @param {number} end
+ * In place of a tab that cannot be fetched, so that another tab's rows do not pass for its own.
+ * @param {string} why
  */
-export function periodStart(end) {
-  const hours = Number(route().hours);
-  return hours > 0 ? `${Math.round(end - hours * HOUR_MS)}` : undefined;
+export function showNoList(why) {
+  showList({ tools: [], rows: [element('p.quiet', {}, why)], footer: [] });
+}
+
+/** Digits alone are a part of a name here, though a command takes them for a LID. */
+export function hintOnLid() {
+  const { filter = '' } = route();
+  return /^\d+$/.test(filter) && element('p.quiet', {}, `For a LID, type: lid ${filter}`);
 }
 
 /**

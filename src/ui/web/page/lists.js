@@ -1,8 +1,10 @@
-// The Hosts and Jobs tabs. The daemon makes their cells, filters them and sorts them.
+// The Hosts and Jobs tabs, and the cables of a period. The daemon makes their cells, filters them
+// and sorts them.
 
 import { fetchView } from './api.js';
 import { element } from './dom.js';
-import { csvLink, listQuery, periodStart, showList } from './list-view.js';
+import { csvLink, hintOnLid, listQuery, periodStart, showList } from './list-view.js';
+import { periodQuery } from './period.js';
 import { hrefOf, route } from './route.js';
 import { badge, choiceLinks, note, pager, sortingHeading, table } from './widgets.js';
 import { DASH, countOf } from './words.js';
@@ -21,33 +23,69 @@ const JOB_CHOICES = [
   { value: '1', title: 'Last hour' },
   { value: '24', title: 'Last day' },
   { value: '168', title: 'Last week' },
+  { value: '8760', title: 'All kept' },
 ];
 
 /** Fetches the hosts, and returns what shows them. */
 export function loadHosts() {
+  if (route().at) {
+    return loadAffected('host');
+  }
   return loadList('host', { hosts: route().hosts }, choiceLinks('hosts', HOST_CHOICES));
 }
 
 /** Fetches the jobs, and returns what shows them. */
 export function loadJobs() {
-  return loadList('job', { since: periodStart(Date.now()) }, choiceLinks('hours', JOB_CHOICES));
+  if (route().at) {
+    return loadList('job', periodQuery(), []);
+  }
+  return loadList('job', { since: periodStart() }, choiceLinks('hours', JOB_CHOICES));
+}
+
+/**
+ * Fetches the hosts or the cables that had a finding in the period, and returns what shows them.
+ * @param {'host' | 'cable'} noun
+ * @param {string} [fabric]
+ */
+export async function loadAffected(noun, fabric) {
+  const query = { ...sortedQuery(), ...periodQuery(), fabric };
+  /** @type {List} */
+  const list = await fetchView(`affected_${noun}s`, query);
+  return () => showList({
+    tools: [note(`The ${noun}s that had a finding in the period`)],
+    rows: contentsOf(list),
+    footer: [pager(list, 'offset', countOf(list.total, noun))],
+  });
 }
 
 /**
  * @param {'host' | 'job'} noun
  * @param {Query} ownQuery
- * @param {HTMLElement[]} choices
+ * @param {HTMLElement[]} choices With none, it lists the jobs of a period.
  */
 async function loadList(noun, ownQuery, choices) {
   const view = `${noun}s`;
-  const query = { ...listQuery(), ...ownQuery, sort: 'worst', column: route().column };
+  const query = { ...sortedQuery(), ...ownQuery };
   /** @type {List} */
   const list = await fetchView(view, query);
+  const tool = choices.length > 0
+    ? element('nav.choices', { 'aria-label': 'Which' }, ...choices)
+    : note('The jobs that ran in the period, each with the status of its whole run');
   return () => showList({
-    tools: [element('nav.choices', { 'aria-label': 'Which' }, ...choices)],
-    rows: [...list.notes.map((text) => note(`Note: ${text}.`)), listTable(list)],
+    tools: [tool],
+    rows: contentsOf(list),
     footer: [pager(list, 'offset', countOf(list.total, noun)), csvLink(view, view, query)],
   });
+}
+
+function sortedQuery() {
+  return { ...listQuery(), sort: 'worst', column: route().column };
+}
+
+/** @param {List} list */
+function contentsOf(list) {
+  const notes = list.notes.map((text) => note(`Note: ${text}.`));
+  return [...notes, listTable(list), list.total === 0 && hintOnLid()];
 }
 
 /** @param {List} list */
@@ -58,7 +96,7 @@ function listTable({ headings, rows }) {
   }));
   return table(columns, rows.map(({ cells: [name, status, ...rest], health, target }) => [
     element('a', { href: hrefOf(target) }, name),
-    status === DASH ? DASH : badge(health, status),
+    status === DASH ? DASH : badge(status === 'info' ? 'info' : health, status),
     ...rest.map((cell, index) => markedIfUnfit(headings[index + 2].title, cell)),
   ]));
 }

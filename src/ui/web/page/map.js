@@ -9,6 +9,7 @@ import { colourMode } from './colours.js';
 import { byId, element, fill } from './dom.js';
 import { boundsOf, centreOf, overlaps } from './geometry.js';
 import { ColouredMap, Painter } from './paint.js';
+import { periodQuery } from './period.js';
 import { href, route } from './route.js';
 import { NOTHING, rectsOf, selectionOf } from './selection.js';
 
@@ -45,6 +46,8 @@ let aspect = 1.5;
 /** Until the user moves it, the camera keeps the whole map in sight. */
 let isFitted = true;
 let isDrawRequested = false;
+/** @type {?{camera: Camera, isFitted: boolean}} Where the user was before a selection moved it. */
+let wayBack = null;
 
 /** A wide side panel does not count, so that opening a host moves no switch. */
 export function mapAspect() {
@@ -74,7 +77,7 @@ export async function loadMap(fabric) {
   const shapesKey = JSON.stringify([query, fabric.wiring]);
   const shapesRequest = shapesKey === shownShapesKey ? colouredMap?.shapes : fetchShapes(query);
   /** @type {Promise<?Paint>} */
-  const paintRequest = fetchView('paint', query);
+  const paintRequest = fetchView('paint', { ...query, ...periodQuery() });
   const [shapes, paint] = await Promise.all([shapesRequest, paintRequest]);
   return () => {
     // If the topology has changed since the status was fetched, the next poll brings the new one.
@@ -95,7 +98,13 @@ export async function loadMap(fabric) {
  * @param {Paint} paint
  */
 function show(shapes, paint) {
+  const isNewLayout = shapes !== colouredMap?.shapes;
   colouredMap = new ColouredMap(shapes, paint, colourMode());
+  // Closing a chassis shrinks the map, perhaps away from under the camera.
+  const isBlank = !shapes.cards.some(({ rect }) => overlaps(rect, camera.visibleRect()));
+  if (isBlank && isNewLayout) {
+    fit();
+  }
   canvas.dataset.cards = `${shapes.cards.length}`;
   fill(byId('chassis'), [allChassisLink(shapes)]);
   requestDraw();
@@ -155,10 +164,15 @@ export function focusOn(rect) {
   requestDraw();
 }
 
-/** Moves the camera to what is selected, if that is out of sight or too small to make out. */
+/**
+ * Moves the camera to what is selected, if that is out of sight or too small to make out. With
+ * nothing selected it moves it back, unless the user has moved it since.
+ */
 export function revealSelection() {
   const selected = rectsOf(selection);
   if (selected.length === 0) {
+    ({ camera, isFitted } = wayBack ?? { camera, isFitted });
+    wayBack = null;
     return;
   }
   const present = isFitted ? wholeMapCamera() : camera;
@@ -166,7 +180,9 @@ export function revealSelection() {
   const isInSight = isFitted || selected.every((rect) => overlaps(rect, camera.visibleRect()));
   const isTooSmall = present.scale < Math.min(LEGIBLE_SCALE, closeUp.scale);
   if (!isInSight || isTooSmall) {
+    const before = wayBack ?? { camera, isFitted };
     moveTo(closeUp);
+    wayBack = before;
   }
 }
 
@@ -183,11 +199,13 @@ function wholeMapCamera() {
 function moveTo(moved) {
   camera = moved;
   isFitted = false;
+  wayBack = null;
   requestDraw();
 }
 
 export function fit() {
   isFitted = true;
+  wayBack = null;
   requestDraw();
 }
 

@@ -4,13 +4,16 @@
 import { fetchView } from './api.js';
 import { bundlePanel } from './bundle-panel.js';
 import { byId, element, fill } from './dom.js';
+import { findingBoxes } from './findings.js';
 import { findingPanel, findingsPanel } from './findings-panel.js';
 import { hostPanel } from './host-panel.js';
 import { jobPanel } from './job-panel.js';
 import { linkPanel } from './link-panel.js';
 import * as map from './map.js';
 import { nodePanel } from './node-panel.js';
-import { route } from './route.js';
+import { periodQuery } from './period.js';
+import { recordPanel } from './record-panel.js';
+import { TARGET_KEYS, route } from './route.js';
 import { backToFindings, note } from './widgets.js';
 
 /** @import { Child } from './dom.js' */
@@ -21,6 +24,7 @@ import { backToFindings, note } from './widgets.js';
  * @typedef {object} Panel
  * @property {Child[]} contents
  * @property {Subject} [subject] What to mark on the map.
+ * @property {string} [word] What finds its findings in a period.
  * @property {boolean} [isWide]
  */
 
@@ -33,34 +37,34 @@ const MOST_RAILS_IN_NARROW_PANEL = 2;
 /** Tells what the user has selected from a refresh of the same thing. */
 let shownSelectionKey = '';
 let shownTab = route().view;
-/** @type {?HTMLElement} The link in a list that the keyboard opened the panel from. */
-let opener = null;
+let wasList = true;
+/** Where the user was when they left the findings. */
+let wayBack = { scrollTop: 0, focus: () => {} };
 
 /**
  * Fetches what the panel is to show, and returns what shows it.
  * @param {types.Status} status
- * @param {types.FabricStatus} fabric
+ * @param {string} fabric
  */
 export async function loadPanel(status, fabric) {
-  const { guid, port, bundle, host, job, finding, view, skip } = route();
-  const isList = !guid && !host && !job && !finding;
-  const panel = await (isList ? fetchFindings(status) : fetchSelected(fabric.name));
-  const selectionKey = JSON.stringify([
-    fabric.name,
-    guid,
-    port,
-    bundle,
-    host,
-    job,
-    finding,
-    view,
-    skip,
-  ]);
+  const address = route();
+  const { view, skip } = address;
+  const target = TARGET_KEYS.map((key) => address[key]);
+  const isList = !target.some(Boolean);
+  const panel = await (isList ? fetchFindings(status) : fetchSelected(fabric));
+  const ofPeriod = address.at && panel?.word ? await fetchOfPeriod(panel.word) : [];
+  const selectionKey = JSON.stringify([fabric, target, view, skip]);
 
   return () => {
+    const isReturn = isList && !wasList;
+    if (wasList && !isList) {
+      wayBack = { scrollTop: byId('side').scrollTop, focus: leaveKeyboard() };
+    }
+    wasList = isList;
     byId('about').hidden = !isList;
     document.body.classList.toggle('wide-panel', Boolean(panel?.isWide));
-    fill(byId('panel'), panel?.contents ?? notKnown());
+    const [back, ...rest] = panel?.contents ?? notKnown();
+    fill(byId('panel'), [back, ...ofPeriod, ...rest]);
     map.select(panel?.subject ?? { kind: 'places', places: [] });
     if (selectionKey === shownSelectionKey) {
       return;
@@ -71,35 +75,55 @@ export async function loadPanel(status, fabric) {
       const chosen = isNewTab ? 'main > section:not([hidden])' : '#side';
       document.querySelector(chosen)?.scrollIntoView({ block: 'nearest' });
     }
-    if (isNewTab) {
-      opener = null;
-    } else {
-      moveKeyboard(isList);
+    byId('side').scrollTop = isReturn ? wayBack.scrollTop : 0;
+    if (isReturn && !isNewTab) {
+      wayBack.focus();
+    } else if (!isList && !isNewTab && byId('rows').querySelector('a:focus-visible')) {
+      wayBack.focus = leaveKeyboard();
     }
     shownTab = view;
     shownSelectionKey = selectionKey;
-    byId('side').scrollTop = 0;
     if (!byId('map-view').hidden) {
       map.revealSelection();
     }
   };
 }
 
+export function showNoPanel() {
+  fill(byId('panel'), [note('This cannot be shown until the daemon answers.')]);
+}
+
 /**
- * The panel comes after hundreds of rows, so the keyboard jumps to it, and back when it closes.
- * @param {boolean} isClosed
+ * The panel comes after hundreds of rows, so the keyboard jumps to it from a link that it is on.
+ * Returns what takes it back to that link, which will have been built anew by then.
  */
-function moveKeyboard(isClosed) {
-  if (isClosed) {
-    opener?.focus();
-    opener = null;
-    return;
+function leaveKeyboard() {
+  const link = document.querySelector('#rows a:focus-visible, #panel a:focus-visible');
+  const list = link?.closest('#rows, #panel');
+  if (!link || !list) {
+    return () => {};
   }
-  const link = byId('rows').querySelector('a:focus-visible');
-  if (link instanceof HTMLElement) {
-    opener = link;
-    byId('side').focus();
-  }
+  /** @type {(other: Element) => string} */
+  const nameOf = (other) => other.getAttribute('data-host') ?? other.textContent ?? '';
+  const name = nameOf(link);
+  byId('side').focus();
+  return () => [...list.querySelectorAll('a')].find((other) => nameOf(other) === name)?.focus();
+}
+
+/**
+ * What goes above a panel of the present while a period is shown.
+ * @param {string} word
+ * @returns {Promise<Child[]>}
+ */
+async function fetchOfPeriod(word) {
+  /** @type {types.Findings} */
+  const { findings, total } = await fetchView('findings', { filter: word, ...periodQuery() });
+  return [
+    element('h3', {}, 'In the period'),
+    ...findingBoxes({ shown: findings, more: total - findings.length }, word),
+    total === 0 && note('No finding is on record.'),
+    element('h3', {}, 'Now'),
+  ];
 }
 
 /**
@@ -107,10 +131,11 @@ function moveKeyboard(isClosed) {
  * @returns {Promise<Panel>}
  */
 async function fetchFindings(status) {
-  const { about, check, severity, skip } = route();
+  const { about, check, severity, skip, at } = route();
+  const query = { filter: about, kind: check, severity, offset: skip, ...periodQuery() };
   /** @type {types.Findings} */
-  const list = await fetchView('findings', { filter: about, kind: check, severity, offset: skip });
-  return { contents: findingsPanel(status.verdict, list) };
+  const list = await fetchView('findings', query);
+  return { contents: findingsPanel(at ? null : status.verdict, list) };
 }
 
 /**
@@ -118,7 +143,12 @@ async function fetchFindings(status) {
  * @returns {Promise<?Panel>}
  */
 async function fetchSelected(fabric) {
-  const { guid = '', port, bundle, host, job, finding } = route();
+  const { guid = '', port, bundle, host, job, serial, finding } = route();
+  if (serial) {
+    /** @type {?types.RecordView} */
+    const record = await fetchView('cable', { serial });
+    return record && { contents: recordPanel(record) };
+  }
   if (host) {
     return fetchHost(fabric, host);
   }
@@ -154,7 +184,7 @@ async function fetchHost(fabric, name) {
   }
   const places = host.rails.flatMap((rail) => (rail.fabric === fabric && rail.row.far) || []);
   const isWide = host.rails.length > MOST_RAILS_IN_NARROW_PANEL;
-  return { contents: hostPanel(host), subject: { kind: 'places', places }, isWide };
+  return { contents: hostPanel(host), subject: { kind: 'places', places }, isWide, word: name };
 }
 
 /**
@@ -164,7 +194,7 @@ async function fetchHost(fabric, name) {
  */
 async function fetchJob(fabric, id) {
   /** @type {?types.JobView} */
-  const job = await fetchView('job', { fabric, job: id });
+  const job = await fetchView('job', { fabric, job: id, started: route().started });
   return job && { contents: jobPanel(job), subject: { kind: 'job', places: job.places } };
 }
 
@@ -174,7 +204,7 @@ async function fetchJob(fabric, id) {
  */
 async function fetchFinding(id) {
   /** @type {?types.WholeFinding} */
-  const whole = await fetchView('finding', { finding: id });
+  const whole = await fetchView('finding', { finding: id, ...periodQuery() });
   if (!whole) {
     return {
       contents: [backToFindings(), element('h2', {}, 'Closed'), note(`${id} is not open now.`)],
@@ -191,7 +221,7 @@ async function fetchFinding(id) {
  * @returns {Promise<?Panel>}
  */
 async function fetchBundle(fabric, guid, port) {
-  const query = { ...map.mapQuery(fabric), guid, port, sort: 'worst', offset: route().skip };
+  const query = { ...map.mapQuery(fabric), guid, port, sort: 'worst', offset: route().cables };
   /** @type {?types.Rows} */
   const cables = await fetchView('bundle', query);
   const places = [{ guid, port: Number(port) }];
@@ -205,14 +235,16 @@ async function fetchBundle(fabric, guid, port) {
  * @returns {Promise<?Panel>}
  */
 async function fetchLink(fabric, guid, port) {
+  const place = byId('map-view').hidden ? { fabric } : map.mapQuery(fabric);
   /** @type {?types.LinkView} */
-  const link = await fetchView('link', { fabric, guid, port });
+  const link = await fetchView('link', { ...place, guid, port });
   if (!link) {
     return null;
   }
   return {
     contents: linkPanel(link),
-    subject: { kind: 'cable', places: link.ends.map(({ end }) => end) },
+    subject: { kind: 'cable', places: link.ends.map(({ end }) => end), line: link.wire },
+    word: `${guid}:${port}`,
   };
 }
 
@@ -228,9 +260,12 @@ async function fetchNode(fabric, guid) {
   if (node?.host) {
     return fetchHost(fabric, node.host);
   }
-  return (
-    node && { contents: nodePanel(node, guid), subject: { kind: 'places', places: [{ guid }] } }
-  );
+  const places = [{ guid }];
+  return node && {
+    contents: nodePanel(node, guid),
+    subject: { kind: 'places', places },
+    word: guid,
+  };
 }
 
 function notKnown() {

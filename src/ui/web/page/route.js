@@ -12,11 +12,16 @@
  * @property {string} [bundle] With both, all the cables of that link's line on the map.
  * @property {string} [host] The host in the side panel.
  * @property {string} [job] The job in the side panel.
+ * @property {string} [started] With `job`, the start of one of its runs, in milliseconds.
+ * @property {string} [serial] The cable whose record is in the side panel.
+ * @property {string} [at] The start of the period that is shown, in the daemon's time zone.
+ * @property {string} [minutes] The length of that period.
  * @property {string} [finding] The id of the finding in the side panel.
  * @property {string} [about] What the findings are filtered by.
  * @property {string} [check] With `severity`, the group of findings that is listed.
  * @property {string} [severity]
- * @property {string} [skip] How many of the side panel's findings or cables to skip.
+ * @property {string} [skip] How many of the findings to skip.
+ * @property {string} [cables] How many of a bundle's cables to skip.
  * @property {string} [range] The history in a link's charts: `recent` or `steps`.
  * @property {string} [colour] What the map is coloured by.
  * @property {string} [toggle] The chassis opened or closed against the default, such as `0.2`.
@@ -27,7 +32,7 @@
  * @property {string} [offset] How many of its rows to skip.
  * @property {string} [hosts] Which hosts to list: `missing` or `unfit`.
  * @property {string} [hours] How far back the events or jobs go.
- * @property {string} [until] The local time at which the events end.
+ * @property {string} [order] The order that the list had on its first page.
  * @property {string} [before] Where a later page of events begins, in milliseconds since 1970.
  * @property {string} [kind] The kind of the events.
  * @property {string} [open] The entry of the timeline that is unfolded.
@@ -38,9 +43,13 @@
  * @typedef {{guid?: string, port?: number}} Place
  */
 
-const NO_TARGET = { guid: '', port: '', bundle: '', host: '', job: '', finding: '', skip: '' };
+/** The keys that say what the side panel shows. With none it has the findings. */
+export const TARGET_KEYS = /** @type {const} */ (
+  ['guid', 'port', 'bundle', 'cables', 'host', 'job', 'started', 'serial', 'finding']
+);
+const NO_TARGET = Object.fromEntries(TARGET_KEYS.map((key) => [key, '']));
 /** A new order or filter starts at these. */
-export const FIRST_PAGE = { offset: '', before: '' };
+export const FIRST_PAGE = { offset: '', order: '', before: '' };
 const NO_LIST_SETTINGS = {
   ...FIRST_PAGE,
   sort: '',
@@ -49,7 +58,6 @@ const NO_LIST_SETTINGS = {
   filter: '',
   hosts: '',
   hours: '',
-  until: '',
   kind: '',
   open: '',
 };
@@ -74,8 +82,9 @@ export function href(changes) {
  * @param {Target} target Other keys, such as an end's name, are ignored.
  */
 export function hrefOf(target) {
-  const { fabric, guid, port, bundle, host, job, finding } = target;
-  const keys = { fabric, guid, port: port?.toString(), bundle, host, job, finding };
+  const { fabric, guid, port, bundle, host, job, started, serial, finding } = target;
+  const numbers = { port: port?.toString(), started: started?.toString() };
+  const keys = { fabric, guid, bundle, host, job, serial, finding, ...numbers };
   const given = Object.entries(keys).filter(([, value]) => value);
   const isOtherFabric = fabric && fabric !== (route().fabric ?? fabric);
   return href({ ...NO_TARGET, ...Object.fromEntries(given), ...(isOtherFabric && { toggle: '' }) });

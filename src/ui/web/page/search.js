@@ -7,6 +7,10 @@ import { note } from './widgets.js';
 
 /** @import { Hits } from './types.js' */
 
+/** @type {Record<string, string>} What each tab lists. */
+const NOUNS = { hosts: 'hosts', links: 'cables', jobs: 'jobs' };
+const HOURS_OF_ALL_JOBS = '8760';
+
 const input = inputById('search');
 const hitList = byId('hits');
 
@@ -57,13 +61,12 @@ function hitElements(answer, filter) {
       element('p.mono.quiet', {}, facts),
     ),
   );
-  const view = answer.hits.some(({ target }) => target.host) ? 'hosts' : 'links';
-  const more = element(
-    'a.link',
-    { href: hrefOfTab(view, { filter }) },
-    `${answer.more} more: list them`,
-  );
-  return [...links, answer.more > 0 && more];
+  const more = Object.entries(answer.more).map(([view, count]) => {
+    const settings = { filter, at: '', hours: view === 'jobs' ? HOURS_OF_ALL_JOBS : '' };
+    const text = `${count} more: list the ${NOUNS[view]}`;
+    return element('a.link', { href: hrefOfTab(view, settings) }, text);
+  });
+  return [...links, ...more];
 }
 
 /** @param {KeyboardEvent} event */

@@ -5,7 +5,8 @@
 
 /**
  * What the side panel shows. A bundle's one place is an end of its first cable.
- * @typedef {{kind: 'places' | 'cable' | 'bundle' | 'job', places: Place[]}} Subject
+ * A cable's `line` is that end of the first cable of its line.
+ * @typedef {{kind: 'places' | 'cable' | 'bundle' | 'job', places: Place[], line?: ?Place}} Subject
  */
 
 /**
@@ -24,7 +25,7 @@ export const NOTHING = { kind: 'places', chips: [], cards: [] };
  * @param {Shapes} shapes
  * @returns {Selection}
  */
-export function selectionOf({ kind, places }, shapes) {
+export function selectionOf({ kind, places, line }, shapes) {
   if (places.length === 0) {
     return NOTHING;
   }
@@ -40,9 +41,8 @@ export function selectionOf({ kind, places }, shapes) {
   const cards = shapes.cards.filter((card) => card.guids.some((guid) => guids.has(guid)));
   /** @type {(end: {card?: number}) => boolean} */
   const isSelected = ({ card }) => card !== undefined && cards.includes(shapes.cards[card]);
-  const wire =
-    kind === 'cable' ? shapes.wires.find(({ ends }) => ends.every(isSelected)) : undefined;
-  return { kind, chips, cards, wire };
+  const own = shapes.wires.find((wire) => line && keyOf(wire) === keyOf(line));
+  return { kind, chips, cards, wire: own?.ends.every(isSelected) ? own : undefined };
 }
 
 /** @param {Selection} selection */

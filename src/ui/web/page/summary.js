@@ -3,7 +3,7 @@
 
 import { byId, element, fill, inputById } from './dom.js';
 import { hrefOfFindings, hrefOfTab, route } from './route.js';
-import { DASH, bitRate, countOf, timeOfDay } from './words.js';
+import { DASH, bitRate, countOf, timeOfDay, zoneName } from './words.js';
 
 /** @import { FabricStatus, Status, StructureCounts, Verdict } from './types.js' */
 
@@ -37,7 +37,8 @@ export function showSummary(status, fabric) {
   fill(byId('fabric'), options);
   inputById('fabric').value = fabric?.name ?? '';
 
-  fill(byId('age'), [fabric && `Swept ${Math.round(fabric.age)} s ago`]);
+  const age = fabric && element('div', {}, `Swept ${Math.round(fabric.age)} s ago`);
+  fill(byId('age'), [age, element('div.small', {}, `Times: ${zoneName()}`)]);
   const headline = status.stale ? 'Not current' : HEADLINES[status.verdict.status];
   document.title = `${headline} · ${status.host} · ibmon`;
   showBanner(warningAbout(status, fabric));
@@ -52,6 +53,7 @@ export function showNoContact(error, answeredAt) {
   const since = answeredAt ? `What you see is from ${timeOfDay(answeredAt)}.` : '';
   showBanner(`${reason} ${since} Trying again…`);
   fill(byId('age'), ['No contact']);
+  fill(byId('summary'), [tile('? No contact', 'nothing is known of the present', 'unknown')]);
   document.title = 'No contact · ibmon';
 }
 
@@ -104,13 +106,16 @@ function verdictTile({ verdict, fabrics }) {
   if (fabrics.length > 1) {
     parts.push(`in ${fabrics.length} fabrics`);
   }
-  const all = hrefOfFindings({ about: '', check: '', severity: '' });
+  const all = hrefOfFindings({ about: '', check: '', severity: '', skip: '', at: '' });
+  if (route().at) {
+    parts.unshift('now');
+  }
   return tile(HEADLINES[verdict.status], parts.join(', '), verdict.status, all);
 }
 
 /** @param {Status} status */
 function missingTile({ missing: { count, names } }) {
-  const list = hrefOfTab('hosts', { hosts: 'missing' });
+  const list = hrefOfTab('hosts', { hosts: 'missing', at: '' });
   return count > 0 && tile(`${countOf(count, 'host')} missing`, names, 'warning', list);
 }
 

@@ -4,9 +4,10 @@ import { fetchView } from './api.js';
 import { element } from './dom.js';
 import { eventBadge, eventSummary } from './events.js';
 import { periodStart, showList } from './list-view.js';
+import { periodQuery } from './period.js';
 import { href, route } from './route.js';
 import { choiceLinks, note, placeLink } from './widgets.js';
-import { countOf, timeOfDay } from './words.js';
+import { countOf, inZone, timeOfDay } from './words.js';
 
 /** @import { Entry, FabricEvent, Timeline } from './types.js' */
 
@@ -19,14 +20,8 @@ const PERIODS = [
 
 /** Fetches a page of the events, and returns what shows it. */
 export async function loadTimeline() {
-  const { filter, kind, until, before } = route();
-  const end = Date.parse(until ?? '') || undefined;
-  const query = {
-    filter,
-    kind,
-    since: periodStart(end ?? Date.now()),
-    until: before ?? end?.toString(),
-  };
+  const { filter, kind, before, at } = route();
+  const query = { filter, kind, since: periodStart(), until: before, ...periodQuery() };
   /** @type {Timeline} */
   const { entries, older, error } = await fetchView('timeline', query);
   const pages = element(
@@ -36,9 +31,11 @@ export async function loadTimeline() {
     before && element('a', { href: href({ before: '' }) }, '← Newest'),
     older !== null && element('a', { href: href({ before: `${older}` }) }, 'Older →'),
   );
+  const choices = choiceLinks('hours', PERIODS);
+  const periods = element('nav.choices', { 'aria-label': 'Period' }, ...choices);
   return () =>
     showList({
-      tools: [element('nav.choices', { 'aria-label': 'Period' }, ...choiceLinks('hours', PERIODS))],
+      tools: [!at && periods],
       rows: [error && note(`The events cannot be read: ${error}.`), ...byDay(entries, error)],
       footer: [pages],
     });
@@ -55,7 +52,7 @@ function byDay(entries, error) {
   const lines = [];
   let lastDay = '';
   for (const entry of entries) {
-    const day = new Date(entry.headline.time).toLocaleDateString(undefined, { dateStyle: 'full' });
+    const day = inZone(entry.headline.time, { dateStyle: 'full' });
     if (day !== lastDay) {
       lines.push(element('h3', {}, day));
       lastDay = day;

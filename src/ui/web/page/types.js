@@ -73,6 +73,8 @@
  * @property {number} [port]
  * @property {string} [host]
  * @property {string} [job]
+ * @property {number} [started] When that run of the job started.
+ * @property {string} [serial] That of a cable whose record is meant.
  * @property {string} [finding]
  * @property {string} [bundle] Any value opens all the cables of the line that has that port.
  */
@@ -99,7 +101,7 @@
 
 /** @typedef {{shown: Finding[], more: number}} FindingList */
 /** @typedef {{finding: Finding, places: NamedTarget[], hosts: string[]}} WholeFinding */
-/** @typedef {{total: number, offset: number, page_size: number}} Paging */
+/** @typedef {{total: number, offset: number, page_size: number, order?: ?string}} Paging */
 /** @typedef {{kind: string, severity: Severity, count: number}} FindingGroup */
 /** @typedef {Paging & {groups: FindingGroup[], findings: Finding[]}} Findings */
 /** @typedef {Paging & {rows: Row[]}} Rows */
@@ -125,7 +127,59 @@
  * @property {{count: number, names: string}} missing The hosts that are gone.
  * @property {?{running: number, touched: number, is_known: boolean}} jobs
  * @property {string[]} troubles What is wrong with ibmon itself.
+ * @property {Zone} zone The daemon's.
  */
+
+/** @typedef {{name: ?string, offset_seconds: number}} Zone */
+/** @typedef {{verdict: Verdict, flags: ?string}} PeriodView */
+
+/**
+ * A row of the work list.
+ * @typedef {object} Repair
+ * @property {number} number
+ * @property {Severity} severity
+ * @property {string} to_do
+ * @property {string} why
+ * @property {string[][]} ends
+ * @property {string[]} cables
+ * @property {{words: string, is_grave: boolean}[]} cautions
+ * @property {?string} disable
+ * @property {?string} enable
+ * @property {?string} argument What a command takes for it.
+ * @property {?Target} target
+ */
+
+/** @typedef {Paging & {repairs: Repair[], notes: string[]}} Repairs */
+/** @typedef {{fabric: string, topic: string, summary: string}} Fact */
+/** @typedef {{hosts: string[], can_talk?: boolean, reasons: string[]}} Reach */
+
+/**
+ * @typedef {object} AuditView
+ * @property {Verdict} verdict
+ * @property {?string} read_at
+ * @property {?Reach} reach
+ * @property {Fact[]} facts
+ * @property {number} more_partitions
+ * @property {FindingList} findings
+ * @property {string[]} not_checked
+ * @property {string[]} warnings
+ */
+
+/**
+ * The time that one end of a cable has spent in one port.
+ * @typedef {object} Stay
+ * @property {End} end
+ * @property {End} [peer]
+ * @property {string} [since]
+ * @property {string} [until]
+ * @property {string} [down_since]
+ * @property {number} errors
+ * @property {number} falls
+ * @property {{first: number, lowest: number, last: number}} [rx_power_dbm]
+ * @property {number} [worst_effective_ber]
+ */
+
+/** @typedef {{title: string, stays: Stay[], repairs: string[]}} RecordView */
 
 /**
  * The hosts or the jobs.
@@ -180,10 +234,13 @@
  * @property {number[]} [rx_power_dbm]
  * @property {number[]} [tx_power_dbm]
  * @property {string} [replaced]
+ * @property {{temperature_high_c?: number, rx_power_low_dbm?: number,
+ *   tx_power_low_dbm?: number}} [limits]
  */
 
 /**
  * @typedef {object} Phy
+ * @property {string} time
  * @property {number} [raw_ber]
  * @property {number} [effective_ber]
  * @property {number} [symbol_ber]
@@ -219,8 +276,11 @@
 /**
  * @typedef {object} LinkView
  * @property {Row} row
- * @property {EndView[]} ends
- * @property {boolean} has_planes The near end, and the far one if it has ever had one.
+ * @property {EndView[]} ends The near end, and the far one if it has ever had one.
+ * @property {boolean} has_planes
+ * @property {string} argument What a command takes for it.
+ * @property {?End} wire What its line on the map is known by.
+ * @property {?string} same_rate_since
  * @property {FindingList} findings
  * @property {?FabricEvent[]} events
  */
@@ -238,6 +298,7 @@
  * @typedef {object} Rail
  * @property {string} fabric
  * @property {?string} adapter
+ * @property {?number} lid
  * @property {?number} rail
  * @property {Row} row As the adapter sees it.
  * @property {CableEnd[]} ends The adapter's is first.
@@ -246,6 +307,7 @@
 
 /**
  * @typedef {object} HostView
+ * @property {string} argument What a command takes for it.
  * @property {string} name
  * @property {string} state
  * @property {?string} down_since
@@ -286,13 +348,18 @@
  * @property {Health} health
  * @property {?string} error
  * @property {string} host_list
+ * @property {boolean} is_last_run
  * @property {FindingList} findings
  * @property {FindingList} earlier
  * @property {?FabricEvent[]} events
  * @property {{guid: string, port: number}[]} places The switch ports of its hosts.
  */
 
-/** @typedef {{hits: {title: string, facts: string, target: Target}[], more: number}} Hits */
+/**
+ * @typedef {object} Hits
+ * @property {{title: string, facts: string, target: Target}[]} hits
+ * @property {Record<string, number>} more By the tab that lists them.
+ */
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Rect */
 

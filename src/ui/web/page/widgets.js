@@ -2,9 +2,9 @@
 
 import { element } from './dom.js';
 import { FIRST_PAGE, href, hrefOf, hrefOfFindings, route } from './route.js';
-import { DASH, withShortNames } from './words.js';
+import { DASH, countOf, withShortNames, withUnit } from './words.js';
 
-/** @import { Health, NamedTarget, Paging, Severity } from './types.js' */
+/** @import { Health, Module, NamedTarget, Paging, Severity, Verdict } from './types.js' */
 /** @import { Child } from './dom.js' */
 /** @import { Route } from './route.js' */
 
@@ -22,6 +22,38 @@ export const SYMBOLS = { ok: '✓', info: '●', unread: '?', warning: '▲', cr
  */
 export function badge(tone, text = tone) {
   return element(`span.badge.${tone}`, {}, `${SYMBOLS[tone]} ${text}`);
+}
+
+/** @param {Verdict} verdict */
+export function verdictBadge({ status, critical, warnings }) {
+  const counts = `${critical.toLocaleString()} critical, ${countOf(warnings, 'warning')}`;
+  return badge(status === 'unknown' ? 'unread' : status, `${status}: ${counts}`);
+}
+
+/**
+ * A value of the optics, marked if it is beyond the module's own alarm level.
+ * @param {string} text
+ * @param {boolean} isBeyond
+ * @param {string} limit
+ */
+function againstLimit(text, isBeyond, limit) {
+  return isBeyond ? element('span.has-errors', {}, `▲ ${text} (limit ${limit})`) : text;
+}
+
+/**
+ * @param {number[]} [lanes] In dBm.
+ * @param {number} [lowest] The module's alarm level.
+ */
+export function light(lanes = [], lowest = -Infinity) {
+  const text = lanes.map((dbm) => dbm.toFixed(1)).join(' ');
+  return againstLimit(text, Math.min(...lanes) < lowest, lowest.toFixed(1));
+}
+
+/** @param {?Module} [module] */
+export function temperature(module) {
+  const degrees = module?.temperature_c;
+  const highest = module?.limits?.temperature_high_c ?? Infinity;
+  return againstLimit(withUnit(degrees, '°C'), (degrees ?? 0) > highest, `${highest}`);
 }
 
 /** @param {string} text */
@@ -61,6 +93,14 @@ export function choiceLink(title, address, isChosen) {
   return element('a', { href: address, ...(isChosen && { 'aria-current': 'true' }) }, title);
 }
 
+/**
+ * It leads to that cable's record.
+ * @param {?string} [serial]
+ */
+export function serialLink(serial) {
+  return serial && element('a.link', { href: hrefOf({ serial }) }, serial);
+}
+
 /** @param {NamedTarget} place */
 export function placeLink({ label, target }) {
   const text = withShortNames(label);
@@ -73,13 +113,17 @@ export function placeLink({ label, target }) {
 /**
  * Which rows are shown, with links to the pages before and after.
  * @param {Paging} paging
- * @param {'offset' | 'skip'} key
+ * @param {'offset' | 'skip' | 'cables'} key
  * @param {string} all Such as `300 findings`.
  */
-export function pager({ total, offset, page_size: size }, key, all) {
+export function pager({ total, offset, page_size: size, order }, key, all) {
   const end = Math.min(total, offset + size);
   /** @type {(title: string, start: number) => HTMLElement} */
-  const link = (title, start) => element('a', { href: href({ [key]: `${start || ''}` }) }, title);
+  const link = (title, start) => {
+    // The first page follows the sweeps, and the others keep the order that it had.
+    const kept = order ? { order: start > 0 ? order : '' } : {};
+    return element('a', { href: href({ [key]: `${start || ''}`, ...kept }) }, title);
+  };
   const range = `${(offset + 1).toLocaleString()}–${end.toLocaleString()} of ${all}`;
   return element(
     'nav.pager',

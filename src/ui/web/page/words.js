@@ -1,6 +1,6 @@
 // Numbers, times and places as text. What was not read is a dash, and never 0.
 
-/** @import { End } from './types.js' */
+/** @import { End, Zone } from './types.js' */
 
 export const DASH = '–';
 export const BITS_PER_BYTE = 8;
@@ -75,9 +75,35 @@ export function withSpaces(name) {
   return name.replaceAll('_', ' ');
 }
 
+/** @type {Zone} */
+let zone = { name: 'UTC', offset_seconds: 0 };
+
+/**
+ * The daemon's sentences have times in its own zone, so all other times are written in that too.
+ * @param {Zone} daemons
+ */
+export function useZone(daemons) {
+  zone = daemons;
+}
+
+export function zoneName() {
+  const hours = zone.offset_seconds / 3600;
+  return zone.name ?? `UTC${hours < 0 ? '' : '+'}${hours}`;
+}
+
+/**
+ * @param {number | string} time
+ * @param {Intl.DateTimeFormatOptions} options
+ */
+export function inZone(time, options) {
+  const shift = zone.name ? 0 : 1000 * zone.offset_seconds;
+  const date = new Date(new Date(time).getTime() + shift);
+  return date.toLocaleString(undefined, { ...options, timeZone: zone.name ?? 'UTC' });
+}
+
 /** @param {number | string} time */
 export function timeOfDay(time) {
-  return new Date(time).toLocaleTimeString(undefined, { hourCycle: 'h23' });
+  return inZone(time, { timeStyle: 'medium', hourCycle: 'h23' });
 }
 
 /**
@@ -85,11 +111,8 @@ export function timeOfDay(time) {
  * @param {number | string} time
  */
 export function moment(time) {
-  const date = new Date(time);
-  if (date.toDateString() === new Date().toDateString()) {
-    return timeOfDay(time);
-  }
-  return `${date.toLocaleDateString(undefined, { dateStyle: 'medium' })} ${timeOfDay(time)}`;
+  const [day, today] = [time, Date.now()].map((each) => inZone(each, { dateStyle: 'medium' }));
+  return day === today ? timeOfDay(time) : `${day} ${timeOfDay(time)}`;
 }
 
 /** @param {number} seconds */
