@@ -40,7 +40,7 @@ fn faults_are_named_at_their_cables_and_a_healthy_fabric_is_ok() {
     let sim = Sim::new(&fat_tree("300 --radix 12"));
     sim.set("leaf0007", 2, "SymbolErrorCounter", 500);
     let healthy = sim
-        .ibmon("check --window 200ms")
+        .ibmon("check --all --window 200ms")
         .ok()
         .says("are not rising");
     let headline = "IBMON OK - read 1848 of 1848 ports | critical=0 warning=0 ";
@@ -127,6 +127,9 @@ fn a_silence_holds_until_its_date() {
         .run()
         .exits(1);
     desk.ibmon("check --from slow --config current.toml")
+        .ok()
+        .says("Not shown: 1 silenced finding");
+    desk.ibmon("check --all --from slow --config current.toml")
         .ok()
         .says("SILENCED link_degraded")
         .says("on order");

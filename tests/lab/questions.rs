@@ -87,7 +87,7 @@ fn a_burn_in_through_a_daemon_keeps_its_silences() {
     sim.set("leaf0002", 3, "PortRcvErrors", 1);
     let daemon = sim.daemon("--state-dir state");
     daemon.wait_for_sweeps(2);
-    let line = format!("check --baseline before.json --url {}", daemon.url());
+    let line = format!("check --all --baseline before.json --url {}", daemon.url());
     sim.ibmon(&line).run().exits(1);
 
     sim.ibmon("silence add node00007 --for 1h --reason swap --state-dir state")
