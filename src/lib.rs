@@ -27,6 +27,9 @@ mod ui;
 mod app;
 
 pub use app::library::{SweepError, SweepOptions, main_with_writers, sweep};
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub use app::testing::FuzzedReader;
 #[cfg(any(test, feature = "benchmarks"))]
 #[doc(hidden)]
 pub use app::testing::{Workload, play_story, waivers_used};

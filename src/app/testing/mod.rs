@@ -4,6 +4,8 @@
     allow(dead_code, unused_imports, reason = "benchmarks need only part of it")
 )]
 
+#[cfg(feature = "fuzzing")]
+mod fuzzing;
 mod jobs;
 mod logs;
 mod rig;
@@ -13,6 +15,8 @@ mod stories;
 pub(crate) mod two_fabrics;
 mod workload;
 
+#[cfg(feature = "fuzzing")]
+pub use fuzzing::FuzzedReader;
 pub(crate) use jobs::job;
 pub(crate) use logs::Logs;
 pub(crate) use rig::Rig;

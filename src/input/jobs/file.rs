@@ -52,7 +52,7 @@ impl Header {
     }
 }
 
-pub(super) fn parse(text: &str, origin: &str) -> Result<Listed> {
+pub(crate) fn parse(text: &str, origin: &str) -> Result<Listed> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let header = Header::find(&text).with_context(|| {
         format!("{origin} has no header; begin it with the line id,user,name,start,hosts")

@@ -16,6 +16,8 @@ use std::{
 
 use kubernetes::PodJobs;
 pub(crate) use listed::Listed;
+#[cfg(feature = "fuzzing")]
+pub(crate) use {file::parse as parse_job_file, slurm::parse as parse_squeue};
 
 #[derive(Debug, Clone, PartialEq, serde_with::DeserializeFromStr)]
 pub(crate) enum JobSource {

@@ -37,7 +37,7 @@ pub(super) fn ask(squeue: &Path, timeout: Duration) -> Result<Listed> {
     parse(&output, &ending)
 }
 
-pub(super) fn parse(output: &str, ending: &str) -> Result<Listed> {
+pub(crate) fn parse(output: &str, ending: &str) -> Result<Listed> {
     let mut list = ListBuilder::default();
     let records = output
         .split(ending)

@@ -4,12 +4,12 @@ use std::{borrow::Cow, slice};
 
 use super::{
     cause::{Cause, Unreadable},
+    local_fault::RESEAT,
     port_errors::{ErrorPattern, PortErrors},
     saturation::{KEEP_CLEAR, how_to_clear},
 };
 use crate::model::{FileFlaw, GapCause, HardwareFault, LinkChange, first_few};
 
-pub(super) const RESEAT: &str = "reseat the cable; if that does not help, replace it";
 const SAVE_AGAIN: &str = "save the fabric again, whole";
 
 impl Cause {

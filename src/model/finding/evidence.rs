@@ -1,6 +1,6 @@
 //! The numbers of each cause, which are a finding's `evidence` in JSON.
 //!
-//! Scripts read these keys, so they must not change. docs/checks.md lists them.
+//! Scripts read these keys, so they must not change. docs/verdict.md lists them.
 
 use serde_json::{Value, json};
 

@@ -84,6 +84,9 @@ pub(crate) enum LocalFault {
     },
 }
 
+/// The fabric's checks give the same advice.
+pub(super) const RESEAT: &str = "reseat the cable; if that does not help, replace it";
+
 impl LocalFault {
     pub(super) fn advice(&self) -> Cow<'static, str> {
         let words = match self {
@@ -98,7 +101,7 @@ impl LocalFault {
                 "check its cable and its switch port; if it is unused, --exclude it"
             }
             Self::NotActive { .. } => "see whether a subnet manager runs on its fabric",
-            Self::Slow { .. } => super::advice::RESEAT,
+            Self::Slow { .. } => RESEAT,
             Self::Pcie { .. } => "reseat the adapter, and check its slot's settings in the BIOS",
             Self::PcieHop(_) => {
                 "find it with `lspci -t`, reseat its board or riser, and check the BIOS"

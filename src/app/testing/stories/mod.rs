@@ -1,4 +1,4 @@
-//! The story test, which holds ibmon to the promises of docs/checks.md on a fabric that changes.
+//! The story test, which holds ibmon to the promises of docs/promises.md on a fabric that changes.
 //!
 //! `generate` tells a random `Story` from a seed. `play` acts it out: the `Truth` follows each
 //! step, the `stage` makes the in-memory fabric match, and the `monitor` runs ibmon on that, as a

@@ -6,7 +6,8 @@ use itertools::Itertools;
 
 use super::{
     colour::{Colour, Tone},
-    findings::{Detail, FirstLine, VerdictStyle, sanitized, write_each_finding},
+    findings::{Detail, FirstLine, VerdictStyle, write_each_finding},
+    plain_text::sanitized,
     routes::write_gaps,
 };
 use crate::model::{

@@ -6,11 +6,10 @@ use std::io::{self, Write};
 use super::{
     colour::{Colour, Tone},
     folded::{Entry, Folded, write_many},
+    plain_text::sanitized,
 };
 use crate::model::hosts_in_words;
-use crate::model::{
-    Coverage, Finding, Severity, Verdict, count_of, first_few, local_time, printable,
-};
+use crate::model::{Coverage, Finding, Severity, Verdict, count_of, first_few, local_time};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Detail {
@@ -171,12 +170,6 @@ pub(crate) fn write_local_findings(
         write_finding(finding, colour, out)?;
     }
     Ok(())
-}
-
-/// Nagios takes whatever follows a `|` for performance data. Control characters go too, because
-/// the text may come from a daemon over the network.
-pub(super) fn sanitized(text: &str) -> String {
-    printable(text).replace('|', "/")
 }
 
 fn coverage_text(coverage: Coverage) -> String {

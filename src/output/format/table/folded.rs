@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     colour::{Colour, Tone},
-    findings::sanitized,
+    plain_text::sanitized,
 };
 use crate::model::{
     CheckKind, Exposure, Finding, Severity, Verdict, count_of, first_few, hosts_in_words,
@@ -80,7 +80,7 @@ impl<'a> Folded<'a> {
             parts.push(format!("{links} with old or few errors"));
         }
         let counts = parts.join(", and ");
-        (!parts.is_empty()).then(|| format!("Not shown: {counts}; --all has more."))
+        (!parts.is_empty()).then(|| format!("Not shown: {counts}; --all has them."))
     }
 }
 

@@ -9,8 +9,9 @@ use super::{
     bit_rate,
     colour::{Colour, Tone},
     columns::{Column, cut, lines_of, or_dash},
-    findings::{FirstLine, VerdictStyle, sanitized, write_each_finding, write_finding},
+    findings::{FirstLine, VerdictStyle, write_each_finding, write_finding},
     percent,
+    plain_text::sanitized,
     units::scaled,
 };
 use crate::model::hosts_in_words;

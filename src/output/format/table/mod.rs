@@ -15,6 +15,7 @@ mod links;
 mod managers;
 mod order;
 mod physical;
+mod plain_text;
 mod ports;
 mod repairs;
 mod route;

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use super::{
     colour::{Colour, Tone},
-    findings::{FirstLine, VerdictStyle, sanitized, write_each_finding},
+    findings::{FirstLine, VerdictStyle, write_each_finding},
+    plain_text::sanitized,
 };
 use crate::{
     model::{Crossing, RoutesReport, RoutingMode, count_of, hosts_in_words},
