@@ -3,7 +3,11 @@
 
 mod common;
 
-use common::{harness::Desk, time_command};
+use common::{
+    STANDARD_MODEL,
+    harness::{Desk, Sim, fat_tree},
+    time_command,
+};
 use ibmon::Workload;
 
 const RUNS: usize = 11;
@@ -13,7 +17,32 @@ fn main() {
     ask(Workload::new(40, 20), "node", 16_000);
     println!("1,984 hosts with eight adapters each");
     ask(Workload::with_rails(31, 64), "gpu", 1984);
+    beside_a_daemon();
     local();
+}
+
+/// A plain `check`, which finds the daemon's socket by itself.
+fn beside_a_daemon() {
+    let sim = Sim::new(&fat_tree("2000"));
+    let mut stock = sim.tool("ibqueryerrors --skip-sl --counters");
+    let stock = time_command(1, stock.envs(STANDARD_MODEL), &[0, 1]);
+    sim.write(
+        "jobs.csv",
+        "id,user,name,start,hosts\n4711,u,n,0,node[00001-00512]",
+    );
+    let daemon = sim.daemon_from(&mut sim.ibmon("daemon --listen 127.0.0.1:0 --jobs jobs.csv"));
+    daemon.wait_for_sweeps(2);
+    println!("2,000 simulated hosts, where ibqueryerrors takes {stock:.1} s");
+    for question in [
+        "check",
+        "check --job 4711",
+        "check --job 4711 --since 1d",
+        "list repairs",
+        "audit",
+    ] {
+        let seconds = time_command(RUNS, &mut sim.ibmon(question), &[0, 1, 2, 3]);
+        println!("{:6.0} ms  {question}", seconds * 1e3);
+    }
 }
 
 fn ask(mut workload: Workload, prefix: &str, hosts: usize) {
@@ -28,6 +57,7 @@ fn ask(mut workload: Workload, prefix: &str, hosts: usize) {
         println!("{:6.0} ms  {question}", seconds * 1e3);
     };
     for question in [
+        "check".to_owned(),
         format!("show {prefix}777"),
         format!("check {prefix}777"),
         format!("check {prefix}[1-512]"),

@@ -30,7 +30,7 @@ impl Named {
                 .collect();
             let believed = match are_guids(word) {
                 true => nodes,
-                false => believed_among(fabric, nodes),
+                false => believed_among(fabric, with_namesakes(fabric, nodes)),
             };
             if believed.is_empty() {
                 named.unmatched.push(word.clone());
@@ -46,18 +46,37 @@ fn are_guids(word: &str) -> bool {
     expand_host_list(word).is_ok_and(|items| items.iter().all(is_guid))
 }
 
+fn name_of(node: &Node) -> String {
+    node.host_name().unwrap_or(node.short_name()).to_lowercase()
+}
+
+/// A node that is described as just `admin1` hides the host of that name from a command.
+fn with_namesakes<'a>(fabric: &'a Fabric, mut nodes: Vec<&'a Node>) -> Vec<&'a Node> {
+    let bare = nodes
+        .iter()
+        .filter(|it| it.name.eq_ignore_ascii_case(&name_of(it)));
+    let names: FxHashSet<String> = bare.map(|it| name_of(it)).collect();
+    if !names.is_empty() {
+        let all = fabric.topology.nodes().iter();
+        nodes.extend(all.filter(|it| names.contains(&name_of(it))));
+    }
+    nodes
+}
+
 /// A name that a switch or the name map has is theirs alone. One that several machines claim is nobody's.
 fn believed_among<'a>(fabric: &Fabric, nodes: Vec<&'a Node>) -> Vec<&'a Node> {
     let plant = fabric.plant();
-    let is_vouched_for =
-        |node: &Node| node.is_switch() || node.description.as_ref() != Some(&node.name);
+    let is_vouched_for = |node: &Node| node.is_switch() || node.is_mapped;
     let is_disputed = |node: &Node| {
         let index = plant.whole().node_index(node.guid);
         index.is_some_and(|it| plant.structure().shares_name(it))
     };
-    let name_of = |node: &&Node| node.host_name().unwrap_or(node.short_name()).to_lowercase();
     let mut believed = Vec::new();
-    for mut namesakes in nodes.into_iter().into_group_map_by(name_of).into_values() {
+    for mut namesakes in nodes
+        .into_iter()
+        .into_group_map_by(|it| name_of(it))
+        .into_values()
+    {
         match namesakes.iter().any(|it| is_vouched_for(it)) {
             true => namesakes.retain(|it| is_vouched_for(it)),
             false => namesakes.retain(|it| !is_disputed(it)),

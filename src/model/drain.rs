@@ -184,7 +184,13 @@ pub(crate) enum HoldKind {
     /// This ibmon has seen the fault, and so knows when it is over.
     Own,
     /// Another monitor has drained it, or this one before it lost its state. The time is on the steady clock.
-    Found { at: Time, needs_repair: bool },
+    Found {
+        at: Time,
+        needs_repair: bool,
+        /// One of the host's links, or the one that the mark names, is not up.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        lacks_link: bool,
+    },
     /// A dry run would have drained it.
     DryRun,
     /// It is fit again, and a dry run would have given it back.

@@ -39,6 +39,8 @@ pub struct Node {
     pub(crate) port_count: Option<u8>,
     /// Whether a switch's port 0 is an enhanced one, which ibnetdiscover's format tells.
     pub(crate) enhanced_port0: Option<bool>,
+    /// Whether `name` is the name map's, and so is not the node's own word.
+    pub(crate) is_mapped: bool,
     /// The last real name of a node that now has a factory name.
     pub(crate) earlier_name: Option<String>,
     /// That of a switch which is only remembered, so that its model cannot be read.
@@ -55,6 +57,7 @@ impl Node {
             kind,
             name: guid.to_string(),
             description: None,
+            is_mapped: false,
             system_guid: None,
             vendor_id: None,
             device_id: None,
@@ -183,6 +186,7 @@ impl Node {
     pub(crate) fn rename(&mut self, mapped: Option<&str>) {
         let description = self.description.as_deref();
         let described = description.filter(|text| !text.trim().is_empty());
+        self.is_mapped = mapped.is_some();
         self.name = match mapped.or(described) {
             Some(name) => name.to_owned(),
             None => self.guid.to_string(),

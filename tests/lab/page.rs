@@ -594,6 +594,14 @@ fn a_period_shows_the_fault_that_is_over_and_one_that_was_not_watched_is_unknown
             .until_equal("document.querySelectorAll('#rows tbody tr').length", 1);
     }
 
+    page.browser.click("#rows tbody a");
+    page.browser.shows("#panel", "IN THE PERIOD\n✖ link errors");
+    let command = page
+        .browser
+        .eval("document.querySelector('#period code').textContent");
+    let line = command.as_str().unwrap().trim_start_matches("ibmon ");
+    page.sim.ibmon(line).run().exits(2);
+
     page.browser
         .open(&format!("{}#at=2020-01-01T03:00", page.url));
     page.browser.shows("#period", "unknown");
@@ -611,6 +619,9 @@ fn the_work_list_and_the_audit_have_tabs_with_the_commands_to_copy() {
         "getSelection().toString()",
         "sudo ibmon repaired leaf0003:1",
     );
+
+    page.sim.set("leaf0001", 2, "SymbolErrorCounter", 60_000);
+    page.browser.shows("#rows", "In use by job 4711");
 
     page.browser.click("#tabs a[href*=audit]");
     page.browser.shows("#rows", "virtual ports");

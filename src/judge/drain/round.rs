@@ -245,10 +245,11 @@ impl<'a> Round<'a> {
             .is_none_or(|id| place.has_link_at(id));
         // Only time in which all its links are up counts. One that is switched off has none to wait for.
         let is_watched = placed.node.is_off || (place.has_all_links() && has_marked_link);
-        if let HoldKind::Found { at, .. } = &mut hold.kind
-            && !is_watched
-        {
-            *at = place.steady_time();
+        if let HoldKind::Found { at, lacks_link, .. } = &mut hold.kind {
+            *lacks_link = !is_watched;
+            if !is_watched {
+                *at = place.steady_time();
+            }
         }
         if let Some((place, unfit)) = placed.unfit() {
             if mark.is_none() && self.policy.act {
@@ -278,7 +279,10 @@ impl<'a> Round<'a> {
 
     /// For the hold of a node that is fit, as far as this ibmon has seen.
     fn is_over(&self, hold: &Hold, place: Place, marked_at: Option<Timestamp>) -> bool {
-        let HoldKind::Found { at, needs_repair } = hold.kind else {
+        let HoldKind::Found {
+            at, needs_repair, ..
+        } = hold.kind
+        else {
             return true;
         };
         let is_repaired = place.was_repaired_since(marked_at.unwrap_or(at.timestamp()));
@@ -480,6 +484,7 @@ fn found(host: &str, fabric: &str, at: Time, mark: Option<&Mark>) -> Hold {
         kind: HoldKind::Found {
             at,
             needs_repair: mark.is_some_and(|it| it.needs_repair),
+            lacks_link: false,
         },
     }
 }

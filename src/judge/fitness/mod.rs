@@ -282,7 +282,12 @@ impl Strike {
 
 /// A host that another monitor has drained, or this one before it lost its state, is unfit on that word.
 fn if_found(evidence: &Evidence, hold: &Hold) -> Option<Unfit> {
-    let HoldKind::Found { at, needs_repair } = hold.kind else {
+    let HoldKind::Found {
+        at,
+        needs_repair,
+        lacks_link,
+    } = hold.kind
+    else {
         return None;
     };
     Some(Unfit {
@@ -296,6 +301,7 @@ fn if_found(evidence: &Evidence, hold: &Hold) -> Option<Unfit> {
         since: on_wall_clock(evidence, at),
         way_back: match needs_repair {
             true => WayBack::RepairOnly,
+            false if lacks_link => WayBack::FaultMustEnd,
             false => clean_from(evidence, at),
         },
         proof: Proof::MarkOnly,

@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use crate::model::host_as_argument;
 use crate::{
     judge::{
         evidence::Evidence,
@@ -10,6 +9,7 @@ use crate::{
     },
     model::{
         Cause, DrainRecord, End, Group, Hold, HoldKind, Severity, Subject, count_of, first_few,
+        host_as_argument,
     },
 };
 
@@ -38,10 +38,17 @@ fn on_hold(evidence: &Evidence, node: &str, hold: &Hold) -> Fault {
             drained,
             format!("see `ibmon show {argument}`, and {after_repair}"),
         ),
-        HoldKind::Found { needs_repair, .. } => (
+        HoldKind::Found {
+            needs_repair,
+            lacks_link,
+            ..
+        } => (
             format!("{drained}, as the mark that it has found there says"),
             match needs_repair {
                 true => after_repair,
+                false if lacks_link => format!(
+                    "it waits for a link that is not up; if that cable has been moved, say so with `ibmon repaired {argument}`"
+                ),
                 false => format!("wait for `clean_for` to pass, or {after_repair}"),
             },
         ),

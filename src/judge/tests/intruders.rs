@@ -77,6 +77,29 @@ fn under_a_policy_any_other_manager_is_critical_even_if_it_will_not_answer() {
 }
 
 #[test]
+fn a_stranger_with_the_allowed_name_is_not_trusted_over_an_adapter_in_the_name_map() {
+    for claim in ["node2", "node2 mlx5_1"] {
+        let mut rig = watched(tree());
+        let [real, stranger] = ["node2", "node9"].map(|it| rig.lab.world().id(it, 1).guid);
+        let map = rig.dir.path().join("names");
+        std::fs::write(&map, format!("{real} \"node2 mlx5_0\"\n")).unwrap();
+        rig.config.node_name_map = Some(map);
+        rig.config.policy.subnet_managers = vec!["node2".to_owned()];
+        rig.stop();
+        rig.lab.world().device("node1").sm = None;
+        run_manager(&rig, "node2", SimSm::MASTER);
+        run_manager(&rig, "node9", STANDBY);
+        rig.lab.world().device("node9").description = claim.into();
+        sweep(&mut rig);
+
+        let verdict = sweep(&mut rig);
+
+        let finding = only_alarm(&verdict, CheckKind::SmUnexpected);
+        assert_eq!(finding.ends[0].guid, Some(stranger), "{claim}");
+    }
+}
+
+#[test]
 fn dropped_packets_name_their_sender_and_never_take_the_receiver_for_it() {
     let mut rig = watched(tree());
     rig.count("leaf2", 2, Counter::RcvConstraintErrors, 200);

@@ -15,6 +15,8 @@ pub(crate) struct ByPort<T> {
     pub time: Option<Time>,
     /// In the order of their ports.
     entries: Vec<Entry<T>>,
+    /// The ports that were read again after `time`, and when.
+    read_later: BTreeMap<PortId, Time>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -38,13 +40,18 @@ impl<T: Eq + Hash> ByPort<T> {
     }
 
     /// The same, with newer values for some ports.
-    pub fn with(&self, values: impl IntoIterator<Item = (PortId, T)>) -> Self {
+    pub fn with(&self, time: Time, values: impl IntoIterator<Item = (PortId, T)>) -> Self {
         let mut entries = Self::new(None, values).entries;
+        let mut read_later = self.read_later.clone();
+        read_later.extend(entries.iter().map(|it| (it.port, time)));
         entries.extend(self.entries.iter().map(|it| Entry {
             port: it.port,
             value: it.value.clone(),
         }));
-        Self::of_entries(self.time, entries)
+        Self {
+            read_later,
+            ..Self::of_entries(self.time, entries)
+        }
     }
 }
 
@@ -54,7 +61,15 @@ impl<T> ByPort<T> {
         entries.sort_by_key(|entry| entry.port);
         entries.dedup_by_key(|entry| entry.port);
         entries.shrink_to_fit();
-        Self { time, entries }
+        Self {
+            time,
+            entries,
+            read_later: BTreeMap::new(),
+        }
+    }
+
+    pub fn time_of(&self, port: PortId) -> Option<Time> {
+        self.read_later.get(&port).copied().or(self.time)
     }
 
     pub fn get(&self, port: PortId) -> Option<&T> {

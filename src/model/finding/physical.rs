@@ -96,7 +96,9 @@ impl Sign {
             Self::Dim {
                 direction: Direction::Receives,
                 ..
-            } => "clean both connectors and look for a tight bend; then replace the cable",
+            } => {
+                "clean both connectors and look for a tight bend; if that does not help, replace the cable"
+            }
             Self::Dim {
                 direction: Direction::Sends,
                 ..

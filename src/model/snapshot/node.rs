@@ -95,6 +95,8 @@ impl<'a> SavedNode<'a> {
         };
         let name = self.name.as_deref().map(printable);
         node.rename(name.as_deref());
+        // A snapshot has every node's name, wherever it came from.
+        node.is_mapped &= node.description.as_ref().is_some_and(|it| *it != node.name);
         node
     }
 }

@@ -63,7 +63,9 @@ impl<'a> Setup<'a> {
             .past
             .as_ref()
             .map_or(&[][..], |it| it.falls_at(id));
-        let has_fallen = falls.iter().any(|fall| Some(fall.until) > values.time);
+        let has_fallen = falls
+            .iter()
+            .any(|fall| Some(fall.until) > values.time_of(id));
         let is_outdated = has_fallen && self.fabric.plant().is_switch(id.guid);
         values.get(id).filter(|_| !is_outdated)
     }

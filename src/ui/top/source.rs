@@ -22,7 +22,7 @@ pub(super) enum Content {
     /// The hosts or the jobs.
     List(List),
     Node(NodeView),
-    Link(LinkView),
+    Link(Box<LinkView>),
 }
 
 pub(super) fn load(source: &mut Source, wanted: &Wanted) -> Result<Loaded> {
@@ -37,7 +37,7 @@ pub(super) fn load(source: &mut Source, wanted: &Wanted) -> Result<Loaded> {
     } else if query.port.is_none() {
         ask::<Option<NodeView>>(source, ViewName::Node, query)?.map(Content::Node)
     } else {
-        ask::<Option<LinkView>>(source, ViewName::Link, query)?.map(Content::Link)
+        ask::<Option<Box<LinkView>>>(source, ViewName::Link, query)?.map(Content::Link)
     };
     Ok(Loaded { status, content })
 }

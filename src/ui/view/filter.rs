@@ -88,9 +88,10 @@ impl Filter {
         self.named.is_none() && self.is_part_of(text)
     }
 
-    /// Whether it is that word of a column, such as `down`.
+    /// Whether it is that word of a column, such as `down`. The page writes a space for each `_`.
     pub fn is_word(&self, word: impl ToString) -> bool {
-        word.to_string().eq_ignore_ascii_case(&self.lower_case)
+        let word = word.to_string().to_lowercase();
+        word == self.lower_case || word.replace('_', " ") == self.lower_case
     }
 
     pub fn is_part_of(&self, text: &str) -> bool {

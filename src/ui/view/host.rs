@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::{
     events::{self, EventView},
@@ -11,10 +12,9 @@ use super::{
     row::Row,
     sweep::Sweep,
 };
-use crate::model::host_as_argument;
 use crate::{
     model::{
-        Hardware, JobTable, Judged, Status,
+        Hardware, JobTable, Judged, Status, host_as_argument,
         inventory::{Availability, CableEnd, Details, HostLink},
         plant::{Chosen, Selection},
     },
@@ -55,6 +55,8 @@ struct RailView {
     row: Row,
     /// The adapter's end first. It is empty for an adapter that has never had a cable.
     ends: Vec<CableEnd>,
+    /// For each of those, the limit that a finding says its effective error rate is over.
+    ber_limits: Vec<Option<f64>>,
     hardware: Option<Hardware>,
 }
 
@@ -126,8 +128,25 @@ impl RailView {
             lid: link.lid,
             rail: link.link.rail,
             row,
+            ber_limits: ends
+                .iter()
+                .map(|end| exceeded_ber_limit(end, details))
+                .collect(),
             ends,
             hardware: link.hardware.clone(),
         }
     }
+}
+
+fn exceeded_ber_limit(end: &CableEnd, details: &Details) -> Option<f64> {
+    let is_its_rate = |symptom: &&Value| {
+        symptom["guid"] == json!(end.guid)
+            && symptom["port"] == end.port
+            && symptom["effective_ber"].is_number()
+    };
+    details.findings.iter().find_map(|finding| {
+        let evidence = finding.cause.evidence();
+        let mut symptoms = evidence.get("signal")?.as_array()?.iter();
+        symptoms.find(is_its_rate)?["limit"].as_f64()
+    })
 }

@@ -129,9 +129,14 @@ pub(super) fn measure_ports(fabric: &Fabric, verdict: &Verdict, cables: &[Cable]
 
 /// By `Topology::port_index`. Of the past only the findings are kept.
 pub(super) fn measure_past(fabric: &Fabric, verdict: &Verdict) -> Vec<Measure> {
-    let without_finding = match verdict.error {
-        Some(_) => Measure::unseen(),
-        None => Measure::default(),
+    // The bar above the map names the breaks in a period that was watched in part.
+    let is_watched = verdict
+        .period
+        .as_ref()
+        .is_some_and(|it| it.watched_seconds > 0.0);
+    let without_finding = match is_watched {
+        true => Measure::default(),
+        false => Measure::unseen(),
     };
     let mut measures = vec![without_finding; fabric.topology.port_count()];
     for finding in &verdict.findings {

@@ -1,6 +1,6 @@
 //! `check --since`, from a state directory, for the command itself and for a daemon's client.
 
-use std::path::Path;
+use std::{panic, path::Path, thread};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -136,8 +136,17 @@ impl Archive<'_> {
         select: impl FnOnce(&Directory) -> Result<Selection, SelectError>,
     ) -> Result<Verdict> {
         let period = asked.up_to(self.now);
-        let chronicle = read_past(self.directory, period, self.fabric)?;
-        let known = read_known_fabrics(self.directory, period.since)?;
+        // On a large fabric each takes about a tenth of a second.
+        let (chronicle, known) = thread::scope(|scope| {
+            let reader = scope.spawn(|| read_past(self.directory, period, self.fabric));
+            let known = read_known_fabrics(self.directory, period.since);
+            (
+                reader.join().unwrap_or_else(|it| panic::resume_unwind(it)),
+                known,
+            )
+        });
+        let chronicle = chronicle?;
+        let known = known?;
         let mut fabrics = only_fabric(known, self.fabric, |it| &it.name)?;
         // A node that has been forgotten since is still named by its falls.
         for known in &mut fabrics {

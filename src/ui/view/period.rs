@@ -3,20 +3,25 @@
 use std::{path::Path, time::Duration};
 
 use anyhow::{Context, Result};
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
 use serde::Serialize;
 
-use super::{past::read_past, query::Query, status::VerdictView};
+use super::{
+    past::{Archive, read_past},
+    query::Query,
+    status::VerdictView,
+};
 use crate::{
     input::Moment,
-    model::{Chronicle, Fabric, Finding, Period, Verdict, local_time, printable},
+    model::{Chronicle, Fabric, Finding, Period, Verdict, printable},
     query::{AskedPeriod, Scope, findings_of_period, verdict_on_period},
+    state::jobs::JobBook,
 };
 
 pub(super) struct Past {
     /// That of `check --since --until`, on all fabrics.
     pub verdict: Verdict,
-    /// `None` if the verdict says why there is none.
+    /// What other verdicts on the period are made from, if it was read.
     record: Option<Record>,
 }
 
@@ -94,6 +99,29 @@ impl Past {
         })
     }
 
+    /// With the verdict of `check --job --since --until`.
+    pub fn of_job(
+        query: &Query,
+        directory: Option<&Path>,
+        book: &JobBook,
+        id: &str,
+    ) -> Option<Self> {
+        let asked = query.period()?.ok()?;
+        let archive = Archive {
+            directory: directory?,
+            fabric: None,
+            now: Timestamp::now(),
+        };
+        let verdict = match archive.job(book, id, asked) {
+            Ok(report) => report.verdict,
+            Err(error) => Verdict::unknown(printable(&format!("{error:#}"))),
+        };
+        Some(Self {
+            verdict,
+            record: None,
+        })
+    }
+
     pub fn findings_about(&self, fabric: &Fabric, scope: &Scope) -> Vec<Finding> {
         let Some(Record {
             chronicle,
@@ -109,8 +137,13 @@ impl Past {
     pub fn view(&self) -> PeriodView {
         let flags = |Record { asked, now, .. }: &Record| {
             let Period { since, until } = asked.up_to(*now);
-            let [since, until] = [since, until].map(local_time);
-            format!("--since '{since}' --until '{until}'")
+            // The shell may be in another zone than the daemon.
+            let with_offset = |time: Timestamp| {
+                let offset = TimeZone::system().to_offset(time);
+                format!("{:.0}", time.display_with_offset(offset))
+            };
+            let [since, until] = [since, until].map(with_offset);
+            format!("--since {since} --until {until}")
         };
         PeriodView {
             verdict: VerdictView::new(&self.verdict),

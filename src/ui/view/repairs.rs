@@ -4,9 +4,11 @@ use serde::Serialize;
 
 use super::{filter::Filter, query::Query, target::Target};
 use crate::{
-    model::{End, Judged, RepairRecord, Severity, inventory::Rows},
+    model::{
+        End, RepairRecord, Severity,
+        inventory::{Answer, Rows},
+    },
     output::format::work_words::{Caution, cable_lines, cautions, closing_lines, end_rows},
-    query::inventory::{self, Listing},
 };
 
 const PAGE_SIZE: usize = 50;
@@ -39,8 +41,7 @@ struct RepairView {
     target: Option<Target>,
 }
 
-pub(super) fn repairs(judged: &[Judged], filter: &Filter, query: &Query) -> Option<Repairs> {
-    let answer = inventory::list(judged, Listing::Repairs, None);
+pub(super) fn repairs(answer: &Answer<Rows>, filter: &Filter, query: &Query) -> Option<Repairs> {
     let Rows::Repairs(all) = &answer.body else {
         return None;
     };
@@ -58,7 +59,13 @@ pub(super) fn repairs(judged: &[Judged], filter: &Filter, query: &Query) -> Opti
             .iter()
             .map(|&(it, number)| RepairView::new(it, number))
             .collect(),
-        notes: answer.warnings.iter().cloned().chain(for_all).collect(),
+        notes: answer
+            .warnings
+            .iter()
+            .chain(&answer.jobs_gap)
+            .cloned()
+            .chain(for_all)
+            .collect(),
     })
 }
 

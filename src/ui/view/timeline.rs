@@ -79,7 +79,8 @@ fn matches(event: &LoggedEvent, filter: &Filter, query: &Query) -> bool {
         && (filter.is_empty()
             || filter.touches(&event.ends, &event.hosts, event.jobs.as_ref())
             || filter.is_in(&event.summary)
-            || filter.is_word(event.kind.to_string().replace('_', " ")))
+            || filter.is_word(&event.kind)
+            || check_of(event).is_some_and(|check| filter.is_word(check)))
 }
 
 /// `sweep` is the events of one time, the last first.
@@ -126,8 +127,12 @@ fn headline_of<'a>(cause: &[&'a LoggedEvent]) -> &'a LoggedEvent {
     heaviest.unwrap_or(&cause[0])
 }
 
+fn check_of(event: &LoggedEvent) -> Option<&str> {
+    event.finding.as_deref()?.split('/').next()
+}
+
 fn likeness(event: &LoggedEvent) -> String {
-    let check = event.finding.as_deref().and_then(|id| id.split('/').next());
+    let check = check_of(event);
     format!(
         "{} {} {check:?} {:?}",
         event.fabric, event.kind, event.severity

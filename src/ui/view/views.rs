@@ -15,7 +15,9 @@ use super::{
     audit,
     filter::{Filter, as_job_id},
     finding::WholeFinding,
-    findings, grid, host, job, link, links, lists,
+    findings,
+    findings::Findings,
+    grid, host, job, link, links, lists,
     lists::HostRow,
     map, node,
     orders::Orders,
@@ -30,7 +32,10 @@ use super::{
     wiring::Wiring,
 };
 use crate::{
-    model::{Fabric, JobReport, JobTable, Judged, Period, Verdict, inventory::Rows},
+    model::{
+        Fabric, JobReport, JobTable, Judged, Period, Verdict,
+        inventory::{Answer, Rows},
+    },
     output::{
         format::{csv, host_name},
         writer::{Latest, LatestReader, Published, Staleness, WriterHealth, verdict_of},
@@ -93,12 +98,7 @@ impl Views {
         let answer = match view.parse().ok()? {
             ViewName::Status => to_value(self.status()),
             ViewName::Period => to_value(past()?.view()),
-            ViewName::Findings => to_value(findings::findings(
-                &judged,
-                past().as_ref(),
-                &filter(),
-                query,
-            )),
+            ViewName::Findings => to_value(self.findings(&judged, query)),
             ViewName::Finding => {
                 let verdict = past().map_or_else(|| self.verdict(), |past| past.verdict);
                 to_value(whole_finding(&verdict, query.finding.as_ref()?)?)
@@ -120,7 +120,11 @@ impl Views {
                 &filter(),
                 query,
             )),
-            ViewName::Repairs => to_value(repairs::repairs(&judged, &filter(), query)?),
+            ViewName::Repairs => to_value(repairs::repairs(
+                &self.work_list(&judged),
+                &filter(),
+                query,
+            )?),
             ViewName::Audit => to_value(audit::audit(&judged, &query.filter, self.staleness())),
             ViewName::Cable => to_value(record::record(directory, query.serial.as_ref()?)?),
             ViewName::Links => to_value(links::rows(&sweep()?, &filter(), query, orders)),
@@ -166,12 +170,33 @@ impl Views {
                 self.matching_jobs(&judged, &filter, query).records,
             )),
             ViewName::Links => SavedList::of_cables(&self.sweep_of(query)?, &filter, query)?,
-            ViewName::Repairs => {
-                SavedList::of(inventory::list(&judged, Listing::Repairs, None).body)
-            }
+            ViewName::Repairs => SavedList::of(self.work_list(&judged).body),
             _ => return None,
         };
         Some(csv::write_rows_with(&list.rows, &list.figures, out))
+    }
+
+    fn work_list(&self, judged: &[Judged]) -> Answer<Rows> {
+        inventory::list(judged, Listing::Repairs, None).with_jobs(self.running_jobs())
+    }
+
+    fn findings(&self, judged: &[Judged], query: &Query) -> Findings {
+        let Sources { history, jobs, .. } = &self.sources;
+        let filter = self.filter_of(query, judged);
+        let directory = history.directory.as_deref();
+        // A job had its hosts for only a part of the period, and other hosts in other runs.
+        let of_job = filter
+            .job()
+            .and_then(|id| Past::of_job(query, directory, jobs, id));
+        match of_job {
+            Some(past) => findings::findings(judged, Some(&past), &Filter::new("", []), query),
+            None => findings::findings(
+                judged,
+                Past::asked_by(query, directory).as_ref(),
+                &filter,
+                query,
+            ),
+        }
     }
 
     fn matching_hosts(&self, judged: &[Judged], filter: &Filter, query: &Query) -> Vec<HostRow> {

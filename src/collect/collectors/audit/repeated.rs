@@ -42,6 +42,7 @@ pub(in crate::collect) fn schedule(options: AuditOptions) -> Box<dyn Scheduled> 
         believed: None,
         master: None,
         settled: FxHashSet::default(),
+        retried: FxHashSet::default(),
     })
 }
 
@@ -55,12 +56,14 @@ struct Repeated {
     master: Option<Lid>,
     /// The hosts' ports that have been asked, and have stayed active since.
     settled: FxHashSet<PortId>,
+    /// Those that gave no answer when their link came up, and are asked once more.
+    retried: FxHashSet<PortId>,
 }
 
 struct Running {
     round: Round<Reader>,
-    /// `None` for a round of only some ports.
-    began: Option<Time>,
+    began: Time,
+    is_whole: bool,
 }
 
 impl Repeated {
@@ -76,6 +79,17 @@ impl Repeated {
                 None => new.error.is_some(),
             },
         )
+    }
+
+    /// A link that has just come up may have fallen again, so only a second failure is believed.
+    fn will_retry(&mut self, id: PortId, tables: &PortTables) -> bool {
+        let was_retry = self.retried.remove(&id);
+        let will_retry = tables.error.is_some() && !was_retry;
+        if will_retry {
+            self.retried.insert(id);
+            self.settled.remove(&id);
+        }
+        will_retry
     }
 
     fn note_changes(&mut self, sweep: &SweepView, now: Duration) {
@@ -135,7 +149,8 @@ impl Scheduled for Repeated {
         };
         let reader = Reader::new(sweep.end_ports.clone(), sweep.topology, scope, &is_wanted);
         self.running = Some(Running {
-            began: is_whole.then(|| Time::new(engine.time())),
+            began: Time::new(engine.time()),
+            is_whole,
             round: Round::start(reader, sender, engine),
         });
     }
@@ -149,15 +164,21 @@ impl Scheduled for Repeated {
     }
 
     fn finish_if_done(&mut self, engine: &Engine) -> Option<Health> {
-        let Running { round, began } = self.running.take_if(|it| it.round.is_done())?;
+        let Running {
+            round,
+            began,
+            is_whole,
+        } = self.running.take_if(|it| it.round.is_done())?;
         let Collected { mut value, health } = round.finish(engine.now());
-        if began.is_none() {
-            // A link that has fallen again will come up again.
-            value.retain(|_, tables| tables.error.is_none());
-            self.believed = self.believed.as_ref().map(|it| Arc::new(it.with(value)));
+        if !is_whole {
+            value.retain(|&id, tables| !self.will_retry(id, tables));
+            self.believed = self
+                .believed
+                .as_ref()
+                .map(|it| Arc::new(it.with(began, value)));
             return Some(health);
         }
-        let tables = ByPort::new(began, value);
+        let tables = ByPort::new(Some(began), value);
         self.is_second_look = !self.is_second_look && self.is_in_doubt(&tables);
         if self.is_second_look {
             self.due_at = engine.now() + self.pause();

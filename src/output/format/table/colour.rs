@@ -4,6 +4,8 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
+use crate::model::{Finding, Severity};
+
 /// Whether to colour.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Colour {
@@ -19,6 +21,7 @@ pub(super) enum Tone {
     Heading,
     Quiet,
     Warning,
+    Critical,
 }
 
 impl Tone {
@@ -28,6 +31,16 @@ impl Tone {
             Self::Heading => Style::new().bold(),
             Self::Quiet => Style::new().dimmed(),
             Self::Warning => AnsiColor::Yellow.on_default(),
+            Self::Critical => AnsiColor::Red.on_default().bold(),
+        }
+    }
+
+    pub fn of(finding: &Finding) -> Self {
+        match finding.severity {
+            _ if finding.silence.is_some() => Self::Quiet,
+            Severity::Info => Self::Plain,
+            Severity::Warning => Self::Warning,
+            Severity::Critical => Self::Critical,
         }
     }
 }

@@ -8,8 +8,9 @@ use super::{
     folded::{Entry, Folded, write_many},
     plain_text::sanitized,
 };
-use crate::model::hosts_in_words;
-use crate::model::{Coverage, Finding, Severity, Verdict, count_of, first_few, local_time};
+use crate::model::{
+    Coverage, Finding, Severity, Verdict, count_of, first_few, hosts_in_words, local_time,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Detail {
@@ -232,7 +233,7 @@ fn write_dated_finding(
     let id = format!("  id: {}", finding.id);
 
     writeln!(out)?;
-    colour.line(out, tone_of(finding), &sanitized(&title))?;
+    colour.line(out, Tone::of(finding), &sanitized(&title))?;
     writeln!(out, "  {}", sanitized(&summary))?;
     if needs_hosts_named(finding) {
         writeln!(
@@ -267,14 +268,4 @@ fn write_dated_finding(
 /// A single host is in the title already.
 fn needs_hosts_named(finding: &Finding) -> bool {
     finding.severity > Severity::Info && finding.hosts.len() > 1
-}
-
-fn tone_of(finding: &Finding) -> Tone {
-    if finding.silence.is_some() {
-        Tone::Quiet
-    } else if finding.severity == Severity::Info {
-        Tone::Plain
-    } else {
-        Tone::Warning
-    }
 }

@@ -108,7 +108,7 @@ pub(super) fn write_many(
     let severity = first.severity.to_string().to_uppercase();
     let title = format!("{severity} {}: {} findings", first.check, findings.len());
     writeln!(out)?;
-    colour.line(out, Tone::Warning, &sanitized(&title))?;
+    colour.line(out, Tone::of(first), &sanitized(&title))?;
 
     let mut lines = Vec::new();
     for finding in findings.iter().take(PLACES_LISTED) {

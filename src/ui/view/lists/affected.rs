@@ -115,13 +115,18 @@ pub(in crate::ui::view) fn affected_hosts(
     let mut rows = Rows::default();
     for Judged { fabric, .. } in judged {
         let plant = fabric.plant();
+        let all = Filter::new("", []).cabled_hosts(fabric);
+        let scope = Scope::of_hosts(
+            plant,
+            all.iter().unique().filter_map(|it| plant.host_named(it)),
+        );
         let wanted: BTreeSet<String> = filter.cabled_hosts(fabric).into_iter().collect();
-        let scope = Scope::of_hosts(plant, wanted.iter().filter_map(|it| plant.host_named(it)));
         let findings = past.findings_about(fabric, &scope);
         // The hosts of a trunk's finding only may have crossed it.
         let of_hosts = findings.iter().filter(|it| !it.impact.hosts.is_empty());
         for finding in of_hosts.filter(|it| it.silence.is_none()) {
-            for host in finding.hosts.iter().filter(|it| wanted.contains(*it)) {
+            let is_wanted = |host: &&String| has_word(finding, filter) || wanted.contains(*host);
+            for host in finding.hosts.iter().filter(is_wanted) {
                 rows.add(host.clone(), Target::host(host), finding);
             }
         }
@@ -155,7 +160,8 @@ pub(in crate::ui::view) fn affected_cables(
         };
         for ends in cables {
             let mut ports = ends.iter().filter_map(|end| Some((end.port_id()?, end)));
-            if ports.any(|(id, end)| filter.has_port(id, &end.name))
+            let has_end = ports.any(|(id, end)| filter.has_port(id, &end.name));
+            if (has_end || has_word(finding, filter))
                 && let Some(target) = Target::at(&fabric.name, &ends[0])
             {
                 rows.add(ends.iter().join(" to "), target, finding);
@@ -163,4 +169,8 @@ pub(in crate::ui::view) fn affected_cables(
         }
     }
     rows.into_list(past, query)
+}
+
+fn has_word(finding: &Finding, filter: &Filter) -> bool {
+    filter.is_word(finding.severity) || filter.is_word(&finding.check)
 }

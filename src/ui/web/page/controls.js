@@ -55,7 +55,7 @@ export function showControls() {
   byId('list-view').hidden = view === 'map';
   byId('kind').hidden = view !== 'events';
   byId('filter').hidden = view === 'grid';
-  inputById('filter').placeholder = view === 'audit' ? 'Can they talk? HOST HOST' : 'Filter';
+  inputById('filter').placeholder = view === 'audit' ? 'Can they talk? gpu1 gpu2' : 'Filter';
   // Of the past only the findings are kept, and no traffic.
   byId('colours').hidden = Boolean(route().at);
 

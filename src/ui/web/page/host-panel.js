@@ -7,6 +7,7 @@ import { findingBoxes } from './findings.js';
 import { healthBadge } from './links.js';
 import { hrefOf, hrefOfTab } from './route.js';
 import {
+  againstLimit,
   backToFindings,
   badge,
   factsTable,
@@ -75,10 +76,14 @@ function commandsFor({ argument, state, health, unfit }) {
 }
 
 /**
- * More would not fit side by side on a laptop.
- * @param {Rail[]} rails
+ * More would not fit side by side on a laptop, so those that are not fine come first.
+ * @param {Rail[]} all
  */
-function inFours(rails) {
+function inFours(all) {
+  /** @type {(rail: Rail) => boolean} */
+  const isFine = ({ row }) => row.is_up && row.health === 'ok';
+  const isSplit = all.length > RAILS_SIDE_BY_SIDE;
+  const rails = isSplit ? [...all.filter((rail) => !isFine(rail)), ...all.filter(isFine)] : all;
   const starts = [...rails.keys()].filter((index) => index % RAILS_SIDE_BY_SIDE === 0);
   return starts.map((start) => rails.slice(start, start + RAILS_SIDE_BY_SIDE));
 }
@@ -103,8 +108,8 @@ function railsTable(rails, hasSeveralFabrics) {
     'Stalled': each(({ row }) => row.stalled !== null && percent(row.stalled)),
     'Errors here': each(({ ends }) => errorCount(ends.at(0)?.errors)),
     'Errors there': each(({ ends }) => errorCount(ends.at(1)?.errors)),
-    'BER here': each(({ ends }) => errorRate(ends.at(0)?.phy?.effective_ber)),
-    'BER there': each(({ ends }) => errorRate(ends.at(1)?.phy?.effective_ber)),
+    'BER here': each((rail) => bitErrorRate(rail, 0)),
+    'BER there': each((rail) => bitErrorRate(rail, 1)),
     'dBm in, here': each(({ ends }) => dimmest(ends.at(0)?.module)),
     'dBm in, there': each(({ ends }) => dimmest(ends.at(1)?.module)),
     'Heat here': each(({ ends }) => temperature(ends.at(0)?.module)),
@@ -140,6 +145,16 @@ function errorCount(errors) {
     .map(([name, count]) => `${name} ${count}`)
     .join(', ');
   return element(total > 0 ? 'span.has-errors' : 'span', { title }, scaled(total));
+}
+
+/**
+ * @param {Rail} rail
+ * @param {number} end
+ */
+function bitErrorRate({ ends, ber_limits: limits }, end) {
+  const limit = limits.at(end);
+  const rate = errorRate(ends.at(end)?.phy?.effective_ber);
+  return againstLimit(rate, Boolean(limit), errorRate(limit));
 }
 
 /** @param {Module} [module] */

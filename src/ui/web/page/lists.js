@@ -26,6 +26,8 @@ const JOB_CHOICES = [
   { value: '8760', title: 'All kept' },
 ];
 
+const COLUMNS_OF_THE_PRESENT = ['Status', 'Sent', 'Stalled', 'Shared'];
+
 /** Fetches the hosts, and returns what shows them. */
 export function loadHosts() {
   if (route().at) {
@@ -70,12 +72,23 @@ async function loadList(noun, ownQuery, choices) {
   const list = await fetchView(view, query);
   const tool = choices.length > 0
     ? element('nav.choices', { 'aria-label': 'Which' }, ...choices)
-    : note('The jobs that ran in the period, each with the status of its whole run');
+    : note('The jobs that ran in the period. Open one for its findings of that time.');
   return () => showList({
     tools: [tool],
-    rows: contentsOf(list),
+    rows: contentsOf(choices.length > 0 ? list : withoutThePresent(list)),
     footer: [pager(list, 'offset', countOf(list.total, noun)), csvLink(view, view, query)],
   });
+}
+
+/**
+ * @param {List} list Of jobs.
+ * @returns {List}
+ */
+function withoutThePresent(list) {
+  /** @type {(cell: unknown, index: number) => boolean} */
+  const isKept = (_, index) => !COLUMNS_OF_THE_PRESENT.includes(list.headings[index].title);
+  const rows = list.rows.map((row) => ({ ...row, cells: row.cells.filter(isKept) }));
+  return { ...list, headings: list.headings.filter(isKept), rows };
 }
 
 function sortedQuery() {
@@ -94,17 +107,22 @@ function listTable({ headings, rows }) {
     heading: sortingHeading(title, { column: title }, isSorted),
     isNumber,
   }));
-  return table(columns, rows.map(({ cells: [name, status, ...rest], health, target }) => [
-    element('a', { href: hrefOf(target) }, name),
-    status === DASH ? DASH : badge(status === 'info' ? 'info' : health, status),
-    ...rest.map((cell, index) => markedIfUnfit(headings[index + 2].title, cell)),
-  ]));
+  return table(columns, rows.map((row) =>
+    row.cells.map((text, index) => cellOf(row, index, headings[index].title, text))));
 }
 
 /**
+ * @param {List['rows'][number]} row
+ * @param {number} index The column's.
  * @param {string} title The column's.
- * @param {string} cell
+ * @param {string} text
  */
-function markedIfUnfit(title, cell) {
-  return title === 'Fit' && cell === 'unfit' ? badge('warning', cell) : cell;
+function cellOf({ health, target }, index, title, text) {
+  if (index === 0) {
+    return element('a', { href: hrefOf(target) }, text);
+  }
+  if (title === 'Status' && text !== DASH) {
+    return badge(text === 'info' ? 'info' : health, text);
+  }
+  return title === 'Fit' && text === 'unfit' ? badge('warning', text) : text;
 }

@@ -195,7 +195,7 @@ async function fetchHost(fabric, name) {
 async function fetchJob(fabric, id) {
   /** @type {?types.JobView} */
   const job = await fetchView('job', { fabric, job: id, started: route().started });
-  return job && { contents: jobPanel(job), subject: { kind: 'job', places: job.places } };
+  return job && { contents: jobPanel(job), subject: { kind: 'job', places: job.places }, word: id };
 }
 
 /**

@@ -40,9 +40,9 @@ function barContents({ verdict, flags }) {
     element('strong', {}, `From ${at.replace('T', ' ')}`),
     element('nav.choices', { 'aria-label': 'For how long' }, ...choiceLinks('minutes', LENGTHS)),
     verdictBadge(verdict),
-    verdict.error && note(verdict.error),
+    element('a.link', { href: toPresent }, 'Back to now'),
+    verdict.error && element('p.has-errors', {}, `Not everything is known: ${verdict.error}.`),
     TABS_OF_THE_PRESENT.includes(view) && badge('info', 'This tab shows the present'),
     flags && command('', `ibmon check ${flags}`),
-    element('a.link', { href: toPresent }, 'Back to now'),
   ];
 }

@@ -17,7 +17,7 @@ export async function loadRepairs() {
   const query = listQuery();
   /** @type {Repairs} */
   const list = await fetchView('repairs', query);
-  const none = query.filter ? 'No repair matches.' : 'No finding needs a repair by hand.';
+  const none = query.filter ? 'No repair matches.' : 'No repair is known.';
   return () =>
     showList({
       tools: [command('To print it', 'ibmon list repairs -o sheet.html')],

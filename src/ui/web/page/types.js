@@ -302,6 +302,7 @@
  * @property {?number} rail
  * @property {Row} row As the adapter sees it.
  * @property {CableEnd[]} ends The adapter's is first.
+ * @property {(?number)[]} ber_limits For each end, the limit that its error rate is over.
  * @property {?Hardware} hardware
  */
 

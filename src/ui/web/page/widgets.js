@@ -31,12 +31,12 @@ export function verdictBadge({ status, critical, warnings }) {
 }
 
 /**
- * A value of the optics, marked if it is beyond the module's own alarm level.
+ * A value of the optics, marked if it is beyond its limit.
  * @param {string} text
  * @param {boolean} isBeyond
  * @param {string} limit
  */
-function againstLimit(text, isBeyond, limit) {
+export function againstLimit(text, isBeyond, limit) {
   return isBeyond ? element('span.has-errors', {}, `▲ ${text} (limit ${limit})`) : text;
 }
 
