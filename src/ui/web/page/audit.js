@@ -19,7 +19,7 @@ export async function loadAudit() {
   const fabrics = [...new Set(audit.facts.map((fact) => fact.fabric))];
   return () =>
     showList({
-      tools: [verdictBadge(verdict)],
+      tools: [verdictBadge(verdict), !audit.read_at && note('The partitions were not read.')],
       rows: [
         verdict.error && element('p', {}, ...withCommands(`Not known: ${verdict.error}.`)),
         ...audit.warnings.map(note),
