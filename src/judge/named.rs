@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use crate::model::{Fabric, Guid, Node, expand_host_list, plant::Directory};
+use crate::model::{Fabric, Guid, Node, expand_host_list, plant::Directory, without_domain};
 
 #[derive(Default)]
 pub(super) struct Named {
@@ -46,35 +46,57 @@ fn are_guids(word: &str) -> bool {
     expand_host_list(word).is_ok_and(|items| items.iter().all(is_guid))
 }
 
+/// The name that it answers to, however its description spells that.
 fn name_of(node: &Node) -> String {
-    node.host_name().unwrap_or(node.short_name()).to_lowercase()
+    let name = node
+        .switch_name()
+        .or(node.host_name())
+        .unwrap_or(node.short_name());
+    name.trim().to_lowercase()
 }
 
-/// A node that is described as just `admin1` hides the host of that name from a command.
+/// A word means the nodes that match it best. One that is described as just `admin1` would thus
+/// hide the adapters of `admin1` and of `admin1.example.org`.
 fn with_namesakes<'a>(fabric: &'a Fabric, mut nodes: Vec<&'a Node>) -> Vec<&'a Node> {
-    let bare = nodes
-        .iter()
-        .filter(|it| it.name.eq_ignore_ascii_case(&name_of(it)));
-    let names: FxHashSet<String> = bare.map(|it| name_of(it)).collect();
-    if !names.is_empty() {
-        let all = fabric.topology.nodes().iter();
-        nodes.extend(all.filter(|it| names.contains(&name_of(it))));
-    }
+    let is_bare = |node: &Node| node.name.trim().eq_ignore_ascii_case(&name_of(node));
+    let claimed = nodes.iter().filter(|it| !is_vouched_for(it));
+    let bare: FxHashSet<String> = claimed
+        .clone()
+        .filter(|it| is_bare(it))
+        .map(|it| name_of(it))
+        .collect();
+    let claimed: FxHashSet<String> = claimed.map(|it| name_of(it)).collect();
+    let is_namesake = |node: &&Node| {
+        let names = if is_vouched_for(node) {
+            &claimed
+        } else {
+            &bare
+        };
+        !names.is_empty() && {
+            let name = name_of(node);
+            names.contains(&name) || names.contains(without_domain(&name))
+        }
+    };
+    nodes.extend(fabric.topology.nodes().iter().filter(is_namesake));
     nodes
+}
+
+fn is_vouched_for(node: &Node) -> bool {
+    node.is_switch() || node.is_mapped
 }
 
 /// A name that a switch or the name map has is theirs alone. One that several machines claim is nobody's.
 fn believed_among<'a>(fabric: &Fabric, nodes: Vec<&'a Node>) -> Vec<&'a Node> {
     let plant = fabric.plant();
-    let is_vouched_for = |node: &Node| node.is_switch() || node.is_mapped;
     let is_disputed = |node: &Node| {
         let index = plant.whole().node_index(node.guid);
         index.is_some_and(|it| plant.structure().shares_name(it))
     };
+    let without_its_domain = |node: &&Node| without_domain(&name_of(node)).to_owned();
     let mut believed = Vec::new();
     for mut namesakes in nodes
         .into_iter()
-        .into_group_map_by(|it| name_of(it))
+        .into_group_map_by(without_its_domain)
         .into_values()
     {
         match namesakes.iter().any(|it| is_vouched_for(it)) {

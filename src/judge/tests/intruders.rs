@@ -78,11 +78,13 @@ fn under_a_policy_any_other_manager_is_critical_even_if_it_will_not_answer() {
 
 #[test]
 fn a_stranger_with_the_allowed_name_is_not_trusted_over_an_adapter_in_the_name_map() {
-    for claim in ["node2", "node2 mlx5_1"] {
+    let claims = ["node2", " node2", "node2 mlx5_1", "MF0;node2:x/U1"];
+    for (claim, mapped) in itertools::iproduct!(claims, ["node2 mlx5_0", "node2.example.org HCA-1"])
+    {
         let mut rig = watched(tree());
         let [real, stranger] = ["node2", "node9"].map(|it| rig.lab.world().id(it, 1).guid);
         let map = rig.dir.path().join("names");
-        std::fs::write(&map, format!("{real} \"node2 mlx5_0\"\n")).unwrap();
+        std::fs::write(&map, format!("{real} \"{mapped}\"\n")).unwrap();
         rig.config.node_name_map = Some(map);
         rig.config.policy.subnet_managers = vec!["node2".to_owned()];
         rig.stop();
@@ -95,7 +97,11 @@ fn a_stranger_with_the_allowed_name_is_not_trusted_over_an_adapter_in_the_name_m
         let verdict = sweep(&mut rig);
 
         let finding = only_alarm(&verdict, CheckKind::SmUnexpected);
-        assert_eq!(finding.ends[0].guid, Some(stranger), "{claim}");
+        assert_eq!(
+            finding.ends[0].guid,
+            Some(stranger),
+            "{claim} beside {mapped}"
+        );
     }
 }
 

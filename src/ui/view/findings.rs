@@ -22,6 +22,8 @@ pub(super) struct Findings {
     offset: usize,
     page_size: usize,
     findings: Vec<FindingView>,
+    /// What is not known of the period that was asked for.
+    error: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -108,6 +110,7 @@ pub(super) fn findings(
     let page = query.page_of(found.len(), PAGE_SIZE);
     Findings {
         groups,
+        error: past.and_then(|past| past.verdict.error.clone()),
         total: found.len(),
         offset: page.start,
         page_size: PAGE_SIZE,

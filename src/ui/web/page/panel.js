@@ -117,11 +117,13 @@ function leaveKeyboard() {
  */
 async function fetchOfPeriod(word) {
   /** @type {types.Findings} */
-  const { findings, total } = await fetchView('findings', { filter: word, ...periodQuery() });
+  const list = await fetchView('findings', { filter: word, ...periodQuery() });
+  const { findings, total, error } = list;
   return [
     element('h3', {}, 'In the period'),
     ...findingBoxes({ shown: findings, more: total - findings.length }, word),
-    total === 0 && note('No finding is on record.'),
+    error && note(`Not everything is known: ${error}.`),
+    total === 0 && !error && note('No finding is on record.'),
     element('h3', {}, 'Now'),
   ];
 }

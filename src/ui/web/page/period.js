@@ -4,7 +4,7 @@ import { fetchView } from './api.js';
 import { command } from './command.js';
 import { byId, element, fill } from './dom.js';
 import { FIRST_PAGE, href, route } from './route.js';
-import { badge, choiceLinks, note, verdictBadge } from './widgets.js';
+import { badge, choiceLinks, verdictBadge } from './widgets.js';
 
 /** @import { PeriodView } from './types.js' */
 

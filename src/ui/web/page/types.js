@@ -103,7 +103,7 @@
 /** @typedef {{finding: Finding, places: NamedTarget[], hosts: string[]}} WholeFinding */
 /** @typedef {{total: number, offset: number, page_size: number, order?: ?string}} Paging */
 /** @typedef {{kind: string, severity: Severity, count: number}} FindingGroup */
-/** @typedef {Paging & {groups: FindingGroup[], findings: Finding[]}} Findings */
+/** @typedef {Paging & {groups: FindingGroup[], findings: Finding[], error: ?string}} Findings */
 /** @typedef {Paging & {rows: Row[]}} Rows */
 
 /**
