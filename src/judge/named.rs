@@ -58,26 +58,30 @@ fn name_of(node: &Node) -> String {
 /// A word means the nodes that match it best. One that is described as just `admin1` would thus
 /// hide the adapters of `admin1` and of `admin1.example.org`.
 fn with_namesakes<'a>(fabric: &'a Fabric, mut nodes: Vec<&'a Node>) -> Vec<&'a Node> {
-    let is_bare = |node: &Node| node.name.trim().eq_ignore_ascii_case(&name_of(node));
-    let claimed = nodes.iter().filter(|it| !is_vouched_for(it));
-    let bare: FxHashSet<String> = claimed
-        .clone()
-        .filter(|it| is_bare(it))
-        .map(|it| name_of(it))
-        .collect();
-    let claimed: FxHashSet<String> = claimed.map(|it| name_of(it)).collect();
-    let is_namesake = |node: &&Node| {
+    let mut claimed = FxHashSet::default();
+    // Those that are a node's whole description.
+    let mut bare = FxHashSet::default();
+    for node in nodes.iter().filter(|it| !is_vouched_for(it)) {
+        let name = name_of(node);
+        if node.name.trim().eq_ignore_ascii_case(&name) {
+            bare.insert(name.clone());
+        }
+        claimed.insert(name);
+    }
+    for node in fabric.topology.nodes() {
         let names = if is_vouched_for(node) {
             &claimed
         } else {
             &bare
         };
-        !names.is_empty() && {
-            let name = name_of(node);
-            names.contains(&name) || names.contains(without_domain(&name))
+        if names.is_empty() {
+            continue;
         }
-    };
-    nodes.extend(fabric.topology.nodes().iter().filter(is_namesake));
+        let name = name_of(node);
+        if names.contains(&name) || names.contains(without_domain(&name)) {
+            nodes.push(node);
+        }
+    }
     nodes
 }
 

@@ -41,7 +41,7 @@ impl Filter {
         let typed = typed.trim();
         Self {
             lower_case: typed.to_lowercase(),
-            named: if is_number(typed) {
+            named: if typed.is_empty() || is_number(typed) {
                 None
             } else {
                 look_up(typed, fabrics)
@@ -149,7 +149,6 @@ impl Filter {
     }
 }
 
-/// It is also true of an empty text.
 pub(super) fn is_number(typed: &str) -> bool {
     typed.bytes().all(|it| it.is_ascii_digit())
 }

@@ -106,7 +106,8 @@ pub(super) fn measure_ports(fabric: &Fabric, verdict: &Verdict, cables: &[Cable]
     // There are no readings at all if no counters were asked for.
     measures.resize(fabric.topology.port_count(), Measure::default());
 
-    mark_gaps_and_findings(&mut measures, fabric, verdict);
+    mark_gaps(&mut measures, fabric);
+    mark_findings(&mut measures, fabric, verdict);
 
     for cable in cables {
         if let Some(far) = cable.far {
@@ -139,31 +140,30 @@ pub(super) fn measure_past(fabric: &Fabric, verdict: &Verdict) -> Vec<Measure> {
         false => Measure::unseen(),
     };
     let mut measures = vec![without_finding; fabric.topology.port_count()];
-    for finding in &verdict.findings {
-        let ports = finding.impact.ports.iter();
-        for index in ports.filter_map(|&id| fabric.topology.port_index(id)) {
-            measures[index].health.worsen_to(finding.severity.into());
-        }
-    }
+    mark_findings(&mut measures, fabric, verdict);
     measures
 }
 
-/// Worsens the health of each port that a gap or an open finding touches.
-fn mark_gaps_and_findings(measures: &mut [Measure], fabric: &Fabric, verdict: &Verdict) {
-    let mut mark = |id: PortId, health: Health| {
-        if let Some(index) = fabric.topology.port_index(id) {
-            measures[index].health.worsen_to(health);
-        }
-    };
+fn mark_gaps(measures: &mut [Measure], fabric: &Fabric) {
     for gap in &fabric.gaps {
         if let Some(port) = gap.port {
             let guid = gap.guid;
-            mark(PortId { guid, port }, Health::Unread);
+            mark(measures, fabric, PortId { guid, port }, Health::Unread);
         }
     }
+}
+
+fn mark_findings(measures: &mut [Measure], fabric: &Fabric, verdict: &Verdict) {
     for finding in &verdict.findings {
         for &id in &finding.impact.ports {
-            mark(id, finding.severity.into());
+            mark(measures, fabric, id, finding.severity.into());
         }
+    }
+}
+
+/// Worsens the health of that port, if it is in sight.
+fn mark(measures: &mut [Measure], fabric: &Fabric, id: PortId, health: Health) {
+    if let Some(index) = fabric.topology.port_index(id) {
+        measures[index].health.worsen_to(health);
     }
 }

@@ -36,14 +36,20 @@ pub(super) struct Folded<'a> {
 
 impl<'a> Folded<'a> {
     pub fn of(verdict: &'a Verdict) -> Self {
-        let findings = verdict.findings.iter();
-        let shown = findings.clone().filter(|it| links_with_old_errors(it) == 0);
+        let mut shown = Vec::new();
+        let mut old_errors = 0;
+        for finding in &verdict.findings {
+            match links_with_old_errors(finding) {
+                0 => shown.push(finding),
+                links => old_errors += links,
+            }
+        }
         let likeness = |finding: &&'a Finding| (finding.severity, finding.check.as_ref());
-        let counts = shown.clone().counts_by(|it| likeness(&it));
+        let counts = shown.iter().counts_by(likeness);
 
         let mut entries = Vec::new();
         let mut folded_kinds = Vec::new();
-        for finding in shown.clone() {
+        for &finding in &shown {
             let kind = likeness(&finding);
             let is_info = finding.severity == Severity::Info;
             let most_in_full = match is_info {
@@ -54,7 +60,10 @@ impl<'a> Folded<'a> {
                 entries.push(Entry::One(finding));
             } else if !folded_kinds.contains(&kind) {
                 folded_kinds.push(kind);
-                let alike = shown.clone().filter(|other| likeness(other) == kind);
+                let alike = shown
+                    .iter()
+                    .copied()
+                    .filter(|other| likeness(other) == kind);
                 if is_info {
                     entries.extend(alike.take(most_in_full).map(Entry::One));
                     entries.push(Entry::MoreLikeIt(counts[&kind] - most_in_full));
@@ -66,7 +75,7 @@ impl<'a> Folded<'a> {
         Self {
             entries,
             silenced: verdict.silenced.len(),
-            links_with_old_errors: findings.map(links_with_old_errors).sum(),
+            links_with_old_errors: old_errors,
         }
     }
 

@@ -115,11 +115,7 @@ pub(in crate::ui::view) fn affected_hosts(
     let mut rows = Rows::default();
     for Judged { fabric, .. } in judged {
         let plant = fabric.plant();
-        let all = Filter::new("", []).cabled_hosts(fabric);
-        let scope = Scope::of_hosts(
-            plant,
-            all.iter().unique().filter_map(|it| plant.host_named(it)),
-        );
+        let scope = Scope::of_hosts(plant, plant.hosts().all());
         let wanted: BTreeSet<String> = filter.cabled_hosts(fabric).into_iter().collect();
         let findings = past.findings_about(fabric, &scope);
         // The hosts of a trunk's finding only may have crossed it.
