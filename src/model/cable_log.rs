@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::model::{CableIds, End, Guid, MissingLink, MissingNode, Period, PortId, Time};
+use crate::model::{
+    CableIds, End, Guid, MissingLink, MissingNode, Period, PortId, Time, plant::Plant,
+};
 
 /// A fabric as the state last knew it, with all that is gone and not forgotten.
 #[derive(Debug, Default)]
@@ -18,6 +20,21 @@ pub(crate) struct KnownFabric {
     pub cable_ids: CableIds,
     /// When each node was first seen, where that is known.
     pub first_seen: rustc_hash::FxHashMap<Guid, Time>,
+}
+
+/// A known fabric, with its hosts, cables and paths.
+pub(crate) struct KnownPlant {
+    pub fabric: KnownFabric,
+    pub plant: Plant,
+}
+
+impl KnownPlant {
+    pub fn new(fabric: KnownFabric) -> Self {
+        Self {
+            plant: Plant::new(Arc::default(), fabric.nodes.clone()),
+            fabric,
+        }
+    }
 }
 
 impl KnownFabric {
@@ -45,7 +62,10 @@ impl KnownFabric {
 
     /// With the nodes and ports of those ends, which the state may have forgotten. Each such port
     /// leads to itself.
-    pub fn with_ends<'a>(mut self, ends: impl Iterator<Item = &'a End>) -> Self {
+    pub fn with_ends(mut self, ends: &[End]) -> Self {
+        if ends.is_empty() {
+            return self;
+        }
         let mut nodes: BTreeMap<Guid, MissingNode> =
             self.nodes.iter().map(|it| (it.guid, it.clone())).collect();
         for end in ends {
@@ -65,8 +85,8 @@ impl KnownFabric {
         self
     }
 
-    pub fn has_node_at(&self, end: &End) -> bool {
-        end.place().and_then(|id| self.node(id)).is_some()
+    pub fn has_node(&self, guid: Guid) -> bool {
+        self.node(PortId::whole_node(guid)).is_some()
     }
 
     pub fn peer_of(&self, id: PortId) -> Option<PortId> {

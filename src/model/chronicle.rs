@@ -1,10 +1,10 @@
 //! What the state directory has kept of a period: when it was watched, its findings and its falls.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use jiff::Timestamp;
 
-use crate::model::{Coverage, End, Finding, Period, PortId, Silence};
+use crate::model::{Coverage, End, Finding, Guid, Impact, Period, PortId, Silence};
 
 /// The parts that bear on one period.
 #[derive(Debug, Default)]
@@ -14,6 +14,26 @@ pub(crate) struct Chronicle {
     pub kept_since: Timestamp,
     /// Whether a process has the directory open, so that more sweeps are to come.
     pub is_being_written: bool,
+}
+
+/// What a question is about, so that the rest of a bad night need not be read.
+pub(crate) trait Focus {
+    fn is_touched_by(&self, fabric: &str, impact: &Impact) -> bool;
+
+    /// Every fall that touches it has one of these at an end. `None` if any fall may.
+    fn nodes(&self, fabric: &str) -> Option<BTreeSet<Guid>>;
+}
+
+pub(crate) struct WholeFabrics;
+
+impl Focus for WholeFabrics {
+    fn is_touched_by(&self, _: &str, _: &Impact) -> bool {
+        true
+    }
+
+    fn nodes(&self, _: &str) -> Option<BTreeSet<Guid>> {
+        None
+    }
 }
 
 #[derive(Debug)]

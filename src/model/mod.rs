@@ -61,10 +61,13 @@ mod work;
 
 pub(crate) use account::{Account, FormAccount, Rise};
 pub(crate) use burn_in::{BurnInCable, BurnInEnd, CounterRise, Doubt, LinkChange};
-pub(crate) use cable_log::{CableLife, KnownFabric, Light, RankedCable, RepairNote, Stay, Tenure};
+pub(crate) use cable_log::{
+    CableLife, KnownFabric, KnownPlant, Light, RankedCable, RepairNote, Stay, Tenure,
+};
 pub(crate) use census::{Census, Coverage};
 pub(crate) use chronicle::{
-    Chronicle, Episode, FabricChronicle, FallCause, LoggedFall, Stretch, Watcher,
+    Chronicle, Episode, FabricChronicle, FallCause, Focus, LoggedFall, Stretch, Watcher,
+    WholeFabrics,
 };
 pub(crate) use command_line::{host_as_argument, options_for};
 pub use counter::Counter;
@@ -92,8 +95,9 @@ pub(crate) use grouping::{HOSTS_OF_ONE_CAUSE, group_by_shared_keys};
 pub(crate) use host::{
     Host, Hosts, adapter_name, host_in, role_in, without_domain, without_network,
 };
-pub(crate) use host_list::compare_names;
-pub(crate) use host_list::{HostListError, expand_host_list, fold_host_list, hosts_in_words};
+pub(crate) use host_list::{
+    HostListError, compare_names, expand_host_list, fold_host_list, hosts_in_words,
+};
 pub use id::{Guid, Lid, PortId};
 pub(crate) use instruction::{Action, BadInstruction, Instruction, Receipt};
 pub(crate) use job::{Exposure, Job, JobId, JobPhase, TouchedJobs};

@@ -13,7 +13,7 @@ use super::{
     database::{DATABASE_FILE, Database, Tampering, read_copy},
     memory::Memory,
 };
-use crate::model::{Chronicle, Period, Time};
+use crate::model::{Chronicle, Focus, Period, Time};
 
 const LOCK_FILE: &str = "lock";
 /// SQLite's write-ahead log. It has bytes while a writer has the database open, and after a crash.
@@ -169,9 +169,13 @@ pub(super) fn borrow(directory: &Path, boot: &Boot) -> Result<Memory> {
 }
 
 /// What that directory has kept of a period.
-pub(crate) fn read_chronicle(directory: &Path, period: Period) -> Result<Chronicle> {
+pub(crate) fn read_chronicle(
+    directory: &Path,
+    period: Period,
+    focus: &dyn Focus,
+) -> Result<Chronicle> {
     Ok(Chronicle {
         is_being_written: is_in_use(directory),
-        ..super::database::read_chronicle(directory, period)?
+        ..super::database::read_chronicle(directory, period, focus)?
     })
 }

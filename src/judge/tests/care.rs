@@ -7,7 +7,7 @@ use crate::{
     app::testing::Rig,
     model::{
         Action, CheckKind, Counter, EventKind, Instruction, NodeKind, Period, RankedCable, Receipt,
-        Status, Time,
+        Status, Time, WholeFabrics,
     },
     query::{AskedPeriod, rank_cables},
     state::{read_cable_lives, read_chronicle, read_known_fabrics, read_link_errors},
@@ -43,7 +43,7 @@ fn ranking(rig: &Rig) -> Vec<String> {
     };
     let cables = rank_cables(
         &read_known_fabrics(&directory, period.since).unwrap(),
-        &read_chronicle(&directory, period).unwrap(),
+        &read_chronicle(&directory, period, &WholeFabrics).unwrap(),
         &read_link_errors(&directory, period).unwrap(),
         period,
     );
@@ -264,6 +264,7 @@ fn each_cable_answers_for_its_own_time_in_the_port() {
             directory: &directory,
             fabric: None,
             now: until,
+            cabling: &Default::default(),
         };
         let until = Some(until);
         let verdict = archive.verdict(&[serial.to_owned()], AskedPeriod { since, until });

@@ -1,6 +1,9 @@
 //! Falls under a job, and the verdict on a period.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use jiff::Timestamp;
 
@@ -13,14 +16,19 @@ use crate::{
     input::values::Retention,
     model::{CheckKind, Counter, EventKind, Status, Verdict},
     query::AskedPeriod,
+    state::CablingCache,
     ui::view::Archive,
 };
+
+/// All questions share it, so that a stale copy would show.
+static CABLING: LazyLock<CablingCache> = LazyLock::new(Default::default);
 
 fn between(rig: &Rig, what: &str, since: Timestamp, until: Timestamp) -> Verdict {
     let archive = Archive {
         directory: &rig.dir.path().join("state"),
         fabric: None,
         now: until + jiff::SignedDuration::from_hours(6),
+        cabling: &CABLING,
     };
     let words = Vec::from_iter(what.split_whitespace().map(str::to_owned));
     let until = Some(until);

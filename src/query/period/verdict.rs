@@ -1,32 +1,21 @@
 //! Putting the findings, the falls and the watch of a period together.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
 use super::{
     asked::AskedPeriod,
     findings::findings_in,
+    subjects::{Subject, Subjects},
     watch::{fabrics_of, together, unwatched},
 };
 use crate::{
     model::{
-        CheckKind, Chronicle, Coverage, FabricChronicle, Finding, KnownFabric, Period, PortId,
-        Verdict, WatchedPeriod, fold_host_list, local_time,
-        plant::{Chosen, Plant, Selection},
-        words_on_unwatched,
+        CheckKind, Chronicle, Coverage, FabricChronicle, Finding, Period, PortId, Verdict,
+        WatchedPeriod, fold_host_list, local_time, words_on_unwatched,
     },
     query::scope::Scope,
 };
-
-/// The hosts, switches or cables that a question about the past names.
-pub(crate) struct Subjects<'a> {
-    pub fabrics: &'a [KnownFabric],
-    pub selection: Selection,
-    /// The ports that this monitor reads, if it is a shard.
-    pub sampled: Option<FxHashSet<PortId>>,
-}
 
 /// One fabric's share of the answer.
 struct Part {
@@ -44,15 +33,15 @@ pub(crate) fn verdict_on_period(
     let mut parts = Vec::new();
     let mut error = None;
     if let Some(subjects) = subjects {
-        for (known, chosen) in subjects.fabrics.iter().zip(&subjects.selection.of_fabric) {
-            let fabric = chronicle.fabrics.iter().find(|it| it.name == known.name);
-            if let Some(fabric) = fabric.filter(|_| !chosen.nodes().is_empty()) {
+        for subject in &subjects.of_fabric {
+            let name = &subject.known.name;
+            if let Some(fabric) = chronicle.fabrics.iter().find(|it| it.name == *name) {
                 let period = asked.on(chronicle, fabric, now);
                 let sampled = subjects.sampled.as_ref();
-                parts.push(on_chosen(chronicle, fabric, period, known, chosen, sampled));
+                parts.push(on_subject(chronicle, fabric, period, subject, sampled));
             }
         }
-        let unknown = &subjects.selection.unknown;
+        let unknown = &subjects.unknown;
         if !unknown.is_empty() {
             let list = fold_host_list(unknown.iter().map(String::as_str));
             error = Some(format!("found no {list} on the fabric"));
@@ -102,25 +91,23 @@ fn on_fabric(chronicle: &Chronicle, fabric: &FabricChronicle, period: Period) ->
     }
 }
 
-fn on_chosen(
+fn on_subject(
     chronicle: &Chronicle,
     fabric: &FabricChronicle,
     period: Period,
-    known: &KnownFabric,
-    chosen: &Chosen,
+    subject: &Subject,
     sampled: Option<&FxHashSet<PortId>>,
 ) -> Part {
-    let plant = Plant::new(Arc::default(), known.nodes.clone());
-    let scope = Scope::of_chosen(&plant, chosen);
+    let scope = &subject.scope;
     let watched = WatchedPeriod::new(period, unwatched(chronicle, fabric, period));
-    let findings = findings_in(fabric, period, Some(&scope));
+    let findings = findings_in(fabric, period, Some(scope));
     let error = why_unknown(chronicle, fabric, &watched)
-        .or_else(|| words_on_newcomer(known, &plant, chosen, period))
+        .or_else(|| words_on_newcomer(subject, period))
         .or_else(|| scope.why_unknown_to_shard(|id| sampled.is_none_or(|it| it.contains(id))));
     let coverage = if watched.unwatched == [period] {
         Coverage::default()
     } else {
-        coverage_of(&scope, &findings, period)
+        coverage_of(&subject.ports, &findings, period)
     };
     Part {
         verdict: Verdict::new(coverage, findings, error),
@@ -129,10 +116,9 @@ fn on_chosen(
 }
 
 /// A port counts as read if no finding says that it was down or silent.
-fn coverage_of(scope: &Scope, findings: &[Finding], period: Period) -> Coverage {
+fn coverage_of(ports: &FxHashSet<PortId>, findings: &[Finding], period: Period) -> Coverage {
     let mut unread = FxHashSet::<PortId>::default();
     let mut excused = FxHashSet::default();
-    let ports = scope.all_ports();
     for finding in findings {
         if matches!(finding.check, CheckKind::LinkLost | CheckKind::NodeSilent) {
             let own = finding.impact.ports.iter().filter(|id| ports.contains(id));
@@ -177,22 +163,17 @@ fn why_unknown(
     Some(words)
 }
 
-fn words_on_newcomer(
-    known: &KnownFabric,
-    plant: &Plant,
-    chosen: &Chosen,
-    period: Period,
-) -> Option<String> {
+fn words_on_newcomer(subject: &Subject, period: Period) -> Option<String> {
+    let known = subject.known;
     let is_new = |guid| {
         known
             .first_seen
             .get(guid)
             .filter(|time| time.timestamp() > period.since)
     };
-    let nodes = chosen.nodes();
-    nodes.iter().find_map(|guid| {
+    subject.nodes.iter().find_map(|guid| {
         let time = is_new(guid)?;
-        let name = &plant.whole().node(*guid)?.name;
+        let name = &subject.scope.plant().whole().node(*guid)?.name;
         Some(format!(
             "{name} was first seen at {}",
             local_time(time.timestamp())

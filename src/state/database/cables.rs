@@ -2,17 +2,17 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
 use super::{
     columns::{guid_to_sql, read_guid},
     format::{DATABASE_FILE, open_to_read},
-    records, stays,
+    stays,
 };
 use crate::{
-    model::{CableIds, KnownFabric, Period, PortId, Time},
+    model::{CableIds, Period, PortId, Time},
     state::memory::{Memory, SECONDS_PER_HOUR},
 };
 
@@ -72,31 +72,6 @@ pub(super) fn prune(connection: &Connection, oldest_kept: Timestamp) -> Result<(
     Ok(())
 }
 
-/// Each port has the LID that it had at that time.
-pub(crate) fn read_known_fabrics(directory: &Path, time: Timestamp) -> Result<Vec<KnownFabric>> {
-    let path = directory.join(DATABASE_FILE);
-    let read = || {
-        let connection = open_to_read(&path)?;
-        let mut memory = Memory {
-            nodes: records::load_nodes(&connection)?,
-            links: records::load_links(&connection)?,
-            modules: records::load_modules(&connection)?,
-            cable_ids: load_ids(&connection)?,
-            ..Memory::default()
-        };
-        let mut changes = connection
-            .prepare("SELECT guid, port, lid FROM old_lids WHERE until > ? ORDER BY until DESC")?;
-        let mut rows = changes.query([time.as_millisecond()])?;
-        while let Some(row) = rows.next()? {
-            if let Some(link) = memory.links.get_mut(&port_in(row)?) {
-                link.lid = row.get(2)?;
-            }
-        }
-        anyhow::Ok(memory.known_fabrics())
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
-}
-
 /// The ports whose counters have ever been read here.
 pub(crate) fn read_sampled_ports(directory: &Path) -> Result<Vec<PortId>> {
     let connection = open_to_read(&directory.join(DATABASE_FILE))?;
@@ -121,7 +96,7 @@ pub(crate) fn read_link_errors(directory: &Path, period: Period) -> Result<BTree
     Ok(rows.collect::<Result<_, _>>()?)
 }
 
-fn port_in(row: &rusqlite::Row) -> rusqlite::Result<PortId> {
+pub(super) fn port_in(row: &rusqlite::Row) -> rusqlite::Result<PortId> {
     Ok(PortId {
         guid: read_guid(row, 0)?,
         port: row.get(1)?,

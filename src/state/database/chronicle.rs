@@ -1,6 +1,10 @@
 //! The `stretches` and `episodes` tables, which with the falls answer for the past.
 
-use std::{collections::BTreeSet, path::Path, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+    sync::Arc,
+};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
@@ -17,7 +21,8 @@ use super::{
 };
 use crate::{
     model::{
-        Cause, Chronicle, Episode, FabricChronicle, Finding, Impact, Member, Period, Stretch, Time,
+        Cause, Chronicle, Episode, FabricChronicle, Finding, Focus, Impact, Member, Period,
+        Stretch, Time,
     },
     state::{chronicler::Chronicler, entry::EpisodeKey},
 };
@@ -26,12 +31,11 @@ use crate::{
 const MAX_ROWS: i64 = 200_000;
 const STRETCH_COLUMNS: &str = "since, until, coverage, watcher";
 
-/// With what a finding's public JSON leaves out.
+/// With the members, which a finding's public JSON leaves out. Its impact has a column of its own.
 #[derive(Serialize, Deserialize)]
 struct StoredFinding<F> {
     finding: F,
     members: Box<[Member]>,
-    impact: Arc<Impact>,
 }
 
 pub(super) fn save_stretch(connection: &Connection, fabric: &str, stretch: &Stretch) -> Result<()> {
@@ -58,10 +62,10 @@ pub(super) fn open_episode(
     let stored = StoredFinding {
         finding,
         members: finding.members.clone(),
-        impact: finding.impact.clone(),
     };
     let mut insert = connection.prepare_cached(
-        "INSERT INTO episodes (fabric, key, finding_id, opened, since, finding) VALUES (?, ?, ?, ?, ?, ?)",
+        "INSERT INTO episodes (fabric, key, finding_id, opened, since, finding, impact)
+         VALUES (?, ?, ?, ?, ?, ?, ?)",
     )?;
     insert.execute(params![
         episode.fabric,
@@ -70,6 +74,7 @@ pub(super) fn open_episode(
         finding.since.map(Timestamp::as_millisecond),
         since.timestamp().as_millisecond(),
         to_string(&stored)?,
+        to_string(&finding.impact)?,
     ])?;
     Ok(())
 }
@@ -148,7 +153,11 @@ pub(super) fn load_chroniclers(connection: &Connection) -> Result<FxHashMap<Stri
 }
 
 /// It takes no lock, and changes nothing, so it works while a daemon is using the directory.
-pub(crate) fn read_chronicle(directory: &Path, period: Period) -> Result<Chronicle> {
+pub(crate) fn read_chronicle(
+    directory: &Path,
+    period: Period,
+    focus: &dyn Focus,
+) -> Result<Chronicle> {
     let path = directory.join(DATABASE_FILE);
     let read = || {
         let mut connection = open_to_read(&path)?;
@@ -166,14 +175,21 @@ pub(crate) fn read_chronicle(directory: &Path, period: Period) -> Result<Chronic
                 since: period.since.min(last_sweep),
                 ..period
             };
+            let episodes = episodes_in(&connection, &name, up_to_last_sweep, focus)?;
+            // An episode is weighed by the falls at its own ports.
+            let mut nodes = focus.nodes(&name);
+            if let Some(nodes) = &mut nodes {
+                let ports = episodes.iter().flat_map(|it| &it.finding.impact.ports);
+                nodes.extend(ports.map(|id| id.guid));
+            }
             fabrics.push(FabricChronicle {
                 is_current: records
                     .get(&name)
                     .is_some_and(|it| !it.local_ports.is_empty()),
                 stretches: stretches_in(&connection, &name, up_to_last_sweep)?,
                 last_stretch,
-                episodes: episodes_in(&connection, &name, up_to_last_sweep)?,
-                falls: falls::falls_around(&connection, &name, period)?,
+                episodes,
+                falls: falls::falls_around(&connection, &name, period, nodes.as_ref())?,
                 name,
             });
         }
@@ -233,9 +249,14 @@ fn episodes_in(
     connection: &Connection,
     fabric: &str,
     period: Period,
+    focus: &dyn Focus,
 ) -> rusqlite::Result<Vec<Episode>> {
+    let mut impacts = connection.prepare(
+        "SELECT id, impact FROM episodes
+         WHERE +fabric = ? AND (until IS NULL OR until >= ?) AND since <= ?",
+    )?;
     // A finding has closed when the last of its episodes has. The unread ports have no `opened`.
-    let mut statement = connection.prepare(
+    let mut by_id = connection.prepare(
         "SELECT since, until, finding, words, iif(opened IS NULL, until, (
              SELECT max(until) FROM episodes WHERE finding_id = own.finding_id AND opened = own.opened
              AND NOT EXISTS (
@@ -243,18 +264,25 @@ fn episodes_in(
                  WHERE finding_id = own.finding_id AND opened = own.opened AND until IS NULL
              )
          ))
-         FROM episodes AS own
-         WHERE +fabric = ? AND (until IS NULL OR until >= ?) AND since <= ? ORDER BY +id",
+         FROM episodes AS own WHERE id = ?",
     )?;
-    let bounds = params![
+    let mut rows = impacts.query(params![
         fabric,
         period.since.as_millisecond(),
         period.until.as_millisecond()
-    ];
-    statement.query_map(bounds, episode_in)?.collect()
+    ])?;
+    let mut episodes = BTreeMap::new();
+    while let Some(row) = rows.next()? {
+        let id: i64 = row.get(0)?;
+        let impact: Impact = read_json(row, 1)?;
+        if focus.is_touched_by(fabric, &impact) {
+            episodes.insert(id, by_id.query_row([id], |row| episode_in(row, impact))?);
+        }
+    }
+    Ok(episodes.into_values().collect())
 }
 
-fn episode_in(row: &Row) -> rusqlite::Result<Episode> {
+fn episode_in(row: &Row, impact: Impact) -> rusqlite::Result<Episode> {
     let optional_time = |column| {
         let millisecond: Option<i64> = row.get(column)?;
         millisecond.map(|_| read_timestamp(row, column)).transpose()
@@ -267,7 +295,7 @@ fn episode_in(row: &Row) -> rusqlite::Result<Episode> {
     };
     let mut finding = Finding {
         members: stored.members,
-        impact: stored.impact,
+        impact: Arc::new(impact),
         until: optional_time(4)?,
         ..stored.finding
     };

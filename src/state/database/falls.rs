@@ -1,14 +1,14 @@
 //! The `falls` table: each time that a link went down, with what explains it.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use anyhow::Result;
 use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
-use serde_json::to_string;
+use serde_json::{json, to_string};
 
 use super::columns::{guid_to_sql, read_json, read_timestamp};
-use crate::model::{FallCause, LoggedFall, Period, PortId, Time};
+use crate::model::{FallCause, Guid, LoggedFall, Period, PortId, Time};
 
 const COLUMNS: &str = "ends, since, until, times, cause, silence, renewed";
 /// The same as `LoggedFall::points_at_cable`.
@@ -105,21 +105,53 @@ pub(super) fn count_in(connection: &Connection, port: PortId, period: Period) ->
     Ok(count.unsigned_abs())
 }
 
-/// Those that may be in the period, and the restarts that may have lasted into it.
+/// Those that may be in the period, and the restarts that may have lasted into it. With `nodes`,
+/// only the falls of their cables.
 pub(super) fn falls_around(
     connection: &Connection,
     fabric: &str,
     period: Period,
+    nodes: Option<&BTreeSet<Guid>>,
 ) -> rusqlite::Result<Vec<LoggedFall>> {
+    // An end is `GUID:PORT`, and `;` follows `:` in ASCII.
+    const AT_NODES: &str = "id IN (
+        SELECT falls.id FROM json_each(?6) CROSS JOIN falls
+        ON near > value || ':' AND near < value || ';' AND +until >= ?2
+        UNION ALL
+        SELECT falls.id FROM json_each(?6) CROSS JOIN falls
+        ON far > value || ':' AND far < value || ';' AND +until >= ?2
+    )";
+    const ANYWHERE: &str = "until >= ?2 AND ?6 IS NULL";
+
+    let places = nodes.map_or(ANYWHERE, |_| AT_NODES);
     let mut statement = connection.prepare(&format!(
         "SELECT {COLUMNS} FROM falls
-         WHERE fabric = ?1 AND until >= ?2 AND since <= ?4 AND (until >= ?3 OR cause = ?5) ORDER BY until"
+         WHERE {places} AND fabric = ?1 AND since <= ?4 AND (+until >= ?3 OR cause = ?5) ORDER BY until, id"
     ))?;
     let earlier = Time::from(period.since).before(LONGEST_RESTART).timestamp();
     let [earlier, since, until] =
         [earlier, period.since, period.until].map(Timestamp::as_millisecond);
-    let bounds = params![fabric, earlier, since, until, name_of(FallCause::Restart)];
+    let restart = name_of(FallCause::Restart);
+    let nodes = nodes.map(|nodes| json!(nodes).to_string());
+    let bounds = params![fabric, earlier, since, until, restart, nodes];
     statement.query_map(bounds, fall_in)?.collect()
+}
+
+/// The nodes at either end of any fall that is kept.
+pub(super) fn nodes_with_falls(
+    connection: &Connection,
+    fabric: &str,
+) -> rusqlite::Result<BTreeSet<Guid>> {
+    let mut statement = connection.prepare("SELECT near, far FROM falls WHERE fabric = ?")?;
+    let mut rows = statement.query([fabric])?;
+    let mut nodes = BTreeSet::new();
+    while let Some(row) = rows.next()? {
+        for column in 0..2 {
+            let end = row.get_ref(column)?.as_str()?;
+            nodes.extend(PortId::parse(end).map(|id| id.guid));
+        }
+    }
+    Ok(nodes)
 }
 
 fn fall_in(row: &Row) -> rusqlite::Result<LoggedFall> {

@@ -21,6 +21,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("v5.sql"),
     include_str!("v6.sql"),
     include_str!("v7.sql"),
+    include_str!("v8.sql"),
 ];
 const NEWEST_VERSION: usize = MIGRATIONS.len();
 

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod cables;
+mod cabling;
 mod chronicle;
 mod columns;
 mod entries;
@@ -16,7 +17,8 @@ mod records;
 mod stays;
 mod v5;
 
-pub(crate) use cables::{read_known_fabrics, read_link_errors, read_sampled_ports};
+pub(crate) use cables::{read_link_errors, read_sampled_ports};
+pub(crate) use cabling::{CablingCache, read_known_fabrics};
 pub(super) use chronicle::read_chronicle;
 pub(crate) use event_cursor::EventCursor;
 pub(super) use events::MAX_EVENTS;

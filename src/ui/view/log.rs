@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::past::{names_among, read_past};
 use crate::{
     model::{
-        EventKind, Job, KnownFabric, LoggedEvent, RankedCable, WatchedPeriod,
+        EventKind, Job, KnownFabric, LoggedEvent, RankedCable, WatchedPeriod, WholeFabrics,
         plant::{SelectError, only_fabric},
     },
     query::{AskedPeriod, event_log::Subjects, rank_cables, watched_part},
@@ -93,7 +93,7 @@ impl LogQuery {
         let now = Timestamp::now();
         let fabrics = self.fabrics(directory)?;
         let period = self.period.up_to(now);
-        let chronicle = read_past(directory, period, self.fabric.as_deref())?;
+        let chronicle = read_past(directory, period, self.fabric.as_deref(), &WholeFabrics)?;
         let errors = read_link_errors(directory, period)?;
         let mut cables = rank_cables(&fabrics, &chronicle, &errors, period);
         if !self.what.is_empty() {
@@ -154,8 +154,7 @@ impl LogQuery {
                 );
             }
         }
-        self.subjects(directory, known.with_ends(ends.iter()))
-            .map(Some)
+        self.subjects(directory, known.with_ends(&ends)).map(Some)
     }
 }
 

@@ -1,6 +1,6 @@
 //! `check --since`, from a state directory, for the command itself and for a daemon's client.
 
-use std::{panic, path::Path, thread};
+use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -8,13 +8,15 @@ use jiff::Timestamp;
 
 use crate::{
     model::{
-        Chronicle, Coverage, JobRecord, JobReport, Period, Tenure, Verdict, WatchedPeriod,
+        Chronicle, Coverage, Focus, JobRecord, JobReport, Period, Tenure, Verdict, WatchedPeriod,
+        WholeFabrics,
         plant::{Directory, SelectError, Selection, only_fabric},
     },
     query::{AskedPeriod, Subjects, verdict_on_period},
     state::{
+        CablingCache,
         jobs::{JobBook, RunChoice},
-        read_chronicle, read_known_fabrics, read_sampled_ports, read_tenures,
+        read_chronicle, read_sampled_ports, read_tenures,
     },
 };
 
@@ -24,14 +26,16 @@ pub(crate) struct Archive<'a> {
     /// The only one to look at.
     pub fabric: Option<&'a str>,
     pub now: Timestamp,
+    pub cabling: &'a CablingCache,
 }
 
 pub(super) fn read_past(
     directory: &Path,
     period: Period,
     fabric: Option<&str>,
+    focus: &dyn Focus,
 ) -> Result<Chronicle> {
-    let mut chronicle = read_chronicle(directory, period)?;
+    let mut chronicle = read_chronicle(directory, period, focus)?;
     chronicle.fabrics = only_fabric(chronicle.fabrics, fabric, |it| &it.name)?;
     Ok(chronicle)
 }
@@ -46,7 +50,8 @@ impl Archive<'_> {
     /// With no words it is about all the fabrics. An unknown name is a `SelectError`.
     pub fn verdict(&self, words: &[String], asked: AskedPeriod) -> Result<Verdict> {
         if words.is_empty() {
-            let chronicle = read_past(self.directory, asked.up_to(self.now), self.fabric)?;
+            let period = asked.up_to(self.now);
+            let chronicle = read_past(self.directory, period, self.fabric, &WholeFabrics)?;
             return Ok(verdict_on_period(&chronicle, None, asked, self.now));
         }
         let tenures = read_tenures(self.directory, words)?;
@@ -136,38 +141,15 @@ impl Archive<'_> {
         select: impl FnOnce(&Directory) -> Result<Selection, SelectError>,
     ) -> Result<Verdict> {
         let period = asked.up_to(self.now);
-        // On a large fabric each takes about a tenth of a second.
-        let (chronicle, known) = thread::scope(|scope| {
-            let reader = scope.spawn(|| read_past(self.directory, period, self.fabric));
-            let known = read_known_fabrics(self.directory, period.since);
-            (
-                reader.join().unwrap_or_else(|it| panic::resume_unwind(it)),
-                known,
-            )
-        });
-        let chronicle = chronicle?;
-        let known = known?;
-        let mut fabrics = only_fabric(known, self.fabric, |it| &it.name)?;
-        // A node that has been forgotten since is still named by its falls.
-        for known in &mut fabrics {
-            let own = chronicle.fabrics.iter().filter(|it| it.name == known.name);
-            let ends = own.flat_map(|it| &it.falls).flat_map(|fall| &fall.ends);
-            let forgotten: Vec<_> = ends.filter(|end| !known.has_node_at(end)).collect();
-            if !forgotten.is_empty() {
-                *known = std::mem::take(known).with_ends(forgotten.into_iter());
-            }
-        }
+        let plants = self.cabling.during(self.directory, period)?;
+        let plants = only_fabric(plants.iter().collect(), self.fabric, |it| &it.fabric.name)?;
+        let selection = select(&Directory::of_known(plants.iter().map(|it| &it.fabric)))?;
+        let mut subjects = Subjects::new(&plants, selection);
+        let chronicle = read_past(self.directory, period, self.fabric, &subjects)?;
         let mut stretches = chronicle.fabrics.iter().flat_map(|it| &it.stretches);
-        let sampled = if stretches.any(|it| it.watcher.is_shard) {
-            Some(read_sampled_ports(self.directory)?.into_iter().collect())
-        } else {
-            None
-        };
-        let subjects = Subjects {
-            selection: select(&Directory::of_known(&fabrics))?,
-            fabrics: &fabrics,
-            sampled,
-        };
+        if stretches.any(|it| it.watcher.is_shard) {
+            subjects.sampled = Some(read_sampled_ports(self.directory)?.into_iter().collect());
+        }
         Ok(verdict_on_period(
             &chronicle,
             Some(&subjects),

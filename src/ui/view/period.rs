@@ -13,9 +13,9 @@ use super::{
 };
 use crate::{
     input::Moment,
-    model::{Chronicle, Fabric, Finding, Period, Verdict, printable},
+    model::{Chronicle, Fabric, Finding, Period, Verdict, WholeFabrics, printable},
     query::{AskedPeriod, Scope, findings_of_period, verdict_on_period},
-    state::jobs::JobBook,
+    state::{CablingCache, jobs::JobBook},
 };
 
 pub(super) struct Past {
@@ -80,7 +80,7 @@ impl Past {
         let read = |asked: AskedPeriod| {
             let now = Timestamp::now();
             let directory = directory.context("no state is kept")?;
-            let chronicle = read_past(directory, asked.up_to(now), None)?;
+            let chronicle = read_past(directory, asked.up_to(now), None, &WholeFabrics)?;
             Ok(Record {
                 chronicle,
                 asked,
@@ -103,6 +103,7 @@ impl Past {
     pub fn of_job(
         query: &Query,
         directory: Option<&Path>,
+        cabling: &CablingCache,
         book: &JobBook,
         id: &str,
     ) -> Option<Self> {
@@ -111,6 +112,7 @@ impl Past {
             directory: directory?,
             fabric: None,
             now: Timestamp::now(),
+            cabling,
         };
         let verdict = match archive.job(book, id, asked) {
             Ok(report) => report.verdict,

@@ -42,6 +42,7 @@ use crate::{
     },
     query::inventory::{self, Listing},
     state::{
+        CablingCache,
         history::History,
         jobs::{JobBook, RunChoice},
     },
@@ -63,6 +64,7 @@ pub(crate) struct Views {
     /// By the fabric's name. Each lasts until its topology changes.
     wirings: Arc<Mutex<BTreeMap<String, Arc<Wiring>>>>,
     orders: Arc<Orders>,
+    pub cabling: Arc<CablingCache>,
 }
 
 impl Views {
@@ -71,6 +73,7 @@ impl Views {
             sources,
             wirings: Arc::default(),
             orders: Arc::default(),
+            cabling: Arc::default(),
         }
     }
 
@@ -83,6 +86,7 @@ impl Views {
             },
             wirings: self.wirings.clone(),
             orders: self.orders.clone(),
+            cabling: self.cabling.clone(),
         }
     }
 
@@ -187,7 +191,7 @@ impl Views {
         // A job had its hosts for only a part of the period, and other hosts in other runs.
         let of_job = filter
             .job()
-            .and_then(|id| Past::of_job(query, directory, jobs, id));
+            .and_then(|id| Past::of_job(query, directory, &self.cabling, jobs, id));
         match of_job {
             Some(past) => findings::findings(judged, Some(&past), &Filter::new("", []), query),
             None => findings::findings(

@@ -27,6 +27,7 @@ use crate::{
         verdict_about,
     },
     state::{
+        CablingCache,
         jobs::{JobBook, JobQuery, RunChoice},
         silences,
     },
@@ -42,6 +43,7 @@ pub(super) struct Question {
     book: Arc<JobBook>,
     /// The daemon's state directory.
     directory: Option<PathBuf>,
+    cabling: Arc<CablingCache>,
     parameters: QueryString,
 }
 
@@ -52,6 +54,7 @@ impl Question {
         sweep_interval: Duration,
         book: Arc<JobBook>,
         directory: Option<PathBuf>,
+        cabling: Arc<CablingCache>,
         parameters: QueryString,
     ) -> Result<Self, SelectError> {
         let latest = latest.only(parameters.value("fabric"))?;
@@ -63,6 +66,7 @@ impl Question {
             words: parameters.words(),
             book,
             directory,
+            cabling,
             parameters,
             latest,
             sweep_interval,
@@ -85,6 +89,7 @@ impl Question {
             directory: self.directory.as_deref().context("no state is kept")?,
             fabric: self.parameters.value("fabric"),
             now: Timestamp::now(),
+            cabling: &self.cabling,
         };
         Ok(match self.parameters.value("job") {
             Some(word) => Json(archive.job(&self.book, word, asked)?).into_response(),

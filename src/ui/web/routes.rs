@@ -342,6 +342,7 @@ async fn ask(
             feed.sweep_interval,
             feed.jobs.clone(),
             directory,
+            shared.views.cabling.clone(),
             QueryString(parameters),
         ) {
             Ok(question) => answer(&question),

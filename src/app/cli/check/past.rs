@@ -10,7 +10,7 @@ use crate::{
     app::cli::{Failure, options::GlobalOptions, state_dir::state_dir_to_ask},
     model::{JobReport, Verdict},
     query::AskedPeriod,
-    state::{has_database, jobs::JobBook},
+    state::{CablingCache, has_database, jobs::JobBook},
     ui::{view::Archive, web::Parameters},
 };
 
@@ -42,6 +42,7 @@ pub(super) fn check(
         directory: &directory,
         fabric: global.fabric.as_deref(),
         now: Timestamp::now(),
+        cabling: &CablingCache::default(),
     };
     Ok(match &args.job {
         Some(word) => {

@@ -14,6 +14,7 @@ use super::{
 use crate::{
     model::{Judged, Period, Status, Time, Verdict},
     query::AskedPeriod,
+    state::CablingCache,
     ui::view::Archive,
 };
 
@@ -41,6 +42,8 @@ pub(super) struct Hindsight {
     random: fastrand::Rng,
     /// The same times then come twice, and a question about them means both.
     has_clock_gone_back: bool,
+    /// Kept through the story, so that a stale copy would show.
+    cabling: CablingCache,
 }
 
 impl Hindsight {
@@ -50,6 +53,7 @@ impl Hindsight {
             runner,
             random: fastrand::Rng::with_seed(1),
             has_clock_gone_back: false,
+            cabling: CablingCache::default(),
         }
     }
 
@@ -86,6 +90,7 @@ impl Hindsight {
             directory,
             fabric: None,
             now: last.time,
+            cabling: &self.cabling,
         };
         for _ in 0..QUESTIONS {
             let first = self.random.usize(..self.memories.len());

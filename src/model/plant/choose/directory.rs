@@ -109,10 +109,10 @@ impl<'a> Directory<'a> {
         Self::new(named.collect())
     }
 
-    pub fn of_known(fabrics: &'a [KnownFabric]) -> Self {
+    pub fn of_known(fabrics: impl IntoIterator<Item = &'a KnownFabric>) -> Self {
         static NOTHING_IN_SIGHT: std::sync::LazyLock<Topology> =
             std::sync::LazyLock::new(Topology::default);
-        let named = fabrics.iter().map(|fabric| NamedTopology {
+        let named = fabrics.into_iter().map(|fabric| NamedTopology {
             name: &fabric.name,
             topology: &NOTHING_IN_SIGHT,
             missing: &fabric.nodes,
