@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{
-    Counter, CounterSet, End, Fabric, GapKind, Guid, Module, ModuleKind, PortId, SaturatedPort,
+use crate::{
+    model::{
+        Counter, CounterSet, End, Fabric, GapKind, Guid, Module, ModuleKind, PortId, SaturatedPort,
+    },
+    query::audit::Setup,
 };
-use crate::query::audit::Setup;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -38,7 +40,9 @@ pub(super) enum Basis {
     Fans(Guid),
     /// The settings of any of the fault's ends.
     Settings,
-    /// The same for the tables that an audit reads.
+    /// Those of the switch port that faces any of them.
+    FacingSettings,
+    /// The tables that an audit reads, at any of the fault's ends.
     Tables,
     /// Any audit at all.
     Audit,
@@ -77,6 +81,9 @@ impl Basis {
             }
             Self::Traffic { .. } | Self::Audit => true,
             Self::Settings => places.any(|id| setup.settings(id).is_some()),
+            Self::FacingSettings => places
+                .filter_map(|id| fabric.topology.find_port(id)?.port.remote)
+                .any(|id| setup.is_enforcing(id).is_some()),
             Self::Tables => places.any(|id| setup.tables(id).is_some_and(|it| it.error.is_none())),
             Self::Topology => !is_behind_outage(fabric, ends),
             Self::Link => {

@@ -401,3 +401,59 @@ fn a_stranger_is_not_trusted_for_the_name_that_it_gives_itself() {
         assert!(finding.advice().starts_with("no allowed one is running"));
     }
 }
+
+/// Ten seconds apart.
+fn sweeps(rig: &mut Rig, count: usize) {
+    for _ in 0..count {
+        sweep(rig);
+        rig.idle(1);
+    }
+}
+
+#[test]
+fn a_lack_of_enforcement_is_no_news_when_its_hosts_link_returns() {
+    let mut world = with_tenants();
+    world.port("leaf2", 2).enforces_partitions = false;
+    world.port("leaf2", 2).pkeys = vec![0xFFFF];
+    let mut rig = rig_under("isolated = true", world);
+    sweeps(&mut rig, 4);
+    rig.lab.world().unplug("node6", 1);
+    sweeps(&mut rig, 3);
+    rig.lab.world().plug(("leaf2", 2), ("node6", 1));
+    sweeps(&mut rig, 5);
+    rig.rediscover();
+    sweeps(&mut rig, 3);
+    let told = |rig: &Rig, kind| {
+        let ids = logged(rig, kind).into_iter();
+        ids.filter(|id| id.ends_with("/enforcement")).count()
+    };
+    assert_eq!(told(&rig, EventKind::FindingOpened), 1);
+    assert_eq!(told(&rig, EventKind::FindingClosed), 0);
+
+    rig.lab.world().port("leaf2", 2).enforces_partitions = true;
+    rig.rediscover();
+    sweeps(&mut rig, 3);
+    assert_eq!(told(&rig, EventKind::FindingClosed), 1);
+}
+
+#[test]
+fn tables_that_either_end_refuses_as_a_link_comes_up_are_read_after_a_pause() {
+    const PKEY_TABLE: u16 = 0x16;
+    for (node, port) in [("node6", 1), ("leaf2", 2)] {
+        let mut world = with_tenants();
+        world.unplug("node6", 1);
+        let mut rig = rig_under("isolated = true", world);
+        sweeps(&mut rig, 4);
+        rig.lab.world().plug(("leaf2", 2), ("node6", 1));
+        rig.lab.world().device(node).refuses = vec![PKEY_TABLE];
+        rig.rediscover();
+        sweeps(&mut rig, 2);
+        rig.lab.world().device(node).refuses.clear();
+        rig.lab.pass(30);
+        sweeps(&mut rig, 2);
+        let fabric = judged(&mut rig).fabric;
+        let id = rig.lab.world().id(node, port);
+        let tables = audit::Setup::of(&fabric).tables(id).unwrap();
+        assert!(tables.partitions.is_some(), "{node}: {tables:?}");
+    }
+}

@@ -6,7 +6,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{TableReader, TableScope};
 use crate::{
@@ -42,7 +42,7 @@ pub(in crate::collect) fn schedule(options: AuditOptions) -> Box<dyn Scheduled> 
         believed: None,
         master: None,
         settled: FxHashSet::default(),
-        retried: FxHashSet::default(),
+        retries: FxHashMap::default(),
     })
 }
 
@@ -56,14 +56,16 @@ struct Repeated {
     master: Option<Lid>,
     /// The hosts' ports that have been asked, and have stayed active since.
     settled: FxHashSet<PortId>,
-    /// Those that gave no answer when their link came up, and are asked once more.
-    retried: FxHashSet<PortId>,
+    /// The ports that gave no answer when their link came up, and when each is asked once more.
+    retries: FxHashMap<PortId, Duration>,
 }
 
 struct Running {
     round: Round<Reader>,
     began: Time,
     is_whole: bool,
+    /// The ports for which it is the second try.
+    retried: FxHashSet<PortId>,
 }
 
 impl Repeated {
@@ -79,17 +81,6 @@ impl Repeated {
                 None => new.error.is_some(),
             },
         )
-    }
-
-    /// A link that has just come up may have fallen again, so only a second failure is believed.
-    fn will_retry(&mut self, id: PortId, tables: &PortTables) -> bool {
-        let was_retry = self.retried.remove(&id);
-        let will_retry = tables.error.is_some() && !was_retry;
-        if will_retry {
-            self.retried.insert(id);
-            self.settled.remove(&id);
-        }
-        will_retry
     }
 
     fn note_changes(&mut self, sweep: &SweepView, now: Duration) {
@@ -135,11 +126,15 @@ impl Scheduled for Repeated {
             .filter(|&id| self.settled.insert(id))
             .collect();
         let is_whole = engine.now() >= self.due_at;
-        if !is_whole && (new.is_empty() || self.believed.is_none()) {
+        let due = self.retries.extract_if(|_, at| *at <= engine.now());
+        let retried: FxHashSet<PortId> = due.map(|(id, _)| id).collect();
+        let has_work = !(new.is_empty() && retried.is_empty()) && self.believed.is_some();
+        if !is_whole && !has_work {
             return;
         }
         let is_wanted = |end: PortRef| {
             is_whole
+                || retried.contains(&end.id())
                 || new.contains(&end.id())
                 || end.port.remote.is_some_and(|it| new.contains(&it))
         };
@@ -151,6 +146,7 @@ impl Scheduled for Repeated {
         self.running = Some(Running {
             began: Time::new(engine.time()),
             is_whole,
+            retried,
             round: Round::start(reader, sender, engine),
         });
     }
@@ -168,10 +164,14 @@ impl Scheduled for Repeated {
             round,
             began,
             is_whole,
+            retried,
         } = self.running.take_if(|it| it.round.is_done())?;
         let Collected { mut value, health } = round.finish(engine.now());
         if !is_whole {
-            value.retain(|&id, tables| !self.will_retry(id, tables));
+            // A link that has just come up may have fallen again, so only a second failure is believed.
+            let failed = value.extract_if(|id, it| it.error.is_some() && !retried.contains(id));
+            let due_at = engine.now() + self.pause();
+            self.retries.extend(failed.map(|(id, _)| (id, due_at)));
             self.believed = self
                 .believed
                 .as_ref()

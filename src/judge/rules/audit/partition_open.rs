@@ -125,7 +125,7 @@ fn on_enforcement(evidence: &Evidence, policy: &Policy) -> Vec<Fault> {
         },
         cause,
         harms_hosts: false,
-        basis: Some(Basis::Tables),
+        basis: Some(Basis::FacingSettings),
     };
     listed.faults(evidence)
 }
