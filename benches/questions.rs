@@ -4,7 +4,7 @@
 mod common;
 
 use common::{
-    STANDARD_MODEL,
+    STANDARD_MODEL, drain,
     harness::{Desk, Sim, fat_tree},
     time_command,
 };
@@ -71,11 +71,35 @@ fn ask(mut workload: Workload, prefix: &str, hosts: usize) {
     workload.have_bad_night(1000, 20);
     for question in [
         "check --since 8h".to_owned(),
-        format!("check {prefix}777 --since 8h"),
+        format!("check {prefix}769 --since 8h"),
         format!("check {prefix}[1-512] --since 8h"),
+        "check --job 17".to_owned(),
+        "check --job 17 --since 1d".to_owned(),
+        "list hosts --unfit".to_owned(),
+        "list repairs".to_owned(),
+        format!("events {prefix}769"),
         "events --summary".to_owned(),
     ] {
         time(&question);
+    }
+
+    println!("  and the views of the page");
+    let night = "at=8h&minutes=480";
+    for view in [
+        format!("period?{night}"),
+        format!("findings?{night}"),
+        format!("paint?{night}&aspect=1.6"),
+        format!("affected_hosts?{night}"),
+        format!("affected_cables?{night}"),
+        format!("host?host={prefix}769"),
+        "repairs".to_owned(),
+        "audit".to_owned(),
+    ] {
+        let mut bytes = 0;
+        let seconds = common::time(RUNS, || {
+            bytes = drain(&address.to_string(), &format!("/ui/{view}"));
+        });
+        println!("{:6.0} ms  /ui/{view}, {bytes} bytes", seconds * 1e3);
     }
 }
 

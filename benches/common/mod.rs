@@ -98,3 +98,7 @@ pub fn drain(address: &str, path: &str) -> u64 {
     let mut answer = BufReader::with_capacity(BUFFER_BYTES, stream);
     io::copy(&mut answer, &mut io::sink()).unwrap()
 }
+
+/// That of the program itself, for the benchmarks that run ibmon's code in their own process.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -26,16 +26,16 @@ use super::{
     measurement::{Scheduled, SweepView},
     round::{InProgress, Round},
 };
-use crate::model::Time;
-use crate::model::audit::ByPort;
-use crate::model::audit::PortSettings;
 use crate::{
     mad::{
         Packet,
         engine::{Completion, Engine, EngineOptions, Order, PortLost, Priority, Traffic},
         host::{Host, LocalPort, PmaAddressing},
     },
-    model::{Failure, Measurements, Topology},
+    model::{
+        Failure, Measurements, Time, Topology,
+        audit::{ByPort, PortSettings},
+    },
 };
 
 /// The longest that a request to stop goes unnoticed.

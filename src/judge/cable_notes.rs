@@ -22,7 +22,7 @@ pub(super) fn with_cable_notes(evidence: &Evidence, draft: &Draft) -> Option<Cau
             .filter_map(|end| measurements.module(end.port_id()?))
     };
     let fall_at = |end: &End| {
-        let last_down = measurements.phy(end.port_id()?)?.last_down.clone()?;
+        let last_down = *measurements.phy(end.port_id()?)?.last_down.clone()?;
         Some(RecordedFall {
             end: end.clone(),
             last_down,
@@ -35,10 +35,7 @@ pub(super) fn with_cable_notes(evidence: &Evidence, draft: &Draft) -> Option<Cau
         .filter_map(fall_at);
     let notes = CableNotes {
         last_down: falls.min_by_key(|fall| fall.last_down.is_only_that_peer_fell()),
-        serials: modules()
-            .filter_map(|it| it.serial.clone())
-            .dedup()
-            .collect(),
+        serials: modules().filter_map(|it| it.serial()).dedup().collect(),
         length_m: modules().find_map(|module| module.length_m),
         failed_repair: failed_repair(evidence, draft, ends[0]),
     };

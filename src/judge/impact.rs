@@ -8,9 +8,8 @@ use super::{
     evidence::Evidence,
     fault::{Extent, Fault},
 };
-use crate::model::compare_names;
 use crate::model::{
-    Cause, End, Guid, Impact, PortId, Severity, Subject,
+    Cause, End, Guid, Impact, PortId, Severity, Subject, compare_names,
     plant::{Passage, Plant},
 };
 

@@ -4,9 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 
-use crate::model::audit::Policy;
 use crate::{
-    model::{Counts, Fabric, PlanNotes, Silence, SilenceRule, Time},
+    model::{Counts, Fabric, PlanNotes, Silence, SilenceRule, Time, audit::Policy},
     tools::Baseline,
 };
 

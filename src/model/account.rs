@@ -26,13 +26,43 @@ pub(crate) struct Account {
 }
 
 /// What a port's counters of one form have counted.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct FormAccount {
     /// For each counter, the value up to which it has been counted.
-    pub baselines: Counts,
-    pub totals: Counts,
+    baselines: Counts,
+    /// To save memory, `None` while they equal the baselines, as they do until the first clear.
+    totals: Option<Box<Counts>>,
     /// The counters that the last sample had. The others' baselines are older.
     pub current: CounterSet,
+}
+
+impl FormAccount {
+    pub fn baselines(&self) -> &Counts {
+        &self.baselines
+    }
+
+    pub fn totals(&self) -> &Counts {
+        self.totals.as_deref().unwrap_or(&self.baselines)
+    }
+
+    /// The counter has counted `total` by the time that it shows `baseline`.
+    pub fn set(&mut self, counter: Counter, baseline: u64, total: u64) {
+        if total != baseline && self.totals.is_none() {
+            self.totals = Some(Box::new(self.baselines.clone()));
+        }
+        self.baselines.set(counter, Some(baseline));
+        if let Some(totals) = &mut self.totals {
+            totals.set(counter, Some(total));
+        }
+    }
+}
+
+impl PartialEq for FormAccount {
+    fn eq(&self, other: &Self) -> bool {
+        self.baselines == other.baselines
+            && self.totals() == other.totals()
+            && self.current == other.current
+    }
 }
 
 /// How much a counter has counted since its baseline.
@@ -66,7 +96,7 @@ impl Default for Account {
 
 impl Account {
     pub fn total(&self, counter: Counter) -> Option<u64> {
-        let totals = self.forms.values().map(|form| form.totals.get(counter));
+        let totals = self.forms.values().map(|form| form.totals().get(counter));
         totals.max().flatten()
     }
 
@@ -100,7 +130,7 @@ impl Account {
     /// What that form's total comes to with the sample. `None` unless both have it in that form.
     pub fn total_by(&self, form: Form, counter: Counter, sample: &Sample) -> Option<u64> {
         let (Step::Rose(new) | Step::ClearedAndRose(new)) = self.step(form, counter, sample)?;
-        let total = self.forms[form].totals.get(counter)?;
+        let total = self.forms[form].totals().get(counter)?;
         Some(total.saturating_add(new))
     }
 

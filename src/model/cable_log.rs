@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::model::{
-    CableIds, End, Guid, MissingLink, MissingNode, Period, PortId, Time, plant::Plant,
+    CableIds, End, Guid, MissingLink, MissingNode, Period, PortId, Time,
+    plant::{NodeIndex, Plant},
 };
 
 /// A fabric as the state last knew it, with all that is gone and not forgotten.
@@ -26,12 +27,15 @@ pub(crate) struct KnownFabric {
 pub(crate) struct KnownPlant {
     pub fabric: KnownFabric,
     pub plant: Plant,
+    /// Of the fabric's nodes.
+    pub index: NodeIndex,
 }
 
 impl KnownPlant {
     pub fn new(fabric: KnownFabric) -> Self {
         Self {
             plant: Plant::new(Arc::default(), fabric.nodes.clone()),
+            index: NodeIndex::default(),
             fabric,
         }
     }

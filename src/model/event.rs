@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Counter, End, Finding, Job, LinkRate, Severity, Source, Time, TouchedJobs, first_few};
+use crate::model::local_time;
 
 /// A change, with the time at which it was noticed.
 #[derive(Debug, Clone, PartialEq)]
@@ -161,10 +162,10 @@ impl Event {
         let time = self.time.timestamp();
         let after = self.after.map(Time::timestamp);
         let summary = match after {
-            Some(after) => format!(
-                "{} (at some time between {after:.0} and {time:.0})",
-                self.change
-            ),
+            Some(after) => {
+                let doubt = words_on_doubt([after, time], in_utc);
+                format!("{}{doubt}", self.change)
+            }
             None => self.change.to_string(),
         };
         LoggedEvent {
@@ -487,8 +488,23 @@ impl LoggedEvent {
         is_named && job.start.is_none_or(|start| self.time >= start)
     }
 
+    /// For a person, so its times are local.
     pub fn summary_with_jobs(&self) -> String {
+        let mut summary = self.summary.clone();
+        if let Some(after) = self.after {
+            let doubt = |spell| words_on_doubt([after, self.time], spell);
+            summary = summary.replace(&doubt(in_utc), &doubt(local_time));
+        }
         let jobs = self.jobs.iter().flat_map(TouchedJobs::lines);
-        [self.summary.clone()].into_iter().chain(jobs).join("; ")
+        [summary].into_iter().chain(jobs).join("; ")
     }
+}
+
+fn words_on_doubt(bounds: [Timestamp; 2], spell: fn(Timestamp) -> String) -> String {
+    let [earliest, latest] = bounds.map(spell);
+    format!(" (at some time between {earliest} and {latest})")
+}
+
+fn in_utc(time: Timestamp) -> String {
+    format!("{time:.0}")
 }

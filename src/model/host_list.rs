@@ -221,8 +221,10 @@ pub(crate) fn hosts_in_words(hosts: &[String]) -> String {
 mod tests {
     use std::collections::BTreeSet;
 
-    use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
+    use proptest::{
+        prelude::*,
+        test_runner::{Config, RngSeed},
+    };
 
     use super::*;
 

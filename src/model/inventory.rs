@@ -4,6 +4,7 @@
 
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
+use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -92,8 +93,8 @@ impl HostLink {
 pub(crate) struct LinkFacts {
     pub state: Availability,
     pub down_since: Option<Timestamp>,
-    pub width: Option<String>,
-    pub speed: Option<String>,
+    pub width: Option<CompactString>,
+    pub speed: Option<CompactString>,
     pub data_rate_bps: Option<u64>,
     pub rail: Option<usize>,
 }
@@ -156,7 +157,7 @@ pub(crate) struct CableEnd {
     pub rack: Option<Arc<str>>,
     pub u: Option<Arc<str>>,
     /// Which plane of an XDR port it is, from 1.
-    pub plane: Option<usize>,
+    pub plane: Option<u8>,
     pub host: Option<String>,
     pub lid: Option<u16>,
     /// The totals of the error counters that are not zero.
@@ -164,8 +165,8 @@ pub(crate) struct CableEnd {
     /// By how much they rose between the last two readings.
     pub new_errors: Option<BTreeMap<String, u64>>,
     /// The counters that stand at their limit, and so count nothing.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub saturated: Vec<String>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub saturated: Box<[String]>,
     pub transmit_bps: Option<f64>,
     pub phy: Option<Arc<Phy>>,
     pub module: Option<Arc<Module>>,

@@ -9,6 +9,9 @@ use serde_with::skip_serializing_none;
 use super::{Coverage, Fabric, Finding, Job, JobId, Status, Verdict};
 use crate::model::{Period, PortId, words_on_unwatched};
 
+/// It is shared, since the tasks of an array may run on the same hosts by the thousand.
+pub(crate) type JobHosts = Arc<[String]>;
+
 /// What one sweep of one fabric shows of one job.
 #[derive(Debug, Clone)]
 pub(crate) struct JobSighting {
@@ -16,11 +19,11 @@ pub(crate) struct JobSighting {
     /// It tells the run that has just ended from the next.
     pub start: Option<Timestamp>,
     /// Its hosts on this fabric, under the fabric's names.
-    pub fabric_hosts: Vec<String>,
+    pub fabric_hosts: JobHosts,
     /// The scheduler's names that mean no host of this fabric.
-    pub unmatched: Vec<String>,
+    pub unmatched: JobHosts,
     /// Those of its hosts that run another job too.
-    pub shared_hosts: Vec<String>,
+    pub shared_hosts: JobHosts,
     /// Of both ends of its hosts' cables.
     pub coverage: Coverage,
     /// Why the fabric could not be judged.
@@ -98,7 +101,7 @@ pub(crate) enum JobState {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct JobRecord {
     #[serde(flatten)]
-    pub job: Job,
+    pub job: Arc<Job>,
     pub state: JobState,
     /// When the scheduler last listed it.
     pub last_seen: Timestamp,
@@ -112,11 +115,11 @@ pub(crate) struct JobRecord {
     /// Whether more findings have touched it than are kept.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_more_findings: bool,
-    pub fabric_hosts: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub unmatched: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub shared_hosts: Vec<String>,
+    pub fabric_hosts: JobHosts,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub unmatched: JobHosts,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub shared_hosts: JobHosts,
     /// Whether the sweeps see it now. If not, all is about its run as a whole.
     pub is_watched: bool,
     /// That of the last sweep while it is watched, and else the mean of its run.

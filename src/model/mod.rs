@@ -102,7 +102,8 @@ pub use id::{Guid, Lid, PortId};
 pub(crate) use instruction::{Action, BadInstruction, Instruction, Receipt};
 pub(crate) use job::{Exposure, Job, JobId, JobPhase, TouchedJobs};
 pub(crate) use job_record::{
-    HostRestarts, JobRecord, JobReport, JobSighting, JobState, JobTable, JobTraffic, RunSummary,
+    HostRestarts, JobHosts, JobRecord, JobReport, JobSighting, JobState, JobTable, JobTraffic,
+    RunSummary,
 };
 pub(crate) use judged::Judged;
 pub(crate) use link::LinkRef;
@@ -122,8 +123,8 @@ pub(crate) use past::{
 };
 pub(crate) use period::{Period, WatchedPeriod, words_on_unwatched};
 pub(crate) use physical::{
-    BitCounts, Blame, ErrorStage, Fan, Hardware, LastDown, Module, ModuleKind, ModuleLimits, Phy,
-    firmware_version,
+    BitCounts, Blame, ErrorStage, Fan, Hardware, LanePowers, LastDown, Module, ModuleKind,
+    ModuleLimits, Phy, firmware_version,
 };
 pub(crate) use plan_notes::{CableIds, PlanNotes, PlannedCable, Site};
 pub(crate) use planned_work::{PlannedWork, SilenceRule, Silences};
@@ -137,7 +138,9 @@ pub(crate) use routes::{Crossing, Pairs, RoutesReport, RoutingMode, TableCount};
 pub(crate) use sample::{Form, Sample};
 pub(crate) use secret::Secret;
 pub use subnet_manager::{SmState, SubnetManager};
-pub(crate) use text::{count_of, first_few, local_time, printable, ranges, time_span};
+pub(crate) use text::{
+    count_of, first_few, local_time, printable, ranges, time_span, zone_at, zoned_time,
+};
 pub(crate) use time::Time;
 pub use topology::Topology;
 pub(crate) use verdict::{Status, Verdict};

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{first_few, local_time};
+use crate::model::{count_of, local_time, zone_at};
 
 /// From one time to another, both included. A moment has the same time twice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -97,8 +97,17 @@ impl WatchedPeriod {
     }
 }
 
+/// It stands in a first line, so it names only the longest.
 pub(crate) fn words_on_unwatched(periods: &[Period]) -> String {
-    format!("no sweep vouches for the time {}", first_few(periods))
+    let Some(longest) = periods.iter().max_by_key(|it| it.length()) else {
+        return String::new();
+    };
+    let zone = zone_at(longest.until);
+    let mut words = format!("no sweep vouches for the time {longest} {zone}");
+    if periods.len() > 1 {
+        words += &format!(", nor for {}", count_of(periods.len() - 1, "shorter break"));
+    }
+    words
 }
 
 #[cfg(test)]
@@ -110,6 +119,14 @@ mod tests {
             since: Timestamp::from_second(since).unwrap(),
             until: Timestamp::from_second(until).unwrap(),
         }
+    }
+
+    #[test]
+    fn of_several_breaks_the_longest_is_named() {
+        let breaks = [[0, 60], [600, 4200], [5000, 5060]].map(period);
+        let words = words_on_unwatched(&breaks);
+        assert!(words.contains(&breaks[1].to_string()), "{words}");
+        assert!(words.ends_with(", nor for 2 shorter breaks"), "{words}");
     }
 
     #[test]

@@ -72,6 +72,17 @@ pub(crate) fn local_time(time: jiff::Timestamp) -> String {
     zone.to_datetime(time).strftime("%F %T").to_string()
 }
 
+/// The same with its zone, for a sentence that a daemon may send to a shell in another.
+pub(crate) fn zoned_time(time: jiff::Timestamp) -> String {
+    format!("{} {}", local_time(time), zone_at(time))
+}
+
+/// Such as `CET`.
+pub(crate) fn zone_at(time: jiff::Timestamp) -> String {
+    let zone = jiff::tz::TimeZone::system();
+    zone.to_offset_info(time).abbreviation().to_owned()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,6 +8,8 @@ use super::{End, Guid, LinkRef, Node, Port, PortId, PortRef};
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Topology {
     nodes: Vec<Node>,
+    /// Theirs. A search through these alone stays in the processor's cache.
+    guids: Vec<Guid>,
     /// For each node, the index of its first port among all the topology's ports.
     first_ports: Vec<usize>,
     /// The peers that a partial snapshot names but does not hold.
@@ -25,6 +27,7 @@ impl Topology {
             count += node.ports.len();
         }
         Self {
+            guids: nodes.iter().map(|node| node.guid).collect(),
             nodes,
             first_ports,
             outside_names: BTreeMap::new(),
@@ -55,9 +58,7 @@ impl Topology {
 
     /// Where that node is in `nodes`.
     pub(crate) fn node_index(&self, guid: Guid) -> Option<usize> {
-        self.nodes
-            .binary_search_by_key(&guid, |node| node.guid)
-            .ok()
+        self.guids.binary_search(&guid).ok()
     }
 
     /// Every port, in the order that `port_index` counts in.

@@ -1,6 +1,8 @@
 //! Questions to the event log: what happened to these hosts?
 
+use itertools::Itertools;
 use jiff::Timestamp;
+use serde_json::json;
 
 use crate::model::{
     End, KnownFabric, LoggedEvent, Tenure, host_in,
@@ -50,6 +52,25 @@ impl Subjects {
                 || self.chosen.ports.contains(&place)
                 || current.clone().any(|it| it.end.port_id() == Some(place))
         })
+    }
+
+    /// The JSON of each of their events holds one of these. There are none if so many would be
+    /// needed that parsing every event is quicker.
+    pub fn mentions(&self) -> Vec<String> {
+        const MOST: usize = 32;
+        let of_tenures = self.tenures.iter().filter_map(|it| it.end.guid);
+        let nodes = self.chosen.nodes().into_iter().chain(of_tenures);
+        let hosts = self.hosts.iter().map(|host| json!(host).to_string());
+        let texts: Vec<String> = nodes
+            .map(|it| it.to_string())
+            .chain(hosts)
+            .unique()
+            .collect();
+        if texts.len() > MOST {
+            Vec::new()
+        } else {
+            texts
+        }
     }
 
     pub fn are_in(&self, event: &LoggedEvent) -> bool {

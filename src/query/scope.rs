@@ -213,7 +213,8 @@ pub(super) fn severity_for_own_host(finding: &Finding) -> Severity {
 /// How much of those ports was read.
 pub(super) fn coverage_at(fabric: &Fabric, census: &Census, ports: &FxHashSet<PortId>) -> Coverage {
     let mut coverage = Coverage::default();
-    for &id in ports {
+    // In this order the nodes and the readings lie in memory.
+    for id in ports.iter().copied().sorted_unstable() {
         coverage += census.count(fabric, id);
     }
     if !census.gaps.is_empty() {

@@ -5,10 +5,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::model::compare_names;
-use crate::model::options_for;
 use crate::model::{
-    End, Fabric, Guid, Hazard, PortId, TakeOut,
+    End, Fabric, Guid, Hazard, PortId, TakeOut, compare_names, options_for,
     plant::{Capacity, LEAF_TIER, Plant, Structure, carries_traffic, hops_from},
 };
 

@@ -12,10 +12,9 @@ use super::{
     memory::Memory,
     news::{LinkNews, LinkTurn, News},
 };
-use crate::model::compare_names;
 use crate::model::{
-    Change, Event, Guid, HOSTS_OF_ONE_CAUSE, LinkEnds, PortId, Time, group_by_shared_keys,
-    host_label, plant::Plant,
+    Change, Event, Guid, HOSTS_OF_ONE_CAUSE, LinkEnds, PortId, Time, compare_names,
+    group_by_shared_keys, host_label, plant::Plant,
 };
 
 /// Something that may be behind several pieces of news.

@@ -38,7 +38,7 @@ impl Memory {
                 nodes: sorted.collect(),
                 first_seen,
                 cable_ids: self.cable_ids.get(name).cloned().unwrap_or_default(),
-                serials: own.map(|(&id, it)| (id, it.serial.clone())).collect(),
+                serials: own.map(|(&id, it)| (id, it.serial.to_string())).collect(),
             }
         };
         by_fabric.into_iter().map(fabric_of).collect()

@@ -42,9 +42,11 @@ pub(super) fn enter(
 /// its old value before the next sample would hide the clear.
 pub(super) fn note_cleared(account: &mut Account, counters: CounterSet) {
     account.resetting = CounterSet::empty();
-    let baselines = &mut account.forms[Form::Narrow].baselines;
-    for counter in counters & baselines.present() {
-        baselines.set(counter, Some(0));
+    let narrow = &mut account.forms[Form::Narrow];
+    for counter in counters {
+        if let Some(total) = narrow.totals().get(counter) {
+            narrow.set(counter, 0, total);
+        }
     }
 }
 
@@ -62,8 +64,7 @@ fn count_in(account: &mut Account, sample: &Sample) -> bool {
             let may_be_dead = form == Form::Wide && value == 0;
             let earlier_total = account.total(counter).filter(|_| !may_be_dead);
             let total = own_total.max(earlier_total.unwrap_or(0));
-            counted.totals.set(counter, Some(total));
-            counted.baselines.set(counter, Some(value));
+            counted.set(counter, value, total);
         }
         counted.current = values.present();
     }

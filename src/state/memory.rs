@@ -6,15 +6,15 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use compact_str::CompactString;
 use jiff::SignedDuration;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{chronicler::Chronicler, clock::Clock, entry::Entry};
-use crate::model::ViolationPast;
 use crate::model::{
     Account, BitCounts, CableIds, Counter, End, Fall, Guid, LinkRate, LoggedEvent, ManagerPast,
-    MissingNode, Panel, PortId, PortPast, Reading, Source, Time, Topology,
+    MissingNode, Panel, PortId, PortPast, Reading, Source, Time, Topology, ViolationPast,
 };
 
 /// A node, as it was when it was last seen.
@@ -146,11 +146,11 @@ pub(super) struct Unsaved {
 /// What was last plugged into a port.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct ModuleRecord {
-    pub serial: String,
+    pub serial: CompactString,
     /// When it was seen to have taken another's place.
     pub replaced: Option<Time>,
     /// The port's counts just after that, since a swap need not clear them.
-    pub first_counts: Option<BitCounts>,
+    pub first_counts: Option<Box<BitCounts>>,
     /// What this process last added to its stay.
     pub noted: Option<Noted>,
 }

@@ -13,6 +13,10 @@ use crate::model::{
 
 /// The two ends of one new cable may be read this far apart.
 const ONE_REPLACEMENT: Duration = Duration::from_mins(10);
+/// A stay is written to this often, even with nothing new.
+const LONGEST_PAUSE: Duration = Duration::from_hours(24);
+/// All stays fall due in the same sweep. Those beyond this many wait for the next.
+const MOST_ROUTINE_ENTRIES: usize = 4096;
 
 /// Also marks each module that has taken another's place.
 pub(super) fn follow(
@@ -51,6 +55,7 @@ pub(super) fn follow(
         let effective_ber = match module.replaced {
             Some(_) => module
                 .since_replaced
+                .as_ref()
                 .and_then(|it| it.rate(ErrorStage::Effective)),
             None => phy.and_then(|phy| phy.effective_ber),
         };
@@ -75,14 +80,14 @@ fn mark_if_replaced(
     };
     // In the sweep that first shows the new serial, the counts may be from before the swap.
     if known.first_counts.is_none() && counts.is_some() && known.replaced != Some(now) {
-        known.first_counts = counts;
+        known.first_counts = counts.map(Box::new);
         memory.unsaved.modules.insert(id);
     }
     let module = Arc::make_mut(module);
     module.replaced = known.replaced;
     module.since_replaced = counts
-        .zip(known.first_counts)
-        .and_then(|(counts, first)| counts.since(&first));
+        .zip(known.first_counts.as_deref())
+        .and_then(|(counts, first)| counts.since(first).map(Box::new));
 }
 
 fn on_replacement(
@@ -111,8 +116,8 @@ fn on_replacement(
     }
     let change = Change::CableReplaced {
         ends: ends.iter().map(|&end| End::at(end)).collect(),
-        old_serial: old.serial,
-        new_serial: memory.modules.get(&id)?.serial.clone(),
+        old_serial: old.serial.into(),
+        new_serial: memory.modules.get(&id)?.serial.to_string(),
     };
     Some(Event {
         hosts: ends
@@ -145,7 +150,11 @@ fn note_in_stay(
         rx_power_dbm: module.lowest_rx_power_dbm().filter(|_| is_linked),
         effective_ber,
     };
-    if known.noted.is_some_and(|last| !is_news(noted, last)) {
+    let is_due = |last: Noted| {
+        let has_room = memory.unsaved.entries.len() < MOST_ROUTINE_ENTRIES;
+        is_news(noted, last) || (has_room && now.since(last.time) >= LONGEST_PAUSE)
+    };
+    if !known.noted.is_none_or(is_due) {
         return;
     }
     known.noted = Some(noted);
@@ -156,8 +165,8 @@ fn note_in_stay(
         until: None,
         down_since: None,
         replaced_by: None,
-        vendor: module.vendor.clone(),
-        part: module.part.clone(),
+        vendor: module.vendor.as_deref().map(str::to_owned),
+        part: module.part.as_deref().map(str::to_owned),
         length_m: module.length_m,
         errors: 0,
         falls: 0,
@@ -171,18 +180,17 @@ fn note_in_stay(
     };
     memory.unsaved.entries.push(Entry::ModuleRead {
         port,
-        serial: known.serial.clone(),
+        serial: known.serial.to_string(),
         reading: Box::new(reading),
     });
 }
 
 fn is_news(now: Noted, last: Noted) -> bool {
-    const LONGEST_PAUSE: Duration = Duration::from_hours(24);
     const SMALLEST_CHANGE_DB: f64 = 0.5;
     let has_light_changed = now.rx_power_dbm.is_some_and(|power| {
         last.rx_power_dbm
             .is_none_or(|old| (power - old).abs() >= SMALLEST_CHANGE_DB)
     });
     let has_rate_doubled = now.effective_ber > last.effective_ber.map(|rate| 2.0 * rate);
-    has_light_changed || has_rate_doubled || now.time.since(last.time) >= LONGEST_PAUSE
+    has_light_changed || has_rate_doubled
 }

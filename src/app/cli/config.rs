@@ -1,14 +1,18 @@
 //! `ibmon config`: checks a config file, or prints the default one.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use anyhow::anyhow;
 use serde_json::json;
 
 use super::{CommandResult, Failure, Outcome, daemon, options::GlobalOptions, output::to_stdout};
-use crate::app::config::{self, DEFAULT_FILE, DEFAULT_TEXT, Inputs};
-use crate::output::{notify::Sender, writer::WriterHealth};
+use crate::{
+    app::config::{self, DEFAULT_FILE, DEFAULT_TEXT, Inputs},
+    output::{notify::Sender, writer::WriterHealth},
+};
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Command {

@@ -6,9 +6,10 @@ use super::{
     output::{OutputOptions, warn_of_gaps},
     source::SourceOptions,
 };
-use crate::app::cli::source::discover_with;
-use crate::app::pipeline::Subnets;
-use crate::output::format::{Snapshot, csv, forcegraph, ibnetdiscover, slurm, table};
+use crate::{
+    app::{cli::source::discover_with, pipeline::Subnets},
+    output::format::{Snapshot, csv, forcegraph, ibnetdiscover, slurm, table},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {

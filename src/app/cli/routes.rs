@@ -13,13 +13,12 @@ use super::{
     progress::with_progress,
     source::select,
 };
-use crate::model::RoutingMode;
 use crate::{
     app::pipeline::{Context, Jobs, Look, Subnets, Tables},
     judge::routes::{RouteOptions, crossing, judge_routes},
     model::{
-        Crossing, Fabric, ForwardingTables, Pairs, PortId, RoutesReport, Status, TableCount,
-        Verdict, printable,
+        Crossing, Fabric, ForwardingTables, Pairs, PortId, RoutesReport, RoutingMode, Status,
+        TableCount, Verdict, printable,
     },
     output::format::table,
 };

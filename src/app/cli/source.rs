@@ -12,11 +12,10 @@ use super::{
     options::{FabricOptions, GlobalOptions, context},
     progress::with_progress,
 };
-use crate::app::pipeline::Subnets;
 use crate::{
     app::{
         config::{Config, Inputs},
-        pipeline::Context,
+        pipeline::{Context, Subnets},
     },
     input::{
         files::{read_saved, words_on_bad_bytes},

@@ -10,7 +10,6 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 use serde::{Deserialize, Deserializer, de};
 
-use crate::model::audit::Policy;
 use crate::{
     input::{
         files::{decode, read_saved_bytes, read_text, words_on_bad_bytes},
@@ -20,7 +19,7 @@ use crate::{
         values::{Bounded, Interval, Retention},
     },
     judge::{Input, PhyLimits, Settings},
-    model::{CheckKind, Counts, Silence, SilenceRule, printable},
+    model::{CheckKind, Counts, Silence, SilenceRule, audit::Policy, printable},
     tools::Baseline,
 };
 

@@ -9,13 +9,12 @@ use std::{
 
 use jiff::Timestamp;
 
-use crate::model::Proof;
 use crate::{
     app::{
         config::Config,
         pipeline::{Context, Drainer, Outlook},
     },
-    model::{HoldKind, Judged, SchedulerKind, fold_host_list},
+    model::{HoldKind, Judged, Proof, SchedulerKind, fold_host_list},
     output::{
         drain::{KubernetesNodes, Scheduler, SlurmNodes},
         writer::{LatestReader, Published, Staleness},

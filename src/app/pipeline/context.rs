@@ -5,11 +5,9 @@ use std::{collections::BTreeMap, env, path::PathBuf, sync::Arc};
 use parking_lot::Mutex;
 
 use super::{Drains, Jobs};
-use crate::collect::AuditOptions;
-use crate::collect::TableScope;
 use crate::{
     app::config::{Checks, Config, Inputs},
-    collect::{MKeys, PhyOptions, SessionOptions},
+    collect::{AuditOptions, MKeys, PhyOptions, SessionOptions, TableScope},
     input::{files::Watched, parse::NameMap},
     judge::Checker,
     mad::host::{Host, Inventory, LocalPort, SkipReason, inventory},

@@ -2,13 +2,14 @@
 
 use std::{net::SocketAddr, sync::Arc, time::Instant};
 
+use itertools::Itertools;
 use parking_lot::Mutex;
 use tokio::{runtime::Runtime, sync::watch};
 
 use super::{Rig, World};
 use crate::{
     judge::Checker,
-    model::{Counter, CounterGroup, Fabric, NodeKind},
+    model::{Counter, CounterGroup, Fabric, NodeKind, host_in},
     output::writer::Publisher,
     state::{State, history::History},
     ui::web::{self, Feed, Site},
@@ -179,14 +180,15 @@ impl Workload {
         for host in hosts.iter_mut().step_by(host_count.div_ceil(cables)) {
             host.ports[1].count(Counter::SymbolErrors, 5000);
         }
-        drop(world);
-        let job_from = |first: usize| {
-            super::jobs::job(
-                &first.to_string(),
-                &format!("node[{first}-{}]", host_count.min(first + 15)),
-            )
+        let names = hosts
+            .iter()
+            .filter_map(|it| host_in(str::from_utf8(&it.description).ok()?));
+        let names: Vec<&str> = names.dedup().collect();
+        let job_on = |(index, hosts): (usize, &[&str])| {
+            super::jobs::job(&(16 * index + 1).to_string(), &hosts.join(","))
         };
-        self.rig
-            .run_jobs(&Vec::from_iter((1..=host_count).step_by(16).map(job_from)));
+        let jobs: Vec<_> = names.chunks(16).enumerate().map(job_on).collect();
+        drop(world);
+        self.rig.run_jobs(&jobs);
     }
 }

@@ -222,7 +222,7 @@ fn assert_ports_are_read(change: impl Fn(&mut Firmware)) -> Judged {
     for port in 1..=5 {
         let id = rig.lab.world().id("leaf2", port);
         let serial = measurements.module(id).unwrap().serial.clone();
-        assert_eq!(serial, Some(format!("CABLE{port}")));
+        assert_eq!(serial, Some(format!("CABLE{port}").into()));
         let errors = measurements
             .phy(id)
             .unwrap()
@@ -433,4 +433,24 @@ fn stories_of_failing_cables_and_fans_are_told_truly() {
             assert_eq!(alarms(&judged).len(), truth.len());
         }
     }
+}
+
+#[test]
+fn a_large_fabric_is_read_again_in_parts() {
+    let mut rig = rig_on(World::three_tiers(14, 10));
+    rig.config.phy.interval = toml::Value::from("1m").try_into().unwrap();
+    let mut first_read_by = None;
+    let mut read_again = BTreeSet::new();
+    for sweep in 0..10 {
+        let fabric = rig.read();
+        rig.idle(2);
+        let measured = fabric.measurements.ports.values();
+        let times = measured.map(|it| it.phy.as_ref().unwrap().time);
+        if sweep == 1 {
+            first_read_by = times.clone().max();
+        }
+        read_again.insert(times.filter(|&time| Some(time) > first_read_by).count());
+    }
+    let counts = Vec::from_iter(read_again);
+    assert!(matches!(counts[..], [0, 8192..8400, 8400]), "{counts:?}");
 }

@@ -2,12 +2,11 @@
 
 use std::{collections::BTreeMap, fs, path::Path};
 
+pub(super) use crate::mad::host::guid_in_file as guid;
 use crate::{
     input::parse::c_integer,
     model::{Lid, printable},
 };
-
-pub(super) use crate::mad::host::guid_in_file as guid;
 
 /// The data counters count words of 4 octets.
 pub(super) const BYTES_PER_WORD: u8 = 4;

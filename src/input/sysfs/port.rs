@@ -10,10 +10,12 @@ use super::{
     pcie::{PcieLink, slow_hop_above},
     tree::Sysfs,
 };
-use crate::mad::host::{NO_MODULE, SkipReason, is_nvlink_bridge};
-use crate::model::{
-    Counter, CounterGroup, CounterSet, Counts, Guid, Lid, LinkRate, PhysState, PortState,
-    SlowPcieHop, Source,
+use crate::{
+    mad::host::{NO_MODULE, SkipReason, is_nvlink_bridge},
+    model::{
+        Counter, CounterGroup, CounterSet, Counts, Guid, Lid, LinkRate, PhysState, PortState,
+        SlowPcieHop, Source,
+    },
 };
 
 /// The kind of RDMA network that a port is on.

@@ -21,10 +21,9 @@ use super::{
     settings::Settings,
     tracking::Sweeps,
 };
-use crate::model::compare_names;
 use crate::model::{
     BurnInCable, BurnInEnd, Cause, CheckKind, Doubt, End, Fabric, FaultKey, LinkChange, PortId,
-    Reading, Severity, Subject, Verdict, count_of, plant::Presence,
+    Reading, Severity, Subject, Verdict, compare_names, count_of, plant::Presence,
 };
 
 /// These judge counters over time, which the comparison with the baseline does in their place.
@@ -199,7 +198,7 @@ impl Comparison<'_> {
             earlier().find_map(|measurements| measurements.module(id)?.serial.as_ref());
         end.old_serial = old_serial
             .filter(|&old| serial.is_some_and(|new| new != old))
-            .cloned();
+            .map(ToString::to_string);
         end
     }
 

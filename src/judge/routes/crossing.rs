@@ -10,10 +10,11 @@ use super::{
     network::{Beyond, Network},
     tree::{Fate, RouteTree},
 };
-use crate::model::RoutingMode;
-use crate::model::compare_names;
 use crate::{
-    model::{Crossing, Exposure, Fabric, ForwardingTables, PortId, TouchedJobs},
+    model::{
+        Crossing, Exposure, Fabric, ForwardingTables, PortId, RoutingMode, TouchedJobs,
+        compare_names,
+    },
     query::{WorkingTrunks, jobs::Placement},
 };
 

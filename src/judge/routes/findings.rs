@@ -6,11 +6,10 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
 use super::{balance::Overload, dead_ends::Loss, network::Network, tree::Fate};
-use crate::model::compare_names;
 use crate::{
     model::{
         Cause, CheckKind, DeadEnd, End, Exposure, Finding, Group, LostRoutes, MAX_ENDS, RouteFault,
-        Severity, TouchedJobs, hosts_in_words,
+        Severity, TouchedJobs, compare_names, hosts_in_words,
     },
     query::jobs::Placement,
 };

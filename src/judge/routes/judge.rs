@@ -4,11 +4,11 @@ use super::{
     balance::Loads, credit_loops::Dependencies, dead_ends::DeadEnds, findings::Findings,
     network::Network, tree::RouteTree,
 };
-use crate::model::RoutingMode;
 use crate::{
     judge::Settings,
     model::{
-        Coverage, Fabric, ForwardingTables, RoutesReport, Severity, TableCount, Time, Verdict,
+        Coverage, Fabric, ForwardingTables, RoutesReport, RoutingMode, Severity, TableCount, Time,
+        Verdict,
     },
     query::jobs::Placement,
 };

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::compare_names;
 use crate::{
-    model::{End, Fabric, ForwardingTable, ForwardingTables, Guid, Node, PortId, PortRef},
+    model::{
+        End, Fabric, ForwardingTable, ForwardingTables, Guid, Node, PortId, PortRef, compare_names,
+    },
     query::jobs::Placement,
 };
 

@@ -5,8 +5,6 @@ use crate::{
     model::{Cause, End, GapKind, Guid, LinkRef, Node, Panel, PortId, Severity, Subject},
 };
 
-const CHIP_ADVICE: &str = "read the switch's own log, and restart it between jobs";
-
 /// The same fault, as one of its whole switch or cable. Those of its other lanes then have its key.
 pub(super) fn of_whole(evidence: &Evidence, mut fault: Fault) -> Fault {
     let plant = evidence.plant;
@@ -48,14 +46,7 @@ fn short_of_chips(evidence: &Evidence) -> Vec<Fault> {
     let chips_of = |switch: &Node| plant.planes().chips_of(switch.guid).len();
     let planes = leads.clone().map(chips_of).max().unwrap_or(0);
     let on_switch = |switch: &Node| {
-        let found = chips_of(switch);
-        let cause = Cause::with_evidence(
-            format!(
-                "only {found} of its {planes} chips can be found, so each of its cables lacks a plane"
-            ),
-            CHIP_ADVICE,
-            serde_json::json!({"planes": planes, "planes_up": found}),
-        );
+        let cause = lack_of_chips(chips_of(switch), planes);
         Fault::on_ends(vec![End::node(switch)], Severity::Warning, cause).seen_by_every_shard()
     };
     // A silent chip is a gap.
@@ -71,15 +62,17 @@ pub(super) fn chip_gone(evidence: &Evidence, chip: Guid) -> Option<Cause> {
         .iter()
         .filter(|&&it| evidence.fabric.topology.node(it).is_some());
     let (planes, found) = (chips.len(), found.count());
-    (found > 0).then(|| {
-        Cause::with_evidence(
-            format!(
-                "only {found} of its {planes} chips are left, so each of its cables lacks a plane"
-            ),
-            CHIP_ADVICE,
-            serde_json::json!({"planes": planes, "planes_up": found}),
-        )
-    })
+    (found > 0).then(|| lack_of_chips(found, planes))
+}
+
+fn lack_of_chips(found: usize, planes: usize) -> Cause {
+    Cause::with_evidence(
+        format!(
+            "only {found} of its {planes} chips can be found, so each of its cables lacks a plane"
+        ),
+        "read the switch's own log, and restart it between jobs",
+        serde_json::json!({"planes": planes, "planes_up": found}),
+    )
 }
 
 fn if_degraded(evidence: &Evidence, link: LinkRef) -> Option<Fault> {

@@ -7,7 +7,6 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::{lanes, uplinks_left};
-use crate::model::options_for;
 use crate::{
     judge::{
         basis::Basis,
@@ -16,7 +15,7 @@ use crate::{
         outage::{Outage, down_for},
     },
     model::{
-        Cause, End, LastRemote, PhysState, Port, PortRef, Severity,
+        Cause, End, LastRemote, PhysState, Port, PortRef, Severity, options_for,
         plant::{Cable, Presence},
     },
 };

@@ -13,8 +13,8 @@ use crate::{
         settings::PhyLimits,
     },
     model::{
-        BitCounts, Cause, Direction, End, ErrorStage, Module, Phy, PortId, PortRef, Severity, Sign,
-        Symptom,
+        BitCounts, Cause, Direction, End, ErrorStage, LanePowers, Module, Phy, PortId, PortRef,
+        Severity, Sign, Symptom,
     },
 };
 
@@ -83,7 +83,7 @@ fn basis_of(evidence: &Evidence, port: PortId, sign: &Sign) -> Basis {
             Basis::BitErrors {
                 port,
                 over_interval: sign.takes_two_readings(),
-                serial: module.and_then(|module| module.serial.clone()),
+                serial: module.and_then(Module::serial),
             }
         }
     }
@@ -162,6 +162,7 @@ fn judge_rate(
     if includes_old_cable {
         let own = module?
             .since_replaced
+            .as_ref()
             .filter(|own| has_errors(own, ERRORS_TO_TELL))?;
         let rate = own.rate(stage).filter(|&rate| rate > limit)?;
         let has_recovered = phy
@@ -206,7 +207,7 @@ fn is_clean(interval: &BitCounts, stage: ErrorStage, average: f64, limit: f64) -
 
 fn judge_light(module: &Module) -> Vec<Observation> {
     let limits = module.limits.unwrap_or_default();
-    let dim = |direction: Direction, powers: &Option<Vec<f64>>, limit: Option<f64>| {
+    let dim = |direction: Direction, powers: &Option<LanePowers>, limit: Option<f64>| {
         let (powers, limit) = (powers.as_ref()?, limit?);
         let lanes: Vec<usize> = (0..powers.len())
             .filter(|&lane| powers[lane] < limit)

@@ -5,7 +5,6 @@
 
 use itertools::Itertools;
 
-use crate::model::compare_names;
 use crate::{
     judge::{
         basis::Basis,
@@ -14,7 +13,7 @@ use crate::{
         fault::{Extent, Fault},
         tracking::Phase,
     },
-    model::{Cause, End, MAX_ENDS, PortId, Severity},
+    model::{Cause, End, MAX_ENDS, PortId, Severity, compare_names},
 };
 
 const NODES_FOLLOWED: usize = 32;

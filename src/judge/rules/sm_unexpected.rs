@@ -12,7 +12,7 @@ use crate::{
         fault::{Extent, Fault, Owner},
         named::Named,
     },
-    model::{Cause, End, GapKind, Guid, ManagerPast, Severity, SmState, first_few, local_time},
+    model::{Cause, End, GapKind, Guid, ManagerPast, Severity, SmState, first_few, zoned_time},
 };
 
 /// After so long, a subnet manager that nobody has stopped is taken to belong there.
@@ -78,7 +78,7 @@ fn if_new(evidence: &Evidence, guid: Guid) -> Option<Fault> {
     let summary = format!(
         "{}, where ibmon had seen none before {}",
         what_runs_on(evidence, guid),
-        local_time(appeared_at.timestamp())
+        zoned_time(appeared_at.timestamp())
     );
     let advice = match evidence
         .fabric

@@ -204,7 +204,11 @@ fn a_cables_record_outlives_its_removal_and_the_events() {
             .all(|it| it.kind != EventKind::CableReplaced)
     );
 
-    let lives = read_cable_lives(&rig.dir.path().join("state"), &[serial.to_lowercase()]).unwrap();
+    let lives = read_cable_lives(
+        &rig.dir.path().join("state"),
+        &[serial.to_lowercase().into()],
+    )
+    .unwrap();
     assert_eq!(lives[0].stays.len(), 2);
     let stay = lives[0]
         .stays

@@ -1,5 +1,7 @@
 //! Which hosts are unfit for jobs, and what makes them fit again.
 
+use serde_json::json;
+
 use super::{
     care::repaired,
     watching::{HOUR, alarms, sweep, tree, watched},
@@ -8,7 +10,6 @@ use crate::{
     app::testing::{Rig, World},
     model::{Counter, Verdict, WayBack},
 };
-use serde_json::json;
 
 /// In `tree()`, node5 to node8 are in ports 1 to 4 of leaf2.
 pub(super) fn make_errors(rig: &Rig, host: &str, count: u64) {

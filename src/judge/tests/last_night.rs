@@ -14,7 +14,7 @@ use crate::{
         testing::{Rig, job},
     },
     input::values::Retention,
-    model::{CheckKind, Counter, EventKind, Status, Verdict},
+    model::{CheckKind, Counter, EventKind, Period, Status, Verdict},
     query::AskedPeriod,
     state::CablingCache,
     ui::view::Archive,
@@ -274,4 +274,31 @@ fn a_fall_in_doubt_is_taken_back_when_the_host_turns_out_to_have_restarted() {
     assert_eq!(between(&rig, "node6", start, end).status, Status::Ok);
     let report = rig.jobs.book().report("7", None).unwrap().unwrap();
     assert_eq!(report.over_whole_run().verdict.status, Status::Ok);
+}
+
+#[test]
+fn the_stored_cabling_is_read_again_when_it_changes_and_not_when_a_link_falls() {
+    let mut rig = watched(tree());
+    let cache = CablingCache::default();
+    let since = sweeps(&mut rig, 1);
+    let cabling = |rig: &mut Rig| {
+        rig.rediscover();
+        let until = sweeps(rig, 2);
+        let directory = rig.dir.path().join("state");
+        cache.during(&directory, Period { since, until }).unwrap()
+    };
+    let first = cabling(&mut rig);
+    rig.lab.world().unplug("node6", 1);
+    assert!(Arc::ptr_eq(&first, &cabling(&mut rig)));
+
+    rig.lab.world().device("node7").description = "gpu7 mlx5_0".into();
+    assert!(cabling(&mut rig)[0].plant.host_named("gpu7").is_some());
+
+    rig.lab.world().unplug("node5", 1);
+    rig.lab.world().plug(("leaf2", 2), ("node5", 1));
+    let [adapter, switch] = [("node5", 1), ("leaf2", 2)].map(|it| rig.lab.world().id(it.0, it.1));
+    let plant = &cabling(&mut rig)[0].plant;
+    assert_eq!(plant.peer_of(adapter), Some(switch));
+    // Its port has been taken, but its link fell in the period.
+    assert!(plant.host_named("node6").is_some());
 }

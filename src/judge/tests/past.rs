@@ -16,7 +16,9 @@ use crate::{
         values::{Interval, Retention},
     },
     judge::{Checker, Input, Settings},
-    model::{CheckKind, Counter, EventKind, NodeKind, Severity, Speed, Status, Time, Verdict},
+    model::{
+        CheckKind, Counter, EventKind, NodeKind, Severity, Speed, Status, Time, Verdict, local_time,
+    },
     output::format::{Snapshot, json},
     state::{State, read_events},
 };
@@ -333,6 +335,8 @@ fn what_happened_while_ibmon_was_off_is_dated_between_two_times() {
     assert!((0..1000).contains(&before_last_event.as_millis()));
     assert_eq!(its_finding.after, unseen.after);
     assert!(unseen.summary.contains("at some time between"));
+    let local = format!("and {})", local_time(unseen.time));
+    assert!(unseen.summary_with_jobs().ends_with(&local));
 }
 
 #[test]

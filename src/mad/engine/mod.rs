@@ -25,11 +25,12 @@ pub(crate) use order::{Agent, Completion, MadClass, Order, Priority, Tag};
 use strum::IntoEnumIterator;
 pub(crate) use transport::{PortLost, Received, SendError, Transport, Tries};
 
-use crate::model::audit::Membership;
-use crate::model::audit::Partition;
 use crate::{
     mad::{Destination, Packet, Status, transaction_id},
-    model::Failure,
+    model::{
+        Failure,
+        audit::{Membership, Partition},
+    },
 };
 
 /// The kernel reports only some failures, so each request has a deadline this long after the

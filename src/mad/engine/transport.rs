@@ -2,8 +2,10 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::mad::{Destination, Packet};
-use crate::model::audit::PKey;
+use crate::{
+    mad::{Destination, Packet},
+    model::audit::PKey,
+};
 
 /// The local port is gone, and stays gone until it is opened again.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

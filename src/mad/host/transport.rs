@@ -13,7 +13,6 @@ use super::{
     partition::{NotAMember, pkey_index},
     sysfs,
 };
-use crate::model::audit::PKey;
 use crate::{
     mad::{
         CLASS_DIRECTED_SMP, CLASS_PMA, Destination, MAD_SIZE, PERMISSIVE_LID, Packet, Redirect,
@@ -22,7 +21,7 @@ use crate::{
         transaction_id,
         vendor::CLASS_VENDOR,
     },
-    model::{PortState, Source},
+    model::{PortState, Source, audit::PKey},
 };
 
 pub(crate) const NO_MODULE: &str =

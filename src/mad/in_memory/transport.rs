@@ -23,8 +23,6 @@ use super::{
     sma,
     world::World,
 };
-use crate::model::Counter;
-use crate::model::audit::PKey;
 use crate::{
     mad::{
         Destination, Packet,
@@ -32,7 +30,7 @@ use crate::{
         host::{PmaAddressing, SkipReason},
         transaction_id,
     },
-    model::Lid,
+    model::{Counter, Lid, audit::PKey},
 };
 
 const ROUND_TRIP: Duration = Duration::from_micros(270);

@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::model::{End, ErrorStage, LastDown, local_time};
+use crate::model::{End, ErrorStage, LastDown, zoned_time};
 
 /// Something wrong at one end of a cable.
 #[derive(Debug, Clone, PartialEq)]
@@ -186,7 +186,7 @@ impl fmt::Display for CableNotes {
             write!(f, "; {end} gives as the reason: {last_down}")?;
         }
         if let Some(time) = self.failed_repair {
-            write!(f, "; the repair of {} did not help", local_time(time))?;
+            write!(f, "; the repair of {} did not help", zoned_time(time))?;
         }
         if !self.serials.is_empty() {
             write!(f, "; cable {}", self.serials.join(" and "))?;

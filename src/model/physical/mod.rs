@@ -9,5 +9,5 @@ mod signal;
 
 pub(crate) use down_reason::{Blame, LastDown};
 pub(crate) use hardware::{Fan, Hardware, firmware_version};
-pub(crate) use module::{Module, ModuleKind, ModuleLimits};
+pub(crate) use module::{LanePowers, Module, ModuleKind, ModuleLimits};
 pub(crate) use signal::{BitCounts, ErrorStage, Phy};

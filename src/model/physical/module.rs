@@ -1,10 +1,15 @@
 //! What is plugged into a port: a transceiver, or one end of a cable.
 
+use compact_str::CompactString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use smallvec::SmallVec;
 
 use crate::model::Time;
+
+/// A daemon holds a module for every port, so these and its texts take no memory of their own.
+pub(crate) type LanePowers = SmallVec<[f64; 4]>;
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -12,21 +17,26 @@ use crate::model::Time;
 pub(crate) struct Module {
     #[serde(rename = "type")]
     pub kind: Option<ModuleKind>,
-    pub vendor: Option<String>,
-    pub part: Option<String>,
-    pub serial: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub vendor: Option<CompactString>,
+    #[schemars(with = "Option<String>")]
+    pub part: Option<CompactString>,
+    #[schemars(with = "Option<String>")]
+    pub serial: Option<CompactString>,
     #[serde(default, serialize_with = "without_needless_fraction")]
     pub length_m: Option<f64>,
     pub temperature_c: Option<f64>,
     /// On this port's own lanes. No light at all reads as -40.
-    pub rx_power_dbm: Option<Vec<f64>>,
-    pub tx_power_dbm: Option<Vec<f64>>,
+    #[schemars(with = "Option<Vec<f64>>")]
+    pub rx_power_dbm: Option<LanePowers>,
+    #[schemars(with = "Option<Vec<f64>>")]
+    pub tx_power_dbm: Option<LanePowers>,
     /// The module's own alarm levels.
     pub limits: Option<ModuleLimits>,
     /// When ibmon saw it take the place of another. It needs state.
     pub replaced: Option<Time>,
     /// What the port has counted since then.
-    pub since_replaced: Option<super::BitCounts>,
+    pub since_replaced: Option<Box<super::BitCounts>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -61,6 +71,10 @@ impl Module {
         }
     }
 
+    pub fn serial(&self) -> Option<String> {
+        self.serial.as_deref().map(str::to_owned)
+    }
+
     pub fn lowest_rx_power_dbm(&self) -> Option<f64> {
         self.rx_power_dbm.iter().flatten().copied().reduce(f64::min)
     }
@@ -70,7 +84,7 @@ impl Module {
         let serial = self.serial.as_ref()?;
         Some(match self.length_m {
             Some(length) => format!("{serial}, {length} m"),
-            None => serial.clone(),
+            None => serial.to_string(),
         })
     }
 }

@@ -22,7 +22,7 @@ pub(crate) struct Phy {
     pub counts: Option<BitCounts>,
     /// Between two of ibmon's own readings.
     pub interval: Option<BitCounts>,
-    pub last_down: Option<LastDown>,
+    pub last_down: Option<Box<LastDown>>,
 }
 
 /// Bits and errors over some time.

@@ -8,6 +8,7 @@ use std::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
+    NodeIndex,
     cable::{Cable, Presence},
     paths::{Passage, Paths},
     pattern::{Exception, Rails, find_exceptions},
@@ -36,6 +37,8 @@ pub(crate) struct Plant {
     paths: OnceLock<Paths>,
     planes: OnceLock<Planes>,
     uplinks: OnceLock<Vec<Uplinks>>,
+    /// Of the nodes of `seen`.
+    index: NodeIndex,
 }
 
 impl fmt::Debug for Plant {
@@ -69,11 +72,17 @@ impl Plant {
             paths: OnceLock::new(),
             planes: OnceLock::new(),
             uplinks: OnceLock::new(),
+            index: NodeIndex::default(),
         }
     }
 
     pub fn is_of(&self, seen: &Arc<Topology>, missing: &Arc<[MissingNode]>) -> bool {
         Arc::ptr_eq(&self.seen, seen) && self.missing == *missing
+    }
+
+    /// `None` if it is the plant of another topology.
+    pub(super) fn index_of(&self, seen: &Arc<Topology>) -> Option<&NodeIndex> {
+        Arc::ptr_eq(&self.seen, seen).then_some(&self.index)
     }
 
     pub fn is_all_in_sight(&self) -> bool {

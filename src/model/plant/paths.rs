@@ -110,8 +110,17 @@ impl Paths {
             let shortest = graph.distances_from(first)[last]?;
             Some(first != last && by_passage == u32::from(shortest))
         };
-        let lasts: Vec<usize> = terminals.iter().filter(is_after).copied().collect();
-        terminals.iter().filter(is_before).any(|&first| {
+        let mut firsts = terminals.iter().filter(is_before);
+        let lasts = terminals.iter().filter(is_after);
+        // Among many terminals the very first pair mostly has it, which spares listing the others.
+        let (Some(&first), Some(&last)) = (firsts.clone().next(), lasts.clone().next()) else {
+            return false;
+        };
+        if is_shortest(first, last) == Some(true) {
+            return true;
+        }
+        let lasts: Vec<usize> = lasts.copied().collect();
+        firsts.any(|&first| {
             let mut lasts = lasts.iter();
             lasts.any(|&last| is_shortest(first, last) == Some(true))
         })

@@ -10,8 +10,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{gap::SavedGap, manager::SavedManager, past::SavedPast};
-use crate::model::audit::{ByPort, PortSettings, PortTables};
-use crate::model::{Fabric, Gap, Source, Time, Topology, printable, value_schemas};
+use crate::model::{
+    Fabric, Gap, Source, Time, Topology,
+    audit::{ByPort, PortSettings, PortTables},
+    printable, value_schemas,
+};
 
 /// It rises only with a change that earlier releases could not read.
 pub(crate) const SCHEMA_VERSION: u32 = 1;

@@ -5,10 +5,9 @@ use std::{borrow::Cow, ops::Not, sync::Arc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::ViolationPast;
 use crate::model::{
-    Guid, ManagerPast, MissingNode, Past, PortId, PortPast, StateTrouble, Time, printable,
-    value_schemas,
+    Guid, ManagerPast, MissingNode, Past, PortId, PortPast, StateTrouble, Time, ViolationPast,
+    printable, value_schemas,
 };
 
 /// What the checks remember beyond this sweep. It exists where state is kept.

@@ -133,9 +133,11 @@ pub(super) fn not_checked(setup: Setup, facts: &[Fact]) -> Vec<String> {
         unknown.push("SL2VL, whose tables were not read".to_owned());
     }
     if lacks(Setting::AdaptiveRouting) {
-        unknown.push(
-            "adaptive routing, which only NVIDIA's switches tell, and only with --phy".to_owned(),
-        );
+        let why = match fabric.measurements.has_phy {
+            true => "no switch has told",
+            false => "only NVIDIA's switches tell, and only with --phy",
+        };
+        unknown.push(format!("adaptive routing, which {why}"));
     }
     unknown
 }

@@ -10,10 +10,10 @@ use super::{
     facts::{facts, not_checked},
     reach::{Pair, reach},
 };
-use crate::model::compare_names;
 use crate::model::{
     CheckKind, Coverage, Fabric, Finding, GapKind, Judged, Measurements, Verdict,
     audit::{AuditReport, Membership, PartitionMembers},
+    compare_names,
     plant::Directory,
     printable,
 };

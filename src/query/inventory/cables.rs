@@ -5,10 +5,9 @@ use std::{cell::LazyCell, collections::BTreeMap, sync::Arc};
 use itertools::Itertools;
 
 use super::survey::{Survey, status_if};
-use crate::model::compare_names;
 use crate::{
     model::{
-        CounterGroup, Counts, Phy, PortId, Rate,
+        CounterGroup, Counts, Phy, PortId, Rate, compare_names,
         inventory::{Availability, CableEnd, CableRecord},
         plant::{Cable, Presence},
     },
@@ -147,7 +146,7 @@ fn end(survey: &Survey, id: PortId) -> CableEnd {
             .planes_at(id)
             .iter()
             .position(|&port| port == id.port)
-            .map(|index| index + 1),
+            .map(|index| index as u8 + 1),
         host: survey.plant.host_of(id.guid).map(str::to_owned),
         phy: survey
             .fabric

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::survey::{Reach, Survey};
-use crate::model::compare_names;
 use crate::model::{
-    Node, PortId, Status, Unfit, adapter_name, host_in,
+    Node, PortId, Status, Unfit, adapter_name, compare_names, host_in,
     inventory::{Availability, HostLink, HostRecord, LinkFacts},
 };
 

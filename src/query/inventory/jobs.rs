@@ -73,7 +73,7 @@ fn jobs_by_host(table: &JobTable) -> Option<FxHashMap<&str, Vec<JobId>>> {
         .iter()
         .filter(|record| record.state != JobState::Ended)
     {
-        for host in &record.fabric_hosts {
+        for host in record.fabric_hosts.iter() {
             by_host.entry(host).or_default().push(record.job.id.clone());
         }
     }

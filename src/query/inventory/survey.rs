@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
+use compact_str::ToCompactString;
 use itertools::Itertools;
 use jiff::Timestamp;
+use smallvec::{SmallVec, smallvec};
 
 use crate::{
     model::{
@@ -60,11 +62,11 @@ impl<'a> Survey<'a> {
 
     /// The lanes of each cable that any of these is a lane of, those with a link first. Only an XDR
     /// cable has several. The links between the chips of an XDR switch are left out.
-    pub fn by_cable(&self, lanes: &[Cable]) -> Vec<Vec<Cable>> {
+    pub fn by_cable(&self, lanes: &[Cable]) -> Vec<SmallVec<[Cable; 1]>> {
         let plant = self.plant;
         let planes = plant.planes();
         if planes.is_empty() {
-            return lanes.iter().map(|&cable| vec![cable]).collect();
+            return lanes.iter().map(|&cable| smallvec![cable]).collect();
         }
         let outer = lanes
             .iter()
@@ -135,8 +137,8 @@ impl<'a> Survey<'a> {
         LinkFacts {
             state,
             down_since: down_since(cable),
-            width: rate.map(|rate| rate.width.to_string()),
-            speed: rate.map(|rate| rate.speed.to_string()),
+            width: rate.map(|rate| rate.width.to_compact_string()),
+            speed: rate.map(|rate| rate.speed.to_compact_string()),
             data_rate_bps: rate.map(|rate| rate.bps()),
             rail: self.rail_of(near.guid).or_else(|| self.rail_of(far.guid)),
         }

@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::survey::{Reach, Survey, down_since, status_if};
-use crate::model::compare_names;
 use crate::model::{
-    Guid, PortId,
+    Guid, PortId, compare_names,
     inventory::{Availability, SwitchRecord},
     plant::{Cable, Presence, tier_name},
 };

@@ -61,7 +61,7 @@ pub(crate) fn words_on_unmatched(records: &[JobRecord]) -> Option<String> {
         .iter()
         .filter(|record| record.state != JobState::Ended);
     let names = running
-        .flat_map(|record| &record.unmatched)
+        .flat_map(|record| record.unmatched.iter())
         .map(String::as_str)
         .collect_vec();
     if names.is_empty() {

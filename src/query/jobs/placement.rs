@@ -1,6 +1,6 @@
 //! Where each job runs on one fabric, and so which jobs a finding or an event touches.
 
-use std::sync::Arc;
+use std::{rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use super::host_names::{HostNames, RenameRule};
 use crate::{
     model::{
-        EventKind, Fabric, Finding, Group, Host, Impact, Job, LoggedEvent, Severity, TouchedJobs,
+        EventKind, Fabric, Finding, Group, Host, Impact, Job, JobHosts, LoggedEvent, Severity,
+        TouchedJobs, plant::Plant,
     },
     query::scope::{Scope, severity_for_own_host},
 };
@@ -23,10 +24,39 @@ pub(crate) struct Placement<'a> {
 
 pub(crate) struct PlacedJob<'a> {
     pub job: Arc<Job>,
+    pub(super) site: Rc<Site<'a>>,
+}
+
+/// Where a job runs. Jobs on the same hosts share one.
+pub(super) struct Site<'a> {
     /// Under the fabric's names.
-    pub(super) hosts: Vec<&'a str>,
-    pub(super) unmatched: Vec<String>,
-    pub(super) scope: Scope<'a>,
+    pub hosts: JobHosts,
+    pub unmatched: JobHosts,
+    pub scope: Scope<'a>,
+}
+
+/// A scheduler's list of hosts, as one fabric has them.
+struct Matched<'a> {
+    hosts: Vec<&'a Host>,
+    unmatched: JobHosts,
+}
+
+impl<'a> Matched<'a> {
+    fn of(job: &Job, plant: &'a Plant, names: &HostNames) -> Self {
+        let mut matched = Vec::new();
+        let mut unmatched = Vec::new();
+        for name in &job.hosts {
+            match names.find(name) {
+                found if found.is_empty() => unmatched.push(name.clone()),
+                found => matched.extend(found),
+            }
+        }
+        let hosts = matched.into_iter().unique();
+        Self {
+            hosts: hosts.filter_map(|name| plant.host_named(name)).collect(),
+            unmatched: unmatched.into(),
+        }
+    }
 }
 
 impl PlacedJob<'_> {
@@ -41,59 +71,43 @@ impl<'a> Placement<'a> {
     pub fn new(fabric: &'a Fabric, jobs: &[Arc<Job>], rules: &[RenameRule]) -> Self {
         let plant = fabric.plant();
         let names = HostNames::new(plant.hosts().all().iter().map(|it| it.name.as_str()), rules);
+        // The parts of a heterogeneous job talk to each other.
+        let mut partners = FxHashMap::<&str, Vec<&Host>>::default();
+        for job in jobs {
+            if let Some(parent) = job.heterogeneous_parent() {
+                let hosts = Matched::of(job, plant, &names).hosts;
+                partners.entry(parent).or_default().extend(hosts);
+            }
+        }
+        let site_of = |job: &Job| {
+            let Matched { hosts, unmatched } = Matched::of(job, plant, &names);
+            let scope = Scope::of_hosts(plant, hosts.iter().copied());
+            Rc::new(Site {
+                hosts: hosts.iter().map(|host| host.name.clone()).collect(),
+                unmatched,
+                scope: match job.heterogeneous_parent() {
+                    Some(parent) => scope.with_partners(&partners[parent]),
+                    None => scope,
+                },
+            })
+        };
+
         let mut placement = Self {
             fabric,
             jobs: Vec::with_capacity(jobs.len()),
             jobs_on: FxHashMap::default(),
         };
+        let mut sites = FxHashMap::<_, Rc<Site>>::default();
         for (index, job) in jobs.iter().enumerate() {
-            let mut matched = Vec::new();
-            let mut unmatched = Vec::new();
-            for name in &job.hosts {
-                match names.find(name) {
-                    found if found.is_empty() => unmatched.push(name.clone()),
-                    found => matched.extend(found),
-                }
-            }
-            let hosts = matched.into_iter().unique();
-            let hosts: Vec<_> = hosts.filter_map(|name| plant.host_named(name)).collect();
-            for host in &hosts {
+            let site = sites.entry((&job.hosts, job.heterogeneous_parent()));
+            let site = site.or_insert_with(|| site_of(job)).clone();
+            for host in site.hosts.iter().filter_map(|name| plant.host_named(name)) {
                 placement.jobs_on.entry(&host.name).or_default().push(index);
             }
-            placement.jobs.push(PlacedJob {
-                job: job.clone(),
-                hosts: hosts.iter().map(|host| host.name.as_str()).collect(),
-                unmatched,
-                scope: Scope::of_hosts(plant, hosts),
-            });
+            let job = job.clone();
+            placement.jobs.push(PlacedJob { job, site });
         }
-        placement.join_heterogeneous_parts();
         placement
-    }
-
-    fn join_heterogeneous_parts(&mut self) {
-        let plant = self.fabric.plant();
-        let mut hosts_of = FxHashMap::<String, Vec<&Host>>::default();
-        for placed in &self.jobs {
-            if let Some(parent) = placed.job.heterogeneous_parent() {
-                let hosts = placed
-                    .hosts
-                    .iter()
-                    .filter_map(|name| plant.host_named(name));
-                hosts_of.entry(parent.to_owned()).or_default().extend(hosts);
-            }
-        }
-        let with_partners = |placed: PlacedJob<'a>| match placed.job.heterogeneous_parent() {
-            Some(parent) => PlacedJob {
-                scope: placed.scope.with_partners(&hosts_of[parent]),
-                ..placed
-            },
-            None => placed,
-        };
-        self.jobs = std::mem::take(&mut self.jobs)
-            .into_iter()
-            .map(with_partners)
-            .collect();
     }
 
     /// The hosts that run a job, each with the start of its oldest.
@@ -143,7 +157,7 @@ impl<'a> Placement<'a> {
         let mut touched = TouchedJobs::default();
         for placed in candidates.into_iter().map(|index| &self.jobs[index]) {
             if placed.was_there_for(impact)
-                && let Some(exposure) = placed.scope.exposure(impact)
+                && let Some(exposure) = placed.site.scope.exposure(impact)
             {
                 touched.add(&placed.job.id, exposure);
             }

@@ -38,8 +38,12 @@ impl Placement<'_> {
         let sighting_of = move |placed: &PlacedJob| {
             let mut candidates = by_job.get(&*placed.job.id).cloned().unwrap_or_default();
             candidates.retain(|it| !it.impact.is_everywhere && placed.was_there_for(&it.impact));
-            candidates.extend(of_every_job.iter().filter(|_| !placed.hosts.is_empty()));
-            let touches = touching(candidates, &verdict.census, &placed.scope);
+            candidates.extend(
+                of_every_job
+                    .iter()
+                    .filter(|_| !placed.site.hosts.is_empty()),
+            );
+            let touches = touching(candidates, &verdict.census, &placed.site.scope);
             let findings = touches.into_iter().map(|touch| {
                 let key = (touch.finding.id.as_str(), touch.severity);
                 shared
@@ -58,13 +62,13 @@ impl Placement<'_> {
         findings: Vec<Arc<Finding>>,
         verdict: &Verdict,
     ) -> JobSighting {
-        let hosts = placed.hosts.iter().map(|&host| host.to_owned());
-        let ports = placed.scope.own_ports();
+        let site = &placed.site;
+        let ports = site.scope.own_ports();
         let periods = ports
             .iter()
             .filter_map(|&id| self.rates_at(id))
             .map(|it| it.seconds);
-        let traffic = placed
+        let traffic = site
             .scope
             .cables()
             .iter()
@@ -74,22 +78,23 @@ impl Placement<'_> {
             let last_fall = past.and_then(|past| past.falls_at(*id).last());
             last_fall.is_some_and(|fall| fall.with_host_restart)
         };
-        let mut shared_hosts: Vec<String> = hosts
-            .clone()
-            .filter(|host| self.jobs_on(host).len() > 1)
-            .collect();
-        shared_hosts.shrink_to_fit();
+        let is_shared = |host: &&String| self.jobs_on(host).len() > 1;
+        let shared_hosts = if site.hosts.iter().all(|host| is_shared(&host)) {
+            site.hosts.clone()
+        } else {
+            site.hosts.iter().filter(is_shared).cloned().collect()
+        };
         JobSighting {
             id: placed.job.id.clone(),
             start: placed.job.start,
-            fabric_hosts: hosts.collect(),
-            unmatched: placed.unmatched.clone(),
+            fabric_hosts: site.hosts.clone(),
+            unmatched: site.unmatched.clone(),
             shared_hosts,
             coverage: coverage_at(self.fabric, &verdict.census, &ports),
             error: verdict
                 .error
                 .clone()
-                .or_else(|| placed.scope.why_unknown(self.fabric)),
+                .or_else(|| site.scope.why_unknown(self.fabric)),
             traffic: traffic.fold(JobTraffic::default(), JobTraffic::plus),
             // The rates of a port that is back span its whole absence, which others have counted.
             seconds: periods.reduce(f64::min).unwrap_or(0.0),

@@ -211,7 +211,7 @@ fn a_job_has_its_hosts_traffic_and_knows_when_it_shares_them() {
         leaf.traffic.transmit_bytes_per_second.unwrap().round(),
         600.0
     );
-    assert_eq!(leaf.shared_hosts, ["node2"]);
+    assert_eq!(*leaf.shared_hosts, ["node2"]);
     assert!(record(&rig, "far").shared_hosts.is_empty());
 }
 
@@ -221,8 +221,8 @@ fn a_job_with_a_host_that_is_not_found_is_not_called_ok() {
     rig.run_jobs(&[job("7", "NODE1.example.org,cpu[1-2]")]);
     sweep(&mut rig);
     let record = record(&rig, "7");
-    assert_eq!(record.fabric_hosts, ["node1"]);
-    assert_eq!(record.unmatched, ["cpu1", "cpu2"]);
+    assert_eq!(*record.fabric_hosts, ["node1"]);
+    assert_eq!(*record.unmatched, ["cpu1", "cpu2"]);
     assert_eq!(record.status, Status::Unknown);
 }
 

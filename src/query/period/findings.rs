@@ -6,11 +6,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::falls::findings_of_falls;
-use crate::model::compare_names;
 use crate::{
     model::{
         CheckKind, End, Episode, FabricChronicle, FallCause, Finding, LoggedFall, Period, PortId,
-        Severity,
+        Severity, compare_names,
     },
     query::scope::Scope,
 };

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     model::{
         CheckKind, Chronicle, Coverage, FabricChronicle, Finding, Period, PortId, Verdict,
-        WatchedPeriod, fold_host_list, local_time, words_on_unwatched,
+        WatchedPeriod, fold_host_list, words_on_unwatched, zoned_time,
     },
     query::scope::Scope,
 };
@@ -157,7 +157,7 @@ fn why_unknown(
     if first.since < chronicle.kept_since {
         words += &format!(
             " (nothing is kept from before {})",
-            local_time(chronicle.kept_since)
+            zoned_time(chronicle.kept_since)
         );
     }
     Some(words)
@@ -176,7 +176,7 @@ fn words_on_newcomer(subject: &Subject, period: Period) -> Option<String> {
         let name = &subject.scope.plant().whole().node(*guid)?.name;
         Some(format!(
             "{name} was first seen at {}",
-            local_time(time.timestamp())
+            zoned_time(time.timestamp())
         ))
     })
 }

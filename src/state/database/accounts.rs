@@ -54,8 +54,8 @@ impl Twins {
         Self {
             counters: counters.as_repr(),
             current: (narrow.current & counters).as_repr(),
-            baselines: narrow.baselines.iter().filter(is_needed).collect(),
-            totals: narrow.totals.iter().filter(is_needed).collect(),
+            baselines: narrow.baselines().iter().filter(is_needed).collect(),
+            totals: narrow.totals().iter().filter(is_needed).collect(),
         }
     }
 
@@ -63,8 +63,7 @@ impl Twins {
         for counter in CounterSet::from_repr_truncated(self.counters) {
             let baseline = self.baselines.get(&counter).copied().unwrap_or(0);
             let total = self.totals.get(&counter).copied().unwrap_or(0);
-            narrow.baselines.set(counter, Some(baseline));
-            narrow.totals.set(counter, Some(total));
+            narrow.set(counter, baseline, total);
         }
         narrow.current |= CounterSet::from_repr_truncated(self.current);
     }
@@ -115,8 +114,7 @@ pub(super) fn read_account(row: &Row, uptime_now: Duration) -> rusqlite::Result<
         if let Some(baseline) = baseline {
             let total = baseline.wrapping_add(carried.unwrap_or(0));
             let form = &mut account.forms[form_in_columns(counter, wide)];
-            form.baselines.set(counter, Some(baseline as u64));
-            form.totals.set(counter, Some(total as u64));
+            form.set(counter, baseline as u64, total as u64);
             form.current |= current & counter;
         }
     }
@@ -163,9 +161,9 @@ pub(super) fn save(connection: &Connection, memory: &Memory) -> anyhow::Result<(
 
 fn row_of(id: PortId, account: &Account) -> serde_json::Result<impl Iterator<Item = Value>> {
     let narrow = &account.forms[Form::Narrow];
-    let wide = account.forms[Form::Wide].baselines.present();
+    let wide = account.forms[Form::Wide].baselines().present();
     let current = account.forms[Form::Wide].current | (narrow.current - wide);
-    let in_both_forms = narrow.baselines.present() & wide;
+    let in_both_forms = narrow.baselines().present() & wide;
     let twins = if in_both_forms.is_empty() {
         None
     } else {
@@ -183,8 +181,8 @@ fn row_of(id: PortId, account: &Account) -> serde_json::Result<impl Iterator<Ite
     ];
     let counters = Counter::ALL.iter().flat_map(move |&counter| {
         let form = &account.forms[form_in_columns(counter, wide)];
-        let baseline = form.baselines.get(counter);
-        let carried = match (form.totals.get(counter), baseline) {
+        let baseline = form.baselines().get(counter);
+        let carried = match (form.totals().get(counter), baseline) {
             (Some(total), Some(baseline)) => Some(total.wrapping_sub(baseline) as i64),
             _ => None,
         };

@@ -5,12 +5,15 @@ use std::{collections::VecDeque, path::Path};
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
+use rustc_hash::FxHashSet;
+use serde::Deserialize;
 
 use super::{
-    events::event_in,
+    columns::read_json,
+    events::event_mentioning,
     format::{DATABASE_FILE, open_to_read},
 };
-use crate::model::LoggedEvent;
+use crate::model::{End, LoggedEvent};
 
 /// Between two batches it holds no lock, so a slow reader keeps no log from being folded in.
 const BATCH: i64 = 256;
@@ -24,6 +27,8 @@ pub(crate) struct EventCursor {
     first: i64,
     last: i64,
     batch: VecDeque<LoggedEvent>,
+    /// As in `EventScan`.
+    pub mentioning: Vec<String>,
 }
 
 impl EventCursor {
@@ -45,6 +50,7 @@ impl EventCursor {
             first,
             last,
             batch: VecDeque::new(),
+            mentioning: Vec::new(),
         })
     }
 
@@ -64,9 +70,33 @@ impl EventCursor {
             && let Some(row) = rows.next()?
         {
             self.first = row.get(1)?;
-            found += usize::from(is_wanted(&event_in(row)?));
+            let event = event_mentioning(row, &self.mentioning)?;
+            found += usize::from(event.is_some_and(|it| is_wanted(&it)));
         }
         Ok(())
+    }
+
+    /// The ends of all its events, or of those on one fabric, with each place once.
+    pub fn ends(&self, fabric: Option<&str>) -> Result<Vec<End>> {
+        #[derive(Deserialize)]
+        struct Places {
+            fabric: String,
+            #[serde(default)]
+            ends: Vec<End>,
+        }
+        let mut statement = self.connection.prepare(
+            "SELECT event FROM events WHERE id BETWEEN ? AND ? AND +time BETWEEN ? AND ?",
+        )?;
+        let mut rows = statement.query([self.first, self.last, self.since, self.until])?;
+        let mut seen = FxHashSet::default();
+        let mut ends = Vec::new();
+        while let Some(row) = rows.next()? {
+            let event: Places = read_json(row, 0)?;
+            if fabric.is_none_or(|name| event.fabric == name) {
+                ends.extend(event.ends.into_iter().filter(|it| seen.insert(it.place())));
+            }
+        }
+        Ok(ends)
     }
 
     fn read_batch(&mut self) -> Result<()> {
@@ -78,7 +108,7 @@ impl EventCursor {
         let mut rows = statement.query(params![first, self.last, self.since, self.until, BATCH])?;
         let mut last_read = self.last;
         while let Some(row) = rows.next()? {
-            self.batch.push_back(event_in(row)?);
+            self.batch.extend(event_mentioning(row, &self.mentioning)?);
             last_read = row.get(1)?;
         }
         self.first = last_read + 1;
@@ -90,11 +120,10 @@ impl Iterator for EventCursor {
     type Item = Result<LoggedEvent>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if self.batch.is_empty()
-            && self.first <= self.last
-            && let Err(error) = self.read_batch()
-        {
-            return Some(Err(error));
+        while self.batch.is_empty() && self.first <= self.last {
+            if let Err(error) = self.read_batch() {
+                return Some(Err(error));
+            }
         }
         self.batch.pop_front().map(Ok)
     }

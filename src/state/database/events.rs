@@ -130,17 +130,25 @@ pub(crate) fn scan_events(
     )?;
     let mut rows = statement.query([scan.since.as_millisecond(), scan.until.as_millisecond()])?;
     while let Some(row) = rows.next()? {
-        let json = row.get_ref(0)?.as_str()?;
-        let is_wanted =
-            scan.mentioning.is_empty() || scan.mentioning.iter().any(|text| json.contains(text));
-        if is_wanted && visit(event_in(row)?).is_break() {
+        let event = event_mentioning(row, scan.mentioning)?;
+        if event.is_some_and(|it| visit(it).is_break()) {
             break;
         }
     }
     Ok(())
 }
 
-pub(super) fn event_in(row: &rusqlite::Row) -> Result<LoggedEvent> {
+/// `None` if there are texts, and its JSON holds none of them.
+pub(super) fn event_mentioning(
+    row: &rusqlite::Row,
+    texts: &[String],
+) -> Result<Option<LoggedEvent>> {
+    let json = row.get_ref(0)?.as_str()?;
+    let is_wanted = texts.is_empty() || texts.iter().any(|text| json.contains(text));
+    is_wanted.then(|| event_in(row)).transpose()
+}
+
+fn event_in(row: &rusqlite::Row) -> Result<LoggedEvent> {
     let StoredEvent { event, severity } = serde_json::from_str(row.get_ref(0)?.as_str()?)?;
     Ok(LoggedEvent { severity, ..event })
 }

@@ -154,7 +154,7 @@ pub(super) fn load_modules(
         let first_counts: Option<String> = row.get(4)?;
         let record = ModuleRecord {
             first_counts: first_counts.and_then(|text| serde_json::from_str(&text).ok()),
-            serial: row.get(2)?,
+            serial: row.get_ref(2)?.as_str()?.into(),
             noted: None,
             replaced: replaced.map(time_from_sql).map(Time::new),
         };
@@ -174,11 +174,12 @@ pub(super) fn save_modules(connection: &Connection, memory: &Memory) -> anyhow::
                 let replaced = module.replaced.and_then(Time::get).map(time_to_sql);
                 let first_counts = module
                     .first_counts
-                    .and_then(|counts| serde_json::to_string(&counts).ok());
+                    .as_ref()
+                    .and_then(|counts| serde_json::to_string(counts).ok());
                 replace.execute(params![
                     guid,
                     id.port,
-                    module.serial,
+                    module.serial.as_str(),
                     replaced,
                     first_counts
                 ])?

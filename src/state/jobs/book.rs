@@ -54,7 +54,8 @@ struct Pages {
     flaw: Option<String>,
     /// Why the file could not be read or written, the last time that this was tried.
     storage_error: Option<String>,
-    running: BTreeMap<JobId, Run>,
+    /// Boxed, since half of the map's room may be empty.
+    running: BTreeMap<JobId, Box<Run>>,
     unsaved: BTreeSet<JobId>,
     /// Those that have not been stored yet.
     ended: VecDeque<Run>,
@@ -82,7 +83,7 @@ impl JobBook {
         let running = unfinished
             .unwrap_or_default()
             .into_iter()
-            .map(|run| (run.job.id.clone(), run))
+            .map(|run| (run.job.id.clone(), Box::new(run)))
             .collect();
         Self {
             directory,
@@ -110,7 +111,7 @@ impl JobBook {
         pages.has_scheduler = has_scheduler;
         if !has_scheduler {
             pages.listed_at = None;
-            pages.running.values_mut().for_each(Run::close);
+            pages.close_all();
         }
     }
 
@@ -165,10 +166,10 @@ impl JobBook {
         let mut pages = self.pages.lock();
         let age = now.duration_since(pages.listed_at?);
         if pages.silence().is_some() && age > LIFETIME_OF_LIST {
-            pages.running.values_mut().for_each(Run::close);
+            pages.close_all();
             return None;
         }
-        let runs = pages.running.values().chain(&pages.ended);
+        let runs = pages.running_runs().chain(&pages.ended);
         let jobs = runs.filter_map(|run| run.current.clone());
         Some(
             jobs.sorted_by(|a, b| natord::compare(&a.id, &b.id))
@@ -220,7 +221,7 @@ impl JobBook {
         changed.retain_mut(|run| run.has_ended && run.excuse(restarts));
         for run in changed {
             let is_same = |it: &Run| it.job.id == run.job.id && it.job.start == run.job.start;
-            if !pages.running.values().chain(&pages.ended).any(is_same) {
+            if !pages.running_runs().chain(&pages.ended).any(is_same) {
                 pages.ended.push_back(run);
             }
         }
@@ -265,16 +266,14 @@ impl JobBook {
             .filter(is_wanted)
             .chain(&stored_runs);
         let runs = pages
-            .running
-            .values()
+            .running_runs()
             .chain(ended)
             .unique_by(|run| (&run.job.id, run.job.start));
+        let runs = runs.sorted_by(|a, b| natord::compare(&a.job.id, &b.job.id));
         let records = runs.map(|run| run.record(pages.state_of(run), query.staleness));
         let cut = || format!("only the newest {MAX_LISTED} jobs are listed; give a later --since");
         Ok(JobTable {
-            records: records
-                .sorted_by(|a, b| natord::compare(&a.job.id, &b.job.id))
-                .collect(),
+            records: records.collect(),
             gap: if pages.has_scheduler {
                 pages.gap().or(is_cut.then(cut))
             } else {
@@ -324,7 +323,7 @@ impl JobBook {
     fn reports_of(&self, word: &str, staleness: Option<&str>) -> Result<Vec<JobReport>> {
         let stored = Stored::open(self.directory.as_deref()).and_then(|it| it.named(word));
         let pages = self.pages.lock();
-        let in_memory = pages.running.values().chain(pages.ended.iter().rev());
+        let in_memory = pages.running_runs().chain(pages.ended.iter().rev());
         let in_memory: Vec<&Run> = in_memory.filter(|run| run.job.answers_to(word)).collect();
         // A damaged file must not hide the present.
         let stored = stored.or_else(|error| {
@@ -379,8 +378,7 @@ impl JobBook {
         let mut pages = self.pages.lock();
         let unsaved = std::mem::take(&mut pages.unsaved);
         let changed = pages
-            .running
-            .values()
+            .running_runs()
             .filter(|run| is_all || unsaved.contains(&run.job.id));
         // The start that a row is known by is not final until the job runs.
         let changed = changed.filter(|run| run.job.phase != JobPhase::Starting);
@@ -399,7 +397,7 @@ impl JobBook {
         // The sweeps must not wait for the disk, so it writes copies, one at a time.
         let running = changed
             .iter()
-            .filter_map(|id| self.pages.lock().running.get(id).cloned());
+            .filter_map(|id| self.pages.lock().running.get(id).map(|run| Run::clone(run)));
         let runs = ended.into_iter().chain(running).update(Run::close);
         let oldest_kept = horizon.checked_sub(keep).unwrap_or(Timestamp::UNIX_EPOCH);
         let saved = database::save(directory, runs, oldest_kept);
@@ -426,6 +424,14 @@ fn is_run_of(run: &Run, job: &Job) -> bool {
 }
 
 impl Pages {
+    fn running_runs(&self) -> impl Iterator<Item = &Run> {
+        self.running.values().map(Box::as_ref)
+    }
+
+    fn close_all(&mut self) {
+        self.running.values_mut().for_each(|run| run.close());
+    }
+
     fn relist(&mut self, jobs: Vec<Job>, mut stored_runs: BTreeMap<JobId, Run>, now: Timestamp) {
         let mut before = std::mem::take(&mut self.running);
         for job in jobs {
@@ -438,13 +444,14 @@ impl Pages {
                 position
                     .and_then(|position| self.ended.remove(position))
                     .or(stored_runs.remove(&id))
+                    .map(Box::new)
             };
             let run = match known {
                 Some(mut run) => {
                     run.relist(job, now);
                     run
                 }
-                None => Run::new(job, now),
+                None => Box::new(Run::new(job, now)),
             };
             self.running.insert(id, run);
         }
@@ -459,7 +466,7 @@ impl Pages {
         }
         for mut run in before.into_values() {
             run.end(now);
-            self.ended.push_back(run);
+            self.ended.push_back(*run);
         }
         self.ended
             .drain(..self.ended.len().saturating_sub(MAX_UNSAVED_ENDED));

@@ -3,12 +3,15 @@
 //! A requeued job has several runs under one id. An array's tasks and a heterogeneous job's parts each
 //! have an id of their own, and answer to their parent's too.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::run::union;
 use crate::model::{
-    JobRecord, JobReport, JobState, JobTraffic, Period, RunSummary, Verdict, plant::SelectError,
-    printable,
+    Job, JobHosts, JobRecord, JobReport, JobState, JobTraffic, Period, RunSummary, Verdict,
+    plant::SelectError, printable,
 };
 
 /// Which run of each part a question is about.
@@ -111,8 +114,7 @@ fn together(word: &str, mut parts: Vec<JobReport>) -> Option<JobReport> {
     verdict.jobs_gap = parts.iter().find_map(|part| part.verdict.jobs_gap.clone());
 
     let records = || parts.iter().map(|part| &part.job);
-    let all =
-        |list: fn(&JobRecord) -> &Vec<String>| records().flat_map(list).unique().cloned().collect();
+    let all = |list: fn(&JobRecord) -> &JobHosts| union(records().map(list));
     let ends: Option<Vec<_>> = records().map(|it| it.ended_by).collect();
     let most_alive = records().find(|it| it.state != JobState::Ended);
     let mut job = JobRecord {
@@ -134,10 +136,14 @@ fn together(word: &str, mut parts: Vec<JobReport>) -> Option<JobReport> {
         watched_seconds: records().map(|it| it.watched_seconds).fold(0.0, f64::max),
         ..most_alive.or(records().next())?.clone()
     };
-    job.job.id = printable(word).into();
-    job.job.alias = None;
-    job.job.start = records().filter_map(|it| it.job.start).min();
-    job.job.hosts = all(|it| &it.job.hosts);
+    let hosts = records().flat_map(|it| &it.job.hosts);
+    job.job = Arc::new(Job {
+        id: printable(word).into(),
+        alias: None,
+        start: records().filter_map(|it| it.job.start).min(),
+        hosts: hosts.unique().cloned().collect(),
+        ..Job::clone(&job.job)
+    });
     let earlier = parts.iter().flat_map(|part| &part.earlier);
     let earlier = earlier.unique_by(|it| &it.id).cloned().collect();
     Some(JobReport {

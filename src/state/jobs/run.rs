@@ -9,9 +9,9 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    CheckKind, Coverage, Exposure, Finding, HostRestarts, Job, JobPhase, JobRecord, JobReport,
-    JobSighting, JobState, JobTraffic, Member, Period, PortId, Severity, Status, Subject,
-    TouchedJobs, Verdict, fold_host_list, words_on_unwatched,
+    CheckKind, Coverage, Exposure, Finding, HostRestarts, Job, JobHosts, JobPhase, JobRecord,
+    JobReport, JobSighting, JobState, JobTraffic, Member, Period, PortId, Severity, Status,
+    Subject, TouchedJobs, Verdict, fold_host_list, words_on_unwatched,
 };
 
 /// How many of the findings that are over a job keeps. Those on its own hosts come first.
@@ -58,10 +58,9 @@ pub(super) struct Run {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct OnFabric {
-    hosts: Vec<String>,
-    unmatched: Vec<String>,
-    /// In order.
-    shared_hosts: Vec<String>,
+    hosts: JobHosts,
+    unmatched: JobHosts,
+    shared_hosts: JobHosts,
     /// That of the last sweep that could be judged.
     coverage: Option<Coverage>,
     /// That of the last sweep that read all its ports.
@@ -219,22 +218,9 @@ impl Run {
             self.note_break(period);
         }
         let on_fabric = self.fabrics.entry(fabric.to_owned()).or_default();
-        if on_fabric.hosts != sighting.fabric_hosts {
-            on_fabric.hosts = on_fabric
-                .hosts
-                .iter()
-                .chain(&sighting.fabric_hosts)
-                .unique()
-                .cloned()
-                .collect();
-            on_fabric.hosts.shrink_to_fit();
-        }
-        on_fabric.unmatched.clone_from(&sighting.unmatched);
-        if on_fabric.shared_hosts != sighting.shared_hosts {
-            let all = on_fabric.shared_hosts.iter().chain(&sighting.shared_hosts);
-            on_fabric.shared_hosts = all.sorted().dedup().cloned().collect();
-            on_fabric.shared_hosts.shrink_to_fit();
-        }
+        on_fabric.hosts = union([&on_fabric.hosts, &sighting.fabric_hosts]);
+        on_fabric.unmatched = sighting.unmatched.clone();
+        on_fabric.shared_hosts = union([&on_fabric.shared_hosts, &sighting.shared_hosts]);
         if sighting.error.is_none() {
             on_fabric.coverage = Some(sighting.coverage);
             if sighting.coverage.ports > 0 && sighting.coverage.read == sighting.coverage.expected {
@@ -429,12 +415,13 @@ impl Run {
     }
 
     /// The scheduler's names that no fabric has.
-    fn unmatched(&self) -> Vec<String> {
+    fn unmatched(&self) -> JobHosts {
         let mut lists = self.fabrics.values().map(|each| &each.unmatched);
         let mut unmatched = lists.next().cloned().unwrap_or_default();
         for list in lists {
             let list: FxHashSet<&String> = list.iter().collect();
-            unmatched.retain(|name| list.contains(name));
+            let in_both = unmatched.iter().filter(|name| list.contains(name));
+            unmatched = in_both.cloned().collect();
         }
         unmatched
     }
@@ -496,23 +483,20 @@ impl Run {
 
     pub fn record(&self, state: JobState, staleness: Option<&str>) -> JobRecord {
         let fabrics = || self.fabrics.values();
-        let shared_hosts: Vec<&String> = if self.is_watched() {
-            self.sightings()
-                .flat_map(|sighting| &sighting.shared_hosts)
-                .collect()
+        let (fabric_hosts, shared_hosts) = if self.is_watched() {
+            (
+                union(self.sightings().map(|it| &it.fabric_hosts)),
+                union(self.sightings().map(|it| &it.shared_hosts)),
+            )
         } else {
-            fabrics().flat_map(|each| &each.shared_hosts).collect()
+            (
+                union(fabrics().map(|it| &it.hosts)),
+                union(fabrics().map(|it| &it.shared_hosts)),
+            )
         };
         let current = self.current.as_ref().filter(|_| !self.is_over());
-        let fabric_hosts: Vec<&String> = if self.is_watched() {
-            self.sightings()
-                .flat_map(|sighting| &sighting.fabric_hosts)
-                .collect()
-        } else {
-            fabrics().flat_map(|each| &each.hosts).collect()
-        };
         JobRecord {
-            job: Job::clone(current.unwrap_or(&self.job)),
+            job: current.unwrap_or(&self.job).clone(),
             has_more_findings: self.has_more_findings,
             state,
             last_seen: self.last_seen,
@@ -524,9 +508,9 @@ impl Run {
                 .iter()
                 .filter(|finding| finding.is_alarm())
                 .count(),
-            fabric_hosts: fabric_hosts.into_iter().unique().cloned().collect(),
+            fabric_hosts,
             unmatched: self.unmatched(),
-            shared_hosts: shared_hosts.into_iter().unique().cloned().collect(),
+            shared_hosts,
             traffic: self.traffic(),
             is_watched: self.is_watched(),
             watched_seconds: fabrics().map(|each| each.seconds).fold(0.0, f64::max),
@@ -547,6 +531,18 @@ impl Run {
             } else {
                 Vec::new()
             },
+        }
+    }
+}
+
+/// Each name once, in the order of its first mention. Equal lists are shared, and not copied.
+pub(super) fn union<'a>(lists: impl IntoIterator<Item = &'a JobHosts>) -> JobHosts {
+    let lists: Vec<&JobHosts> = lists.into_iter().filter(|it| !it.is_empty()).collect();
+    match lists.last() {
+        Some(&last) if lists.iter().all_equal() => last.clone(),
+        _ => {
+            let names = lists.iter().flat_map(|list| list.iter());
+            names.unique().cloned().collect()
         }
     }
 }

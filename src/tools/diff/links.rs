@@ -12,8 +12,7 @@ use super::{
     change::ChangeKind,
     comparison::{Comparison, Counterparts},
 };
-use crate::model::Node;
-use crate::model::{End, Fabric, LinkRef, Port, PortId, Speed, Width};
+use crate::model::{End, Fabric, LinkRef, Node, Port, PortId, Speed, Width};
 
 /// Reports the changes to links. `successors` has each old node's GUID in the new fabric.
 pub(super) fn compare_links(comparison: &mut Comparison, successors: &Counterparts) {

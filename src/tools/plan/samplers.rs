@@ -5,7 +5,7 @@ use crate::{
     input::parse::{Problem, uncommented_lines},
     model::{
         Guid, Node, PortRef, Topology,
-        plant::{Directory, NamedTopology, SelectError, Serials, nearest_names},
+        plant::{Directory, NamedTopology, SelectError, nearest_names},
         printable,
     },
 };
@@ -123,13 +123,7 @@ fn port_by_adapter_name<'a>(topology: &'a Topology, name: &str) -> Option<PortRe
 
 /// The first port that `name` selects, as it would on the command line. It must mean one adapter.
 fn port_by_any_name<'a>(topology: &'a Topology, name: &str) -> Result<PortRef<'a>, SamplerError> {
-    let fabric = NamedTopology {
-        cable_ids: None,
-        serials: Serials::Unknown,
-        name: "the fabric",
-        topology,
-        missing: &[],
-    };
+    let fabric = NamedTopology::new("the fabric", topology);
     let selected = Directory::new(vec![fabric])
         .select(&[name.to_owned()])
         .map_err(|error| suggest_adapters(error, topology, name))?;

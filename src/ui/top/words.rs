@@ -2,9 +2,8 @@
 
 use ratatui::{style::Style, text::Span};
 
-use crate::{model::printable, output::format::table::scaled, ui::view::Health};
-
 pub(super) use crate::output::format::table::{bit_rate, percent};
+use crate::{model::printable, output::format::table::scaled, ui::view::Health};
 
 /// Text with no control characters. Even a daemon's text is from outside, and could hold escapes.
 pub(super) fn safe_span(text: impl ToString) -> Span<'static> {

@@ -6,9 +6,11 @@
 use std::sync::Arc;
 
 use super::query::Query;
-use crate::model::plant::Plant;
 use crate::{
-    model::{Fabric, Guid, PortId, PortRef, Topology, plant::Structure},
+    model::{
+        Fabric, Guid, PortId, PortRef, Topology,
+        plant::{Plant, Structure},
+    },
     output::layout::{Card, MapOptions, Scene, Wire, lay_out},
 };
 

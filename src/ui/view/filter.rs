@@ -17,6 +17,8 @@ use crate::{
 /// Fewer digits would be found in most GUIDs.
 const SHORTEST_GUID_PART: usize = 6;
 
+/// The default lets everything pass.
+#[derive(Default)]
 pub(super) struct Filter {
     lower_case: String,
     /// `None` unless it names something.
@@ -39,13 +41,20 @@ struct Named {
 impl Filter {
     pub fn new<'a>(typed: &str, fabrics: impl IntoIterator<Item = &'a Fabric> + Clone) -> Self {
         let typed = typed.trim();
+        if typed.is_empty() || is_number(typed) {
+            return Self::of_text(typed);
+        }
         Self {
-            lower_case: typed.to_lowercase(),
-            named: if typed.is_empty() || is_number(typed) {
-                None
-            } else {
-                look_up(typed, fabrics)
-            },
+            named: look_up(typed, fabrics),
+            ..Self::of_text(typed)
+        }
+    }
+
+    /// It is only looked for as a part of a name.
+    pub fn of_text(typed: &str) -> Self {
+        Self {
+            lower_case: typed.trim().to_lowercase(),
+            named: None,
         }
     }
 

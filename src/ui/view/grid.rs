@@ -7,10 +7,9 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{health::Health, measure::Measure, sweep::Sweep};
-use crate::model::compare_names;
 use crate::{
     model::{
-        CheckKind, Finding, PortId, Severity,
+        CheckKind, Finding, PortId, Severity, compare_names,
         inventory::{Availability, HostLink, HostRecord, Rows},
     },
     query::inventory::{self, Listing},

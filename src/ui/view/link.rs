@@ -5,18 +5,20 @@ use std::{cmp::Reverse, time::SystemTime};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::query::Query;
 use super::{
     events::{self, EventView},
     finding::FindingList,
     measure::Measure,
     node::describe_node,
+    query::Query,
     row::Row,
     sweep::Sweep,
 };
-use crate::model::EventKind;
 use crate::{
-    model::{CounterGroup, CounterSet, Counts, End, Fabric, Module, Phy, PortId, PortRef, Time},
+    model::{
+        CounterGroup, CounterSet, Counts, End, EventKind, Fabric, Module, Phy, PortId, PortRef,
+        Time,
+    },
     state::{
         history::{History, Point},
         read_last_known,
@@ -144,7 +146,7 @@ impl EndView {
             }
             if view.module.is_none() && last.serial.is_some() {
                 view.module = Some(Module {
-                    serial: last.serial,
+                    serial: last.serial.map(Into::into),
                     ..Module::default()
                 });
             }

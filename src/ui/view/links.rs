@@ -14,8 +14,7 @@ use super::{
     row::{Row, effective_ber, rate_or_state},
     sweep::Sweep,
 };
-use crate::model::compare_names;
-use crate::model::{Fabric, Port, PortId, PortRef, plant::Cable};
+use crate::model::{Fabric, Port, PortId, PortRef, compare_names, plant::Cable};
 
 const PAGE_SIZE: usize = 200;
 /// A value that was not read sorts below all others.

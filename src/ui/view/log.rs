@@ -1,7 +1,7 @@
 //! The event log, narrowed as `ibmon events` and `/api/v1/events` ask. The log may hold a gigabyte, so
 //! the events are never all in memory.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{path::Path, sync::Arc};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -52,13 +52,13 @@ pub(crate) struct Ranking {
 struct Filter {
     query: LogQuery,
     subjects: Option<Subjects>,
-    runs: Option<Vec<Job>>,
+    runs: Option<Vec<Arc<Job>>>,
 }
 
 impl Filter {
     fn passes(&self, event: &LoggedEvent) -> bool {
         let LogQuery { kinds, fabric, .. } = &self.query;
-        let touches_any = |runs: &Vec<Job>| runs.iter().any(|run| event.touches(run));
+        let touches_any = |runs: &Vec<Arc<Job>>| runs.iter().any(|run| event.touches(run));
         (kinds.is_empty() || kinds.contains(&event.kind))
             && fabric.as_ref().is_none_or(|name| event.fabric == *name)
             && self.subjects.as_ref().is_none_or(|it| it.are_in(event))
@@ -83,6 +83,9 @@ impl LogQuery {
                 .map(|word| runs_of(directory, word))
                 .transpose()?,
         };
+        if let Some(subjects) = &filter.subjects {
+            cursor.mentioning = subjects.mentions();
+        }
         if let Some(limit) = self.limit {
             cursor.keep_newest(limit, |event| filter.passes(event))?;
         }
@@ -137,28 +140,12 @@ impl LogQuery {
         if self.what.is_empty() {
             return Ok(None);
         }
-        let mut seen = BTreeSet::new();
-        let mut ends = Vec::new();
-        for event in self.cursor(directory)? {
-            let event = event?;
-            if self
-                .fabric
-                .as_ref()
-                .is_none_or(|name| event.fabric == *name)
-            {
-                ends.extend(
-                    event
-                        .ends
-                        .into_iter()
-                        .filter(|end| seen.insert(end.place())),
-                );
-            }
-        }
+        let ends = self.cursor(directory)?.ends(self.fabric.as_deref())?;
         self.subjects(directory, known.with_ends(&ends)).map(Some)
     }
 }
 
-fn runs_of(directory: &Path, word: &str) -> Result<Vec<Job>> {
+fn runs_of(directory: &Path, word: &str) -> Result<Vec<Arc<Job>>> {
     let records = JobBook::open(Some(directory.to_owned())).records_of(word)?;
     if records.is_empty() {
         return Err(SelectError::NoSuchJob {

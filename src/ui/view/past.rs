@@ -123,7 +123,7 @@ impl Archive<'_> {
             },
         };
         // A job that no sweep has seen has only the scheduler's names.
-        let names = if job.fabric_hosts.is_empty() {
+        let names: &[String] = if job.fabric_hosts.is_empty() {
             &job.job.hosts
         } else {
             &job.fabric_hosts
@@ -143,7 +143,7 @@ impl Archive<'_> {
         let period = asked.up_to(self.now);
         let plants = self.cabling.during(self.directory, period)?;
         let plants = only_fabric(plants.iter().collect(), self.fabric, |it| &it.fabric.name)?;
-        let selection = select(&Directory::of_known(plants.iter().map(|it| &it.fabric)))?;
+        let selection = select(&Directory::of_known_plants(&plants))?;
         let mut subjects = Subjects::new(&plants, selection);
         let chronicle = read_past(self.directory, period, self.fabric, &subjects)?;
         let mut stretches = chronicle.fabrics.iter().flat_map(|it| &it.stretches);

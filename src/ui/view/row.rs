@@ -84,7 +84,7 @@ impl Row {
             link,
             sent: near_rate(Rate::TransmitBytes).or(far_rate(Rate::ReceiveBytes)),
             received: near_rate(Rate::ReceiveBytes).or(far_rate(Rate::TransmitBytes)),
-            serial: ends().find_map(|end| fabric.measurements.module(end)?.serial.clone()),
+            serial: ends().find_map(|end| fabric.measurements.module(end)?.serial()),
             effective_ber: effective_ber(fabric, id),
             measure: in_sight.map_or_else(Measure::unseen, |index| measures[index]),
         })

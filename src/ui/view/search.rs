@@ -11,10 +11,11 @@ use super::{
     record::{RecordView, record},
     target::Target,
 };
-use crate::model::compare_names;
-use crate::model::local_time;
 use crate::{
-    model::{Fabric, Guid, JobRecord, Judged, PortId, count_of, plant::Directory},
+    model::{
+        Fabric, Guid, JobRecord, Judged, PortId, adapter_name, compare_names, count_of, local_time,
+        plant::Directory,
+    },
     state::jobs::{JobBook, JobQuery},
 };
 
@@ -56,7 +57,7 @@ pub(super) fn hits(
         return Hits::default();
     }
     let fabrics: Vec<&Fabric> = judged.iter().map(|each| &*each.fabric).collect();
-    let part = Filter::new(&word, []);
+    let part = Filter::of_text(&word);
     let query = JobQuery {
         words: slice::from_ref(&word),
         ..JobQuery::default()
@@ -202,7 +203,10 @@ impl Hit {
                     ..Target::host(host)
                 },
                 title: host.to_owned(),
-                facts,
+                facts: match adapter_name(&end.name) {
+                    "" => facts,
+                    adapter => format!("{adapter}: {facts}"),
+                },
             },
             None => Self {
                 target: Target::at(&fabric.name, &end)?,

@@ -193,7 +193,7 @@ impl Views {
             .job()
             .and_then(|id| Past::of_job(query, directory, &self.cabling, jobs, id));
         match of_job {
-            Some(past) => findings::findings(judged, Some(&past), &Filter::new("", []), query),
+            Some(past) => findings::findings(judged, Some(&past), &Filter::default(), query),
             None => findings::findings(
                 judged,
                 Past::asked_by(query, directory).as_ref(),

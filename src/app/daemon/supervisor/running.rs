@@ -18,8 +18,7 @@ use crate::{
         pipeline::{Sight, SweptFabric},
     },
     collect::Interrupt,
-    mad::engine::PortLost,
-    mad::host::LocalPort,
+    mad::{engine::PortLost, host::LocalPort},
     model::Topology,
 };
 

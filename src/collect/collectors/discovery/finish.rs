@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::notes::{FailedQuery, Notes};
-use crate::model::audit::PortSettings;
 use crate::{
     collect::end_port::EndPort,
     mad::SmpQuery,
-    model::{Gap, GapCause, GapKind, PhysState, PortId, PortRef, Topology, sorted_gaps},
+    model::{
+        Gap, GapCause, GapKind, PhysState, PortId, PortRef, Topology, audit::PortSettings,
+        sorted_gaps,
+    },
 };
-use rustc_hash::FxHashMap;
 
 /// What a discovery gives.
 pub(in crate::collect) struct Found {

@@ -9,11 +9,13 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Addresses, Found};
-use crate::model::audit::PortSettings;
 use crate::{
     collect::end_port::EndPort,
     mad::Route,
-    model::{Gap, GapCause, GapKind, Guid, Node, Port, PortId, PortRef, Topology, sorted_gaps},
+    model::{
+        Gap, GapCause, GapKind, Guid, Node, Port, PortId, PortRef, Topology, audit::PortSettings,
+        sorted_gaps,
+    },
 };
 
 struct Merge<'a> {

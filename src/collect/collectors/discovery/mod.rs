@@ -20,13 +20,6 @@ use links::{Arrival, Probe};
 use notes::Notes;
 pub(in crate::collect) use recheck::Recheck;
 
-use crate::mad::pkeys_in;
-use crate::mad::settings_in;
-use crate::model::PortState;
-use crate::model::audit::Membership;
-use crate::model::audit::Partition;
-use crate::model::audit::PartitionTable;
-use crate::model::audit::PortSettings;
 use crate::{
     collect::{
         MKeys,
@@ -36,9 +29,12 @@ use crate::{
     mad::{
         Fdr10, NodeInfo, Packet, PortInfo, Request, Route, SmpQuery, SwitchInfo,
         engine::{Agent, Completion, MadClass, Order, PortLost, Priority, Tag},
-        node_description,
+        node_description, pkeys_in, settings_in,
     },
-    model::{Failure, Guid, Lid, PortId, Speed, Topology},
+    model::{
+        Failure, Guid, Lid, PortId, PortState, Speed, Topology,
+        audit::{Membership, Partition, PartitionTable, PortSettings},
+    },
 };
 
 /// A port that discovery has just found active, and so can be asked for its counters.

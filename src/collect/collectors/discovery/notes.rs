@@ -5,16 +5,16 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::probe_limit::ProbeLimit;
-
-use crate::model::audit::Partition;
-use crate::model::audit::PortSettings;
 use crate::{
     collect::{
         MKeys,
         end_port::{EndPort, LOCAL_END_PORT},
     },
     mad::{NodeInfo, Route, SmpQuery, engine::Order},
-    model::{Failure, GapCause, Guid, Node, Port, PortId, Topology},
+    model::{
+        Failure, GapCause, Guid, Node, Port, PortId, Topology,
+        audit::{Partition, PortSettings},
+    },
 };
 
 // A subnet has 49,151 LIDs. These bound the search when a device makes up nodes without end.

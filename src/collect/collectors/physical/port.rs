@@ -74,7 +74,7 @@ impl PortRecord {
             PortPart::Module => self.take_module(reply, capabilities),
             PortPart::Signal if self.is_up => self.take_signal(reply, capabilities, time),
             PortPart::Signal => {}
-            PortPart::LinkDown => match (decode_last_down(reply), &mut self.phy) {
+            PortPart::LinkDown => match (decode_last_down(reply).map(Box::new), &mut self.phy) {
                 (last_down, Some(phy)) => Arc::make_mut(phy).last_down = last_down,
                 (None, None) => {}
                 (last_down, None) => {

@@ -26,12 +26,14 @@ use crate::{
 
 /// A storm of errors must not turn into a storm of requests.
 const MAX_SUSPECTS: usize = 64;
+/// So many ports are always read again as soon as they are due.
+const FEWEST_PORTS_IN_A_SWEEP: usize = 8192;
 
 pub(super) struct Reader {
     interval: Duration,
     reads_signal_every_sweep: bool,
     /// By a number that is never used again, which its orders carry.
-    contacts: FxHashMap<usize, Contact>,
+    contacts: FxHashMap<usize, Box<Contact>>,
     number_of_end_port: FxHashMap<PortId, usize>,
     next_number: usize,
     clock: Option<Moment>,
@@ -63,6 +65,7 @@ impl Reader {
 
     /// Adds what this sweep makes due, and starts asking the devices that were idle.
     pub fn follow(&mut self, sweep: &SweepView, now: Moment, orders: &mut Vec<Order>) {
+        let mut ports_left = self.ports_to_read_again(sweep, now);
         self.clock = Some(now);
         let occasions = occasions_in(sweep);
         for contact in self.contacts.values_mut() {
@@ -100,7 +103,9 @@ impl Reader {
             }
 
             let last = contact.device.last_regular_reading;
-            let usual = if Cadence::Every(self.interval).is_due(last, now.uptime) {
+            let is_due = Cadence::Every(self.interval).is_due(last, now.uptime);
+            let usual = if is_due && (last.is_none() || ports_left > 0) {
+                ports_left = ports_left.saturating_sub(target.ports.len());
                 contact.device.last_regular_reading = Some(now.uptime);
                 contact.device.plan_regular_reading();
                 Some(Occasion::Regular)
@@ -121,6 +126,19 @@ impl Reader {
             .retain(|_, number| self.contacts.contains_key(number));
     }
 
+    /// All devices are first read together, and would ever after fall due together: a burst of
+    /// requests, with the old values and the new both in memory. A sweep that takes at most twice
+    /// its share of the interval spreads them out.
+    fn ports_to_read_again(&self, sweep: &SweepView, now: Moment) -> usize {
+        let ports: usize = sweep.targets.iter().map(|target| target.ports.len()).sum();
+        let pause = self
+            .clock
+            .map(|last| now.uptime.saturating_sub(last.uptime));
+        let share = pause.map_or(1.0, |pause| pause.div_duration_f64(self.interval));
+        let of_this_sweep = ports as f64 * (2.0 * share).min(1.0);
+        (of_this_sweep as usize).max(FEWEST_PORTS_IN_A_SWEEP)
+    }
+
     /// With another LID or key, nothing that is under way can be trusted, and a rest may be needless.
     fn number_for(&mut self, end_port: PortId, node: &Node, lid: Lid, key: VsKey) -> usize {
         if let Some(&number) = self.number_of_end_port.get(&end_port) {
@@ -139,7 +157,7 @@ impl Reader {
             asked: None,
             is_in_reach: true,
         };
-        self.contacts.insert(number, contact);
+        self.contacts.insert(number, Box::new(contact));
         self.number_of_end_port.insert(end_port, number);
         number
     }
@@ -148,6 +166,10 @@ impl Reader {
         for contact in self.contacts.values().filter(|contact| contact.is_in_reach) {
             contact.device.report(measurements);
         }
+        // A map that is built in one go is packed, and takes a third less memory.
+        measurements.ports = std::mem::take(&mut measurements.ports)
+            .into_iter()
+            .collect();
         measurements.phy_gaps = sorted_gaps(std::mem::take(&mut measurements.phy_gaps));
         if let Some(replies) = &self.raw_replies {
             measurements.raw_replies = replies.as_slice().into();

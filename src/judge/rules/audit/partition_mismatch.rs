@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::model::compare_names;
 use crate::{
     judge::{basis::Basis, evidence::Evidence, fault::Fault, rules::listed::Listed},
-    model::{Cause, PortId, Severity, adapter_name, audit::PartitionTable, count_of, first_few},
+    model::{
+        Cause, PortId, Severity, adapter_name, audit::PartitionTable, compare_names, count_of,
+        first_few,
+    },
     query::audit::{AdapterPort, Setup},
 };
 

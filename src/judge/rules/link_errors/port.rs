@@ -1,6 +1,5 @@
 //! Judging the errors that one port has counted on what it receives.
 
-use crate::model::SaturatedPort;
 use crate::{
     judge::{
         basis::Basis,
@@ -11,7 +10,7 @@ use crate::{
     },
     model::{
         Counter, CounterValue, ERRORS_OF_TRAINING, End, ErrorPattern, ExceededLimit, PortErrors,
-        PortRef, Reading, Severity, Tally, Trend, per_hour,
+        PortRef, Reading, SaturatedPort, Severity, Tally, Trend, per_hour,
     },
 };
 

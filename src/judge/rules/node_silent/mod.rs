@@ -9,18 +9,17 @@ mod peers;
 
 pub(super) use nodes::many_adapters;
 pub(super) use peers::by_unknown_switch;
+use serde_json::json;
 
-use crate::judge::fault::Extent;
-use crate::model::Cause;
-use crate::model::count_of;
 use crate::{
     judge::{
         evidence::Evidence,
-        fault::{Fault, Onset},
+        fault::{Extent, Fault, Onset},
     },
-    model::{End, FileFlaw, Gap, GapCause, GapKind, PortRef, Severity, Unreadable},
+    model::{
+        Cause, End, FileFlaw, Gap, GapCause, GapKind, PortRef, Severity, Unreadable, count_of,
+    },
 };
-use serde_json::json;
 
 pub(super) fn check(evidence: &Evidence) -> Vec<Fault> {
     let faults = match evidence.unanswered_own_port() {

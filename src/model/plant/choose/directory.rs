@@ -11,23 +11,24 @@
 //! 6. a host or an adapter as NCCL's log has it
 //! 7. a glob over the names of hosts, switches and nodes
 
-use std::{cell::OnceCell, collections::BTreeMap};
+use std::{collections::BTreeMap, hash::Hash, sync::LazyLock};
 
 use itertools::{Either, Itertools};
-use rustc_hash::FxHashMap;
 use wildmatch::WildMatch;
 
 use super::{
+    entry::{Address, Entry, Match, key_of},
     error::{Candidate, SelectError, nearest_names},
     guid_spelling::parse_guid,
+    index::{By, NodeIndex},
     log_spelling::{adapter_with_interface, host_in_log, ipoib_number, parse_lid},
 };
 use crate::model::{
-    CableIds, Fabric, Guid, Judged, KnownFabric, Lid, Measurements, MissingNode, Node, Panel,
-    PortId, Topology, adapter_name, host_in, short_name_in, switch_name_in, without_domain,
+    CableIds, Fabric, Guid, Judged, KnownFabric, KnownPlant, Lid, Measurements, MissingNode, Node,
+    PortId, Topology, adapter_name, switch_name_in, without_domain,
 };
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub(crate) struct NamedTopology<'a> {
     pub name: &'a str,
     pub topology: &'a Topology,
@@ -35,6 +36,34 @@ pub(crate) struct NamedTopology<'a> {
     pub missing: &'a [MissingNode],
     pub serials: Serials<'a>,
     pub cable_ids: Option<&'a CableIds>,
+    /// One of the topology's nodes that outlasts the directory, and the same for the missing ones.
+    pub index: Option<&'a NodeIndex>,
+    pub index_of_missing: Option<&'a NodeIndex>,
+}
+
+impl<'a> NamedTopology<'a> {
+    /// With nothing else known of it.
+    pub fn new(name: &'a str, topology: &'a Topology) -> Self {
+        Self {
+            name,
+            topology,
+            missing: &[],
+            serials: Serials::Unknown,
+            cable_ids: None,
+            index: None,
+            index_of_missing: None,
+        }
+    }
+
+    fn of_known(fabric: &'a KnownFabric) -> Self {
+        static NOTHING_IN_SIGHT: LazyLock<Topology> = LazyLock::new(Topology::default);
+        Self {
+            missing: &fabric.nodes,
+            serials: Serials::Stored(&fabric.serials),
+            cable_ids: Some(&fabric.cable_ids),
+            ..Self::new(&fabric.name, &NOTHING_IN_SIGHT)
+        }
+    }
 }
 
 /// Where to find what is plugged into the ports.
@@ -58,39 +87,32 @@ impl<'a> Serials<'a> {
 /// Every name of every node of some fabrics.
 pub(crate) struct Directory<'a> {
     fabrics: Vec<NamedTopology<'a>>,
-    entries: Vec<Entry<'a>>,
+    /// Two for each fabric.
+    lists: Vec<NodeList<'a>>,
     /// Hosts that ibmon has never seen, and whose names are no mistake all the same.
     absent_hosts: Vec<&'a str>,
-    // Each of these is built when it is first needed. Most words need only one or two.
-    by_name: OnceCell<Index<String>>,
-    by_host: OnceCell<Index<String>>,
-    by_short_host: OnceCell<Index<String>>,
-    by_other_name: OnceCell<Index<String>>,
-    by_guid: OnceCell<Index<Guid>>,
-    by_lid: OnceCell<Index<Lid>>,
-    by_serial: OnceCell<Index<String>>,
 }
 
-/// Indexes of entries.
-type Index<K> = FxHashMap<K, Vec<usize>>;
-
-pub(super) struct Entry<'a> {
-    pub fabric: usize,
-    pub guid: Guid,
-    pub label: &'a str,
-    pub host: Option<&'a str>,
-    source: Source<'a>,
+/// The nodes that are on one fabric, or those that it only remembers.
+struct NodeList<'a> {
+    fabric: usize,
+    nodes: Either<&'a [Node], Vec<&'a MissingNode>>,
+    lasting_index: Option<&'a NodeIndex>,
+    /// For all else, and for the serials, which change while the nodes stay.
+    own_index: NodeIndex,
 }
 
-enum Source<'a> {
-    Present(&'a Node),
-    Remembered(&'a MissingNode),
-}
+impl<'a> NodeList<'a> {
+    fn len(&self) -> usize {
+        self.nodes.as_ref().either(|it| it.len(), Vec::len)
+    }
 
-pub(super) struct Match<'a> {
-    pub entry: &'a Entry<'a>,
-    /// None if the whole node is meant.
-    pub only_ports: Option<Vec<u8>>,
+    fn entry(&self, position: usize) -> Entry<'a> {
+        match &self.nodes {
+            Either::Left(nodes) => Entry::present(self.fabric, &nodes[position]),
+            Either::Right(nodes) => Entry::remembered(self.fabric, nodes[position]),
+        }
+    }
 }
 
 pub(super) fn is_glob(word: &str) -> bool {
@@ -100,24 +122,26 @@ pub(super) fn is_glob(word: &str) -> bool {
 impl<'a> Directory<'a> {
     pub fn of(fabrics: impl IntoIterator<Item = &'a Fabric>) -> Self {
         let named = fabrics.into_iter().map(|fabric| NamedTopology {
-            name: fabric.name(),
-            topology: &fabric.topology,
             missing: fabric.missing_nodes(),
             serials: Serials::Measured(&fabric.measurements),
             cable_ids: Some(&fabric.plan.ids),
+            index: fabric
+                .plant
+                .get()
+                .and_then(|it| it.index_of(&fabric.topology)),
+            ..NamedTopology::new(fabric.name(), &fabric.topology)
         });
         Self::new(named.collect())
     }
 
-    pub fn of_known(fabrics: impl IntoIterator<Item = &'a KnownFabric>) -> Self {
-        static NOTHING_IN_SIGHT: std::sync::LazyLock<Topology> =
-            std::sync::LazyLock::new(Topology::default);
-        let named = fabrics.into_iter().map(|fabric| NamedTopology {
-            name: &fabric.name,
-            topology: &NOTHING_IN_SIGHT,
-            missing: &fabric.nodes,
-            serials: Serials::Stored(&fabric.serials),
-            cable_ids: Some(&fabric.cable_ids),
+    pub fn of_known(fabrics: &'a [KnownFabric]) -> Self {
+        Self::new(fabrics.iter().map(NamedTopology::of_known).collect())
+    }
+
+    pub fn of_known_plants(plants: &[&'a KnownPlant]) -> Self {
+        let named = plants.iter().map(|known| NamedTopology {
+            index_of_missing: Some(&known.index),
+            ..NamedTopology::of_known(&known.fabric)
         });
         Self::new(named.collect())
     }
@@ -142,44 +166,23 @@ impl<'a> Directory<'a> {
     }
 
     pub fn new(fabrics: Vec<NamedTopology<'a>>) -> Self {
-        let mut entries = Vec::new();
+        let mut lists = Vec::new();
         for (fabric, named) in fabrics.iter().enumerate() {
-            entries.extend(named.topology.nodes().iter().map(|node| Entry {
-                fabric,
-                guid: node.guid,
-                label: node.label(),
-                host: if node.is_host() {
-                    host_in(node.label())
-                } else {
-                    None
-                },
-                source: Source::Present(node),
-            }));
             let gone = named.missing.iter();
             let gone = gone.filter(|node| named.topology.node(node.guid).is_none());
-            entries.extend(gone.map(|node| Entry {
+            let list = |nodes, lasting_index| NodeList {
                 fabric,
-                guid: node.guid,
-                label: &node.name,
-                host: if node.is_switch {
-                    None
-                } else {
-                    host_in(&node.name)
-                },
-                source: Source::Remembered(node),
-            }));
+                nodes,
+                lasting_index,
+                own_index: NodeIndex::default(),
+            };
+            lists.push(list(Either::Left(named.topology.nodes()), named.index));
+            lists.push(list(Either::Right(gone.collect()), named.index_of_missing));
         }
         Self {
             fabrics,
-            entries,
+            lists,
             absent_hosts: Vec::new(),
-            by_name: OnceCell::new(),
-            by_host: OnceCell::new(),
-            by_short_host: OnceCell::new(),
-            by_other_name: OnceCell::new(),
-            by_guid: OnceCell::new(),
-            by_lid: OnceCell::new(),
-            by_serial: OnceCell::new(),
         }
     }
 
@@ -196,16 +199,14 @@ impl<'a> Directory<'a> {
             }
         }
         let key = key_of(word);
-        let by_name = self.index(&self.by_name, |entry| vec![key_of(entry.name())]);
-        let mut named = self.whole(by_name.get(&key));
+        let mut named = self.with(By::Name, &key, |entry| vec![key_of(entry.name())]);
         named.extend(self.with_lid(&key));
         let mut matches = self.one_node(word, named, |entry| entry.guid)?;
         if matches.is_empty() {
             matches = self.of_host(&key);
         }
         if matches.iter().all(|found| found.entry.host.is_some()) {
-            let by_other_name = self.index(&self.by_other_name, Entry::other_names);
-            let mut others = self.whole(by_other_name.get(&key));
+            let mut others = self.with(By::OtherName, &key, Entry::other_names);
             // Any host can take a switch's name, and must not hide the switch by that.
             if !matches.is_empty() {
                 others.retain(|found| switch_name_in(found.entry.name()).is_some());
@@ -246,16 +247,14 @@ impl<'a> Directory<'a> {
             let planned = fabric.cable_ids.and_then(|ids| Some(&**ids.get(&id)?));
             fabric.serials.at(id).into_iter().chain(planned).map(key_of)
         };
-        let by_serial = self.index(&self.by_serial, |entry| {
-            entry
-                .addresses()
-                .flat_map(|it| marks_at(entry, it.port))
-                .collect()
-        });
-        let candidates = self.whole(by_serial.get(key)).into_iter();
+        let marks_of = |entry: &Entry| {
+            let ports = entry.addresses();
+            ports.flat_map(|it| marks_at(entry, it.port)).collect()
+        };
+        let candidates = self.with(By::Serial, &key.to_owned(), marks_of).into_iter();
         let part_of = |found: Match<'s>| {
             let entry = found.entry;
-            entry.part(|it| marks_at(entry, it.port).any(|mark| mark == key))
+            entry.part(|it| marks_at(&entry, it.port).any(|mark| mark == key))
         };
         let mut matches: Vec<_> = candidates.filter_map(part_of).collect();
         // It means the cable, even if that is an adapter's only one.
@@ -266,7 +265,7 @@ impl<'a> Directory<'a> {
     }
 
     pub(super) fn no_such_node(&self, word: &str) -> SelectError {
-        let names = self.entries.iter().map(Entry::usual_name).dedup();
+        let names = self.entries().map(|entry| entry.usual_name()).dedup();
         let nearest = nearest_names(word, names);
         SelectError::NoSuchNode {
             word: word.to_owned(),
@@ -274,33 +273,31 @@ impl<'a> Directory<'a> {
         }
     }
 
-    fn index<'s, K: std::hash::Hash + Eq>(
-        &'s self,
-        cell: &'s OnceCell<Index<K>>,
-        keys_of: impl Fn(&Entry<'a>) -> Vec<K>,
-    ) -> &'s Index<K> {
-        cell.get_or_init(|| {
-            let mut index = Index::default();
-            for (position, entry) in self.entries.iter().enumerate() {
-                for key in keys_of(entry) {
-                    let positions: &mut Vec<usize> = index.entry(key).or_default();
-                    if positions.last() != Some(&position) {
-                        positions.push(position);
-                    }
-                }
-            }
-            index
-        })
+    fn entries(&self) -> impl Iterator<Item = Entry<'a>> {
+        let lists = self.lists.iter();
+        lists.flat_map(|list| (0..list.len()).map(|position| list.entry(position)))
     }
 
-    fn whole(&self, positions: Option<&Vec<usize>>) -> Vec<Match<'_>> {
-        let entries = positions.into_iter().flatten().map(|&at| &self.entries[at]);
-        entries.map(Entry::whole).collect()
+    /// The whole nodes that have that key.
+    fn with<K: Hash + Eq>(
+        &self,
+        by: By,
+        key: &K,
+        keys_of: impl Fn(&Entry<'a>) -> Vec<K>,
+    ) -> Vec<Match<'a>> {
+        let mut matches = Vec::new();
+        for list in &self.lists {
+            let lasting = list.lasting_index.filter(|_| !matches!(by, By::Serial));
+            let index = lasting.unwrap_or(&list.own_index);
+            let keys_at = |position| keys_of(&list.entry(position));
+            let positions = index.positions(by, key, list.len(), keys_at);
+            matches.extend(positions.into_iter().map(|it| list.entry(it).whole()));
+        }
+        matches
     }
 
     fn with_guid(&self, guid: Guid) -> Vec<Match<'_>> {
-        let candidates = self.index(&self.by_guid, Entry::guids).get(&guid);
-        let candidates = self.whole(candidates);
+        let candidates = self.with(By::Guid, &guid, Entry::guids);
         let entries = || candidates.iter().map(|found| found.entry);
         let nodes = entries().filter(|entry| entry.guid == guid);
         let nodes: Vec<_> = nodes.map(Entry::whole).collect();
@@ -321,10 +318,10 @@ impl<'a> Directory<'a> {
         let number = lid.get();
         // A port with an LMC answers to the LIDs that follow its own.
         let lowest = number.saturating_sub((1 << MAX_LMC) - 1);
-        let by_lid = self.index(&self.by_lid, Entry::lids);
         let bases = (lowest..=number).filter_map(Lid::new);
-        let positions = bases.filter_map(|base| by_lid.get(&base)).flatten();
-        let entries = positions.unique().map(|&position| &self.entries[position]);
+        let candidates = bases.flat_map(|base| self.with(By::Lid, &base, Entry::lids));
+        let entries = candidates.map(|found| found.entry);
+        let entries = entries.unique_by(|entry| (entry.fabric, entry.guid));
         let owners = entries.filter_map(|entry| entry.part(|port| port.owns(lid)));
         let (present, gone): (Vec<_>, Vec<_>) = owners.partition(|it| it.entry.node().is_some());
         // The LID of a node that is gone may have been given to another.
@@ -332,29 +329,21 @@ impl<'a> Directory<'a> {
     }
 
     pub(super) fn of_host(&self, key: &str) -> Vec<Match<'_>> {
-        let by_host = self.index(&self.by_host, |entry| {
-            entry.host.map(key_of).into_iter().collect()
-        });
-        if let Some(adapters) = by_host
-            .get(key)
-            .or_else(|| by_host.get(without_domain(key)))
-        {
-            return self.whole(Some(adapters));
+        let host_of = |entry: &Entry| Vec::from_iter(entry.host.map(key_of));
+        for name in [key, without_domain(key)] {
+            let adapters = self.with(By::Host, &name.to_owned(), host_of);
+            if !adapters.is_empty() {
+                return adapters;
+            }
         }
-        let by_short_host = self.index(&self.by_short_host, |entry| {
-            entry
-                .host
-                .map(without_domain)
-                .map(key_of)
-                .into_iter()
-                .collect()
-        });
-        self.whole(by_short_host.get(key))
+        self.with(By::ShortHost, &key.to_owned(), |entry| {
+            Vec::from_iter(entry.host.map(without_domain).map(key_of))
+        })
     }
 
     fn matching(&self, glob: &str) -> Vec<Match<'_>> {
         let glob = WildMatch::new_case_insensitive(glob.trim());
-        let is_match = |entry: &&Entry| {
+        let is_match = |entry: &Entry| {
             let short_host = entry.host.map(without_domain);
             let names = [
                 Some(entry.usual_name()),
@@ -363,11 +352,7 @@ impl<'a> Directory<'a> {
             ];
             names.into_iter().flatten().any(|name| glob.matches(name))
         };
-        self.entries
-            .iter()
-            .filter(is_match)
-            .map(Entry::whole)
-            .collect()
+        self.entries().filter(is_match).map(Entry::whole).collect()
     }
 
     /// The matches, if they are all of one thing. A node may be on several of the fabrics.
@@ -382,7 +367,7 @@ impl<'a> Directory<'a> {
         let rivals = matches
             .iter()
             .filter(|it| it.entry.node().is_some() == is_any_present);
-        if rivals.map(|found| identity(found.entry)).all_equal() {
+        if rivals.map(|found| identity(&found.entry)).all_equal() {
             return Ok(matches);
         }
         let candidates = matches.iter().map(|found| Candidate {
@@ -394,130 +379,5 @@ impl<'a> Directory<'a> {
             word: word.to_owned(),
             candidates: candidates.collect(),
         })
-    }
-}
-
-fn key_of(name: &str) -> String {
-    name.trim().to_ascii_lowercase()
-}
-
-impl<'a> Entry<'a> {
-    fn node(&self) -> Option<&'a Node> {
-        match self.source {
-            Source::Present(node) => Some(node),
-            Source::Remembered(_) => None,
-        }
-    }
-
-    pub(super) fn panel(&self) -> Option<Panel> {
-        match self.source {
-            Source::Present(node) => node.panel(),
-            Source::Remembered(node) => node.panel,
-        }
-    }
-
-    fn name(&self) -> &'a str {
-        self.node().map_or(self.label, |node| &node.name)
-    }
-
-    /// What people call it.
-    fn usual_name(&self) -> &'a str {
-        self.host
-            .or(switch_name_in(self.name()))
-            .unwrap_or(self.name())
-    }
-
-    fn other_names(&self) -> Vec<String> {
-        let description = self.node().and_then(|node| node.description.as_deref());
-        let short = short_name_in(self.name());
-        let of_box = switch_name_in(self.name());
-        let names = [description, of_box, Some(&short), Some(self.label)];
-        let others = names
-            .into_iter()
-            .flatten()
-            .filter(|&name| name != self.name());
-        others.map(key_of).collect()
-    }
-
-    fn system_guid(&self) -> Guid {
-        let system_guid = match self.source {
-            Source::Present(node) => node.system_guid,
-            Source::Remembered(node) => node.system_guid,
-        };
-        system_guid
-            .filter(|guid| guid.get() != 0)
-            .unwrap_or(self.guid)
-    }
-
-    fn addresses(&self) -> impl Iterator<Item = Address> + use<'a> {
-        match self.source {
-            Source::Present(node) => Either::Left(node.ports.iter().map(|port| Address {
-                port: port.number,
-                guid: port.guid,
-                lid: port.lid,
-                lmc: port.lmc,
-            })),
-            Source::Remembered(node) => Either::Right(node.links.iter().map(|link| Address {
-                port: link.port,
-                guid: link.port_guid,
-                lid: link.lid.and_then(Lid::new),
-                lmc: 0,
-            })),
-        }
-    }
-
-    fn guids(&self) -> Vec<Guid> {
-        let of_ports = self.addresses().filter_map(|port| port.guid);
-        of_ports
-            .dedup()
-            .chain([self.guid, self.system_guid()])
-            .collect()
-    }
-
-    fn lids(&self) -> Vec<Lid> {
-        self.addresses()
-            .filter_map(|port| port.lid)
-            .dedup()
-            .collect()
-    }
-
-    fn whole(&self) -> Match<'_> {
-        Match {
-            entry: self,
-            only_ports: None,
-        }
-    }
-
-    /// None if no port is wanted.
-    fn part(&self, is_wanted: impl Fn(&Address) -> bool) -> Option<Match<'_>> {
-        let wanted = self.addresses().filter(is_wanted);
-        let numbers: Vec<u8> = wanted.map(|it| it.port).collect();
-        let is_whole = numbers.len() == self.addresses().count();
-        (!numbers.is_empty()).then(|| Match {
-            entry: self,
-            only_ports: (!is_whole).then_some(numbers),
-        })
-    }
-}
-
-impl Match<'_> {
-    pub fn ports(&self) -> Vec<u8> {
-        let all = || self.entry.addresses().map(|it| it.port).collect();
-        self.only_ports.clone().unwrap_or_else(all)
-    }
-}
-
-/// What one port answers to, or last did.
-struct Address {
-    port: u8,
-    guid: Option<Guid>,
-    lid: Option<Lid>,
-    lmc: u8,
-}
-
-impl Address {
-    fn owns(&self, lid: Lid) -> bool {
-        self.lid
-            .is_some_and(|base| base.with_lmc_covers(self.lmc, lid))
     }
 }

@@ -5,24 +5,27 @@
 //! `:PORT` or both, where a port is a number or a label. `directory` says how one name is looked up.
 
 mod directory;
+mod entry;
 mod error;
 mod guid_spelling;
+mod index;
 mod log_spelling;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 
-pub(crate) use directory::{Directory, NamedTopology, Serials};
-use directory::{Match, is_glob};
+use directory::is_glob;
+pub(crate) use directory::{Directory, NamedTopology};
+use entry::Match;
 pub(crate) use error::{SelectError, nearest_names, only_fabric};
+pub(crate) use index::NodeIndex;
 use itertools::Itertools;
 
 use super::Plant;
-use crate::model::compare_names;
 use crate::model::{
     Fabric, Guid, HostListError, Panel, PlannedWork, PortId, PortLabel, adapter_name,
-    expand_host_list,
+    compare_names, expand_host_list,
 };
 
 /// Each glob is tried on every name.

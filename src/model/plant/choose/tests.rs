@@ -34,13 +34,7 @@ fn select(word: &str) -> Result<Vec<String>, SelectError> {
         node(0xb0, NodeKind::Ca, "vm1 mlx5_ib4", 11),
         node(0x50, NodeKind::Ca, "localhost HCA-1", 5),
     ]);
-    let fabric = NamedTopology {
-        serials: super::Serials::Unknown,
-        cable_ids: None,
-        name: "compute",
-        topology: &topology,
-        missing: &[],
-    };
+    let fabric = NamedTopology::new("compute", &topology);
     let selected = Directory::new(vec![fabric]).select(&[word.to_owned()])?;
     let describe = |id: &PortId| format!("{:#x}:{}", id.guid.get(), id.port);
     Ok(selected.of_fabric[0].ports.iter().map(describe).collect())

@@ -1,8 +1,10 @@
 //! Sorting hosts into kinds, so that a GPU host is compared with GPU hosts and not with a file
 //! server.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use super::{
     host_ports::{CabledHost, Slot},

@@ -1,7 +1,6 @@
 //! Each host's cabled ports, under names that can be compared from host to host.
 
-use std::cmp::Ordering;
-use std::fmt;
+use std::{cmp::Ordering, fmt};
 
 use itertools::Itertools;
 

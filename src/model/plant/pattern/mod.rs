@@ -18,14 +18,13 @@ mod trunk_faults;
 mod trunks;
 mod vote;
 
+use rails::HostCabling;
 pub(crate) use rails::Rails;
-pub(crate) use socket::Exception;
-
 use rustc_hash::FxHashSet;
+pub(crate) use socket::Exception;
 
 use super::Structure;
 use crate::model::Guid;
-use rails::HostCabling;
 
 /// Every exception to the fabric's pattern, with one for all that has one cause. The nodes that are
 /// `partly_read` have a port whose far end is unknown, which must not be reported as empty.

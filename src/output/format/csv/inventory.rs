@@ -196,7 +196,7 @@ fn add_job(row: &mut Row, record: &JobRecord) {
     row.add(record.alarms);
     row.add_if_known(job.start);
     row.add(record.last_seen);
-    for hosts in [&job.hosts, &record.unmatched, &record.shared_hosts] {
+    for hosts in [&job.hosts[..], &record.unmatched, &record.shared_hosts] {
         row.add_name(&fold_host_list(hosts.iter().map(String::as_str)));
     }
     let traffic = record.traffic;

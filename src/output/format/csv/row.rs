@@ -66,8 +66,9 @@ impl Row {
 impl Row {
     /// Two cells: all the jobs, and those that are hit at their own hosts.
     pub fn add_jobs(&mut self, touched: Option<&TouchedJobs>) {
-        use crate::model::Exposure;
         use itertools::Itertools;
+
+        use crate::model::Exposure;
 
         let Some(touched) = touched else {
             return self.add_unknown(JOB_TITLES.len());

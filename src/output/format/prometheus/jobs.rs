@@ -47,7 +47,7 @@ pub(super) fn write(
         "A host of a running job",
     );
     for record in running() {
-        for host in &record.fabric_hosts {
+        for host in record.fabric_hosts.iter() {
             family.add_info(&labels_of(record).text("host", host))?;
         }
     }

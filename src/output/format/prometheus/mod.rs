@@ -19,14 +19,14 @@ use std::{
     io::{self, Write},
 };
 
-use super::Snapshot;
-use crate::model::{End, Fabric, JobTable, PortId};
 use encoder::Encoder;
 use exporter::RunMode;
-
 pub(crate) use health::{JudgedFabric, WriterCounts};
 pub(crate) use node_exporter::write_ports;
 pub(crate) use options::{PrometheusOptions, PrometheusSchema};
+
+use super::Snapshot;
+use crate::model::{End, Fabric, JobTable, PortId};
 
 pub(crate) const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 

@@ -9,7 +9,7 @@ use super::{
     labels::{Labelled, Labels},
     ports::FabricPort,
 };
-use crate::model::{ErrorStage, Fabric, Fan, Hardware, Module, Phy};
+use crate::model::{ErrorStage, Fabric, Fan, Hardware, LanePowers, Module, Phy};
 
 fn phy_of<'a>(entry: &FabricPort<'a>) -> Option<&'a Phy> {
     entry
@@ -71,7 +71,7 @@ fn write_modules(ports: &[Labelled<FabricPort>], encoder: &mut Encoder) -> io::R
         |entry| module_of(entry)?.temperature_c,
     )?;
 
-    let mut write_light = |name, help, powers_of: fn(&Module) -> &Option<Vec<f64>>| {
+    let mut write_light = |name, help, powers_of: fn(&Module) -> &Option<LanePowers>| {
         let mut family = encoder.family(Kind::Gauge, name, help);
         for (labels, module) in modules() {
             for (lane, &dbm) in powers_of(module).iter().flatten().enumerate() {

@@ -14,9 +14,9 @@ use super::{
     plain_text::sanitized,
     units::scaled,
 };
-use crate::model::hosts_in_words;
 use crate::model::{
-    Finding, JobRecord, JobReport, JobState, RunSummary, count_of, fold_host_list, local_time,
+    Finding, JobRecord, JobReport, JobState, RunSummary, count_of, fold_host_list, hosts_in_words,
+    local_time,
 };
 
 const COLUMNS: [Column; 11] = [

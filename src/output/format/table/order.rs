@@ -2,9 +2,8 @@
 
 use std::cmp::Ordering;
 
-use crate::model::compare_names;
 use crate::{
-    model::{Fabric, Node, PortReading},
+    model::{Fabric, Node, PortReading, compare_names},
     output::format::by_node,
 };
 

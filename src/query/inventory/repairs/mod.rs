@@ -10,11 +10,10 @@ use order::in_workable_order;
 use tasks::{Task, Work, far_end, ports_of, tasks_of};
 
 use super::survey::Survey;
-use crate::model::compare_names;
 use crate::{
     model::{
         CableMarks, End, Finding, NodeKind, PlannedCable, PortId, Repair, RepairRecord, TakeOut,
-        WorkEnd, WorkKind, host_in, without_domain,
+        WorkEnd, WorkKind, compare_names, host_in, without_domain,
     },
     query::{scope::Scope, take_out::WorkingTrunks, verdict::findings_about},
 };
@@ -237,7 +236,7 @@ impl WorkList<'_> {
         CableMarks {
             cable_id: planned.and_then(|it| it.id.clone()),
             length_m: length_m.or(planned.and_then(|it| it.length_m)),
-            serials: modules.filter_map(|it| it.serial.clone()).dedup().collect(),
+            serials: modules.filter_map(|it| it.serial()).dedup().collect(),
         }
     }
 

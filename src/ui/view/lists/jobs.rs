@@ -4,7 +4,6 @@ use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
 use super::table::{Cell, Column, List, Listed, page_of, sorted};
-use crate::ui::view::orders::Orders;
 use crate::{
     model::{JobRecord, JobState, JobTable, Judged},
     query::jobs::words_on_unmatched,
@@ -13,6 +12,7 @@ use crate::{
         filter::Filter,
         finding::hosts_in_short,
         health::Health,
+        orders::Orders,
         query::{Query, Sort},
         target::Target,
     },

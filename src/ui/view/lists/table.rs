@@ -5,13 +5,12 @@ use std::cmp::Ordering;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::compare_names;
-use crate::model::local_time;
-use crate::ui::view::orders::Orders;
 use crate::{
+    model::{compare_names, local_time},
     output::format::table::{bit_rate, percent, scaled},
     ui::view::{
         health::Health,
+        orders::Orders,
         query::{Query, Sort},
         target::Target,
     },

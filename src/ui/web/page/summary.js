@@ -99,10 +99,10 @@ function tile(headline, detail, tone = '', href = '') {
 
 /** @param {Status} status */
 function verdictTile({ verdict, fabrics }) {
-  const parts = [
-    `${verdict.critical.toLocaleString()} critical`,
-    countOf(verdict.warnings, 'warning'),
-  ];
+  const isBlind = verdict.status === 'unknown' && verdict.critical + verdict.warnings === 0;
+  const parts = isBlind
+    ? ['there may be faults that are not seen']
+    : [`${verdict.critical.toLocaleString()} critical`, countOf(verdict.warnings, 'warning')];
   if (fabrics.length > 1) {
     parts.push(`in ${fabrics.length} fabrics`);
   }
@@ -139,6 +139,9 @@ function jobsTile({ jobs }) {
 /** @param {Verdict} verdict */
 function coverageTile(verdict) {
   const { ports_to_read: ports, ports_read: read, gaps } = verdict;
+  if (ports === 0) {
+    return tile(DASH, 'no port was read', 'unknown');
+  }
   const headline = `${read.toLocaleString()} / ${ports.toLocaleString()}`;
   const rest = gaps === 0 && read < ports ? 'the rest down or unseen' : countOf(gaps, 'gap');
   return tile(headline, `ports read, ${rest}`, gaps > 0 || read < ports ? 'warning' : '');

@@ -14,12 +14,14 @@ mod topology;
 
 use std::sync::Arc;
 
-use super::Saved;
-use crate::model::Measurements;
-use crate::model::Time;
-use crate::{input::parse::Problem, model::sorted_gaps};
 use run_info::RunInfo;
 use sections::{SectionName, Sections};
+
+use super::Saved;
+use crate::{
+    input::parse::Problem,
+    model::{Measurements, Time, sorted_gaps},
+};
 
 pub(super) fn is_start(line: &str) -> bool {
     SectionName::starting_at(line) == Some(SectionName::Nodes)

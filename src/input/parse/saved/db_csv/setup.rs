@@ -3,10 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::sections::{Row, SectionName, Sections};
-use crate::model::audit::Membership;
 use crate::model::{
     Guid, PortId, Time, Topology,
-    audit::{ByPort, KeyProtection, PKey, PortSettings, PortTables, Routing, Violations},
+    audit::{
+        ByPort, KeyProtection, Membership, PKey, PortSettings, PortTables, Routing, Violations,
+    },
 };
 
 /// `None` if the file has none of those columns.
