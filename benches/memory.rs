@@ -12,6 +12,7 @@ use common::{
 use ibmon::Workload;
 
 fn main() {
+    common::allocator::give_back_soon();
     let only = env::var("BENCH_ONLY").ok();
     // This process's own memory is measured first.
     let cases: [(&str, fn()); 4] = [

@@ -13,6 +13,7 @@ use ibmon::Workload;
 const RUNS: usize = 11;
 
 fn main() {
+    common::allocator::give_back_soon();
     println!("16,000 hosts with one adapter each");
     ask(Workload::new(40, 20), "node", 16_000);
     println!("1,984 hosts with eight adapters each");

@@ -1,9 +1,8 @@
 //! The `ibmon` command.
 
-/// The C library's keeps much of what a bad day has left free, and is slower.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+mod allocator;
 
 fn main() -> std::process::ExitCode {
+    allocator::give_back_soon();
     ibmon::main_with_writers(Vec::new())
 }

@@ -100,5 +100,5 @@ pub fn drain(address: &str, path: &str) -> u64 {
 }
 
 /// That of the program itself, for the benchmarks that run ibmon's code in their own process.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+#[path = "../../src/allocator.rs"]
+pub mod allocator;

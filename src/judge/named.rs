@@ -4,7 +4,9 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use crate::model::{Fabric, Guid, Node, expand_host_list, plant::Directory, without_domain};
+use crate::model::{
+    Fabric, Guid, Node, expand_host_list, plant::Directory, switch_name_in, without_domain,
+};
 
 #[derive(Default)]
 pub(super) struct Named {
@@ -19,7 +21,7 @@ impl Named {
         if words.is_empty() {
             return named;
         }
-        let directory = Directory::of([fabric]);
+        let directory = Directory::of([fabric]).wary_of_descriptions();
         for word in words {
             let selection = directory.select(std::slice::from_ref(word)).into_iter();
             let chosen = selection
@@ -97,13 +99,18 @@ fn believed_among<'a>(fabric: &Fabric, nodes: Vec<&'a Node>) -> Vec<&'a Node> {
         index.is_some_and(|it| plant.structure().shares_name(it))
     };
     let without_its_domain = |node: &&Node| without_domain(&name_of(node)).to_owned();
+    let missing_switches = fabric.missing_nodes().iter().filter(|it| it.is_switch);
+    let of_missing_switches: FxHashSet<String> = missing_switches
+        .map(|it| {
+            switch_name_in(&it.name)
+                .unwrap_or(&it.name)
+                .trim()
+                .to_lowercase()
+        })
+        .collect();
     let mut believed = Vec::new();
-    for mut namesakes in nodes
-        .into_iter()
-        .into_group_map_by(without_its_domain)
-        .into_values()
-    {
-        match namesakes.iter().any(|it| is_vouched_for(it)) {
+    for (name, mut namesakes) in nodes.into_iter().into_group_map_by(without_its_domain) {
+        match of_missing_switches.contains(&name) || namesakes.iter().any(|it| is_vouched_for(it)) {
             true => namesakes.retain(|it| is_vouched_for(it)),
             false => namesakes.retain(|it| !is_disputed(it)),
         }

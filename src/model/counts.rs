@@ -1,6 +1,6 @@
 //! A value for each counter, kept small: a daemon holds several for every port.
 
-use super::{Counter, CounterSet};
+use super::{Counter, CounterGroup, CounterSet};
 
 /// The error counters come first, and have at most 16 bits on most devices.
 const ERRORS: usize = Counter::XmitData as usize;
@@ -26,6 +26,13 @@ impl Counts {
         self.present
             .iter()
             .map(|counter| (counter, self.value(counter)))
+    }
+
+    /// The error counters that are not zero.
+    pub(crate) fn errors(&self) -> impl Iterator<Item = (Counter, u64)> {
+        let is_error = |counter: Counter| counter.spec().group == CounterGroup::Errors;
+        self.iter()
+            .filter(move |&(counter, count)| is_error(counter) && count > 0)
     }
 
     pub(crate) fn present(&self) -> CounterSet {

@@ -488,6 +488,11 @@ impl LoggedEvent {
         is_named && job.start.is_none_or(|start| self.time >= start)
     }
 
+    /// What the stored JSON of every event that names that host holds.
+    pub fn mention_of(host: &str) -> String {
+        serde_json::Value::from(host).to_string()
+    }
+
     /// For a person, so its times are local.
     pub fn summary_with_jobs(&self) -> String {
         let mut summary = self.summary.clone();

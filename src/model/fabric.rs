@@ -14,7 +14,9 @@ use super::{
     PortRef, Reading, SmState, SubnetManager, Topology, count_of, implied_missing, plant::Plant,
     ranges,
 };
-use crate::model::{DrainRecord, End, LabelledPort, PlanNotes, PlannedCable, plant::Capacity};
+use crate::model::{
+    DrainRecord, End, LabelledPort, PlanNotes, PlannedCable, Time, plant::Capacity,
+};
 
 /// A port of this host that is on the fabric.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -190,6 +192,12 @@ impl Fabric {
             return self.plant().clone();
         }
         Arc::new(Plant::as_seen(self.topology.clone()))
+    }
+
+    /// The sweep's time on a clock that never steps, where state is kept.
+    pub(crate) fn steady_time(&self) -> Time {
+        let past = self.past.as_ref();
+        past.map(|past| past.steady_time()).unwrap_or_default()
     }
 
     /// The time that retention is counted back from, where state is kept.

@@ -171,7 +171,7 @@ impl Node {
 
     /// The bytes that could have been sent in one tick of PortXmitWait. The length of a tick is up
     /// to the vendor, and is known only for NVIDIA's switches and its ConnectX-7.
-    pub(crate) fn bytes_per_wait_tick(&self, port: &Port) -> Option<f64> {
+    fn bytes_per_wait_tick(&self, port: &Port) -> Option<f64> {
         match (self.kind, self.device_id?) {
             (NodeKind::Ca, CONNECTX_7) => Some(8.0),
             (NodeKind::Switch, QUANTUM | QUANTUM_2 | QUANTUM_3) => Some(8.0),
@@ -180,6 +180,12 @@ impl Node {
             }
             _ => None,
         }
+    }
+
+    /// How long one such tick is, at the link's present rate.
+    pub(crate) fn seconds_per_wait_tick(&self, port: &Port) -> Option<f64> {
+        const BITS_PER_BYTE: f64 = 8.0;
+        Some(BITS_PER_BYTE * self.bytes_per_wait_tick(port)? / port.data_rate_bps()? as f64)
     }
 
     /// Sets `name` from the node name map's entry, if there is one.

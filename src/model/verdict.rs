@@ -92,6 +92,11 @@ pub(crate) struct Verdict {
 }
 
 impl Verdict {
+    /// The silenced ones are last.
+    pub fn all_findings(&self) -> impl Iterator<Item = &Finding> + Clone {
+        self.findings.iter().chain(&self.silenced)
+    }
+
     /// Sets the silenced findings apart, and works out the status from the rest.
     pub fn new(coverage: Coverage, findings: Vec<Finding>, error: Option<String>) -> Self {
         let (silenced, mut findings): (Vec<_>, Vec<_>) = findings
@@ -160,7 +165,7 @@ impl Verdict {
 
     /// The hosts that a plan has, and that the fabric has never had.
     pub(crate) fn absent_hosts<'a>(&'a self, plant: &Plant) -> BTreeSet<&'a str> {
-        let all = self.findings.iter().chain(&self.silenced);
+        let all = self.all_findings();
         let of_plan = all.filter(|finding| finding.check == CheckKind::Miscabled);
         let hosts = of_plan.flat_map(|finding| &finding.impact.hosts);
         let absent = hosts.filter(|host| plant.host_named(host).is_none());

@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use serde_json::json;
 
 use crate::model::{
     End, KnownFabric, LoggedEvent, Tenure, host_in,
@@ -60,7 +59,7 @@ impl Subjects {
         const MOST: usize = 32;
         let of_tenures = self.tenures.iter().filter_map(|it| it.end.guid);
         let nodes = self.chosen.nodes().into_iter().chain(of_tenures);
-        let hosts = self.hosts.iter().map(|host| json!(host).to_string());
+        let hosts = self.hosts.iter().map(|host| LoggedEvent::mention_of(host));
         let texts: Vec<String> = nodes
             .map(|it| it.to_string())
             .chain(hosts)

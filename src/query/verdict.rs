@@ -67,7 +67,7 @@ impl Touch<'_> {
 
 /// Those of one fabric's verdict that touch the scope, the silenced ones last.
 pub(crate) fn findings_about(verdict: &Verdict, scope: &Scope) -> Vec<Finding> {
-    let all = verdict.findings.iter().chain(&verdict.silenced);
+    let all = verdict.all_findings();
     let touches = touching(all, &verdict.census, scope);
     touches.into_iter().map(Touch::into_finding).collect()
 }

@@ -46,7 +46,7 @@ pub(crate) struct Update {
 impl Announcements {
     /// Follows one fabric's verdict, for a listener who wants nothing milder than `lowest`.
     pub fn follow(&mut self, fabric: &str, verdict: &Verdict, lowest: Severity) -> Update {
-        let current = verdict.findings.iter().chain(&verdict.silenced);
+        let current = verdict.all_findings();
         let current: Vec<&Finding> = current.filter(|it| it.severity >= lowest).collect();
         let mut update = Update::default();
         for finding in &current {

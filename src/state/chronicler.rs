@@ -140,7 +140,7 @@ fn is_continued_by(last: &Stretch, sweep: &JudgedSweep) -> bool {
 
 /// Information is left out, but for a lost link, which is a warning to its own host.
 fn findings_in(verdict: &Verdict) -> impl Iterator<Item = &Finding> {
-    let all = verdict.findings.iter().chain(&verdict.silenced);
+    let all = verdict.all_findings();
     let of_faults = all.filter(|it| !it.members.is_empty());
     of_faults
         .filter(|it| it.severity > Severity::Info || it.check == CheckKind::LinkLost)

@@ -117,7 +117,7 @@ fn rates_since_last(
     }
     add_error_rate(&mut rates, account, sample);
     if let Some(bps) = end.port.data_rate_bps() {
-        add_stalled(&mut rates, end, bps as f64);
+        add_stalled(&mut rates, end);
         add_utilization(&mut rates, bps as f64);
     }
     Some(rates)
@@ -170,11 +170,11 @@ fn add_error_rate(rates: &mut Rates, account: &Account, sample: &Sample) {
     }
 }
 
-fn add_stalled(rates: &mut Rates, end: PortRef, link_bps: f64) {
+fn add_stalled(rates: &mut Rates, end: PortRef) {
     if let Some(ticks) = rates.get(Rate::WaitTicks)
-        && let Some(bytes_per_tick) = end.node.bytes_per_wait_tick(end.port)
+        && let Some(seconds_per_tick) = end.node.seconds_per_wait_tick(end.port)
     {
-        let share = 8.0 * ticks * bytes_per_tick / link_bps;
+        let share = ticks * seconds_per_tick;
         let is_lower_bound = rates.is_lower_bound(Rate::WaitTicks);
         rates.set(Rate::Stalled, share.min(1.0), is_lower_bound);
     }

@@ -323,6 +323,26 @@ fn a_state_database_of_version_7_keeps_its_labels_and_cable_ids() {
             .ok()
             .says("port 2 (cage 1/2) to gpu2 mlx5_0 port 1 went down");
     }
+    desk.ibmon("check gpu2 --state-dir . --since 100y")
+        .run()
+        .says("WARNING miscabled");
+}
+
+/// In the sample, node00003's cable has errors, and node00002 has left.
+#[test]
+fn a_state_database_of_version_8_tells_whom_its_findings_touched() {
+    let desk = Desk::with(&[]);
+    let sample = fs::read(project("tests/samples/v8/state.db")).unwrap();
+    desk.write("state.db", sample);
+    let checks_of = |host: &str| {
+        let line = format!("check {host} --state-dir . --since 100y --json");
+        let verdict = desk.ibmon(&line).run().json();
+        let findings = items(&verdict["findings"]).iter();
+        Vec::from_iter(findings.map(|it| it["check"].clone()))
+    };
+    assert!(checks_of("node00001").is_empty());
+    assert_eq!(checks_of("node00002"), ["link_lost"]);
+    assert_eq!(checks_of("node00003"), ["link_errors"]);
 }
 
 /// In the sample, node00002 is held for its errors.

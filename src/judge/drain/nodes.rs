@@ -56,8 +56,7 @@ impl<'a> Place<'a> {
     }
 
     pub fn steady_time(self) -> Time {
-        let past = self.judged.fabric.past.as_ref();
-        past.map(|past| past.steady_time()).unwrap_or_default()
+        self.judged.fabric.steady_time()
     }
 
     /// It is false for a host that the fabric lacks.

@@ -123,8 +123,7 @@ fn release_all(
     let mut before = std::mem::take(record);
     let first = fabrics.first().map(|judged| &judged.fabric);
     let fabric = first.map_or("none", |fabric| &fabric.name);
-    let past = first.and_then(|fabric| fabric.past.as_ref());
-    let now = past.map(|past| past.steady_time()).unwrap_or_default();
+    let now = first.map(|it| it.steady_time()).unwrap_or_default();
     let mut actions = Vec::new();
     for SchedulerNode { name, standing, .. } in nodes {
         let step = match standing {
@@ -171,7 +170,7 @@ fn unmatched_hosts(placed: &[PlacedNode], fabrics: &[Judged]) -> Vec<String> {
 /// Why no host should be drained on the word of this verdict.
 fn doubt_about(judged: &Judged) -> Option<String> {
     let (verdict, name) = (&judged.verdict, &judged.fabric.name);
-    let mut findings = verdict.findings.iter().chain(&verdict.silenced);
+    let mut findings = verdict.all_findings();
     if findings.any(|it| it.check.is_of_subnet_manager() && it.severity > Severity::Info) {
         return Some(format!("the subnet manager of {name} is at fault"));
     }

@@ -457,3 +457,29 @@ fn tables_that_either_end_refuses_as_a_link_comes_up_are_read_after_a_pause() {
         assert!(tables.partitions.is_some(), "{node}: {tables:?}");
     }
 }
+
+#[test]
+fn a_stranger_cannot_pass_for_a_list_a_part_of_a_host_or_a_guid() {
+    let absent = "0x00000000000abcde";
+    for (word, claim) in [
+        ("node[1-2]", "node[1-2]"),
+        ("node[1-2]", "node[1-2] mlx5_0"),
+        ("node1:mlx5_0", "node1:mlx5_0"),
+        ("node1,node2", "node1,node2"),
+        (absent, absent),
+    ] {
+        let mut world = tree();
+        world.device("node9").sm = world.device("node1").sm;
+        let stranger = world.id("node9", 1).guid;
+        let manager = world.id("node1", 1).guid;
+        world.device("node9").description = claim.into();
+        let policy = format!("subnet_managers = ['{word}']");
+        let report = audit_of(&mut rig_under(&policy, world), &[]);
+        let is_unexpected = |guid| {
+            let mut findings = report.verdict.findings.iter();
+            findings.any(|it| it.id == format!("sm_unexpected/{guid}"))
+        };
+        assert!(is_unexpected(stranger), "{claim}");
+        assert_eq!(is_unexpected(manager), word == absent, "{claim}");
+    }
+}

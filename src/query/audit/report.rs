@@ -106,7 +106,7 @@ fn verdict_of(judged: &Judged, is_wanted: impl Fn(&Finding) -> bool) -> Verdict 
     if fabric.is_unreachable() {
         return Verdict::clone(verdict);
     }
-    let all = verdict.findings.iter().chain(&verdict.silenced);
+    let all = verdict.all_findings();
     let findings = all.filter(|it| it.check.is_shown_by_audit() && is_wanted(it));
     let coverage = coverage_of(fabric);
     Verdict::new(coverage, findings.cloned().collect(), why_unknown(fabric))

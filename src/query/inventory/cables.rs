@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::survey::{Survey, status_if};
 use crate::{
     model::{
-        CounterGroup, Counts, Phy, PortId, Rate, compare_names,
+        Counts, Phy, PortId, Rate, compare_names,
         inventory::{Availability, CableEnd, CableRecord},
         plant::{Cable, Presence},
     },
@@ -169,10 +169,8 @@ fn end(survey: &Survey, id: PortId) -> CableEnd {
 }
 
 fn errors_in(counts: &Counts) -> BTreeMap<String, u64> {
-    let errors = CounterGroup::Errors.counters();
     counts
-        .iter()
-        .filter(|&(counter, value)| value > 0 && errors.contains(counter))
+        .errors()
         .map(|(counter, value)| (counter.name().to_owned(), value))
         .collect()
 }

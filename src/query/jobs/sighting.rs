@@ -28,7 +28,7 @@ impl Placement<'_> {
         let mut shared = FxHashMap::<(&str, Severity), Arc<Finding>>::default();
         let mut by_job = FxHashMap::<&str, Vec<&Finding>>::default();
         let mut of_every_job = Vec::new();
-        for finding in verdict.findings.iter().chain(&verdict.silenced) {
+        for finding in verdict.all_findings() {
             for id in finding.jobs.iter().flat_map(|jobs| jobs.ids()) {
                 by_job.entry(id).or_default().push(finding);
             }

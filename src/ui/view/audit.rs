@@ -43,7 +43,7 @@ pub(super) fn audit(judged: &[Judged], typed: &str, staleness: Option<String>) -
     let verdict = &report.verdict;
     AuditView {
         verdict: VerdictView::new(verdict),
-        findings: FindingList::of(verdict.findings.iter().chain(&verdict.silenced)),
+        findings: FindingList::of(verdict.all_findings()),
         facts: of_partitions.chain(report.facts).collect(),
         more_partitions: report.partitions.len().saturating_sub(MOST_PARTITIONS),
         read_at: report.read_at,

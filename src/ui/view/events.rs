@@ -107,8 +107,3 @@ pub(super) fn newest(
     });
     scanned.ok().map(|()| events)
 }
-
-/// A name as it stands in an event's JSON.
-pub(super) fn quoted(name: &str) -> String {
-    serde_json::Value::from(name).to_string()
-}

@@ -117,7 +117,7 @@ impl FindingList {
 
     /// Those that have such an end, the silenced ones last.
     pub(super) fn at(verdict: &Verdict, is_here: impl Fn(&End) -> bool) -> Self {
-        let all = verdict.findings.iter().chain(&verdict.silenced);
+        let all = verdict.all_findings();
         Self::of(all.filter(|finding| finding.ends.iter().any(&is_here)))
     }
 }

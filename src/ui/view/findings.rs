@@ -77,9 +77,7 @@ fn matching<'a>(
         Some(past) => vec![&past.verdict],
         None => judged.iter().map(|it| &*it.verdict).collect(),
     };
-    let all = verdicts
-        .into_iter()
-        .flat_map(|it| it.findings.iter().chain(&it.silenced));
+    let all = verdicts.into_iter().flat_map(|it| it.all_findings());
     let wanted = all.filter(|it| filter.is_empty() || matches(it, filter));
     wanted.map(Cow::Borrowed).collect()
 }

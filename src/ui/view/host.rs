@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     model::{
-        Hardware, JobTable, Judged, Status, host_as_argument,
+        Hardware, JobTable, Judged, LoggedEvent, Status, host_as_argument,
         inventory::{Availability, CableEnd, Details, HostLink},
         plant::{Chosen, Selection},
     },
@@ -92,7 +92,7 @@ pub(super) fn host(
         }
     }
     let guids = record.links.iter().map(|link| link.guid.to_string());
-    let mentions: Vec<String> = guids.chain([events::quoted(name)]).collect();
+    let mentions: Vec<String> = guids.chain([LoggedEvent::mention_of(name)]).collect();
     Some(HostView {
         name: record.name.clone(),
         argument: host_as_argument(&record.name).to_owned(),

@@ -9,7 +9,7 @@ use super::{
     sweep::Sweep,
 };
 use crate::{
-    model::{Guid, JobId, JobRecord, JobReport, Status, fold_host_list},
+    model::{Guid, JobId, JobRecord, JobReport, LoggedEvent, Status, fold_host_list},
     query::Scope,
     state::history::History,
 };
@@ -78,14 +78,14 @@ pub(super) fn job(sweep: &Sweep, history: &History, report: JobReport) -> JobVie
         guid: cable.ends[1].guid,
         port: cable.ends[1].port,
     });
-    let mentions = [events::quoted(&record.job.id)];
+    let mentions = [LoggedEvent::mention_of(&record.job.id)];
     JobView {
         health: Health::of_status(Some(record.status)),
         host_list: fold_host_list(record.job.hosts.iter().map(String::as_str)),
         is_last_run: runs
             .iter()
             .all(|run| run.run == 1 || run.start <= record.job.start),
-        findings: FindingList::of(verdict.findings.iter().chain(&verdict.silenced)),
+        findings: FindingList::of(verdict.all_findings()),
         error: verdict.error,
         earlier: FindingList::of(&earlier),
         events: events::newest(history.directory.as_deref(), &mentions, |event| {

@@ -15,17 +15,12 @@ use super::{
     sweep::Sweep,
 };
 use crate::{
-    model::{
-        CounterGroup, CounterSet, Counts, End, EventKind, Fabric, Module, Phy, PortId, PortRef,
-        Time,
-    },
+    model::{CounterGroup, CounterSet, Counts, End, EventKind, Fabric, Module, Phy, PortId, Time},
     state::{
         history::{History, Point},
         read_last_known,
     },
 };
-
-const BITS_PER_BYTE: f64 = 8.0;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct LinkView {
@@ -129,7 +124,9 @@ impl EndView {
             facts: describe_node(fabric, id),
             is_in_sight: present.is_some(),
             totals: Totals::default(),
-            stall_factor: present.and_then(seconds_per_wait_tick),
+            stall_factor: present
+                .filter(|end| end.port.is_up())
+                .and_then(|end| end.node.seconds_per_wait_tick(end.port)),
             phy: fabric.measurements.phy(id).cloned(),
             module: fabric.measurements.module(id).cloned(),
             recent: history.recent(&fabric.name, id),
@@ -170,10 +167,4 @@ impl Totals {
             read_at: read_at.map(Time::new),
         }
     }
-}
-
-fn seconds_per_wait_tick(end: PortRef) -> Option<f64> {
-    let bytes_per_tick = end.node.bytes_per_wait_tick(end.port)?;
-    let bits_per_second = end.port.data_rate_bps().filter(|_| end.port.is_up())? as f64;
-    Some(BITS_PER_BYTE * bytes_per_tick / bits_per_second)
 }

@@ -351,6 +351,6 @@ impl Views {
 }
 
 fn whole_finding(verdict: &Verdict, id: &str) -> Option<WholeFinding> {
-    let mut all = verdict.findings.iter().chain(&verdict.silenced);
+    let mut all = verdict.all_findings();
     all.find(|finding| finding.id == id).map(WholeFinding::new)
 }

@@ -149,9 +149,7 @@ impl Draining {
         require(held.len() <= MAX_HOSTS, || format!("{held:?} are all held"))?;
         let verdict = &judged.verdict;
         let is_all_well = verdict
-            .findings
-            .iter()
-            .chain(&verdict.silenced)
+            .all_findings()
             .all(|it| !it.check.is_of_subnet_manager() || it.severity == Severity::Info)
             && verdict.error.is_none()
             && verdict.coverage.gaps == 0

@@ -364,7 +364,7 @@ fn verdict_in_words(judged: &Judged, number: usize) -> String {
         "verdict {number}: {}, {:?}",
         verdict.status, verdict.coverage
     );
-    for finding in verdict.findings.iter().chain(&verdict.silenced) {
+    for finding in verdict.all_findings() {
         write!(
             text,
             "\n  {} {} at {}: {}",

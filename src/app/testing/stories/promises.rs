@@ -46,7 +46,7 @@ impl Expected<'_> {
 
 /// The warnings and worse, silenced or not, but for the one that only explains the coverage.
 pub(super) fn warnings_in(verdict: &Verdict) -> Vec<&Finding> {
-    let all = verdict.findings.iter().chain(&verdict.silenced);
+    let all = verdict.all_findings();
     all.filter(|it| it.severity > Severity::Info && !it.id.ends_with("/unread"))
         .collect()
 }

@@ -56,7 +56,7 @@ struct Repeated {
     master: Option<Lid>,
     /// The hosts' ports that have been asked, and have stayed active since.
     settled: FxHashSet<PortId>,
-    /// The ports that gave no answer when their link came up, and when each is asked once more.
+    /// The hosts' ports whose link had no answer from an end as it came up, and when each is asked again.
     retries: FxHashMap<PortId, Duration>,
 }
 
@@ -64,8 +64,20 @@ struct Running {
     round: Round<Reader>,
     began: Time,
     is_whole: bool,
-    /// The ports for which it is the second try.
-    retried: FxHashSet<PortId>,
+    /// Those that have come up, or are tried again.
+    links: Vec<HostLink>,
+}
+
+struct HostLink {
+    adapter: PortId,
+    switch_port: Option<PortId>,
+    is_second_try: bool,
+}
+
+impl HostLink {
+    fn ends(&self) -> impl Iterator<Item = PortId> {
+        [self.adapter].into_iter().chain(self.switch_port)
+    }
 }
 
 impl Repeated {
@@ -81,6 +93,44 @@ impl Repeated {
                 None => new.error.is_some(),
             },
         )
+    }
+
+    fn links_to_read(&mut self, sweep: &SweepView, now: Duration) -> Vec<HostLink> {
+        let due = self.retries.extract_if(|_, due_at| *due_at <= now);
+        let due: FxHashSet<PortId> = due.map(|(id, _)| id).collect();
+        let ports = sweep.topology.all_ports();
+        let mut links = Vec::new();
+        for end in ports.filter(|it| it.node.is_host() && it.port.is_active()) {
+            let is_new = self.settled.insert(end.id());
+            if is_new || due.contains(&end.id()) {
+                self.retries.remove(&end.id());
+                links.push(HostLink {
+                    adapter: end.id(),
+                    switch_port: end.port.remote,
+                    is_second_try: !is_new,
+                });
+            }
+        }
+        links
+    }
+
+    /// A link that has just come up may have fallen again, so only a second failure is believed.
+    /// Its other end waits too, since a new table there would disagree with the old one here.
+    fn hold_back_failures(
+        &mut self,
+        links: &[HostLink],
+        tables: &mut FxHashMap<PortId, PortTables>,
+        now: Duration,
+    ) {
+        for link in links.iter().filter(|it| !it.is_second_try) {
+            let has_failed = |id| tables.get(&id).is_some_and(|it| it.error.is_some());
+            if link.ends().any(has_failed) {
+                for id in link.ends() {
+                    tables.remove(&id);
+                }
+                self.retries.insert(link.adapter, now + self.pause());
+            }
+        }
     }
 
     fn note_changes(&mut self, sweep: &SweepView, now: Duration) {
@@ -117,27 +167,13 @@ impl Scheduled for Repeated {
         if self.running.is_some() {
             return;
         }
-        let of_hosts = sweep
-            .topology
-            .all_ports()
-            .filter(|it| it.node.is_host() && it.port.is_active());
-        let new: FxHashSet<PortId> = of_hosts
-            .map(PortRef::id)
-            .filter(|&id| self.settled.insert(id))
-            .collect();
+        let links = self.links_to_read(sweep, engine.now());
         let is_whole = engine.now() >= self.due_at;
-        let due = self.retries.extract_if(|_, at| *at <= engine.now());
-        let retried: FxHashSet<PortId> = due.map(|(id, _)| id).collect();
-        let has_work = !(new.is_empty() && retried.is_empty()) && self.believed.is_some();
-        if !is_whole && !has_work {
+        if !is_whole && (links.is_empty() || self.believed.is_none()) {
             return;
         }
-        let is_wanted = |end: PortRef| {
-            is_whole
-                || retried.contains(&end.id())
-                || new.contains(&end.id())
-                || end.port.remote.is_some_and(|it| new.contains(&it))
-        };
+        let ends: FxHashSet<PortId> = links.iter().flat_map(HostLink::ends).collect();
+        let is_wanted = |end: PortRef| is_whole || ends.contains(&end.id());
         let scope = TableScope {
             routing: self.options.scope.routing && is_whole,
             ..self.options.scope
@@ -146,7 +182,7 @@ impl Scheduled for Repeated {
         self.running = Some(Running {
             began: Time::new(engine.time()),
             is_whole,
-            retried,
+            links,
             round: Round::start(reader, sender, engine),
         });
     }
@@ -164,14 +200,11 @@ impl Scheduled for Repeated {
             round,
             began,
             is_whole,
-            retried,
+            links,
         } = self.running.take_if(|it| it.round.is_done())?;
         let Collected { mut value, health } = round.finish(engine.now());
         if !is_whole {
-            // A link that has just come up may have fallen again, so only a second failure is believed.
-            let failed = value.extract_if(|id, it| it.error.is_some() && !retried.contains(id));
-            let due_at = engine.now() + self.pause();
-            self.retries.extend(failed.map(|(id, _)| (id, due_at)));
+            self.hold_back_failures(&links, &mut value, engine.now());
             self.believed = self
                 .believed
                 .as_ref()

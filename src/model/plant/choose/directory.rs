@@ -91,6 +91,8 @@ pub(crate) struct Directory<'a> {
     lists: Vec<NodeList<'a>>,
     /// Hosts that ibmon has never seen, and whose names are no mistake all the same.
     absent_hosts: Vec<&'a str>,
+    /// See `wary_of_descriptions`.
+    is_wary: bool,
 }
 
 /// The nodes that are on one fabric, or those that it only remembers.
@@ -113,6 +115,14 @@ impl<'a> NodeList<'a> {
             Either::Right(nodes) => Entry::remembered(self.fabric, nodes[position]),
         }
     }
+}
+
+/// Whether it is a list, a glob, a part of a node or an address, if it is no name.
+fn has_other_meaning(word: &str) -> bool {
+    word.contains(['[', ']', ',', ':'])
+        || is_glob(word)
+        || parse_guid(word).is_some()
+        || parse_lid(word).is_some()
 }
 
 pub(super) fn is_glob(word: &str) -> bool {
@@ -157,6 +167,15 @@ impl<'a> Directory<'a> {
         }
     }
 
+    /// For words that grant trust. A host that describes itself as `admin[1-2]`, or as another's
+    /// GUID, is then not what that word means.
+    pub fn wary_of_descriptions(self) -> Self {
+        Self {
+            is_wary: true,
+            ..self
+        }
+    }
+
     pub(super) fn absent_hosts_named(&self, item: &str) -> Vec<String> {
         let is_meant = |host: &&&str| {
             WildMatch::new_case_insensitive(without_domain(item)).matches(without_domain(host))
@@ -183,6 +202,7 @@ impl<'a> Directory<'a> {
             fabrics,
             lists,
             absent_hosts: Vec::new(),
+            is_wary: false,
         }
     }
 
@@ -199,14 +219,14 @@ impl<'a> Directory<'a> {
             }
         }
         let key = key_of(word);
-        let mut named = self.with(By::Name, &key, |entry| vec![key_of(entry.name())]);
+        let mut named = self.named(By::Name, &key, |entry| vec![key_of(entry.name())]);
         named.extend(self.with_lid(&key));
         let mut matches = self.one_node(word, named, |entry| entry.guid)?;
         if matches.is_empty() {
             matches = self.of_host(&key);
         }
         if matches.iter().all(|found| found.entry.host.is_some()) {
-            let mut others = self.with(By::OtherName, &key, Entry::other_names);
+            let mut others = self.named(By::OtherName, &key, Entry::other_names);
             // Any host can take a switch's name, and must not hide the switch by that.
             if !matches.is_empty() {
                 others.retain(|found| switch_name_in(found.entry.name()).is_some());
@@ -296,6 +316,22 @@ impl<'a> Directory<'a> {
         matches
     }
 
+    fn named(
+        &self,
+        by: By,
+        key: &str,
+        names_of: impl Fn(&Entry<'a>) -> Vec<String>,
+    ) -> Vec<Match<'a>> {
+        let mut matches = self.with(by, &key.to_owned(), names_of);
+        if self.is_wary && has_other_meaning(key) {
+            // A mapped host's description is among its other names.
+            let is_from_map = |node: &Node| node.is_mapped && !matches!(by, By::OtherName);
+            let is_vouched_for = |node: &Node| node.is_switch() || is_from_map(node);
+            matches.retain(|found| found.entry.node().is_some_and(is_vouched_for));
+        }
+        matches
+    }
+
     fn with_guid(&self, guid: Guid) -> Vec<Match<'_>> {
         let candidates = self.with(By::Guid, &guid, Entry::guids);
         let entries = || candidates.iter().map(|found| found.entry);
@@ -331,12 +367,12 @@ impl<'a> Directory<'a> {
     pub(super) fn of_host(&self, key: &str) -> Vec<Match<'_>> {
         let host_of = |entry: &Entry| Vec::from_iter(entry.host.map(key_of));
         for name in [key, without_domain(key)] {
-            let adapters = self.with(By::Host, &name.to_owned(), host_of);
+            let adapters = self.named(By::Host, name, host_of);
             if !adapters.is_empty() {
                 return adapters;
             }
         }
-        self.with(By::ShortHost, &key.to_owned(), |entry| {
+        self.named(By::ShortHost, key, |entry| {
             Vec::from_iter(entry.host.map(without_domain).map(key_of))
         })
     }

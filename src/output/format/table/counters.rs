@@ -11,7 +11,7 @@ use super::{
     units::scaled,
 };
 use crate::{
-    model::{Counter, CounterGroup, Fabric, PortReading, Rate, Reading, count_of},
+    model::{Counter, Fabric, PortReading, Rate, Reading, count_of},
     output::format::Snapshot,
 };
 
@@ -196,8 +196,7 @@ fn has_error_counters(reading: &Reading) -> bool {
 
 /// The error counters that are not zero.
 fn errors(reading: &Reading) -> impl Iterator<Item = (Counter, u64)> {
-    let counts = reading.totals_or_counters().iter();
-    counts.filter(|&(counter, count)| counter.spec().group == CounterGroup::Errors && count > 0)
+    reading.totals_or_counters().errors()
 }
 
 fn has_errors(reading: &Reading) -> bool {

@@ -115,7 +115,7 @@ pub(super) fn write_each_finding(
     }
     let is_of_past = verdict.period.is_some();
     if style.detail == Detail::All {
-        let mut all = verdict.findings.iter().chain(&verdict.silenced);
+        let mut all = verdict.all_findings();
         return all.try_for_each(|finding| write_dated_finding(finding, is_of_past, colour, out));
     }
 
