@@ -40,8 +40,7 @@ fn src_has_exactly_those_folders() {
         found.insert(entry.unwrap().file_name().into_string().unwrap());
     }
     let mut expected = BTreeSet::from(FOLDERS.map(String::from));
-    expected.insert("lib.rs".to_owned());
-    expected.insert("main.rs".to_owned());
+    expected.extend(["allocator.rs", "lib.rs", "main.rs"].map(String::from));
     assert_eq!(found, expected);
 }
 
