@@ -1,10 +1,10 @@
 //! What the state directory has kept of a period: when it was watched, its findings and its falls.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 
-use crate::model::{Coverage, End, Finding, Guid, Impact, Period, PortId, Silence};
+use crate::model::{Alterations, Coverage, End, Finding, Guid, Impact, Period, PortId, Silence};
 
 /// The parts that bear on one period.
 #[derive(Debug, Default)]
@@ -14,6 +14,8 @@ pub(crate) struct Chronicle {
     pub kept_since: Timestamp,
     /// Whether a process has the directory open, so that more sweeps are to come.
     pub is_being_written: bool,
+    /// The findings already have their hosts' present names.
+    pub alterations: Arc<Alterations>,
 }
 
 /// What a question is about, so that the rest of a bad night need not be read.

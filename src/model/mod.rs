@@ -3,6 +3,7 @@
 //! Every other folder speaks in these types. Nothing here does I/O.
 
 mod account;
+mod alterations;
 pub(crate) mod audit;
 mod burn_in;
 mod cable_log;
@@ -60,6 +61,7 @@ mod verdict;
 mod work;
 
 pub(crate) use account::{Account, FormAccount, Rise};
+pub(crate) use alterations::{Alterations, During, Former};
 pub(crate) use burn_in::{BurnInCable, BurnInEnd, CounterRise, Doubt, LinkChange};
 pub(crate) use cable_log::{
     CableLife, KnownFabric, KnownPlant, Light, RankedCable, RepairNote, Stay, Tenure,

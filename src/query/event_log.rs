@@ -1,17 +1,22 @@
 //! Questions to the event log: what happened to these hosts?
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::model::{
-    End, KnownFabric, LoggedEvent, Tenure, host_in,
+    Alterations, End, KnownFabric, LoggedEvent, PortId, Tenure, host_in,
     plant::{Chosen, Directory, SelectError},
 };
 
 /// The nodes and ports that some words mean in the log.
 pub(crate) struct Subjects {
     chosen: Chosen,
+    /// The far ends of their cables, as they are now.
+    peers: BTreeSet<PortId>,
     hosts: Vec<String>,
+    alterations: Alterations,
     /// Of the cables that were named by their serials.
     tenures: Vec<Tenure>,
 }
@@ -21,24 +26,26 @@ impl Subjects {
         words: &[String],
         tenures: Vec<Tenure>,
         known: KnownFabric,
+        alterations: Alterations,
     ) -> Result<Self, SelectError> {
         let all = [known];
-        let mut chosen = Directory::of_known(&all).select(words)?.of_fabric.remove(0);
+        let chosen = Directory::of_known(&all).select(words)?.of_fabric.remove(0);
         let nodes = || all[0].nodes.iter();
         let whole = nodes().filter(|node| chosen.whole_nodes.contains(&node.guid));
         let hosts = whole
             .filter_map(|node| host_in(&node.name))
             .map(str::to_owned)
             .collect();
-        let peers: Vec<_> = chosen
+        let peers = chosen
             .ports
             .iter()
             .filter_map(|&id| all[0].peer_of(id))
             .collect();
-        chosen.ports.extend(peers);
         Ok(Self {
             chosen,
+            peers,
             hosts,
+            alterations,
             tenures,
         })
     }
@@ -46,11 +53,19 @@ impl Subjects {
     pub fn are_among(&self, ends: &[End], time: Timestamp) -> bool {
         let tenures = self.tenures.iter();
         let current = tenures.filter(|it| (it.period.since..=it.period.until).contains(&time));
-        ends.iter().filter_map(End::place).any(|place| {
-            self.chosen.whole_nodes.contains(&place.guid)
-                || self.chosen.ports.contains(&place)
-                || current.clone().any(|it| it.end.port_id() == Some(place))
-        })
+        let of_tenures = current.filter_map(|it| it.end.port_id());
+        let has_port_at = |place: PortId| {
+            // What befalls a whole switch befalls each of its ports.
+            let last = if place.port == 0 { u8::MAX } else { place.port };
+            let ports = place..=PortId {
+                port: last,
+                ..place
+            };
+            of_tenures.clone().any(|id| ports.contains(&id))
+                || self.chosen.ports.range(ports).next().is_some()
+        };
+        let mut places = ends.iter().filter_map(End::place);
+        places.any(|place| self.chosen.whole_nodes.contains(&place.guid) || has_port_at(place))
     }
 
     /// The JSON of each of their events holds one of these. There are none if so many would be
@@ -58,8 +73,19 @@ impl Subjects {
     pub fn mentions(&self) -> Vec<String> {
         const MOST: usize = 32;
         let of_tenures = self.tenures.iter().filter_map(|it| it.end.guid);
-        let nodes = self.chosen.nodes().into_iter().chain(of_tenures);
-        let hosts = self.hosts.iter().map(|host| LoggedEvent::mention_of(host));
+        let of_peers = self.peers.iter().map(|id| id.guid);
+        let nodes = self
+            .chosen
+            .nodes()
+            .into_iter()
+            .chain(of_tenures)
+            .chain(of_peers);
+        let former_names = self.alterations.former_names(&self.hosts);
+        let hosts = self
+            .hosts
+            .iter()
+            .chain(former_names)
+            .map(|host| LoggedEvent::mention_of(host));
         let texts: Vec<String> = nodes
             .map(|it| it.to_string())
             .chain(hosts)
@@ -73,7 +99,19 @@ impl Subjects {
     }
 
     pub fn are_in(&self, event: &LoggedEvent) -> bool {
+        let is_own_host = |name: &String| {
+            let present = self.alterations.hosts_now(name, event.time);
+            present.iter().any(|host| self.hosts.contains(host))
+        };
         self.are_among(&event.ends, event.time)
-            || event.hosts.iter().any(|host| self.hosts.contains(host))
+            || (!self.hosts.is_empty() && event.hosts.iter().any(is_own_host))
+            || self.is_only_at_peers(event)
+    }
+
+    /// An event that also names something else is from a time when those were cabled to that.
+    fn is_only_at_peers(&self, event: &LoggedEvent) -> bool {
+        let is_peer = |end: &End| end.place().is_some_and(|it| self.peers.contains(&it));
+        let is_of_another_host = !self.hosts.is_empty() && !event.hosts.is_empty();
+        !event.ends.is_empty() && event.ends.iter().all(is_peer) && !is_of_another_host
     }
 }

@@ -4,7 +4,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::model::{
-    Census, CheckKind, Coverage, Exposure, Fabric, Finding, Guid, Host, Impact, PortId, Severity,
+    Alterations, Census, CheckKind, Coverage, During, Exposure, Fabric, Finding, Guid, Host,
+    Impact, Period, PortId, Severity,
     plant::{Cable, Chosen, Passage, Plant, Terminals},
 };
 
@@ -14,8 +15,12 @@ pub(crate) struct Scope<'a> {
     hosts: FxHashSet<&'a str>,
     /// Of what else is in it, such as a switch or one adapter: both ends of the cables.
     ports: FxHashSet<PortId>,
+    /// Those of them that were named.
+    parts: Vec<PortId>,
     /// The nodes at those ports.
     nodes: FxHashSet<Guid>,
+    /// In hindsight, for the named ports that have had several peers: each of those.
+    neighbours: Vec<During<PortId>>,
     /// The switches that were named as a whole.
     switches: FxHashSet<Guid>,
     /// The hosts of which anything was named.
@@ -42,6 +47,8 @@ impl<'a> Scope<'a> {
             named_hosts: names.clone(),
             hosts: names,
             ports: FxHashSet::default(),
+            parts: Vec::new(),
+            neighbours: Vec::new(),
             nodes: FxHashSet::default(),
             switches: FxHashSet::default(),
             cables,
@@ -56,10 +63,12 @@ impl<'a> Scope<'a> {
 
         let mut cables = Vec::new();
         let mut ports = FxHashSet::default();
+        let mut parts = Vec::new();
         let mut leaves = Vec::new();
         for &id in &chosen.ports {
             let cable = plant.cable_at(id);
             if !is_of_whole_host(id.guid) {
+                parts.push(id);
                 ports.insert(id);
                 ports.extend(cable.iter().flat_map(|cable| cable.ends));
             }
@@ -81,6 +90,8 @@ impl<'a> Scope<'a> {
                 .collect(),
             hosts,
             ports,
+            parts,
+            neighbours: Vec::new(),
             named_hosts,
             cables,
         }
@@ -100,6 +111,35 @@ impl<'a> Scope<'a> {
             terminals: terminals_of(self.plant, partners.len(), leaves),
             ..self
         }
+    }
+
+    /// For a question about the past, when a port may have been cabled to another than now.
+    pub fn in_hindsight(mut self, alterations: &Alterations) -> Self {
+        self.ports.clear();
+        for &id in &self.parts {
+            self.ports.insert(id);
+            match alterations.peers_of(id) {
+                Some(peers) => self.neighbours.extend_from_slice(peers),
+                None => self.ports.extend(self.plant.peer_of(id)),
+            }
+        }
+        self.nodes = self.ports.iter().map(|id| id.guid).collect();
+        self
+    }
+
+    /// Whether that is at a node which was then cabled to a port that has had several peers. A
+    /// fault of the cable itself has that port in its impact.
+    pub fn is_at_neighbour(&self, impact: &Impact, period: Period) -> bool {
+        self.neighbours.iter().any(
+            |During {
+                 value,
+                 period: cabled,
+             }| {
+                impact.nodes.contains(&value.guid)
+                    && cabled.since < period.until
+                    && period.since <= cabled.until
+            },
+        )
     }
 
     pub fn plant(&self) -> &'a Plant {

@@ -3,6 +3,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
@@ -13,7 +14,7 @@ use super::{
     database::{DATABASE_FILE, Database, Tampering, read_copy},
     memory::Memory,
 };
-use crate::model::{Chronicle, Focus, Period, Time};
+use crate::model::{Alterations, Chronicle, Focus, Period, Time};
 
 const LOCK_FILE: &str = "lock";
 /// SQLite's write-ahead log. It has bytes while a writer has the database open, and after a crash.
@@ -173,9 +174,10 @@ pub(crate) fn read_chronicle(
     directory: &Path,
     period: Period,
     focus: &dyn Focus,
+    alterations: Arc<Alterations>,
 ) -> Result<Chronicle> {
     Ok(Chronicle {
         is_being_written: is_in_use(directory),
-        ..super::database::read_chronicle(directory, period, focus)?
+        ..super::database::read_chronicle(directory, period, focus, alterations)?
     })
 }

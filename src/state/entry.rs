@@ -1,7 +1,7 @@
 //! What is to be added to the chronicle and to the cables' records. The next save does that, in order.
 
 use crate::model::{
-    Cause, FallCause, Finding, LoggedFall, PortId, RepairNote, Stay, Stretch, Time,
+    Cause, FallCause, Finding, Guid, LoggedFall, PortId, RepairNote, Stay, Stretch, Time,
 };
 
 #[derive(Debug)]
@@ -41,6 +41,16 @@ pub(super) enum Entry {
     LidChanged {
         port: PortId,
         old: u16,
+        time: Time,
+    },
+    Renamed {
+        guid: Guid,
+        old: String,
+        time: Time,
+    },
+    PeerChanged {
+        port: PortId,
+        old: PortId,
         time: Time,
     },
     /// `reading` is a stay with only what one sweep shows.

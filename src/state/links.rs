@@ -46,15 +46,13 @@ pub(super) fn learn_links(
                 }
             }
         }
-        if let Some(old) = old
-            .and_then(|old| old.lid)
-            .filter(|&lid| Some(lid) != new.lid)
-        {
-            let (port, time) = (end.id(), Time::new(now));
-            memory
-                .unsaved
-                .entries
-                .push(Entry::LidChanged { port, old, time });
+        let (port, time) = (end.id(), Time::new(now));
+        let entries = &mut memory.unsaved.entries;
+        if let Some(old) = old.and_then(|it| it.lid).filter(|&it| Some(it) != new.lid) {
+            entries.push(Entry::LidChanged { port, old, time });
+        }
+        if let Some(old) = old.map(|it| it.peer).filter(|&it| it != new.peer) {
+            entries.push(Entry::PeerChanged { port, old, time });
         }
         memory.links.insert(end.id(), new);
         memory.unsaved.links.insert(end.id());

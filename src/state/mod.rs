@@ -47,8 +47,9 @@ mod violations;
 
 pub(crate) use announced::{Announcements, News};
 pub(crate) use database::{
-    Boot, CablingCache, EventCursor, EventScan, read_cable_lives, read_events, read_known_fabrics,
-    read_last_known, read_link_errors, read_sampled_ports, read_tenures, scan_events,
+    Boot, CablingCache, EventCursor, EventScan, read_alterations, read_cable_lives, read_events,
+    read_known_fabrics, read_last_known, read_link_errors, read_sampled_ports, read_tenures,
+    scan_events,
 };
 pub(crate) use directory::{has_database, is_in_use, read_chronicle};
 pub(crate) use instructions::change_silences;

@@ -4,8 +4,11 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::memory::{Memory, NodeRecord, age};
-use crate::model::{Guid, Node, Time, Topology, is_factory_name};
+use super::{
+    entry::Entry,
+    memory::{Memory, NodeRecord, age},
+};
+use crate::model::{Guid, Node, Time, Topology, host_in, is_factory_name};
 
 /// A fabric is recognised by its switches, since an adapter can be on two fabrics. One without
 /// switches is recognised by its adapters.
@@ -95,6 +98,17 @@ pub(super) fn learn_nodes(
         }
         if known.is_some_and(|known| known.is_lost) {
             arrivals.back.push(node.guid);
+        }
+        if let Some(known) = known
+            && !record.is_switch
+            && known.name != record.name
+            && host_in(&known.name) != host_in(&record.name)
+        {
+            memory.unsaved.entries.push(Entry::Renamed {
+                guid: node.guid,
+                old: known.name.clone(),
+                time: Time::new(sighting.now),
+            });
         }
         if known != Some(&record) {
             memory.nodes.insert(node.guid, record);

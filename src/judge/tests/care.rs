@@ -43,7 +43,7 @@ fn ranking(rig: &Rig) -> Vec<String> {
     };
     let cables = rank_cables(
         &read_known_fabrics(&directory, period.since).unwrap(),
-        &read_chronicle(&directory, period, &WholeFabrics).unwrap(),
+        &read_chronicle(&directory, period, &WholeFabrics, Default::default()).unwrap(),
         &read_link_errors(&directory, period).unwrap(),
         period,
     );

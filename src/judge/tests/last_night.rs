@@ -14,10 +14,10 @@ use crate::{
         testing::{Rig, job},
     },
     input::values::Retention,
-    model::{CheckKind, Counter, EventKind, Period, Status, Verdict},
+    model::{CheckKind, Counter, EventKind, LoggedEvent, Period, Status, Verdict},
     query::AskedPeriod,
     state::CablingCache,
-    ui::view::Archive,
+    ui::view::{Archive, LogQuery},
 };
 
 /// All questions share it, so that a stale copy would show.
@@ -292,13 +292,141 @@ fn the_stored_cabling_is_read_again_when_it_changes_and_not_when_a_link_falls() 
     assert!(Arc::ptr_eq(&first, &cabling(&mut rig)));
 
     rig.lab.world().device("node7").description = "gpu7 mlx5_0".into();
-    assert!(cabling(&mut rig)[0].plant.host_named("gpu7").is_some());
+    assert!(
+        cabling(&mut rig).plants[0]
+            .plant
+            .host_named("gpu7")
+            .is_some()
+    );
 
     rig.lab.world().unplug("node5", 1);
     rig.lab.world().plug(("leaf2", 2), ("node5", 1));
     let [adapter, switch] = [("node5", 1), ("leaf2", 2)].map(|it| rig.lab.world().id(it.0, it.1));
-    let plant = &cabling(&mut rig)[0].plant;
+    let plant = &cabling(&mut rig).plants[0].plant;
     assert_eq!(plant.peer_of(adapter), Some(switch));
     // Its port has been taken, but its link fell in the period.
     assert!(plant.host_named("node6").is_some());
+}
+
+/// leaf2, with node5 to node8, is dead for a while.
+fn night_of_a_dead_leaf() -> (Rig, Period) {
+    let mut rig = watched(tree());
+    rig.run_jobs(&[job("7", "node6")]);
+    let since = sweeps(&mut rig, 3);
+    let uplinks = [5, 6].map(|port| (port, rig.lab.world().port("leaf2", port).peer.unwrap()));
+    for (port, _) in uplinks {
+        rig.lab.world().unplug("leaf2", port);
+    }
+    let until = sweeps(&mut rig, 3);
+    for (port, far) in uplinks {
+        let mut world = rig.lab.world();
+        let leaf = world.index("leaf2");
+        world.cable((leaf, port), (far.device, far.port));
+    }
+    rig.rediscover();
+    sweeps(&mut rig, 3);
+    (rig, Period { since, until })
+}
+
+fn events_of(rig: &Rig, what: &str, Period { since, until }: Period) -> Vec<LoggedEvent> {
+    let query = LogQuery {
+        period: AskedPeriod {
+            since,
+            until: Some(until),
+        },
+        what: vec![what.to_owned()],
+        kinds: Vec::new(),
+        job: None,
+        fabric: None,
+        limit: None,
+    };
+    let events = query.events(&rig.dir.path().join("state")).unwrap();
+    events.map(Result::unwrap).collect()
+}
+
+#[test]
+fn a_renamed_host_keeps_its_past_even_if_another_takes_its_name() {
+    let (mut rig, night) = night_of_a_dead_leaf();
+    let rename = |rig: &mut Rig, old: &str, new: &str| {
+        rig.lab.world().device(old).description = format!("{new} mlx5_0").into();
+        rig.rediscover();
+        sweeps(rig, 2);
+    };
+    let status_of = |rig: &Rig, what| between(rig, what, night.since, night.until).status;
+    rename(&mut rig, "node6", "gpu6");
+    assert_eq!(status_of(&rig, "gpu6"), Status::Critical);
+    assert_eq!(status_of(&rig, "node6"), Status::Critical);
+
+    rename(&mut rig, "node9", "node6");
+    assert_eq!(status_of(&rig, "gpu6"), Status::Critical);
+    assert_eq!(status_of(&rig, "node6"), Status::Ok);
+    let hosts = &between(&rig, "", night.since, night.until).findings[0].hosts;
+    assert_eq!(**hosts, ["gpu6", "node5", "node7", "node8"]);
+    assert!(!events_of(&rig, "gpu6", night).is_empty());
+    assert!(events_of(&rig, "node6", night).is_empty());
+
+    let archive = Archive {
+        directory: &rig.dir.path().join("state"),
+        fabric: None,
+        now: night.until,
+        cabling: &CABLING,
+    };
+    let asked = AskedPeriod {
+        since: night.since,
+        until: Some(night.until),
+    };
+    let report = archive.job(rig.jobs.book(), "7", asked).unwrap();
+    assert_eq!(report.verdict.status, Status::Critical);
+}
+
+#[test]
+fn a_moved_host_takes_its_past_along_and_the_ports_keep_theirs() {
+    let (mut rig, mut night) = night_of_a_dead_leaf();
+    let mut world = rig.lab.world();
+    world.unplug("node6", 1);
+    world.unplug("node9", 1);
+    drop(world);
+    sweeps(&mut rig, 2);
+    let mut world = rig.lab.world();
+    world.plug(("leaf3", 1), ("node6", 1));
+    world.plug(("leaf2", 2), ("node9", 1));
+    drop(world);
+    rig.rediscover();
+    let later = sweeps(&mut rig, 3);
+
+    for (what, status) in [
+        ("node6", Status::Critical),
+        ("leaf2:2", Status::Critical),
+        ("node9", Status::Ok),
+        ("leaf3:1", Status::Ok),
+    ] {
+        let verdict = between(&rig, what, night.since, night.until);
+        assert_eq!(verdict.status, status, "{what}");
+        let has_events = !events_of(&rig, what, night).is_empty();
+        assert_eq!(has_events, status == Status::Critical, "{what}");
+    }
+    night.until = later;
+    let events = events_of(&rig, "node9", night);
+    let mut departures = events.iter().filter(|it| it.kind == EventKind::NodeLost);
+    assert!(
+        departures.all(|it| !it.summary.contains("node6")),
+        "{events:#?}"
+    );
+}
+
+#[test]
+fn errors_that_go_on_within_a_wider_finding_are_not_over_for_a_job() {
+    let mut rig = watched(tree());
+    rig.run_jobs(&[job("7", "node6")]);
+    sweeps(&mut rig, 2);
+    rig.count("leaf2", 2, Counter::SymbolErrors, 30_000);
+    only_alarm(&sweep(&mut rig), CheckKind::LinkErrors);
+    for _ in 0..5 {
+        sweep(&mut rig);
+        bounce(&rig, "node6");
+    }
+    only_alarm(&sweep(&mut rig), CheckKind::LinkFlapping);
+    let report = rig.jobs.book().report("7", None).unwrap().unwrap();
+    let mut over = report.earlier.iter();
+    assert!(over.all(|it| it.check != CheckKind::LinkErrors));
 }

@@ -5,7 +5,8 @@ use std::fmt;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::model::{End, ErrorStage, LastDown, zoned_time};
+use super::Finding;
+use crate::model::{End, ErrorStage, LastDown, PortId, zoned_time};
 
 /// Something wrong at one end of a cable.
 #[derive(Debug, Clone, PartialEq)]
@@ -129,6 +130,21 @@ impl Symptom {
         figures["guid"] = json!(self.end.guid);
         figures["port"] = json!(self.end.port);
         figures
+    }
+}
+
+impl Finding {
+    /// The limit that a figure, such as `temperature_c`, is beyond at that port. It goes by the
+    /// evidence, which a stored finding has too.
+    pub fn limit_exceeded_by(&self, figure: &str, id: PortId) -> Option<f64> {
+        let is_meant = |symptom: &&Value| {
+            symptom["guid"] == json!(id.guid)
+                && symptom["port"] == id.port
+                && symptom[figure].is_number()
+        };
+        let evidence = self.cause.evidence();
+        let mut symptoms = evidence.get("signal")?.as_array()?.iter();
+        symptoms.find(is_meant)?["limit"].as_f64()
     }
 }
 

@@ -103,10 +103,14 @@ impl Display for Cause {
                     _ => format!("{falls} times"),
                 };
                 let [since, until] = [period.since, period.until].map(crate::model::local_time);
+                let zone = crate::model::zone_at(period.until);
                 if since == until {
-                    return write!(f, "the link went down {times} at {until}");
+                    return write!(f, "the link went down {times} at {until} {zone}");
                 }
-                write!(f, "the link went down {times} between {since} and {until}")
+                write!(
+                    f,
+                    "the link went down {times} between {since} and {until} {zone}"
+                )
             }
             Self::OnCable { cause, notes } => write!(f, "{cause}{notes}"),
             Self::Hardware { faults } => write!(f, "{}", faults.iter().format("; ")),

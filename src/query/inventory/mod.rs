@@ -116,7 +116,7 @@ pub(crate) fn show(
         }
     }
     details.events = events.map(|mut events| {
-        events.retain(|event| subject.is_among(&event.ends) || subject.is_host_among(&event.hosts));
+        events.retain(|event| subject.is_in(event));
         events.split_off(events.len().saturating_sub(EVENTS_SHOWN))
     });
     answer(details, judged, Some(selection))
@@ -141,15 +141,14 @@ impl Subject {
         }
     }
 
-    fn is_among(&self, ends: &[End]) -> bool {
-        ends.iter().any(|end| {
-            let is_its_node = end.guid.is_some_and(|guid| self.nodes.contains(&guid));
-            is_its_node || end.port_id().is_some_and(|id| self.ports.contains(&id))
-        })
-    }
-
-    fn is_host_among(&self, hosts: &[String]) -> bool {
-        hosts.iter().any(|host| self.hosts.contains(host))
+    fn is_in(&self, event: &LoggedEvent) -> bool {
+        let is_its_node = |end: &End| end.guid.is_some_and(|guid| self.nodes.contains(&guid));
+        let is_its_port = |end: &End| end.port_id().is_some_and(|id| self.ports.contains(&id));
+        // A host's port on its switch may have been another's then.
+        let is_of_hosts = !self.hosts.is_empty() && !event.hosts.is_empty();
+        event.ends.iter().any(is_its_node)
+            || event.hosts.iter().any(|host| self.hosts.contains(host))
+            || (!is_of_hosts && event.ends.iter().any(is_its_port))
     }
 }
 

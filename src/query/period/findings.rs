@@ -65,7 +65,13 @@ fn as_it_counts(
     falls: &FallsByPort,
 ) -> Option<Episode> {
     let stored = &episode.finding;
-    let mut severity = scope.map_or(Some(stored.severity), |it| it.severity_of(stored))?;
+    let severity_for = |scope: &Scope| {
+        let shared_time = episode.period.within(period).unwrap_or(period);
+        let is_at_neighbour = scope.is_at_neighbour(&stored.impact, shared_time);
+        let of_neighbour = is_at_neighbour.then_some(stored.severity);
+        scope.severity_of(stored).or(of_neighbour)
+    };
+    let mut severity = scope.map_or(Some(stored.severity), severity_for)?;
     let its_falls = || stored.impact.ports.iter().flat_map(|id| falls.at(id));
     let has_fall_in_period =
         || its_falls().any(|it| it.cause != FallCause::Restart && it.period.overlaps(period));

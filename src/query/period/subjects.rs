@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
 use crate::{
-    model::{Focus, Guid, Impact, KnownFabric, KnownPlant, PortId, plant::Selection},
+    model::{
+        Alterations, Focus, Guid, Impact, KnownFabric, KnownPlant, Period, PortId, plant::Selection,
+    },
     query::scope::Scope,
 };
 
@@ -28,12 +31,12 @@ pub(super) struct Subject<'a> {
 
 impl<'a> Subjects<'a> {
     /// `selection` is from a directory of those fabrics.
-    pub fn new(plants: &[&'a KnownPlant], selection: Selection) -> Self {
+    pub fn new(plants: &[&'a KnownPlant], selection: Selection, alterations: &Alterations) -> Self {
         let mut of_fabric = Vec::new();
         for (known, chosen) in plants.iter().zip(&selection.of_fabric) {
             let nodes = chosen.nodes();
             if !nodes.is_empty() {
-                let scope = Scope::of_chosen(&known.plant, chosen);
+                let scope = Scope::of_chosen(&known.plant, chosen).in_hindsight(alterations);
                 of_fabric.push(Subject {
                     known: &known.fabric,
                     ports: scope.all_ports(),
@@ -56,7 +59,15 @@ impl<'a> Subjects<'a> {
 
 impl Focus for Subjects<'_> {
     fn is_touched_by(&self, fabric: &str, impact: &Impact) -> bool {
-        let is_touched = |it: &Subject| impact.is_everywhere || it.scope.exposure(impact).is_some();
+        let ever = Period {
+            since: Timestamp::MIN,
+            until: Timestamp::MAX,
+        };
+        let is_touched = |Subject { scope, .. }: &Subject| {
+            impact.is_everywhere
+                || scope.exposure(impact).is_some()
+                || scope.is_at_neighbour(impact, ever)
+        };
         self.on(fabric).is_some_and(is_touched)
     }
 

@@ -64,14 +64,15 @@ pub(crate) fn verdict_on_period(
 pub(crate) fn findings_of_period(
     chronicle: &Chronicle,
     fabric: &str,
-    scope: &Scope,
+    scope: Scope,
     asked: AskedPeriod,
     now: Timestamp,
 ) -> Vec<Finding> {
     let Some(fabric) = chronicle.fabrics.iter().find(|it| it.name == fabric) else {
         return Vec::new();
     };
-    findings_in(fabric, asked.on(chronicle, fabric, now), Some(scope))
+    let scope = scope.in_hindsight(&chronicle.alterations);
+    findings_in(fabric, asked.on(chronicle, fabric, now), Some(&scope))
 }
 
 fn on_fabric(chronicle: &Chronicle, fabric: &FabricChronicle, period: Period) -> Part {

@@ -11,13 +11,14 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 
 use super::{
+    alterations,
     cables::{load_ids, port_in},
     falls,
     format::{DATABASE_FILE, open_to_read},
     records,
 };
 use crate::{
-    model::{End, Guid, KnownFabric, KnownPlant, Period},
+    model::{Alterations, End, Guid, KnownFabric, KnownPlant, Period},
     state::memory::Memory,
 };
 
@@ -56,9 +57,14 @@ pub(crate) struct CablingCache(Mutex<Option<Cached>>);
 struct Cached {
     version: Version,
     forgotten: Vec<Forgotten>,
-    /// Those of the forgotten nodes' ports that `plants` has.
+    /// Those of the forgotten nodes' ports that its plants have.
     restored: Vec<Vec<End>>,
-    plants: Arc<[KnownPlant]>,
+    cabling: Arc<Cabling>,
+}
+
+pub(crate) struct Cabling {
+    pub plants: Vec<KnownPlant>,
+    pub alterations: Arc<Alterations>,
 }
 
 #[derive(PartialEq)]
@@ -77,7 +83,7 @@ struct Forgotten {
 impl CablingCache {
     /// Each port has the LID that it had at the period's start. A node that has been forgotten is
     /// there if its link fell in the period.
-    pub fn during(&self, directory: &Path, period: Period) -> Result<Arc<[KnownPlant]>> {
+    pub fn during(&self, directory: &Path, period: Period) -> Result<Arc<Cabling>> {
         let path = directory.join(DATABASE_FILE);
         let read = || {
             let mut connection = open_to_read(&path)?;
@@ -87,18 +93,14 @@ impl CablingCache {
         read().with_context(|| format!("cannot read {}", path.display()))
     }
 
-    fn refreshed(
-        &self,
-        connection: &Connection,
-        period: Period,
-    ) -> rusqlite::Result<Arc<[KnownPlant]>> {
+    fn refreshed(&self, connection: &Connection, period: Period) -> rusqlite::Result<Arc<Cabling>> {
         let mut cache = self.0.lock();
         let version = Version::at(connection, period.since)?;
         if let Some(cached) = &*cache
             && cached.version == version
             && cached.restored == ends_in_falls(connection, &cached.forgotten, period)?
         {
-            return Ok(cached.plants.clone());
+            return Ok(cached.cabling.clone());
         }
         // So that there are never two copies.
         *cache = None;
@@ -109,14 +111,17 @@ impl CablingCache {
         let restored = ends_in_falls(connection, &forgotten, period)?;
         let with_ends = fabrics.into_iter().zip(&restored);
         let fabrics = with_ends.map(|(fabric, ends)| fabric.with_ends(ends));
-        let plants: Arc<[KnownPlant]> = fabrics.map(KnownPlant::new).collect();
+        let cabling = Arc::new(Cabling {
+            plants: fabrics.map(KnownPlant::new).collect(),
+            alterations: Arc::new(alterations::load(connection)?),
+        });
         *cache = Some(Cached {
             version,
             forgotten,
             restored,
-            plants: plants.clone(),
+            cabling: cabling.clone(),
         });
-        Ok(plants)
+        Ok(cabling)
     }
 }
 

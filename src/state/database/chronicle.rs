@@ -21,8 +21,8 @@ use super::{
 };
 use crate::{
     model::{
-        Cause, Chronicle, Episode, FabricChronicle, Finding, Focus, Impact, Member, Period,
-        Stretch, Time,
+        Alterations, Cause, Chronicle, Episode, FabricChronicle, Finding, Focus, Impact, Member,
+        Period, Stretch, Time,
     },
     state::{chronicler::Chronicler, entry::EpisodeKey},
 };
@@ -125,9 +125,15 @@ pub(super) fn prune(connection: &Connection, oldest_kept: Timestamp) -> Result<(
         cutoff = cutoff.max(beyond_limit.optional()?.flatten().unwrap_or(0));
     }
     let mut erased = falls::erase_before(connection, cutoff)?;
-    erased += connection.execute("DELETE FROM stretches WHERE until < ?", [cutoff])?;
-    erased += connection.execute("DELETE FROM episodes WHERE until < ?", [cutoff])?;
-    erased += connection.execute("DELETE FROM old_lids WHERE until < ?", [cutoff])?;
+    for table in [
+        "stretches",
+        "episodes",
+        "old_lids",
+        "old_names",
+        "old_peers",
+    ] {
+        erased += connection.execute(&format!("DELETE FROM {table} WHERE until < ?"), [cutoff])?;
+    }
     if erased > 0 {
         connection.execute(
             "INSERT INTO chronicle VALUES (1, ?1) ON CONFLICT DO UPDATE SET kept_since = max(kept_since, ?1)",
@@ -157,6 +163,7 @@ pub(crate) fn read_chronicle(
     directory: &Path,
     period: Period,
     focus: &dyn Focus,
+    alterations: Arc<Alterations>,
 ) -> Result<Chronicle> {
     let path = directory.join(DATABASE_FILE);
     let read = || {
@@ -175,7 +182,7 @@ pub(crate) fn read_chronicle(
                 since: period.since.min(last_sweep),
                 ..period
             };
-            let episodes = episodes_in(&connection, &name, up_to_last_sweep, focus)?;
+            let episodes = episodes_in(&connection, &name, up_to_last_sweep, focus, &alterations)?;
             // An episode is weighed by the falls at its own ports.
             let mut nodes = focus.nodes(&name);
             if let Some(nodes) = &mut nodes {
@@ -200,6 +207,7 @@ pub(crate) fn read_chronicle(
             fabrics,
             kept_since: kept_since.optional()?.unwrap_or_default(),
             is_being_written: false,
+            alterations: alterations.clone(),
         })
     };
     read().with_context(|| format!("cannot read {}", path.display()))
@@ -250,9 +258,10 @@ fn episodes_in(
     fabric: &str,
     period: Period,
     focus: &dyn Focus,
+    alterations: &Alterations,
 ) -> rusqlite::Result<Vec<Episode>> {
     let mut impacts = connection.prepare(
-        "SELECT id, impact FROM episodes
+        "SELECT id, impact, ifnull(until, 1 << 62) FROM episodes
          WHERE +fabric = ? AND (until IS NULL OR until >= ?) AND since <= ?",
     )?;
     // A finding has closed when the last of its episodes has. The unread ports have no `opened`.
@@ -274,9 +283,20 @@ fn episodes_in(
     let mut episodes = BTreeMap::new();
     while let Some(row) = rows.next()? {
         let id: i64 = row.get(0)?;
-        let impact: Impact = read_json(row, 1)?;
+        let mut impact: Impact = read_json(row, 1)?;
+        // A new name begins a new episode, which reaches back to the sweep before. So its end tells.
+        let end = read_timestamp(row, 2)?;
+        if alterations.has_renames() {
+            impact.hosts = alterations.all_hosts_now(&impact.hosts, end);
+            impact.sources = alterations.all_hosts_now(&impact.sources, end);
+        }
         if focus.is_touched_by(fabric, &impact) {
-            episodes.insert(id, by_id.query_row([id], |row| episode_in(row, impact))?);
+            let mut episode = by_id.query_row([id], |row| episode_in(row, impact))?;
+            if alterations.has_renames() {
+                let hosts = &mut episode.finding.hosts;
+                *hosts = alterations.all_hosts_now(hosts.iter(), end);
+            }
+            episodes.insert(id, episode);
         }
     }
     Ok(episodes.into_values().collect())

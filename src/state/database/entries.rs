@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
-use super::{cables, chronicle, columns::guid_to_sql, falls, stays};
+use super::{alterations, cables, chronicle, columns::guid_to_sql, falls, stays};
 use crate::{
     model::Time,
     state::{entry::Entry, memory::Memory},
@@ -43,6 +43,10 @@ fn save_one(
             let until = time.timestamp().as_millisecond();
             insert.execute(params![guid_to_sql(port.guid), port.port, old, until])?;
             Ok(())
+        }
+        Entry::Renamed { guid, old, time } => alterations::add_name(connection, *guid, old, *time),
+        Entry::PeerChanged { port, old, time } => {
+            alterations::add_peer(connection, *port, *old, *time)
         }
         Entry::ModuleRead {
             port,

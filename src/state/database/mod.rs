@@ -1,6 +1,7 @@
 //! `state.db`, the SQLite file that keeps what is remembered of the fabrics between runs.
 
 mod accounts;
+mod alterations;
 mod cables;
 mod cabling;
 mod chronicle;
@@ -17,6 +18,7 @@ mod records;
 mod stays;
 mod v5;
 
+pub(crate) use alterations::read_alterations;
 pub(crate) use cables::{read_link_errors, read_sampled_ports};
 pub(crate) use cabling::{CablingCache, read_known_fabrics};
 pub(super) use chronicle::read_chronicle;

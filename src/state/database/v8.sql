@@ -1,4 +1,16 @@
--- Format 8 lets a question about one host be answered without reading all that is stored.
+-- Format 8 lets a question about one host be answered without reading all that is stored, and after
+-- that host has been renamed or moved.
+
+-- An adapter has a row only if the name of its host has changed.
+CREATE TABLE old_names (guid INTEGER NOT NULL, name TEXT NOT NULL, until INTEGER NOT NULL) STRICT;
+
+CREATE TABLE old_peers (
+    guid INTEGER NOT NULL,
+    port INTEGER NOT NULL,
+    peer_guid INTEGER NOT NULL,
+    peer_port INTEGER NOT NULL,
+    until INTEGER NOT NULL
+) STRICT;
 
 -- As JSON. A reader looks at it first, and reads only the findings that touch its subject.
 ALTER TABLE episodes ADD COLUMN impact TEXT NOT NULL DEFAULT '{}';

@@ -517,6 +517,15 @@ impl Run {
         }
     }
 
+    /// A finding also ends when a wider one takes its faults in, and those are not over then.
+    fn findings_that_are_over(&self) -> Vec<Finding> {
+        let members = self.findings().into_iter().flat_map(|it| &it.members);
+        let open: BTreeMap<_, _> = members.map(|it| (&it.key, it.severity)).collect();
+        let goes_on = |member: &Member| open.get(&member.key) >= Some(&member.severity);
+        let is_over = |it: &&Finding| it.members.is_empty() || !it.members.iter().all(goes_on);
+        self.past.iter().filter(is_over).cloned().collect()
+    }
+
     pub fn report(&self, state: JobState, staleness: Option<&str>) -> JobReport {
         let findings = self.findings().into_iter().cloned().collect();
         JobReport {
@@ -527,7 +536,7 @@ impl Run {
             job: self.record(state, staleness),
             runs: Vec::new(),
             earlier: if self.is_watched() {
-                self.past.clone()
+                self.findings_that_are_over()
             } else {
                 Vec::new()
             },

@@ -66,7 +66,7 @@ fn matching<'a>(
         };
         named.get_or_insert_default().extend(match past {
             _ if scope.cables().is_empty() => Vec::new(),
-            Some(past) => past.findings_about(fabric, &scope),
+            Some(past) => past.findings_about(fabric, scope),
             None => findings_about(verdict, &scope),
         });
     }

@@ -2,7 +2,6 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::{
     events::{self, EventView},
@@ -57,6 +56,8 @@ struct RailView {
     ends: Vec<CableEnd>,
     /// For each of those, the limit that a finding says its effective error rate is over.
     ber_limits: Vec<Option<f64>>,
+    /// The same for its module's temperature.
+    heat_limits: Vec<Option<f64>>,
     hardware: Option<Hardware>,
 }
 
@@ -122,31 +123,23 @@ impl RailView {
             .find(|cable| cable.ends.iter().any(is_own));
         let mut ends = cable.map(|cable| cable.ends.to_vec()).unwrap_or_default();
         ends.sort_by_key(|end| !is_own(end));
+        let limits_of = |figure: &str| {
+            let limit_at = |end: &CableEnd| {
+                let mut findings = details.findings.iter();
+                findings.find_map(|it| it.limit_exceeded_by(figure, end.port_id()))
+            };
+            ends.iter().map(limit_at).collect()
+        };
         Self {
             fabric: link.fabric.clone(),
             adapter: link.adapter.clone(),
             lid: link.lid,
             rail: link.link.rail,
             row,
-            ber_limits: ends
-                .iter()
-                .map(|end| exceeded_ber_limit(end, details))
-                .collect(),
+            ber_limits: limits_of("effective_ber"),
+            heat_limits: limits_of("temperature_c"),
             ends,
             hardware: link.hardware.clone(),
         }
     }
-}
-
-fn exceeded_ber_limit(end: &CableEnd, details: &Details) -> Option<f64> {
-    let is_its_rate = |symptom: &&Value| {
-        symptom["guid"] == json!(end.guid)
-            && symptom["port"] == end.port
-            && symptom["effective_ber"].is_number()
-    };
-    details.findings.iter().find_map(|finding| {
-        let evidence = finding.cause.evidence();
-        let mut symptoms = evidence.get("signal")?.as_array()?.iter();
-        symptoms.find(is_its_rate)?["limit"].as_f64()
-    })
 }

@@ -11,11 +11,14 @@ use serde::{Deserialize, Serialize};
 use super::past::{names_among, read_past};
 use crate::{
     model::{
-        EventKind, Job, KnownFabric, LoggedEvent, RankedCable, WatchedPeriod, WholeFabrics,
+        EventKind, Job, KnownFabric, LoggedEvent, RankedCable, WatchedPeriod,
         plant::{SelectError, only_fabric},
     },
     query::{AskedPeriod, event_log::Subjects, rank_cables, watched_part},
-    state::{EventCursor, jobs::JobBook, read_known_fabrics, read_link_errors, read_tenures},
+    state::{
+        EventCursor, jobs::JobBook, read_alterations, read_known_fabrics, read_link_errors,
+        read_tenures,
+    },
 };
 
 #[derive(Debug, Clone)]
@@ -96,7 +99,7 @@ impl LogQuery {
         let now = Timestamp::now();
         let fabrics = self.fabrics(directory)?;
         let period = self.period.up_to(now);
-        let chronicle = read_past(directory, period, self.fabric.as_deref(), &WholeFabrics)?;
+        let chronicle = read_past(directory, period, self.fabric.as_deref())?;
         let errors = read_link_errors(directory, period)?;
         let mut cables = rank_cables(&fabrics, &chronicle, &errors, period);
         if !self.what.is_empty() {
@@ -127,7 +130,12 @@ impl LogQuery {
     fn subjects(&self, directory: &Path, known: KnownFabric) -> Result<Subjects> {
         let tenures = read_tenures(directory, &self.what)?;
         let names = names_among(&self.what, &tenures);
-        Ok(Subjects::of(&names, tenures, known)?)
+        Ok(Subjects::of(
+            &names,
+            tenures,
+            known,
+            read_alterations(directory)?,
+        )?)
     }
 
     /// The events name nodes that the state has long forgotten. `None` if it asks about all.

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{cables::Cable, health::Health};
-use crate::model::{CounterGroup, Fabric, PortId, Rate, Reading, Verdict};
+use crate::model::{CounterGroup, Fabric, Finding, PortId, Rate, Reading, Verdict};
 
 /// How a port is doing, or the worst of several ports. What was not read is `None`.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -140,7 +140,21 @@ pub(super) fn measure_past(fabric: &Fabric, verdict: &Verdict) -> Vec<Measure> {
         false => Measure::unseen(),
     };
     let mut measures = vec![without_finding; fabric.topology.port_count()];
-    mark_findings(&mut measures, fabric, verdict);
+    let plant = fabric.plant();
+    for Finding {
+        impact, severity, ..
+    } in &verdict.findings
+    {
+        // The map shows each host where it is now, which may be the port of another's fault.
+        let has_another_host = |id: PortId| {
+            let peer = plant.peer_of(id).filter(|it| !impact.ports.contains(it));
+            let host = peer.and_then(|it| plant.host_of(it.guid));
+            host.is_some_and(|host| !impact.hosts.contains(host))
+        };
+        for &id in impact.ports.iter().filter(|&&id| !has_another_host(id)) {
+            mark(&mut measures, fabric, id, (*severity).into());
+        }
+    }
     measures
 }
 

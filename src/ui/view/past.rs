@@ -1,6 +1,6 @@
 //! `check --since`, from a state directory, for the command itself and for a daemon's client.
 
-use std::path::Path;
+use std::{path::Path, slice, sync::Arc};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -8,15 +8,15 @@ use jiff::Timestamp;
 
 use crate::{
     model::{
-        Chronicle, Coverage, Focus, JobRecord, JobReport, Period, Tenure, Verdict, WatchedPeriod,
-        WholeFabrics,
+        Alterations, Chronicle, Coverage, JobRecord, JobReport, Period, Tenure, Verdict,
+        WatchedPeriod, WholeFabrics,
         plant::{Directory, SelectError, Selection, only_fabric},
     },
     query::{AskedPeriod, Subjects, verdict_on_period},
     state::{
         CablingCache,
         jobs::{JobBook, RunChoice},
-        read_chronicle, read_sampled_ports, read_tenures,
+        read_alterations, read_chronicle, read_sampled_ports, read_tenures,
     },
 };
 
@@ -33,9 +33,15 @@ pub(super) fn read_past(
     directory: &Path,
     period: Period,
     fabric: Option<&str>,
-    focus: &dyn Focus,
 ) -> Result<Chronicle> {
-    let mut chronicle = read_chronicle(directory, period, focus)?;
+    let alterations = Arc::new(read_alterations(directory)?);
+    of_only(
+        fabric,
+        read_chronicle(directory, period, &WholeFabrics, alterations)?,
+    )
+}
+
+fn of_only(fabric: Option<&str>, mut chronicle: Chronicle) -> Result<Chronicle> {
     chronicle.fabrics = only_fabric(chronicle.fabrics, fabric, |it| &it.name)?;
     Ok(chronicle)
 }
@@ -51,14 +57,24 @@ impl Archive<'_> {
     pub fn verdict(&self, words: &[String], asked: AskedPeriod) -> Result<Verdict> {
         if words.is_empty() {
             let period = asked.up_to(self.now);
-            let chronicle = read_past(self.directory, period, self.fabric, &WholeFabrics)?;
+            let chronicle = read_past(self.directory, period, self.fabric)?;
             return Ok(verdict_on_period(&chronicle, None, asked, self.now));
         }
         let tenures = read_tenures(self.directory, words)?;
         let names = names_among(words, &tenures);
         let mut parts = Vec::new();
         if !names.is_empty() {
-            parts.push(self.verdict_about(asked, |directory| directory.select(&names))?);
+            let select = |directory: &Directory, alterations: &Alterations| {
+                // A name that no host has now may be one that a host had then.
+                let present = |name: &String| match directory.select(slice::from_ref(name)) {
+                    Ok(_) => vec![name.clone()],
+                    Err(_) => alterations.hosts_now(name, asked.since),
+                };
+                let by_former_names =
+                    |_| directory.select(&names.iter().flat_map(present).collect_vec());
+                directory.select(&names).or_else(by_former_names)
+            };
+            parts.push(self.verdict_about(asked, select)?);
         }
         for tenure in tenures.iter().rev() {
             parts.extend(self.tenure(tenure, asked)?);
@@ -85,7 +101,7 @@ impl Archive<'_> {
             return Ok(None);
         };
         let word = [format!("{}:{}", port.guid, port.port)];
-        let verdict = self.verdict_about(asked, |directory| directory.select(&word))?;
+        let verdict = self.verdict_about(asked, |directory, _| directory.select(&word))?;
         Ok(Some(verdict))
     }
 
@@ -128,8 +144,9 @@ impl Archive<'_> {
         } else {
             &job.fabric_hosts
         };
-        self.verdict_about(asked, |directory| {
-            let mut selection = directory.select_hosts(names);
+        self.verdict_about(asked, |directory, alterations| {
+            let names: Vec<String> = alterations.all_hosts_now(names, life.since);
+            let mut selection = directory.select_hosts(&names);
             selection.unknown.extend(job.unmatched.iter().cloned());
             Ok(selection)
         })
@@ -138,14 +155,17 @@ impl Archive<'_> {
     fn verdict_about(
         &self,
         asked: AskedPeriod,
-        select: impl FnOnce(&Directory) -> Result<Selection, SelectError>,
+        select: impl FnOnce(&Directory, &Alterations) -> Result<Selection, SelectError>,
     ) -> Result<Verdict> {
         let period = asked.up_to(self.now);
-        let plants = self.cabling.during(self.directory, period)?;
-        let plants = only_fabric(plants.iter().collect(), self.fabric, |it| &it.fabric.name)?;
-        let selection = select(&Directory::of_known_plants(&plants))?;
-        let mut subjects = Subjects::new(&plants, selection);
-        let chronicle = read_past(self.directory, period, self.fabric, &subjects)?;
+        let cabling = self.cabling.during(self.directory, period)?;
+        let alterations = &cabling.alterations;
+        let plants = cabling.plants.iter().collect();
+        let plants = only_fabric(plants, self.fabric, |it| &it.fabric.name)?;
+        let selection = select(&Directory::of_known_plants(&plants), alterations)?;
+        let mut subjects = Subjects::new(&plants, selection, alterations);
+        let chronicle = read_chronicle(self.directory, period, &subjects, alterations.clone())?;
+        let chronicle = of_only(self.fabric, chronicle)?;
         let mut stretches = chronicle.fabrics.iter().flat_map(|it| &it.stretches);
         if stretches.any(|it| it.watcher.is_shard) {
             subjects.sampled = Some(read_sampled_ports(self.directory)?.into_iter().collect());

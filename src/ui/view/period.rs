@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     input::Moment,
-    model::{Chronicle, Fabric, Finding, Period, Verdict, WholeFabrics, printable},
+    model::{Chronicle, Fabric, Finding, Period, Verdict, printable},
     query::{AskedPeriod, Scope, findings_of_period, verdict_on_period},
     state::{CablingCache, jobs::JobBook},
 };
@@ -80,7 +80,7 @@ impl Past {
         let read = |asked: AskedPeriod| {
             let now = Timestamp::now();
             let directory = directory.context("no state is kept")?;
-            let chronicle = read_past(directory, asked.up_to(now), None, &WholeFabrics)?;
+            let chronicle = read_past(directory, asked.up_to(now), None)?;
             Ok(Record {
                 chronicle,
                 asked,
@@ -124,7 +124,7 @@ impl Past {
         })
     }
 
-    pub fn findings_about(&self, fabric: &Fabric, scope: &Scope) -> Vec<Finding> {
+    pub fn findings_about(&self, fabric: &Fabric, scope: Scope) -> Vec<Finding> {
         let Some(Record {
             chronicle,
             asked,

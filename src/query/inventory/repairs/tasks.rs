@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use crate::model::{
-    Cause, CheckKind, End, Finding, Group, Member, PortId, Repair, Severity, Subject, WorkKind,
-    plant::Plant,
+    Cause, CheckKind, End, Finding, Group, Member, PortId, Repair, Severity, Sign, Subject,
+    Symptom, WorkKind, plant::Plant,
 };
 
 /// The checks whose faults of a cable or a node take someone's hands.
@@ -163,7 +163,11 @@ fn on_cable(finding: &Finding, check: &CheckKind, places: Vec<End>) -> Work {
 
     let has_failed_repair =
         matches!(&finding.cause, Cause::OnCable { notes, .. } if notes.failed_repair.is_some());
+    let is_heat = |symptom: &Symptom| matches!(symptom.sign, Sign::Hot { .. });
+    let is_only_hot =
+        matches!(finding.cause.core(), Cause::Signal { symptoms } if symptoms.iter().all(is_heat));
     let (kind, to_do) = match check {
+        CheckKind::LinkSignal if is_only_hot => return inspection(finding, places),
         _ if has_failed_repair => (WorkKind::TrySparePort, AFTER_FAILED_REPAIR),
         CheckKind::NodeSilent => return inspection(finding, places),
         CheckKind::LinkLost => (WorkKind::Reseat, IF_DOWN),

@@ -117,7 +117,7 @@ pub(in crate::ui::view) fn affected_hosts(
         let plant = fabric.plant();
         let scope = Scope::of_hosts(plant, plant.hosts().all());
         let wanted: BTreeSet<String> = filter.cabled_hosts(fabric).into_iter().collect();
-        let findings = past.findings_about(fabric, &scope);
+        let findings = past.findings_about(fabric, scope);
         // The hosts of a trunk's finding only may have crossed it.
         let of_hosts = findings.iter().filter(|it| !it.impact.hosts.is_empty());
         for finding in of_hosts.filter(|it| it.silence.is_none()) {

@@ -112,8 +112,8 @@ function railsTable(rails, hasSeveralFabrics) {
     'BER there': each((rail) => bitErrorRate(rail, 1)),
     'dBm in, here': each(({ ends }) => dimmest(ends.at(0)?.module)),
     'dBm in, there': each(({ ends }) => dimmest(ends.at(1)?.module)),
-    'Heat here': each(({ ends }) => temperature(ends.at(0)?.module)),
-    'Heat there': each(({ ends }) => temperature(ends.at(1)?.module)),
+    'Heat here': each((rail) => heat(rail, 0)),
+    'Heat there': each((rail) => heat(rail, 1)),
     'Optics read': each(({ ends }) => oldestReading(ends)),
     'Serial': each(({ row }) => serialLink(row.serial)),
     'Firmware': each(({ hardware }) => hardware?.firmware),
@@ -155,6 +155,14 @@ function bitErrorRate({ ends, ber_limits: limits }, end) {
   const limit = limits.at(end);
   const rate = errorRate(ends.at(end)?.phy?.effective_ber);
   return againstLimit(rate, Boolean(limit), errorRate(limit));
+}
+
+/**
+ * @param {Rail} rail
+ * @param {number} end
+ */
+function heat({ ends, heat_limits: limits }, end) {
+  return temperature(ends.at(end)?.module, limits.at(end));
 }
 
 /** @param {Module} [module] */

@@ -11,7 +11,7 @@ const HEADLINES = {
   ok: '✓ Healthy',
   warning: '▲ Needs attention',
   critical: '✖ Critical',
-  unknown: '? Not known yet',
+  unknown: '? Not known',
 };
 
 /**

@@ -303,6 +303,7 @@
  * @property {Row} row As the adapter sees it.
  * @property {CableEnd[]} ends The adapter's is first.
  * @property {(?number)[]} ber_limits For each end, the limit that its error rate is over.
+ * @property {(?number)[]} heat_limits The same for its module's temperature.
  * @property {?Hardware} hardware
  */
 

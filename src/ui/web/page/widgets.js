@@ -49,11 +49,14 @@ export function light(lanes = [], lowest = -Infinity) {
   return againstLimit(text, Math.min(...lanes) < lowest, lowest.toFixed(1));
 }
 
-/** @param {?Module} [module] */
-export function temperature(module) {
+/**
+ * @param {?Module} [module]
+ * @param {?number} [limit] That of a finding, which may be lower than the module's own.
+ */
+export function temperature(module, limit) {
   const degrees = module?.temperature_c;
-  const highest = module?.limits?.temperature_high_c ?? Infinity;
-  return againstLimit(withUnit(degrees, '°C'), (degrees ?? 0) > highest, `${highest}`);
+  const highest = limit ?? module?.limits?.temperature_high_c ?? Infinity;
+  return againstLimit(withUnit(degrees, '°C'), (degrees ?? 0) >= highest, `${highest}`);
 }
 
 /** @param {string} text */

@@ -1,0 +1,98 @@
+//! The `old_names` and `old_peers` tables.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use rusqlite::{Connection, OptionalExtension, params};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    cables::port_in,
+    columns::{guid_to_sql, read_guid, read_timestamp},
+    format::{DATABASE_FILE, open_to_read},
+};
+use crate::model::{Alterations, Former, Guid, PortId, Time, host_in};
+
+pub(super) fn add_name(connection: &Connection, guid: Guid, old: &str, time: Time) -> Result<()> {
+    let mut insert = connection.prepare_cached("INSERT INTO old_names VALUES (?, ?, ?)")?;
+    let until = time.timestamp().as_millisecond();
+    insert.execute(params![guid_to_sql(guid), old, until])?;
+    Ok(())
+}
+
+pub(super) fn add_peer(connection: &Connection, id: PortId, old: PortId, time: Time) -> Result<()> {
+    let mut insert = connection.prepare_cached("INSERT INTO old_peers VALUES (?, ?, ?, ?, ?)")?;
+    insert.execute(params![
+        guid_to_sql(id.guid),
+        id.port,
+        guid_to_sql(old.guid),
+        old.port,
+        time.timestamp().as_millisecond()
+    ])?;
+    Ok(())
+}
+
+pub(crate) fn read_alterations(directory: &Path) -> Result<Alterations> {
+    let path = directory.join(DATABASE_FILE);
+    let read = || anyhow::Ok(load(&open_to_read(&path)?)?);
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub(super) fn load(connection: &Connection) -> rusqlite::Result<Alterations> {
+    let mut alterations = Alterations::default();
+    load_names(connection, &mut alterations)?;
+    load_peers(connection, &mut alterations)?;
+    Ok(alterations)
+}
+
+fn load_names(connection: &Connection, alterations: &mut Alterations) -> rusqlite::Result<()> {
+    let mut earlier = FxHashMap::<Guid, Vec<Former<String>>>::default();
+    let mut given_up = FxHashSet::default();
+    let mut select =
+        connection.prepare("SELECT guid, name, until FROM old_names ORDER BY rowid")?;
+    let mut rows = select.query([])?;
+    while let Some(row) = rows.next()? {
+        let value: String = row.get(1)?;
+        let until = read_timestamp(row, 2)?;
+        given_up.extend(host_in(&value).map(str::to_owned));
+        let of_adapter = earlier.entry(read_guid(row, 0)?).or_default();
+        of_adapter.push(Former { value, until });
+    }
+    if earlier.is_empty() {
+        return Ok(());
+    }
+    let mut select = connection.prepare("SELECT guid, name FROM nodes WHERE NOT is_switch")?;
+    let mut rows = select.query([])?;
+    while let Some(row) = rows.next()? {
+        let guid = read_guid(row, 0)?;
+        let name = row.get_ref(1)?.as_str()?;
+        let earlier = earlier.remove(&guid).unwrap_or_default();
+        if !earlier.is_empty() || host_in(name).is_some_and(|host| given_up.contains(host)) {
+            alterations.add_adapter(guid, earlier, name);
+        }
+    }
+    Ok(())
+}
+
+fn load_peers(connection: &Connection, alterations: &mut Alterations) -> rusqlite::Result<()> {
+    let mut earlier = FxHashMap::<PortId, Vec<Former<PortId>>>::default();
+    let mut select = connection
+        .prepare("SELECT guid, port, peer_guid, peer_port, until FROM old_peers ORDER BY rowid")?;
+    let mut rows = select.query([])?;
+    while let Some(row) = rows.next()? {
+        earlier.entry(port_in(row)?).or_default().push(Former {
+            value: PortId {
+                guid: read_guid(row, 2)?,
+                port: row.get(3)?,
+            },
+            until: read_timestamp(row, 4)?,
+        });
+    }
+    let mut select =
+        connection.prepare("SELECT peer_guid, peer_port FROM links WHERE guid = ? AND port = ?")?;
+    for (id, earlier) in earlier {
+        let peer = select.query_row(params![guid_to_sql(id.guid), id.port], port_in);
+        alterations.add_port(id, earlier, peer.optional()?);
+    }
+    Ok(())
+}
