@@ -5,7 +5,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::model::{
-    Fabric, Guid, Node, expand_host_list, plant::Directory, switch_name_in, without_domain,
+    Fabric, Guid, Node,
+    plant::{Directory, is_by_guids},
+    switch_name_in, without_domain,
 };
 
 #[derive(Default)]
@@ -30,7 +32,7 @@ impl Named {
             let nodes: Vec<&Node> = chosen
                 .filter_map(|guid| fabric.topology.node(guid))
                 .collect();
-            let believed = match are_guids(word) {
+            let believed = match is_by_guids(word) {
                 true => nodes,
                 false => believed_among(fabric, with_namesakes(fabric, nodes)),
             };
@@ -41,11 +43,6 @@ impl Named {
         }
         named
     }
-}
-
-fn are_guids(word: &str) -> bool {
-    let is_guid = |item: &String| item.starts_with("0x") && Guid::from_hex(item).is_some();
-    expand_host_list(word).is_ok_and(|items| items.iter().all(is_guid))
 }
 
 /// The name that it answers to, however its description spells that.

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
-use super::{Guid, Period, PortId, host_in};
+use super::{Guid, LoggedEvent, Period, PortId, host_in};
 
 /// What was so until that time.
 pub(crate) struct Former<T> {
@@ -39,26 +39,45 @@ fn in_turn<T>(earlier: Vec<Former<T>>, present: Option<T>) -> impl Iterator<Item
         })
 }
 
+#[derive(Debug)]
+struct Bearer {
+    adapter: Guid,
+    host_now: String,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Alterations {
-    /// For each name that a host has given up, who had it when, under their present names.
-    bearers: FxHashMap<String, Vec<During<String>>>,
+    /// For each name that a host has given up, which adapters had it when.
+    bearers: FxHashMap<String, Vec<During<Bearer>>>,
     /// For each port whose peer has changed.
     peers: FxHashMap<PortId, Vec<During<PortId>>>,
 }
 
 impl Alterations {
-    /// Besides each renamed adapter, it must be given those whose host has a name that was given up.
-    pub fn add_adapter(&mut self, guid: Guid, earlier: Vec<Former<String>>, name: &str) {
-        // A host goes by a GUID while its name is a factory's, or another machine's too.
-        let by_guid = guid.to_string();
-        let host_now = host_in(name).unwrap_or(&by_guid);
+    /// `earlier` are the names that it had before.
+    pub fn add_renamed(&mut self, adapter: Guid, earlier: Vec<Former<String>>, name: &str) {
         for During { value, period } in in_turn(earlier, Some(name.to_owned())) {
-            for host_then in host_in(&value).into_iter().chain([by_guid.as_str()]) {
-                let value = host_now.to_owned();
-                let bearers = self.bearers.entry(host_then.to_owned()).or_default();
-                bearers.push(During { value, period });
-            }
+            self.add_bearer(adapter, &value, period, name);
+        }
+    }
+
+    /// For one that has always had a name which another has given up.
+    pub fn add_namesake(&mut self, adapter: Guid, name: &str, first_seen: Option<Timestamp>) {
+        let period = Period {
+            since: first_seen.unwrap_or(Timestamp::MIN),
+            until: Timestamp::MAX,
+        };
+        self.add_bearer(adapter, name, period, name);
+    }
+
+    fn add_bearer(&mut self, adapter: Guid, name_then: &str, period: Period, name_now: &str) {
+        // A host goes by a GUID while its name is a factory's, or another machine's too.
+        let by_guid = adapter.to_string();
+        for host_then in host_in(name_then).into_iter().chain([by_guid.as_str()]) {
+            let host_now = host_in(name_now).unwrap_or(&by_guid).to_owned();
+            let value = Bearer { adapter, host_now };
+            let bearers = self.bearers.entry(host_then.to_owned()).or_default();
+            bearers.push(During { value, period });
         }
     }
 
@@ -66,15 +85,20 @@ impl Alterations {
         self.peers.insert(id, in_turn(earlier, peer).collect());
     }
 
-    /// The present names of what was called so at that time, or else last before it.
-    pub fn hosts_now(&self, name: &str, time: Timestamp) -> Vec<String> {
+    /// The present names of what was called so at that time, or else last before it. Its adapters
+    /// may have gone to several hosts, so those among `involved` count alone if there are any.
+    pub fn hosts_now(&self, name: &str, time: Timestamp, involved: &[Guid]) -> Vec<String> {
         let bearers = self.bearers.get(name).into_iter().flatten();
         let begun = bearers.filter(|it| it.period.since < time);
-        let latest = begun.max_set_by_key(|it| it.period.until.min(time));
+        let mut latest = begun.max_set_by_key(|it| it.period.until.min(time));
         if latest.is_empty() {
             return vec![name.to_owned()];
         }
-        let names = latest.into_iter().map(|it| it.value.clone());
+        let is_involved = |it: &&During<Bearer>| involved.contains(&it.value.adapter);
+        if latest.iter().any(is_involved) {
+            latest.retain(is_involved);
+        }
+        let names = latest.into_iter().map(|it| it.value.host_now.clone());
         names.unique().collect()
     }
 
@@ -82,9 +106,17 @@ impl Alterations {
         &self,
         names: impl IntoIterator<Item = &'a String>,
         time: Timestamp,
+        involved: &[Guid],
     ) -> Names {
-        let present = names.into_iter().flat_map(|it| self.hosts_now(it, time));
+        let names = names.into_iter();
+        let present = names.flat_map(|name| self.hosts_now(name, time, involved));
         present.unique().collect()
+    }
+
+    /// Under their present names.
+    pub fn hosts_of(&self, event: &LoggedEvent) -> Vec<String> {
+        let involved = Vec::from_iter(event.ends.iter().filter_map(|end| end.guid));
+        self.all_hosts_now(&event.hosts, event.time, &involved)
     }
 
     pub fn has_renames(&self) -> bool {
@@ -93,7 +125,7 @@ impl Alterations {
 
     /// Every name that any of those hosts may be on record under, beside its own.
     pub fn former_names(&self, hosts: &[String]) -> impl Iterator<Item = &String> {
-        let is_theirs = |it: &During<String>| hosts.contains(&it.value);
+        let is_theirs = |it: &During<Bearer>| hosts.contains(&it.value.host_now);
         let names = self.bearers.iter();
         names.filter_map(move |(name, bearers)| bearers.iter().any(is_theirs).then_some(name))
     }

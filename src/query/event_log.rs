@@ -27,9 +27,11 @@ impl Subjects {
         tenures: Vec<Tenure>,
         known: KnownFabric,
         alterations: Alterations,
+        since: Timestamp,
     ) -> Result<Self, SelectError> {
         let all = [known];
-        let chosen = Directory::of_known(&all).select(words)?.of_fabric.remove(0);
+        let directory = Directory::of_known(&all).with_former_names(&alterations, since);
+        let chosen = directory.select(words)?.of_fabric.remove(0);
         let nodes = || all[0].nodes.iter();
         let whole = nodes().filter(|node| chosen.whole_nodes.contains(&node.guid));
         let hosts = whole
@@ -99,16 +101,14 @@ impl Subjects {
     }
 
     pub fn are_in(&self, event: &LoggedEvent) -> bool {
-        let is_own_host = |name: &String| {
-            let present = self.alterations.hosts_now(name, event.time);
-            present.iter().any(|host| self.hosts.contains(host))
-        };
+        let is_own = |host: &String| self.hosts.contains(host);
         self.are_among(&event.ends, event.time)
-            || (!self.hosts.is_empty() && event.hosts.iter().any(is_own_host))
+            || (!self.hosts.is_empty() && self.alterations.hosts_of(event).iter().any(is_own))
             || self.is_only_at_peers(event)
     }
 
-    /// An event that also names something else is from a time when those were cabled to that.
+    /// Such as a reset at a host's port on its switch. An event there that names another node is
+    /// from a time when that node had the port.
     fn is_only_at_peers(&self, event: &LoggedEvent) -> bool {
         let is_peer = |end: &End| end.place().is_some_and(|it| self.peers.contains(&it));
         let is_of_another_host = !self.hosts.is_empty() && !event.hosts.is_empty();

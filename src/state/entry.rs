@@ -46,6 +46,7 @@ pub(super) enum Entry {
     Renamed {
         guid: Guid,
         old: String,
+        new: String,
         time: Time,
     },
     PeerChanged {

@@ -107,6 +107,7 @@ pub(super) fn learn_nodes(
             memory.unsaved.entries.push(Entry::Renamed {
                 guid: node.guid,
                 old: known.name.clone(),
+                new: record.name.clone(),
                 time: Time::new(sighting.now),
             });
         }

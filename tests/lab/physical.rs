@@ -480,7 +480,7 @@ fn a_marginal_cable_is_not_mended_by_going_down() {
 #[test]
 fn a_hot_module_is_looked_at_and_not_cleaned_and_its_hosts_panel_has_the_limit() {
     let sim = Sim::small();
-    set_firmware(&sim, "leaf0001:2 module_temperature 78");
+    set_firmware(&sim, "node00002:1 module_temperature 78");
     let daemon = sim.daemon_from(&mut ibmon(
         &sim,
         "daemon --listen 127.0.0.1:0 --interval 500ms --phy",
@@ -488,7 +488,9 @@ fn a_hot_module_is_looked_at_and_not_cleaned_and_its_hosts_panel_has_the_limit()
     let list = daemon.json_until("/api/v1/repairs", |it| it["repairs"][0].is_object());
     let row = &list["repairs"][0];
     assert_eq!(row["action"], "inspect");
-    assert!(row["to_do"].as_str().unwrap().contains("airflow"), "{row}");
+    let to_do = "Look at node00002 mlx5_0 port 1: check the airflow";
+    assert!(row["to_do"].as_str().unwrap().starts_with(to_do), "{row}");
+    assert_eq!(items(&list["repairs"]).len(), 1);
     let host = daemon.json_until("/ui/host?host=node00002", Value::is_object);
-    assert_eq!(host["rails"][0]["heat_limits"], json!([null, 70.0]));
+    assert_eq!(host["rails"][0]["heat_limits"], json!([70.0, null]));
 }

@@ -356,6 +356,9 @@ fn a_renamed_host_keeps_its_past_even_if_another_takes_its_name() {
     rename(&mut rig, "node6", "gpu6");
     assert_eq!(status_of(&rig, "gpu6"), Status::Critical);
     assert_eq!(status_of(&rig, "node6"), Status::Critical);
+    assert_eq!(status_of(&rig, "node[6,9]"), Status::Critical);
+    assert_eq!(status_of(&rig, "node9.example.org,gpu6"), Status::Critical);
+    assert!(!events_of(&rig, "node6", night).is_empty());
 
     rename(&mut rig, "node9", "node6");
     assert_eq!(status_of(&rig, "gpu6"), Status::Critical);
@@ -429,4 +432,23 @@ fn errors_that_go_on_within_a_wider_finding_are_not_over_for_a_job() {
     let report = rig.jobs.book().report("7", None).unwrap().unwrap();
     let mut over = report.earlier.iter();
     assert!(over.all(|it| it.check != CheckKind::LinkErrors));
+}
+
+#[test]
+fn an_adapter_that_goes_to_another_host_takes_only_its_own_faults_along() {
+    let mut world = tree();
+    world.device("node9").description = "node6 mlx5_1".into();
+    let mut rig = Rig::new(world);
+    let since = sweeps(&mut rig, 2);
+    rig.count("leaf2", 2, Counter::SymbolErrors, 30_000);
+    let until = sweeps(&mut rig, 40);
+    rig.lab.world().device("node6 mlx5_1").description = "gpu1 mlx5_0".into();
+    rig.rediscover();
+    sweeps(&mut rig, 2);
+    let has_errors = |what| {
+        let findings = between(&rig, what, since, until).findings;
+        findings.iter().any(|it| it.check == CheckKind::LinkErrors)
+    };
+    assert!(has_errors("node6"));
+    assert!(!has_errors("gpu1"));
 }

@@ -252,6 +252,16 @@ impl Cause {
         }))
     }
 
+    /// What the physical layer shows, whether that is the cause or goes with it.
+    pub fn symptoms(&self) -> Vec<&Symptom> {
+        match self {
+            Self::Signal { symptoms } => symptoms.iter().collect(),
+            Self::WithSymptom { cause, symptom } => [cause.symptoms(), symptom.symptoms()].concat(),
+            Self::OnCable { cause, .. } | Self::Starved { cause, .. } => cause.symptoms(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Without what has been added to it.
     pub fn core(&self) -> &Self {
         match self {

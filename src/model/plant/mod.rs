@@ -27,8 +27,8 @@ mod uplinks;
 
 pub(crate) use cable::{Cable, Presence};
 pub(crate) use choose::{
-    Chosen, Directory, NamedTopology, NodeIndex, SelectError, Selection, nearest_names,
-    only_fabric, refuse_huge_list,
+    Chosen, Directory, NamedTopology, NodeIndex, SelectError, Selection, is_by_guids,
+    nearest_names, only_fabric, refuse_huge_list,
 };
 pub(crate) use graph::Graph;
 pub(crate) use inventory::Plant;

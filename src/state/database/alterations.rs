@@ -8,15 +8,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     cables::port_in,
-    columns::{guid_to_sql, read_guid, read_timestamp},
+    columns::{guid_to_sql, read_guid, read_optional_timestamp, read_timestamp},
     format::{DATABASE_FILE, open_to_read},
 };
 use crate::model::{Alterations, Former, Guid, PortId, Time, host_in};
 
-pub(super) fn add_name(connection: &Connection, guid: Guid, old: &str, time: Time) -> Result<()> {
-    let mut insert = connection.prepare_cached("INSERT INTO old_names VALUES (?, ?, ?)")?;
+pub(super) fn add_name(
+    connection: &Connection,
+    guid: Guid,
+    old: &str,
+    new: &str,
+    time: Time,
+) -> Result<()> {
+    let mut insert = connection.prepare_cached("INSERT INTO old_names VALUES (?, ?, ?, ?)")?;
     let until = time.timestamp().as_millisecond();
-    insert.execute(params![guid_to_sql(guid), old, until])?;
+    insert.execute(params![guid_to_sql(guid), old, new, until])?;
     Ok(())
 }
 
@@ -45,31 +51,41 @@ pub(super) fn load(connection: &Connection) -> rusqlite::Result<Alterations> {
     Ok(alterations)
 }
 
+#[derive(Default)]
+struct Names {
+    earlier: Vec<Former<String>>,
+    last: String,
+}
+
 fn load_names(connection: &Connection, alterations: &mut Alterations) -> rusqlite::Result<()> {
-    let mut earlier = FxHashMap::<Guid, Vec<Former<String>>>::default();
+    let mut renamed = FxHashMap::<Guid, Names>::default();
     let mut given_up = FxHashSet::default();
     let mut select =
-        connection.prepare("SELECT guid, name, until FROM old_names ORDER BY rowid")?;
+        connection.prepare("SELECT guid, name, new_name, until FROM old_names ORDER BY rowid")?;
     let mut rows = select.query([])?;
     while let Some(row) = rows.next()? {
         let value: String = row.get(1)?;
-        let until = read_timestamp(row, 2)?;
+        let until = read_timestamp(row, 3)?;
         given_up.extend(host_in(&value).map(str::to_owned));
-        let of_adapter = earlier.entry(read_guid(row, 0)?).or_default();
-        of_adapter.push(Former { value, until });
+        let names = renamed.entry(read_guid(row, 0)?).or_default();
+        names.earlier.push(Former { value, until });
+        names.last = row.get(2)?;
     }
-    if earlier.is_empty() {
+    if renamed.is_empty() {
         return Ok(());
     }
-    let mut select = connection.prepare("SELECT guid, name FROM nodes WHERE NOT is_switch")?;
+    let mut select =
+        connection.prepare("SELECT guid, name, first_seen FROM nodes WHERE NOT is_switch")?;
     let mut rows = select.query([])?;
     while let Some(row) = rows.next()? {
         let guid = read_guid(row, 0)?;
         let name = row.get_ref(1)?.as_str()?;
-        let earlier = earlier.remove(&guid).unwrap_or_default();
-        if !earlier.is_empty() || host_in(name).is_some_and(|host| given_up.contains(host)) {
-            alterations.add_adapter(guid, earlier, name);
+        if host_in(name).is_some_and(|it| given_up.contains(it)) && !renamed.contains_key(&guid) {
+            alterations.add_namesake(guid, name, read_optional_timestamp(row, 2)?);
         }
+    }
+    for (guid, names) in renamed {
+        alterations.add_renamed(guid, names.earlier, &names.last);
     }
     Ok(())
 }

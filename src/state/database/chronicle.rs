@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::to_string;
 
 use super::{
-    columns::{read_json, read_timestamp},
+    columns::{read_json, read_optional_timestamp, read_timestamp},
     falls,
     format::{DATABASE_FILE, open_to_read},
     pasts,
@@ -261,7 +261,7 @@ fn episodes_in(
     alterations: &Alterations,
 ) -> rusqlite::Result<Vec<Episode>> {
     let mut impacts = connection.prepare(
-        "SELECT id, impact, ifnull(until, 1 << 62) FROM episodes
+        "SELECT id, impact, until FROM episodes
          WHERE +fabric = ? AND (until IS NULL OR until >= ?) AND since <= ?",
     )?;
     // A finding has closed when the last of its episodes has. The unread ports have no `opened`.
@@ -284,17 +284,20 @@ fn episodes_in(
     while let Some(row) = rows.next()? {
         let id: i64 = row.get(0)?;
         let mut impact: Impact = read_json(row, 1)?;
-        // A new name begins a new episode, which reaches back to the sweep before. So its end tells.
-        let end = read_timestamp(row, 2)?;
+        // The first episode under a new name reaches back to the sweep before the change, and the
+        // last under the old one ends with it. So the names are those of an episode's end.
+        let end = read_optional_timestamp(row, 2)?.unwrap_or(Timestamp::MAX);
+        let mut involved = Vec::new();
         if alterations.has_renames() {
-            impact.hosts = alterations.all_hosts_now(&impact.hosts, end);
-            impact.sources = alterations.all_hosts_now(&impact.sources, end);
+            involved.extend(impact.ports.iter().map(|id| id.guid));
+            impact.hosts = alterations.all_hosts_now(&impact.hosts, end, &involved);
+            impact.sources = alterations.all_hosts_now(&impact.sources, end, &involved);
         }
         if focus.is_touched_by(fabric, &impact) {
             let mut episode = by_id.query_row([id], |row| episode_in(row, impact))?;
             if alterations.has_renames() {
                 let hosts = &mut episode.finding.hosts;
-                *hosts = alterations.all_hosts_now(hosts.iter(), end);
+                *hosts = alterations.all_hosts_now(hosts.iter(), end, &involved);
             }
             episodes.insert(id, episode);
         }
@@ -303,20 +306,16 @@ fn episodes_in(
 }
 
 fn episode_in(row: &Row, impact: Impact) -> rusqlite::Result<Episode> {
-    let optional_time = |column| {
-        let millisecond: Option<i64> = row.get(column)?;
-        millisecond.map(|_| read_timestamp(row, column)).transpose()
-    };
     let stored: StoredFinding<Finding> = read_json(row, 2)?;
     let words: Option<Cause> = read_json(row, 3)?;
     let period = Period {
         since: read_timestamp(row, 0)?,
-        until: optional_time(1)?.unwrap_or(Timestamp::MAX),
+        until: read_optional_timestamp(row, 1)?.unwrap_or(Timestamp::MAX),
     };
     let mut finding = Finding {
         members: stored.members,
         impact: Arc::new(impact),
-        until: optional_time(4)?,
+        until: read_optional_timestamp(row, 4)?,
         ..stored.finding
     };
     finding.since.get_or_insert(period.since);

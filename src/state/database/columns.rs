@@ -31,6 +31,14 @@ pub(super) fn read_timestamp(row: &Row, column: usize) -> rusqlite::Result<Times
     Ok(Timestamp::from_millisecond(row.get(column)?).unwrap_or(Timestamp::MAX))
 }
 
+pub(super) fn read_optional_timestamp(
+    row: &Row,
+    column: usize,
+) -> rusqlite::Result<Option<Timestamp>> {
+    let millisecond: Option<i64> = row.get(column)?;
+    millisecond.map(|_| read_timestamp(row, column)).transpose()
+}
+
 /// A null column is JSON's null.
 pub(super) fn read_json<T: serde::de::DeserializeOwned>(
     row: &Row,

@@ -44,7 +44,12 @@ fn save_one(
             insert.execute(params![guid_to_sql(port.guid), port.port, old, until])?;
             Ok(())
         }
-        Entry::Renamed { guid, old, time } => alterations::add_name(connection, *guid, old, *time),
+        Entry::Renamed {
+            guid,
+            old,
+            new,
+            time,
+        } => alterations::add_name(connection, *guid, old, new, *time),
         Entry::PeerChanged { port, old, time } => {
             alterations::add_peer(connection, *port, *old, *time)
         }

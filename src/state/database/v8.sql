@@ -2,7 +2,12 @@
 -- that host has been renamed or moved.
 
 -- An adapter has a row only if the name of its host has changed.
-CREATE TABLE old_names (guid INTEGER NOT NULL, name TEXT NOT NULL, until INTEGER NOT NULL) STRICT;
+CREATE TABLE old_names (
+    guid INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    new_name TEXT NOT NULL,
+    until INTEGER NOT NULL
+) STRICT;
 
 CREATE TABLE old_peers (
     guid INTEGER NOT NULL,

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use crate::{
     model::{
-        Judged,
+        Judged, LoggedEvent,
         inventory::{Answer, Details},
         plant::{Directory, SelectError},
     },
     query::inventory::{self, RECENT},
-    state::{read_cable_lives, read_events},
+    state::{read_alterations, read_cable_lives, read_events},
 };
 
 /// A serial answers with its record, and with its cable if that is still in sight.
@@ -26,7 +26,7 @@ pub(crate) fn details(
     let mut names = words.to_vec();
     names.retain(|word| !lives.iter().any(|life| life.is_of(word)) || is_in_sight(word));
     let selection = directory.select(&names)?;
-    let events = state_dir.and_then(|path| read_events(path, RECENT.age, RECENT.events).ok());
+    let events = state_dir.and_then(|path| recent_events(path).ok());
     let mut answer = inventory::show(judged, &selection, events);
     if names.is_empty() {
         // What cannot be read now takes nothing from a record.
@@ -34,4 +34,16 @@ pub(crate) fn details(
     }
     answer.body.serials = lives;
     Ok(answer)
+}
+
+/// With their hosts' present names.
+fn recent_events(directory: &Path) -> anyhow::Result<Vec<LoggedEvent>> {
+    let mut events = read_events(directory, RECENT.age, RECENT.events)?;
+    let alterations = read_alterations(directory)?;
+    if alterations.has_renames() {
+        for event in &mut events {
+            event.hosts = alterations.hosts_of(event);
+        }
+    }
+    Ok(events)
 }

@@ -1,5 +1,7 @@
 //! One host: its rails side by side, its findings, its jobs and its past.
 
+use std::{path::Path, slice};
+
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -13,12 +15,12 @@ use super::{
 };
 use crate::{
     model::{
-        Hardware, JobTable, Judged, LoggedEvent, Status, host_as_argument,
-        inventory::{Availability, CableEnd, Details, HostLink},
+        Guid, Hardware, JobTable, Judged, LoggedEvent, Status, host_as_argument,
+        inventory::{Availability, CableEnd, Details, HostLink, HostRecord},
         plant::{Chosen, Selection},
     },
     query::inventory,
-    state::history::History,
+    state::{history::History, read_alterations},
 };
 
 #[derive(Debug, Serialize)]
@@ -92,8 +94,6 @@ pub(super) fn host(
             );
         }
     }
-    let guids = record.links.iter().map(|link| link.guid.to_string());
-    let mentions: Vec<String> = guids.chain([LoggedEvent::mention_of(name)]).collect();
     Some(HostView {
         name: record.name.clone(),
         argument: host_as_argument(&record.name).to_owned(),
@@ -110,7 +110,25 @@ pub(super) fn host(
             .jobs
             .as_ref()
             .map(|jobs| jobs.iter().map(JobLine::new).collect()),
-        events: events::newest(history.directory.as_deref(), &mentions, |_| true),
+        events: history
+            .directory
+            .as_deref()
+            .and_then(|it| events_of(record, it)),
+    })
+}
+
+fn events_of(host: &HostRecord, directory: &Path) -> Option<Vec<EventView>> {
+    let alterations = read_alterations(directory).ok()?;
+    let adapters: Vec<Guid> = host.links.iter().map(|link| link.guid).collect();
+    let former_names = alterations.former_names(slice::from_ref(&host.name));
+    let names = former_names
+        .chain([&host.name])
+        .map(|it| LoggedEvent::mention_of(it));
+    let mentions: Vec<String> = adapters.iter().map(Guid::to_string).chain(names).collect();
+    events::newest(Some(directory), &mentions, |event| {
+        let mut nodes = event.ends.iter().filter_map(|end| end.guid);
+        nodes.any(|guid| adapters.contains(&guid))
+            || alterations.hosts_of(event).contains(&host.name)
     })
 }
 

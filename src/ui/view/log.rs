@@ -135,6 +135,7 @@ impl LogQuery {
             tenures,
             known,
             read_alterations(directory)?,
+            self.period.since,
         )?)
     }
 

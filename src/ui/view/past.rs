@@ -1,6 +1,6 @@
 //! `check --since`, from a state directory, for the command itself and for a daemon's client.
 
-use std::{path::Path, slice, sync::Arc};
+use std::{path::Path, sync::Arc};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -64,17 +64,7 @@ impl Archive<'_> {
         let names = names_among(words, &tenures);
         let mut parts = Vec::new();
         if !names.is_empty() {
-            let select = |directory: &Directory, alterations: &Alterations| {
-                // A name that no host has now may be one that a host had then.
-                let present = |name: &String| match directory.select(slice::from_ref(name)) {
-                    Ok(_) => vec![name.clone()],
-                    Err(_) => alterations.hosts_now(name, asked.since),
-                };
-                let by_former_names =
-                    |_| directory.select(&names.iter().flat_map(present).collect_vec());
-                directory.select(&names).or_else(by_former_names)
-            };
-            parts.push(self.verdict_about(asked, select)?);
+            parts.push(self.verdict_about(asked, |directory, _| directory.select(&names))?);
         }
         for tenure in tenures.iter().rev() {
             parts.extend(self.tenure(tenure, asked)?);
@@ -145,7 +135,7 @@ impl Archive<'_> {
             &job.fabric_hosts
         };
         self.verdict_about(asked, |directory, alterations| {
-            let names: Vec<String> = alterations.all_hosts_now(names, life.since);
+            let names: Vec<String> = alterations.all_hosts_now(names, life.since, &[]);
             let mut selection = directory.select_hosts(&names);
             selection.unknown.extend(job.unmatched.iter().cloned());
             Ok(selection)
@@ -162,7 +152,9 @@ impl Archive<'_> {
         let alterations = &cabling.alterations;
         let plants = cabling.plants.iter().collect();
         let plants = only_fabric(plants, self.fabric, |it| &it.fabric.name)?;
-        let selection = select(&Directory::of_known_plants(&plants), alterations)?;
+        let directory =
+            Directory::of_known_plants(&plants).with_former_names(alterations, period.since);
+        let selection = select(&directory, alterations)?;
         let mut subjects = Subjects::new(&plants, selection, alterations);
         let chronicle = read_chronicle(self.directory, period, &subjects, alterations.clone())?;
         let chronicle = of_only(self.fabric, chronicle)?;

@@ -9,11 +9,13 @@
 //! 4. a node's own description, or a switch's short name, which means all the chips of one box
 //! 5. a cable's serial, or its ID in a cabling plan
 //! 6. a host or an adapter as NCCL's log has it
-//! 7. a glob over the names of hosts, switches and nodes
+//! 7. in a question about the past, a name that a host has given up
+//! 8. a glob over the names of hosts, switches and nodes
 
 use std::{collections::BTreeMap, hash::Hash, sync::LazyLock};
 
 use itertools::{Either, Itertools};
+use jiff::Timestamp;
 use wildmatch::WildMatch;
 
 use super::{
@@ -24,8 +26,8 @@ use super::{
     log_spelling::{adapter_with_interface, host_in_log, ipoib_number, parse_lid},
 };
 use crate::model::{
-    CableIds, Fabric, Guid, Judged, KnownFabric, KnownPlant, Lid, Measurements, MissingNode, Node,
-    PortId, Topology, adapter_name, switch_name_in, without_domain,
+    Alterations, CableIds, Fabric, Guid, Judged, KnownFabric, KnownPlant, Lid, Measurements,
+    MissingNode, Node, PortId, Topology, adapter_name, switch_name_in, without_domain,
 };
 
 #[derive(Clone, Copy)]
@@ -91,8 +93,16 @@ pub(crate) struct Directory<'a> {
     lists: Vec<NodeList<'a>>,
     /// Hosts that ibmon has never seen, and whose names are no mistake all the same.
     absent_hosts: Vec<&'a str>,
-    /// See `wary_of_descriptions`.
+    /// Whether a description that looks like a list or an address counts for nothing.
     is_wary: bool,
+    /// For a question about the past.
+    former_names: Option<FormerNames<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct FormerNames<'a> {
+    alterations: &'a Alterations,
+    time: Timestamp,
 }
 
 /// The nodes that are on one fabric, or those that it only remembers.
@@ -176,6 +186,14 @@ impl<'a> Directory<'a> {
         }
     }
 
+    /// A name that nothing has now then means the host that had it at that time.
+    pub fn with_former_names(self, alterations: &'a Alterations, time: Timestamp) -> Self {
+        Self {
+            former_names: Some(FormerNames { alterations, time }),
+            ..self
+        }
+    }
+
     pub(super) fn absent_hosts_named(&self, item: &str) -> Vec<String> {
         let is_meant = |host: &&&str| {
             WildMatch::new_case_insensitive(without_domain(item)).matches(without_domain(host))
@@ -203,6 +221,7 @@ impl<'a> Directory<'a> {
             lists,
             absent_hosts: Vec::new(),
             is_wary: false,
+            former_names: None,
         }
     }
 
@@ -238,6 +257,13 @@ impl<'a> Directory<'a> {
         }
         if matches.is_empty() {
             matches = self.as_in_log(&key);
+        }
+        if matches.is_empty()
+            && let Some(FormerNames { alterations, time }) = self.former_names
+        {
+            for host in alterations.hosts_now(word.trim(), time, &[]) {
+                matches.extend(self.of_host(&key_of(&host)));
+            }
         }
         if matches.is_empty() && is_glob(word) {
             matches = self.matching(word);
@@ -366,7 +392,9 @@ impl<'a> Directory<'a> {
 
     pub(super) fn of_host(&self, key: &str) -> Vec<Match<'_>> {
         let host_of = |entry: &Entry| Vec::from_iter(entry.host.map(key_of));
-        for name in [key, without_domain(key)] {
+        // The first dot of a list is not the start of one domain.
+        let short = (!has_other_meaning(key)).then(|| without_domain(key));
+        for name in [key].into_iter().chain(short) {
             let adapters = self.named(By::Host, name, host_of);
             if !adapters.is_empty() {
                 return adapters;

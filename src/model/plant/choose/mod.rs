@@ -128,6 +128,14 @@ pub(crate) fn refuse_huge_list(word: &str) -> Result<String, HostListError> {
     }
 }
 
+/// Whether it names nodes or their ports by nothing but GUIDs.
+pub(crate) fn is_by_guids(word: &str) -> bool {
+    let is_guid = |text: &str| guid_spelling::parse_guid(text).is_some();
+    let is_port = |(node, port): (&str, &str)| is_guid(node) && TypedPort::of(port).is_some();
+    let is_by_guid = |item: &String| is_guid(item) || item.rsplit_once(':').is_some_and(is_port);
+    expand_host_list(word).is_ok_and(|items| items.iter().all(is_by_guid))
+}
+
 impl Directory<'_> {
     /// It is an error if any word means nothing at all.
     pub fn select(&self, words: &[String]) -> Result<Selection, SelectError> {

@@ -110,7 +110,8 @@ pub(super) fn tasks_of<'a>(plant: &Plant, findings: &'a [Finding]) -> Vec<Task<'
             !it.is_inhibited && it.severity > Severity::Info && BY_HAND.contains(&it.key.check)
         };
         let members = finding.members.iter().filter(needing_hands);
-        for work in members.flat_map(|member| work_for(plant, finding, member)) {
+        let of_members = members.flat_map(|member| work_for(plant, finding, member));
+        for work in coolings(finding).chain(of_members) {
             // One cable may have several findings.
             let places: BTreeSet<End> = work.places().into_iter().cloned().collect();
             let is_any_port = places.iter().all(|end| end.port.is_none());
@@ -125,11 +126,29 @@ pub(super) fn tasks_of<'a>(plant: &Plant, findings: &'a [Finding]) -> Vec<Task<'
     tasks
 }
 
+fn is_heat(symptom: &&Symptom) -> bool {
+    matches!(symptom.sign, Sign::Hot { .. })
+}
+
+/// No cleaning helps a hot module, and its heat may be the cause of all else on its cable.
+fn coolings(finding: &Finding) -> impl Iterator<Item = Work> {
+    let hot = finding.cause.symptoms().into_iter().filter(is_heat);
+    hot.map(|Symptom { end, sign }| Work::InPlace {
+        kind: WorkKind::Inspect,
+        to_do: format!("Look at {end}: {}.", sign.advice()),
+        places: vec![end.clone()],
+    })
+}
+
 fn work_for(plant: &Plant, finding: &Finding, member: &Member) -> Vec<Work> {
     if !member.repairs.is_empty() {
         return member.repairs.iter().cloned().map(Work::Recable).collect();
     }
     let check = &member.key.check;
+    let symptoms = finding.cause.symptoms();
+    if *check == CheckKind::LinkSignal && !symptoms.is_empty() && symptoms.iter().all(is_heat) {
+        return Vec::new();
+    }
     let whole = |guid| vec![plant.end_at(PortId::whole_node(guid))];
     // A plan's missing or extra node goes by a port that it should be, or is, cabled to.
     let is_of_planned_node = *check == CheckKind::Miscabled && !finding.is_on_link();
@@ -163,11 +182,7 @@ fn on_cable(finding: &Finding, check: &CheckKind, places: Vec<End>) -> Work {
 
     let has_failed_repair =
         matches!(&finding.cause, Cause::OnCable { notes, .. } if notes.failed_repair.is_some());
-    let is_heat = |symptom: &Symptom| matches!(symptom.sign, Sign::Hot { .. });
-    let is_only_hot =
-        matches!(finding.cause.core(), Cause::Signal { symptoms } if symptoms.iter().all(is_heat));
     let (kind, to_do) = match check {
-        CheckKind::LinkSignal if is_only_hot => return inspection(finding, places),
         _ if has_failed_repair => (WorkKind::TrySparePort, AFTER_FAILED_REPAIR),
         CheckKind::NodeSilent => return inspection(finding, places),
         CheckKind::LinkLost => (WorkKind::Reseat, IF_DOWN),
