@@ -69,7 +69,7 @@ pub(crate) fn parse(text: &str, origin: &str) -> Result<Listed> {
         .from_reader(body.as_bytes());
 
     let width = header.titles.len();
-    let mut list = ListBuilder::default();
+    let mut list = ListBuilder::for_lines_of(body);
     for record in reader.records() {
         let record = record.with_context(|| format!("cannot read {origin}"))?;
         // The reader's position is before any blank lines that it skipped.

@@ -43,6 +43,14 @@ pub(super) struct ListBuilder {
 }
 
 impl ListBuilder {
+    /// With room for a job on each line, since a list that grows is held twice for a moment.
+    pub fn for_lines_of(text: &str) -> Self {
+        Self {
+            jobs: Vec::with_capacity(text.lines().take(MAX_JOBS).count()),
+            ..Self::default()
+        }
+    }
+
     /// A bad job is skipped. It fails only past a limit.
     pub fn add(&mut self, line: usize, fields: &Fields) -> Result<()> {
         let job = match job_of(fields) {

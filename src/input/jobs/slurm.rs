@@ -38,7 +38,7 @@ pub(super) fn ask(squeue: &Path, timeout: Duration) -> Result<Listed> {
 }
 
 pub(crate) fn parse(output: &str, ending: &str) -> Result<Listed> {
-    let mut list = ListBuilder::default();
+    let mut list = ListBuilder::for_lines_of(output);
     let records = output
         .split(ending)
         .filter(|record| !record.trim().is_empty());

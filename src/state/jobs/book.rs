@@ -265,10 +265,13 @@ impl JobBook {
             .rev()
             .filter(is_wanted)
             .chain(&stored_runs);
-        let runs = pages
-            .running_runs()
-            .chain(ended)
-            .unique_by(|run| (&run.job.id, run.job.start));
+        let is_running = |run: &&Run| {
+            let running = pages.running.get(&run.job.id);
+            running.is_some_and(|it| it.job.start == run.job.start)
+        };
+        let ended = ended.filter(|run| !is_running(run));
+        let ended = ended.unique_by(|run| (&run.job.id, run.job.start));
+        let runs = pages.running_runs().chain(ended);
         let runs = runs.sorted_by(|a, b| natord::compare(&a.job.id, &b.job.id));
         let records = runs.map(|run| run.record(pages.state_of(run), query.staleness));
         let cut = || format!("only the newest {MAX_LISTED} jobs are listed; give a later --since");

@@ -77,7 +77,19 @@ struct OnFabric {
 #[derive(Debug, Clone)]
 struct Present {
     time: Timestamp,
-    sighting: JobSighting,
+    sighting: Seen,
+}
+
+/// What is kept of a `JobSighting` until the next.
+#[derive(Debug, Clone)]
+struct Seen {
+    fabric_hosts: JobHosts,
+    shared_hosts: JobHosts,
+    coverage: Coverage,
+    error: Option<String>,
+    traffic: JobTraffic,
+    findings: Vec<Arc<Finding>>,
+    has_fall_in_doubt: bool,
 }
 
 impl Run {
@@ -257,7 +269,16 @@ impl Run {
             last.sighting.findings.retain(|it| !it.members.is_empty());
             over = Some(last);
         }
-        let restarted = sighting.restarted.clone();
+        let restarted = sighting.restarted;
+        let sighting = Seen {
+            fabric_hosts: sighting.fabric_hosts,
+            shared_hosts: sighting.shared_hosts,
+            coverage: sighting.coverage,
+            error: sighting.error,
+            traffic: sighting.traffic,
+            findings: sighting.findings,
+            has_fall_in_doubt: sighting.has_fall_in_doubt,
+        };
         on_fabric.now = Some(Present { time, sighting });
         if let Some(over) = over {
             self.add_to_past(&over);
@@ -374,7 +395,7 @@ impl Run {
         finding
     }
 
-    fn sightings(&self) -> impl Iterator<Item = &JobSighting> + Clone {
+    fn sightings(&self) -> impl Iterator<Item = &Seen> + Clone {
         self.fabrics
             .values()
             .filter_map(|each| Some(&each.now.as_ref()?.sighting))
