@@ -37,6 +37,7 @@ use crate::{
         pipeline::Context,
     },
     output::writer::{Publisher, Writer},
+    state::State,
     tools::plan::NoShare,
 };
 
@@ -129,6 +130,9 @@ async fn serve(
     if let Err(error) = jobs.save_all(context.config.state.keep_events.get(), Timestamp::now()) {
         tracing::warn!("{error:#}");
     }
+    // An HTTP task may hold the state until the process exits. Left open, its database would tell
+    // readers that more sweeps are to come.
+    *context.state.lock() = State::unkept();
     tracing::info!("ibmon stopped");
     Ok(())
 }

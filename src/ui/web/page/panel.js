@@ -274,6 +274,6 @@ function notKnown() {
   return [
     backToFindings(),
     element('h2', {}, 'Not known'),
-    note('It is on no fabric that ibmon can see now, and is not remembered on one.'),
+    note('It was never seen, has been forgotten, or is on a fabric that is out of reach.'),
   ];
 }
