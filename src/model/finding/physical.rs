@@ -5,7 +5,6 @@ use std::fmt;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::Finding;
 use crate::model::{End, ErrorStage, LastDown, PortId, zoned_time};
 
 /// Something wrong at one end of a cable.
@@ -133,16 +132,19 @@ impl Symptom {
     }
 }
 
-impl Finding {
-    /// The limit that a figure, such as `temperature_c`, is beyond at that port. It goes by the
-    /// evidence, which a stored finding has too.
-    pub fn limit_exceeded_by(&self, figure: &str, id: PortId) -> Option<f64> {
+impl Symptom {
+    /// The limit that a figure, such as `temperature_c`, is beyond at that port. It goes by a
+    /// finding's evidence, which a stored one has too.
+    pub fn limit_in(
+        evidence: &serde_json::Map<String, Value>,
+        figure: &str,
+        id: PortId,
+    ) -> Option<f64> {
         let is_meant = |symptom: &&Value| {
             symptom["guid"] == json!(id.guid)
                 && symptom["port"] == id.port
                 && symptom[figure].is_number()
         };
-        let evidence = self.cause.evidence();
         let mut symptoms = evidence.get("signal")?.as_array()?.iter();
         symptoms.find(is_meant)?["limit"].as_f64()
     }

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     model::{
-        Guid, Hardware, JobTable, Judged, LoggedEvent, Status, host_as_argument,
+        Guid, Hardware, JobTable, Judged, LoggedEvent, Status, Symptom, host_as_argument,
         inventory::{Availability, CableEnd, Details, HostLink, HostRecord},
         plant::{Chosen, Selection},
     },
@@ -144,7 +144,8 @@ impl RailView {
         let limits_of = |figure: &str| {
             let limit_at = |end: &CableEnd| {
                 let mut findings = details.findings.iter();
-                findings.find_map(|it| it.limit_exceeded_by(figure, end.port_id()))
+                findings
+                    .find_map(|it| Symptom::limit_in(&it.cause.evidence(), figure, end.port_id()))
             };
             ends.iter().map(limit_at).collect()
         };
