@@ -1,6 +1,8 @@
 //! The hosts that have been renamed and the cables that have been moved. The record of a time
 //! before that has the names and the neighbours of then, and a question has those of now.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
@@ -87,7 +89,7 @@ impl Alterations {
 
     /// The present names of what was called so at that time, or else last before it. Its adapters
     /// may have gone to several hosts, so those among `involved` count alone if there are any.
-    pub fn hosts_now(&self, name: &str, time: Timestamp, involved: &[Guid]) -> Vec<String> {
+    pub fn hosts_now(&self, name: &str, time: Timestamp, involved: &BTreeSet<Guid>) -> Vec<String> {
         let bearers = self.bearers.get(name).into_iter().flatten();
         let begun = bearers.filter(|it| it.period.since < time);
         let mut latest = begun.max_set_by_key(|it| it.period.until.min(time));
@@ -106,7 +108,7 @@ impl Alterations {
         &self,
         names: impl IntoIterator<Item = &'a String>,
         time: Timestamp,
-        involved: &[Guid],
+        involved: &BTreeSet<Guid>,
     ) -> Names {
         let names = names.into_iter();
         let present = names.flat_map(|name| self.hosts_now(name, time, involved));
@@ -115,7 +117,7 @@ impl Alterations {
 
     /// Under their present names.
     pub fn hosts_of(&self, event: &LoggedEvent) -> Vec<String> {
-        let involved = Vec::from_iter(event.ends.iter().filter_map(|end| end.guid));
+        let involved = BTreeSet::from_iter(event.ends.iter().filter_map(|end| end.guid));
         self.all_hosts_now(&event.hosts, event.time, &involved)
     }
 
@@ -123,11 +125,22 @@ impl Alterations {
         !self.bearers.is_empty()
     }
 
-    /// Every name that any of those hosts may be on record under, beside its own.
-    pub fn former_names(&self, hosts: &[String]) -> impl Iterator<Item = &String> {
-        let is_theirs = |it: &During<Bearer>| hosts.contains(&it.value.host_now);
-        let names = self.bearers.iter();
-        names.filter_map(move |(name, bearers)| bearers.iter().any(is_theirs).then_some(name))
+    /// For a search of the event log: those hosts' names, and all that they may have had before.
+    pub fn mentions_of(&self, hosts: &[String]) -> Vec<String> {
+        let mut names: BTreeSet<&String> = hosts.iter().collect();
+        let present = names.clone();
+        for (name, bearers) in &self.bearers {
+            if bearers
+                .iter()
+                .any(|it| present.contains(&it.value.host_now))
+            {
+                names.insert(name);
+            }
+        }
+        names
+            .into_iter()
+            .map(|it| LoggedEvent::mention_of(it))
+            .collect()
     }
 
     /// `None` if it has always had the same.

@@ -163,8 +163,8 @@ impl Event {
         let after = self.after.map(Time::timestamp);
         let summary = match after {
             Some(after) => {
-                let doubt = words_on_doubt([after, time], in_utc);
-                format!("{}{doubt}", self.change)
+                let interval = words_on_interval([after, time], in_utc);
+                format!("{}{interval}", self.change)
             }
             None => self.change.to_string(),
         };
@@ -488,24 +488,24 @@ impl LoggedEvent {
         is_named && job.start.is_none_or(|start| self.time >= start)
     }
 
-    /// What the stored JSON of every event that names that host holds.
-    pub fn mention_of(host: &str) -> String {
-        serde_json::Value::from(host).to_string()
+    /// What the stored JSON of every event that names that host or job holds.
+    pub fn mention_of(name: &str) -> String {
+        serde_json::Value::from(name).to_string()
     }
 
     /// For a person, so its times are local.
     pub fn summary_with_jobs(&self) -> String {
         let mut summary = self.summary.clone();
         if let Some(after) = self.after {
-            let doubt = |spell| words_on_doubt([after, self.time], spell);
-            summary = summary.replace(&doubt(in_utc), &doubt(local_time));
+            let interval = |spell| words_on_interval([after, self.time], spell);
+            summary = summary.replace(&interval(in_utc), &interval(local_time));
         }
         let jobs = self.jobs.iter().flat_map(TouchedJobs::lines);
         [summary].into_iter().chain(jobs).join("; ")
     }
 }
 
-fn words_on_doubt(bounds: [Timestamp; 2], spell: fn(Timestamp) -> String) -> String {
+fn words_on_interval(bounds: [Timestamp; 2], spell: fn(Timestamp) -> String) -> String {
     let [earliest, latest] = bounds.map(spell);
     format!(" (at some time between {earliest} and {latest})")
 }

@@ -18,10 +18,22 @@ pub(crate) struct JobSighting {
     pub id: JobId,
     /// It tells the run that has just ended from the next.
     pub start: Option<Timestamp>,
-    /// Its hosts on this fabric, under the fabric's names.
-    pub fabric_hosts: JobHosts,
     /// The scheduler's names that mean no host of this fabric.
     pub unmatched: JobHosts,
+    /// The time that its traffic covers.
+    pub seconds: f64,
+    /// The ports of its cables whose last fall has turned out to be a restart.
+    pub restarted: Vec<PortId>,
+    /// The time before this sweep that nobody watched, if there is any.
+    pub unwatched: Option<Period>,
+    pub condition: JobCondition,
+}
+
+/// The part of a sighting that is kept until the next.
+#[derive(Debug, Clone)]
+pub(crate) struct JobCondition {
+    /// Its hosts on this fabric, under the fabric's names.
+    pub fabric_hosts: JobHosts,
     /// Those of its hosts that run another job too.
     pub shared_hosts: JobHosts,
     /// Of both ends of its hosts' cables.
@@ -29,15 +41,9 @@ pub(crate) struct JobSighting {
     /// Why the fabric could not be judged.
     pub error: Option<String>,
     pub traffic: JobTraffic,
-    /// The time that `traffic` covers.
-    pub seconds: f64,
     pub findings: Vec<Arc<Finding>>,
-    /// The ports of its cables whose last fall has turned out to be a restart.
-    pub restarted: Vec<PortId>,
-    /// One of its links is back, and it is not yet known whether that was one.
+    /// One of its links is back, and it is not yet known whether its host restarted.
     pub has_fall_in_doubt: bool,
-    /// The time before this sweep that nobody watched, if there is any.
-    pub unwatched: Option<Period>,
 }
 
 /// The traffic of a job's hosts. It is not the job's alone where they are shared.

@@ -104,8 +104,8 @@ pub use id::{Guid, Lid, PortId};
 pub(crate) use instruction::{Action, BadInstruction, Instruction, Receipt};
 pub(crate) use job::{Exposure, Job, JobId, JobPhase, TouchedJobs};
 pub(crate) use job_record::{
-    HostRestarts, JobHosts, JobRecord, JobReport, JobSighting, JobState, JobTable, JobTraffic,
-    RunSummary,
+    HostRestarts, JobCondition, JobHosts, JobRecord, JobReport, JobSighting, JobState, JobTable,
+    JobTraffic, RunSummary,
 };
 pub(crate) use judged::Judged;
 pub(crate) use link::LinkRef;

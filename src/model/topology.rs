@@ -8,7 +8,7 @@ use super::{End, Guid, LinkRef, Node, Port, PortId, PortRef};
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Topology {
     nodes: Vec<Node>,
-    /// Theirs. A search through these alone stays in the processor's cache.
+    /// The nodes' GUIDs, in the same order. A search through these alone stays in the processor's cache.
     guids: Vec<Guid>,
     /// For each node, the index of its first port among all the topology's ports.
     first_ports: Vec<usize>,

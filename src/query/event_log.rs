@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::model::{
-    Alterations, End, KnownFabric, LoggedEvent, PortId, Tenure, host_in,
+    Alterations, End, Guid, KnownFabric, LoggedEvent, PortId, Tenure, host_in,
     plant::{Chosen, Directory, SelectError},
 };
 
@@ -74,25 +73,11 @@ impl Subjects {
     /// needed that parsing every event is quicker.
     pub fn mentions(&self) -> Vec<String> {
         const MOST: usize = 32;
-        let of_tenures = self.tenures.iter().filter_map(|it| it.end.guid);
-        let of_peers = self.peers.iter().map(|id| id.guid);
-        let nodes = self
-            .chosen
-            .nodes()
-            .into_iter()
-            .chain(of_tenures)
-            .chain(of_peers);
-        let former_names = self.alterations.former_names(&self.hosts);
-        let hosts = self
-            .hosts
-            .iter()
-            .chain(former_names)
-            .map(|host| LoggedEvent::mention_of(host));
-        let texts: Vec<String> = nodes
-            .map(|it| it.to_string())
-            .chain(hosts)
-            .unique()
-            .collect();
+        let mut nodes = self.chosen.nodes();
+        nodes.extend(self.tenures.iter().filter_map(|it| it.end.guid));
+        nodes.extend(self.peers.iter().map(|id| id.guid));
+        let mut texts = self.alterations.mentions_of(&self.hosts);
+        texts.extend(nodes.iter().map(Guid::to_string));
         if texts.len() > MOST {
             Vec::new()
         } else {

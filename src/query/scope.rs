@@ -130,16 +130,10 @@ impl<'a> Scope<'a> {
     /// Whether that is at a node which was then cabled to a port that has had several peers. A
     /// fault of the cable itself has that port in its impact.
     pub fn is_at_neighbour(&self, impact: &Impact, period: Period) -> bool {
-        self.neighbours.iter().any(
-            |During {
-                 value,
-                 period: cabled,
-             }| {
-                impact.nodes.contains(&value.guid)
-                    && cabled.since < period.until
-                    && period.since <= cabled.until
-            },
-        )
+        self.neighbours.iter().any(|peer| {
+            let was_cabled = peer.period.since < period.until && period.since <= peer.period.until;
+            was_cabled && impact.nodes.contains(&peer.value.guid)
+        })
     }
 
     pub fn plant(&self) -> &'a Plant {

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::placement::{PlacedJob, Placement};
 use crate::{
     model::{
-        Finding, JobSighting, JobTraffic, Period, PortId, Rate, Rates, Severity, Verdict,
-        plant::Cable,
+        Finding, JobCondition, JobSighting, JobTraffic, Period, PortId, Rate, Rates, Severity,
+        Verdict, plant::Cable,
     },
     query::{scope::coverage_at, verdict::touching},
 };
@@ -84,11 +84,8 @@ impl Placement<'_> {
         } else {
             site.hosts.iter().filter(is_shared).cloned().collect()
         };
-        JobSighting {
-            id: placed.job.id.clone(),
-            start: placed.job.start,
+        let condition = JobCondition {
             fabric_hosts: site.hosts.clone(),
-            unmatched: site.unmatched.clone(),
             shared_hosts,
             coverage: coverage_at(self.fabric, &verdict.census, &ports),
             error: verdict
@@ -96,14 +93,20 @@ impl Placement<'_> {
                 .clone()
                 .or_else(|| site.scope.why_unknown(self.fabric)),
             traffic: traffic.fold(JobTraffic::default(), JobTraffic::plus),
-            // The rates of a port that is back span its whole absence, which others have counted.
-            seconds: periods.reduce(f64::min).unwrap_or(0.0),
             findings,
-            restarted: ports.iter().copied().filter(has_restarted).collect(),
             has_fall_in_doubt: ports.iter().any(|&id| {
                 let fall = past.and_then(|past| past.fall_awaiting_reading(id));
                 fall.is_some_and(|fall| fall.returned.is_some())
             }),
+        };
+        JobSighting {
+            id: placed.job.id.clone(),
+            start: placed.job.start,
+            condition,
+            unmatched: site.unmatched.clone(),
+            // The rates of a port that is back span its whole absence, which others have counted.
+            seconds: periods.reduce(f64::min).unwrap_or(0.0),
+            restarted: ports.iter().copied().filter(has_restarted).collect(),
             unwatched: past.and_then(|past| {
                 Some(Period {
                     since: past.unwatched_since?.timestamp(),

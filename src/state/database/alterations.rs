@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rusqlite::{Connection, OptionalExtension, params};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     cables::port_in,
     columns::{guid_to_sql, read_guid, read_optional_timestamp, read_timestamp},
-    format::{DATABASE_FILE, open_to_read},
+    format::read_in,
 };
 use crate::model::{Alterations, Former, Guid, PortId, Time, host_in};
 
@@ -39,9 +39,7 @@ pub(super) fn add_peer(connection: &Connection, id: PortId, old: PortId, time: T
 }
 
 pub(crate) fn read_alterations(directory: &Path) -> Result<Alterations> {
-    let path = directory.join(DATABASE_FILE);
-    let read = || anyhow::Ok(load(&open_to_read(&path)?)?);
-    read().with_context(|| format!("cannot read {}", path.display()))
+    read_in(directory, |connection| Ok(load(connection)?))
 }
 
 pub(super) fn load(connection: &Connection) -> rusqlite::Result<Alterations> {

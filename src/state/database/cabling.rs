@@ -4,7 +4,7 @@
 
 use std::{collections::BTreeSet, path::Path, sync::Arc};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use itertools::Itertools;
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -14,7 +14,7 @@ use super::{
     alterations,
     cables::{load_ids, port_in},
     falls,
-    format::{DATABASE_FILE, open_to_read},
+    format::read_in,
     records,
 };
 use crate::{
@@ -24,9 +24,9 @@ use crate::{
 
 /// Each port has the LID that it had at that time.
 pub(crate) fn read_known_fabrics(directory: &Path, time: Timestamp) -> Result<Vec<KnownFabric>> {
-    let path = directory.join(DATABASE_FILE);
-    let read = || anyhow::Ok(load_known_fabrics(&open_to_read(&path)?, time)?);
-    read().with_context(|| format!("cannot read {}", path.display()))
+    read_in(directory, |connection| {
+        Ok(load_known_fabrics(connection, time)?)
+    })
 }
 
 fn load_known_fabrics(
@@ -84,13 +84,9 @@ impl CablingCache {
     /// Each port has the LID that it had at the period's start. A node that has been forgotten is
     /// there if its link fell in the period.
     pub fn during(&self, directory: &Path, period: Period) -> Result<Arc<Cabling>> {
-        let path = directory.join(DATABASE_FILE);
-        let read = || {
-            let mut connection = open_to_read(&path)?;
-            let connection = connection.transaction()?;
-            anyhow::Ok(self.refreshed(&connection, period)?)
-        };
-        read().with_context(|| format!("cannot read {}", path.display()))
+        read_in(directory, |connection| {
+            Ok(self.refreshed(connection, period)?)
+        })
     }
 
     fn refreshed(&self, connection: &Connection, period: Period) -> rusqlite::Result<Arc<Cabling>> {

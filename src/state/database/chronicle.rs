@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ use serde_json::to_string;
 use super::{
     columns::{read_json, read_optional_timestamp, read_timestamp},
     falls,
-    format::{DATABASE_FILE, open_to_read},
+    format::read_in,
     pasts,
 };
 use crate::{
@@ -165,24 +165,20 @@ pub(crate) fn read_chronicle(
     focus: &dyn Focus,
     alterations: Arc<Alterations>,
 ) -> Result<Chronicle> {
-    let path = directory.join(DATABASE_FILE);
-    let read = || {
-        let mut connection = open_to_read(&path)?;
-        // So that no sweep is stored between one table and the next.
-        let connection = connection.transaction()?;
-        let records = pasts::load_fabrics(&connection)?;
-        let mut names = watched_fabrics(&connection)?;
+    read_in(directory, |connection| {
+        let records = pasts::load_fabrics(connection)?;
+        let mut names = watched_fabrics(connection)?;
         names.extend(records.keys().cloned());
         let mut fabrics = Vec::new();
         for name in names {
-            let last_stretch = last_stretch(&connection, &name)?;
+            let last_stretch = last_stretch(connection, &name)?;
             // The last sweep stands for the time since, if the next is not overdue.
             let last_sweep = last_stretch.map_or(period.since, |it| it.period.until);
             let up_to_last_sweep = Period {
                 since: period.since.min(last_sweep),
                 ..period
             };
-            let episodes = episodes_in(&connection, &name, up_to_last_sweep, focus, &alterations)?;
+            let episodes = episodes_in(connection, &name, up_to_last_sweep, focus, &alterations)?;
             // An episode is weighed by the falls at its own ports.
             let mut nodes = focus.nodes(&name);
             if let Some(nodes) = &mut nodes {
@@ -193,24 +189,23 @@ pub(crate) fn read_chronicle(
                 is_current: records
                     .get(&name)
                     .is_some_and(|it| !it.local_ports.is_empty()),
-                stretches: stretches_in(&connection, &name, up_to_last_sweep)?,
+                stretches: stretches_in(connection, &name, up_to_last_sweep)?,
                 last_stretch,
                 episodes,
-                falls: falls::falls_around(&connection, &name, period, nodes.as_ref())?,
+                falls: falls::falls_around(connection, &name, period, nodes.as_ref())?,
                 name,
             });
         }
         let kept_since = connection.query_row("SELECT kept_since FROM chronicle", [], |row| {
             read_timestamp(row, 0)
         });
-        anyhow::Ok(Chronicle {
+        Ok(Chronicle {
             fabrics,
             kept_since: kept_since.optional()?.unwrap_or_default(),
             is_being_written: false,
-            alterations: alterations.clone(),
+            alterations,
         })
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
+    })
 }
 
 fn watched_fabrics(connection: &Connection) -> rusqlite::Result<BTreeSet<String>> {
@@ -287,7 +282,7 @@ fn episodes_in(
         // The first episode under a new name reaches back to the sweep before the change, and the
         // last under the old one ends with it. So the names are those of an episode's end.
         let end = read_optional_timestamp(row, 2)?.unwrap_or(Timestamp::MAX);
-        let mut involved = Vec::new();
+        let mut involved = BTreeSet::new();
         if alterations.has_renames() {
             involved.extend(impact.ports.iter().map(|id| id.guid));
             impact.hosts = alterations.all_hosts_now(&impact.hosts, end, &involved);

@@ -2,7 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, backup::Backup};
 
 use super::v5;
@@ -107,6 +107,20 @@ pub(super) fn open_to_read(path: &Path) -> Result<Connection> {
     migrate(&transaction, check(&connection)?)?;
     transaction.commit()?;
     Ok(copy)
+}
+
+/// All that `read` sees is of one moment, so no sweep is stored between one table and the next.
+pub(super) fn read_in<T>(
+    directory: &Path,
+    read: impl FnOnce(&Connection) -> Result<T>,
+) -> Result<T> {
+    let path = directory.join(DATABASE_FILE);
+    let open_and_read = || {
+        let mut connection = open_to_read(&path)?;
+        let transaction = connection.transaction()?;
+        read(&transaction)
+    };
+    open_and_read().with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub(super) fn copy_in_memory(original: &Connection) -> rusqlite::Result<Connection> {

@@ -9,9 +9,9 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    CheckKind, Coverage, Exposure, Finding, HostRestarts, Job, JobHosts, JobPhase, JobRecord,
-    JobReport, JobSighting, JobState, JobTraffic, Member, Period, PortId, Severity, Status,
-    Subject, TouchedJobs, Verdict, fold_host_list, words_on_unwatched,
+    CheckKind, Coverage, Exposure, Finding, HostRestarts, Job, JobCondition, JobHosts, JobPhase,
+    JobRecord, JobReport, JobSighting, JobState, JobTraffic, Member, Period, PortId, Severity,
+    Status, Subject, TouchedJobs, Verdict, fold_host_list, words_on_unwatched,
 };
 
 /// How many of the findings that are over a job keeps. Those on its own hosts come first.
@@ -77,19 +77,7 @@ struct OnFabric {
 #[derive(Debug, Clone)]
 struct Present {
     time: Timestamp,
-    sighting: Seen,
-}
-
-/// What is kept of a `JobSighting` until the next.
-#[derive(Debug, Clone)]
-struct Seen {
-    fabric_hosts: JobHosts,
-    shared_hosts: JobHosts,
-    coverage: Coverage,
-    error: Option<String>,
-    traffic: JobTraffic,
-    findings: Vec<Arc<Finding>>,
-    has_fall_in_doubt: bool,
+    condition: JobCondition,
 }
 
 impl Run {
@@ -173,7 +161,7 @@ impl Run {
             return false;
         };
         let is_in_doubt = swept.duration_since(end) < LONGEST_DOUBT
-            && self.sightings().any(|it| it.has_fall_in_doubt);
+            && self.conditions().any(|it| it.has_fall_in_doubt);
         self.current.is_some() && (swept < end || is_in_doubt)
     }
 
@@ -229,14 +217,17 @@ impl Run {
         {
             self.note_break(period);
         }
+        let condition = sighting.condition;
         let on_fabric = self.fabrics.entry(fabric.to_owned()).or_default();
-        on_fabric.hosts = union([&on_fabric.hosts, &sighting.fabric_hosts]);
+        on_fabric.hosts = union([&on_fabric.hosts, &condition.fabric_hosts]);
         on_fabric.unmatched = sighting.unmatched.clone();
-        on_fabric.shared_hosts = union([&on_fabric.shared_hosts, &sighting.shared_hosts]);
-        if sighting.error.is_none() {
-            on_fabric.coverage = Some(sighting.coverage);
-            if sighting.coverage.ports > 0 && sighting.coverage.read == sighting.coverage.expected {
-                on_fabric.whole_coverage = Some(sighting.coverage);
+        on_fabric.shared_hosts = union([&on_fabric.shared_hosts, &condition.shared_hosts]);
+        if condition.error.is_none() {
+            on_fabric.coverage = Some(condition.coverage);
+            if condition.coverage.ports > 0
+                && condition.coverage.read == condition.coverage.expected
+            {
+                on_fabric.whole_coverage = Some(condition.coverage);
             }
         }
         let age = self
@@ -246,11 +237,11 @@ impl Run {
         let seconds = sighting.seconds.min(age.max(0.0));
         // The traffic of a suspended job's hosts is another's.
         if self.job.phase != JobPhase::Suspended {
-            on_fabric.amounts = on_fabric.amounts.plus(sighting.traffic.times(seconds));
+            on_fabric.amounts = on_fabric.amounts.plus(condition.traffic.times(seconds));
         }
         on_fabric.seconds += seconds;
 
-        let open: FxHashSet<_> = sighting
+        let open: FxHashSet<_> = condition
             .findings
             .iter()
             .map(|finding| identity(finding))
@@ -260,32 +251,22 @@ impl Run {
         let mut has_changed = true;
         let mut over = None;
         if let Some(mut last) = on_fabric.now.take() {
-            let count_before = last.sighting.findings.len();
-            last.sighting
+            let count_before = last.condition.findings.len();
+            last.condition
                 .findings
                 .retain(|finding| !open.contains(&identity(finding)));
-            has_changed = count_before != open.len() || !last.sighting.findings.is_empty();
+            has_changed = count_before != open.len() || !last.condition.findings.is_empty();
             // What one sweep did not read, and the next did, is nothing against a whole run.
-            last.sighting.findings.retain(|it| !it.members.is_empty());
+            last.condition.findings.retain(|it| !it.members.is_empty());
             over = Some(last);
         }
-        let restarted = sighting.restarted;
-        let sighting = Seen {
-            fabric_hosts: sighting.fabric_hosts,
-            shared_hosts: sighting.shared_hosts,
-            coverage: sighting.coverage,
-            error: sighting.error,
-            traffic: sighting.traffic,
-            findings: sighting.findings,
-            has_fall_in_doubt: sighting.has_fall_in_doubt,
-        };
-        on_fabric.now = Some(Present { time, sighting });
+        on_fabric.now = Some(Present { time, condition });
         if let Some(over) = over {
             self.add_to_past(&over);
         }
         let count_before = self.past.len();
         self.past
-            .retain(|finding| !was_restart(finding, &restarted));
+            .retain(|finding| !was_restart(finding, &sighting.restarted));
         has_changed || self.past.len() < count_before
     }
 
@@ -349,7 +330,7 @@ impl Run {
 
     fn add_to_past(&mut self, over: &Present) {
         let findings = over
-            .sighting
+            .condition
             .findings
             .iter()
             .filter(|finding| finding.severity > Severity::Info);
@@ -360,7 +341,7 @@ impl Run {
                 Some(cables) => self.awaiting_restart.insert(finding.id.clone(), cables),
                 None => self.awaiting_restart.remove(&finding.id),
             };
-            let mut finding = self.narrowed(finding, &over.sighting.fabric_hosts);
+            let mut finding = self.narrowed(finding, &over.condition.fabric_hosts);
             finding.until = Some(over.time);
             self.past.push(finding);
         }
@@ -395,25 +376,25 @@ impl Run {
         finding
     }
 
-    fn sightings(&self) -> impl Iterator<Item = &Seen> + Clone {
+    fn conditions(&self) -> impl Iterator<Item = &JobCondition> + Clone {
         self.fabrics
             .values()
-            .filter_map(|each| Some(&each.now.as_ref()?.sighting))
+            .filter_map(|each| Some(&each.now.as_ref()?.condition))
     }
 
     fn is_watched(&self) -> bool {
-        !self.is_over() && self.sightings().next().is_some()
+        !self.is_over() && self.conditions().next().is_some()
     }
 
     /// The findings of its verdict: those that touch it now, or else all that have.
     fn findings(&self) -> Vec<&Finding> {
         if self.is_watched() {
-            self.sightings()
-                .flat_map(|sighting| &sighting.findings)
+            self.conditions()
+                .flat_map(|it| &it.findings)
                 .map(|finding| &**finding)
                 .collect()
         } else {
-            let last = self.sightings().flat_map(|sighting| &sighting.findings);
+            let last = self.conditions().flat_map(|it| &it.findings);
             let last = last
                 .map(|it| &**it)
                 .filter(|it| it.severity > Severity::Info);
@@ -424,8 +405,7 @@ impl Run {
     fn coverage(&self) -> Coverage {
         let mut coverage = Coverage::default();
         if self.is_watched() {
-            self.sightings()
-                .for_each(|sighting| coverage += sighting.coverage);
+            self.conditions().for_each(|it| coverage += it.coverage);
         } else {
             self.fabrics
                 .values()
@@ -461,12 +441,10 @@ impl Run {
             );
         }
         if self.is_watched() {
-            let mut used = self
-                .sightings()
-                .filter(|sighting| !sighting.fabric_hosts.is_empty());
+            let mut used = self.conditions().filter(|it| !it.fabric_hosts.is_empty());
             return staleness
                 .map(str::to_owned)
-                .or_else(|| used.find_map(|sighting| sighting.error.clone()));
+                .or_else(|| used.find_map(|it| it.error.clone()));
         }
         if self.fabrics.values().all(|each| each.coverage.is_none()) {
             return Some("no sweep has judged its hosts while it ran".to_owned());
@@ -490,7 +468,7 @@ impl Run {
 
     fn traffic(&self) -> JobTraffic {
         let parts: Vec<JobTraffic> = if self.is_watched() {
-            self.sightings().map(|sighting| sighting.traffic).collect()
+            self.conditions().map(|it| it.traffic).collect()
         } else {
             let measured = self.fabrics.values().filter(|each| each.seconds > 0.0);
             measured
@@ -504,16 +482,15 @@ impl Run {
 
     pub fn record(&self, state: JobState, staleness: Option<&str>) -> JobRecord {
         let fabrics = || self.fabrics.values();
-        let (fabric_hosts, shared_hosts) = if self.is_watched() {
-            (
-                union(self.sightings().map(|it| &it.fabric_hosts)),
-                union(self.sightings().map(|it| &it.shared_hosts)),
-            )
+        let fabric_hosts = if self.is_watched() {
+            union(self.conditions().map(|it| &it.fabric_hosts))
         } else {
-            (
-                union(fabrics().map(|it| &it.hosts)),
-                union(fabrics().map(|it| &it.shared_hosts)),
-            )
+            union(fabrics().map(|it| &it.hosts))
+        };
+        let shared_hosts = if self.is_watched() {
+            union(self.conditions().map(|it| &it.shared_hosts))
+        } else {
+            union(fabrics().map(|it| &it.shared_hosts))
         };
         let current = self.current.as_ref().filter(|_| !self.is_over());
         JobRecord {

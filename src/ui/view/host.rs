@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     model::{
-        Guid, Hardware, JobTable, Judged, LoggedEvent, Status, Symptom, host_as_argument,
+        Guid, Hardware, JobTable, Judged, Status, Symptom, host_as_argument,
         inventory::{Availability, CableEnd, Details, HostLink, HostRecord},
         plant::{Chosen, Selection},
     },
@@ -80,6 +80,7 @@ pub(super) fn host(
         .body;
     let record = details.hosts.first()?;
 
+    let evidence = Vec::from_iter(details.findings.iter().map(|it| it.cause.evidence()));
     let mut rails = Vec::new();
     for sweep in sweeps {
         let measures = sweep.measures();
@@ -90,7 +91,8 @@ pub(super) fn host(
         {
             let id = link.port_id();
             rails.extend(
-                Row::at(id, &sweep.fabric, &measures).map(|row| RailView::new(link, row, &details)),
+                Row::at(id, &sweep.fabric, &measures)
+                    .map(|row| RailView::new(link, row, &details, &evidence)),
             );
         }
     }
@@ -120,11 +122,8 @@ pub(super) fn host(
 fn events_of(host: &HostRecord, directory: &Path) -> Option<Vec<EventView>> {
     let alterations = read_alterations(directory).ok()?;
     let adapters: Vec<Guid> = host.links.iter().map(|link| link.guid).collect();
-    let former_names = alterations.former_names(slice::from_ref(&host.name));
-    let names = former_names
-        .chain([&host.name])
-        .map(|it| LoggedEvent::mention_of(it));
-    let mentions: Vec<String> = adapters.iter().map(Guid::to_string).chain(names).collect();
+    let mut mentions = alterations.mentions_of(slice::from_ref(&host.name));
+    mentions.extend(adapters.iter().map(Guid::to_string));
     events::newest(Some(directory), &mentions, |event| {
         let mut nodes = event.ends.iter().filter_map(|end| end.guid);
         nodes.any(|guid| adapters.contains(&guid))
@@ -133,7 +132,13 @@ fn events_of(host: &HostRecord, directory: &Path) -> Option<Vec<EventView>> {
 }
 
 impl RailView {
-    fn new(link: &HostLink, row: Row, details: &Details) -> Self {
+    /// `evidence` is that of each of the host's findings.
+    fn new(
+        link: &HostLink,
+        row: Row,
+        details: &Details,
+        evidence: &[serde_json::Map<String, serde_json::Value>],
+    ) -> Self {
         let is_own = |end: &CableEnd| end.guid == link.guid && end.port == link.port;
         let cable = details
             .cables
@@ -143,9 +148,8 @@ impl RailView {
         ends.sort_by_key(|end| !is_own(end));
         let limits_of = |figure: &str| {
             let limit_at = |end: &CableEnd| {
-                let mut findings = details.findings.iter();
-                findings
-                    .find_map(|it| Symptom::limit_in(&it.cause.evidence(), figure, end.port_id()))
+                let mut all = evidence.iter();
+                all.find_map(|it| Symptom::limit_in(it, figure, end.port_id()))
             };
             ends.iter().map(limit_at).collect()
         };

@@ -1,6 +1,6 @@
 //! `check --since`, from a state directory, for the command itself and for a daemon's client.
 
-use std::{path::Path, sync::Arc};
+use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -135,7 +135,7 @@ impl Archive<'_> {
             &job.fabric_hosts
         };
         self.verdict_about(asked, |directory, alterations| {
-            let names: Vec<String> = alterations.all_hosts_now(names, life.since, &[]);
+            let names: Vec<String> = alterations.all_hosts_now(names, life.since, &BTreeSet::new());
             let mut selection = directory.select_hosts(&names);
             selection.unknown.extend(job.unmatched.iter().cloned());
             Ok(selection)

@@ -12,9 +12,13 @@
 //! 7. in a question about the past, a name that a host has given up
 //! 8. a glob over the names of hosts, switches and nodes
 
-use std::{collections::BTreeMap, hash::Hash, sync::LazyLock};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    hash::Hash,
+    sync::LazyLock,
+};
 
-use itertools::{Either, Itertools};
+use itertools::Itertools;
 use jiff::Timestamp;
 use wildmatch::WildMatch;
 
@@ -38,8 +42,9 @@ pub(crate) struct NamedTopology<'a> {
     pub missing: &'a [MissingNode],
     pub serials: Serials<'a>,
     pub cable_ids: Option<&'a CableIds>,
-    /// One of the topology's nodes that outlasts the directory, and the same for the missing ones.
+    /// An index of the topology's nodes, if one is kept between questions.
     pub index: Option<&'a NodeIndex>,
+    /// The same for `missing`.
     pub index_of_missing: Option<&'a NodeIndex>,
 }
 
@@ -108,21 +113,29 @@ struct FormerNames<'a> {
 /// The nodes that are on one fabric, or those that it only remembers.
 struct NodeList<'a> {
     fabric: usize,
-    nodes: Either<&'a [Node], Vec<&'a MissingNode>>,
+    nodes: Nodes<'a>,
     lasting_index: Option<&'a NodeIndex>,
     /// For all else, and for the serials, which change while the nodes stay.
     own_index: NodeIndex,
 }
 
+enum Nodes<'a> {
+    Present(&'a [Node]),
+    Remembered(Vec<&'a MissingNode>),
+}
+
 impl<'a> NodeList<'a> {
     fn len(&self) -> usize {
-        self.nodes.as_ref().either(|it| it.len(), Vec::len)
+        match &self.nodes {
+            Nodes::Present(nodes) => nodes.len(),
+            Nodes::Remembered(nodes) => nodes.len(),
+        }
     }
 
     fn entry(&self, position: usize) -> Entry<'a> {
         match &self.nodes {
-            Either::Left(nodes) => Entry::present(self.fabric, &nodes[position]),
-            Either::Right(nodes) => Entry::remembered(self.fabric, nodes[position]),
+            Nodes::Present(nodes) => Entry::present(self.fabric, &nodes[position]),
+            Nodes::Remembered(nodes) => Entry::remembered(self.fabric, nodes[position]),
         }
     }
 }
@@ -213,8 +226,11 @@ impl<'a> Directory<'a> {
                 lasting_index,
                 own_index: NodeIndex::default(),
             };
-            lists.push(list(Either::Left(named.topology.nodes()), named.index));
-            lists.push(list(Either::Right(gone.collect()), named.index_of_missing));
+            lists.push(list(Nodes::Present(named.topology.nodes()), named.index));
+            lists.push(list(
+                Nodes::Remembered(gone.collect()),
+                named.index_of_missing,
+            ));
         }
         Self {
             fabrics,
@@ -261,7 +277,7 @@ impl<'a> Directory<'a> {
         if matches.is_empty()
             && let Some(FormerNames { alterations, time }) = self.former_names
         {
-            for host in alterations.hosts_now(word.trim(), time, &[]) {
+            for host in alterations.hosts_now(word.trim(), time, &BTreeSet::new()) {
                 matches.extend(self.of_host(&key_of(&host)));
             }
         }

@@ -133,11 +133,7 @@ fn is_heat(symptom: &&Symptom) -> bool {
 /// No cleaning helps a hot module, and its heat may be the cause of all else on its cable.
 fn coolings(finding: &Finding) -> impl Iterator<Item = Work> {
     let hot = finding.cause.symptoms().into_iter().filter(is_heat);
-    hot.map(|Symptom { end, sign }| Work::InPlace {
-        kind: WorkKind::Inspect,
-        to_do: format!("Look at {end}: {}.", sign.advice()),
-        places: vec![end.clone()],
-    })
+    hot.map(|it| inspection(it.sign.advice(), vec![it.end.clone()]))
 }
 
 fn work_for(plant: &Plant, finding: &Finding, member: &Member) -> Vec<Work> {
@@ -160,14 +156,17 @@ fn work_for(plant: &Plant, finding: &Finding, member: &Member) -> Vec<Work> {
         // Many links of one switch seldom fail alike, but a few slow ones may still be the cables' fault.
         (&Subject::Cable(id), &Group::Node(switch)) => {
             let of_cable = (*check == CheckKind::LinkDegraded).then(|| on_its_cable(id));
-            let of_switch = inspection(finding, whole(switch));
+            let of_switch = inspection(&finding.advice(), whole(switch));
             [of_switch].into_iter().chain(of_cable).collect()
         }
         (&Subject::Cable(id), _) if !is_of_planned_node => vec![on_its_cable(id)],
-        (&Subject::Node(guid), _) => vec![inspection(finding, whole(guid))],
+        (&Subject::Node(guid), _) => vec![inspection(&finding.advice(), whole(guid))],
         _ => {
             let nodes_first = finding.ends.iter().sorted_by_key(|end| end.port.is_some());
-            vec![inspection(finding, nodes_first.take(2).cloned().collect())]
+            vec![inspection(
+                &finding.advice(),
+                nodes_first.take(2).cloned().collect(),
+            )]
         }
     }
 }
@@ -184,7 +183,7 @@ fn on_cable(finding: &Finding, check: &CheckKind, places: Vec<End>) -> Work {
         matches!(&finding.cause, Cause::OnCable { notes, .. } if notes.failed_repair.is_some());
     let (kind, to_do) = match check {
         _ if has_failed_repair => (WorkKind::TrySparePort, AFTER_FAILED_REPAIR),
-        CheckKind::NodeSilent => return inspection(finding, places),
+        CheckKind::NodeSilent => return inspection(&finding.advice(), places),
         CheckKind::LinkLost => (WorkKind::Reseat, IF_DOWN),
         _ => (WorkKind::Reseat, IF_POOR),
     };
@@ -196,11 +195,11 @@ fn on_cable(finding: &Finding, check: &CheckKind, places: Vec<End>) -> Work {
     }
 }
 
-fn inspection(finding: &Finding, places: Vec<End>) -> Work {
+fn inspection(advice: &str, places: Vec<End>) -> Work {
     let place = places.first().map(End::to_string).unwrap_or_default();
     Work::InPlace {
         kind: WorkKind::Inspect,
-        to_do: format!("Look at {place}: {}.", finding.advice()),
+        to_do: format!("Look at {place}: {advice}."),
         places,
     }
 }
